@@ -1,0 +1,143 @@
+"""The block structure of Markdown: what is a heading, a list item, or code."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import Literal, NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+
+from stage_discuss.protocol import limits
+
+Kind = Literal["heading", "item", "paragraph", "code", "html", "rule"]
+
+_KINDS: dict[str, Kind] = {
+    "heading_open": "heading",
+    "paragraph_open": "paragraph",
+    "fence": "code",
+    "code_block": "code",
+    "html_block": "html",
+    "hr": "rule",
+}
+_NESTED = ("fence", "code_block", "heading_open")
+FENCE = re.compile(r"([ \t]*+)(`{3,}+(?=[^`]*$)|~{3,}+)(.*)")
+CODE_SPAN = re.compile(r"(?<![`\\])(`{1,8}+)(?!`)(?:[^`]++|(?!\1(?!`))`++){1,50}?\1(?!`)")
+
+
+class Block(NamedTuple):
+    """A top-level block, or an item of a top-level list. Lines count from 0; `end` is past it."""
+
+    kind: Kind
+    start: int
+    end: int
+
+
+class Outline(NamedTuple):
+    blocks: list[Block]
+    code: set[int]  # lines of code blocks, at any depth
+    nested_headings: list[int]
+    unclosed: Block | None  # a block that would swallow whatever is appended
+
+
+class _State(StateBlock):
+    """Keeps only the tokens that an outline needs, and enforces the limits on the way."""
+
+    opened = 0
+    spare = Token("", "", 0)
+
+    def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
+        level = self.level
+        self.level += nesting
+        if nesting < 0 or ttype == "inline":
+            return self.spare
+        self.opened += 1
+        if level > 2 * limits.NESTING or self.opened > limits.BLOCKS:
+            limits.check((level + 1) // 2, limits.NESTING, "levels of nesting")
+            limits.check(self.opened, limits.BLOCKS, "Markdown blocks")
+        if level > 1 and ttype not in _NESTED:
+            return self.spare
+        token = Token(ttype, tag, nesting, level=level)
+        self.tokens.append(token)
+        return token
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # Block quotes and link definitions take worse than linear time, so they are read as
+    # paragraphs. Underlined headings are off, or a `---` between rounds would make one.
+    parser = MarkdownIt("commonmark", {"maxNesting": 2 * limits.NESTING + 10})
+    return parser.disable(["blockquote", "reference", "lheading"])
+
+
+def outline(lines: Sequence[str]) -> Outline:
+    limits.check(len(lines), limits.LINES, "lines")
+    tokens: list[Token] = []
+    state = _State("\n".join([*lines, "", "# end"]), _parser(), {}, tokens)
+    _parser().block.tokenize(state, 0, state.lineMax)
+    blocks: list[Block] = []
+    code: set[int] = set()
+    nested = []
+    for token in tokens:
+        start, end = token.map or (0, 0)
+        end = min(end, len(lines))
+        kind = _KINDS.get(token.type)
+        if kind == "code":
+            code.update(range(start, end))
+        if token.type == "list_item_open":
+            blocks.append(Block("item", start, end))
+        elif kind and token.level == 0:
+            blocks.append(Block(kind, start, end))
+        elif kind == "heading":
+            nested.append(start)
+    if blocks[-1].start >= len(lines):
+        return Outline(blocks[:-1], code, nested, None)
+    return Outline(blocks, code, nested, blocks[-1])
+
+
+def prose_runs(lines: Sequence[str]) -> Iterator[tuple[bool, str]]:
+    """Split a text into stretches, each marked as prose (true) or as a code block."""
+    code, start = outline(lines).code, 0
+    for line in range(1, len(lines) + 1):
+        if line == len(lines) or (line in code) != (start in code):
+            yield start not in code, "\n".join(lines[start:line])
+            start = line
+
+
+def outside_blocks(text: str, change: Callable[[str], str]) -> str:
+    """Apply `change` to everything but code blocks."""
+    runs = prose_runs(text.split("\n"))
+    return "\n".join(change(run) if is_prose else run for is_prose, run in runs)
+
+
+def outside_code(text: str, change: Callable[[str], str]) -> str:
+    """Apply `change` to everything but code blocks and code spans."""
+
+    def outside_spans(paragraph: str) -> str:
+        parts, start = [], 0
+        for span in CODE_SPAN.finditer(paragraph):
+            parts += [change(paragraph[start : span.start()]), span[0]]
+            start = span.end()
+        return "".join(parts) + change(paragraph[start:])
+
+    # A span ends with its paragraph or list item, so a stray backtick cannot reach further.
+    breaks = r"(?<=\n)(?=[ \t]*+(?:\n|[-*+#|]|\d{1,9}[.)] ))"
+    return outside_blocks(text, lambda run: "".join(map(outside_spans, re.split(breaks, run))))
+
+
+def closes(opener: str, line: str) -> bool:
+    """Whether `line` closes a fence that began with the marks `opener`."""
+    found = FENCE.match(line)
+    return bool(found and found[2].startswith(opener) and not found[3].strip())
+
+
+def table_cells(line: str) -> list[str]:
+    """The cells of a table row. A pipe that is escaped or in a code span is text."""
+    cells, start = [], 0
+    for found in re.finditer(r"\\\||`[^`]{0,200}+`|\|", line):
+        if found[0] == "|":
+            cells.append(line[start : found.start()].strip())
+            start = found.end()
+    cells.append(line[start:].strip())
+    return cells[line.lstrip().startswith("|") : len(cells) - (not cells[-1])]

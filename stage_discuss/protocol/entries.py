@@ -1,0 +1,301 @@
+"""Finding the points and responses among the blocks of one round."""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from stage_discuss.protocol.blocks import Block, table_cells
+from stage_discuss.protocol.headings import SectionKind, section_kind, split_heading
+from stage_discuss.protocol.phrases import Lead, read_lead, read_said, starts_with_verb
+from stage_discuss.protocol.text import dedent, fold, has_words, plain, trim
+
+Form = Literal["item", "line", "row", "heading"]
+
+BULLET = re.compile(
+    r"\s*+(?:[-*+•◦▪‣·●○■–—]|\(?(?:\d{1,9}|[a-z])[.)])(?:\s{1,4}+|$)(?:\[[ xX]\] )?"
+)
+NOTHING = re.compile(
+    r"\W*+(?:(?:none|nothing)(?: (?:new|further|yet|from me|for now|this round|at this time))*"
+    r"|n/a|no (?:new |further |more )?(?:points|questions)(?: [\w ]{1,30})?)?\W*+(?:\. .*)?",
+    re.IGNORECASE,
+)
+_RULER = re.compile(r"[\s:|-]++")
+_STANCE_COLUMNS = ("stance", "position", "verdict", "response", "answer")
+_TEXT_COLUMNS = ("reason", "reasons", "reasoning", "rationale", "why", "claim", "point", "text", "")
+
+
+class Section(NamedTuple):
+    title: str
+    kind: SectionKind
+    level: int
+    start: int
+    end: int
+
+
+@dataclass
+class Entry:
+    """A point or a response as it was written. A point without an ID has no lead."""
+
+    kind: Literal["point", "response"]
+    form: Form
+    lead: Lead | None
+    start: int
+    end: int
+    text: str  # what follows the IDs
+    more: list[str] = field(default_factory=list, repr=False)
+
+
+class _Piece(NamedTuple):
+    """A stretch of lines that may begin an entry. Code and quotes have no form."""
+
+    form: Form | None
+    start: int
+    end: int
+    text: str
+
+
+def read_sections(scan: Sequence[str], blocks: Sequence[Block], end: int) -> list[Section]:
+    """The sections among `blocks`, each running to the next heading of its level or above."""
+    sections: list[Section] = []
+    open_: list[int] = []
+    for block in blocks:
+        if block.kind != "heading":
+            continue
+        level, title = split_heading(scan[block.start])
+        while open_ and sections[open_[-1]].level >= level:
+            closed = open_.pop()
+            sections[closed] = sections[closed]._replace(end=block.start)
+        open_.append(len(sections))
+        sections.append(Section(title, section_kind(title), level, block.start, end))
+    return sections
+
+
+class EntryReader:
+    """Walks one round's blocks. `taken` holds the IDs raised in earlier rounds."""
+
+    def __init__(self, lines: Sequence[str], sections: Sequence[Section], taken: Container[int]):
+        self.lines = lines
+        self.headings = {section.start: section for section in sections}
+        self.kinds = {section.kind for section in sections}
+        self.taken = taken
+        self.raised: set[int] = set()
+        self.stack: list[Section] = []
+        self.entries: list[Entry] = []
+        self.current: Entry | None = None
+        self.asks = False
+
+    def read(self, blocks: Sequence[Block]) -> list[Entry]:
+        for block in blocks:
+            if block.kind == "heading":
+                self._heading(self.headings[block.start])
+            elif block.kind == "rule":
+                self.current = None
+            elif (place := self._place()) in ("questions", "answers"):
+                text = item_text(self.lines[block.start : block.end])
+                self.asks |= place == "questions" and not NOTHING.fullmatch(text)
+            else:
+                for piece in self._pieces(block):
+                    self._piece(piece)
+        for entry in self.entries:
+            _finish(entry)
+        return self.entries
+
+    def _place(self) -> SectionKind:
+        kinds = (section.kind for section in reversed(self.stack))
+        return next((kind for kind in kinds if kind not in ("other", "context")), "other")
+
+    def _heading(self, section: Section) -> None:
+        title = re.sub(r"^\d{1,3}[.)] ", "", section.title)
+        is_entry = read_lead(title) is not None
+        while self.stack and self.stack[-1].level >= section.level:
+            if is_entry and self.stack[-1].kind in ("responses", "points"):
+                break
+            self.stack.pop()
+        self.current = None
+        if not is_entry:
+            self.stack.append(section)
+        elif self._place() not in ("questions", "answers"):
+            self._piece(_Piece("heading", section.start, section.start + 1, title))
+
+    def _pieces(self, block: Block) -> Iterator[_Piece]:
+        lines = self.lines[block.start : block.end]
+        if block.kind == "item":
+            yield _Piece("item", block.start, block.end, item_text(lines))
+        elif block.kind == "paragraph":
+            yield from _split_paragraph(lines, block.start)
+        else:
+            yield _Piece(None, block.start, block.end, "")
+
+    def _piece(self, piece: _Piece) -> None:
+        lead = read_lead(piece.text) if piece.form else None
+        kind = self._kind(piece, lead) if lead else None
+        current = self.current
+        if current and current.form == "heading" and piece.form != "heading":
+            # Under `#### P1`, a line that starts with P1 again belongs to it.
+            assert current.lead
+            if lead and lead.refs[0].first == current.lead.refs[0].first:
+                kind = None
+        if kind and lead and piece.form:
+            self.current = Entry(kind, piece.form, lead, piece.start, piece.end, lead.rest)
+            self.entries.append(self.current)
+            if kind == "point":
+                self.raised.add(lead.refs[0].first)
+        elif current and _continues(current, piece, self.lines):
+            current.more += self.lines[current.end : piece.end]
+            current.end = piece.end
+        else:
+            self.current = None
+            nameless = piece.form == "item" and not NOTHING.fullmatch(piece.text)
+            if nameless and self._place() == "points":
+                self.current = Entry("point", "item", None, piece.start, piece.end, piece.text)
+                self.entries.append(self.current)
+
+    def _kind(self, piece: _Piece, lead: Lead) -> Literal["point", "response"] | None:
+        place, ref = self._place(), lead.refs[0]
+        single = len(lead.refs) == 1 and ref.first == ref.last and not ref.part
+        free = ref.first not in self.taken and ref.first not in self.raised
+        verb = starts_with_verb(lead.rest)
+        if place == "points":
+            if verb and not free and "responses" not in self.kinds:
+                return "response"
+            follows = ref.first == 1 or any(ref.first - 1 in s for s in (self.taken, self.raised))
+            return "point" if single and (lead.separated or (free and follows)) else None
+        if single and free and not verb and lead.separated and "points" not in self.kinds:
+            return "point"
+        if place == "responses":
+            return "response" if verb or piece.form != "line" or self._is_head(lead) else None
+        if "responses" in self.kinds:
+            return None
+        return "response" if verb or (not free and not has_words(lead.rest)) else None
+
+    def _is_head(self, lead: Lead) -> bool:
+        """Whether a bare line without a verb is a failed response, rather than prose."""
+        return lead.separated or len(read_said(lead.rest).phrase.split()) <= 3
+
+
+def item_text(lines: Sequence[str]) -> str:
+    """A list item without its bullet and indent."""
+    mark = BULLET.match(lines[0].lstrip("\u200b\ufeff"))
+    width = mark.end() if mark else 0
+    return trim([lines[0][width:].strip(), *(dedent(line, width) for line in lines[1:])])
+
+
+def _continues(entry: Entry, piece: _Piece, lines: Sequence[str]) -> bool:
+    """Whether a piece that is no entry itself belongs to the entry above it."""
+    if entry.form == "row":
+        return False
+    if entry.form == "item":
+        steps = piece.form == "item" and lines[piece.start].lstrip()[:1].isdigit()
+        bulleted = not lines[entry.start].lstrip()[:1].isdigit()
+        return steps and bulleted and entry.text.rstrip("* ").endswith(":")
+    if entry.form == "heading" or entry.kind == "point" or piece.form != "line":
+        return True
+    # A bare response takes the next paragraph only while it lacks its reason.
+    return len(entry.more) < 20 and not read_said("\n".join([entry.text, *entry.more])).reason
+
+
+def _finish(entry: Entry) -> None:
+    """Join an entry's lines. A title may stand between a response's IDs and its verb."""
+    body = trim(entry.more)
+    if entry.kind == "response" and body and not starts_with_verb(entry.text):
+        lines = body.split("\n")
+        first = next((n for n, line in enumerate(lines) if line.strip()[:1] not in ">"), 0)
+        said = item_text(lines[first : first + 1])
+        again = read_lead(said)
+        said = again.rest if again and not again.refs[0].part else said
+        if starts_with_verb(said) and (entry.form == "heading" or not entry.text):
+            aside = trim([entry.text, *lines[:first]])
+            entry.text = trim([said, *lines[first + 1 :], "", aside])
+            return
+    if entry.form == "heading" and body:
+        reason_follows = entry.kind == "response" and not read_said(entry.text).reason
+        if (reason_follows or not entry.text) and re.match(r"[\w\"“]|\*\*|`(?!``)", body):
+            head = entry.text.rstrip(":. ")
+            entry.text = f"{head}: {body}" if head else body
+        else:
+            entry.text = trim([entry.text, "", body])
+    else:
+        entry.text = trim([entry.text, *entry.more])
+
+
+def _split_paragraph(lines: Sequence[str], offset: int) -> Iterator[_Piece]:
+    """Split a paragraph where a bare line, a bullet, a quote or a table row begins."""
+    starts: list[tuple[Form | None, int]] = []
+    columns: list[str] = []
+    last: Lead | None = None
+    for number, line in enumerate(lines):
+        previous = starts[-1][0] if starts else "line"
+        form: Form | None
+        if line.lstrip().startswith(">") or (previous is None and not columns):
+            form = None
+            if previous is None:
+                continue
+        elif "|" in line and (columns or line.lstrip()[0] == "|" or _is_header(lines, number)):
+            columns = columns or (table_cells(line) if _is_header(lines, number) else [""])
+            form = "row"
+        elif (mark := BULLET.match(line)) and (not number or _is_bullet(line, mark)):
+            form = "item"
+        elif not number or previous == "row" or _begins(line, lines[number - 1], last):
+            form = "line"
+            last = read_lead(line.strip())
+        else:
+            continue
+        starts.append((form, number))
+    ends = [number for _, number in starts[1:]] + [len(lines)]
+    for (form, start), end in zip(starts, ends, strict=True):
+        if form == "row":
+            text = _row_text(table_cells(lines[start]), columns)
+        else:
+            text = item_text(lines[start:end]) if form else ""
+        yield _Piece(form, offset + start, offset + end, text)
+
+
+def _is_header(lines: Sequence[str], number: int) -> bool:
+    ruler = lines[number + 1] if number + 1 < len(lines) else ""
+    return "|" in ruler and "-" in ruler and _RULER.fullmatch(ruler) is not None
+
+
+def _is_bullet(line: str, mark: re.Match[str]) -> bool:
+    """A dash or a number at the start of a wrapped line is a bullet only before an ID."""
+    return line.lstrip()[0] in "•◦▪‣●○■" or read_lead(line[mark.end() :]) is not None
+
+
+def _begins(line: str, above: str, last: Lead | None) -> bool:
+    """Whether a line begins an entry, or merely wraps before an ID."""
+    lead = read_lead(line.strip())
+    if not lead:
+        return False
+    after_sentence = above.rstrip("*_`)\"” ").endswith((".", "!", "?", ":", "。"))
+    if starts_with_verb(lead.rest):
+        said = read_said(lead.rest)
+        headed = len(said.phrase.split()) <= 2 or re.search(r"[:：]\s", lead.rest[:200] + " ")
+        return after_sentence or bool(last and headed)
+    in_order = last is not None and lead.refs[0].first == last.refs[-1].last + 1
+    return (lead.separated or not lead.rest) and (in_order or (after_sentence and not lead.rest))
+
+
+def _row_text(cells: list[str], columns: Sequence[str]) -> str:
+    """A table row as a sentence: the ID, the stance cell, then every other cell."""
+    if not cells:
+        return ""
+    names = [fold(plain(name)) for name in columns[: len(cells)]]
+    names += [""] * (len(cells) - len(names))
+    if cells[0].isdigit() and len(cells) > 1:  # a row number
+        cells, names = cells[1:], names[1:]
+    order = sorted(
+        range(1, len(cells)),
+        key=lambda n: not (names[n] in _STANCE_COLUMNS and starts_with_verb(cells[n])),
+    )
+    parts = [
+        cells[n] if at == 0 or names[n] in _TEXT_COLUMNS else f"{names[n]}: {cells[n]}"
+        for at, n in enumerate(order)
+        if cells[n]
+    ]
+    lead = read_lead(cells[0])
+    if lead and lead.rest and parts and starts_with_verb(parts[0]):  # the ID's cell has a title
+        cells, parts = [lead.label], [*parts, lead.rest]
+    head = [cells[0]]
+    if parts and starts_with_verb(parts[0]):
+        head.append(parts.pop(0).rstrip(":"))
+    return f"{' '.join(head)}: {' — '.join(parts)}".replace("\\|", "|").rstrip(": ")
