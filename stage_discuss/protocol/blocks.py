@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
@@ -124,6 +125,29 @@ def outside_code(text: str, change: Callable[[str], str]) -> str:
     # A span ends with its paragraph or list item, so a stray backtick cannot reach further.
     breaks = r"(?<=\n)(?=[ \t]*+(?:\n|[-*+#|]|\d{1,9}[.)] ))"
     return outside_blocks(text, lambda run: "".join(map(outside_spans, re.split(breaks, run))))
+
+
+def is_tame(text: str) -> bool:
+    """Whether a full Markdown parser reads a text in time that grows with its size.
+
+    It does not for quotes that alternate with plain lines, wide tables with short rows, escaped
+    pipes, unclosed links and long runs of marks. Each of these stays within one paragraph.
+    """
+    for _, run in filter(lambda run: run[0], prose_runs(text.split("\n"))):
+        for paragraph in re.split(r"\n[ \t>]*+\n", run):
+            lines = paragraph.split("\n")
+            quoted = [line.lstrip(" -*+").startswith(">") for line in lines]
+            cells = max(line.count("|") for line in lines) * len(lines)
+            if (
+                sum(above != below for above, below in pairwise(quoted)) > 8
+                or cells > min(len(paragraph), 4 * paragraph.count("|")) + 100
+                or any(len(line) > 20_000 or line.count("\\|") > 50 for line in lines)
+                or re.search(r"(?:> ?){9}|(?:\[[^\[\]]{0,200}+){20}", paragraph)
+                or paragraph.count("](") > 100
+                or len(paragraph) > 200_000
+            ):
+                return False
+    return True
 
 
 def closes(opener: str, line: str) -> bool:

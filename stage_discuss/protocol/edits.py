@@ -60,22 +60,25 @@ def set_field(discussion: Discussion, key: str, value: str) -> Edit:
     value = visible(one_line(value))
     if field.in_front_matter and not value.isalpha():
         value = "'{}'".format(value.replace("'", "''"))
-    return Edit(field.start, field.end, f"{label[0] if label else line} {value}")
+    return Edit(field.start, field.end, f"{label[0] if label else line} {value}".rstrip())
 
 
 def drop_fields(fields: Iterable[Field]) -> list[Edit]:
     return [Edit(field.start, field.end, None) for field in fields]
 
 
+def listing(discussion: Discussion, people: Sequence[Who]) -> list[Edit]:
+    """Add those who are new to the header's participants."""
+    new = [who for who in people if who not in discussion.listed and not who.is_user]
+    names = {who.key[0]: who for who in new}
+    listed = [w if w.host else names.get(w.key[0], w) for w in discussion.header.participants]
+    everyone = ", ".join(map(str, dict.fromkeys(listed + new)))
+    return [set_field(discussion, "participants", everyone)] if new else []
+
+
 def welcome(discussion: Discussion, people: Sequence[Who]) -> list[Edit]:
     """List those who are new, and take off the `Left` line of those who return."""
-    header, edits = discussion.header, []
-    new = [who for who in people if who not in discussion.listed and not who.is_user]
-    if new:
-        names = {who.key[0]: who for who in new}
-        listed = [who if who.host else names.get(who.key[0], who) for who in header.participants]
-        everyone = ", ".join(map(str, dict.fromkeys(listed + new)))
-        edits.append(set_field(discussion, "participants", everyone))
+    header, edits = discussion.header, listing(discussion, people)
     returning = {who for who in people if who in discussion.left}
     returning |= {Who(who.name, "") for who in returning}
     returning |= {alias for alias, who in header.aliases.items() if who in returning}

@@ -272,7 +272,8 @@ def _begins(line: str, above: str, last: Lead | None) -> bool:
         headed = len(said.phrase.split()) <= 2 or re.search(r"[:：]\s", lead.rest[:200] + " ")
         return after_sentence or bool(last and headed)
     in_order = last is not None and lead.refs[0].first == last.refs[-1].last + 1
-    return (lead.separated or not lead.rest) and (in_order or (after_sentence and not lead.rest))
+    stands_out = not lead.rest or re.match(r"\W*+P\d++\W{0,3}[:：]", line) is not None
+    return (in_order and (lead.separated or not lead.rest)) or (after_sentence and stands_out)
 
 
 def _row_text(cells: list[str], columns: Sequence[str]) -> str:

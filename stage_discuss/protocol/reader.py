@@ -2,11 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 
 from stage_discuss.protocol import limits
 from stage_discuss.protocol.blocks import Block, Outline, outline
-from stage_discuss.protocol.entries import Entry, EntryReader, read_sections
+from stage_discuss.protocol.entries import Entry, EntryReader, Section, read_sections
 from stage_discuss.protocol.header import Header, front_matter_end, read_header
 from stage_discuss.protocol.headings import Heading, read_heading, respell, split_heading
 from stage_discuss.protocol.hidden import find_hidden
@@ -57,6 +57,14 @@ def parse(text: str) -> Discussion:
         left=frozenset(map(resolve, header.left)),
         points=reader.points,
     )
+
+
+def read_body(lines: Sequence[str], taken: Container[int]) -> tuple[list[Section], list[Entry]]:
+    """Read the body of one round by itself. `taken` holds the IDs that it could see."""
+    scan = respell("\n".join(lines)).split("\n")
+    blocks = outline(scan).blocks
+    sections = read_sections(scan, blocks, len(lines))
+    return sections, EntryReader(lines, sections, taken).read(blocks)
 
 
 def _round_headings(

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 DASHES = "\\-‐‑‒–—―−﹘﹣－"  # for use inside a character class
 INVISIBLE = "\u200b\u2060\ufeff"
@@ -87,7 +87,7 @@ def quoted(text: str) -> str:
 def bullet(text: str, mark: str = "-") -> str:
     """`text` as one list item."""
     first, *rest = text.split("\n")
-    return "\n".join([f"{mark} {first}", *(f"  {line}" if line.strip() else "" for line in rest)])
+    return "\n".join([f"{mark} {first}", *(f"  {line}" if line else "" for line in rest)])
 
 
 def dedent(line: str, width: int) -> str:
@@ -102,6 +102,13 @@ def trim(lines: Iterable[str]) -> str:
     kept = list(lines)
     first = next((n for n, line in enumerate(kept) if line.strip()), len(kept))
     return "\n".join(kept[first:]).rstrip()
+
+
+def content_end(lines: Sequence[str], end: int, start: int = 0) -> int:
+    """`end`, moved up past the blank lines above it."""
+    while end > start and not lines[end - 1].strip():
+        end -= 1
+    return end
 
 
 def id_list(numbers: Iterable[int]) -> str:

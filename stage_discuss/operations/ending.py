@@ -1,0 +1,69 @@
+"""Ending a discussion without a conclusion, and taking an ending back."""
+
+import datetime
+
+from stage_discuss.errors import Refused
+from stage_discuss.operations.gates import Done, require_intact, require_open
+from stage_discuss.protocol import edits
+from stage_discuss.protocol.text import content_end, first_words, trim
+from stage_discuss.store import find, resources, session
+from stage_discuss.store.state import State
+
+_SUMMARY = "Closed without a conclusion"
+
+
+def close(file: find.FileArgument = None, reason: str = "") -> Done:
+    """Set `Status: closed`, with a summary of the points still open."""
+
+    def act(state: State) -> Done:
+        require_open(state)
+        require_intact(state)
+        discussion = state.discussion
+        points = [
+            (
+                trail.point.id,
+                discussion.rounds[trail.point.round - 1].number,
+                trail.standing,
+                edits.escaped(first_words(trail.point.text, 160)),
+            )
+            for trail in state.open_trails
+        ]
+        summary = resources.render(
+            state.settings,
+            "closing.md",
+            today=datetime.date.today(),
+            reason=edits.escaped(reason),
+            points=points,
+        )
+        at = discussion.sections[0].start if discussion.sections else discussion.head_end
+        at = content_end(discussion.lines, at)
+        new = state.edited(
+            edits.set_field(discussion, "status", "closed"), edits.Edit(at, at, f"\n{summary}")
+        )
+        return Done(session.save(state, new, seal=True))
+
+    return session.change(find.find(file), act)
+
+
+def reopen(file: find.FileArgument) -> Done:
+    """Take back either ending. A promoted record stays where it is."""
+
+    def act(state: State) -> Done:
+        discussion = state.discussion
+        if discussion.is_open:
+            raise Refused(f"{state.name} is open already")
+        header = discussion.header
+        changes = [edits.set_field(discussion, "status", "open")]
+        changes += edits.drop_fields(header.all("promoted to"))
+        record = header.get("promoted to") or (header.record if header.status == "settled" else "")
+        changes += [edits.add_field(discussion, "earlier record", record)] * bool(record)
+        for section in discussion.sections:
+            if section.title == _SUMMARY:
+                length = discussion.source(section).count("\n") + 1
+                gap = not discussion.lines[section.start - 1].strip()
+                changes.append(edits.Edit(section.start - gap, section.start + length, None))
+        head = trim(discussion.lines[: discussion.head_end]) if state.history.log else ""
+        saved = session.save(state, state.edited(*changes), replaces=head)
+        return Done(saved, [f"The record {header.record} stays as it is."] * bool(record))
+
+    return session.change(find.find(file), act)

@@ -1,0 +1,1 @@
+"""The decision record, and one module for each kind of destination."""

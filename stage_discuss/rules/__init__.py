@@ -1,0 +1,1 @@
+"""A discussion and facts about it in, findings out."""

@@ -1,0 +1,1 @@
+"""Finding, reading, locking and writing files; the history; git; settings."""

@@ -1,0 +1,159 @@
+"""Reading text in its own encoding, and replacing a file in one step."""
+
+import codecs
+import contextlib
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from stage_discuss.errors import DiscussError
+from stage_discuss.protocol import limits
+
+_BOMS = {
+    "utf-8-sig": (codecs.BOM_UTF8, "utf-8"),
+    "utf-16-le": (codecs.BOM_UTF16_LE, "utf-16-le"),
+    "utf-16-be": (codecs.BOM_UTF16_BE, "utf-16-be"),
+    "utf-8": (b"", "utf-8"),
+}
+# Windows needs O_BINARY, and has no O_NOFOLLOW.
+OPEN_FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
+
+
+class Text(NamedTuple):
+    text: str
+    encoding: str = "utf-8"
+
+    def encode(self) -> bytes:
+        bom, codec = _BOMS[self.encoding]
+        try:
+            return bom + self.text.encode(codec)
+        except UnicodeEncodeError:
+            raise DiscussError("the text is not valid Unicode; check the locale's encoding") from None
+
+
+class Raced(DiscussError):
+    """Another program wrote the file after we read it."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} keeps changing under us; nothing was written, so try again")
+
+
+@contextlib.contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put the place in front of a limit's refusal or a system error."""
+    try:
+        yield
+    except limits.TooLarge as error:
+        raise DiscussError(f"{place}: {error}") from None
+    except OSError as error:
+        raise DiscussError(f"{place}: {error.strerror or error}") from None
+
+
+def decode(data: bytes, place: object) -> Text:
+    encoding = next(name for name, (bom, _) in _BOMS.items() if data.startswith(bom))
+    bom, codec = _BOMS[encoding]
+    fix = "save it as UTF-8, or as UTF-16 with a byte-order mark"
+    try:
+        text = data[len(bom) :].decode(codec)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise DiscussError(f"{place}:{line}: not valid {codec.upper()} text; {fix}") from None
+    if "\0" in text:
+        raise DiscussError(f"{place}: it holds NUL bytes, so it is binary; if it is text, {fix}")
+    return Text(text, encoding)
+
+
+def read_bytes(path: Path) -> bytes:
+    """A regular file within the size limit. Opening a pipe would wait for ever."""
+    with naming(path):
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise DiscussError(f"{path}: not a regular file; give a text file")
+        limits.check_size(status.st_size)
+        return path.read_bytes()
+
+
+def read_text(path: Path) -> Text:
+    return decode(read_bytes(path), path)
+
+
+def current(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def replace(path: Path, data: bytes, before: bytes | None) -> None:
+    """Replace a file that still holds `before`, or create one. A kill leaves the old or the new.
+
+    The caller holds a lock. An editor does not, so the old content is compared both before
+    and after the swap.
+    """
+    spare = _stage(path, data)
+    try:
+        if before is None:
+            _create(spare, path)
+        elif current(path) != before:
+            raise Raced(path)
+        elif os.name == "nt":  # an open file cannot be replaced there
+            spare.replace(path)
+        else:
+            with path.open("rb") as old:
+                spare.replace(path)
+                if (saved := old.read()) != before:
+                    _stage(path, saved).replace(path)
+                    raise Raced(path)
+    finally:
+        spare.unlink(missing_ok=True)
+
+
+def _stage(path: Path, data: bytes) -> Path:
+    # One fixed name, so that the next write clears away what a kill left.
+    spare = path.with_name(f".{path.name[-50:]}.discuss-tmp")
+    spare.unlink(missing_ok=True)
+    try:
+        with open(os.open(spare, os.O_WRONLY | os.O_CREAT | os.O_EXCL | OPEN_FLAGS, 0o666), "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        with contextlib.suppress(FileNotFoundError):
+            spare.chmod(stat.S_IMODE(path.stat().st_mode))
+    except BaseException:
+        spare.unlink(missing_ok=True)
+        raise
+    return spare
+
+
+def _create(spare: Path, path: Path) -> None:
+    try:
+        os.link(spare, path)  # unlike a rename, it never overwrites
+    except OSError:
+        if os.path.lexists(path):
+            raise Raced(path) from None
+        spare.replace(path)  # a file system without hard links
+
+
+def write(path: Path, data: bytes) -> None:
+    """Replace or create a file that is not a discussion, with its folder."""
+    with naming(path):
+        if path.is_symlink():
+            raise DiscussError(f"{path} is a symlink, and is not written through; edit it by hand")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if (before := current(path)) != data:
+            replace(path, data, before)
+
+
+def append_lines(path: Path, lines: str) -> None:
+    """Add lines to a file of the user's, in its own line ends, harming none that is there."""
+    before = current(path) or b""
+    newline = b"\r\n" if b"\r\n" in before else b"\n"
+    gap = newline if before and not before.endswith(b"\n") else b""
+    write(path, before + gap + f"{lines}\n".encode().replace(b"\n", newline))
+
+
+def is_plainly_inside(path: Path, root: Path) -> bool:
+    """Whether an absolute path lies in `root` with no symlink on the way."""
+    return path.is_relative_to(root) and os.path.realpath(path) == str(path)

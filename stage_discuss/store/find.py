@@ -1,0 +1,110 @@
+"""Which discussion a command means."""
+
+import os
+from pathlib import Path
+from shlex import quote
+from typing import NamedTuple
+
+from stage_discuss.errors import DiscussError
+from stage_discuss.protocol import filenames
+from stage_discuss.protocol.reader import parse
+from stage_discuss.protocol.text import fold, split_lines
+from stage_discuss.store import files, git
+from stage_discuss.store.workspace import Workspace, locate, log_path, markdown_files
+
+FileArgument = str | Path | None
+
+_HEAD_LINES = 400
+
+
+class Found(NamedTuple):
+    path: Path
+    title: str
+    is_open: bool
+
+
+def glance(path: Path) -> Found | None:
+    """A file's title and status; None for a file beside the discussions that is not one."""
+    if path.is_symlink() or path.parent.is_symlink() or not path.is_file():
+        return None
+    known = filenames.ends_in_date(path.name) or os.path.exists(log_path(path))
+    try:
+        text = files.read_text(path).text
+        discussion = parse("\n".join(split_lines(text)[:_HEAD_LINES]) if known else text)
+    except DiscussError:
+        return Found(path, "", True) if known else None  # reading it properly names the cause
+    if known or (discussion.header.all("status") and (discussion.rounds or discussion.blank)):
+        return Found(path, discussion.header.title, discussion.is_open)
+    return None
+
+
+def in_folder(folder: Path) -> list[Found]:
+    return list(filter(None, map(glance, markdown_files(folder)))) if folder.is_dir() else []
+
+
+def discussions(workspace: Workspace) -> list[Found]:
+    return [found for folder in workspace.folders for found in in_folder(folder)]
+
+
+def find(file: FileArgument, *, deleted_ok: bool = False) -> Path:
+    """A path, or a unique part of a topic; left out, the only open discussion."""
+    workspace = Workspace()
+    if not file:
+        return _only_open(workspace)
+    is_path = Path(file).suffix or len(Path(file).parts) > 1
+    for base in (workspace.start, workspace.root) if is_path else ():
+        path = base / file
+        if os.path.lexists(path) and not path.is_dir():
+            return locate(path)
+        if deleted_ok and not path.is_dir() and _is_recoverable(workspace, locate(path)):
+            return locate(path)
+    known = discussions(workspace)
+    deleted = [Found(path, "", False) for path in workspace.deleted]
+    matches = _matching(str(file), known + deleted if deleted_ok else known)
+    if len(matches) == 1:
+        return matches[0].path
+    if matches:
+        raise DiscussError(f"{str(file)!r} fits several; name one:{_listed(workspace, matches)}")
+    if gone := _matching(Path(file).name, deleted):
+        name = workspace.name(gone[0].path)
+        raise DiscussError(f"{name} was deleted; `discuss restore` with that path brings it back")
+    hint = f"There are:{_listed(workspace, known)}" if known else "`discuss new TOPIC` starts one."
+    raise DiscussError(f"no discussion is named {str(file)!r}. {hint}")
+
+
+def handle(workspace: Workspace, path: Path) -> str:
+    """The shortest FILE for a command line that means this discussion, quoted for a shell."""
+    topic = filenames.topic_of(path.name)
+    known = [other for folder in workspace.folders for other in markdown_files(folder)]
+    same = [p for p in known + workspace.deleted if filenames.topic_of(p.name) == topic]
+    return topic if same == [path] and topic == filenames.slug(topic) else quote(workspace.name(path))
+
+
+def _is_recoverable(workspace: Workspace, path: Path) -> bool:
+    committed = workspace.is_git and git.blobs(workspace.root, "HEAD", [workspace.name(path)])
+    return bool(committed) or os.path.exists(log_path(path))
+
+
+def _only_open(workspace: Workspace) -> Path:
+    known = discussions(workspace)
+    open_ = [found for found in known if found.is_open]
+    if len(open_) == 1:
+        return open_[0].path
+    if open_:
+        raise DiscussError(f"several discussions are open; name one:{_listed(workspace, open_)}")
+    ended = f" These have ended:{_listed(workspace, known)}" if known else ""
+    raise DiscussError(f"no discussion is open here; `discuss new TOPIC` starts one.{ended}")
+
+
+def _matching(part: str, known: list[Found]) -> list[Found]:
+    slug = filenames.slug(part)
+    exact = [found for found in known if filenames.topic_of(found.path.name) in (slug, part)]
+    if exact and "/" not in part:
+        return [found for found in exact if found.is_open] or exact
+    parts = {fold(part), fold(part).replace(" ", "-")}
+    named = [found for found in known if any(p in fold(found.path.name) for p in parts)]
+    return named or [found for found in known if fold(part) in fold(found.title)]
+
+
+def _listed(workspace: Workspace, known: list[Found]) -> str:
+    return "".join(f"\n  {workspace.name(found.path)}" for found in known)
