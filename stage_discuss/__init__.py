@@ -1,1 +1,47 @@
+"""Carry one design discussion between several LLMs, check it, and promote the decision.
+
+The functions here are the operations behind the commands of the same names. Each takes a path
+or a unique part of a topic as `file`, and raises `DiscussError` or its subclass `Refused`.
+They are loaded on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stage_discuss.errors import DiscussError, Refused
+
+if TYPE_CHECKING:
+    from stage_discuss.operations.add import add
+    from stage_discuss.operations.ending import close, reopen
+    from stage_discuss.operations.handoff import handoff
+    from stage_discuss.operations.lint import lint
+    from stage_discuss.operations.promote import promote
+    from stage_discuss.operations.rounds import note
+    from stage_discuss.operations.start import branch, new
+    from stage_discuss.operations.ways_out import restore, undo, waive
+    from stage_discuss.views.data import status
+
 __version__ = "0.1.0"
+__all__ = [
+    "DiscussError", "Refused", "add", "branch", "close", "handoff", "lint", "new", "note",
+    "promote", "reopen", "restore", "status", "undo", "waive",
+]  # fmt: skip
+
+_MODULES = {
+    "operations.add": ("add",),
+    "operations.ending": ("close", "reopen"),
+    "operations.handoff": ("handoff",),
+    "operations.lint": ("lint",),
+    "operations.promote": ("promote",),
+    "operations.rounds": ("note",),
+    "operations.start": ("branch", "new"),
+    "operations.ways_out": ("restore", "undo", "waive"),
+    "views.data": ("status",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

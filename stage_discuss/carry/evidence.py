@@ -7,7 +7,6 @@ from typing import NamedTuple
 from stage_discuss.protocol.citations import Citation, find_citations
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.standings import Trail
-from stage_discuss.protocol.text import fenced
 from stage_discuss.store.references import Reference
 from stage_discuss.store.state import State
 
@@ -25,7 +24,7 @@ _SECRET = re.compile(
 
 class Excerpt(NamedTuple):
     title: str
-    text: str  # numbered, in a fence
+    text: str  # numbered lines
 
 
 def numbered(lines: Sequence[str], first: int) -> str:
@@ -33,7 +32,25 @@ def numbered(lines: Sequence[str], first: int) -> str:
 
 
 def frozen(references: Iterable[Reference]) -> list[Excerpt]:
-    return [Excerpt(str(r), fenced(numbered(r.text_lines, r.first))) for r in references]
+    return [Excerpt(str(r), numbered(r.text_lines, r.first)) for r in references]
+
+
+def frozen_parts(references: Sequence[Reference], citations: Iterable[Citation]) -> list[Excerpt]:
+    """The cited lines of frozen references."""
+    found = []
+    for citation in dict.fromkeys(citations):
+        copies = [
+            r
+            for r in references
+            if f"/{r.path}".endswith(f"/{citation.path}") and r.first <= citation.first
+        ]
+        if len({copy.path for copy in copies}) == 1:
+            copy = max(copies, key=lambda copy: copy.first)
+            lines = copy.text_lines[citation.first - copy.first : citation.last - copy.first + 1]
+            if 0 < len(lines) <= MOST_LINES:
+                title = Citation(copy.path, citation.first, citation.first + len(lines) - 1)
+                found.append(Excerpt(f"{title} (frozen)", numbered(lines, citation.first)))
+    return found
 
 
 def excerpts(
@@ -58,14 +75,14 @@ def excerpts(
             omitted.append(title)
         elif not shown.setdefault(name, set()).issuperset(range(first, first + len(cited))):
             shown[name].update(range(first, first + len(cited)))
-            found.append(Excerpt(title, fenced(numbered(cited, first))))
+            found.append(Excerpt(title, numbered(cited, first)))
             room -= len(found[-1].text)
     return found, omitted
 
 
 def trail_citations(trail: Trail) -> Iterator[tuple[int, Citation]]:
     """What a point and its responses cite, each with the position of its round."""
-    for said in (trail.point, *trail.responses):
+    for said in trail.sayings:
         yield from ((said.round, citation) for citation in find_citations(said.text))
 
 

@@ -32,7 +32,9 @@ def merged(draft: str, patch: str, taken: Container[int]) -> str:
     new_sections, new_entries = read_body(new, taken)
     mended = _mended(entries, new_entries, taken)
     edits = [Edit(entry.start, content_end(old, entry.end), None) for entry in mended]
-    edits += [Edit(n, n + 1, None) for n, x in enumerate(old) if has_placeholder(x) and is_untouched(x)]
+    edits += [
+        Edit(n, n + 1, None) for n, x in enumerate(old) if has_placeholder(x) and is_untouched(x)
+    ]
     for kind, title in (("response", "Responses"), ("point", "New points")):
         items = [trim(new[e.start : e.end]) for e in new_entries if e.kind == kind]
         if items:
@@ -77,7 +79,9 @@ def _insertion(
         return Edit(at, at, items)
     later = ("points", "questions") if kind == "response" else ("questions",)
     at = next((section.start for section in sections if section.kind in later), len(lines))
-    return Edit(at, at, f"\n### {title}\n{items}" if at == len(lines) else f"### {title}\n{items}\n")
+    return Edit(
+        at, at, f"\n### {title}\n{items}" if at == len(lines) else f"### {title}\n{items}\n"
+    )
 
 
 def _other_text(

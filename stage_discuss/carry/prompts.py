@@ -81,7 +81,9 @@ def short(state: State, ticket: Ticket, skill: str, role: str | None = None) -> 
     bundle = state.discussion.header.get("references") if _frozen(state) else ""
     home = state.workspace.name(state.path.parent / references.FOLDER / bundle) if bundle else ""
     values = _task(state, ticket, role) | {"skill": skill, "path": state.name, "bundle": home}
-    return Prompt(ticket.who, visible(resources.render(state.settings, "prompts/short.md", **values)))
+    return Prompt(
+        ticket.who, visible(resources.render(state.settings, "prompts/short.md", **values))
+    )
 
 
 def _frozen(state: State) -> list[references.Reference]:

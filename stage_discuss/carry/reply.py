@@ -79,7 +79,9 @@ class ReplyReader:
 
     def _paste(self) -> Paste:
         if not has_words(self.raw):
-            raise Refused("the reply is empty; copy the model's answer and try again", cause="empty")
+            raise Refused(
+                "the reply is empty; copy the model's answer and try again", cause="empty"
+            )
         sent = {ticket.prompt for ticket in self.state.history.tickets}
         if self.raw.lstrip().startswith(prompts.OPENINGS) or reply_digest(self.raw) in sent:
             raise _is_the_prompt()
@@ -99,7 +101,9 @@ class ReplyReader:
         rounds = reversed(self.discussion.rounds) if became else ()
         same = next((round_ for round_ in rounds if self.state.digest_of(round_) == became), None)
         is_unsigned = not any(w.heading and self._known(w.heading.who) for w in paste.rounds)
-        is_asked = self.stated and same and (self.stated != same.signer or self.stated in self.pending)
+        is_asked = (
+            self.stated and same and (self.stated != same.signer or self.stated in self.pending)
+        )
         if same and not (is_unsigned and is_asked):
             raise AlreadyThere(same)
 
@@ -126,7 +130,9 @@ class ReplyReader:
         return there if is_theirs or self._says_the_same(written, there) else None
 
     def _says_the_same(self, written: Written, there: Round) -> bool:
-        return words(_SEEN.sub("", written.body)) == words(_SEEN.sub("", self.discussion.body(there)))
+        return words(_SEEN.sub("", written.body)) == words(
+            _SEEN.sub("", self.discussion.body(there))
+        )
 
     def _own_round(self, paste: Paste) -> Written:
         echoes = [(written, self._echoed(written)) for written in paste.rounds]
@@ -138,7 +144,9 @@ class ReplyReader:
         new = [w for w in new if not w.fenced and re.search(r"P\d", w.body)] or new
         signers = [self._known((written.heading or _NO_HEADING).who) for written in new]
         own = next((w for w, who in zip(new, signers, strict=True) if who in self.expected), new[0])
-        versions = [w for w in new if (w.heading or _NO_HEADING)[:2] == (own.heading or _NO_HEADING)[:2]]
+        versions = [
+            w for w in new if (w.heading or _NO_HEADING)[:2] == (own.heading or _NO_HEADING)[:2]
+        ]
         if len({tuple(words(w.body)) for w in versions}) > 1 and not paste.thought:
             message = "the reply holds two different versions of its round; keep one"
             raise Refused(message, cause="ambiguous")
@@ -208,7 +216,9 @@ class ReplyReader:
             return sure
         if twin := near_duplicate(signed, self.people):
             alias = f"add `- Alias: {signed} = {twin}` to the header"
-            raise _unclear(f"it is signed {signed}, which is nearly {twin}. If they are one, {alias}")
+            raise _unclear(
+                f"it is signed {signed}, which is nearly {twin}. If they are one, {alias}"
+            )
         if self.expected or not signed.is_whole:
             raise _unclear(f"it is signed {signed}" if signed.name else "it is not signed")
         return choose(str(signed))
@@ -219,14 +229,18 @@ class ReplyReader:
     def _ticket(self, who: Who, heading: Heading) -> Ticket | None:
         """The prompt that this reply answers, which says what it could see."""
         ticket = self.pending.get(who)
-        if ticket and (ticket.blind or ticket.shared or heading.number != self.discussion.next_round):
+        if ticket and (
+            ticket.blind or ticket.shared or heading.number != self.discussion.next_round
+        ):
             return ticket
         if ticket and ticket.after == len(self.discussion.rounds):
             return ticket
         own = self.discussion.last_round_of(who)
         # One prompt may have been pasted into a second chat, too.
         same = [t for t in self.state.history.tickets if t.round == heading.number]
-        is_late = same and (own.position if own else 0) <= same[-1].after < len(self.discussion.rounds)
+        is_late = same and (own.position if own else 0) <= same[-1].after < len(
+            self.discussion.rounds
+        )
         return same[-1]._replace(who=who, anonymous=False) if is_late else None
 
 

@@ -29,7 +29,8 @@ def standardised(body: str, taken: Container[int]) -> str:
 
 def _meaning(entries: Sequence[Entry]) -> list[object]:
     return [
-        (entry.kind, entry.lead and entry.lead.refs, read_said(entry.text).verb) for entry in entries
+        (entry.kind, entry.lead and entry.lead.refs, read_said(entry.text).verb)
+        for entry in entries
     ]
 
 
@@ -52,7 +53,9 @@ def _headings(
         if is_main and section.start not in within and not read_lead(section.title):
             name = section_name(section.title)
             title = name.capitalize() if name in _NAMES else plain(section.title).rstrip(":：")
-            underlined = re.fullmatch(r"\s*(-{3,}|={3,})\s*", "".join(lines[section.start + 1 :][:1]))
+            underlined = re.fullmatch(
+                r"\s*(-{3,}|={3,})\s*", "".join(lines[section.start + 1 :][:1])
+            )
             yield Edit(section.start, section.start + 1 + bool(underlined), f"### {title}")
 
 
@@ -61,11 +64,17 @@ def _items(lines: Sequence[str], entries: Sequence[Entry]) -> Iterator[Edit]:
         start, end = entry.start, content_end(lines, entry.end)
         if entry.form == "item" and _STANDARD.match(lines[start]):
             continue
-        if entry.form == "row" and start > 1 and re.fullmatch(r"[\s:|-]*\|[\s:|-]*+", lines[start - 1][:999]):
+        if (
+            entry.form == "row"
+            and start > 1
+            and re.fullmatch(r"[\s:|-]*\|[\s:|-]*+", lines[start - 1][:999])
+        ):
             start -= 2  # the table's header
         # Without a blank line, the prose that follows would become part of the item.
         following = "".join(lines[end : end + 1])
-        is_prose = entry.form == "row" and following.strip() and not read_lead(following.lstrip("| "))
+        is_prose = (
+            entry.form == "row" and following.strip() and not read_lead(following.lstrip("| "))
+        )
         yield Edit(start, end, entry_text(entry) + ("\n" if is_prose else ""))
 
 

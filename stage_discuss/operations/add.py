@@ -1,34 +1,23 @@
 """Taking a reply back: append it as a round, or leave the file alone and ask for a repair."""
 
-import datetime
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from stage_discuss.carry import mending, prompts
-from stage_discuss.carry.anonymous import anonymised
 from stage_discuss.carry.paste.ending import lacks_ending
 from stage_discuss.carry.reply import (
     AlreadyThere,
     Reply,
     ReplyReader,
-    believable_date,
     reply_digest,
-    split_seen,
 )
-from stage_discuss.carry.standard import renumbered, standardised
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations import gates
 from stage_discuss.operations.placing import Attempt, Placing
-from stage_discuss.protocol import edits, limits
-from stage_discuss.protocol.headings import Heading
+from stage_discuss.protocol import limits
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.names import choose
-from stage_discuss.protocol.reader import read_body
-from stage_discuss.protocol.seals import Baseline
 from stage_discuss.protocol.text import id_list
-from stage_discuss.rules.check import check
-from stage_discuss.rules.place import Surroundings, check_place
 from stage_discuss.rules.registry import Finding
 from stage_discuss.store import files, find, session
 from stage_discuss.store.log import Event
@@ -115,7 +104,9 @@ class _Addition:
         except Refused as refusal:
             if refusal.cause not in ("empty", "prompt"):
                 self._keep({"event": "reply", "text": self.raw})
-            if refusal.cause not in ("empty", "prompt", "signer") and not (stated and stated.is_user):
+            if refusal.cause not in ("empty", "prompt", "signer") and not (
+                stated and stated.is_user
+            ):
                 refusal.prompt = reader.repair_prompt(_ASK_AGAIN[refusal.cause])
             raise
 
@@ -134,7 +125,12 @@ class _Addition:
         if not best.errors(self.force):
             return best
         count = len(self.state.discussion.rounds)
-        refused = {"event": "refused", "who": str(placing.reply.who), "after": count, "body": best.body}
+        refused = {
+            "event": "refused",
+            "who": str(placing.reply.who),
+            "after": count,
+            "body": best.body,
+        }
         self._keep({"event": "reply", "text": self.raw}, refused)
         raise _refusal(placing, best)
 

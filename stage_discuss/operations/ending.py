@@ -22,7 +22,7 @@ def close(file: find.FileArgument = None, reason: str = "") -> Done:
         points = [
             (
                 trail.point.id,
-                discussion.rounds[trail.point.round - 1].number,
+                discussion.number_of(trail.point.round),
                 trail.standing,
                 edits.escaped(first_words(trail.point.text, 160)),
             )

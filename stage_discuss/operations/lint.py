@@ -94,7 +94,12 @@ class _Lint:
     """One run over the files of one workspace. A target is true when the user named it."""
 
     def __init__(
-        self, workspace: Workspace, targets: dict[Path, bool], show_all: bool, fix: bool, report: Report
+        self,
+        workspace: Workspace,
+        targets: dict[Path, bool],
+        show_all: bool,
+        fix: bool,
+        report: Report,
     ) -> None:
         self.workspace, self.targets, self.report = workspace, targets, report
         self.show_all, self.fix = show_all, fix
@@ -114,7 +119,11 @@ class _Lint:
                 if summary := self._summary(path, caches[path.parent]):
                     summaries[path] = summary
             except DiscussError as error:
-                if self.targets[path] or filenames.ends_in_date(path.name) or log_path(path).exists():
+                if (
+                    self.targets[path]
+                    or filenames.ends_in_date(path.name)
+                    or log_path(path).exists()
+                ):
                     self.report.unreadable.append(str(error))
         for cache in caches.values():
             cache.save()
@@ -130,7 +139,9 @@ class _Lint:
         workspace, root = self.workspace, self.workspace.root
         ref = git.fork_point(root, base) if base else "HEAD"
         tracked = [
-            name for path, name in self.names.items() if not is_managed(path) or workspace.is_tracked(path)
+            name
+            for path, name in self.names.items()
+            if not is_managed(path) or workspace.is_tracked(path)
         ]
         if not workspace.is_git or not tracked:
             return {}
@@ -164,7 +175,9 @@ class _Lint:
             cache.put(path.name, self._key(path, raw, history), ())
             return None
         state, values = summarise(path, self.workspace, self.commits, self.show_all, self.fix)
-        self.report.remarks.extend([f"Listed the signers of {state.name}."] * (self.fix and state.raw != raw))
+        self.report.remarks.extend(
+            [f"Listed the signers of {state.name}."] * (self.fix and state.raw != raw)
+        )
         summary, log = Summary(*values), state.history.log
         if state.raw is not None and log and log.raw and not log.problem:
             cache.put(path.name, self._key(path, state.raw, log.raw), summary)
@@ -177,19 +190,26 @@ class _Lint:
             topic = (path.parent, filenames.topic_of(path.name))
             twin = first_open.setdefault(topic, path.name) if summary.is_open else path.name
             record = summary.record
-            yield path, Surroundings(
-                path.name,
-                twin="" if twin == path.name else twin,
-                git_would_track=path in exposed,
-                is_tracked=path in exposed and self.workspace.is_tracked(path),
-                missing_record=record if record and _is_missing(self.workspace, path, record[1]) else None,
-                broken_citations=self._broken(path, summary),
+            yield (
+                path,
+                Surroundings(
+                    path.name,
+                    twin="" if twin == path.name else twin,
+                    git_would_track=path in exposed,
+                    is_tracked=path in exposed and self.workspace.is_tracked(path),
+                    missing_record=record
+                    if record and _is_missing(self.workspace, path, record[1])
+                    else None,
+                    broken_citations=self._broken(path, summary),
+                ),
             )
 
     def _exposed(self, paths: list[Path]) -> set[Path]:
         """Those of the discussions that git does not ignore, and should."""
         workspace = self.workspace
-        wanted = workspace.settings.levels.get("not-ignored") != "off" and not workspace.settings.track
+        wanted = (
+            workspace.settings.levels.get("not-ignored") != "off" and not workspace.settings.track
+        )
         if not (paths and wanted and workspace.is_git):
             return set()
         for folder in {path.parent for path in paths} if self.fix else ():

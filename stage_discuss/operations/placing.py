@@ -1,36 +1,27 @@
 """Fitting a reply into a discussion: its number, what it saw, and the round that it mends."""
 
 import datetime
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from stage_discuss.carry import mending, prompts
 from stage_discuss.carry.anonymous import anonymised
-from stage_discuss.carry.paste.ending import lacks_ending
 from stage_discuss.carry.reply import (
-    AlreadyThere,
     Reply,
-    ReplyReader,
     believable_date,
-    reply_digest,
     split_seen,
 )
 from stage_discuss.carry.standard import renumbered, standardised
 from stage_discuss.errors import Refused
 from stage_discuss.operations import gates
-from stage_discuss.protocol import edits, limits
+from stage_discuss.protocol import edits
 from stage_discuss.protocol.headings import Heading
 from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.names import choose
 from stage_discuss.protocol.reader import read_body
 from stage_discuss.protocol.seals import Baseline
-from stage_discuss.protocol.text import id_list
 from stage_discuss.rules.check import check
 from stage_discuss.rules.place import Surroundings, check_place
 from stage_discuss.rules.registry import Finding
-from stage_discuss.store import files, find, session
-from stage_discuss.store.log import Event
 from stage_discuss.store.state import State
 
 
@@ -55,8 +46,8 @@ class Placing:
         self.rounds = discussion.rounds[:-1] if self.draft else discussion.rounds
         stated, self.body = split_seen(reply.written.body)
         ticket, count = reply.ticket, len(self.rounds)
-        self.seen = self.draft.seen if self.draft else ticket.seen if ticket else stated
-        self.seen = count if self.seen is None else min(self.seen, count)
+        seen = self.draft.seen if self.draft else ticket.seen if ticket else stated
+        self.seen = count if seen is None else min(seen, count)
         self.says_seen = self.seen < count or bool(ticket and (ticket.shared or ticket.blind))
         self.visible = {p.number for round_ in self.rounds[: self.seen] for p in round_.points}
         number = self.rounds[-1].number + 1 if self.rounds else 1
@@ -106,7 +97,9 @@ class Placing:
 
     def _attempt(self, body: str) -> Attempt:
         moves = self._moves(body)
-        remarks = [f"Renumbered {', '.join(f'P{a} to P{b}' for a, b in moves.items())}."] * bool(moves)
+        remarks = [f"Renumbered {', '.join(f'P{a} to P{b}' for a, b in moves.items())}."] * bool(
+            moves
+        )
         seen = f"Round {self.rounds[self.seen - 1].number}" if self.seen else "none"
         top = [str(self.heading), *[f"- Seen through: {seen}"] * self.says_seen]
         text = "\n\n".join([*top, renumbered(body, moves) if moves else body])
@@ -117,13 +110,17 @@ class Placing:
         )
         if len(state.discussion.rounds) != len(self.rounds) + 1:
             prompt = self.repair_prompt(["Your reply must hold exactly one round, filled in."])
-            raise Refused("the reply does not hold exactly one round", cause="ambiguous", prompt=prompt)
+            raise Refused(
+                "the reply does not hold exactly one round", cause="ambiguous", prompt=prompt
+            )
         return Attempt(body, state, _findings(state), remarks)
 
     def _moves(self, body: str) -> dict[int, int]:
         """New IDs for the reply's points, when rounds that it could not see have taken them."""
         taken = [point.number for round_ in self.rounds for point in round_.points]
-        entries = read_body(body.split("\n"), self.visible)[1] if self.seen < len(self.rounds) else []
+        entries = (
+            read_body(body.split("\n"), self.visible)[1] if self.seen < len(self.rounds) else []
+        )
         raised = [e.lead.refs[0].first for e in entries if e.kind == "point" and e.lead]
         own = [number for number in dict.fromkeys(raised) if number not in self.visible]
         free = max(taken, default=0) + 1
@@ -132,7 +129,9 @@ class Placing:
     def repair_prompt(self, faults: Sequence[Finding | str]) -> str:
         ticket = self.reply.ticket
         number = ticket.round if ticket and not self.draft else self.heading.number
-        text = prompts.repair(self.state, Heading(number, self.reply.who, datetime.date.today()), faults)
+        text = prompts.repair(
+            self.state, Heading(number, self.reply.who, datetime.date.today()), faults
+        )
         masked = prompts.all_masks(self.state.discussion, self.reply.who)
         return anonymised(text, masked) if ticket and ticket.anonymous else text
 

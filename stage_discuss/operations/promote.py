@@ -53,7 +53,17 @@ def promote(
 ) -> Promotion:
     """Write the record and settle the discussion. With `shown`, only if the record is that text."""
     where = Path(to) if to else None
-    request = Request(unix(decision).strip(), where, title, status, style, supersedes, work_item, principles, transcript)
+    request = Request(
+        unix(decision).strip(),
+        where,
+        title,
+        status,
+        style,
+        supersedes,
+        work_item,
+        principles,
+        transcript,
+    )
     _check(request)
 
     def act(state: State) -> Promotion:
@@ -63,7 +73,10 @@ def promote(
         if dry_run:
             return Promotion(state, plan)
         if shown is not None and plan.text != shown:
-            raise Refused("the record would differ from the one that you saw; nothing was written, so run it again")
+            raise Refused(
+                "the record would differ from the one that you saw; nothing was written, "
+                "so run it again"
+            )
         with written(plan.writes):
             return Promotion(session.save(state, _settled(state, plan), seal=True), plan)
 
@@ -80,18 +93,26 @@ def _check(request: Request) -> None:
     if request.status not in STATUSES or request.style not in ("", *STYLES):
         raise DiscussError(f"the status is one of {STATUSES}, and the style one of {STYLES}")
     if request.supersedes and request.status != "accepted":
-        raise DiscussError(f"a {request.status} record supersedes nothing; leave out --supersedes or --status")
+        raise DiscussError(
+            f"a {request.status} record supersedes nothing; leave out --supersedes or --status"
+        )
 
 
 def _finished(state: State, request: Request) -> Plan | None:
     """The same promotion again has nothing left to do."""
     header = state.discussion.header
-    record = record_path(state.workspace, state.path, header.record) if header.status == "settled" else None
+    record = (
+        record_path(state.workspace, state.path, header.record)
+        if header.status == "settled"
+        else None
+    )
     try:
         is_same = record is not None and Marker.of(state, request).is_in(record)
     except Refused:
         return None
-    return Plan(record, "", (), record, "it is promoted there already") if record and is_same else None
+    return (
+        Plan(record, "", (), record, "it is promoted there already") if record and is_same else None
+    )
 
 
 def _plan(state: State, request: Request) -> Plan:
@@ -99,9 +120,14 @@ def _plan(state: State, request: Request) -> Plan:
     require_sound(state, gaps_ok=True)
     place = find_place(state, request)
     if place.kind != "harness" and (request.work_item or request.principles):
-        raise DiscussError("--work-item and --principle are for the Stage harness, and the record does not go there")
+        raise DiscussError(
+            "--work-item and --principle are for the Stage harness, and the record does "
+            "not go there"
+        )
     if place.kind != "folder" and request.style:
-        raise DiscussError(f"--style is for a folder of records, and {place.path} is none; give one with --to")
+        raise DiscussError(
+            f"--style is for a folder of records, and {place.path} is none; give one with --to"
+        )
     if place.kind == "harness":
         plan = Harness(state, request, place.path).plan()
     elif place.kind == "folder":
@@ -126,8 +152,13 @@ def _transcript(plan: Plan, text: str) -> list[Write]:
 
 def _require_lasting(path: Path) -> None:
     workspace = Workspace(next(folder for folder in path.parents if folder.is_dir()))
-    if {".discuss", ".git"} & set(path.relative_to(workspace.root).parts) or workspace.ignores(path):
-        raise Refused(f"{path} is ignored by git or lies with the drafts, so a record would not last there; choose another place with --to")
+    if {".discuss", ".git"} & set(path.relative_to(workspace.root).parts) or workspace.ignores(
+        path
+    ):
+        raise Refused(
+            f"{path} is ignored by git or lies with the drafts, so a record would not last "
+            f"there; choose another place with --to"
+        )
 
 
 def _cautions(state: State) -> list[str]:
@@ -143,4 +174,7 @@ def _settled(state: State, plan: Plan) -> State:
     link = edits.link(state.workspace.name(plan.record), relative(plan.record, state.path.parent))
     link = f"{link[:-1]}#{plan.anchor})" if plan.anchor else link
     discussion = state.discussion
-    return state.edited(edits.set_field(discussion, "status", "settled"), edits.set_field(discussion, "promoted to", link))
+    return state.edited(
+        edits.set_field(discussion, "status", "settled"),
+        edits.set_field(discussion, "promoted to", link),
+    )

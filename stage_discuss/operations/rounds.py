@@ -1,7 +1,6 @@
 """Rounds and header lines that the tool writes itself: a blank round, the user's note, `Left`."""
 
 import datetime
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,10 +11,10 @@ from stage_discuss.operations.handoff import with_mode
 from stage_discuss.operations.start import model
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.headings import Heading
-from stage_discuss.protocol.names import Who, choose
+from stage_discuss.protocol.names import Who
 from stage_discuss.protocol.phrases import read_lead
 from stage_discuss.protocol.text import bullet, has_words, id_list, one_line
-from stage_discuss.store import find, git, session
+from stage_discuss.store import find, session
 from stage_discuss.store.state import State
 
 
@@ -57,7 +56,9 @@ def note(
         parts = [str(heading), *_ruling_parts(text, rulings)]
         if points:
             raised = enumerate(points, discussion.next_id)
-            parts.append("\n".join(["### New points", *(f"- P{n}: {one_line(p)}" for n, p in raised)]))
+            parts.append(
+                "\n".join(["### New points", *(f"- P{n}: {one_line(p)}" for n, p in raised)])
+            )
         new = state.edited(edits.append(discussion, "\n\n".join(parts)))
         saved = new.discussion.rounds[-1]
         if errors := [error for error in new.errors if error.round == saved.position]:
@@ -79,7 +80,9 @@ def _rulings(state: State, given: dict[str, Sequence[str]]) -> dict[str, list[in
                 raise DiscussError(f"--{stance} {name}: give IDs, such as P3, P1-P4 or P1,P3")
             for ref in lead.refs:
                 if ref.first not in state.trails or ref.last not in state.trails:
-                    raise Refused(f"--{stance} {name}: no such point; `{state.command('status')}` lists them")
+                    raise Refused(
+                        f"--{stance} {name}: no such point; `{state.command('status')}` lists them"
+                    )
                 numbers = [n for n in state.trails if ref.first <= n <= ref.last]
                 if twice := ruled.intersection(numbers).difference(rulings.get(stance, ())):
                     raise DiscussError(f"{id_list(sorted(twice))} has two rulings; give one")
@@ -116,6 +119,8 @@ def leave(path: Path, who: Who) -> State:
     def act(state: State) -> State:
         if who in state.discussion.left:
             return state
-        return session.save(state, state.edited(edits.add_field(state.discussion, "left", str(who))))
+        return session.save(
+            state, state.edited(edits.add_field(state.discussion, "left", str(who)))
+        )
 
     return session.change(path, act)

@@ -32,7 +32,9 @@ def init(*, hook: bool = False, skills: Sequence[str] = ()) -> list[str]:
     if hook:
         remarks.append(_add_hook(workspace))
     for folder in dict.fromkeys(AGENT_FOLDERS[agent] for agent in skills):
-        remarks.append(_add_skill(workspace, workspace.root / folder / "stage-discuss" / "SKILL.md"))
+        remarks.append(
+            _add_skill(workspace, workspace.root / folder / "stage-discuss" / "SKILL.md")
+        )
     return remarks
 
 
@@ -59,7 +61,9 @@ def _add_hook(workspace: Workspace) -> str:
     except DiscussError:
         is_right = False
     if not is_right:
-        raise DiscussError(f"{path}: its layout is unusual; add this under `repos:` by hand:\n{entry}")
+        raise DiscussError(
+            f"{path}: its layout is unusual; add this under `repos:` by hand:\n{entry}"
+        )
     files.write(path, file._replace(text=text).encode())
     return f"Added the {HOOK_ID} hook to {_CONFIG}. `pre-commit install` turns it on."
 
@@ -82,7 +86,9 @@ def _insertion(lines: list[str], entry: str) -> Edit:
     first = next(filter(None, (re.match(r"( *)- ", lines[n]) for n in range(key + 1, end))), None)
     text = "\n".join((first[1] if first else "  ") + line for line in entry.split("\n"))
     if first:
-        end = content_end([line.partition("#")[0] if line[:1] == "#" else line for line in lines], end)
+        end = content_end(
+            [line.partition("#")[0] if line[:1] == "#" else line for line in lines], end
+        )
         return Edit(end, end, text)
     comment = "".join(re.findall(r" +#.*", "".join(lines[key : key + 1])))
     return Edit(key, min(key + 1, len(lines)), f"repos:{comment}\n{text}")

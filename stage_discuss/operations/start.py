@@ -72,7 +72,9 @@ def branch(file: find.FileArgument, at: int, topic: str) -> Done:
     parent, title = session.inspect(find.find(file)), _title(topic)
     require_intact(parent)
     if not 1 <= at <= len(parent.discussion.rounds):
-        raise DiscussError(f"--at {at}: {parent.name} has {counted(len(parent.discussion.rounds), 'round')}")
+        raise DiscussError(
+            f"--at {at}: {parent.name} has {counted(len(parent.discussion.rounds), 'round')}"
+        )
     home = parent.path.parent if is_managed(parent.path) else _home(Path("."))
     remarks: list[str] = []
     with files.naming(home):
@@ -98,14 +100,18 @@ def _branched(parent: Discussion, at: int, title: str, origin: str) -> str:
     fields.append(("branched from", f"{origin} at Round {at}"))
     head = "\n".join(f"- {key.capitalize()}: {value}" for key, value in fields)
     context = [parent.source(parent.context)] if parent.context else []
-    return "\n\n".join([f"# {title}", head, *context, *map(parent.source, parent.rounds[:at])]) + "\n"
+    return (
+        "\n\n".join([f"# {title}", head, *context, *map(parent.source, parent.rounds[:at])]) + "\n"
+    )
 
 
 def model(text: str, people: Sequence[Who] = ()) -> Who:
     """The participant that a user names, who must not be the user."""
     who = choose(text, people)
     if who.is_user:
-        raise DiscussError(f"{who}: the host `user` is for your own rounds; write them with `discuss note`")
+        raise DiscussError(
+            f"{who}: the host `user` is for your own rounds; write them with `discuss note`"
+        )
     return who
 
 
@@ -118,7 +124,9 @@ def _title(topic: str) -> str:
 
 def _home(component: Path) -> Path:
     if not component.is_dir() and component.name != FOLDER:
-        raise DiscussError(f"{component} is no folder; give the component's folder, which must exist")
+        raise DiscussError(
+            f"{component} is no folder; give the component's folder, which must exist"
+        )
     component = Path(os.path.abspath(component))
     inside = next((p for p in (component, *component.parents) if p.name == FOLDER), None)
     return locate((inside or component / FOLDER) / "new.md").parent
@@ -143,7 +151,9 @@ def _free_path(
         asides = (home / f"{slug}-deleted-{number}-{date}.md" for number in count(1))
         aside = next(p for p in asides if not (os.path.lexists(p) or os.path.lexists(log_path(p))))
         log_path(path).rename(log_path(aside))
-        remarks.append(f"A deleted file had this name; `discuss restore {aside.name}` brings it back.")
+        remarks.append(
+            f"A deleted file had this name; `discuss restore {aside.name}` brings it back."
+        )
     return path
 
 

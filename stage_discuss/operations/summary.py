@@ -6,7 +6,7 @@ from typing import Any
 
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.citations import Citation, cited_in
-from stage_discuss.protocol.names import near_duplicate
+from stage_discuss.protocol.names import Who, near_duplicate
 from stage_discuss.rules.check import check
 from stage_discuss.store import session
 from stage_discuss.store.state import State
@@ -40,7 +40,7 @@ def _list_signers(state: State) -> State:
     if not any(finding.rule == "unlisted-participant" for finding in state.findings):
         return state
     listed = [who for who in discussion.participants if who in discussion.listed]
-    new = []
+    new: list[Who] = []
     for who in discussion.participants:
         if who not in listed and not near_duplicate(who, listed + new):
             new.append(who)

@@ -40,7 +40,9 @@ def restore(file: find.FileArgument) -> Done:
 
 def _what_came_back(state: State, new: State) -> str:
     breaches = state.subject.breaches
-    names = ["the Context" if b.kind == "context" else f"Round {b.recorded.number}" for b in breaches]
+    names = [
+        "the Context" if b.kind == "context" else f"Round {b.recorded.number}" for b in breaches
+    ]
     recorded = max(state.subject.baseline.rounds, default=0)
     newer = [f"Round {round_.number}" for round_ in new.discussion.rounds[recorded:]]
     kept = f" Kept {', '.join(newer)}." if newer else ""
@@ -75,11 +77,16 @@ def undo(file: find.FileArgument) -> Done:
 
 def _require_undoable(state: State) -> None:
     if state.history.log is None:
-        raise Refused(f"{state.name} is outside .discuss/, so no history could keep the round; edit it by hand")
+        raise Refused(
+            f"{state.name} is outside .discuss/, so no history could keep the round; edit "
+            f"it by hand"
+        )
     count = len(state.discussion.rounds)
     if any(b.kind != "changed" or b.position != count for b in state.subject.breaches):
         raise Refused(f"earlier rounds have changed; run `{state.command('restore')}` first")
-    if not state.discussion.is_open and not any(e.rule == "conclusion" and e.round for e in state.errors):
+    if not state.discussion.is_open and not any(
+        e.rule == "conclusion" and e.round for e in state.errors
+    ):
         raise Refused(f"{state.name} has ended; run `{state.command('reopen')}` first")
 
 
@@ -98,7 +105,9 @@ def waive(file: find.FileArgument, rule: str, number: int, reason: str) -> Done:
     if rule not in RULES:
         raise DiscussError(f"no rule is named {rule!r}. {nearest(rule, RULES)}")
     if rule in _NOT_OF_A_ROUND:
-        raise DiscussError(f"{rule} is not about one round; mend it, or set its level in discuss.toml")
+        raise DiscussError(
+            f"{rule} is not about one round; mend it, or set its level in discuss.toml"
+        )
     if not has_words(reason):
         raise DiscussError("--reason: say why, for whoever reads the header later")
 

@@ -13,7 +13,7 @@ from stage_discuss.protocol.citations import has_evidence, is_unverified
 from stage_discuss.protocol.edits import link
 from stage_discuss.protocol.model import Response
 from stage_discuss.protocol.standings import Trail
-from stage_discuss.protocol.text import bullet, first_words, one_line, quoted, trim
+from stage_discuss.protocol.text import bullet, first_words, id_list, one_line, quoted, trim
 from stage_discuss.store import git
 from stage_discuss.store.state import State
 from stage_discuss.store.workspace import component_of
@@ -34,6 +34,13 @@ _STANDINGS = {
     "disputed": "still open: disputed",
     "held": "still open: held",
     "waiting": "still open: not everyone answered",
+}
+_GLANCE = {
+    "upheld": "Upheld by the user",
+    "agreed": "Agreed",
+    "rejected": "Rejected by the user",
+    "conceded": "Given up by their authors",
+    "open": "Still open",
 }
 _FOR, _AGAINST = ("agreed", "upheld"), ("conceded", "rejected")
 
@@ -66,11 +73,13 @@ class Content:
         return gap.join(bullet(item, self.prose.bullet) for item in items)
 
     def _round(self, position: int) -> str:
-        return f"Round {self.discussion.rounds[position - 1].number}"
+        return f"Round {self.discussion.number_of(position)}"
 
     @property
     def decision(self) -> str:
-        return self.prose._replace(bases=(Path.cwd(), *self.prose.bases)).block(self.request.decision)
+        return self.prose._replace(bases=(Path.cwd(), *self.prose.bases)).block(
+            self.request.decision
+        )
 
     def labelled(self, decision: str) -> str:
         label = {"accepted": "Decided", "proposed": "Proposed", "rejected": "Rejected"}
@@ -83,27 +92,39 @@ class Content:
         is_whole = not first.endswith(":") and not re.match("```|~~~", first)
         return self.labelled(first if is_whole else self.decision)
 
+    def outcome(self) -> str:
+        """How the points ended, at a glance."""
+        groups: dict[str, list[int]] = {}
+        for number, trail in self.state.trails.items():
+            groups.setdefault("open" if trail.is_open else trail.standing, []).append(number)
+        lines = [
+            f"{label}: {id_list(groups[key])}" for key, label in _GLANCE.items() if key in groups
+        ]
+        return f"The points, each set out in this record:\n\n{self._list(lines)}" if lines else ""
+
     def question(self) -> str:
-        discussion = self.discussion
-        asked = f"The question: {inline(discussion.header.title)}"
-        if discussion.context:
-            return f"{asked}\n\n{self.prose.block(discussion.body(discussion.context))}".strip()
-        first = discussion.rounds[0] if discussion.rounds else None
-        opening = next((s for s in first.sections if s.kind == "context"), None) if first else None
-        if not first or not opening:
-            return asked
-        said = quoted(self.prose.block(discussion.body(opening)))
-        return f"{asked}\n\nAs {inline(str(first.signer))} put it, before any of it was argued:\n\n{said}"
+        discussion, title = self.discussion, inline(self.discussion.header.title)
+        background = self.prose.block(discussion.body(discussion.context))
+        for round_ in () if background else discussion.rounds[:1]:
+            if opening := next((s for s in round_.sections if s.kind == "context"), None):
+                said = quoted(self.prose.block(discussion.body(opening)))
+                who = inline(str(round_.signer))
+                background = f"As {who} put it, before any of it was argued:\n\n{said}"
+        asked = f"The question: {title}" if title != self.title or not background else ""
+        return "\n\n".join(filter(None, [asked, background]))
 
     def why(self) -> str:
-        return self._points(self._trails(*_FOR)) or "No point was agreed by all or upheld by the user."
+        return (
+            self._points(self._trails(*_FOR)) or "No point was agreed by all or upheld by the user."
+        )
 
     def rejected(self) -> str:
         return self._points(self._trails(*_AGAINST))
 
     def dissent(self) -> str:
         overruled = [
-            f"{inline(str(r.who))} still opposed the ruling on {trail.point.id}, in {self._round(r.round)}."
+            f"{inline(str(r.who))} still opposed the ruling on {trail.point.id}, in "
+            f"{self._round(r.round)}."
             for trail in self._trails("upheld", "rejected")
             for r in (trail.challengers if trail.standing == "upheld" else trail.supporters)
             if not r.who.is_user and not trail.concession
@@ -150,18 +171,27 @@ class Content:
         caveat = "Agreement between models verifies nothing."
         if not items:
             return f"No point that stands was marked unverified. {caveat}"
-        return f"{caveat} These were not checked at all:\n\n{self._list(items)}"
+        return f"{caveat} These were left unchecked:\n\n{self._list(items)}"
 
     def source(self) -> str:
         state = self.state
         commit = git.head(state.workspace.root) if state.workspace.is_git else ""
         verb = "Proposed" if self.request.status == "proposed" else "Decided"
         at = f", at commit `{commit}`" if commit else ""
-        kept = "It is not kept with this record."
+        kept = (
+            "The rest of it, such as any scripts and questions that the points refer to, is not "
+            "kept here."
+        )
         if self.transcript:
-            kept = f"The {link('transcript', relative(self.transcript, self.prose.folder))} has all of it."
+            kept = (
+                f"The {link('transcript', relative(self.transcript, self.prose.folder))} "
+                f"has all of it."
+            )
         name = state.path.name.replace("`", "'")
-        summary = f"{verb} by {inline(self.user)} on {self.date}{at}, after the discussion `{one_line(name)}`. {kept}"
+        summary = (
+            f"{verb} by {inline(self.user)} on {self.date}{at}, after the discussion "
+            f"`{one_line(name)}`. {kept}"
+        )
         parts = [*self.links, summary, self._list(self._rounds()), *self._exhibits()]
         return "\n\n".join(filter(None, parts))
 
@@ -175,7 +205,7 @@ class Content:
     def _exhibits(self) -> Iterator[str]:
         """Sections with a label, such as `E2`, that the points refer to."""
         trails = self.state.trails.values()
-        text = "\n".join(said.text for trail in trails for said in (trail.point, *trail.responses))
+        text = "\n".join(said.text for trail in trails for said in trail.sayings)
         named = set(re.findall(r"\b[A-OQ-Z]\d{1,3}\b", text))
         for round_ in self.discussion.rounds:
             for section in round_.sections:
@@ -201,8 +231,12 @@ def _doubts(trail: Trail) -> Iterator[str]:
     point = trail.point
     if not (has_evidence(point.text) or is_unverified(point.text) or point.author.is_user):
         yield "No evidence was given."
-    for said in (point, *trail.responses):
-        sentences = re.split(r"(?<=[.!?])\s+(?=[A-Z`])", one_line(said.text)) if is_unverified(said.text) else []
+    for said in trail.sayings:
+        sentences = (
+            re.split(r"(?<=[.!?]) (?:[-*+] |(?=[A-Z`]))", one_line(said.text))
+            if is_unverified(said.text)
+            else []
+        )
         for above, sentence in zip(["", *sentences], sentences, strict=False):
             if is_unverified(sentence):
                 is_bare = len(sentence.split()) < 6

@@ -23,7 +23,10 @@ def plan(state: State, request: Request, path: Path) -> Plan:
     old = files.read_text(path).text if path.exists() else ""
     lines = split_lines(old)
     if path.suffix != ".rst" and (unclosed := outline(lines).unclosed):
-        raise Refused(f"{path}:{unclosed.start + 1}: this block is never closed and would hide the record; close it")
+        raise Refused(
+            f"{path}:{unclosed.start + 1}: this block is never closed and would hide the "
+            f"record; close it"
+        )
     mark = re.search(r"(?m)^([-*+]) \S", old)
     content = Content(state, request, path.parent, mark[1] if mark else "-")
     transcript = path.parent / "transcripts" / state.path.name
@@ -53,6 +56,7 @@ def _section(content: Content, lines: list[str]) -> str:
         "records/design.md",
         title=title,
         decision=content.labelled(content.decision),
+        outcome=content.outcome(),
         parts=[(heading, text) for heading, text in parts if text],
     )
     return f"{text}\n\n<!-- {content.marker} -->"

@@ -28,8 +28,12 @@ class Folder:
     def __init__(self, state: State, request: Request, place: Place) -> None:
         self.state, self.request, self.place, self.path = state, request, place, place.path
         self.style = request.style or state.settings.table("promote").get("style", "")
-        self.files = sorted(p for p in self.path.rglob("*") if p.is_file() and p.parent.name != TRANSCRIPTS)
-        records = [p for p in self.files if naming.read_name(p.name) and not naming.is_template(p.name)]
+        self.files = sorted(
+            p for p in self.path.rglob("*") if p.is_file() and p.parent.name != TRANSCRIPTS
+        )
+        records = [
+            p for p in self.files if naming.read_name(p.name) and not naming.is_template(p.name)
+        ]
         self.unfinished = Marker.of(state, request).find(records)
         self.records = sorted((p for p in records if p != self.unfinished), key=_age)
         self.naming = self._naming()
@@ -40,7 +44,9 @@ class Folder:
         learned = learned or naming.usual(p.name for p in self.files if naming.is_template(p.name))
         if self.style:
             wanted = _NAMINGS.get(self.style, naming.Naming())
-            return learned if learned and learned[3:] == wanted[3:] and not learned.prefix else wanted
+            return (
+                learned if learned and learned[3:] == wanted[3:] and not learned.prefix else wanted
+            )
         is_sphinx = any(path.suffix == ".rst" and path.parent == self.path for path in self.files)
         return learned or _NAMINGS.get("rst" if is_sphinx else self.place.style, naming.Naming())
 
@@ -56,11 +62,22 @@ class Folder:
     @property
     def _template(self) -> Path | None:
         places = (self.path / "templates", self.path)
-        found = [p for place in places for p in self.files if p.parent == place and naming.is_template(p.name)]
+        found = [
+            p
+            for place in places
+            for p in self.files
+            if p.parent == place and naming.is_template(p.name)
+        ]
         return next((path for path in found if path.suffix == self.naming.suffix), None)
 
     def form(self) -> Form:
-        by_name = "rst" if self.naming.suffix == ".rst" else "log4brains" if self.naming.date_format else ""
+        by_name = (
+            "rst"
+            if self.naming.suffix == ".rst"
+            else "log4brains"
+            if self.naming.date_format
+            else ""
+        )
         style = self.style or self.place.style or by_name or "madr4"
         bundled = Sample(resources.source(self.state.settings, f"records/{style}.md"))
         if self.style:
@@ -96,19 +113,32 @@ class Folder:
             from slugify import slugify
 
             slug = slugify(content.title) or slug
-        names = (self.naming.name(number, slug + (f"-{n}" if n > 1 else ""), content.date) for n in range(1, 999))
+        names = (
+            self.naming.name(number, slug + (f"-{n}" if n > 1 else ""), content.date)
+            for n in range(1, 999)
+        )
         return next(self.path / name for name in names if not os.path.lexists(self.path / name))
 
     def _is_pyadr(self, form: Form) -> bool:
         """pyadr rejects a record whose name is not made from its title, in ASCII."""
-        if not any(line.startswith("* Status:") for line in form.fields) or self.naming != naming.Naming():
+        if (
+            not any(line.startswith("* Status:") for line in form.fields)
+            or self.naming != naming.Naming()
+        ):
             return False
         head = files.current(self.path / "index.md") or b""
         first = self.path / "0000-record-architecture-decisions.md"
-        return self.place.style == "madr2" or b"pyadr" in head[:200] or first.exists() or self._names_follow_titles()
+        return (
+            self.place.style == "madr2"
+            or b"pyadr" in head[:200]
+            or first.exists()
+            or self._names_follow_titles()
+        )
 
     def _names_follow_titles(self) -> bool:
-        is_default = self.path.parts[-2:] == ("docs", "adr") and self.state.discussion.header.title.isascii()
+        is_default = (
+            self.path.parts[-2:] == ("docs", "adr") and self.state.discussion.header.title.isascii()
+        )
         slugs = ((path.stem[5:], filenames.slug(self._sample(path).title)) for path in self._latest)
         return is_default and all(name == title for name, title in slugs)
 
@@ -118,8 +148,13 @@ class Folder:
         path = self.unfinished or self._free_path(content, form, number)
         transcript = self.path / TRANSCRIPTS / f"{path.stem}.md"
         content.transcript = transcript if self.request.transcript else None
-        olds = list(dict.fromkeys(supersede.pick(name, self.records) for name in self.request.supersedes))
-        content.links = [f"Supersedes {link(self._sample(old).title or old.stem, relative(old, self.path))}" for old in olds]
+        olds = list(
+            dict.fromkeys(supersede.pick(name, self.records) for name in self.request.supersedes)
+        )
+        content.links = [
+            f"Supersedes {link(self._sample(old).title or old.stem, relative(old, self.path))}"
+            for old in olds
+        ]
         text = record.render(form, content, number)
         like = self._template or next(reversed(self._latest), None)
         if path.suffix == ".rst":
@@ -130,21 +165,32 @@ class Folder:
         for old in olds:
             back = link(title, relative(path, old.parent))
             back = self._sphinx(rst.convert(back)) if old.suffix == ".rst" else back
-            writes += edited(old, partial(supersede.superseded, path=old, link=back, new_stem=path.stem))
+            writes += edited(
+                old, partial(supersede.superseded, path=old, link=back, new_stem=path.stem)
+            )
         plain_title = self.request.title or self.state.discussion.header.title
-        row = index.Row(path.name, number, plain_title, self.request.status, str(content.date), content.user)
+        row = index.Row(
+            path.name, number, plain_title, self.request.status, str(content.date), content.user
+        )
         return Plan(path, text, [*writes, *self._indexes(row, olds)], transcript)
 
     def _sphinx(self, text: str) -> str:
         """Sphinx links to a document by a role, where plain reStructuredText links to its file."""
-        is_sphinx = any((f / "conf.py").exists() or (f / "index.rst").exists() for f in (self.path, self.path.parent))
-        return re.sub(r"`([^`]+) <([^<>:]+)\.rst>`__", r":doc:`\1 <\2>`", text) if is_sphinx else text
+        is_sphinx = any(
+            (f / "conf.py").exists() or (f / "index.rst").exists()
+            for f in (self.path, self.path.parent)
+        )
+        return (
+            re.sub(r"`([^`]+) <([^<>:]+)\.rst>`__", r":doc:`\1 <\2>`", text) if is_sphinx else text
+        )
 
     def _indexes(self, row: index.Row, olds: list[Path]) -> Iterator[Write]:
         known = {path.name: _age(path)[0] or None for path in self.records}
         for folder in (self.path, self.path.parent):
             for path in sorted(folder.glob("*.*")):
-                is_index = path.stem.lower() in (*_INDEXES, self.path.name) and not path.is_symlink()
+                is_index = (
+                    path.stem.lower() in (*_INDEXES, self.path.name) and not path.is_symlink()
+                )
                 if not is_index or not path.is_relative_to(self.state.workspace.root):
                     continue
                 try:
@@ -160,7 +206,9 @@ class Folder:
 
     def _lists_all(self, text: str) -> bool:
         """A page above the folder is an index only if it lists every recent record."""
-        return bool(self._latest) and all(f"{self.path.name}/{p.name}" in text for p in self._latest)
+        return bool(self._latest) and all(
+            f"{self.path.name}/{p.name}" in text for p in self._latest
+        )
 
 
 def _listed(text: str, row: index.Row, known: dict[str, int | None], olds: list[Path]) -> str:

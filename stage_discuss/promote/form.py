@@ -27,7 +27,10 @@ _ROLES = {
     r"|open .*|konsequenzen|consecuencias|결과|영향|후속.*|結果|影響|后果",
     "source": r"more information|links|references|notes|related.*|see also|참고.*|参考.*",
 }
-FIELD = re.compile(r"([-*+>|:\s]*+[*_]{0,2})([^\W\d_][\w -]{0,20}?)([*_]{0,2} *+[:：|](?:[*_]{1,2}(?= ))? *+)(.*?)(\s*+(?:\||\\|<br ?/?>)?\s*+)$")
+FIELD = re.compile(
+    r"([-*+>|:\s]*+[*_]{0,2})([^\W\d_][\w -]{0,20}?)([*_]{0,2} *+[:：|](?:[*_]{1,2}(?= ))? "
+    r"*+)(.*?)(\s*+(?:\||\\|<br ?/?>)?\s*+)$"
+)
 _NUMBERED = re.compile(
     r"(?P<prefix>\[?(?:[A-Z]{2,5}|adr)[- #]{0,2}|)(?P<number>\d++|NUMBER|N{2,}+|X{2,}+"
     r"|[{<\[]++ ?(?i:number|num|id|n++|x++) ?[}>\]]++)(?P<gap>\]?(?:[.:] ++| [-–—] | ))(?=\S)"
@@ -75,7 +78,9 @@ def split_title(title: str, number: int | None = None) -> tuple[Numbering | None
     if not found or (number is not None and not (digits.isdigit() and int(digits) == number)):
         return None, title
     is_padded = re.fullmatch(r"0\d+|N{2,}|X{2,}", digits)
-    return Numbering(found["prefix"], len(digits) if is_padded else 1, found["gap"]), title[found.end() :]
+    return Numbering(found["prefix"], len(digits) if is_padded else 1, found["gap"]), title[
+        found.end() :
+    ]
 
 
 class Sample:
@@ -88,8 +93,12 @@ class Sample:
         pairs = (re.match(r"([\w-]+): *(.*)", line) for line in lines[:start])
         self.front = {pair[1]: pair[2].strip().strip("\"'") for pair in pairs if pair}
         blocks = outline([""] * start + lines[start:]).blocks
-        self.headings = [(b.start, *split_heading(lines[b.start])) for b in blocks if b.kind == "heading"]
-        self.title_line = self.headings[0][0] if self.headings and self.headings[0][1] == 1 else None
+        self.headings = [
+            (b.start, *split_heading(lines[b.start])) for b in blocks if b.kind == "heading"
+        ]
+        self.title_line = (
+            self.headings[0][0] if self.headings and self.headings[0][1] == 1 else None
+        )
         self.sections = self.headings[self.title_line is not None :]
 
     @property
@@ -103,19 +112,26 @@ class Sample:
 
     def field(self, role: str) -> tuple[int, re.Match[str]] | None:
         found = ((n, FIELD.match(self.lines[n][:300])) for n in self.field_lines)
-        return next(((n, f) for n, f in found if f and role_of(f[2]) == role and not is_header_row(f[0])), None)
+        return next(
+            ((n, f) for n, f in found if f and role_of(f[2]) == role and not is_header_row(f[0])),
+            None,
+        )
 
     def section(self, role: str) -> range | None:
         """The lines under the first heading with a role."""
         ends = [line for line, _, _ in self.sections[1:]] + [len(self.lines)]
         spans = zip(self.sections, ends, strict=False)
-        return next((range(at + 1, end) for (at, _, name), end in spans if role_of(name) == role), None)
+        return next(
+            (range(at + 1, end) for (at, _, name), end in spans if role_of(name) == role), None
+        )
 
     @property
     def status(self) -> str:
         field, section = self.field("status"), self.section("status")
         text = " ".join(self.lines[n] for n in section or ())
-        word = re.search(r"[^\W\d_]+", field[1][4] if field else text or self.front.get("status", ""))
+        word = re.search(
+            r"[^\W\d_]+", field[1][4] if field else text or self.front.get("status", "")
+        )
         return word[0] if word else ""
 
     def form(self) -> Form:
@@ -145,7 +161,11 @@ class Sample:
 
 def is_header_row(line: str) -> bool:
     """Whether a table row names several fields, whose values stand in the row below."""
-    return "|" in line and sum(role_of(plain(cell)) in ("status", "date", "user") for cell in table_cells(line)) > 1
+    return (
+        "|" in line
+        and sum(role_of(plain(cell)) in ("status", "date", "user") for cell in table_cells(line))
+        > 1
+    )
 
 
 def learn(template: Sample | None, records: Sequence[Sample], fallback: Sample) -> Form:
@@ -161,7 +181,9 @@ def learn(template: Sample | None, records: Sequence[Sample], fallback: Sample) 
         if records and (records[-1].field("status") or "status" in records[-1].front):
             form = forms[-1]._replace(headings=form.headings)
     # A template spells these as placeholders, so the records know better.
-    status = next((f.status for f in reversed(forms) if f.status), form.status.replace("STATUS", "Accepted"))
+    status = next(
+        (f.status for f in reversed(forms) if f.status), form.status.replace("STATUS", "Accepted")
+    )
     numbered = [f.numbering for f in forms if f.numbering]
     numbering = numbered[-1]._replace(width=max(n.width for n in numbered)) if numbered else None
     if template and form.numbering and not numbering:
@@ -173,7 +195,9 @@ def learn(template: Sample | None, records: Sequence[Sample], fallback: Sample) 
         or role_of(key) in ("status", "date", "user", "models")
         or (len(forms) > 1 and value and all(other.front.get(key) == value for other in forms))
     }
-    return form._replace(front=front, status=status, numbering=numbering if usable or numbered else form.numbering)
+    return form._replace(
+        front=front, status=status, numbering=numbering if usable or numbered else form.numbering
+    )
 
 
 def _common(forms: Sequence[Form]) -> Form:

@@ -33,7 +33,9 @@ def with_row(text: str, new: Row, known: Mapping[str, int | None]) -> str:
     if quote(new.name) in text or new.name in text:
         return text
     rows = _rows(lines, known)
-    edit = _under_status(lines, rows, new, known) or (_beside(lines, rows, new, known) if rows else _first(lines, new))
+    edit = _under_status(lines, rows, new, known) or (
+        _beside(lines, rows, new, known) if rows else _first(lines, new)
+    )
     return apply(text, [edit]) if edit else text
 
 
@@ -48,7 +50,9 @@ def _rows(lines: Sequence[str], known: Mapping[str, int | None]) -> dict[int, st
     return rows
 
 
-def _beside(lines: Sequence[str], rows: Mapping[int, str], new: Row, known: Mapping[str, int | None]) -> Edit:
+def _beside(
+    lines: Sequence[str], rows: Mapping[int, str], new: Row, known: Mapping[str, int | None]
+) -> Edit:
     """A row like the newest one: after the last, or before the first when the newest lead."""
     order = [(known[name] or 0, name) for name in rows.values()]
     is_descending = len(order) > 1 and order == sorted(order, reverse=True)
@@ -60,7 +64,9 @@ def _beside(lines: Sequence[str], rows: Mapping[int, str], new: Row, known: Mapp
     return Edit(at, at, row) if is_descending else Edit(end, end, row)
 
 
-def _under_status(lines: Sequence[str], rows: Mapping[int, str], new: Row, known: Mapping[str, int | None]) -> Edit | None:
+def _under_status(
+    lines: Sequence[str], rows: Mapping[int, str], new: Row, known: Mapping[str, int | None]
+) -> Edit | None:
     """Some indexes have a heading for each status."""
     headings = [number for number, line in enumerate(lines) if line.startswith("#")]
     start = next((n for n in headings if re.match(rf"#+ {new.status}\b", lines[n].lower())), None)
@@ -82,12 +88,19 @@ def _first(lines: Sequence[str], new: Row) -> Edit | None:
         if line.startswith("<!-- adrlog") and "stop" not in line:
             row = f"- [ADR-{_number(new)}]({quote(new.name)}) - {escaped(new.title)}"
             return Edit(number + 1, number + 1, f"\n{row}")
-        names = [fold(plain(cell)) for cell in table_cells(line)] if _is_ruler(lines, number + 1) else []
+        names = (
+            [fold(plain(cell)) for cell in table_cells(line)]
+            if _is_ruler(lines, number + 1)
+            else []
+        )
         if "title" in names and "status" in names:
             end = number + 2
             while end < len(lines) and "|" in lines[end]:
                 end += 1
-            cells = [_by_header(name, "", new) or (_number(new) if not at else "") for at, name in enumerate(names)]
+            cells = [
+                _by_header(name, "", new) or (_number(new) if not at else "")
+                for at, name in enumerate(names)
+            ]
             cells[names.index("title")] = f"[{escaped(new.title)}]({quote(new.name)})"
             return Edit(end, end, f"| {' | '.join(cells)} |")
     return None
@@ -121,13 +134,20 @@ def _item_like(line: str, old: Row, new: Row) -> str:
     mark, before = re.split(r"(?<=[-*+.)] )", line[: link.start()], maxsplit=1)
     mark = re.sub(r"\d+", lambda n: str(int(n[0]) + 1), mark)
     made, after = _linked(link[0], old, new), line[link.end() :]
-    facts = re.search(r"(?i)(?:\W+(?:accepted|proposed|rejected|\d{4}-\d\d-\d\d))+\W*$", after[-200:])
-    tail = _DATE.sub(new.date, _STATUS.sub(lambda s: cased(new.status, s[0]), facts[0])) if facts else ""
+    facts = re.search(
+        r"(?i)(?:\W+(?:accepted|proposed|rejected|\d{4}-\d\d-\d\d))+\W*$", after[-200:]
+    )
+    tail = (
+        _DATE.sub(new.date, _STATUS.sub(lambda s: cased(new.status, s[0]), facts[0]))
+        if facts
+        else ""
+    )
     gap = re.match(r"\W*", after)
     assert gap
     if escaped(new.title) not in made and has_words(after[: -len(facts[0])] if facts else after):
         tail = f"{gap[0]}{escaped(new.title)}{tail}"
-    return f"{mark}{_relabelled(before, old, new) if has_words(before) else before}{made}{tail or after * (not has_words(after))}"
+    before = _relabelled(before, old, new) if has_words(before) else before
+    return mark + before + made + (tail or ("" if has_words(after) else after))
 
 
 def _linked(cell: str, old: Row, new: Row) -> str:
@@ -141,7 +161,10 @@ def _linked(cell: str, old: Row, new: Row) -> str:
 
 def _relabelled(label: str, old: Row, new: Row) -> str:
     """A label for the new record: its file name, its ID, its title, or its ID and title."""
-    for was, now in ((old.name, new.name), (old.name.rpartition(".")[0], new.name.rpartition(".")[0])):
+    for was, now in (
+        (old.name, new.name),
+        (old.name.rpartition(".")[0], new.name.rpartition(".")[0]),
+    ):
         if label.endswith(was):
             return label.removesuffix(was) + escaped(now)
     if fold(label) in ("link", "view", "open", "read"):
@@ -153,12 +176,18 @@ def _relabelled(label: str, old: Row, new: Row) -> str:
         value = f"{new.number:0{len(key[2]) if key[2][0] == '0' else 1}}"
     else:
         return escaped(new.title)
-    return f"{key[1]}{value}{key[3]}" + (escaped(new.title) if has_words(label[key.end() :]) else "")
+    return f"{key[1]}{value}{key[3]}" + (
+        escaped(new.title) if has_words(label[key.end() :]) else ""
+    )
 
 
 def _by_header(name: str, sample: str, new: Row) -> str:
     word = re.search(r"[A-Za-z]+", sample)
-    values = {"status": cased(new.status, word[0] if word else "A"), "date": new.date, "user": escaped(new.user)}
+    values = {
+        "status": cased(new.status, word[0] if word else "A"),
+        "date": new.date,
+        "user": escaped(new.user),
+    }
     is_title = name in ("title", "name", "summary", "제목", "タイトル")
     return escaped(new.title) if is_title else values.get(role_of(name), "")
 
@@ -177,7 +206,13 @@ def with_status(text: str, name: str, status: str) -> str:
     lines = split_lines(text)
     cell = rf"(?<=\|)(\s*+)({_STATUS.pattern.removeprefix('(?i)')})(?=\s*+\|)"
     edits = [
-        Edit(n, n + 1, re.sub(cell, lambda s: s[1] + cased(status, s[2]), lines[n], count=1, flags=re.IGNORECASE))
+        Edit(
+            n,
+            n + 1,
+            re.sub(
+                cell, lambda s: s[1] + cased(status, s[2]), lines[n], count=1, flags=re.IGNORECASE
+            ),
+        )
         for n in _rows(lines, {name: None})
     ]
     return apply(text, edits[:1])
@@ -192,7 +227,10 @@ def with_toctree_entry(text: str, new: str, known: Sequence[str]) -> str:
         below = range(start + 1, len(lines))
         end = content_end(lines, next((n for n in below if re.match(r"\S", lines[n])), len(lines)))
         entries = {n: re.sub(r".*<|>$", "", lines[n].strip()) for n in range(start + 1, end)}
-        if any(entry in (stem, new) or ("*" in entry and _globs(entry, stem)) for entry in entries.values()):
+        if any(
+            entry in (stem, new) or ("*" in entry and _globs(entry, stem))
+            for entry in entries.values()
+        ):
             return text
         trees.append((start, end, [n for n, entry in entries.items() if entry in stems]))
     listing = [tree for tree in trees if tree[2]] or (trees if "/" not in new else [])
@@ -200,7 +238,9 @@ def with_toctree_entry(text: str, new: str, known: Sequence[str]) -> str:
         return text
     start, end, listed = listing[-1]
     like = lines[listed[-1] if listed else end - 1] if end > start + 1 else "   "
-    entry = like[: len(like) - len(like.lstrip())] + (new if like.rstrip().endswith(".rst") else stem)
+    entry = like[: len(like) - len(like.lstrip())] + (
+        new if like.rstrip().endswith(".rst") else stem
+    )
     needs_gap = not listed and (end == start + 1 or like.lstrip().startswith(":"))
     at = listed[-1] + 1 if listed else end
     return apply(text, [Edit(at, at, "\n" * needs_gap + entry)])

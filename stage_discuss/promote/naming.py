@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-_DATED = re.compile(r"((?:19|20)\d\d(-?)(?:0[1-9]|1[0-2])\2(?:0[1-9]|[12]\d|3[01]))([-_]).+(\.md|\.rst)")
+_DATED = re.compile(
+    r"((?:19|20)\d\d(-?)(?:0[1-9]|1[0-2])\2(?:0[1-9]|[12]\d|3[01]))([-_]).+(\.md|\.rst)"
+)
 _NUMBERED = re.compile(r"((?:[A-Za-z]{1,8}[-_]?)?)(\d{1,9})(?:([-_. ]).*)?(\.md|\.rst)")
 
 
@@ -24,7 +26,10 @@ class Naming(NamedTuple):
 
 
 def is_template(name: str) -> bool:
-    form = r"(?:[a-z]*+[-_]?(?:0++|x++|n++)[-_]?)?_?(?:(?:adr|madr|decision|record)[-_])?template\.(?:md|rst)"
+    form = (
+        r"(?:[a-z]*+[-_]?(?:0++|x++|n++)[-_]?)?_?(?:(?:adr|madr|decision|record)[-_])"
+        r"?template\.(?:md|rst)"
+    )
     return re.fullmatch(form, name.lower()) is not None
 
 
@@ -33,7 +38,11 @@ def read_name(name: str) -> tuple[Naming, int | None] | None:
     if dated := _DATED.fullmatch(name):
         return Naming("", 0, dated[3], dated[4], dated[2].join(("%Y", "%m", "%d"))), None
     found = _NUMBERED.fullmatch(name)
-    return (Naming(found[1], len(found[2]), found[3] or "", found[4]), int(found[2])) if found else None
+    return (
+        (Naming(found[1], len(found[2]), found[3] or "", found[4]), int(found[2]))
+        if found
+        else None
+    )
 
 
 def usual(names: Iterable[str]) -> Naming | None:
@@ -51,4 +60,6 @@ def next_number(naming: Naming, names: Iterable[str]) -> int | None:
         return None
     same = ("", naming.prefix.lower().rstrip("-_"))
     read = (found for found in map(read_name, names) if found)
-    return 1 + max((n or 0 for other, n in read if other.prefix.lower().rstrip("-_") in same), default=0)
+    return 1 + max(
+        (n or 0 for other, n in read if other.prefix.lower().rstrip("-_") in same), default=0
+    )

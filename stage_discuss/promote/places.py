@@ -45,8 +45,12 @@ def find_place(state: State, request: Request) -> Place:
     if request.to or setting:
         path = Path(os.path.realpath(request.to or root / str(setting)))
         if not request.to and not path.is_relative_to(root):
-            raise DiscussError(f"the setting promote.to leads outside the repository, to {path}; correct it")
-        return _named(path, "--to names it" if request.to else "the setting promote.to names it", above)
+            raise DiscussError(
+                f"the setting promote.to leads outside the repository, to {path}; correct it"
+            )
+        return _named(
+            path, "--to names it" if request.to else "the setting promote.to names it", above
+        )
     found = next(filter(None, map(_stage, above)), None)
     for folder in () if found else above:
         places = list(dict.fromkeys(_declared(folder, component))) or _usual(folder)
@@ -59,7 +63,9 @@ def find_place(state: State, request: Request) -> Place:
     place = found or _document(component, request)
     real = Path(os.path.realpath(place.path))
     if not real.is_relative_to(root):
-        raise Refused(f"{place.path} leads outside the repository; if you mean it, name it with --to")
+        raise Refused(
+            f"{place.path} leads outside the repository; if you mean it, name it with --to"
+        )
     return place._replace(path=real)
 
 
@@ -82,20 +88,31 @@ def _stage(folder: Path) -> Place | None:
     if (stage / "work").is_dir() and (decisions.is_dir() or (stage / "decisions").is_dir()):
         return Place("harness", stage, "the repository has the Stage harness")
     records = decisions / "records" if (decisions / "records").is_dir() else decisions
-    return Place("folder", records, "it is Stage's folder of decisions") if records.is_dir() else None
+    return (
+        Place("folder", records, "it is Stage's folder of decisions") if records.is_dir() else None
+    )
 
 
 def _declared(folder: Path, component: Path) -> Iterator[Place]:
     """The folders that a tool's own config names."""
-    readers = {".adr-dir": _adr_tools, "adrs.toml": _adrs, ".log4brains.yml": _log4brains, ".adr": _pyadr}
+    readers = {
+        ".adr-dir": _adr_tools,
+        "adrs.toml": _adrs,
+        ".log4brains.yml": _log4brains,
+        ".adr": _pyadr,
+    }
     for name, reader in readers.items():
         if (config := folder / name).is_file():
             text = files.read_text(config).text
             try:
                 where, style = reader(text, Path(os.path.relpath(component, folder)))
-                yield Place("folder", Path(os.path.normpath(folder / where)), f"{name} names it", style)
+                yield Place(
+                    "folder", Path(os.path.normpath(folder / where)), f"{name} names it", style
+                )
             except Exception as error:  # each parser has errors of its own, and shapes to miss
-                raise DiscussError(f"{config} cannot be read ({error}); correct it, or use --to") from None
+                raise DiscussError(
+                    f"{config} cannot be read ({error}); correct it, or use --to"
+                ) from None
 
 
 def _adr_tools(text: str, _component: Path) -> tuple[str, str]:
@@ -104,7 +121,10 @@ def _adr_tools(text: str, _component: Path) -> tuple[str, str]:
 
 def _adrs(text: str, _component: Path) -> tuple[str, str]:
     config = tomllib.loads(text)
-    return config.get("adr_dir", "doc/adr"), "adrs" if config.get("mode") in ("ng", "nextgen") else "adr-tools"
+    return config.get("adr_dir", "doc/adr"), "adrs" if config.get("mode") in (
+        "ng",
+        "nextgen",
+    ) else "adr-tools"
 
 
 def _pyadr(text: str, _component: Path) -> tuple[str, str]:
@@ -129,15 +149,29 @@ def _usual(folder: Path) -> list[Place]:
     found = [path for name in _FOLDERS if (path := folder / name).is_dir()]
     used = [path for path in found if any(naming.read_name(p.name) for p in path.rglob("*"))]
     # `decisions/` may as well be a package of code.
-    fresh = [p for p in found if all(q.suffix in _TEXT or q.name[0] == "." or q.is_dir() for q in p.iterdir())]
+    fresh = [
+        p
+        for p in found
+        if all(q.suffix in _TEXT or q.name[0] == "." or q.is_dir() for q in p.iterdir())
+    ]
     return [Place("folder", path, "it is the nearest folder of records") for path in used or fresh]
 
 
 def _document(component: Path, request: Request) -> Place:
     if request.style:
-        where = "doc/adr" if request.style == "adr-tools" else "docs/decisions" if request.style in ("madr3", "madr4", "rst") else "docs/adr"
+        where = (
+            "doc/adr"
+            if request.style == "adr-tools"
+            else "docs/decisions"
+            if request.style in ("madr3", "madr4", "rst")
+            else "docs/adr"
+        )
         return Place("folder", component / where, f"it is the usual folder for {request.style}")
     for name in _DOCUMENTS:
         if (component / name).is_file():
             return Place("document", component / name, "it is the component's design document")
-    return Place("document", component / _DOCUMENTS[0], "there is no folder of records or design document yet")
+    return Place(
+        "document",
+        component / _DOCUMENTS[0],
+        "there is no folder of records or design document yet",
+    )

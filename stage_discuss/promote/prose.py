@@ -35,15 +35,25 @@ class Prose(NamedTuple):
                 opener, line = fence[2], line if fence[3].strip() else f"{line.rstrip()}text"
             elif number not in code:
                 line = self._line(line)
-            if tidy and tidy[-1] and line and (kind != before or fence) and not _nests(before, line):
+            if (
+                tidy
+                and tidy[-1]
+                and line
+                and (kind != before or fence)
+                and not _nests(before, line)
+            ):
                 tidy.append("")
             if line or (tidy and tidy[-1]):
                 tidy.append(line)
         return trim([*tidy, opener] if opener and outline(lines).unclosed else tidy)
 
     def _line(self, line: str) -> str:
-        line = re.sub(r"^((?: *+(?:>|[-*+] |\d{1,9}[.)] ))*+ *+)#{1,6} +(.+)", r"\1**\2**:", line.rstrip())
+        line = re.sub(
+            r"^((?: *+(?:>|[-*+] |\d{1,9}[.)] ))*+ *+)#{1,6} +(.+)", r"\1**\2**:", line.rstrip()
+        )
         line = re.sub(r"^( *+)(?=(?:=++|-++|\*{3,}+|_{3,}+)$|\[[^\]]*+\]:)", r"\1\\", line)
+        if re.fullmatch(r" *+\|[ :|-]++", line):  # a table's ruler, spaced as its rows are
+            return re.sub(r"(?<=\|) *+([:-]++) *+", r" \1 ", line)
         return re.sub(r"^( *+)[-*+] ++", rf"\1{self.bullet} ", line)
 
     def links(self, text: str) -> str:
@@ -60,7 +70,9 @@ class Prose(NamedTuple):
 
 def inert(text: str) -> str:
     """Escape tags, and make images and script links mere text."""
-    text = re.sub(r"(?<!\\)((?:\\\\)*+)<(?!https?://[^\s<>]{1,500}>)(?=[A-Za-z/!?])", r"\1\\<", text)
+    text = re.sub(
+        r"(?<!\\)((?:\\\\)*+)<(?!https?://[^\s<>]{1,500}>)(?=[A-Za-z/!?])", r"\1\\<", text
+    )
     text = re.sub(r"(?i)\]\((?=\s*+(?:javascript|data|vbscript):)", r"]\\(", text)
     return text.replace("![", "!\\[")
 

@@ -42,7 +42,9 @@ def front_matter(metadata: Mapping[str, Any]) -> str:
     return str(frontmatter.dumps(post, sort_keys=False, width=10**6)).strip()
 
 
-def render(form: Form, content: Content, number: int | None, extra: Mapping[str, str] | None = None) -> str:
+def render(
+    form: Form, content: Content, number: int | None, extra: Mapping[str, str] | None = None
+) -> str:
     """`extra` is the text for sections that only one convention has, by their role."""
     values = {
         "status": cased(content.request.status, form.status),
@@ -57,18 +59,28 @@ def render(form: Form, content: Content, number: int | None, extra: Mapping[str,
     if "status" in roles:
         values["status"] = "\n\n".join([values["status"], *content.links])
         content.links = []
-    elif "status" not in metadata and not re.search(re.escape(values["status"]), fields) and not extra:
+    elif (
+        "status" not in metadata
+        and not re.search(re.escape(values["status"]), fields)
+        and not extra
+    ):
         content.links.insert(0, f"Status: {content.request.status}")
     parts = [front_matter(metadata)] if metadata else []
     parts += [f"# {title}"] * (form.has_title or "title" not in metadata)
-    parts += [fields, *_sections(form, content, values | dict(extra or {})), f"<!-- {content.marker} -->"]
+    parts += [
+        fields,
+        *_sections(form, content, values | dict(extra or {})),
+        f"<!-- {content.marker} -->",
+    ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _metadata(form: Form, content: Content, number: int | None) -> Iterator[tuple[str, Any]]:
     title = one_line(content.request.title or content.discussion.header.title)
     values: dict[str, Any] = {
-        "status": cased(content.request.status, form.front.get("status", "").lstrip("{[<").replace("STATUS", "")),
+        "status": cased(
+            content.request.status, form.front.get("status", "").lstrip("{[<").replace("STATUS", "")
+        ),
         "date": content.date,
         "user": content.user,
         "models": ", ".join(content.models),
@@ -81,7 +93,9 @@ def _metadata(form: Form, content: Content, number: int | None) -> Iterator[tupl
                 yield key, f"{sample[: digits.start()]}{number:0{len(digits[0])}}"
             elif number is not None:
                 yield key, number
-        elif value := values.get(role_of(key) or key, {"true": True, "false": False}.get(sample, sample)):
+        elif value := values.get(
+            role_of(key) or key, {"true": True, "false": False}.get(sample, sample)
+        ):
             yield key, value
 
 
@@ -92,12 +106,16 @@ def _fields(lines: list[str], values: Mapping[str, str]) -> Iterator[str]:
         field, below = FIELD.match(line[:300]), "".join(lines[number + 1 : number + 2])
         is_table_top = "|" in line and re.fullmatch(r"[\s:|-]+", below) and "-" in below
         if is_header_row(line):
-            cells = (values.get(role_of(cell), "").replace("|", "\\|") for cell in table_cells(line))
+            cells = (
+                values.get(role_of(cell), "").replace("|", "\\|") for cell in table_cells(line)
+            )
             made = [line, below, f"| {' | '.join(cells)} |"]
         elif field and role_of(field[2]) in values:
             value = values[role_of(field[2])].replace("|", "\\|" if "|" in field[3] else "|")
             space = "" if field[3].endswith(" ") else " "
-            made = [f"{field[1]}{field[2]}{field[3]}{space}{value}{field[5]}"] + [below] * bool(is_table_top)
+            made = [f"{field[1]}{field[2]}{field[3]}{space}{value}{field[5]}"] + [below] * bool(
+                is_table_top
+            )
         else:
             made = [line, below] if is_table_top else []
         if made:
@@ -111,7 +129,10 @@ def _sections(form: Form, content: Content, values: Mapping[str, str]) -> Iterat
     for role, title in (("decision", "Decision"), ("question", "Context")):
         if role not in {heading.role for heading in headings}:
             first = next((n for n, h in enumerate(headings) if h.role not in values), len(headings))
-            headings.insert(first + (role == "question" and headings[first].role == "decision"), Heading(title, role, level))
+            headings.insert(
+                first + (role == "question" and headings[first].role == "decision"),
+                Heading(title, role, level),
+            )
     roles = [heading.role for heading in headings]
     decision = roles.index("decision")
     # A part is whole in its own section only after the decision; before, it is a short list.
@@ -133,7 +154,7 @@ def _sections(form: Form, content: Content, values: Mapping[str, str]) -> Iterat
 def _own_text(content: Content, role: str, values: Mapping[str, str], is_early: bool) -> str:
     match role:
         case "decision":
-            return content.decision
+            return f"{content.decision}\n\n{content.outcome()}".rstrip()
         case "question":
             return content.question()
         case "why":

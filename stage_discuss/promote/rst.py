@@ -46,7 +46,9 @@ def as_markdown(text: str) -> str:
 
 def convert(markdown: str, levels: Sequence[Adornment] = _DEFAULTS) -> str:
     if not is_tame(markdown):
-        raise Refused("the record is too intricate for reStructuredText; promote it to a .md file with --to")
+        raise Refused(
+            "the record is too intricate for reStructuredText; promote it to a .md file with --to"
+        )
     parser = MarkdownIt("commonmark", {"maxNesting": 200}).enable("table").disable("reference")
     return _Writer(levels).blocks(SyntaxTreeNode(parser.parse(markdown)))
 

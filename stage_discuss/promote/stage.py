@@ -32,11 +32,18 @@ class Card:
         start = next((n for n in range(self.end) if self.lines[n].startswith(f"{key}:")), None)
         if start is None:
             return range(0)
-        return range(start, next(n for n in range(start + 1, self.end + 1) if not re.match(r"\s|- ", self.lines[n])))
+        return range(
+            start,
+            next(
+                n for n in range(start + 1, self.end + 1) if not re.match(r"\s|- ", self.lines[n])
+            ),
+        )
 
     def values(self, key: str) -> list[str]:
         text = "\n".join(self.lines[number] for number in self.span(key)).partition(":")[2]
-        parts = (part.strip().removeprefix("- ").strip("[]\"' ") for part in re.split(r"[,\n]", text))
+        parts = (
+            part.strip().removeprefix("- ").strip("[]\"' ") for part in re.split(r"[,\n]", text)
+        )
         return [part for part in parts if part]
 
     def value(self, key: str) -> str:
@@ -48,11 +55,19 @@ class Card:
         if value in values:
             return []
         if len(span) > 1:
-            return [Edit(span.stop, span.stop, f"{self.lines[span[-1]].partition('-')[0]}- {value}")]
+            return [
+                Edit(span.stop, span.stop, f"{self.lines[span[-1]].partition('-')[0]}- {value}")
+            ]
         listed = ", ".join([*values, value])
         if not span:
             return [Edit(self.end, self.end, f"{key}: {listed}")]
-        return [Edit(span.start, span.stop, f"{key}: [{listed}]" if "[" in self.lines[span.start] else f"{key}: {listed}")]
+        return [
+            Edit(
+                span.start,
+                span.stop,
+                f"{key}: [{listed}]" if "[" in self.lines[span.start] else f"{key}: {listed}",
+            )
+        ]
 
 
 def _with_value(text: str, key: str, value: str) -> str:
@@ -64,9 +79,17 @@ class Harness:
         self.state, self.request, self.stage = state, request, stage
         self.official = stage / "official" / "decisions"
         self.pending = stage / "decisions" / "pending"
-        paths = [path for path in sorted(stage.rglob("*.md")) if path.is_file() and not path.is_symlink()]
-        self.cards = [Card(path, path.read_bytes().decode("utf-8-sig", "replace")) for path in paths]
-        self.records = [path for path in paths if re.match(r"DE?-\d+", path.name) and path.parent.name != "transcripts"]
+        paths = [
+            path for path in sorted(stage.rglob("*.md")) if path.is_file() and not path.is_symlink()
+        ]
+        self.cards = [
+            Card(path, path.read_bytes().decode("utf-8-sig", "replace")) for path in paths
+        ]
+        self.records = [
+            path
+            for path in paths
+            if re.match(r"DE?-\d+", path.name) and path.parent.name != "transcripts"
+        ]
 
     def plan(self) -> Plan:
         card, principles = self._checked()
@@ -80,7 +103,13 @@ class Harness:
         content.transcript = transcript if self.request.transcript else None
         olds = [supersede.pick(wanted, self.records) for wanted in self.request.supersedes]
         content.links = [f"Supersedes {link(old.stem, relative(old, path.parent))}" for old in olds]
-        status = "promoted" if path == target else "open" if self.request.status == "proposed" else "decided"
+        status = (
+            "promoted"
+            if path == target
+            else "open"
+            if self.request.status == "proposed"
+            else "decided"
+        )
         metadata = {"id": name, "work_item": card.value("id"), "status": status}
         metadata |= {"supersedes": ", ".join(old.stem for old in olds)} if olds else {}
         text = f"{record.front_matter(metadata)}\n\n{self._body(content, name, principles)}"
@@ -89,13 +118,22 @@ class Harness:
         remarks = []
         for old in olds:
             if old.is_relative_to(self.stage / "official") and not self._allows(card, old):
-                remarks.append(f"{old.stem} has no link back: {card.value('id')} does not list it under `promotes`.")
+                remarks.append(
+                    f"{old.stem} has no link back: {card.value('id')} does not list it "
+                    f"under `promotes`."
+                )
             else:
                 writes += edited(old, partial(_with_value, key="superseded_by", value=name))
         if path == target:
             row = partial(_with_row, name=name, title=content.title, user=content.user)
             writes += edited(index, row) if index.exists() else created(index, row(_EMPTY_INDEX))
-        return Plan(path, text, writes, transcript, remarks=[*remarks, self._remaining(card, path, target, index)])
+        return Plan(
+            path,
+            text,
+            writes,
+            transcript,
+            remarks=[*remarks, self._remaining(card, path, target, index)],
+        )
 
     def _checked(self) -> tuple[Card, list[str]]:
         """The work card and the principles, or one error that lists the choices for both."""
@@ -110,8 +148,14 @@ class Harness:
         card = next((c for i, c in cards.items() if digits and int(i[2:]) == int(digits[1])), None)
         problems = []
         if card is None:
-            given = f"no work card is {self.request.work_item}" if self.request.work_item else "it needs --work-item"
-            choices = "".join(f"\n  {key}  {each.value('title')}".rstrip() for key, each in cards.items())
+            given = (
+                f"no work card is {self.request.work_item}"
+                if self.request.work_item
+                else "it needs --work-item"
+            )
+            choices = "".join(
+                f"\n  {key}  {each.value('title')}".rstrip() for key, each in cards.items()
+            )
             problems.append(f"{given}. The cards are:{choices or ' none yet'}")
         wrong = [name for name in self.request.principles if fold(name) not in known]
         if wrong or not self.request.principles:
@@ -126,7 +170,9 @@ class Harness:
         path = self.stage / "official" / "canon" / "principles.md"
         lines = split_lines(files.read_text(path).text) if path.exists() else []
         rulers = {n for n, line in enumerate(lines) if re.fullmatch(r"\|[\s:|-]+", line)}
-        rows = (line for n, line in enumerate(lines) if line.startswith("|") and not {n, n + 1} & rulers)
+        rows = (
+            line for n, line in enumerate(lines) if line.startswith("|") and not {n, n + 1} & rulers
+        )
         return [name for row in rows if (name := plain("".join(table_cells(row)[:1])))]
 
     def _allows(self, card: Card, *paths: Path) -> bool:
@@ -139,7 +185,9 @@ class Harness:
         names = {path.stem for path in self.records} | {each.value("id") for each in self.cards}
         elsewhere = ""
         if workspace.is_git:
-            elsewhere = git.lines_on_branches(workspace.root, _COUNTED, [workspace.name(self.stage)])
+            elsewhere = git.lines_on_branches(
+                workspace.root, _COUNTED, [workspace.name(self.stage)]
+            )
             names |= set(re.findall(r"(?m)^id:\W*(DE?-\d+)", elsewhere))
         for reserved in card.values("reserved_ids"):
             is_meant = any(Path(name).stem == reserved for name in card.values("promotes"))
@@ -161,22 +209,32 @@ class Harness:
             "principles": "\n".join(f"- {inline(principle)}" for principle in principles),
             "scope": "The whole repository." if component == "." else f"`{component}/`",
         }
-        form = form._replace(front={}, fields=[], bullet="-", has_title=True, numbering=Numbering("DE-", 8, " "))
+        form = form._replace(
+            front={}, fields=[], bullet="-", has_title=True, numbering=Numbering("DE-", 8, " ")
+        )
         return record.render(form, content, int(name.partition("-")[2]), extra)
 
     def _remaining(self, card: Card, path: Path, target: Path, index: Path) -> str:
         name = card.value("id")
         if path == target:
             is_done = card.value("promotion") == "promoted"
-            return "No step of the harness remains." if is_done else f"What remains: set `promotion: promoted` on {name}."
+            return (
+                "No step of the harness remains."
+                if is_done
+                else f"What remains: set `promotion: promoted` on {name}."
+            )
         paths = " and ".join(relative(p, self.stage.parent) for p in (target, index))
         return (
-            "The record is pending. What remains: run stage/scripts/refresh_decision_index.py; then "
-            f"set `promotion: approved` on {name}, list {paths} under `promotes`, and promote it with the harness."
+            "The record is pending. What remains: run "
+            "stage/scripts/refresh_decision_index.py; then "
+            f"set `promotion: approved` on {name}, list {paths} under `promotes`, and "
+            f"promote it with the harness."
         )
 
 
-_EMPTY_INDEX = "# Decisions\n\n| Decision | Title | Status | Owner | Link |\n|---|---|---|---|---|\n"
+_EMPTY_INDEX = (
+    "# Decisions\n\n| Decision | Title | Status | Owner | Link |\n|---|---|---|---|---|\n"
+)
 
 
 def _with_row(text: str, name: str, title: str, user: str) -> str:

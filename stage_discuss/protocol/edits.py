@@ -108,7 +108,9 @@ def as_text(text: str) -> str:
 
 def link(label: str, target: str) -> str:
     """A Markdown link in which both parts stay text."""
-    target = re.sub(r"[\s()<>%\\|\"]", lambda c: "".join(f"%{b:02X}" for b in c[0].encode()), target)
+    target = re.sub(
+        r"[\s()<>%\\|\"]", lambda c: "".join(f"%{b:02X}" for b in c[0].encode()), target
+    )
     return f"[{escaped(label)}]({target})"
 
 

@@ -266,7 +266,7 @@ def _begins(line: str, above: str, last: Lead | None) -> bool:
     lead = read_lead(line.strip())
     if not lead:
         return False
-    after_sentence = above.rstrip("*_`)\"” ").endswith((".", "!", "?", ":", "。"))
+    after_sentence = above.rstrip('*_`)"” ').endswith((".", "!", "?", ":", "。"))
     if starts_with_verb(lead.rest):
         said = read_said(lead.rest)
         headed = len(said.phrase.split()) <= 2 or re.search(r"[:：]\s", lead.rest[:200] + " ")

@@ -17,7 +17,9 @@ KEYS = (
 )  # fmt: skip
 
 _SPELLINGS = {"settle criteria": "settle criterion", "participant": "participants"}
-_FIELD = re.compile(r"[^\w>]{0,8}+([^\W\d_][\w -]{0,30}?)[*_`]{0,3} ?[:：](?:[*_`]{1,3}(?=\s|$))?(.*)")
+_FIELD = re.compile(
+    r"[^\w>]{0,8}+([^\W\d_][\w -]{0,30}?)[*_`]{0,3} ?[:：](?:[*_`]{1,3}(?=\s|$))?(.*)"
+)
 _WAIVER = re.compile(rf"(?i)([a-z{DASHES}]{{1,40}}) in round (\d{{1,9}})\W*(.*)")
 _LINK = (
     r"\]\(<([^<>]++)>\)|\]\(([^()\s]++)\)|(https?://[^\s<>]++)"

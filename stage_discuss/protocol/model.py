@@ -119,6 +119,9 @@ class Discussion(NamedTuple):
         """The same, without its heading."""
         return trim(self.source(part).split("\n")[1:]) if part else ""
 
+    def number_of(self, position: int) -> int:
+        return self.rounds[position - 1].number
+
     def last_round_of(self, who: Who) -> Round | None:
         return next((round_ for round_ in reversed(self.rounds) if round_.signer == who), None)
 

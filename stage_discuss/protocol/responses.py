@@ -51,7 +51,9 @@ class ResponseReader:
 def _whole(entry: Entry, said: Said) -> Said:
     """Take in the stances that nested lines give to the point's parts."""
     assert entry.lead
-    if entry.lead.refs[0].first != entry.lead.refs[0].last or (said.verb and "\n" not in entry.text):
+    if entry.lead.refs[0].first != entry.lead.refs[0].last or (
+        said.verb and "\n" not in entry.text
+    ):
         return said
     parts = []
     for line in entry.text.split("\n"):

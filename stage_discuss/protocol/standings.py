@@ -25,6 +25,10 @@ class Trail(NamedTuple):
         return self.standing in OPEN
 
     @property
+    def sayings(self) -> list[Point | Response]:
+        return [self.point, *self.responses]
+
+    @property
     def latest(self) -> dict[Who, Response]:
         return {response.who: response for response in self.responses}
 

@@ -3,14 +3,12 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 DASHES = "\\-‐‑‒–—―−﹘﹣－"  # for use inside a character class
 INVISIBLE = "\u200b\u2060\ufeff"
 
-_CONTROL = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]"
-)
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
 def unix(text: str) -> str:
@@ -62,9 +60,9 @@ def first_words(text: str, width: int) -> str:
     return line if len(line) <= width else line[: width - 1].rstrip() + "…"
 
 
-def visible(text: str) -> str:
+def visible(text: str, spell: Callable[[str], str] = lambda char: ascii(char)[1:-1]) -> str:
     """Spell out escape codes and bidi controls, so that they do nothing where it is shown."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    return _CONTROL.sub(lambda found: spell(found[0]), text)
 
 
 def digest(data: str | bytes) -> str:

@@ -27,11 +27,15 @@ def duplicate_point(subject: Subject) -> Iterator[Fault]:
     for round_ in discussion.rounds:
         counted = {point.line for point in round_.points}
         for entry in round_.entries:
-            if entry.kind != "point" or entry.start in counted or entry.start in round_.placeholders:
+            if (
+                entry.kind != "point"
+                or entry.start in counted
+                or entry.start in round_.placeholders
+            ):
                 continue
             if entry.lead:
                 first = discussion.points[entry.lead.refs[0].first]
-                where = f"Round {discussion.rounds[first.round - 1].number}"
+                where = f"Round {discussion.number_of(first.round)}"
                 problem = f"The new point takes {first.id}, which is in use since {where}."
             else:
                 problem = f"The point `{first_words(entry.text, 40)}` has no ID."
@@ -69,7 +73,9 @@ def stance(subject: Subject) -> Iterator[Fault]:
     """
     for round_, group in _faulty(subject.discussion):
         first, ids = group[0], id_list(response.point for response in group)
-        own = first.fault != "unknown" and subject.discussion.points[first.point].author == first.who
+        own = (
+            first.fault != "unknown" and subject.discussion.points[first.point].author == first.who
+        )
         verbs = "maintain, withdraw or hold" if own else "agree, refute or hold"
         phrase = first_words(first.phrase, 40)
         messages = {

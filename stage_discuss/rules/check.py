@@ -59,7 +59,9 @@ def _without_cascades(findings: list[Finding]) -> list[Finding]:
     return [
         finding
         for finding in findings
-        if not (finding.round in unclear and finding.rule in ("unanswered-point", "missing-section"))
+        if not (
+            finding.round in unclear and finding.rule in ("unanswered-point", "missing-section")
+        )
         and not (finding.round in templated and finding.rule == "empty-round")
     ]
 

@@ -102,7 +102,9 @@ def conclusion(subject: Subject) -> Iterator[Fault]:
         fix = f"Add `- Promoted to: <link>`, or {reopen} and then promote it."
         yield Fault(line, "The discussion is settled, but links to no record.", fix)
     context = discussion.context
-    sections = [s for s in discussion.sections if not (context and context.start <= s.start < context.end)]
+    sections = [
+        s for s in discussion.sections if not (context and context.start <= s.start < context.end)
+    ]
     notes = [field.value for field in head.fields if "open" in field.key or field.key == "summary"]
     if head.status == "closed" and not has_words(
         "".join([head.below, *notes, *map(discussion.body, sections)])

@@ -195,7 +195,9 @@ def blank_round(subject: Subject) -> Iterator[Fault]:
     """
     if blank := subject.discussion.blank:
         problem = f"Round {subject.discussion.next_round} is still blank."
-        yield Fault(blank.start, problem, f"Fill it in, or let {subject.command('add')} replace it.")
+        yield Fault(
+            blank.start, problem, f"Fill it in, or let {subject.command('add')} replace it."
+        )
 
 
 def date_order(subject: Subject) -> Iterator[Fault]:

@@ -30,7 +30,9 @@ class Text(NamedTuple):
         try:
             return bom + self.text.encode(codec)
         except UnicodeEncodeError:
-            raise DiscussError("the text is not valid Unicode; check the locale's encoding") from None
+            raise DiscussError(
+                "the text is not valid Unicode; check the locale's encoding"
+            ) from None
 
 
 class Raced(DiscussError):
@@ -115,7 +117,9 @@ def _stage(path: Path, data: bytes) -> Path:
     spare = path.with_name(f".{path.name[-50:]}.discuss-tmp")
     spare.unlink(missing_ok=True)
     try:
-        with open(os.open(spare, os.O_WRONLY | os.O_CREAT | os.O_EXCL | OPEN_FLAGS, 0o666), "wb") as file:
+        with open(
+            os.open(spare, os.O_WRONLY | os.O_CREAT | os.O_EXCL | OPEN_FLAGS, 0o666), "wb"
+        ) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

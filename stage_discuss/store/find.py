@@ -1,5 +1,6 @@
 """Which discussion a command means."""
 
+import contextlib
 import os
 from pathlib import Path
 from shlex import quote
@@ -7,10 +8,11 @@ from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.protocol import filenames
+from stage_discuss.protocol.header import first_link
 from stage_discuss.protocol.reader import parse
 from stage_discuss.protocol.text import fold, split_lines
 from stage_discuss.store import files, git
-from stage_discuss.store.workspace import Workspace, locate, log_path, markdown_files
+from stage_discuss.store.workspace import Workspace, locate, log_path, markdown_files, record_path
 
 FileArgument = str | Path | None
 
@@ -21,6 +23,7 @@ class Found(NamedTuple):
     path: Path
     title: str
     is_open: bool
+    parent: str = ""  # the link in its `Branched from` line
 
 
 def glance(path: Path) -> Found | None:
@@ -34,7 +37,8 @@ def glance(path: Path) -> Found | None:
     except DiscussError:
         return Found(path, "", True) if known else None  # reading it properly names the cause
     if known or (discussion.header.all("status") and (discussion.rounds or discussion.blank)):
-        return Found(path, discussion.header.title, discussion.is_open)
+        parent = first_link(discussion.header.get("branched from"))
+        return Found(path, discussion.header.title, discussion.is_open, parent)
     return None
 
 
@@ -44,6 +48,18 @@ def in_folder(folder: Path) -> list[Found]:
 
 def discussions(workspace: Workspace) -> list[Found]:
     return [found for folder in workspace.folders for found in in_folder(folder)]
+
+
+def branches_of(workspace: Workspace, path: Path) -> list[Path]:
+    others = (other for other in markdown_files(path.parent) if other.is_file())
+    marked = (glance(other) for other in others if b"ranched" in _start_of(other))
+    return [f.path for f in marked if f and record_path(workspace, f.path, f.parent) == path]
+
+
+def _start_of(path: Path) -> bytes:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return file.read(20_000).replace(b"\0", b"")  # UTF-16 has a zero beside each letter
+    return b""
 
 
 def find(file: FileArgument, *, deleted_ok: bool = False) -> Path:
@@ -60,12 +76,12 @@ def find(file: FileArgument, *, deleted_ok: bool = False) -> Path:
             return locate(path)
     known = discussions(workspace)
     deleted = [Found(path, "", False) for path in workspace.deleted]
-    matches = _matching(str(file), known + deleted if deleted_ok else known)
+    matches = matching(str(file), known + deleted if deleted_ok else known)
     if len(matches) == 1:
         return matches[0].path
     if matches:
         raise DiscussError(f"{str(file)!r} fits several; name one:{_listed(workspace, matches)}")
-    if gone := _matching(Path(file).name, deleted):
+    if gone := matching(Path(file).name, deleted):
         name = workspace.name(gone[0].path)
         raise DiscussError(f"{name} was deleted; `discuss restore` with that path brings it back")
     hint = f"There are:{_listed(workspace, known)}" if known else "`discuss new TOPIC` starts one."
@@ -76,8 +92,14 @@ def handle(workspace: Workspace, path: Path) -> str:
     """The shortest FILE for a command line that means this discussion, quoted for a shell."""
     topic = filenames.topic_of(path.name)
     known = [other for folder in workspace.folders for other in markdown_files(folder)]
-    same = [p for p in known + workspace.deleted if filenames.topic_of(p.name) == topic]
-    return topic if same == [path] and topic == filenames.slug(topic) else quote(workspace.name(path))
+    same = [
+        p
+        for p in known + workspace.deleted
+        if topic in p.name.lower() and filenames.topic_of(p.name) == topic
+    ]
+    return (
+        topic if same == [path] and topic == filenames.slug(topic) else quote(workspace.name(path))
+    )
 
 
 def _is_recoverable(workspace: Workspace, path: Path) -> bool:
@@ -96,7 +118,7 @@ def _only_open(workspace: Workspace) -> Path:
     raise DiscussError(f"no discussion is open here; `discuss new TOPIC` starts one.{ended}")
 
 
-def _matching(part: str, known: list[Found]) -> list[Found]:
+def matching(part: str, known: list[Found]) -> list[Found]:
     slug = filenames.slug(part)
     exact = [found for found in known if filenames.topic_of(found.path.name) in (slug, part)]
     if exact and "/" not in part:

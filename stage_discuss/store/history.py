@@ -67,14 +67,16 @@ class History:
                 self.rounds[event["position"]] = Recorded(*fields)
                 self.cited.setdefault(event["digest"], event.get("cited", {}))
             case "seal" if event["position"] in self.rounds:
-                self.rounds[event["position"]] = self.rounds[event["position"]]._replace(sealed=True)
+                self.rounds[event["position"]] = self.rounds[event["position"]]._replace(
+                    sealed=True
+                )
             case "drop":
                 self.rounds = {at: r for at, r in self.rounds.items() if at <= event["keep"]}
             case "head":
                 self.head = event
             case "handoff":
                 values = {name: event[name] for name in Ticket._fields}
-                self.tickets.append(Ticket(**values | {"who": read_who(event["who"])}))
+                self.tickets.append(Ticket(**values)._replace(who=read_who(event["who"])))
             case "added":
                 self.added[event["reply"]] = event["round"]
                 self.refused = [other for other in self.refused if other["who"] != event["who"]]
@@ -128,5 +130,7 @@ class History:
             return []
         last = self.tickets[-1]
         if last.shared or last.blind:
-            return [w for w, t in pending.items() if t.blind or (t.shared and t.after == last.after)]
+            return [
+                w for w, t in pending.items() if t.blind or (t.shared and t.after == last.after)
+            ]
         return [last.who] if last.who in pending and last.after == len(discussion.rounds) else []

@@ -1,4 +1,4 @@
-"""Locks between processes. The system frees one when its holder dies."""
+"""Locks between processes, and where they live. The system frees one when its holder dies."""
 
 import contextlib
 import os
@@ -28,15 +28,20 @@ def history_folder(folder: Path) -> Path:
     return history
 
 
-def _lock_file(folder: Path, name: str) -> Path:
-    """In the history's folder; where that cannot be, among the system's temporary files."""
+def output_folder(folder: Path) -> Path:
+    """Where a file of ours may go: the history's folder, or else a temporary one of the user's."""
     if folder.name == FOLDER:
         with contextlib.suppress(OSError):
-            return _touched(history_folder(folder) / name)
+            if os.access(history := history_folder(folder), os.W_OK):
+                return history
     import tempfile
 
-    owner = os.getuid() if hasattr(os, "getuid") else ""
-    return _touched(Path(tempfile.gettempdir(), f"discuss-{digest(f'{owner}{folder}')[:16]}-{name}"))
+    owner = os.getuid() if hasattr(os, "getuid") else 0
+    spare = Path(tempfile.gettempdir(), f"discuss-{digest(f'{owner}{folder}')[:16]}")
+    spare.mkdir(mode=0o700, exist_ok=True)
+    if spare.is_symlink() or spare.stat().st_uid != owner:
+        raise OSError(f"{spare} is someone else's; set TMPDIR to a folder of your own")
+    return spare
 
 
 def _touched(path: Path) -> Path:
@@ -47,10 +52,14 @@ def _touched(path: Path) -> Path:
 
 
 @contextlib.contextmanager
-def locked(folder: Path, name: str = "lock", *, wait: float = PATIENCE, busy: str = "") -> Iterator[None]:
+def locked(
+    folder: Path, name: str = "lock", *, wait: float = PATIENCE, busy: str = ""
+) -> Iterator[None]:
     import locket
 
-    lock = locket.lock_file(str(_lock_file(folder, name)), timeout=wait, retry_period=0.01)
+    lock = locket.lock_file(
+        str(_touched(output_folder(folder) / name)), timeout=wait, retry_period=0.01
+    )
     try:
         lock.acquire()
     except locket.LockError:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.protocol import filenames
 from stage_discuss.protocol.text import digest, split_lines
 from stage_discuss.store import files
 from stage_discuss.store.workspace import Workspace
@@ -93,7 +94,7 @@ def freeze(folder: Path, references: Sequence[Reference]) -> str:
         {
             "path": reference.path,
             "lines": reference.lines,
-            "copy": f"{number:03}-{re.sub(r'[^A-Za-z0-9._-]', '_', Path(reference.path).name)[-80:]}.txt",
+            "copy": f"{number:03}-{filenames.slug(Path(reference.path).name)}.txt",
             "size": len(reference.data),
             "sha256": digest(reference.data),
         }
@@ -112,7 +113,9 @@ def freeze(folder: Path, references: Sequence[Reference]) -> str:
 def _home(folder: Path, bundle: str) -> Path:
     home = folder / FOLDER / bundle
     if not re.fullmatch(r"[0-9a-f]{16}", bundle) or not files.is_plainly_inside(home, folder):
-        raise Refused(f"the references {bundle!r} are no bundle in {folder}; correct that header line")
+        raise Refused(
+            f"the references {bundle!r} are no bundle in {folder}; correct that header line"
+        )
     return home
 
 

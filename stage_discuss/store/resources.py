@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.protocol.text import id_list, unix
+from stage_discuss.protocol.text import fenced, id_list, unix
 from stage_discuss.store import files
 from stage_discuss.store.settings import Settings
 
@@ -63,7 +63,7 @@ def render(settings: Settings, template: str, /, **values: object) -> str:
     environment = SandboxedEnvironment(
         loader=FunctionLoader(load), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters["ids"] = id_list
+    environment.filters |= {"ids": id_list, "fenced": fenced}
     try:
         return environment.get_template(template).render(values).strip("\n")
     except DiscussError:
@@ -74,15 +74,17 @@ def render(settings: Settings, template: str, /, **values: object) -> str:
 
 
 def _described(settings: Settings, kind: str, name: str) -> tuple[dict[str, Any], str]:
-    import frontmatter
+    from frontmatter.default_handlers import YAMLHandler
     from yaml import YAMLError
 
     from stage_discuss.store.schemas import nearest, validate
 
     path = _find(settings, f"{kind}s/{name}.md") if re.fullmatch(r"[\w-]{1,80}", name) else None
     if path is None:
-        raise DiscussError(f"no {kind} is named {name!r}. {nearest(name, names(settings, kind + 's'))}")
-    text, handler = unix(files.read_text(path).text).lstrip(), frontmatter.YAMLHandler()
+        raise DiscussError(
+            f"no {kind} is named {name!r}. {nearest(name, names(settings, kind + 's'))}"
+        )
+    text, handler = unix(files.read_text(path).text).lstrip(), YAMLHandler()
     try:
         # `frontmatter.loads` would drop a block that is no mapping without a word.
         head, body = handler.split(text) if handler.detect(text) else ("", text)
@@ -103,5 +105,7 @@ def mode(settings: Settings, name: str) -> Mode:
     if not name:
         return Mode("")
     metadata, brief = _described(settings, "mode", name)
-    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in metadata.items()}
+    values: dict[str, Any] = {
+        k: tuple(v) if isinstance(v, list) else v for k, v in metadata.items()
+    }
     return Mode(name, brief=brief, **values)

@@ -70,7 +70,9 @@ class Sources:
             path = self.workspace.root / name
             try:
                 allowed = files.is_plainly_inside(path, self.workspace.root)
-                self._index.lines[name] = split_lines(files.read_text(path).text) if allowed else None
+                self._index.lines[name] = (
+                    split_lines(files.read_text(path).text) if allowed else None
+                )
             except DiscussError:
                 self._index.lines[name] = None
         return self._index.lines[name]
@@ -92,7 +94,10 @@ class Sources:
             name = self.resolve(citation.path)
             count = len(self.lines(name) or ()) if name else 0
             if name and not 1 <= citation.first <= citation.last <= count:
-                yield citation.line, f"{citation} is cited, but {name} has {counted(count, 'line')}."
+                yield (
+                    citation.line,
+                    f"{citation} is cited, but {name} has {counted(count, 'line')}.",
+                )
             elif not name and self._is_missing(citation.path):
                 yield citation.line, f"{citation} is cited, but there is no such file."
 

@@ -143,7 +143,9 @@ class State:
             fix = f"The rest of it is used; {self.subject.command('restore')} ends this warning."
             yield warning("append-only", problem, fix)
         if self._mode_problem:
-            yield warning("missing-section", "The mode's sections are unchecked:", self._mode_problem)
+            yield warning(
+                "missing-section", "The mode's sections are unchecked:", self._mode_problem
+            )
 
     def citations(self, round_: Round) -> list[Citation]:
         return cited_in(self.discussion, round_.start, round_.end)

@@ -75,7 +75,13 @@ def _rejoin_spill(chunks: list[wrappers.Chunk]) -> None:
     for inside, after in pairwise(chunks):
         first = next((line for line in after.lines if line.strip()), "")
         spills = is_structure(first) or any(is_label(line) for _, line in unfenced(after.lines))
-        if inside.heading and inside.has_content and not after.heading and not after.fenced and spills:
+        if (
+            inside.heading
+            and inside.has_content
+            and not after.heading
+            and not after.fenced
+            and spills
+        ):
             inside.lines += after.lines
             after.lines = []
 
@@ -88,8 +94,12 @@ def _headless(chunks: list[wrappers.Chunk], thought: bool) -> list[wrappers.Chun
         if thought:  # only a label tells the answer from what was tried out above it
             labels = [number for number in starts if is_label(chunk.lines[number])]
             starts = [n for n in labels if "esponses" in chunk.lines[n]][-1:] or labels
-            marker = max((n for n, x in enumerate(chunk.lines) if reasoning.THOUGHT.fullmatch(x)), default=-1)
-            after = next((n for n in range(marker + 1, len(chunk.lines)) if chunk.lines[n].strip()), 0)
+            marker = max(
+                (n for n, x in enumerate(chunk.lines) if reasoning.THOUGHT.fullmatch(x)), default=-1
+            )
+            after = next(
+                (n for n in range(marker + 1, len(chunk.lines)) if chunk.lines[n].strip()), 0
+            )
             starts = starts or ([after] if is_structure(chunk.lines[after]) else [])
         if starts:
             start = starts[0]
@@ -121,7 +131,9 @@ def _written(
         removed.append(f"the words after the round ({first_words(after, 40)!r})")
     lines = layout.rejoined_paths(marks.with_addresses(body, addresses).split("\n"), is_file)
     lost_marks = body[-20:] != text[-20:]
-    cut = "the fence around it never closes" if chunk.unclosed else ending.cut_off(lines, lost_marks)
+    cut = (
+        "the fence around it never closes" if chunk.unclosed else ending.cut_off(lines, lost_marks)
+    )
     return Written(chunk.heading, "\n".join(lines), chunk.fenced, cut, removed)
 
 

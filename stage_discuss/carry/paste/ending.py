@@ -12,7 +12,8 @@ _CLOSER = re.compile(
     r"|let me know (?:if|whether|when|how|what) (?:you|there|anything|this|i )"
     r"|(?:i )?hope (?:this|that) helps|feel free to |(?:i'm |i am )?happy to "
     r"|if you(?:'d| would)? (?:like|want),? (?:i can|me to)|is there anything else"
-    r"|(?:you can |please )?(?:now |just )?(?:paste|append|copy) (?:this|that|it|the (?:above|round))"
+    r"|(?:you can |please )?(?:now |just )?(?:paste|append|copy) (?:this|that|it|the "
+    r"(?:above|round))"
     r"|(?:that's|that is|that concludes) (?:my |the )?round)",
     re.IGNORECASE,
 )

@@ -53,7 +53,7 @@ def _rebulleted(line: str) -> str:
     if not found:
         return line
     depth = len(found[1]) - 1 if "\t" in found[1] else len(found[1]) // 2
-    return f"{'  ' * depth}{found[2] if found[2][-1] == '.' else '-'} {line[found.end():]}"
+    return f"{'  ' * depth}{found[2] if found[2][-1] == '.' else '-'} {line[found.end() :]}"
 
 
 def _is_tab_row(line: str) -> bool:

@@ -18,7 +18,9 @@ from stage_discuss.protocol.text import DASHES, INVISIBLE
 GLYPHS = "⏺●•✦"
 
 _DRESS = re.compile(rf"\[cite_start\]|\[cite: [\d, ]++\]|\[span_\d++\]\(\w++\)|[{INVISIBLE}]")
-_BARE_ROUND = re.compile(rf"[*_]{{0,3}}round\s\S{{1,9}}?[*_]*+(?:$|\s*+[{DASHES}:：|·])", re.IGNORECASE)
+_BARE_ROUND = re.compile(
+    rf"[*_]{{0,3}}round\s\S{{1,9}}?[*_]*+(?:$|\s*+[{DASHES}:：|·])", re.IGNORECASE
+)
 _LABEL = re.compile(rf"[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}}")
 
 

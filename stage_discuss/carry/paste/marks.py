@@ -72,7 +72,11 @@ def with_addresses(text: str, addresses: dict[str, str]) -> str:
         address = addresses.get(found[1], "")
         return f"]({address.replace('(', '%28').replace(')', '%29')})" if address else found[0]
 
-    return outside_code(text, lambda run: re.sub(r"\]\[(\d{1,3})\]", inline, run)) if addresses else text
+    return (
+        outside_code(text, lambda run: re.sub(r"\]\[(\d{1,3})\]", inline, run))
+        if addresses
+        else text
+    )
 
 
 def unescaped(lines: list[str]) -> list[str]:

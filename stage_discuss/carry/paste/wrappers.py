@@ -73,7 +73,9 @@ def _with_wrapped_rest(heading: Heading, lines: Sequence[str], at: int) -> tuple
     return heading, at + 1
 
 
-def _is_wrapper(fence: re.Match[str], lines: Sequence[str], at: int, chunk: Chunk, known: int) -> bool:
+def _is_wrapper(
+    fence: re.Match[str], lines: Sequence[str], at: int, chunk: Chunk, known: int
+) -> bool:
     if fence[3].strip().partition(" ")[0].lower() not in _WRAPPER_LANGUAGES:
         return False
     inside = []
@@ -94,7 +96,9 @@ def _is_wrapper(fence: re.Match[str], lines: Sequence[str], at: int, chunk: Chun
 def _fence_end(lines: Sequence[str], start: int) -> int:
     opener = FENCE.match(lines[start])
     assert opener
-    return next((n for n in range(start + 1, len(lines)) if closes(opener[2], lines[n])), len(lines))
+    return next(
+        (n for n in range(start + 1, len(lines)) if closes(opener[2], lines[n])), len(lines)
+    )
 
 
 def _wrapper_end(lines: Sequence[str], start: int) -> int | None:
@@ -117,7 +121,7 @@ def _next_fence(lines: Sequence[str], after: int) -> int | None:
 
 
 def _opens_code(lines: Sequence[str], at: int) -> bool:
-    """Whether a bare fence in a wrapper opens a code block. In doubt it does: that loses nothing."""
+    """Whether a bare fence in a wrapper opens code. In doubt it does: that loses nothing."""
     second = _next_fence(lines, at)
     if second is None:
         return lines[at - 1].rstrip().endswith(":") and any(map(str.strip, lines[at + 1 :]))

@@ -1,0 +1,71 @@
+#!/bin/sh
+# Walks one discussion through the real commands, in a scratch repository.
+set -eu
+unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+exec 2>&1
+
+say() { printf '\n# %s\n' "$*"; }
+show() { printf '$ %s\n' "$*"; "$@"; }
+
+git init -q .
+git config user.name Maintainer
+git config user.email maintainer@example.com
+mkdir src
+printf 'def key(user):\n    return f"profile:{user}"\n' > src/cache.py
+git add . && git -c commit.gpgsign=false commit -qm "Add the cache"
+
+say "Start a discussion."
+show discuss new "Cache keys" -p "Proposer (terminal)" -p "Critic (web chat)" \
+  --context "Users see stale profiles after a deploy. What should we change?"
+file=$(echo .discuss/cache-keys-*.md)
+
+say "The first model answers. These replies are canned; no model is called."
+show discuss add --as Proposer <<'REPLY'
+### Points
+- P1: The key holds no version, so entries outlive a deploy. — evidence: src/cache.py:2
+- P2: A 60 s expiry is enough. — evidence: unverified — presumed
+REPLY
+
+say "Write the prompt for the next one."
+show discuss handoff
+
+say "Its reply skips P2, so it is refused, with a prompt that asks for the repair."
+if show discuss add <<'REPLY'; then exit 1; fi
+Happy to help!
+
+```markdown
+## Round 2 — Critic (web chat)
+
+**Responses**
+- **P1:** Agree. The key is only the user's id. [cite: 3]
+
+**New points**
+- P3: Put the build id in the key. — evidence: src/cache.py:1-2
+```
+REPLY
+
+say "The missing line is enough."
+echo "P2 refute: billing reads profiles, and cannot bear a stale minute." | show discuss add
+
+say "An agent appends its round, but also rewrites what it said in Round 1."
+sed 's/A 60 s expiry is enough/An expiry may help/' "$file" > rewritten && mv rewritten "$file"
+cat >> "$file" <<ROUND
+
+## Round 3 — Proposer (terminal) — $(date +%Y-%m-%d)
+
+### Responses
+- P2 withdraw: I had not thought of billing.
+- P3 agree: it needs no flush at deploy time.
+ROUND
+if show discuss lint; then exit 1; fi
+
+say "Put Round 1 back, and keep Round 3."
+show discuss restore cache
+show discuss status
+
+say "You decide."
+show discuss promote --decision "Put the build id in every cache key." --yes
+show cat DESIGN.md

@@ -1,0 +1,87 @@
+"""Running one agent's program, bounded in time and in output."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Literal, NamedTuple
+
+from stage_discuss.protocol import limits
+from stage_discuss.store.git import clean_environment
+
+MOST_OUTPUT = 4 * limits.BYTES  # a stream of events repeats the reply
+
+
+class Outcome(NamedTuple):
+    stdout: bytes
+    stderr: bytes
+    code: int
+    stopped: Literal["", "timeout", "endless", "cancelled"]
+    seconds: float
+
+
+def execute(
+    command: Sequence[str], prompt: str, folder: Path, timeout: float, cancel: threading.Event
+) -> Outcome:
+    """The prompt goes to the program's own stdin, which is then closed."""
+    began = time.monotonic()
+    process = subprocess.Popen(
+        command,
+        cwd=folder,
+        env=clean_environment() | {"NO_COLOR": "1"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        bufsize=0,
+        start_new_session=True,  # its own process group, to be killed as one
+    )
+    out, err = bytearray(), bytearray()
+    jobs = (
+        (_feed, process.stdin, prompt.encode()),
+        (_drain, process.stdout, out),
+        (_drain, process.stderr, err),
+    )
+    threads = [threading.Thread(target=job, args=args, daemon=True) for job, *args in jobs]
+    for thread in threads:
+        thread.start()
+    stopped: Literal["", "timeout", "endless", "cancelled"] = ""
+    try:
+        while not stopped and process.poll() is None and len(out) + len(err) <= MOST_OUTPUT:
+            if cancel.wait(0.02):
+                stopped = "cancelled"
+            elif time.monotonic() - began > timeout:
+                stopped = "timeout"
+    finally:
+        _kill_group(process)
+    for thread in threads:
+        thread.join(2)  # a child that left the group may hold a pipe open
+    stopped = "endless" if len(out) + len(err) > MOST_OUTPUT else stopped
+    return Outcome(bytes(out), bytes(err), process.wait(), stopped, time.monotonic() - began)
+
+
+def _feed(pipe: IO[bytes], data: bytes) -> None:
+    with contextlib.suppress(OSError), pipe:  # it need not read all of it
+        rest = memoryview(data)
+        while rest:
+            rest = rest[pipe.write(rest) :]
+
+
+def _drain(pipe: IO[bytes], into: bytearray) -> None:
+    with contextlib.suppress(OSError), pipe:
+        while len(into) <= MOST_OUTPUT and (chunk := pipe.read(65536)):
+            into += chunk
+
+
+def _kill_group(process: "subprocess.Popen[bytes]") -> None:
+    with contextlib.suppress(OSError):
+        if sys.platform != "win32":
+            os.killpg(process.pid, signal.SIGKILL)
+        elif process.poll() is None:
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    with contextlib.suppress(OSError):
+        process.kill()

@@ -1,0 +1,1 @@
+"""Each module has one click command, named `command`."""

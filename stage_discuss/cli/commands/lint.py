@@ -1,0 +1,26 @@
+import sys
+from typing import Any
+
+import click
+
+from stage_discuss.cli.hook import check
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
+@click.option(
+    "--format",
+    "output",
+    type=click.Choice(["text", "json", "github"]),
+    default="text",
+    help="How to print the findings.",
+)
+@click.option("--strict", is_flag=True, help="Exit with 1 for warnings too.")
+@click.option("--all", "show_all", is_flag=True, help="Also warn about what sealed rounds say.")
+@click.option("--fix", is_flag=True, help="List missing signers, and have git ignore .discuss/.")
+@click.option(
+    "--base", metavar="REF", help="Compare tracked files with where HEAD left REF, not with HEAD."
+)
+def command(**options: Any) -> None:
+    """Check discussions; with no PATH, every .discuss/ here. Silent when all is well."""
+    sys.exit(check(**options))

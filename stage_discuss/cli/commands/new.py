@@ -1,0 +1,63 @@
+import datetime
+
+import click
+
+from stage_discuss.cli import console, shared
+from stage_discuss.operations.start import new
+
+
+@click.command()
+@click.argument("topic")
+@click.option(
+    "-p",
+    "--participant",
+    "participants",
+    multiple=True,
+    metavar="WHO",
+    help="List a participant. Repeat it, in speaking order.",
+)
+@click.option(
+    "--in",
+    "folder",
+    metavar="DIR",
+    type=click.Path(),
+    help="The component's folder, if not the current one.",
+)
+@click.option("--context", default="", metavar="TEXT", help="Your question and its background.")
+@click.option("--as", "opener", metavar="WHO", help="Add a blank Round 1 for this participant.")
+@click.option(
+    "--date",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="YYYY-MM-DD",
+    help="The date in the name, if not today.",
+)
+@click.option(
+    "--attach",
+    multiple=True,
+    metavar="PATH[:A-B]",
+    help="Freeze a copy of a file, some of its lines, or a folder.",
+)
+@click.option("--mode", metavar="MODE", help="A mode such as decision, debate or code-review.")
+def command(
+    topic: str,
+    participants: tuple[str, ...],
+    folder: str | None,
+    context: str,
+    opener: str | None,
+    date: datetime.datetime | None,
+    attach: tuple[str, ...],
+    mode: str | None,
+) -> None:
+    """Start a discussion, have git ignore it, and print its path."""
+    state, remarks = new(
+        topic,
+        participants=participants,
+        folder=folder,
+        context=context,
+        opener=opener,
+        date=date.date() if date else None,
+        attach=attach,
+        mode=mode,
+    )
+    console.say(console.from_here(state.path))
+    shared.report(state, remarks)

@@ -1,0 +1,62 @@
+"""The two output streams. What would be pasted goes to stdout, alone; remarks go to stderr."""
+
+import io
+import os
+import sys
+from typing import TextIO
+
+from stage_discuss.protocol.text import visible
+
+
+def prepare() -> None:
+    """Write UTF-8 whatever the code page is, so that no character is lost."""
+    for name in ("stdin", "stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # closed by the caller
+            setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
+        elif name != "stdin" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def write(stream: TextIO, text: str) -> None:
+    """Write text that is safe already. A reader that has gone does not stop the work."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not isinstance(error, BrokenPipeError) and stream is sys.stdout:
+            raise
+
+
+def say(text: str) -> None:
+    write(sys.stdout, visible(text) + "\n")
+
+
+def tell(*lines: str) -> None:
+    write(sys.stderr, "".join(visible(line) + "\n" for line in lines))
+
+
+def say_json(data: object, indent: int | None = 2) -> None:
+    import json
+
+    text = json.dumps(data, ensure_ascii=False, indent=indent)
+    write(sys.stdout, visible(text, lambda char: f"\\u{ord(char):04x}") + "\n")
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def has_colour() -> bool:
+    return (
+        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
+
+
+def from_here(path: "os.PathLike[str]") -> str:
+    """A path as the user's shell would take it."""
+    try:
+        return os.path.relpath(path).replace(os.sep, "/")
+    except ValueError:  # another drive
+        return os.fspath(path)

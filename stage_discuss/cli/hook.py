@@ -1,0 +1,44 @@
+"""Running `lint` and printing its report, without click: this is what every commit waits for."""
+
+import sys
+from collections.abc import Sequence
+
+from stage_discuss.cli import console
+from stage_discuss.operations.lint import lint
+from stage_discuss.protocol.text import counted
+from stage_discuss.views import findings
+
+
+def check(
+    paths: Sequence[str] = (),
+    output: str = "text",
+    strict: bool = False,
+    show_all: bool = False,
+    fix: bool = False,
+    base: str | None = None,
+) -> int:
+    """Returns the exit code. Prints nothing when all is well."""
+    report = lint(paths, show_all=show_all, fix=fix, base=base)
+    if output == "json":
+        console.say_json({"version": 1, "findings": list(map(findings.as_data, report.findings))})
+    for finding in report.findings if output != "json" else ():
+        path = console.from_here(report.roots[finding.path] / finding.path)
+        text = (
+            findings.as_annotation(finding)
+            if output == "github"
+            else findings.as_text(finding, path, console.has_colour())
+        )
+        console.write(sys.stdout, f"{text}\n")
+    console.tell(
+        *report.remarks,
+        *(f"Error: {problem}".replace("\n", "\\n") for problem in report.unreadable),
+    )
+    errors = sum(finding.is_error for finding in report.findings)
+    if errors and output == "text":
+        console.tell(
+            f"\n{counted(errors, 'error')}. `discuss rules NAME` explains a rule. For an "
+            f"error in the last round,",
+            "`discuss handoff` writes the prompt that asks its writer to mend it.",
+            "To commit before mending: SKIP=discuss-lint git commit",
+        )
+    return 2 if report.unreadable else int(bool(errors or (strict and report.findings)))

@@ -1,0 +1,1 @@
+"""Showing a discussion: in the terminal, as JSON, as a page."""

@@ -1,0 +1,31 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from support import git
+
+from stage_discuss.store.git import LOCAL_VARIABLES
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    """No test sees the developer's settings, git config, display or repository."""
+    home = tmp_path_factory.mktemp("home")
+    for name in (*LOCAL_VARIABLES, "DISPLAY", "WAYLAND_DISPLAY", "NO_COLOR", "COLUMNS", "VISUAL"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    (home / "gitconfig").write_text("[user]\nname = Maintainer\nemail = maintainer@example.com\n")
+    monkeypatch.chdir(tmp_path_factory.mktemp("work"))
+
+
+@pytest.fixture
+def repo():
+    """A real repository that ignores `.discuss/`, as the current folder."""
+    git("init", "-q", "-b", "main")
+    Path(".gitignore").write_text(".discuss/\n")
+    git("add", ".")
+    git("commit", "-qm", "Start")
+    return Path.cwd()
