@@ -109,10 +109,8 @@ def test_any_change_to_a_sealed_word_is_caught_and_restored(repo, seed):
 def test_the_cache_never_changes_a_result(repo, monkeypatch, seed):
     rng = random.Random(seed)
     path = converse(rng, 2)
-    whole = (
-        path.read_text()
-        + f"\n## Round {len(parse(path.read_text()).rounds) + 1} — {A} — 2999-01-01\n\n- P90: See a.py:2.\n"
-    )
+    number = parse(path.read_text()).next_round
+    whole = path.read_text() + f"\n## Round {number} — {A} — 2999-01-01\n\n- P90: See a.py:2.\n"
     path.write_text(whole)
 
     def same_size_and_time(target, content):

@@ -3,6 +3,8 @@
 import base64
 import contextlib
 import os
+import time
+from collections.abc import Iterator
 
 from stage_discuss.protocol.text import unix
 
@@ -19,12 +21,11 @@ def read() -> str | None:
 
 def write(text: str) -> bool:
     """Copy text, and read it back: a helper such as xclip can fail without saying so."""
-    import time
-
     import pyperclip
 
     try:
-        pyperclip.copy(text)
+        with _detached_output():
+            pyperclip.copy(text)
     except (pyperclip.PyperclipException, OSError, UnicodeError):
         return False
     for _ in range(5):  # the helper takes the selection over a moment after it returns
@@ -32,6 +33,21 @@ def write(text: str) -> bool:
             return True
         time.sleep(0.05)
     return False
+
+
+@contextlib.contextmanager
+def _detached_output() -> Iterator[None]:
+    """xclip stays behind to serve the text. With our pipes it would keep a caller waiting."""
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            for stream in saved:
+                os.dup2(nowhere.fileno(), stream)
+        yield
+    finally:
+        for stream, copy in saved.items():
+            os.dup2(copy, stream)
+            os.close(copy)
 
 
 def offer_to_terminal(text: str) -> bool:

@@ -87,7 +87,7 @@ class ReplyReader:
             raise _is_the_prompt()
         paste = clean(
             self.raw,
-            self.discussion.next_round - 1,
+            {round_.heading[:2] for round_ in self.discussion.rounds},
             self.state.subject.sections,
             lambda path: bool(self.state.sources.matches(path)),
         )
@@ -126,8 +126,10 @@ class ReplyReader:
             return None
         mask = prompts.all_masks(self.discussion).get(there.signer)
         signers = (there.heading.who, there.signer, mask)
-        is_theirs = heading.who in signers or self._known(heading.who) == there.signer
-        return there if is_theirs or self._says_the_same(written, there) else None
+        known = self._known(heading.who)
+        if heading.who in signers or known == there.signer:
+            return there
+        return there if not known and self._says_the_same(written, there) else None
 
     def _says_the_same(self, written: Written, there: Round) -> bool:
         return words(_SEEN.sub("", written.body)) == words(

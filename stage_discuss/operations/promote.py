@@ -7,10 +7,10 @@ from typing import NamedTuple
 from stage_discuss.carry import evidence
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.gates import require_open, require_sound
-from stage_discuss.promote import design
-from stage_discuss.promote.folder import Folder
-from stage_discuss.promote.places import find_place
-from stage_discuss.promote.plan import (
+from stage_discuss.promotion import design
+from stage_discuss.promotion.folder import Folder
+from stage_discuss.promotion.places import find_place
+from stage_discuss.promotion.plan import (
     STATUSES,
     STYLES,
     Marker,
@@ -21,8 +21,8 @@ from stage_discuss.promote.plan import (
     relative,
     written,
 )
-from stage_discuss.promote.prose import Prose
-from stage_discuss.promote.stage import Harness
+from stage_discuss.promotion.prose import Prose
+from stage_discuss.promotion.stage import Harness
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.text import has_words, id_list, unix
 from stage_discuss.store import find, session

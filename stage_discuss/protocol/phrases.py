@@ -47,7 +47,7 @@ _FILLERS = (
 )
 _HALF = "half|semi|lean|leaning|inclined to|tend to|only"
 _LEADING = (
-    rf"[^\w~]*+(?:(?:{_FILLERS}|{_DEGREES}|{_HALF})[\s,-]++){{0,4}}"
+    rf"[^\w~<]*+(?:(?:{_FILLERS}|{_DEGREES}|{_HALF})[\s,-]++){{0,4}}"
     rf"({'|'.join(_VERBS)})(?![\w?-])"
 )
 _LEADING_VERB = re.compile(_LEADING, re.IGNORECASE)

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from stage_discuss.carry import evidence
-from stage_discuss.promote.plan import relative
+from stage_discuss.promotion.plan import relative
 from stage_discuss.protocol.header import first_link
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.standings import Trail

@@ -152,7 +152,7 @@ def test_a_stance_column_is_found_by_its_header():
         "| # | Claim | Verdict | Why |\n|-|-|-|-|\n| P1 | Hold the lock | Refute | `a|b` \\| c |"
     )
     (response,) = second(table).responses
-    assert (response.stance, response.reason) == ("refute", "claim: Hold the lock — `a|b` | c")
+    assert (response.stance, response.reason) == ("refute", "Hold the lock — `a|b` | c")
 
 
 def test_a_free_id_without_a_verb_is_a_point_even_without_a_heading():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from stage_discuss.carry.paste import ending, layout, marks, reasoning, wrappers
 from stage_discuss.carry.paste.lines import GLYPHS, is_label, is_structure, unfenced
 from stage_discuss.protocol import limits
-from stage_discuss.protocol.headings import Heading
+from stage_discuss.protocol.headings import Heading, section_name
 from stage_discuss.protocol.placeholders import has_placeholder, is_untouched
 from stage_discuss.protocol.text import first_words, has_words, trim
 
@@ -34,11 +34,11 @@ class Paste(NamedTuple):
 
 def clean(
     raw: str,
-    known: int = 0,
+    known: wrappers.Known = (),
     sections: Collection[str] = (),
     is_file: Callable[[str], bool] = lambda path: False,
 ) -> Paste:
-    """`known` is the number of the discussion's last round; `sections` those that it requires."""
+    """`known` are the rounds in the file, and `sections` those that its mode requires."""
     limits.check(max(raw.count("\n"), raw.count("\r")), limits.LINES, "lines")
     lines, removed = _after_the_question(marks.uncoloured(raw)), []
     try:
@@ -46,17 +46,22 @@ def clean(
     except reasoning.Unfinished:
         return Paste([], [], False, unfinished=True)
     removed += ["the model's reasoning"] * (answer != lines)
-    lines = marks.unescaped(answer)
-    removed += ["an editor's escapes"] * (lines != answer)
-    lines, addresses = marks.take_definitions(lines)
+    is_escaped = marks.is_escaped(answer)
+    removed += ["an editor's escapes"] * is_escaped
+    if is_escaped and any(line.lstrip().startswith("\\`\\`") for line in answer):
+        # The fences are escaped too, so no code shows until the whole paste is undone.
+        answer, is_escaped = marks.unescaped("\n".join(answer), True).split("\n"), False
+    lines, addresses = marks.take_definitions(answer)
     chunks = wrappers.split(lines, known)
     limits.check(len(chunks), 3 * limits.ROUNDS, "rounds and fences")
     _rejoin_spill(chunks)
     thought = any(reasoning.THOUGHT.fullmatch(line) for line in lines)
-    chosen = [chunk for chunk in chunks if chunk.heading] or _headless(chunks, thought)
+    chosen = [chunk for chunk in chunks if chunk.heading] or _headless(chunks, thought, sections)
     outside = [line for chunk in chunks if not chunk.heading for line in chunk.lines]
     if has_words(around := " ".join(outside)):
         removed.append(f"the words around the round ({first_words(around, 40)!r})")
+    for chunk in chosen if is_escaped else ():
+        chunk.lines = marks.unescaped("\n".join(chunk.lines), True).split("\n")
     rounds = [_written(chunk, addresses, sections, is_file) for chunk in chosen]
     return Paste([written for written in rounds if not _is_blank(written)], removed, thought)
 
@@ -86,31 +91,35 @@ def _rejoin_spill(chunks: list[wrappers.Chunk]) -> None:
             after.lines = []
 
 
-def _headless(chunks: list[wrappers.Chunk], thought: bool) -> list[wrappers.Chunk]:
+def _headless(
+    chunks: list[wrappers.Chunk], thought: bool, sections: Collection[str]
+) -> list[wrappers.Chunk]:
     """Without a heading, the round starts at its first section or entry."""
-    found = []
-    for chunk in [chunk for chunk in chunks if chunk.has_content]:
-        starts = [number for number, line in unfenced(chunk.lines) if is_structure(line)]
-        if thought:  # only a label tells the answer from what was tried out above it
-            labels = [number for number in starts if is_label(chunk.lines[number])]
-            starts = [n for n in labels if "esponses" in chunk.lines[n]][-1:] or labels
-            marker = max(
-                (n for n, x in enumerate(chunk.lines) if reasoning.THOUGHT.fullmatch(x)), default=-1
-            )
-            after = next(
-                (n for n in range(marker + 1, len(chunk.lines)) if chunk.lines[n].strip()), 0
-            )
-            starts = starts or ([after] if is_structure(chunk.lines[after]) else [])
-        if starts:
-            start = starts[0]
-            while start and re.search(r"[|\t│┌├]", chunk.lines[start - 1]):
+    found, names = [], set(map(section_name, sections))
+    for chunk in chunks:
+        lines = chunk.lines
+        starts = [
+            number
+            for number, line in unfenced(lines)
+            if is_structure(line) or (names and section_name(line) in names)
+        ]
+        for start in (_after_thought(lines, starts) if thought else starts)[:1]:
+            while start and re.search(r"[|\t│┌├]", lines[start - 1]):
                 start -= 1  # a table's header
-            lines = chunk.lines[start:]
+            chunk.lines, lines = lines[:start], lines[start:]
             if lines[0][:1] in GLYPHS and "".join(lines[1:2])[:1] != lines[0][0]:
                 lines[0] = f" {lines[0][1:]}"  # a terminal's mark, in the place of its margin
             found.append(wrappers.Chunk(None, chunk.fenced, lines, True, chunk.unclosed))
-            chunk.lines = chunk.lines[:start]
     return found
+
+
+def _after_thought(lines: list[str], starts: list[int]) -> list[int]:
+    """Where the answer can start, when what was tried out may stand above it unmarked."""
+    labels = [number for number in starts if is_label(lines[number])]
+    marker = max((n for n, x in enumerate(lines) if reasoning.THOUGHT.fullmatch(x)), default=-1)
+    first = next((n for n in range(marker + 1, len(lines)) if lines[n].strip()), None)
+    responses = [number for number in labels if "esponses" in lines[number]]
+    return responses[-1:] or labels or [number for number in starts if number == first]
 
 
 def _written(
@@ -125,6 +134,7 @@ def _written(
         lines, chat = ending.without_chat(lines)
     text = trim(layout.relaid(lines, sections))
     removed += ["a page's or terminal's layout"] * (text != trim(chunk.lines[: len(lines)]))
+    text = marks.unescaped(text, False)
     body = trim(marks.without_citation_marks(text).split("\n"))
     removed += ["citation marks"] * (body != text)
     if has_words(after := " ".join(chat)):

@@ -17,7 +17,7 @@ from stage_discuss.protocol.text import DASHES, INVISIBLE
 
 GLYPHS = "⏺●•✦"
 
-_DRESS = re.compile(rf"\[cite_start\]|\[cite: [\d, ]++\]|\[span_\d++\]\(\w++\)|[{INVISIBLE}]")
+_DRESS = re.compile(rf"\[cite_start\]|\[cite: [\d, ]++\]|\[span_\d++\]\(\w++\)|[\\{INVISIBLE}]")
 _BARE_ROUND = re.compile(
     rf"[*_]{{0,3}}round\s\S{{1,9}}?[*_]*+(?:$|\s*+[{DASHES}:：|·])", re.IGNORECASE
 )
@@ -25,7 +25,13 @@ _LABEL = re.compile(rf"[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}}")
 
 
 def undressed(line: str) -> str:
-    return _DRESS.sub("", line[:700]).strip().lstrip(GLYPHS).lstrip("\ufe0e\ufe0f").strip()
+    return (
+        _DRESS.sub("", line[:700].replace("&#x20;", " "))
+        .strip()
+        .lstrip(GLYPHS)
+        .lstrip("\ufe0e\ufe0f")
+        .strip()
+    )
 
 
 def round_heading(line: str, inside: bool = False) -> Heading | None:

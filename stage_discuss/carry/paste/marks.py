@@ -11,7 +11,7 @@ _JUNK = re.compile(
     r" ?(?::contentReference\[oaicite:\d++\](?:\{index=\d++\})?"
     rf"|(?:file)?cite(?:{_TURN}(?:L\d++-L\d++)?)++"
     r"|【\d++(?::\d++)?†[^【】\n]{0,200}+】"
-    r"|\[cite: ?\d[\d, -]*+\]|\[(?:citation|reference): ?\d++\]|\[cite_end\])"
+    r"|\[cite:\s{0,9}\d[\d,\s-]{0,200}+\]|\[(?:citation|reference): ?\d++\]|\[cite_end\])"
     r"|\[cite_start\]|\[span_\d++\]\((?:start|end)_span\)"
 )
 _PRIVATE = re.compile("( ?)\ue200(\\w{1,30})\ue202([^\ue200\ue201]{0,2000}+)\ue201")
@@ -79,18 +79,19 @@ def with_addresses(text: str, addresses: dict[str, str]) -> str:
     )
 
 
-def unescaped(lines: list[str]) -> list[str]:
-    """Undo a rich-text editor's escapes, when they have hit the structure itself."""
-    text = "\n".join(lines)
-    is_escaped = any(
+def is_escaped(lines: list[str]) -> bool:
+    """Whether a rich-text editor's escapes have hit the structure itself."""
+    return any(
         _ESCAPED_STRUCTURE.match(line) and re.search(r"P\d|Round|Responses|oints", line[:40])
         for line in lines
     )
-    if is_escaped:
-        return outside_code(text, lambda run: _ESCAPE.sub(lambda e: e[1] or " ", run)).split("\n")
-    if "&#x20;" in text:
-        return outside_code(text, lambda run: run.replace("&#x20;", " ")).split("\n")
-    return lines
+
+
+def unescaped(text: str, everything: bool) -> str:
+    """Undo an editor's escapes; unless `everything`, only its spaces, which nobody types."""
+    if everything:
+        return outside_code(text, lambda run: _ESCAPE.sub(lambda escape: escape[1] or " ", run))
+    return outside_code(text, lambda run: run.replace("&#x20;", " ")) if "&#x20;" in text else text
 
 
 def uncoloured(text: str) -> list[str]:

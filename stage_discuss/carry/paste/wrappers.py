@@ -1,16 +1,19 @@
 """Splitting a paste into its rounds, and seeing through the fences around them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 from stage_discuss.carry.paste.ending import is_closer
 from stage_discuss.carry.paste.lines import is_label, is_structure, round_heading, undressed
 from stage_discuss.protocol.blocks import FENCE, closes
 from stage_discuss.protocol.headings import Heading
+from stage_discuss.protocol.names import Who
 
 _WRAPPER_LANGUAGES = ("", "markdown", "md", "text", "txt", "plaintext")
 _DEEPEST = 3
+
+Known = Container[tuple[int | None, Who]]  # the number and signer of each round in the file
 
 
 @dataclass
@@ -24,8 +27,8 @@ class Chunk:
     unclosed: bool = False  # the fence around it never ends
 
 
-def split(lines: Sequence[str], known: int, depth: int = 0) -> list[Chunk]:
-    """`known` is the number of the discussion's last round: those up to it may be echoes."""
+def split(lines: Sequence[str], known: Known, depth: int = 0) -> list[Chunk]:
+    """A paste's chunks, in order, with the fences that only wrap them taken off."""
     chunks = [Chunk(None, depth > 0)]
     number = 0
     while number < len(lines):
@@ -44,13 +47,22 @@ def split(lines: Sequence[str], known: int, depth: int = 0) -> list[Chunk]:
             if depth < _DEEPEST:
                 _unwrap(chunks, split(lines[number:end], known, depth + 1), end is None)
                 number = len(lines) if end is None else end + 1
-        elif heading := round_heading(line, inside=chunk.has_content and bool(chunk.heading)):
+        elif heading := _next_round(line, chunk):
             heading, number = _with_wrapped_rest(heading, lines, start)
             chunks.append(Chunk(heading, depth > 0))
         else:
             chunk.lines.append(line)
             chunk.has_content = chunk.has_content or is_structure(line)
     return chunks
+
+
+def _next_round(line: str, chunk: Chunk) -> Heading | None:
+    """An unsigned heading that looks back, such as `## Round 1: a recap`, is only a section."""
+    inside = chunk.heading if chunk.has_content else None
+    heading = round_heading(line, inside=inside is not None)
+    if heading and inside and not (heading.who.is_whole or heading.date_text):
+        return heading if (heading.number or 0) > (inside.number or 0) else None
+    return heading
 
 
 def _unwrap(chunks: list[Chunk], inner: list[Chunk], unclosed: bool) -> None:
@@ -74,7 +86,7 @@ def _with_wrapped_rest(heading: Heading, lines: Sequence[str], at: int) -> tuple
 
 
 def _is_wrapper(
-    fence: re.Match[str], lines: Sequence[str], at: int, chunk: Chunk, known: int
+    fence: re.Match[str], lines: Sequence[str], at: int, chunk: Chunk, known: Known
 ) -> bool:
     if fence[3].strip().partition(" ")[0].lower() not in _WRAPPER_LANGUAGES:
         return False
@@ -85,8 +97,8 @@ def _is_wrapper(
         inside += [line] if line.strip() else []
     heading = next(filter(None, map(round_heading, inside)), None)
     if chunk.heading and chunk.has_content:
-        echoed = chunk.heading.number or known + 1
-        return echoed <= known and heading is not None and (heading.number or 0) > known
+        is_new = heading is not None and heading.who.is_whole and heading[:2] not in known
+        return chunk.heading[:2] in known and is_new and not fence[1]  # it follows an echo
     if chunk.heading:
         return bool(inside) and not any(map(str.strip, chunk.lines)) and is_label(inside[0])
     is_file = bool(inside) and undressed(inside[0]).startswith("# ") and "tatus" in "".join(inside)

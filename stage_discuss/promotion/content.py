@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from stage_discuss.carry import evidence
-from stage_discuss.promote.plan import Marker, Request, relative
-from stage_discuss.promote.prose import Prose, inline
+from stage_discuss.promotion.plan import Marker, Request, relative
+from stage_discuss.promotion.prose import Prose, inline
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.citations import has_evidence, is_unverified
 from stage_discuss.protocol.edits import link

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from stage_discuss.promote.content import HEADINGS, Content
-from stage_discuss.promote.form import FIELD, Form, Heading, is_header_row, role_of
-from stage_discuss.promote.prose import inline
+from stage_discuss.promotion.content import HEADINGS, Content
+from stage_discuss.promotion.form import FIELD, Form, Heading, is_header_row, role_of
+from stage_discuss.promotion.prose import inline
 from stage_discuss.protocol.blocks import table_cells
 from stage_discuss.protocol.text import one_line, trim
 from stage_discuss.store.schemas import validate

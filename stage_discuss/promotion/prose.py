@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from stage_discuss.promote.plan import relative
+from stage_discuss.promotion.plan import relative
 from stage_discuss.protocol.blocks import FENCE, closes, outline, outside_code
 from stage_discuss.protocol.text import one_line, split_lines, trim, visible
 

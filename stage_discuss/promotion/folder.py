@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.promote import index, naming, record, rst, supersede
-from stage_discuss.promote.content import Content
-from stage_discuss.promote.form import Form, Sample, learn
-from stage_discuss.promote.places import Place
-from stage_discuss.promote.plan import Marker, Plan, Request, Write, created, edited, relative
+from stage_discuss.promotion import index, naming, record, rst, supersede
+from stage_discuss.promotion.content import Content
+from stage_discuss.promotion.form import Form, Sample, learn
+from stage_discuss.promotion.places import Place
+from stage_discuss.promotion.plan import Marker, Plan, Request, Write, created, edited, relative
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.edits import link
 from stage_discuss.store import files, git, resources

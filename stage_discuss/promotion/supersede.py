@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.promote import rst
-from stage_discuss.promote.form import Sample
-from stage_discuss.promote.naming import read_name
-from stage_discuss.promote.record import cased
+from stage_discuss.promotion import rst
+from stage_discuss.promotion.form import Sample
+from stage_discuss.promotion.naming import read_name
+from stage_discuss.promotion.record import cased
 from stage_discuss.protocol.edits import Edit, apply
 from stage_discuss.protocol.text import content_end
 

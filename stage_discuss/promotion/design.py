@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.promote import rst
-from stage_discuss.promote.content import HEADINGS, Content
-from stage_discuss.promote.plan import Plan, Request, created, edited
+from stage_discuss.promotion import rst
+from stage_discuss.promotion.content import HEADINGS, Content
+from stage_discuss.promotion.plan import Plan, Request, created, edited
 from stage_discuss.protocol.blocks import outline
 from stage_discuss.protocol.edits import Edit, apply
 from stage_discuss.protocol.text import split_lines

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.promote import naming
-from stage_discuss.promote.plan import Request
+from stage_discuss.promotion import naming
+from stage_discuss.promotion.plan import Request
 from stage_discuss.store import files
 from stage_discuss.store.state import State
 from stage_discuss.store.workspace import component_of

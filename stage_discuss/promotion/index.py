@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from stage_discuss.promote.form import role_of
-from stage_discuss.promote.record import cased
+from stage_discuss.promotion.form import role_of
+from stage_discuss.promotion.record import cased
 from stage_discuss.protocol.blocks import outline, table_cells
 from stage_discuss.protocol.edits import Edit, apply, escaped
 from stage_discuss.protocol.text import content_end, fold, has_words, plain, split_lines

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.promote import record, supersede
-from stage_discuss.promote.content import Content
-from stage_discuss.promote.form import Numbering, Sample
-from stage_discuss.promote.plan import Marker, Plan, Request, created, edited, relative
-from stage_discuss.promote.prose import inline
+from stage_discuss.promotion import record, supersede
+from stage_discuss.promotion.content import Content
+from stage_discuss.promotion.form import Numbering, Sample
+from stage_discuss.promotion.plan import Marker, Plan, Request, created, edited, relative
+from stage_discuss.promotion.prose import inline
 from stage_discuss.protocol.blocks import table_cells
 from stage_discuss.protocol.edits import Edit, apply, escaped, link
 from stage_discuss.protocol.header import front_matter_end

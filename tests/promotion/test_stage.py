@@ -1,0 +1,108 @@
+from pathlib import Path
+
+import pytest
+from support import OPENING, commit, discuss, discussion, git, put
+
+from stage_discuss import promote
+
+CARD = ".stage/work/current/W-00000074.md"
+INDEX = ".stage/official/decisions/index.md"
+RECORD = ".stage/official/decisions/records/DE-00000032.md"
+
+
+def card(*lines):
+    return put(
+        CARD, "\n".join(["---", "id: W-00000074", "title: a: b", *lines, "---", "", "Body", ""])
+    )
+
+
+@pytest.fixture(autouse=True)
+def harness(repo):
+    put(
+        ".stage/official/canon/principles.md", "| 원칙 | 뜻 |\n|---|---|\n| **Small steps** | x |\n"
+    )
+    put(".stage/official/decisions/records/DE-00000031.md", "---\nid: DE-00000031\n---\n\n# Old\n")
+    put(
+        INDEX,
+        "| 결정 | 상태 | 소유 | 링크 |\n|---|---|---|---|\n\n| DE-00000031 | promoted | x | y "
+        "|\n\nEnd.\n",
+    )
+    card()
+    discussion(OPENING)
+
+
+def promoted(**options):
+    return promote(None, "Go.", work_item="74", principles=["small steps"], **options).plan
+
+
+def test_the_choices_are_listed():
+    message = discuss("promote", "--dry-run", "--principle", "Speed", code=2).stderr
+    for words in (
+        "needs --work-item",
+        "W-00000074  a: b",
+        "no principle is named 'Speed'",
+        "  Small steps",
+    ):
+        assert words in message
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("promotion: deferred", f"promotes: {INDEX}, {RECORD}"),
+        ("promotion: approved", f"promotes: {INDEX}"),
+        ("promotion: approved", f"promotes: {RECORD}"),
+    ],
+)
+def test_the_gate_keeps_official_untouched(lines):
+    card(*lines)
+    commit()
+    plan = promoted(supersedes=["31"])
+    assert plan.record == Path(".stage/decisions/pending/DE-00000032.md").absolute()
+    assert "status: decided\nsupersedes: DE-00000031\n" in plan.text
+    assert "refresh_decision_index.py" in plan.remarks[-1]
+    assert "official" not in git("status", "--porcelain").stdout
+
+
+def test_an_approved_card_with_a_reserved_id():
+    card(
+        "promotion: approved",
+        "reserved_ids: DE-00000032",
+        "promotes:",
+        f"  - {INDEX}",
+        f"  - {RECORD}",
+    )
+    assert promoted().record == Path(RECORD).absolute()
+    row = (
+        f"| DE-00000032 | promoted | Maintainer | "
+        f"[records/{RECORD[-14:]}](records/{RECORD[-14:]}) |"
+    )
+    assert Path(INDEX).read_text().endswith(f"| x | y |\n{row}\n\nEnd.\n")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("kind: x", "kind: x\ndecision_refs: DE-00000032"),
+        ("decision_refs:", "decision_refs: DE-00000032"),
+        ("decision_refs: DE-00000031", "decision_refs: DE-00000031, DE-00000032"),
+        ("decision_refs: []", "decision_refs: [DE-00000032]"),
+        ("decision_refs:\n  - DE-00000031", "decision_refs:\n  - DE-00000031\n  - DE-00000032"),
+    ],
+)
+def test_the_cards_back_link(before, after):
+    expected = card(after).read_text()
+    card(before)
+    promoted()
+    assert Path(CARD).read_text() == expected
+
+
+@pytest.mark.parametrize("line", ["id: D-00000040", "reserved_ids: DE-00000039, DE-00000040"])
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_one_counter_runs_over_everything(line, elsewhere):
+    commit()
+    git("switch", "-qc", "other")
+    put(".stage/work/other.md", f"---\n{line}\n---\n")
+    commit()
+    git("switch", "-q", "main" if elsewhere else "other")
+    assert promoted().record.name == "DE-00000041.md"
