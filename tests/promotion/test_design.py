@@ -159,7 +159,8 @@ def test_it_asks_before_it_writes(repo, monkeypatch):
     assert "--decision" in discuss("promote", "--yes", code=2).stderr
     editor = put(
         "../editor.sh",
-        '#!/bin/sh\ngrep -q "P1 (waiting)" "$1" && { echo Edited.; cat "$1"; } > "$1.new" && mv "$1.new" "$1"\n',
+        '#!/bin/sh\ngrep -q "P1 (waiting)" "$1" '
+        '&& { echo Edited.; cat "$1"; } > "$1.new" && mv "$1.new" "$1"\n',
     )
     editor.chmod(0o755)
     monkeypatch.setenv("EDITOR", str(editor))

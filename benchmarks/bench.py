@@ -1,0 +1,207 @@
+"""Times whole commands side by side, and prints the tables of docs/limits.md.
+
+Usage: bench.py [hook] [growth] [parallel] [slow]
+"""
+
+import json
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import inputs
+
+HERE = Path(__file__).resolve().parent
+FILE = ".discuss/cache-2026-03-02.md"
+RUNS = 9
+
+
+def cap():
+    resource.setrlimit(resource.RLIMIT_AS, (2 * 1024**3,) * 2)
+    resource.setrlimit(resource.RLIMIT_CPU, (120,) * 2)
+
+
+def once(command, codes=(0,), **options):
+    """Seconds, peak memory in MB, and the exit code."""
+    began = time.perf_counter()
+    with tempfile.TemporaryFile() as errors:
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, **options)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
+        errors.seek(0)
+        said = errors.read()
+    assert process.returncode in codes and b"Traceback" not in said, (command[:3], said[-800:])
+    return seconds, usage.ru_maxrss / 1024, process.returncode
+
+
+def medians(commands, prepare=lambda: None, runs=RUNS):
+    """The commands take turns, so that a busy moment hits all of them. The first turn warms up."""
+    times = {name: [] for name in commands}
+    for _ in range(runs + 1):
+        prepare()
+        for name, command in commands.items():
+            times[name].append(once(command, (0,) if name == "discuss" else (0, 1))[0])
+    return {name: statistics.median(each[1:]) for name, each in times.items()}
+
+
+def repository(scratch):
+    os.chdir(tempfile.mkdtemp(dir=scratch))
+    subprocess.run(["git", "init", "-q"], check=True)
+    Path(".gitignore").write_text(".discuss/\n")
+    Path("cache.py").write_text(inputs.SOURCE)
+    os.mkdir(".discuss")
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def table(*names):
+    print()
+    row(*names)
+    row(*["---"] * len(names))
+
+
+def compare(work, times, targets):
+    for other, most in targets.items():
+        if other in times:
+            ratio = times["discuss"] / times[other]
+            verdict = "" if most is None else f"{most:.2f}: {'met' if ratio <= most else 'missed'}"
+            row(
+                work,
+                f"{times['discuss'] * 1000:.0f} ms",
+                f"{other}, {times[other] * 1000:.0f} ms",
+                f"{ratio:.2f}",
+                verdict,
+            )
+
+
+def linters(names):
+    commands = {
+        "discuss": ["discuss", "lint"],
+        "floor": [sys.executable, HERE / "floor.py", *names],
+        "rumdl": ["rumdl", "check", "--no-cache", *names],
+        "markdownlint-cli2": ["markdownlint-cli2", *names],
+    }
+    return {name: command for name, command in commands.items() if shutil.which(command[0])}
+
+
+def hook(scratch):
+    table("Work", "`discuss lint`", "Beside", "Ratio", "Target")
+    repository(scratch)
+    os.rmdir(".discuss")
+    for folder in range(500):
+        os.makedirs(f"src/{folder}")
+        for number in range(100):
+            Path(f"src/{folder}/{number}.py").touch()
+    subprocess.run(["git", "add", "."], check=True)
+    commands = {
+        "discuss": ["discuss", "lint"],
+        "import click": [sys.executable, "-c", "import click"],
+    }
+    compare("No discussion, 50,000 files", medians(commands, runs=2 * RUNS), {"import click": 1.5})
+
+    repository(scratch)
+    text = inputs.discussion(12)
+    times = medians(
+        linters([FILE]), lambda: Path(FILE).write_text(f"{text}\n{time.time()}\n"), 2 * RUNS
+    )
+    compare(
+        f"One changed, {len(text) / 1000:.0f} KB",
+        times,
+        {"floor": 1.4, "markdownlint-cli2": 1 / 3, "rumdl": None},
+    )
+
+    repository(scratch)
+    names = [f".discuss/topic{number}-2026-03-02.md" for number in range(200)]
+    size = sum(Path(name).write_text(inputs.discussion(6, name)) for name in names) / 200_000
+    commands = linters(names)
+    commands.pop("markdownlint-cli2", None)
+    times = medians(commands, lambda: shutil.rmtree(".discuss/.history", ignore_errors=True))
+    compare(f"200 of {size:.0f} KB, first run", times, {"floor": 2})
+    compare("The same, unchanged", medians(commands), {"rumdl": 1.5, "floor": 1 / 3})
+
+
+def growth(scratch):
+    table("Command", "100 rounds", "1,000 rounds", "Ratio", "Peak memory")
+    results = {}
+    for rounds in (100, 1000):
+        repository(scratch)
+        Path("reply.txt").write_text(inputs.one_round(rounds + 1))
+        for _ in range(3):
+            shutil.rmtree(".discuss/.history", ignore_errors=True)
+            Path(FILE).write_text(inputs.discussion(rounds))
+            for command in ("lint", "add --from reply.txt", "status cache", "view cache"):
+                measured = once(["discuss", *command.split()])
+                results.setdefault(command.split()[0], {}).setdefault(rounds, []).append(measured)
+        history = sum(path.stat().st_size for path in Path(".discuss/.history").glob("*.jsonl"))
+        results.setdefault("", {})[rounds] = f"{history / Path(FILE).stat().st_size:.2f} × the text"
+    sizes = results.pop("")
+    for command, runs in results.items():
+        few, many = (statistics.median(run[0] for run in runs[rounds]) for rounds in runs)
+        row(
+            f"`{command}`",
+            f"{few:.2f} s",
+            f"{many:.2f} s",
+            f"{many / few:.1f}",
+            f"{max(run[1] for run in runs[1000]):.0f} MB",
+        )
+    row("The history's size", *sizes.values(), "", "")
+
+
+def parallel(scratch):
+    table("Agents that take 2 s each", "`run --parallel --rounds 1`")
+    for count in (1, 3):
+        repository(scratch)
+        Path(FILE).write_text(inputs.HEAD)
+        command = json.dumps(["sh", "-c", "sleep 2; echo '- P1: A claim.'"])
+        Path("discuss.toml").write_text(
+            "".join(f"[agents.a{n}]\ncommand = {command}\n" for n in range(count))
+        )
+        row(count, f"{once(['discuss', 'run', '--parallel', '--rounds', '1', '--yes'])[0]:.2f} s")
+
+
+def slow(scratch):
+    """Each input near the size limit and at a quarter of it, under caps on memory and time."""
+    table("Command", "Slowest at 2 MB", "Slowest at 8 MB", "Most memory", "Refused at a limit")
+    results = {"lint": [], "add": [], "view": []}
+    for size in (2_000_000, 8_000_000):
+        for name, body in inputs.slow(size).items():
+            repository(scratch)
+            round_ = f"\n## Round 1 — {inputs.PEOPLE[0]} — 2026-03-02\n\n{body}\n"
+            Path("reply.txt").write_text(round_)
+            for command, text in (
+                ("lint", round_),
+                ("view cache", round_),
+                ("add --dry-run --from reply.txt", ""),
+            ):
+                shutil.rmtree(".discuss/.history", ignore_errors=True)
+                Path(FILE).write_text(inputs.HEAD + text)
+                measured = once(["discuss", *command.split()], (0, 1, 2), preexec_fn=cap)
+                results[command.split()[0]].append((size, *measured, name))
+    for command, runs in results.items():
+        slowest = (
+            max((r for r in runs if r[0] == size), key=lambda r: r[1])
+            for size in (2_000_000, 8_000_000)
+        )
+        refused = f"{sum(run[3] == 2 for run in runs)} of {len(runs)}"
+        row(
+            f"`{command}`",
+            *(f"{run[1]:.1f} s ({run[4]})" for run in slowest),
+            f"{max(run[2] for run in runs):.0f} MB",
+            refused,
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_CONFIG_HOME"] = scratch
+        for part in (hook, growth, parallel, slow):
+            if part.__name__ in (sys.argv[1:] or ["hook", "growth", "parallel"]):
+                part(scratch)
+        os.chdir(HERE)

@@ -1,0 +1,73 @@
+"""Generated discussions for the benchmark: usual ones of any size, and ones built to be slow."""
+
+import random
+import textwrap
+
+PEOPLE = ("Proposer (terminal)", "Critic (web chat)")
+HEAD = (
+    f"# Cache\n\n- Status: open\n- Participants: {', '.join(PEOPLE)}\n"
+    "- Settle criterion: user confirmation\n"
+)
+SOURCE = "".join(f"value_{number} = {number}\n" for number in range(200))
+
+
+def one_round(number, seed=0):
+    """About 2 KB: three responses, three points with citations, a code block and a question."""
+    rng = random.Random(f"{seed} {number}")
+
+    def item(start, end=""):
+        words = ("".join(rng.choices("etaoinshrdlu", k=rng.randint(2, 9))) for _ in range(38))
+        return textwrap.fill(f"- {start} {' '.join(words)}.{end}", 100, subsequent_indent="  ")
+
+    first = 3 * number - 2
+    lines = [f"## Round {number} — {PEOPLE[(number - 1) % 2]} — 2026-03-02", ""]
+    if number > 1:
+        lines += ["### Responses", *(item(f"P{n} agree:") for n in range(first - 3, first)), ""]
+    lines.append("### New points")
+    for n in range(first, first + 3):
+        lines.append(item(f"P{n}:", f" — evidence: `cache.py:{rng.randint(1, 200)}`"))
+    lines += ["", "```python", *SOURCE.split("\n")[:6], "```", "", "### Questions", item("Why")]
+    return "\n".join(["", *lines, ""])
+
+
+def discussion(rounds, seed=0):
+    return HEAD + "".join(one_round(number, seed) for number in range(1, rounds + 1))
+
+
+def slow(size):
+    """Round bodies of about `size` bytes, each aimed at the parser or at a pattern of ours."""
+
+    def repeated(unit, before="", after=""):
+        return before + unit * (size // len(unit.encode())) + after
+
+    wide = "|a" * (size // 8) + "\n" + "|-" * (size // 8) + "\n"
+    alike = (
+        f"- P{n}: the same few words, number {n % 7}\n" for n in range(1, min(size // 45, 20_000))
+    )
+    return {
+        "quoted headings": repeated("> # h\nx\n"),
+        "quoted fences": repeated("> ```\nx\n"),
+        "wide table": wide + "x\n" * (size // 4),
+        "escaped pipes": repeated("\\|", "|a|\n|-|\n| P1 "),
+        "link titles": repeated('[a](b "'),
+        "definitions": repeated('[a]: b "\n'),
+        "backticks": repeated("`` ` ``` ", "- P1: <"),
+        "brackets": repeated("[<(", "- P1: "),
+        "emphasis": repeated("*_", "- P1 "),
+        "spaces": repeated(" ", "- P1: x", "y"),
+        "ids": repeated(", P1", "- P1", " agree: x"),
+        "verbs": repeated("not agree ", "- P1 agree "),
+        "paths": repeated("a/b.c", "- P1: ", ":1"),
+        "citations": repeated("cache.py:1-200 ", "- P1: "),
+        "evidence": repeated("evidence: ", "- P1: "),
+        "bare lines": repeated("P1 agree: x.\n", "### Responses\n"),
+        "follow-ons": repeated("x\n\n", "### Responses\nP1:\n\n"),
+        "fences": repeated("```\n"),
+        "wrappers": repeated("```\n## Round 1\n```\n"),
+        "reasoning": repeated("</think>\n"),
+        "marks": repeated("\ue200a\ue202【F:"),
+        "wrapped paths": repeated("a/\n", "- P1: ", "b.py:1"),
+        "headings": repeated("### Points\n"),
+        "nesting": repeated("- " * 40 + "x\n"),
+        "alike points": "### Points\n" + "".join(alike),
+    }

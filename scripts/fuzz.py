@@ -1,0 +1,84 @@
+"""Fuzzes with atheris: fuzz.py reader|cleaner [SECONDS]. A finding is left in `.tools/fuzz/`."""
+
+import contextlib
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["stage_discuss"]):
+    from stage_discuss.carry import mending, standard
+    from stage_discuss.carry.paste.clean import clean
+    from stage_discuss.errors import DiscussError
+    from stage_discuss.protocol import edits, seals, standings, turns
+    from stage_discuss.protocol.reader import parse, read_body
+    from stage_discuss.rules import argument, past, shape  # noqa: F401
+    from stage_discuss.rules.check import check
+    from stage_discuss.rules.subject import Subject
+
+ROOT = Path(__file__).resolve().parent.parent
+EXAMPLE = parse((ROOT / ".discuss.example/cache-keys-2026-03-02.md").read_text("utf-8"))
+BASELINE = seals.committed(EXAMPLE, EXAMPLE)
+PIECES = [
+    "\n## Round 2 — Critic (web chat) — 2026-03-02\n", "\n### Responses\n", "\n### New points\n",
+    "\n- P1 agree: ", "\nP1–P3 refute. ", "\n#### P2\n", "\n- P4: ", "\n| P1 | hold | x |", "P2a",
+    "\n```\n", "\n```markdown\n", "\n<!--", "</think>", "<think>\n", "\n- Seen through: none\n",
+    "\n- Left: ", "\n- Alias: ", "\n---\n", "\nCopy code\n", "\n┌─┐\n│ P1 │ agree │\n", "\t•\t",
+    "\ue200cite\ue202", "\ue201", "【F:a.py†L1】", "\\#\\# ", "<your reason>", "Thought for 1s\n",
+    "\n:::writing\n", "\nSign as: ", "\n- Status: closed\n", "\n> ", "\n  - ", "**",
+]  # fmt: skip
+
+
+def reader(text):
+    whole = parse(text)
+    trails = standings.trails(whole)
+    turns.next_turn(whole, trails)
+    check(Subject("x", whole, trails, seals.Baseline({}), show_all=True), {})
+    check(Subject("x", whole, trails, BASELINE, seals.breaches(whole, BASELINE)), {})
+    assert not seals.breaches(whole, seals.committed(whole, whole))
+    longer = edits.apply(text, [edits.append(whole, "## Round 9 — A (b) — 2026-03-02\n\n- P9: x")])
+    if not (whole.hidden or whole.blank):
+        assert longer.startswith(text)
+        assert len(parse(longer).rounds) == len(whole.rounds) + 1
+
+
+def cleaner(text):
+    for written in clean(text, {round_.heading[:2] for round_ in EXAMPLE.rounds[:1]}).rounds:
+        body = standard.standardised(written.body, {1, 2})
+        before, after = (read_body(each.split("\n"), {1, 2})[1] for each in (written.body, body))
+        assert [entry.kind for entry in before] == [entry.kind for entry in after]
+        mending.merged(body, standard.renumbered(body, {4: 5}), {1, 2})
+
+
+def main():
+    target = {"reader": reader, "cleaner": cleaner}[sys.argv[1]]
+    findings = ROOT / ".tools" / "fuzz"
+    findings.mkdir(parents=True, exist_ok=True)
+
+    def one_input(data):
+        with contextlib.suppress(DiscussError):
+            target(data.decode(errors="ignore").replace("\0", ""))
+
+    with tempfile.TemporaryDirectory() as scratch:
+        seeds, words = Path(scratch, "seeds"), Path(scratch, "words")
+        seeds.mkdir()
+        for path in [
+            *ROOT.glob(".discuss.example/*-2026-*.md"),
+            *ROOT.glob("tests/corpus/replies/*"),
+        ]:
+            (seeds / path.name).write_bytes(path.read_bytes())
+        words.write_text(
+            "".join(
+                '"\\x' + piece.encode().hex(" ").replace(" ", "\\x") + '"\n' for piece in PIECES
+            )
+        )
+        seconds = sys.argv[2] if len(sys.argv) > 2 else 600
+        options = [f"-max_total_time={seconds}", "-max_len=1500", "-timeout=5", f"-dict={words}"]
+        atheris.Setup(
+            [sys.argv[0], str(seeds), *options, f"-artifact_prefix={findings}/"], one_input
+        )
+        atheris.Fuzz()
+
+
+main()

@@ -1,0 +1,95 @@
+import asyncio
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from mcp import Client, StdioServerParameters
+from support import COMMAND, MARK, OPENING, A, B, C, U, discuss, discussion, put, rules_found
+
+from stage_discuss.protocol.reader import parse
+
+
+def with_client(story):
+    async def session():
+        server = StdioServerParameters(
+            command=COMMAND[0], args=[*COMMAND[1:], "mcp"], env=dict(os.environ)
+        )
+        async with Client(server) as client:
+
+            async def call(tool, fails=False, **arguments):
+                result = await client.call_tool(tool, arguments)
+                assert result.is_error is fails, result.content
+                return result.content[0].text
+
+            await story(call)
+            return {tool.name for tool in (await client.list_tools()).tools}
+
+    with ThreadPoolExecutor() as pool:  # the browser tests may hold this thread's event loop
+        return pool.submit(asyncio.run, session()).result()
+
+
+def test_three_rounds_while_add_writes_too(repo):
+    async def story(call):
+        path = await call("start_discussion", topic="Cache", participants=[A, B, C], context="Why?")
+        assert "Why?" in await call("get_owed", sign_as=A)
+        assert "Round 1" in await call("append_round", text=OPENING[2:], sign_as=A)
+        assert "on: P1, P2." in await call("get_owed", sign_as=B)
+        discuss("handoff", "--to", C)
+        assert "left P2 unanswered" in await call(
+            "append_round", True, text="- P1 agree: yes.", sign_as=B
+        )
+        await asyncio.gather(
+            call("append_round", text="- P2 refute: billing.", sign_as=B),
+            asyncio.to_thread(
+                discuss, "add", "--as", C, stdin=f"- P1, P2 agree: so.\n- P3: More.{MARK}"
+            ),
+        )
+        await call("append_round", text="- P2 withdraw: true.\n- P3 agree: so.", sign_as=A)
+        assert "P2 [conceded]" in await call("list_points")
+        assert "billing." in await call("read", what="P2", discussion=path)
+        assert path in await call("list_discussions")
+        assert await call("lint") == "No findings."
+        assert len(parse((repo / path).read_text()).rounds) == 4
+
+    assert with_client(story) == {
+        "list_discussions",
+        "start_discussion",
+        "list_points",
+        "read",
+        "get_owed",
+        "append_round",
+        "lint",
+    }
+    assert rules_found() == []
+
+
+def test_no_tool_signs_as_the_user_or_leaves_the_folders(repo, tmp_path):
+    path = discussion(OPENING)
+    outside = [
+        discussion(OPENING, name=name)
+        for name in ("notes/x-2026-03-02.md", tmp_path / ".discuss/y-2026-03-02.md")
+    ]
+    (repo / ".discuss/link-2026-03-02.md").symlink_to(outside[1])
+    (repo / "linked").symlink_to(tmp_path)
+    put(".git/x", "")
+    before = path.read_text()
+
+    async def story(call):
+        assert "user" in await call("append_round", True, text="- P1 agree: x.", sign_as=U)
+        for name in (*outside, ".discuss/link-2026-03-02.md", "linked/.discuss/y-2026-03-02.md"):
+            await call("read", True, what="R1", discussion=str(name))
+            await call("lint", True, discussion=str(name))
+        for folder in ("..", str(tmp_path), "linked", ".git"):
+            await call("start_discussion", True, topic="z", component=folder)
+
+    with_client(story)
+    assert path.read_text() == before
+
+
+def test_without_the_extra_it_gives_the_install_line():
+    script = (
+        "import sys; sys.modules['mcp'] = None; from stage_discuss.__main__ import main; main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script, "mcp"], capture_output=True, text=True)
+    assert (done.returncode, "pip install" in done.stderr) == (2, True)

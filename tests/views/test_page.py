@@ -1,0 +1,134 @@
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import ANSWER, OPENING, corpus, discuss, discussion, edit, needs, put
+
+import stage_discuss
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = needs("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture
+def view(repo, browser):
+    """Opens the page, and fails the test on any request, error or dialog."""
+    noise, contexts = [], []
+
+    def opened(*arguments, **options):
+        address = Path(discuss("view", *arguments).stdout.strip()).absolute().as_uri()
+        contexts.append(browser.new_context(offline=True, **options))
+        page = contexts[-1].new_page()
+        page.on("request", lambda request: request.url == address or noise.append(request.url))
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, noise.append)
+        page.goto(address)
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert noise == []
+
+
+def rows(page):
+    return page.locator(".map tbody tr:visible th b").all_inner_texts()
+
+
+def test_the_map_and_the_filters(view):
+    corpus("load")
+    page = view()
+    assert page.locator(".awaits li a").all_inner_texts() == ["P4", "P11"]
+    cells = page.locator(".map tbody tr").nth(7).locator("td").all_inner_texts()
+    assert cells == ["● raised", "✕ refute", "↩ concede\nchanged position"]
+    page.get_by_label("Standing").select_option("conceded")
+    assert rows(page) == ["P6", "P7", "P8"]
+    page.get_by_label("Standing").select_option("open")
+    page.get_by_label("Participant").select_option(label="Analyst (second terminal)")
+    assert rows(page) == ["P4", "P11"]
+    expect(page.locator(".round:visible")).to_have_count(1)
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_choosing_a_point_shows_both_sides_and_the_cited_lines(view, scripts):
+    put("a.py", "one\ntwo\n")
+    discussion(OPENING, f"{ANSWER} See a.py:2.")
+    page = view(java_script_enabled=scripts)
+    expect(page.locator("#P2")).to_be_hidden()
+    page.locator("#R2").get_by_role("link", name="P2").press("Enter")
+    for_, against = page.locator("#P2 .sides > div").all()
+    expect(against).to_contain_text("billing reads it")
+    assert for_.bounding_box()["y"] == against.bounding_box()["y"]
+    expect(page.locator("#P2 pre")).to_have_text("2: two")
+
+
+def test_hostile_text_is_inert(view):
+    hostile = (
+        '<script>alert(1)</script> <img src="x" onerror="alert(1)"> '
+        "![i](https://example.com/i.png) "
+        "[a](javascript:alert(1)) <javascript:alert(1)> [f](file:///etc) </style></title>"
+    )
+    edit(
+        discussion(f"A:- P1: {hostile}\n\n<iframe src='x'>", context=hostile),
+        "# Cache",
+        f"# {hostile}",
+    )
+    page = view()
+    assert page.title() == hostile
+    assert page.locator("main :is(script, img, iframe)").count() == 0
+    links = page.locator("main a").evaluate_all("links => links.map(a => a.getAttribute('href'))")
+    assert {link for link in links if link[0] != "#"} == {"https://example.com/i.png"}
+
+
+def test_themes_phone_width_and_print(view):
+    corpus("split")
+    pages = [
+        view(color_scheme=theme, viewport={"width": 375, "height": 700})
+        for theme in ("light", "dark")
+    ]
+    assert (
+        len({page.evaluate("getComputedStyle(document.body).backgroundColor") for page in pages})
+        == 2
+    )
+    assert pages[0].evaluate("document.documentElement.scrollWidth") == 375
+    pages[0].emulate_media(media="print")
+    expect(pages[0].locator(".trail:visible")).to_have_count(13)
+
+
+def test_the_index_and_the_links_between_discussions(view):
+    discussion(OPENING, ANSWER)
+    stage_discuss.branch("cache", 1, "Other way")
+    stage_discuss.promote("cache", "Go.")
+    page = view()
+    page.locator("#index").get_by_role("link", name="Cache").click()
+    header = page.locator("article:visible header")
+    expect(header).to_contain_text("Branch: .discuss/other-way")
+    assert (
+        header.get_by_role("link", name="DESIGN.md").get_attribute("href")
+        == "./../../DESIGN.md#cache"
+    )
+    expect(view("other").locator("header")).to_contain_text(
+        "Branched from: .discuss/cache-2026-03-02.md"
+    )
+
+
+def test_the_same_input_gives_the_same_bytes(repo):
+    path = corpus("split")
+    assert discuss("view", "-o", "-").stdout == discuss("view", "-o", "-").stdout
+    assert "not written over" in discuss("view", "-o", path, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "slow",
+    ["> # h\nx\n" * 3000, "|a" * 2000 + "\n" + "|-" * 2000 + "\n" + "x\n" * 4000, '[a](b "' * 3000],
+    ids=range(3),
+)
+def test_what_would_render_slowly_is_shown_as_text(repo, slow):
+    discussion(f"{OPENING}\n\n{slow}")
+    assert "<pre>### Points" in discuss("view", "-o", "-").stdout
