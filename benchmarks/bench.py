@@ -3,6 +3,7 @@
 Usage: bench.py [hook] [growth] [parallel] [slow]
 """
 
+import compileall
 import json
 import os
 import resource
@@ -200,6 +201,7 @@ def slow(scratch):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
+        compileall.compile_dir(HERE.parent / "stage_discuss", quiet=1)  # as an install does
         os.environ["XDG_CONFIG_HOME"] = scratch
         for part in (hook, growth, parallel, slow):
             if part.__name__ in (sys.argv[1:] or ["hook", "growth", "parallel"]):

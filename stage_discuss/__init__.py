@@ -5,11 +5,9 @@ or a unique part of a topic as `file`, and raises `DiscussError` or its subclass
 They are loaded on first use, so that importing the package costs nothing.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 from stage_discuss.errors import DiscussError, Refused
 
+TYPE_CHECKING = False  # as `typing` has it, without the import that every commit would wait for
 if TYPE_CHECKING:
     from stage_discuss.operations.add import add
     from stage_discuss.operations.ending import close, reopen
@@ -40,7 +38,9 @@ _MODULES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
     for module, names in _MODULES.items():
         if name in names:
             return getattr(import_module(f"{__name__}.{module}"), name)

@@ -1,15 +1,24 @@
 """The `discuss` command's entry point, and its one error handler."""
 
+import gc
 import sys
 
-from stage_discuss.cli import console
 from stage_discuss.errors import DiscussError, Refused
 
 
 def main() -> None:
+    # The hook's call goes round click, whose import alone takes most of the time that it may.
+    is_hook = sys.argv[1:] == ["lint"]
+    if is_hook:
+        from stage_discuss.store.git import start_listing
+
+        gc.disable()  # it makes many objects and few cycles, and soon ends
+        start_listing()
+    from stage_discuss.cli import console
+
     console.prepare()
     try:
-        if sys.argv[1:] == ["lint"]:  # the hook's call: importing click would double its time
+        if is_hook:
             from stage_discuss.cli.hook import check
 
             sys.exit(check())
@@ -28,6 +37,8 @@ def main() -> None:
     except KeyboardInterrupt:
         console.tell("Interrupted.")
         sys.exit(130)
+    finally:
+        gc.freeze()  # spares the interpreter a last collection
 
 
 if __name__ == "__main__":

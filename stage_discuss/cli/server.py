@@ -83,7 +83,7 @@ def list_points(discussion: str = "") -> str:
     state = session.inspect(_path(discussion))
     whole = state.discussion
     points = [
-        f"{t.point.id} [{words.standing(t)}] {t.point.author}: {first_words(t.point.text, 120)}"
+        f"{t.point.id} [{words.standing(t)}] {t.point.author}: {first_words(t.point.claim, 120)}"
         for t in state.trails.values()
     ]
     rounds = [f"R{round_.number} {round_.signer}" for round_ in whole.rounds]

@@ -24,7 +24,7 @@ def close(file: find.FileArgument = None, reason: str = "") -> Done:
                 trail.point.id,
                 discussion.number_of(trail.point.round),
                 trail.standing,
-                edits.escaped(first_words(trail.point.text, 160)),
+                edits.escaped(first_words(trail.point.claim, 160)),
             )
             for trail in state.open_trails
         ]

@@ -6,7 +6,8 @@ from functools import cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from markdown_it import MarkdownIt
+from markdown_it import MarkdownIt, rules_block
+from markdown_it.parser_block import RuleFuncBlockType
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
@@ -48,6 +49,9 @@ class _State(StateBlock):
     opened = 0
     spare = Token("", "", 0)
 
+    def getLines(self, begin: int, end: int, indent: int, keepLastLF: bool) -> str:
+        return ""  # an outline has line numbers, and no content
+
     def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
         level = self.level
         self.level += nesting
@@ -64,12 +68,31 @@ class _State(StateBlock):
         return token
 
 
+# The library's rules, by the character that their blocks start with. Block quotes and link
+# definitions take worse than linear time, so they are read as paragraphs. Underlined headings
+# are left out, or a `---` between rounds would make one.
+_RULES: dict[str, tuple[RuleFuncBlockType, ...]] = {
+    **dict.fromkeys("`~", (rules_block.fence,)),
+    **dict.fromkeys("-*", (rules_block.hr, rules_block.list_block)),
+    **dict.fromkeys("+0123456789", (rules_block.list_block,)),
+    "_": (rules_block.hr,),
+    "<": (rules_block.html_block,),
+    "#": (rules_block.heading,),
+}
+
+
+def _marked_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Try only the rules that could fit: trying each one on each line doubles the time."""
+    rules = _RULES.get(state.src[state.bMarks[line] + state.tShift[line]])
+    return rules is not None and any(rule(state, line, end, silent) for rule in rules)
+
+
 @cache
 def _parser() -> MarkdownIt:
-    # Block quotes and link definitions take worse than linear time, so they are read as
-    # paragraphs. Underlined headings are off, or a `---` between rounds would make one.
-    parser = MarkdownIt("commonmark", {"maxNesting": 2 * limits.NESTING + 10})
-    return parser.disable(["blockquote", "reference", "lheading"])
+    parser = MarkdownIt("zero", {"html": True, "maxNesting": 2 * limits.NESTING + 10})
+    parser.block.ruler.before("paragraph", "marked", _marked_block, {"alt": ["paragraph"]})
+    parser.block.ruler.push("list_end", rules_block.hr, {"alt": ["list"]})
+    return parser.enable("code")
 
 
 def outline(lines: Sequence[str]) -> Outline:

@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from stage_discuss.protocol.model import Discussion
 
 _SPAN = r"L?\d{1,9}+(?:[-–]L?\d{1,9}+)?"
-_CITATION = (
+_LINE_NUMBER = re.compile(r":L?\d")
+_CITATION = re.compile(
     rf"(?<![\w./\\@:~+-])([\w./\\@+-]{{1,300}}+):({_SPAN}(?:,{_SPAN}){{0,50}})(?![\w/]|\.\d)"
 )
 
@@ -25,9 +26,7 @@ class Citation(NamedTuple):
 
 def find_citations(text: str, line: int = 0) -> Iterator[Citation]:
     """`util.py:24-27` and `__init__.py:75,97`; not `12:30`, and nothing inside a URL."""
-    if ":" not in text:
-        return
-    for path, spans in re.findall(_CITATION, text):
+    for path, spans in _CITATION.findall(text) if _LINE_NUMBER.search(text) else ():
         path = path.replace("\\", "/")
         if re.search(r"[^\W\d_]", path.rpartition("/")[2]):
             for span in spans.split(","):

@@ -155,7 +155,9 @@ class EntryReader:
         place, ref = self._place(), lead.refs[0]
         single = len(lead.refs) == 1 and ref.first == ref.last and not ref.part
         free = ref.first not in self.taken and ref.first not in self.raised
-        verb = starts_with_verb(lead.rest)
+        if place == "responses" and not free and piece.form != "line":
+            return "response"
+        verb = not (place == "points" and free) and starts_with_verb(lead.rest)
         if place == "points":
             if verb and not free and "responses" not in self.kinds:
                 return "response"

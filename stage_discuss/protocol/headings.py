@@ -33,7 +33,7 @@ BARE_SECTION = (
     r"|Q(?i:uestions(?: for (?:the )?\w+(?: \w+)?)?)|A(?i:nswers(?: to [\w'’ ]{1,30})?))"
 )
 _RESPELL = re.compile(
-    rf"^(?:[{INVISIBLE}]++(?=[#*-])"
+    rf"\n(?:[{INVISIBLE}]++(?=[#*-])"
     r"|(?P<tight>#{1,6}+)(?=[*\s]?(?i:round|responses|new points|points|questions)\b)(?! )"
     rf"|(?P<label>)(?=[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}} *$)"
     r"|(?P<round>)(?=[*_]{0,3}(?i:round) \d(?P<line>.{0,600}$)))",
@@ -69,8 +69,8 @@ def respell(text: str) -> str:
             return "###### "  # the lowest level, so that any real heading ends the section
         return found["tight"] + " " if found["tight"] else ""
 
-    text = _SPACES.sub(" ", text)
-    return _RESPELL.sub(mark, text)
+    text = f"\n{_SPACES.sub(' ', text)}"
+    return _RESPELL.sub(lambda found: f"\n{mark(found)}", text)[1:]
 
 
 def split_heading(line: str) -> tuple[int, str]:

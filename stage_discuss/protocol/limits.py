@@ -7,9 +7,9 @@ ROUNDS = 2_000
 POINTS = 20_000
 NESTING = 50
 # These bound the time and memory that a file within the limits above can take.
-LINES = 500_000
-BLOCKS = 500_000
-STANCES = 500_000
+LINES = 400_000
+BLOCKS = 250_000
+STANCES = 250_000
 PARTICIPANTS = 100
 
 

@@ -1,7 +1,8 @@
 """A parsed discussion. Lines count from 0, and `end` is the line past the last."""
 
 import datetime
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from stage_discuss.protocol.entries import Entry, Section
@@ -23,6 +24,11 @@ class Point(NamedTuple):
     @property
     def id(self) -> str:
         return f"P{self.number}"
+
+    @property
+    def claim(self) -> str:
+        """The start of its text, without the evidence."""
+        return re.split(r"(?i)\s(?:[—–-] )?\**evidence\**[:：]", self.text[:1000])[0]
 
 
 class Response(NamedTuple):
@@ -47,6 +53,7 @@ class Round(NamedTuple):
     seen: int  # it could see the rounds up to this position
     start: int
     end: int
+    text: str
     sections: tuple[Section, ...]
     entries: tuple[Entry, ...]
     points: tuple[Point, ...]  # without those whose ID was taken
@@ -110,10 +117,7 @@ class Discussion(NamedTuple):
 
     def source(self, part: Round | Section) -> str:
         """A round or a section as written, without the `---` that may follow it."""
-        end = part.end
-        while end > part.start + 1 and end - 1 not in self.code and _is_gap(self.lines[end - 1]):
-            end -= 1
-        return trim(self.lines[part.start : end])
+        return part.text if isinstance(part, Round) else cut(self.lines, part.start, part.end)
 
     def body(self, part: Round | Section | None) -> str:
         """The same, without its heading."""
@@ -130,6 +134,12 @@ class Discussion(NamedTuple):
         return next((r.position for r in reversed(self.rounds) if r.start <= line), 0)
 
 
+def cut(lines: Sequence[str], start: int, end: int) -> str:
+    while end > start + 1 and _is_gap(lines[end - 1]):
+        end -= 1
+    return trim(lines[start:end])
+
+
 def _is_gap(line: str) -> bool:
-    marks = "".join(line.split())
+    marks = "" if line.isspace() else line.rstrip().replace(" ", "")
     return not marks or (len(marks) > 2 and len(set(marks)) == 1 and marks[0] in "-*_")

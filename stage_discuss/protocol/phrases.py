@@ -127,7 +127,7 @@ def _after(text: str, cut: int) -> str:
 
 
 def starts_with_verb(text: str) -> bool:
-    return _LEADING_VERB.match(plain(_unlabelled(text[:300])[1])) is not None
+    return _LEADING_VERB.match(plain(_unlabelled(text[:200])[1])) is not None
 
 
 def _unlabelled(text: str) -> tuple[str, str]:

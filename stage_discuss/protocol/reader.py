@@ -10,7 +10,7 @@ from stage_discuss.protocol.entries import Entry, EntryReader, Section, read_sec
 from stage_discuss.protocol.header import Header, front_matter_end, read_header
 from stage_discuss.protocol.headings import Heading, read_heading, respell, split_heading
 from stage_discuss.protocol.hidden import find_hidden
-from stage_discuss.protocol.model import Discussion, Point, Round
+from stage_discuss.protocol.model import Discussion, Point, Round, cut
 from stage_discuss.protocol.names import Who
 from stage_discuss.protocol.placeholders import has_placeholder, is_untouched
 from stage_discuss.protocol.responses import ResponseReader
@@ -117,7 +117,10 @@ class _RoundReader:
         return tuple(
             number
             for number, line in enumerate(self.lines[start:end], start)
-            if has_placeholder(line) and number not in self.shape.code and line.lstrip()[0] != ">"
+            if "<" in line
+            and has_placeholder(line)
+            and number not in self.shape.code
+            and line.lstrip()[0] != ">"
         )
 
     def is_blank(self, start: int, end: int) -> bool:
@@ -143,6 +146,7 @@ class _RoundReader:
             seen=visible,
             start=start,
             end=end,
+            text=cut(self.lines, start, end),
             sections=tuple(sections),
             entries=tuple(entries),
             points=self._raise(entries, signer),

@@ -43,7 +43,7 @@ class Breach(NamedTuple):
 
 def fingerprint(text: str) -> str:
     """A digest to which line ends and trailing white space make no difference."""
-    return digest("\n".join(line.rstrip() for line in text.split("\n")))
+    return digest("\n".join(map(str.rstrip, text.split("\n"))))
 
 
 def recorded(discussion: Discussion, round_: Round, sealed: bool) -> Recorded:
@@ -82,7 +82,7 @@ def _matches(discussion: Discussion, baseline: Baseline) -> dict[int, Round]:
     for position, record in baseline.rounds.items():
         if position in free and texts[position] == record.text:
             found[position] = free.pop(position)
-    for trait in ("text", "heading", "body"):
+    for trait in ("text", "heading", "body") if len(found) < len(baseline.rounds) else ():
         candidates: dict[object, list[Round]] = {}
         for round_ in free.values():
             key = _trait(trait, texts[round_.position], round_.number, round_.heading.who)

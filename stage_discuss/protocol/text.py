@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 DASHES = "\\-‐‑‒–—―−﹘﹣－"  # for use inside a character class
 INVISIBLE = "\u200b\u2060\ufeff"
 
+_MARKS = re.compile(f"[*`{INVISIBLE}]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -34,7 +35,7 @@ def one_line(text: str) -> str:
 
 def plain(text: str) -> str:
     """One line, without emphasis or code marks."""
-    text = re.sub(f"[*`{INVISIBLE}]", "", text)
+    text = _MARKS.sub("", text)
     if "_" in text:
         text = re.sub(r"(?<!\w)_++|(?<!_)_++(?!\w)", "", text)
     return one_line(text)
@@ -90,16 +91,15 @@ def bullet(text: str, mark: str = "-") -> str:
 
 def dedent(line: str, width: int) -> str:
     """Take at most `width` columns of indent off a line."""
-    if line.startswith("\t"):
+    if line[:1] == "\t":
         return line[1:] if width else line
     return line[:width].lstrip(" ") + line[width:]
 
 
 def trim(lines: Iterable[str]) -> str:
     """Join lines, without the blank ones at either end."""
-    kept = list(lines)
-    first = next((n for n, line in enumerate(kept) if line.strip()), len(kept))
-    return "\n".join(kept[first:]).rstrip()
+    text = "\n".join(lines).rstrip()
+    return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
 
 
 def content_end(lines: Sequence[str], end: int, start: int = 0) -> int:

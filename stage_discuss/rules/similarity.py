@@ -12,8 +12,10 @@ _CANDIDATES = 10  # for each word; this keeps the time linear
 
 def claim_words(text: str) -> frozenset[str]:
     """The words of a claim. Chinese and Japanese have no spaces, so their characters count."""
-    claim = re.split(r"(?i)\bevidence\W{0,3}[:：]", text[:1000])[0].casefold()
-    return frozenset(re.findall(r"[぀-鿿]|[^\W_぀-鿿]+", claim)) - {"a", "an", "the"}
+    claim = text[:1000].casefold().partition("evidence:")[0]
+    # The second form is slow to compile.
+    form = r"[a-z0-9]+" if claim.replace("—", "").isascii() else r"[぀-鿿]|[^\W_぀-鿿]+"
+    return frozenset(re.findall(form, claim)) - {"a", "an", "the"}
 
 
 def overlap(one: frozenset[str], other: frozenset[str]) -> float:
@@ -29,7 +31,7 @@ def restatements(points: Sequence[Point], new: Container[int]) -> Iterator[tuple
     index: dict[str, list[int]] = {}
     for at, (point, claim) in enumerate(zip(points, claims, strict=True)):
         # Two claims this alike must share one of the rarest few words of each.
-        rarest = sorted(claim, key=lambda word: (frequency[word], word))
+        rarest = sorted(sorted(claim), key=frequency.__getitem__)
         rarest = rarest[: min(int(len(claim) * (1 - _ALIKE)) + 2, 6)]
         if point.number in new and len(claim) >= 3:
             candidates = sorted({n for word in rarest for n in index.get(word, [])[-_CANDIDATES:]})

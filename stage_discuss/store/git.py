@@ -1,11 +1,17 @@
 """Every call to git. Each one has a cleaned environment and reads names with `-z`."""
 
+from __future__ import annotations
+
+import contextlib
 import os
 import subprocess
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from stage_discuss.errors import DiscussError
+
+TYPE_CHECKING = False  # the hook starts git before it imports anything that can wait
+if TYPE_CHECKING:
+    from pathlib import Path
 
 # What `git rev-parse --local-env-vars` prints. Inside a hook, these would point a call in one
 # folder at another folder's repository or index.
@@ -19,21 +25,47 @@ LOCAL_VARIABLES = frozenset(
     )
 )  # fmt: skip
 _VISIBLE = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+_LISTING = (
+    *_VISIBLE, "-t", "-x", "!.discuss", "-x", "!**/.discuss/**",
+    "-x", "**/.discuss/.history/*.jsonl", "--", "*.discuss", "*.discuss/*",
+)  # fmt: skip
+_STARTED: dict[tuple[str, tuple[str, ...]], subprocess.Popen[bytes]] = {}
 
 
 def clean_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in LOCAL_VARIABLES}
 
 
+def repository_of(folder: str) -> str | None:
+    """The root of the work tree that holds an absolute path."""
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    return folder
+
+
+def _start(root: Path | str, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        ["git", *arguments], cwd=root, env=clean_environment(), stdin=pipe, stdout=pipe, stderr=pipe
+    )
+
+
+def start_listing() -> None:
+    """Start the search for `.discuss/` folders, so that it runs while Python is importing."""
+    with contextlib.suppress(OSError):
+        if root := repository_of(os.getcwd()):
+            _STARTED[root, _LISTING] = _start(root, _LISTING)
+
+
 def _run(root: Path, *arguments: str, feed: bytes = b"", fine: int = 0) -> bytes | None:
     """Git's output; None when git is missing or exits with more than `fine`."""
     try:
-        done = subprocess.run(
-            ["git", *arguments], cwd=root, env=clean_environment(), input=feed, capture_output=True
-        )
+        with _STARTED.pop((str(root), arguments), None) or _start(root, arguments) as process:
+            output, _ = process.communicate(feed)
     except OSError:
         return None
-    return done.stdout if 0 <= done.returncode <= fine else None
+    return output if 0 <= process.returncode <= fine else None
 
 
 def _line(root: Path, *arguments: str) -> str:
@@ -46,9 +78,7 @@ def _names(output: bytes | None) -> list[str]:
 
 def discuss_files(root: Path) -> dict[str, bool] | None:
     """Everything in a `.discuss/` folder, ignored or not, and whether git tracks it."""
-    patterns = ("-x", "!.discuss", "-x", "!**/.discuss/**", "-x", "**/.discuss/.history/*.jsonl")
-    wanted = (":(glob)**/.discuss/**", ":(glob)**/.discuss")
-    output = _run(root, *_VISIBLE, "-t", *patterns, "--", *wanted)
+    output = _run(root, *_LISTING)
     return None if output is None else {name[2:]: name[0] != "?" for name in _names(output)}
 
 

@@ -23,11 +23,11 @@ class Workspace:
         with files.naming("the current folder"):
             self.start = (start or Path.cwd()).resolve()
         above = [self.start, *self.start.parents]
-        repository = next((folder for folder in above if (folder / ".git").exists()), None)
+        repository = git.repository_of(str(self.start))
         configured = (folder for folder in above if (folder / "discuss.toml").exists())
         used = (folder for folder in above if (folder / FOLDER).is_dir())
         self.is_git = repository is not None
-        self.root = repository or next(configured, None) or next(used, self.start)
+        self.root = Path(repository or next(configured, None) or next(used, self.start))
 
     @classmethod
     def of(cls, path: Path) -> "Workspace":
@@ -57,7 +57,11 @@ class Workspace:
         if self._listing is None:
             found = {path for path in self._walk() if path.name == FOLDER}
         else:
-            heads = {f"/{name}/".partition(f"/{FOLDER}/")[0] for name in self._listing}
+            heads = {
+                f"/{name}/".partition(f"/{FOLDER}/")[0]
+                for name in self._listing
+                if f"/{FOLDER}/" in f"/{name}/"
+            }
             found = {self.root / head.lstrip("/") / FOLDER for head in heads}
         above = [self.start, *self.start.parents]
         found |= {folder / FOLDER for folder in above if folder.is_relative_to(self.root)}

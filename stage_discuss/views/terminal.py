@@ -108,7 +108,7 @@ def _grid(
             line.append(
                 ((_SIGNS[word] if in_signs else word or "·") + mark).ljust(width), _STYLES.get(word)
             )
-        console.print(line.append(f" {_fitted(trail.point.text, room)}"), soft_wrap=True)
+        console.print(line.append(f" {_fitted(trail.point.claim, room)}"), soft_wrap=True)
     if in_signs:
         _lines(
             console, ["o raised, + agree, - refute, ? hold, ~ mixed, m maintain, w gave up, ! owes"]

@@ -73,7 +73,7 @@ def movements(before: State, after: State) -> Iterator[str]:
     for number, now in after.trails.items():
         was = before.trails.get(number)
         if was is None:
-            yield f"P{number} new: {first_words(now.point.text, 60)}"
+            yield f"P{number} new: {first_words(now.point.claim, 60)}"
         elif was.standing != now.standing:
             yield f"P{number} {was.standing} -> {now.standing}"
 

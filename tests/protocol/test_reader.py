@@ -118,7 +118,7 @@ def test_deep_lists_hide_nothing():
         ("- " * 51 + "x", "50 levels of nesting"),
         ("## Round 1\n" * 2001, "2,000 rounds"),
         ("## Round 1\n" + "".join(f"- P{n}: x\n" for n in range(20_001)), "20,000 points"),
-        ("\n" * 500_001, "500,000 lines"),
+        ("\n" * 400_001, "400,000 lines"),
     ],
     ids=["nesting", "rounds", "points", "lines"],
 )

@@ -28,8 +28,8 @@ def test_status_shows_the_argument_at_80_columns(repo):
     lines = discuss("status", "cache").stdout.splitlines()
     assert lines[7:10] == [
         "    Standing  A         B       Point",
-        "P1  agreed    raised    agree   Entries outlive a deploy. — evidence: unverifie…",
-        "P2  conceded  conceded* refute  A short expiry is enough. — evidence: unverifie…",
+        "P1  agreed    raised    agree   Entries outlive a deploy.",
+        "P2  conceded  conceded* refute  A short expiry is enough.",
     ]
     assert max(map(cell_len, lines)) <= 80
     assert lines[-4:] == [
