@@ -68,13 +68,15 @@ def main():
             *ROOT.glob("tests/corpus/replies/*"),
         ]:
             (seeds / path.name).write_bytes(path.read_bytes())
+        for number in range(len(PIECES)):
+            (seeds / str(number)).write_text("x".join(PIECES[:1] + PIECES[number::5]), "utf-8")
         words.write_text(
             "".join(
                 '"\\x' + piece.encode().hex(" ").replace(" ", "\\x") + '"\n' for piece in PIECES
             )
         )
         seconds = sys.argv[2] if len(sys.argv) > 2 else 600
-        options = [f"-max_total_time={seconds}", "-max_len=1500", "-timeout=5", f"-dict={words}"]
+        options = [f"-max_total_time={seconds}", "-max_len=600", "-timeout=5", f"-dict={words}"]
         atheris.Setup(
             [sys.argv[0], str(seeds), *options, f"-artifact_prefix={findings}/"], one_input
         )

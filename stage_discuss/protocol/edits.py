@@ -27,9 +27,11 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
     for edit in sorted(edits, key=lambda edit: edit[:2]):
         parts += lines[at : edit.start]
         if edit.text is not None:
-            if parts and not parts[-1].endswith(("\n", "\r")):
+            new = (edit.text + "\n").replace("\n", newline)
+            last = parts[-1][-1] if parts else "\n"
+            if last not in "\r\n" or last + new[0] == "\r\n":  # CR then LF would be one line end
                 parts.append(newline)
-            parts.append((edit.text + "\n").replace("\n", newline))
+            parts.append(new)
         at = max(at, edit.end)
     return "".join(parts + lines[at:])
 

@@ -4,7 +4,7 @@ import pytest
 from support import ANSWER, OPENING, A, B, stances, text
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.protocol import filenames
+from stage_discuss.protocol import edits, filenames
 from stage_discuss.protocol.citations import find_citations
 from stage_discuss.protocol.headings import read_heading
 from stage_discuss.protocol.names import choose, near_duplicate, read_list, read_who
@@ -140,3 +140,9 @@ def test_citations():
         "__init__.py:97",
         "util.py:24-27",
     ]
+
+
+def test_a_round_can_follow_a_lone_carriage_return():
+    whole = parse(text(OPENING) + "\n</details>\r")
+    longer = edits.apply(whole.text, [edits.append(whole, f"{HEADING}\n\n- P1 agree: x")])
+    assert len(parse(longer).rounds) == 2
