@@ -34,7 +34,7 @@ class Agent(NamedTuple):
     def program(self, root: Path) -> str | None:
         """Where its program is. This also finds the `.cmd` files that npm makes on Windows."""
         name = self.command[0]
-        found = shutil.which(root / name if os.path.dirname(name) else name)
+        found = shutil.which(str(root / name) if os.path.dirname(name) else name)
         # Windows looks in the current folder first, where a repository could plant a program.
         return str(found) if found and os.path.isabs(found) else None
 

@@ -16,13 +16,14 @@ def _ids(entry: Entry) -> set[int]:
     return {n for ref in refs for n in range(ref.first, min(ref.last, ref.first + 1000) + 1)}
 
 
-def shares_entries(draft: str, patch: str, taken: Container[int]) -> bool:
-    """Whether a second reply repeats part of the first, as a whole round sent again does."""
-    old, new = (
-        {(entry.kind, n) for entry in read_body(text.split("\n"), taken)[1] for n in _ids(entry)}
-        for text in (draft, patch)
-    )
-    return bool(old & new)
+def is_whole_again(draft: str, reply: str, taken: Container[int], has_heading: bool) -> bool:
+    """Whether a second reply looks like the whole round, rather than lines for the first."""
+    old, new = (read_body(text.split("\n"), taken)[1] for text in (draft, reply))
+    had_points, has_points = (any(e.kind == "point" for e in each) for each in (old, new))
+    before, now = ({(e.kind, n) for e in each for n in _ids(e)} for each in (old, new))
+    if had_points and not has_points:
+        return False  # taken alone, it would lose them
+    return not old or (bool(before & now) and (has_heading or "\n### " in reply))
 
 
 def merged(draft: str, patch: str, taken: Container[int]) -> str:

@@ -81,6 +81,7 @@ def short(state: State, ticket: Ticket, skill: str, role: str | None = None) -> 
     bundle = state.discussion.header.get("references") if _frozen(state) else ""
     home = state.workspace.name(state.path.parent / references.FOLDER / bundle) if bundle else ""
     values = _task(state, ticket, role) | {"skill": skill, "path": state.name, "bundle": home}
+    values["has_blank"] = state.discussion.blank is not None
     return Prompt(
         ticket.who, visible(resources.render(state.settings, "prompts/short.md", **values))
     )

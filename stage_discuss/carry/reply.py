@@ -206,7 +206,10 @@ class ReplyReader:
                 "only `discuss note` writes the user's rounds",
                 cause="user",
             )
-        sure = self.expected[0] if len(self.expected) == 1 else None
+        is_asked = self.stated or self._was_handed_off()
+        # Having been refused last says who sent an unsigned mend, and no more than that.
+        expected = self.expected if is_asked or not signed.is_whole else []
+        sure = expected[0] if len(expected) == 1 else None
         if known and not self.stated:
             if known in self.expected or known in self.pending or not self._was_handed_off():
                 return known
@@ -221,7 +224,7 @@ class ReplyReader:
             raise _unclear(
                 f"it is signed {signed}, which is nearly {twin}. If they are one, {alias}"
             )
-        if self.expected or not signed.is_whole:
+        if expected or not signed.is_whole:
             raise _unclear(f"it is signed {signed}" if signed.name else "it is not signed")
         return choose(str(signed))
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 
-from stage_discuss.protocol.blocks import outline, outside_code
+from stage_discuss.protocol.blocks import is_ruler, outline, outside_code
 from stage_discuss.protocol.edits import Edit, apply
 from stage_discuss.protocol.entries import Entry, Section
 from stage_discuss.protocol.headings import section_name
@@ -64,11 +64,7 @@ def _items(lines: Sequence[str], entries: Sequence[Entry]) -> Iterator[Edit]:
         start, end = entry.start, content_end(lines, entry.end)
         if entry.form == "item" and _STANDARD.match(lines[start]):
             continue
-        if (
-            entry.form == "row"
-            and start > 1
-            and re.fullmatch(r"[\s:|-]*\|[\s:|-]*+", lines[start - 1][:999])
-        ):
+        if entry.form == "row" and start > 1 and is_ruler(lines, start - 1):
             start -= 2  # the table's header
         # Without a blank line, the prose that follows would become part of the item.
         following = "".join(lines[end : end + 1])

@@ -29,16 +29,12 @@ def check(
             else findings.as_text(finding, path, console.has_colour())
         )
         console.write(sys.stdout, f"{text}\n")
-    console.tell(
-        *report.remarks,
-        *(f"Error: {problem}".replace("\n", "\\n") for problem in report.unreadable),
-    )
-    errors = sum(finding.is_error for finding in report.findings)
+    remarks = [*report.remarks, *(f"Error: {problem}" for problem in report.unreadable)]
+    console.tell(*(remark.replace("\n", "\\n") for remark in remarks))
+    errors = sum(finding.is_error for finding in report.findings) + len(report.unreadable)
     if errors and output == "text":
-        console.tell(
-            f"\n{counted(errors, 'error')}. `discuss rules NAME` explains a rule. For an "
-            f"error in the last round,",
-            "`discuss handoff` writes the prompt that asks its writer to mend it.",
-            "To commit before mending: SKIP=discuss-lint git commit",
-        )
+        console.tell(f"\n{counted(errors, 'error')}. `discuss rules NAME` explains a rule.")
+        if any(finding.is_error and "`discuss " not in finding.fix for finding in report.findings):
+            console.tell("`discuss handoff` asks the last round's writer to mend an error in it.")
+        console.tell("To commit before mending: SKIP=discuss-lint git commit")
     return 2 if report.unreadable else int(bool(errors or (strict and report.findings)))

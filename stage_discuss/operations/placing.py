@@ -87,9 +87,8 @@ class Placing:
         if not earlier:
             yield self._attempt(body)
             return
-        is_whole = mending.shares_entries(earlier, body, self.visible) and (
-            self.reply.written.heading is not None or "\n### " in body
-        )
+        has_heading = self.reply.written.heading is not None
+        is_whole = mending.is_whole_again(earlier, body, self.visible, has_heading)
         for merge in (False, True) if is_whole else (True, False):
             attempt = self._attempt(mending.merged(earlier, body, self.visible) if merge else body)
             attempt.remarks.extend(["Its lines were put into the round that they mend."] * merge)

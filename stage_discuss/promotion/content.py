@@ -221,8 +221,7 @@ def _joined(label: str, text: str) -> str:
 
 
 def _claim(trail: Trail) -> str:
-    sentence = re.split(r"(?<=[.!?])\**\s|\s—\s|\n\n", trail.point.text)[0]
-    brief = first_words(sentence, 160)
+    brief = first_words(trail.point.claim, 160)
     return inline(brief if brief.count("`") % 2 == 0 else brief.replace("`", ""))
 
 

@@ -12,6 +12,7 @@ from stage_discuss.promotion.content import Content
 from stage_discuss.promotion.form import Form, Sample, learn
 from stage_discuss.promotion.places import Place
 from stage_discuss.promotion.plan import Marker, Plan, Request, Write, created, edited, relative
+from stage_discuss.promotion.toctree import with_toctree_entry
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.edits import link
 from stage_discuss.store import files, git, resources
@@ -200,7 +201,7 @@ class Folder:
                 if path.suffix == ".rst":
                     names = [relative(other, folder) for other in self.records]
                     new = relative(self.path / row.name, folder)
-                    yield from edited(path, partial(index.with_toctree_entry, new=new, known=names))
+                    yield from edited(path, partial(with_toctree_entry, new=new, known=names))
                 elif path.suffix == ".md" and (folder == self.path or self._lists_all(text)):
                     yield from edited(path, partial(_listed, row=row, known=known, olds=olds))
 

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from stage_discuss.promotion.form import role_of
 from stage_discuss.promotion.record import cased
-from stage_discuss.protocol.blocks import outline, table_cells
+from stage_discuss.protocol.blocks import is_ruler, outline, table_cells
 from stage_discuss.protocol.edits import Edit, apply, escaped
 from stage_discuss.protocol.text import content_end, fold, has_words, plain, split_lines
 
@@ -89,9 +89,7 @@ def _first(lines: Sequence[str], new: Row) -> Edit | None:
             row = f"- [ADR-{_number(new)}]({quote(new.name)}) - {escaped(new.title)}"
             return Edit(number + 1, number + 1, f"\n{row}")
         names = (
-            [fold(plain(cell)) for cell in table_cells(line)]
-            if _is_ruler(lines, number + 1)
-            else []
+            [fold(plain(cell)) for cell in table_cells(line)] if is_ruler(lines, number + 1) else []
         )
         if "title" in names and "status" in names:
             end = number + 2
@@ -111,16 +109,11 @@ def _number(row: Row) -> str:
     return digits[0] if digits else ""
 
 
-def _is_ruler(lines: Sequence[str], number: int) -> bool:
-    line = "".join(lines[number : number + 1])
-    return "|" in line and re.fullmatch(r"[\s:|-]+", line) is not None
-
-
 def _like(lines: Sequence[str], at: int, old: Row, new: Row) -> str:
     line = lines[at]
     if re.match(r"\s*(?:[-*+] |\d+[.)] )", line):
         return _item_like(line, old, new)
-    ruler = next((n for n in range(at, 0, -1) if _is_ruler(lines, n)), 0)
+    ruler = next((n for n in range(at, 0, -1) if is_ruler(lines, n)), 0)
     names = [fold(plain(cell)) for cell in table_cells(lines[ruler - 1])] if ruler else []
     cells = [
         _linked(cell, old, new) or _by_header(name, cell, new) or _by_look(cell, old, new)
@@ -216,37 +209,3 @@ def with_status(text: str, name: str, status: str) -> str:
         for n in _rows(lines, {name: None})
     ]
     return apply(text, edits[:1])
-
-
-def with_toctree_entry(text: str, new: str, known: Sequence[str]) -> str:
-    """A Sphinx index with one more document. `new` and `known` are relative to the index."""
-    lines, stem = split_lines(text), new.rpartition(".")[0]
-    stems = {name.rpartition(".")[0] for name in known} | set(known)
-    trees = []
-    for start in (number for number, line in enumerate(lines) if line.strip() == ".. toctree::"):
-        below = range(start + 1, len(lines))
-        end = content_end(lines, next((n for n in below if re.match(r"\S", lines[n])), len(lines)))
-        entries = {n: re.sub(r".*<|>$", "", lines[n].strip()) for n in range(start + 1, end)}
-        if any(
-            entry in (stem, new) or ("*" in entry and _globs(entry, stem))
-            for entry in entries.values()
-        ):
-            return text
-        trees.append((start, end, [n for n, entry in entries.items() if entry in stems]))
-    listing = [tree for tree in trees if tree[2]] or (trees if "/" not in new else [])
-    if not listing:
-        return text
-    start, end, listed = listing[-1]
-    like = lines[listed[-1] if listed else end - 1] if end > start + 1 else "   "
-    entry = like[: len(like) - len(like.lstrip())] + (
-        new if like.rstrip().endswith(".rst") else stem
-    )
-    needs_gap = not listed and (end == start + 1 or like.lstrip().startswith(":"))
-    at = listed[-1] + 1 if listed else end
-    return apply(text, [Edit(at, at, "\n" * needs_gap + entry)])
-
-
-def _globs(pattern: str, stem: str) -> bool:
-    from fnmatch import fnmatch
-
-    return fnmatch(stem, pattern.removesuffix(".rst")) and stem.count("/") == pattern.count("/")

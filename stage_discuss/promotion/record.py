@@ -7,7 +7,7 @@ from typing import Any
 from stage_discuss.promotion.content import HEADINGS, Content
 from stage_discuss.promotion.form import FIELD, Form, Heading, is_header_row, role_of
 from stage_discuss.promotion.prose import inline
-from stage_discuss.protocol.blocks import table_cells
+from stage_discuss.protocol.blocks import is_ruler, table_cells
 from stage_discuss.protocol.text import one_line, trim
 from stage_discuss.store.schemas import validate
 
@@ -104,7 +104,7 @@ def _fields(lines: list[str], values: Mapping[str, str]) -> Iterator[str]:
     gap = False
     for number, line in enumerate(lines):
         field, below = FIELD.match(line[:300]), "".join(lines[number + 1 : number + 2])
-        is_table_top = "|" in line and re.fullmatch(r"[\s:|-]+", below) and "-" in below
+        is_table_top = "|" in line and is_ruler(lines, number + 1)
         if is_header_row(line):
             cells = (
                 values.get(role_of(cell), "").replace("|", "\\|") for cell in table_cells(line)

@@ -6,72 +6,19 @@ from pathlib import Path
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.promotion import record, supersede
+from stage_discuss.promotion.card import Card, with_value
 from stage_discuss.promotion.content import Content
 from stage_discuss.promotion.form import Numbering, Sample
 from stage_discuss.promotion.plan import Marker, Plan, Request, created, edited, relative
 from stage_discuss.promotion.prose import inline
-from stage_discuss.protocol.blocks import table_cells
+from stage_discuss.protocol.blocks import is_ruler, table_cells
 from stage_discuss.protocol.edits import Edit, apply, escaped, link
-from stage_discuss.protocol.header import front_matter_end
 from stage_discuss.protocol.text import fold, plain, split_lines
 from stage_discuss.store import files, git, resources
 from stage_discuss.store.state import State
 from stage_discuss.store.workspace import component_of
 
 _COUNTED = r"^(id|reserved_ids):|^ *- *.?DE?-[0-9]+.?\s*$"
-
-
-class Card:
-    """A work card. Its front matter is read as lines: the harness does not keep it valid YAML."""
-
-    def __init__(self, path: Path, text: str) -> None:
-        self.path, self.lines = path, split_lines(text)
-        self.end = front_matter_end(self.lines) - 1
-
-    def span(self, key: str) -> range:
-        start = next((n for n in range(self.end) if self.lines[n].startswith(f"{key}:")), None)
-        if start is None:
-            return range(0)
-        return range(
-            start,
-            next(
-                n for n in range(start + 1, self.end + 1) if not re.match(r"\s|- ", self.lines[n])
-            ),
-        )
-
-    def values(self, key: str) -> list[str]:
-        text = "\n".join(self.lines[number] for number in self.span(key)).partition(":")[2]
-        parts = (
-            part.strip().removeprefix("- ").strip("[]\"' ") for part in re.split(r"[,\n]", text)
-        )
-        return [part for part in parts if part]
-
-    def value(self, key: str) -> str:
-        return ", ".join(self.values(key))
-
-    def adding(self, key: str, value: str) -> list[Edit]:
-        """One more value under a key, in the way that the others are written."""
-        span, values = self.span(key), self.values(key)
-        if value in values:
-            return []
-        if len(span) > 1:
-            return [
-                Edit(span.stop, span.stop, f"{self.lines[span[-1]].partition('-')[0]}- {value}")
-            ]
-        listed = ", ".join([*values, value])
-        if not span:
-            return [Edit(self.end, self.end, f"{key}: {listed}")]
-        return [
-            Edit(
-                span.start,
-                span.stop,
-                f"{key}: [{listed}]" if "[" in self.lines[span.start] else f"{key}: {listed}",
-            )
-        ]
-
-
-def _with_value(text: str, key: str, value: str) -> str:
-    return apply(text, Card(Path(), text).adding(key, value))
 
 
 class Harness:
@@ -114,7 +61,7 @@ class Harness:
         metadata |= {"supersedes": ", ".join(old.stem for old in olds)} if olds else {}
         text = f"{record.front_matter(metadata)}\n\n{self._body(content, name, principles)}"
         writes = created(path, text)
-        writes += edited(card.path, partial(_with_value, key="decision_refs", value=name))
+        writes += edited(card.path, partial(with_value, key="decision_refs", value=name))
         remarks = []
         for old in olds:
             if old.is_relative_to(self.stage / "official") and not self._allows(card, old):
@@ -123,7 +70,7 @@ class Harness:
                     f"under `promotes`."
                 )
             else:
-                writes += edited(old, partial(_with_value, key="superseded_by", value=name))
+                writes += edited(old, partial(with_value, key="superseded_by", value=name))
         if path == target:
             row = partial(_with_row, name=name, title=content.title, user=content.user)
             writes += edited(index, row) if index.exists() else created(index, row(_EMPTY_INDEX))
@@ -169,7 +116,7 @@ class Harness:
     def _principles(self) -> list[str]:
         path = self.stage / "official" / "canon" / "principles.md"
         lines = split_lines(files.read_text(path).text) if path.exists() else []
-        rulers = {n for n, line in enumerate(lines) if re.fullmatch(r"\|[\s:|-]+", line)}
+        rulers = {number for number in range(len(lines)) if is_ruler(lines, number)}
         rows = (
             line for n, line in enumerate(lines) if line.startswith("|") and not {n, n + 1} & rulers
         )
@@ -240,7 +187,7 @@ _EMPTY_INDEX = (
 def _with_row(text: str, name: str, title: str, user: str) -> str:
     """The columns may be in any language, so they go by their number."""
     lines = split_lines(text)
-    ruler = next((n for n, line in enumerate(lines) if re.fullmatch(r"\|[\s:|-]+", line)), None)
+    ruler = next((n for n in range(len(lines)) if is_ruler(lines, n)), None)
     if ruler is None:
         raise Refused("the harness's official/decisions/index.md has no table; restore it first")
     if f"{name}.md" in text:

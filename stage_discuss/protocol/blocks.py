@@ -179,6 +179,12 @@ def closes(opener: str, line: str) -> bool:
     return bool(found and found[2].startswith(opener) and not found[3].strip())
 
 
+def is_ruler(lines: Sequence[str], number: int) -> bool:
+    """Whether a line, which need not exist, is the one under a table's header."""
+    line = lines[number] if 0 <= number < len(lines) else ""
+    return "|" in line and "-" in line and not line.strip(" \t:|-")
+
+
 def table_cells(line: str) -> list[str]:
     """The cells of a table row. A pipe that is escaped or in a code span is text."""
     cells, start = [], 0

@@ -1,28 +1,21 @@
 """Finding the points and responses among the blocks of one round."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from stage_discuss.protocol.blocks import Block, table_cells
+from stage_discuss.protocol.blocks import Block
 from stage_discuss.protocol.headings import SectionKind, section_kind, split_heading
 from stage_discuss.protocol.phrases import Lead, read_lead, read_said, starts_with_verb
-from stage_discuss.protocol.text import dedent, fold, has_words, plain, trim
+from stage_discuss.protocol.pieces import Form, Piece, item_text, pieces
+from stage_discuss.protocol.text import has_words, trim
 
-Form = Literal["item", "line", "row", "heading"]
-
-BULLET = re.compile(
-    r"\s*+(?:[-*+•◦▪‣·●○■–—]|\(?(?:\d{1,9}|[a-z])[.)])(?:\s{1,4}+|$)(?:\[[ xX]\] )?"
-)
 NOTHING = re.compile(
     r"\W*+(?:(?:none|nothing)(?: (?:new|further|yet|from me|for now|this round|at this time))*"
     r"|n/a|no (?:new |further |more )?(?:points|questions)(?: [\w ]{1,30})?)?\W*+(?:\. .*)?",
     re.IGNORECASE,
 )
-_RULER = re.compile(r"[\s:|-]++")
-_STANCE_COLUMNS = ("stance", "position", "verdict", "response", "answer")
-_TEXT_COLUMNS = ("reason", "reasons", "reasoning", "rationale", "why", "claim", "point", "text", "")
 
 
 class Section(NamedTuple):
@@ -44,15 +37,6 @@ class Entry:
     end: int
     text: str  # what follows the IDs
     more: list[str] = field(default_factory=list, repr=False)
-
-
-class _Piece(NamedTuple):
-    """A stretch of lines that may begin an entry. Code and quotes have no form."""
-
-    form: Form | None
-    start: int
-    end: int
-    text: str
 
 
 def read_sections(scan: Sequence[str], blocks: Sequence[Block], end: int) -> list[Section]:
@@ -95,7 +79,7 @@ class EntryReader:
                 text = item_text(self.lines[block.start : block.end])
                 self.asks |= place == "questions" and not NOTHING.fullmatch(text)
             else:
-                for piece in self._pieces(block):
+                for piece in pieces(self.lines, block):
                     self._piece(piece)
         for entry in self.entries:
             _finish(entry)
@@ -116,18 +100,9 @@ class EntryReader:
         if not is_entry:
             self.stack.append(section)
         elif self._place() not in ("questions", "answers"):
-            self._piece(_Piece("heading", section.start, section.start + 1, title))
+            self._piece(Piece("heading", section.start, section.start + 1, title))
 
-    def _pieces(self, block: Block) -> Iterator[_Piece]:
-        lines = self.lines[block.start : block.end]
-        if block.kind == "item":
-            yield _Piece("item", block.start, block.end, item_text(lines))
-        elif block.kind == "paragraph":
-            yield from _split_paragraph(lines, block.start)
-        else:
-            yield _Piece(None, block.start, block.end, "")
-
-    def _piece(self, piece: _Piece) -> None:
+    def _piece(self, piece: Piece) -> None:
         lead = read_lead(piece.text) if piece.form else None
         kind = self._kind(piece, lead) if lead else None
         current = self.current
@@ -151,7 +126,7 @@ class EntryReader:
                 self.current = Entry("point", "item", None, piece.start, piece.end, piece.text)
                 self.entries.append(self.current)
 
-    def _kind(self, piece: _Piece, lead: Lead) -> Literal["point", "response"] | None:
+    def _kind(self, piece: Piece, lead: Lead) -> Literal["point", "response"] | None:
         place, ref = self._place(), lead.refs[0]
         single = len(lead.refs) == 1 and ref.first == ref.last and not ref.part
         free = ref.first not in self.taken and ref.first not in self.raised
@@ -176,14 +151,7 @@ class EntryReader:
         return lead.separated or len(read_said(lead.rest).phrase.split()) <= 3
 
 
-def item_text(lines: Sequence[str]) -> str:
-    """A list item without its bullet and indent."""
-    mark = BULLET.match(lines[0].lstrip("\u200b\ufeff"))
-    width = mark.end() if mark else 0
-    return trim([lines[0][width:].strip(), *(dedent(line, width) for line in lines[1:])])
-
-
-def _continues(entry: Entry, piece: _Piece, lines: Sequence[str]) -> bool:
+def _continues(entry: Entry, piece: Piece, lines: Sequence[str]) -> bool:
     """Whether a piece that is no entry itself belongs to the entry above it."""
     if entry.form == "row":
         return False
@@ -219,86 +187,3 @@ def _finish(entry: Entry) -> None:
             entry.text = trim([entry.text, "", body])
     else:
         entry.text = trim([entry.text, *entry.more])
-
-
-def _split_paragraph(lines: Sequence[str], offset: int) -> Iterator[_Piece]:
-    """Split a paragraph where a bare line, a bullet, a quote or a table row begins."""
-    starts: list[tuple[Form | None, int]] = []
-    columns: list[str] = []
-    last: Lead | None = None
-    for number, line in enumerate(lines):
-        previous = starts[-1][0] if starts else "line"
-        form: Form | None
-        if line.lstrip().startswith(">") or (previous is None and not columns):
-            form = None
-            if previous is None:
-                continue
-        elif "|" in line and (columns or line.lstrip()[0] == "|" or _is_header(lines, number)):
-            columns = columns or (table_cells(line) if _is_header(lines, number) else [""])
-            form = "row"
-        elif (mark := BULLET.match(line)) and (not number or _is_bullet(line, mark)):
-            form = "item"
-        elif not number or previous == "row" or _begins(line, lines[number - 1], last):
-            form = "line"
-            last = read_lead(line.strip())
-        else:
-            continue
-        starts.append((form, number))
-    ends = [number for _, number in starts[1:]] + [len(lines)]
-    for (form, start), end in zip(starts, ends, strict=True):
-        if form == "row":
-            text = _row_text(table_cells(lines[start]), columns)
-        else:
-            text = item_text(lines[start:end]) if form else ""
-        yield _Piece(form, offset + start, offset + end, text)
-
-
-def _is_header(lines: Sequence[str], number: int) -> bool:
-    ruler = lines[number + 1] if number + 1 < len(lines) else ""
-    return "|" in ruler and "-" in ruler and _RULER.fullmatch(ruler) is not None
-
-
-def _is_bullet(line: str, mark: re.Match[str]) -> bool:
-    """A dash or a number at the start of a wrapped line is a bullet only before an ID."""
-    return line.lstrip()[0] in "•◦▪‣●○■" or read_lead(line[mark.end() :]) is not None
-
-
-def _begins(line: str, above: str, last: Lead | None) -> bool:
-    """Whether a line begins an entry, or merely wraps before an ID."""
-    lead = read_lead(line.strip())
-    if not lead:
-        return False
-    after_sentence = above.rstrip('*_`)"” ').endswith((".", "!", "?", ":", "。"))
-    if starts_with_verb(lead.rest):
-        said = read_said(lead.rest)
-        headed = len(said.phrase.split()) <= 2 or re.search(r"[:：]\s", lead.rest[:200] + " ")
-        return after_sentence or bool(last and headed)
-    in_order = last is not None and lead.refs[0].first == last.refs[-1].last + 1
-    stands_out = not lead.rest or re.match(r"\W*+P\d++\W{0,3}[:：]", line) is not None
-    return (in_order and (lead.separated or not lead.rest)) or (after_sentence and stands_out)
-
-
-def _row_text(cells: list[str], columns: Sequence[str]) -> str:
-    """A table row as a sentence: the ID, the stance cell, then every other cell."""
-    if not cells:
-        return ""
-    names = [fold(plain(name)) for name in columns[: len(cells)]]
-    names += [""] * (len(cells) - len(names))
-    if cells[0].isdigit() and len(cells) > 1:  # a row number
-        cells, names = cells[1:], names[1:]
-    order = sorted(
-        range(1, len(cells)),
-        key=lambda n: not (names[n] in _STANCE_COLUMNS and starts_with_verb(cells[n])),
-    )
-    parts = [
-        cells[n] if at == 0 or names[n] in _TEXT_COLUMNS else f"{names[n]}: {cells[n]}"
-        for at, n in enumerate(order)
-        if cells[n]
-    ]
-    lead = read_lead(cells[0])
-    if lead and lead.rest and parts and starts_with_verb(parts[0]):  # the ID's cell has a title
-        cells, parts = [lead.label], [*parts, lead.rest]
-    head = [cells[0]]
-    if parts and starts_with_verb(parts[0]):
-        head.append(parts.pop(0).rstrip(":"))
-    return f"{' '.join(head)}: {' — '.join(parts)}".replace("\\|", "|").rstrip(": ")

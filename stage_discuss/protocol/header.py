@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from stage_discuss.protocol.blocks import Block
-from stage_discuss.protocol.entries import BULLET
 from stage_discuss.protocol.headings import read_heading, section_kind, split_heading
 from stage_discuss.protocol.names import Who, read_list, read_who
+from stage_discuss.protocol.pieces import BULLET
 from stage_discuss.protocol.text import DASHES, fold, one_line, plain
 
 STATUSES = ("open", "settled", "closed")

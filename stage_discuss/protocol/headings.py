@@ -39,6 +39,7 @@ _RESPELL = re.compile(
     r"|(?P<round>)(?=[*_]{0,3}(?i:round) \d(?P<line>.{0,600}$)))",
     re.MULTILINE,
 )
+_PAINTED = re.compile(r"(?m)^\x1b\[[\d;]{0,20}m(#[^\x1b\n]*+)(?:\x1b\[0?m)?")
 _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 
 
@@ -69,7 +70,7 @@ def respell(text: str) -> str:
             return "###### "  # the lowest level, so that any real heading ends the section
         return found["tight"] + " " if found["tight"] else ""
 
-    text = f"\n{_SPACES.sub(' ', text)}"
+    text = "\n" + _SPACES.sub(" ", _PAINTED.sub(r"\1", text) if "\x1b" in text else text)
     return _RESPELL.sub(lambda found: f"\n{mark(found)}", text)[1:]
 
 
@@ -95,7 +96,7 @@ def read_heading(text: str) -> Heading | None:
     )
     date_text = dated[1] if dated else ""
     signature = rest.replace(dated[0], "") if dated else rest
-    signature = signature.strip(_SEPARATORS)
+    signature = re.sub(r"^[./] ", "", signature).lstrip(_SEPARATORS[:-2]).rstrip(_SEPARATORS)
     if not dated and (tail := re.search(rf"[)）]( ?[{DASHES}][^()]*)$", signature)):
         signature, date_text = signature[: tail.start(1)], tail[1].strip(_SEPARATORS)
     who = read_who(re.sub(r"^by |(?<=\))[^\w()]+$", "", signature))

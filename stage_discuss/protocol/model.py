@@ -27,8 +27,9 @@ class Point(NamedTuple):
 
     @property
     def claim(self) -> str:
-        """The start of its text, without the evidence."""
-        return re.split(r"(?i)\s(?:[—–-] )?\**evidence\**[:：]", self.text[:1000])[0]
+        """Its first sentence, without the evidence."""
+        end = r"(?<=[^.]{12}[.!?])\**\s+(?=[A-Z`])|\s(?:[—–-] )?\**[Ee]vidence\**[:：]|\n\n"
+        return re.split(end, self.text[:1000])[0]
 
 
 class Response(NamedTuple):

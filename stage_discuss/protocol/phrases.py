@@ -166,7 +166,7 @@ def _phrase_end(text: str) -> tuple[int, int]:
     first, newline, more = text.partition("\n")
     wraps = not newline or more.lstrip()[:1].islower()
     if not wraps and len(first) < 80 and _LEADING_VERB.fullmatch(plain(first)):
-        return len(first), len(first) + 1 if more.strip() == more else len(first)
+        return len(first), len(first) + more[:1].isalpha()
     for found in _PHRASE_END.finditer(text):
         if not found["skip"]:
             return found.span()

@@ -3,7 +3,7 @@
 import re
 
 from stage_discuss.protocol.blocks import CODE_SPAN
-from stage_discuss.protocol.entries import BULLET
+from stage_discuss.protocol.pieces import BULLET
 
 # The blank round's own phrases anywhere, or any `<…>` that stands for a whole claim or reason.
 _OWN = r"<(?:your \w++|\w++, \w++ or hold|file:line[^<>]{0,60}+|reason|claim|stance|question)>"

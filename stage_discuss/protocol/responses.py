@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from stage_discuss.protocol import limits
-from stage_discuss.protocol.entries import BULLET, Entry
+from stage_discuss.protocol.entries import Entry
 from stage_discuss.protocol.model import Point, Response, Stance
 from stage_discuss.protocol.names import Who
 from stage_discuss.protocol.phrases import Said, read_lead, read_said, starts_with_verb
+from stage_discuss.protocol.pieces import BULLET
 
 _LETTER = re.compile(r"[*_]*+\(?([a-z])\)[*_:]*+\s*+")
 

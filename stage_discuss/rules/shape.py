@@ -193,7 +193,7 @@ def blank_round(subject: Subject) -> Iterator[Fault]:
         ## Round 2 — Critic (web chat) — 2026-03-02
         - P1 agree: the key holds no version.
     """
-    if blank := subject.discussion.blank:
+    if subject.discussion.is_open and (blank := subject.discussion.blank):
         problem = f"Round {subject.discussion.next_round} is still blank."
         yield Fault(
             blank.start, problem, f"Fill it in, or let {subject.command('add')} replace it."

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Sequence
 
 from stage_discuss.protocol.model import Point
 
-_ALIKE = 0.8  # the share of their words that two claims have in common
+_ALIKE = 0.75  # the share of their words that two claims have in common
 _CANDIDATES = 10  # for each word; this keeps the time linear
 
 

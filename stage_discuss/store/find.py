@@ -16,7 +16,7 @@ from stage_discuss.store.workspace import Workspace, locate, log_path, markdown_
 
 FileArgument = str | Path | None
 
-_HEAD_LINES = 400
+_HEAD_LINES = 250
 
 
 class Found(NamedTuple):

@@ -18,13 +18,11 @@ SKILL = _BUNDLED / "skills" / "stage-discuss" / "SKILL.md"
 
 class Role(NamedTuple):
     name: str
-    description: str
     brief: str
 
 
 class Mode(NamedTuple):
     name: str
-    description: str = ""
     brief: str = ""
     roles: tuple[str, ...] = ()
     sections: tuple[str, ...] = ()
@@ -92,13 +90,12 @@ def _described(settings: Settings, kind: str, name: str) -> tuple[dict[str, Any]
     except (YAMLError, ValueError, RecursionError) as error:
         raise DiscussError(f"{path}: correct its front matter: {error}") from None
     validate(metadata, kind, path)
-    metadata.pop("name", None)
-    return metadata, body.strip()
+    options = {key: metadata[key] for key in metadata if key not in ("name", "description")}
+    return options, body.strip()
 
 
 def role(settings: Settings, name: str) -> Role:
-    metadata, brief = _described(settings, "role", name)
-    return Role(name, metadata.get("description", ""), brief)
+    return Role(name, _described(settings, "role", name)[1])
 
 
 def mode(settings: Settings, name: str) -> Mode:

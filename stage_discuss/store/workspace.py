@@ -33,8 +33,9 @@ class Workspace:
     def of(cls, path: Path) -> "Workspace":
         """The workspace of a file. Outside git that is the current one, if the file is in it."""
         own, here = cls(path.parent), cls()
-        is_marked = here.root != here.start or (here.root / FOLDER).is_dir()
-        return here if not own.is_git and is_marked and path.is_relative_to(here.root) else own
+        is_vast = str(here.root) in (here.root.anchor, os.path.expanduser("~"))
+        has_its_own = own.is_git or (own.root / "discuss.toml").exists()
+        return own if has_its_own or is_vast or not path.is_relative_to(here.root) else here
 
     @cached_property
     def settings(self) -> Settings:

@@ -39,7 +39,8 @@ def _discussion(state: State) -> Data:
         "path": state.name,
         "topic": discussion.header.title,
         "status": discussion.header.status,
-        "participants": [_who(w) | {"left": w in discussion.left} for w in discussion.participants],
+        "participants": list(map(_who, discussion.participants)),
+        "left": [_who(who) for who in discussion.participants if who in discussion.left],
         "rounds": [
             {"number": r.number, **_who(r.signer), "date": r.date and r.date.isoformat()}
             for r in discussion.rounds
@@ -60,7 +61,8 @@ def _point(state: State, trail: Trail, stale: list[str]) -> Data:
         "stalled": trail.is_stalled,
         "changed_evidence": stale,
         "responses": [
-            {"round": number(r.round), "stance": r.stance, "phrase": r.phrase, "reason": r.reason}
+            {"round": number(r.round), "stance": r.stance, "reason": r.reason}
+            | ({"phrase": r.phrase} if " " in r.phrase else {})
             for r in trail.responses
         ],
     }

@@ -267,3 +267,19 @@ def test_a_mode_brings_roles_and_sections_from_its_round_on(path):
     add(None, "### Recommendation\nVersion the keys.")
     assert rules_found() == []
     assert status()["discussions"][0]["next"]["owes"] == ["P2"]
+
+
+def test_a_refused_reply_lends_neither_its_signer_nor_its_prose(path):
+    refusal(round_text(2, "B:Looks good."))
+    assert str(add(None, REPLY.replace(B, C), dry_run=True).round.signer) == C
+    add(None, REPLY)
+    assert path.read_text() == text(OPENING, ANSWER)
+
+
+def test_a_headed_mend_without_the_new_points_keeps_them(path):
+    refusal(GAP)
+    assert add(None, REPLY).reading == "1 agree, 1 refute, P3 new"
+
+
+def test_a_name_may_start_with_a_dot(path):
+    assert str(add(None, BODY, who=".NET bot (chat)").round.signer) == ".NET bot (chat)"

@@ -93,7 +93,7 @@ BODY = ANSWER[2:]
         f"{HEADING}{BODY}\n\n{round_text(3, 'A:- P2 withdraw: fine.')}",
         f"You said:\nYou are taking part in a written design discussion.\nP1 hold: "
         f"x\nGemini said\n{HEADING}{BODY}",
-        f"\x1b[1m{HEADING}\x1b[0m{BODY}",
+        f"\x1b[1m{HEADING[:-1]}\x1b[0m\n\x1b[32m{BODY}".replace("Responses", "Responses\x1b[0m"),
         f"Round 2 — Critic (web chat) —\n  2026-03-02\n\n{BODY}",
         f"{HEADING}- P1 agree: the key holds no version.\n- P2 refute: billing reads it.",
     ],

@@ -19,6 +19,7 @@ HEADING = f"## Round 2 — {B} — 2026-03-02"
         "## round 2 - critic(Web Chat) - 2026-03-02",
         "## 🔁 **Round 2** – Critic (web chat) – 2026‑03‑02",
         "##\u00a0Round\u202f2 — Critic (web\u00a0chat) — 2026-03-02 ##",
+        "\x1b[1m## Round 2 — Critic (web chat) — 2026-03-02\x1b[0m",
         "##Round 2：Critic（web chat）— 2026/03/02",
         "### Round 2: Critic (web chat), March 2, 2026",
         "# Round 2 | Critic (web chat) | 2 March 2026",

@@ -4,7 +4,7 @@ import re
 
 from stage_discuss.carry.paste.lines import is_entry, is_label, unfenced
 from stage_discuss.protocol.blocks import outline
-from stage_discuss.protocol.entries import BULLET
+from stage_discuss.protocol.pieces import BULLET
 
 # Only what is surely addressed to the person at the keyboard: a doubtful line is kept.
 _CLOSER = re.compile(

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 
 from stage_discuss.carry.paste.lines import is_entry, is_label, is_structure, unfenced
 from stage_discuss.protocol.blocks import FENCE
-from stage_discuss.protocol.entries import BULLET
 from stage_discuss.protocol.phrases import read_lead
+from stage_discuss.protocol.pieces import BULLET
 from stage_discuss.protocol.text import dedent, fenced, plain, trim
 
 _BUTTONS = ("Copy code", "Copy", "Edit", "CopyEdit", "Copy Edit")

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 
 from stage_discuss.protocol.blocks import FENCE, closes
-from stage_discuss.protocol.entries import BULLET
 from stage_discuss.protocol.headings import (
     BARE_SECTION,
     Heading,
@@ -13,6 +12,7 @@ from stage_discuss.protocol.headings import (
     split_heading,
 )
 from stage_discuss.protocol.phrases import read_lead, starts_with_verb
+from stage_discuss.protocol.pieces import BULLET
 from stage_discuss.protocol.text import DASHES, INVISIBLE
 
 GLYPHS = "⏺●•✦"

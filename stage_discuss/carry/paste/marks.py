@@ -3,7 +3,8 @@
 import json
 import re
 
-from stage_discuss.protocol.blocks import outside_code
+from stage_discuss.carry.paste.lines import is_structure, round_heading
+from stage_discuss.protocol.blocks import FENCE, outside_code
 from stage_discuss.protocol.text import split_lines
 
 _TURN = r"turn\d++[a-z]++\d++"
@@ -95,7 +96,11 @@ def unescaped(text: str, everything: bool) -> str:
 
 
 def uncoloured(text: str) -> list[str]:
-    """Split into lines, without the colour codes of a terminal that painted the headings."""
+    """Split into lines, without the colour codes of a terminal that painted the structure."""
     lines = split_lines(text.removeprefix("\ufeff"))
-    is_painted = any(re.match(r"[\s#*-]*+\x1b\[", line) and "Round" in line for line in lines)
-    return [_TERMINAL_CODE.sub("", line) for line in lines] if is_painted else lines
+    for number, line in enumerate(lines) if "\x1b" in text else ():
+        bare = _TERMINAL_CODE.sub("", line)
+        is_painted = re.match(r"[\s#*-]*+(?:P\d++\W*+)?\x1b\[", line)
+        if is_painted and (is_structure(bare) or round_heading(bare) or FENCE.match(bare)):
+            lines[number] = bare
+    return lines

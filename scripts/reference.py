@@ -1,0 +1,50 @@
+"""Builds docs/commands.md and docs/rules.md from the code. A test fails when they are stale."""
+
+import inspect
+import textwrap
+from pathlib import Path
+
+import click
+
+from stage_discuss.cli.main import GROUPS, discuss
+from stage_discuss.rules.registry import RULES
+
+NOTE = "<!-- Built from the code by `make docs`. -->"
+
+
+def commands():
+    root = click.Context(discuss, info_name="discuss")
+    parts = ["# Commands", NOTE, inspect.cleandoc(discuss.help).partition("\n\n")[2]]
+    for group, names in GROUPS.items():
+        parts.append(f"## {group}")
+        for name, (_, example) in names.items():
+            command = discuss.get_command(root, name)
+            context = click.Context(command, root, name)
+            usage = " ".join(["discuss", name, *command.collect_usage_pieces(context)])
+            parts += [f"### {name}", inspect.cleandoc(command.help), f"Usage: `{usage}`"]
+            options = filter(None, (option.get_help_record(context) for option in command.params))
+            rows = [
+                " | ".join(["", f"`{flag}`".replace("|", "\\|"), text, ""]).strip()
+                for flag, text in options
+            ]
+            parts += ["\n".join(["| Option | Meaning |", "|---|---|", *rows])] * bool(rows)
+            parts.append(f"Example: `discuss {example}`")
+    return "\n\n".join(parts) + "\n"
+
+
+def rules():
+    parts = ["# Rules", NOTE, "[Settings](settings.md) can give any rule another level."]
+    for rule in RULES.values():
+        summary, _, samples = inspect.getdoc(rule.check).partition("\n\nBad:\n")
+        level = rule.level.capitalize() + ", which `discuss lint --fix` mends" * rule.fixable
+        parts += [f"## {rule.name}", f"{level}. {summary}"]
+        for label, sample in zip(("Bad:", "Good:"), samples.split("\nGood:\n"), strict=True):
+            parts += [label, f"```markdown\n{textwrap.dedent(sample)}\n```"]
+    return "\n\n".join(parts) + "\n"
+
+
+PAGES = {"commands.md": commands, "rules.md": rules}
+
+if __name__ == "__main__":
+    for name, build in PAGES.items():
+        (Path(__file__).parent.parent / "docs" / name).write_text(build(), "utf-8")

@@ -1,0 +1,55 @@
+"""What each release stored still opens. Add a folder for a new format; never edit an old one."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from support import ROOT, edit, put, rules_found
+
+import stage_discuss
+from stage_discuss.agents import roster
+from stage_discuss.store import session
+from stage_discuss.store.settings import Settings, user_folder
+
+
+@pytest.fixture(params=sorted((ROOT / "tests/formats").glob("[0-9]*")), ids=lambda path: path.name)
+def stored(request, repo):
+    """The samples are kept under other names, which git does not ignore."""
+    for name, home in (("discuss", ".discuss"), ("history", ".discuss/.history"), ("docs", "docs")):
+        shutil.copytree(request.param / name, home)
+    shutil.copy(request.param / "cache.txt", "cache.py")
+    shutil.copy(request.param / "discuss.toml", ".")
+    put(user_folder() / "approved-commands", (request.param / "approved-commands").read_bytes())
+
+
+def test_the_history_still_protects_and_restores(stored):
+    assert rules_found() == []
+    (path,) = Path(".discuss").glob("cache-*.md")
+    whole = path.read_bytes()
+    edit(path, "No version", "A version")
+    assert rules_found() == ["append-only"]
+    path.unlink()
+    assert stage_discuss.restore("cache").state.raw == whole
+
+
+def test_a_turn_that_was_under_way_goes_on(stored):
+    added = stage_discuss.add("cache", "- P2 refute: no.", who="Critic")
+    assert (added.reading, added.round.seen_line is not None) == ("1 agree, 1 refute", True)
+    assert session.read(added.state.path).history.usage
+
+
+def test_references_and_cited_lines(stored):
+    put("cache.py", "changed\n")
+    assert '1: key = "id"' in stage_discuss.handoff("cache", inline=True).prompts[0].text
+    point = stage_discuss.status("cache")["discussions"][0]["points"][0]
+    assert point["changed_evidence"] == ["cache.py:1"]
+
+
+def test_the_record_is_known_again(stored):
+    assert stage_discuss.promote("ended", "Do it.").plan.writes == ()
+
+
+def test_settings_and_approvals(stored, repo):
+    agents = roster.choose_agents(Settings(repo), [])
+    assert roster.unapproved(Path("/project"), agents) == []
+    assert roster.unapproved(repo, agents) == agents
