@@ -9,7 +9,7 @@ from stage_discuss.protocol.blocks import Block
 from stage_discuss.protocol.headings import SectionKind, section_kind, split_heading
 from stage_discuss.protocol.phrases import Lead, read_lead, read_said, starts_with_verb
 from stage_discuss.protocol.pieces import Form, Piece, item_text, pieces
-from stage_discuss.protocol.text import has_words, trim
+from stage_discuss.protocol.text import has_words, plain, trim
 
 NOTHING = re.compile(
     r"\W*+(?:(?:none|nothing)(?: (?:new|further|yet|from me|for now|this round|at this time))*"
@@ -77,13 +77,18 @@ class EntryReader:
                 self.current = None
             elif (place := self._place()) in ("questions", "answers"):
                 text = item_text(self.lines[block.start : block.end])
-                self.asks |= place == "questions" and not NOTHING.fullmatch(text)
+                self.asks |= place == "questions" and not NOTHING.fullmatch(plain(text))
             else:
                 for piece in pieces(self.lines, block):
                     self._piece(piece)
         for entry in self.entries:
             _finish(entry)
-        return self.entries
+        return [entry for entry in self.entries if not self._is_mere_title(entry)]
+
+    def _is_mere_title(self, entry: Entry) -> bool:
+        """Outside Responses, `### P2: the expiry` is a response only when a verb follows it."""
+        is_guess = entry.form == "heading" and "responses" not in self.kinds
+        return is_guess and entry.kind == "response" and not starts_with_verb(entry.text)
 
     def _place(self) -> SectionKind:
         kinds = (section.kind for section in reversed(self.stack))
@@ -121,7 +126,7 @@ class EntryReader:
             current.end = piece.end
         else:
             self.current = None
-            nameless = piece.form == "item" and not NOTHING.fullmatch(piece.text)
+            nameless = piece.form == "item" and not NOTHING.fullmatch(plain(piece.text))
             if nameless and self._place() == "points":
                 self.current = Entry("point", "item", None, piece.start, piece.end, piece.text)
                 self.entries.append(self.current)
@@ -144,7 +149,8 @@ class EntryReader:
             return "response" if verb or piece.form != "line" or self._is_head(lead) else None
         if "responses" in self.kinds:
             return None
-        return "response" if verb or (not free and not has_words(lead.rest)) else None
+        may_follow = not free and (piece.form == "heading" or not has_words(lead.rest))
+        return "response" if verb or may_follow else None
 
     def _is_head(self, lead: Lead) -> bool:
         """Whether a bare line without a verb is a failed response, rather than prose."""

@@ -149,7 +149,7 @@ def read_said(text: str) -> Said:
     if not leading:
         return Said(None, phrase, reason.strip(), aside + text)
     verb = _verb(leading, aside.lower())
-    shown = phrase[: leading.start(1)] + leading[1].lower() + phrase[leading.end() :]
+    shown = re.sub(r"^[^\w(]+", "", phrase[: leading.start(1)]) + leading[1].lower()
     if len(phrase) > leading.end():  # more than the verb: keep the writer's own marks
         shown = phrase if text.startswith(("*", "_")) else text[:stop].strip()
     if "(" in aside:

@@ -119,6 +119,7 @@ def test_a_fence_as_long_as_its_wrapper_survives(path, language):
         ("`[citation:3]` and `</think>`", "`[citation:3]` and `</think>`"),
         ("src/deep/\n  a.py:3", "src/deep/a.py:3"),
         ("src/de\n  ep/a.py:3", "src/deep/a.py:3"),
+        ("plan a", "plan a"),
         ("in\n  src/deep/a.py:3", "in\n  src/deep/a.py:3"),
         ("it.\n\n## Round 1: a recap\nWords.", "it.\n\n### Round 1: a recap\nWords."),
     ],

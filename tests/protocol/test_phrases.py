@@ -155,6 +155,16 @@ def test_a_stance_column_is_found_by_its_header():
     assert (response.stance, response.reason) == ("refute", "Hold the lock — `a|b` | c")
 
 
+def test_a_titled_sub_heading_is_a_response_only_with_a_verb():
+    round_ = second("### P1 — the log\nIt is long.\n\n### P2 — expiry\n**Refute.** No.", heading="")
+    assert stances(round_) == {2: "refute"}
+
+
+@pytest.mark.parametrize("nothing", ["None.", "_(none)_", "No new points from me."])
+def test_saying_that_there_is_no_point_is_none(nothing):
+    assert second(f"- {nothing}", "### New points\n").entries == ()
+
+
 def test_a_free_id_without_a_verb_is_a_point_even_without_a_heading():
     round_ = second("- P1 agree: ok\n- P5: Both readers agree on the key.", heading="")
     assert [(p.id, p.text) for p in round_.points] == [("P5", "Both readers agree on the key.")]

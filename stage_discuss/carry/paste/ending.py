@@ -9,7 +9,7 @@ from stage_discuss.protocol.pieces import BULLET
 # Only what is surely addressed to the person at the keyboard: a doubtful line is kept.
 _CLOSER = re.compile(
     r"[*_(]{0,3}(?:(?:would|do) you (?:like|want) (?:me|a|an|the next|any) |want me to |shall i "
-    r"|let me know (?:if|whether|when|how|what) (?:you|there|anything|this|i )"
+    r"|(?:just |please )?let me know|anything else"
     r"|(?:i )?hope (?:this|that) helps|feel free to |(?:i'm |i am )?happy to "
     r"|if you(?:'d| would)? (?:like|want),? (?:i can|me to)|is there anything else"
     r"|(?:you can |please )?(?:now |just )?(?:paste|append|copy) (?:this|that|it|the "
@@ -23,7 +23,8 @@ _CHROME = re.compile(
     r"|display inaccurate).{0,120}|AI-generated, for reference only.{0,40})\s*+"
 )
 _DANGLING = re.compile(
-    r"(?:[,(\[]|\s[—–]|\s(?:the|an?|and|or|but|because|of|which|whose|than|if|unless|whether))$"
+    r"(?:[,(\[]|\s[—–]|\s(?:the|(?:is|of|in|to|for|with) an?|and|or|but|because|of|which|"
+    r"whose|than|if|unless|whether))$"
 )
 
 
