@@ -123,6 +123,8 @@ def inline(state: State, ticket: Ticket, new_only: bool = False, role: str | Non
     ]
     if omitted:
         warnings.append(f"cited, but too long to include: {', '.join(omitted)}")
+    if ticket.blind and discussion.rounds and not (discussion.context or frozen):
+        warnings.append("the discussion has no Context section, so this prompt has only its title")
     if new_only and not own and not ticket.blind:
         warnings.append(f"{ticket.who} has no round yet, so this is the whole discussion")
     return Prompt(ticket.who, visible(prompt), [part.title for part in parts[1:]], warnings, True)

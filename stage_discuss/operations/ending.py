@@ -64,6 +64,7 @@ def reopen(file: find.FileArgument) -> Done:
                 changes.append(edits.Edit(section.start - gap, section.start + length, None))
         head = trim(discussion.lines[: discussion.head_end]) if state.history.log else ""
         saved = session.save(state, state.edited(*changes), replaces=head)
-        return Done(saved, [f"The record {header.record} stays as it is."] * bool(record))
+        stays = " Its record stays as it is." if record else ""
+        return Done(saved, [f"Reopened {state.name}.{stays}"])
 
     return session.change(find.find(file), act)

@@ -91,7 +91,8 @@ def _first(lines: Sequence[str], new: Row) -> Edit | None:
         names = (
             [fold(plain(cell)) for cell in table_cells(line)] if is_ruler(lines, number + 1) else []
         )
-        if "title" in names and "status" in names:
+        title = next((name for name in ("title", "decision") if name in names), None)
+        if title and "status" in names:
             end = number + 2
             while end < len(lines) and "|" in lines[end]:
                 end += 1
@@ -99,7 +100,7 @@ def _first(lines: Sequence[str], new: Row) -> Edit | None:
                 _by_header(name, "", new) or (_number(new) if not at else "")
                 for at, name in enumerate(names)
             ]
-            cells[names.index("title")] = f"[{escaped(new.title)}]({quote(new.name)})"
+            cells[names.index(title)] = f"[{escaped(new.title)}]({quote(new.name)})"
             return Edit(end, end, f"| {' | '.join(cells)} |")
     return None
 

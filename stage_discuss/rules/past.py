@@ -24,7 +24,7 @@ def append_only(subject: Subject) -> Iterator[Fault]:
     others = [breach for breach in subject.breaches if breach.kind != "gone"]
     if subject.discussion.hidden and others:
         gone = []  # they are only hidden by the change
-    if gone and not subject.discussion.header.get("status"):
+    if gone and subject.discussion.context is None:
         others = [breach for breach in others if breach.kind != "context"]  # the file was wiped
     for breach in others:
         yield _fault(subject, breach)

@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import errno
 import os
 import stat
 from collections.abc import Iterator
@@ -16,6 +17,11 @@ _BOMS = {
     "utf-16-le": (codecs.BOM_UTF16_LE, "utf-16-le"),
     "utf-16-be": (codecs.BOM_UTF16_BE, "utf-16-be"),
     "utf-8": (b"", "utf-8"),
+}
+_WAYS_OUT: dict[int | None, str] = {
+    errno.ENOENT: "check the path",
+    errno.EACCES: "check its permissions and its folder's, and run it again",
+    errno.ENOSPC: "free some space, and run it again",
 }
 # Windows needs O_BINARY, and has no O_NOFOLLOW.
 OPEN_FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
@@ -50,7 +56,8 @@ def naming(place: object) -> Iterator[None]:
     except limits.TooLarge as error:
         raise DiscussError(f"{place}: {error}") from None
     except OSError as error:
-        raise DiscussError(f"{place}: {error.strerror or error}") from None
+        way_out = _WAYS_OUT.get(error.errno, "put that right, and run it again")
+        raise DiscussError(f"{place}: {error.strerror or error}; {way_out}") from None
 
 
 def decode(data: bytes, place: object) -> Text:

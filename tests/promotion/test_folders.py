@@ -154,9 +154,13 @@ def test_a_title_stays_text(repo):
             "- [0001-old](0001-old.md)\n- [0000-a](0000-a.md)\n",
             "- [0002-cache](0002-cache.md)\n- [0001-old](0001-old.md)\n- [0000-a](0000-a.md)\n",
         ),
+        (
+            "| Decision | Status |\n|-|-|\n",
+            "| Decision | Status |\n|-|-|\n| [Cache](0002-cache.md) | Accepted |\n",
+        ),
         ("Start at [the first](0001-old.md).\n", None),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_index_forms(repo, index, expected):
     put("adr/0000-a.md", NYGARD.format(0))

@@ -250,3 +250,10 @@ def test_a_waiver_in_a_tracked_file_lasts_one_commit(tracked):
     assert rules_found(base="main") == []
     edit(tracked, "outlast", "survive")
     assert rules_found() == ["append-only"]
+
+
+def test_a_file_written_anew_with_its_header_is_one_finding(path):
+    path.write_text(f"{text()}\n{round_text(3, THIRD)}")
+    assert rules_found() == ["append-only"]
+    stage_discuss.restore("cache")
+    assert path.read_text() == text(OPENING, ANSWER, THIRD, context="Why stale?")
