@@ -168,10 +168,10 @@ def parallel(scratch):
 
 
 def slow(scratch):
-    """Each input near the size limit and at a quarter of it, under caps on memory and time."""
-    table("Command", "Slowest at 2 MB", "Slowest at 8 MB", "Most memory", "Refused at a limit")
+    """Each input near the size limit and at a hundredth of it, under caps on memory and time."""
+    table("Command", "Slowest at 80 KB", "Slowest at 8 MB", "Most memory", "Refused at a limit")
     results = {"lint": [], "add": [], "view": []}
-    for size in (2_000_000, 8_000_000):
+    for size in (80_000, 8_000_000):
         for name, body in inputs.slow(size).items():
             repository(scratch)
             round_ = f"\n## Round 1 — {inputs.PEOPLE[0]} — 2026-03-02\n\n{body}\n"
@@ -188,7 +188,7 @@ def slow(scratch):
     for command, runs in results.items():
         slowest = (
             max((r for r in runs if r[0] == size), key=lambda r: r[1])
-            for size in (2_000_000, 8_000_000)
+            for size in (80_000, 8_000_000)
         )
         refused = f"{sum(run[3] == 2 for run in runs)} of {len(runs)}"
         row(

@@ -22,7 +22,7 @@ def standardised(body: str, taken: Container[int]) -> str:
     edits = [*_headings(lines, sections, entries), *_items(lines, entries)]
     for attempt in ([*_missing_headings(sections, entries, taken), *edits], edits):
         text = _spaced(apply(body, attempt))
-        if _meaning(read_body(text.split("\n"), taken)[1]) == _meaning(entries):
+        if text == body or _meaning(read_body(text.split("\n"), taken)[1]) == _meaning(entries):
             return text
     return body
 
@@ -54,7 +54,7 @@ def _headings(
             name = section_name(section.title)
             title = name.capitalize() if name in _NAMES else plain(section.title).rstrip(":：")
             underlined = re.fullmatch(
-                r"\s*(-{3,}|={3,})\s*", "".join(lines[section.start + 1 :][:1])
+                r"\s*(-{3,}|={3,})\s*", "".join(lines[section.start + 1 : section.start + 2])
             )
             yield Edit(section.start, section.start + 1 + bool(underlined), f"### {title}")
 

@@ -178,7 +178,7 @@ def _relabelled(label: str, old: Row, new: Row) -> str:
 def _by_header(name: str, sample: str, new: Row) -> str:
     word = re.search(r"[A-Za-z]+", sample)
     values = {
-        "status": cased(new.status, word[0] if word else "A"),
+        "status": cased(new.status, word[0] if word else "Accepted"),
         "date": new.date,
         "user": escaped(new.user),
     }

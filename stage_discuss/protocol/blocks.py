@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -97,15 +97,21 @@ def _parser() -> MarkdownIt:
 
 def outline(lines: Sequence[str]) -> Outline:
     limits.check(len(lines), limits.LINES, "lines")
+    return _outline("\n".join([*lines, "", "# end"]), len(lines))
+
+
+@lru_cache(maxsize=2)  # each step of cleaning a reply asks, and most change nothing
+def _outline(text: str, count: int) -> Outline:
+    """The heading after the `count` lines is there to show whether anything swallows it."""
     tokens: list[Token] = []
-    state = _State("\n".join([*lines, "", "# end"]), _parser(), {}, tokens)
+    state = _State(text, _parser(), {}, tokens)
     _parser().block.tokenize(state, 0, state.lineMax)
     blocks: list[Block] = []
     code: set[int] = set()
     nested = []
     for token in tokens:
         start, end = token.map or (0, 0)
-        end = min(end, len(lines))
+        end = min(end, count)
         kind = _KINDS.get(token.type)
         if kind == "code":
             code.update(range(start, end))
@@ -115,7 +121,7 @@ def outline(lines: Sequence[str]) -> Outline:
             blocks.append(Block(kind, start, end))
         elif kind == "heading":
             nested.append(start)
-    if blocks[-1].start >= len(lines):
+    if blocks[-1].start >= count:
         return Outline(blocks[:-1], code, nested, None)
     return Outline(blocks, code, nested, blocks[-1])
 

@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from stage_discuss.protocol import limits
 from stage_discuss.protocol.blocks import Block
 from stage_discuss.protocol.headings import SectionKind, section_kind, split_heading
 from stage_discuss.protocol.phrases import Lead, read_lead, read_said, starts_with_verb
@@ -119,6 +120,7 @@ class EntryReader:
         if kind and lead and piece.form:
             self.current = Entry(kind, piece.form, lead, piece.start, piece.end, lead.rest)
             self.entries.append(self.current)
+            limits.check(len(self.entries), limits.ENTRIES, "points and responses in one round")
             if kind == "point":
                 self.raised.add(lead.refs[0].first)
         elif current and _continues(current, piece, self.lines):

@@ -88,9 +88,11 @@ def _begins(line: str, above: str, last: Lead | None) -> bool:
         return False
     after_sentence = above.rstrip('*_`)"” ').endswith((".", "!", "?", ":", "。"))
     if starts_with_verb(lead.rest):
+        if after_sentence:
+            return True
         said = read_said(lead.rest)
         headed = len(said.phrase.split()) <= 2 or re.search(r"[:：]\s", lead.rest[:200] + " ")
-        return after_sentence or bool(last and headed)
+        return bool(last and headed)
     in_order = last is not None and lead.refs[0].first == last.refs[-1].last + 1
     stands_out = not lead.rest or re.match(r"\W*+P\d++\W{0,3}[:：]", line) is not None
     return (in_order and (lead.separated or not lead.rest)) or (after_sentence and stands_out)

@@ -139,7 +139,7 @@ def restored(discussion: Discussion, baseline: Baseline) -> str:
         edits = [_put_back(discussion, breach) for breach in faults]
         return apply(discussion.text, edits)
     context = [_put_back(discussion, breach) for breach in faults if breach.kind == "context"]
-    head = apply("\n".join(discussion.lines[: discussion.head_end]), context)
+    head = apply("\n".join([*discussion.lines[: discussion.head_end], ""]), context)
     changed = {breach.position for breach in faults if breach.kind == "changed"}
     parts = [baseline.head if head_is_lost else head.rstrip()]
     parts += _in_order(discussion, baseline, changed)
