@@ -8,12 +8,15 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 from rich.console import Console
-from rich.terminal_theme import MONOKAI
+from rich.terminal_theme import TerminalTheme
 
 from stage_discuss.operations.survey import survey
 from stage_discuss.views import page, terminal
 
 ROOT = Path(__file__).resolve().parent.parent
+COLOURS = ["1c2026", "ff978f", "76d49b", "eec260", "8ab8ff", "c7a8ff", "7fd6d6", "e4e7eb"]
+PALETTE = [tuple(bytes.fromhex(colour)) for colour in COLOURS]
+THEME = TerminalTheme(PALETTE[0], PALETTE[-1], PALETTE)
 FRAME = (
     '<body style="margin:0"><pre style="display:inline-block;margin:0;padding:16px;'
     'font:14px/1.35 monospace;background:#1c2026;color:#e4e7eb">{code}</pre>'
@@ -29,7 +32,7 @@ with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
     tab = browser.new_page(viewport={"width": 1100, "height": 900}, offline=True)
-    tab.set_content(screen.export_html(theme=MONOKAI, code_format=FRAME, inline_styles=True))
+    tab.set_content(screen.export_html(theme=THEME, code_format=FRAME, inline_styles=True))
     tab.locator("pre").screenshot(path=ROOT / "docs/status.png")
     tab.set_content(page.page([state], Path.cwd()))
     bottom = tab.locator(".hint").bounding_box()["y"] + 36

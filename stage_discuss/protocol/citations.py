@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
+
+from stage_discuss.protocol import limits
 
 if TYPE_CHECKING:
     from stage_discuss.protocol.model import Discussion
@@ -26,7 +29,7 @@ class Citation(NamedTuple):
 
 def find_citations(text: str, line: int = 0) -> Iterator[Citation]:
     """`util.py:24-27` and `__init__.py:75,97`; not `12:30`, and nothing inside a URL."""
-    for path, spans in _CITATION.findall(text) if _LINE_NUMBER.search(text) else ():
+    for path, spans in dict.fromkeys(_CITATION.findall(text) if _LINE_NUMBER.search(text) else ()):
         path = path.replace("\\", "/")
         if re.search(r"[^\W\d_]", path.rpartition("/")[2]):
             for span in spans.split(","):
@@ -36,12 +39,15 @@ def find_citations(text: str, line: int = 0) -> Iterator[Citation]:
 
 def cited_in(discussion: "Discussion", start: int, end: int) -> list[Citation]:
     """The citations in some lines of a discussion, outside code blocks."""
-    return [
+    found = (
         citation
         for number, line in enumerate(discussion.lines[start:end], start)
         if ":" in line and number not in discussion.code
         for citation in find_citations(line, number)
-    ]
+    )
+    citations = list(islice(found, limits.CITATIONS + 1))
+    limits.check(len(citations), limits.CITATIONS, "citations in one round")
+    return citations
 
 
 def is_unverified(text: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
+from stage_discuss.protocol import limits
 from stage_discuss.protocol.text import DASHES, INVISIBLE, has_words, plain
 
 # `concede` and `side` (agreeing with "the refutation") depend on whose point it is.
@@ -100,6 +101,7 @@ def read_lead(text: str) -> Lead | None:
             refs[-1] = refs[-1]._replace(last=ref.first)
         else:
             refs.append(ref)
+            limits.check(len(refs), limits.POINTS, "points")
     separator = _SEPARATOR.match(text, found.end())
     assert separator
     label = re.sub(r"^[^pP]+|[][]", "", plain(text[: found.end()]))

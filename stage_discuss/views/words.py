@@ -59,7 +59,7 @@ def changes_of_mind(state: State) -> Iterator[str]:
 def cautions(state: State) -> Iterator[str]:
     if stalled := [trail.point.number for trail in state.open_trails if trail.is_stalled]:
         yield (
-            f"Stalled, with both sides repeating themselves: {id_list(stalled)}. Rule on it "
+            f"Stalled, as both sides only repeat: {id_list(stalled)}. Rule on it "
             f"with `discuss note`."
         )
     for number, citations in evidence.changed(state).items():

@@ -121,3 +121,8 @@ def test_attaching_too_much_is_an_error(repo, spec, message):
     with pytest.raises(DiscussError, match=message):
         stage_discuss.new("x", attach=[spec])
     assert not Path(".discuss").exists()
+
+
+def test_too_many_citations_are_refused_by_name(repo):
+    citing(" ".join(f"a.py:{number}" for number in range(20_001)))
+    assert "20,000 citations in one round" in discuss("lint", code=2).stderr

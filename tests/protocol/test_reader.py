@@ -119,9 +119,10 @@ def test_deep_lists_hide_nothing():
         ("- " * 51 + "x", "50 levels of nesting"),
         ("## Round 1\n" * 2001, "2,000 rounds"),
         ("## Round 1\n" + "".join(f"- P{n}: x\n" for n in range(20_001)), "20,000 points"),
+        ("## Round 1\n- P1" + ", P1" * 20_000, "20,000 points"),
         ("\n" * 400_001, "400,000 lines"),
     ],
-    ids=["nesting", "rounds", "points", "lines"],
+    ids=["nesting", "rounds", "points", "ids", "lines"],
 )
 def test_a_limit_is_named(written, limit):
     with pytest.raises(DiscussError, match=limit):
