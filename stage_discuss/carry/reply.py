@@ -46,7 +46,8 @@ class ReplyReader:
         self.state, self.raw, self.stated = state, raw, stated
         self.discussion = discussion = state.discussion
         self.pending = state.history.pending(discussion)
-        self.expected = [stated] if stated else state.history.expected(discussion) or self._mender()
+        self.handed_to = state.history.expected(discussion)
+        self.expected = [stated] if stated else self.handed_to or self._mender()
         self.people = list(dict.fromkeys([*discussion.participants, *self.pending, *self.expected]))
         self.by_number = {round_.number: round_ for round_ in discussion.rounds}
         self.remarks: list[str] = []
@@ -54,7 +55,7 @@ class ReplyReader:
     def _mender(self) -> list[Who]:
         """Whoever was last asked for a repair."""
         count, draft = len(self.discussion.rounds), self.state.draft
-        if draft and draft.signer.is_whole and any(e.round == count for e in self.state.errors):
+        if draft and draft.signer.is_whole and self.state.draft_errors:
             return [draft.signer]
         refused = [event for event in self.state.history.refused if event["after"] == count]
         return [choose(event["who"]) for event in refused[-1:]]
@@ -206,12 +207,12 @@ class ReplyReader:
                 "only `discuss note` writes the user's rounds",
                 cause="user",
             )
-        is_asked = self.stated or self._was_handed_off()
+        is_asked = self.stated or self.handed_to
         # Having been refused last says who sent an unsigned mend, and no more than that.
         expected = self.expected if is_asked or not signed.is_whole else []
         sure = expected[0] if len(expected) == 1 else None
         if known and not self.stated:
-            if known in self.expected or known in self.pending or not self._was_handed_off():
+            if known in self.expected or known in self.pending or not self.handed_to:
                 return known
             raise _unclear(f"it is signed {known}, but the prompt went to {self.expected[0]}")
         if sure:
@@ -227,9 +228,6 @@ class ReplyReader:
         if expected or not signed.is_whole:
             raise _unclear(f"it is signed {signed}" if signed.name else "it is not signed")
         return choose(str(signed))
-
-    def _was_handed_off(self) -> bool:
-        return bool(self.state.history.expected(self.discussion))
 
     def _ticket(self, who: Who, heading: Heading) -> Ticket | None:
         """The prompt that this reply answers, which says what it could see."""

@@ -86,14 +86,14 @@ class _Addition:
         event: Event = {"event": "added", "who": str(reply.who), "reply": reply_digest(self.raw)}
         event |= {"round": attempt.state.digest_of(added)} | ({"usage": usage} if usage else {})
         event["listed"] = reply.who not in state.discussion.participants
-        self._keep({"event": "reply", "text": self.raw})
+        self._keep_reply()
         draft = state.discussion.source(placing.draft) if placing.draft else ""
         saved = session.save(state, attempt.state, event, seal=True, replaces=draft)
         return Added("added", state, saved, added, remarks, attempt.findings)
 
-    def _keep(self, *events: Event) -> None:
+    def _keep_reply(self, *events: Event) -> None:
         if not self.dry_run:
-            self.state.history.record(*events)
+            self.state.history.record({"event": "reply", "text": self.raw}, *events)
 
     def _read(self, who: str | None) -> Reply:
         stated = choose(who, self.state.discussion.participants) if who else None
@@ -103,7 +103,7 @@ class _Addition:
             return reader.read()
         except Refused as refusal:
             if refusal.cause not in ("empty", "prompt"):
-                self._keep({"event": "reply", "text": self.raw})
+                self._keep_reply()
             if refusal.cause not in ("empty", "prompt", "signer") and not (
                 stated and stated.is_user
             ):
@@ -113,7 +113,7 @@ class _Addition:
     def _accepted(self, placing: Placing) -> Attempt:
         cut = placing.reply.written.cut_off
         if cut and not (self.force and cut.startswith("it ends at")):
-            self._keep({"event": "reply", "text": self.raw})
+            self._keep_reply()
             prompt = placing.repair_prompt([f"It was cut off: {cut}."])
             raise Refused(f"the reply was cut off: {cut}", cause="cut-off", prompt=prompt)
         attempts = []
@@ -131,7 +131,7 @@ class _Addition:
             "after": count,
             "body": best.body,
         }
-        self._keep({"event": "reply", "text": self.raw}, refused)
+        self._keep_reply(refused)
         raise _refusal(placing, best)
 
 

@@ -31,14 +31,9 @@ def require_open(state: State) -> None:
         raise Refused(f"{state.name} is {status}; `{state.command('reopen')}` goes on with it")
 
 
-def draft_errors(state: State) -> list[Finding]:
-    draft = state.draft
-    return [error for error in state.errors if draft and error.round == draft.position]
-
-
 def require_intact(state: State) -> None:
     """Refuse a file whose header or past is broken. A faulty draft is not that."""
-    drafts = draft_errors(state)
+    drafts = state.draft_errors
     if errors := [e for e in state.errors if e.rule in _OF_THE_FILE and e not in drafts]:
         raise Refused(f"mend {state.name} first:{listed(errors)}")
 
@@ -46,7 +41,7 @@ def require_intact(state: State) -> None:
 def require_sound(state: State, *, gaps_ok: bool = False) -> None:
     """Refuse to seal a draft with errors, and offer the prompt that asks its writer to mend it."""
     require_intact(state)
-    errors, draft = draft_errors(state), state.draft
+    errors, draft = state.draft_errors, state.draft
     if draft and any(not gaps_ok or error.rule != "unanswered-point" for error in errors):
         who = draft.signer if draft.signer.is_whole else Who("Name", "host")
         heading = Heading(draft.position, who, draft.date or datetime.date.today())

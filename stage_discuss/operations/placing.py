@@ -56,7 +56,7 @@ class Placing:
 
     def _mended_draft(self) -> Round | None:
         draft = self.state.draft
-        if not draft or not gates.draft_errors(self.state):
+        if not draft or not self.state.draft_errors:
             return None
         is_theirs = draft.signer == self.reply.who or not draft.signer.is_whole
         return draft if is_theirs and self.reply.heading.number != draft.position + 1 else None

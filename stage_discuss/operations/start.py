@@ -1,9 +1,10 @@
 """Starting a discussion, from nothing or from the first rounds of another."""
 
+import contextlib
 import datetime
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -46,10 +47,7 @@ def new(
     frozen, skipped = references.collect(workspace, attach)
     remarks = [f"Not attached, being binary or a symlink: {', '.join(skipped)}."] * bool(skipped)
     remarks += [f"Attached, as they are now: {', '.join(map(str, frozen))}."] * bool(frozen)
-    with files.naming(home):
-        home.mkdir(exist_ok=True)
-    with files.naming(home), locked(home):
-        path = _free_path(workspace, home, title, date or datetime.date.today(), remarks)
+    with _unwritten(workspace, home, title, date or datetime.date.today(), remarks) as nothing:
         text = resources.render(
             settings,
             "discussion.md",
@@ -59,7 +57,6 @@ def new(
             references=references.freeze(home, frozen) if frozen else "",
             context=edits.as_text(context),
         )
-        nothing = State(workspace, path, None, History(path), None)
         state = nothing.revised(text + "\n")
         if first:
             blank = prompts.blank_round(state, first, date)
@@ -77,13 +74,9 @@ def branch(file: find.FileArgument, at: int, topic: str) -> Done:
         )
     home = parent.path.parent if is_managed(parent.path) else _home(Path("."))
     remarks: list[str] = []
-    with files.naming(home):
-        home.mkdir(exist_ok=True)
-    with files.naming(home), locked(home):
-        workspace = Workspace.of(home / "new.md")
-        path = _free_path(workspace, home, title, datetime.date.today(), remarks)
+    workspace = Workspace.of(home / "new.md")
+    with _unwritten(workspace, home, title, datetime.date.today(), remarks) as nothing:
         origin = edits.link(parent.path.name, Path(os.path.relpath(parent.path, home)).as_posix())
-        nothing = State(workspace, path, None, History(path), None)
         state = nothing.revised(_branched(parent.discussion, at, title, origin))
         return _create(nothing, state, remarks, seal=True)
 
@@ -130,6 +123,18 @@ def _home(component: Path) -> Path:
     component = Path(os.path.abspath(component))
     inside = next((p for p in (component, *component.parents) if p.name == FOLDER), None)
     return locate((inside or component / FOLDER) / "new.md").parent
+
+
+@contextlib.contextmanager
+def _unwritten(
+    workspace: Workspace, home: Path, title: str, date: datetime.date, remarks: list[str]
+) -> Iterator[State]:
+    """A discussion with a free name and no file yet. The folder stays locked meanwhile."""
+    with files.naming(home):
+        home.mkdir(exist_ok=True)
+        with locked(home):
+            path = _free_path(workspace, home, title, date, remarks)
+            yield State(workspace, path, None, History(path), None)
 
 
 def _free_path(

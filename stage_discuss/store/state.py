@@ -126,6 +126,11 @@ class State:
         rounds = self.discussion.rounds
         return rounds[-1] if self.subject.sealed < len(rounds) else None
 
+    @property
+    def draft_errors(self) -> list[Finding]:
+        draft = self.draft
+        return [error for error in self.errors if draft and error.round == draft.position]
+
     def troubles(self) -> Iterator[Finding]:
         """Warnings that a check could not be made."""
 
