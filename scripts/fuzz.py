@@ -8,18 +8,18 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["stage_discuss"]):
-    from stage_discuss.carry import mending, standard
-    from stage_discuss.carry.paste.clean import clean
     from stage_discuss.errors import DiscussError
-    from stage_discuss.protocol import edits, seals, standings, turns
-    from stage_discuss.protocol.reader import parse, read_body
+    from stage_discuss.protocol import append_only, edits, standings, turns
+    from stage_discuss.protocol.parse.discussion import parse, read_body
+    from stage_discuss.replies import repair, standard
+    from stage_discuss.replies.paste.clean import clean
     from stage_discuss.rules import argument, past, shape  # noqa: F401
     from stage_discuss.rules.check import check
     from stage_discuss.rules.subject import Subject
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLE = parse((ROOT / ".discuss.example/cache-keys-2026-03-02.md").read_text("utf-8"))
-BASELINE = seals.committed(EXAMPLE, EXAMPLE)
+BASELINE = append_only.committed(EXAMPLE, EXAMPLE)
 PIECES = [
     "\n## Round 2 — Critic (web chat) — 2026-03-02\n", "\n### Responses\n", "\n### New points\n",
     "\n- P1 agree: ", "\nP1–P3 refute. ", "\n#### P2\n", "\n- P4: ", "\n| P1 | hold | x |", "P2a",
@@ -34,9 +34,9 @@ def reader(text):
     whole = parse(text)
     trails = standings.trails(whole)
     turns.next_turn(whole, trails)
-    check(Subject("x", whole, trails, seals.Baseline({}), show_all=True), {})
-    check(Subject("x", whole, trails, BASELINE, seals.breaches(whole, BASELINE)), {})
-    assert not seals.breaches(whole, seals.committed(whole, whole))
+    check(Subject("x", whole, trails, append_only.Baseline({}), show_all=True), {})
+    check(Subject("x", whole, trails, BASELINE, append_only.breaches(whole, BASELINE)), {})
+    assert not append_only.breaches(whole, append_only.committed(whole, whole))
     longer = edits.apply(text, [edits.append(whole, "## Round 9 — A (b) — 2026-03-02\n\n- P9: x")])
     if not (whole.hidden or whole.blank):
         assert longer.startswith(text)
@@ -48,7 +48,7 @@ def cleaner(text):
         body = standard.standardised(written.body, {1, 2})
         before, after = (read_body(each.split("\n"), {1, 2})[1] for each in (written.body, body))
         assert [entry.kind for entry in before] == [entry.kind for entry in after]
-        mending.merged(body, standard.renumbered(body, {4: 5}), {1, 2})
+        repair.merged(body, standard.renumbered(body, {4: 5}), {1, 2})
 
 
 def main():

@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 
-from stage_discuss.operations.survey import survey
+from stage_discuss.operations.listing import survey
 from stage_discuss.views import page, terminal
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from stage_discuss.operations.handoff import handoff
     from stage_discuss.operations.lint import lint
     from stage_discuss.operations.promote import promote
+    from stage_discuss.operations.recovery import restore, undo, waive
     from stage_discuss.operations.rounds import note
     from stage_discuss.operations.start import branch, new
-    from stage_discuss.operations.ways_out import restore, undo, waive
-    from stage_discuss.views.data import status
+    from stage_discuss.views.json_data import status
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,8 +33,8 @@ _MODULES = {
     "operations.promote": ("promote",),
     "operations.rounds": ("note",),
     "operations.start": ("branch", "new"),
-    "operations.ways_out": ("restore", "undo", "waive"),
-    "views.data": ("status",),
+    "operations.recovery": ("restore", "undo", "waive"),
+    "views.json_data": ("status",),
 }
 
 

@@ -15,7 +15,7 @@ import pytest
 
 import stage_discuss
 from stage_discuss.protocol import standings
-from stage_discuss.protocol.reader import parse
+from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.store.schemas import validate
 
 ROOT = Path(__file__).parent.parent

@@ -9,11 +9,15 @@ import stage_discuss
 
 LAYERS = [
     "errors",
+    "limits",
+    "markdown",
     "protocol",
     "rules",
     "store",
-    "carry",
-    "promotion",
+    "evidence",
+    "records",
+    "prompts",
+    "replies",
     "operations",
     "agents",
     "views",
@@ -31,13 +35,13 @@ def imports(layer):
                 yield from (alias.name for alias in node.names)
 
 
-@pytest.mark.parametrize("layer", LAYERS[1:])
+@pytest.mark.parametrize("layer", LAYERS[2:])
 def test_imports_run_one_way(layer):
     used = {name.split(".")[1] for name in imports(layer) if name.startswith("stage_discuss.")}
     assert used <= set(LAYERS[: LAYERS.index(layer) + 1])
 
 
-@pytest.mark.parametrize("layer", ["protocol", "rules"])
+@pytest.mark.parametrize("layer", ["markdown", "protocol", "rules"])
 def test_the_core_is_pure(layer):
     assert not set(imports(layer)) & {"os", "pathlib", "subprocess", "time", "click", "sys", "io"}
 

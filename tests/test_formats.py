@@ -7,8 +7,8 @@ import pytest
 from support import ROOT, edit, put, rules_found
 
 import stage_discuss
-from stage_discuss.agents import roster
-from stage_discuss.store import session
+from stage_discuss.agents import config
+from stage_discuss.store import transaction
 from stage_discuss.store.settings import Settings, user_folder
 
 
@@ -35,7 +35,7 @@ def test_the_history_still_protects_and_restores(stored):
 def test_a_turn_that_was_under_way_goes_on(stored):
     added = stage_discuss.add("cache", "- P2 refute: no.", who="Critic")
     assert (added.reading, added.round.seen_line is not None) == ("1 agree, 1 refute", True)
-    assert session.read(added.state.path).history.usage
+    assert transaction.read(added.state.path).history.usage
 
 
 def test_references_and_cited_lines(stored):
@@ -50,6 +50,6 @@ def test_the_record_is_known_again(stored):
 
 
 def test_settings_and_approvals(stored, repo):
-    agents = roster.choose_agents(Settings(repo), [])
-    assert roster.unapproved(Path("/project"), agents) == []
-    assert roster.unapproved(repo, agents) == agents
+    agents = config.choose_agents(Settings(repo), [])
+    assert config.unapproved(Path("/project"), agents) == []
+    assert config.unapproved(repo, agents) == agents

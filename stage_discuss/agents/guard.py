@@ -4,9 +4,9 @@ import contextlib
 import os
 from pathlib import Path
 
-from stage_discuss.protocol.text import digest
+from stage_discuss.markdown.text import digest
 from stage_discuss.store import files, git
-from stage_discuss.store.history import History
+from stage_discuss.store.history.replay import History
 from stage_discuss.store.locks import locked
 from stage_discuss.store.workspace import Workspace, markdown_files
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from stage_discuss import limits
 from stage_discuss.agents.process import MOST_OUTPUT, Outcome
 from stage_discuss.errors import DiscussError
-from stage_discuss.protocol import limits
-from stage_discuss.protocol.text import first_words, has_words
+from stage_discuss.markdown.text import first_words, has_words
 from stage_discuss.store import files
 
 _LOGIN = re.compile(

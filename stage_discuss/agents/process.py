@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
-from stage_discuss.protocol import limits
+from stage_discuss import limits
 from stage_discuss.store.git import clean_environment
 
 MOST_OUTPUT = 4 * limits.BYTES  # a stream of events repeats the reply

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from stage_discuss.agents.roster import Agent
+from stage_discuss.agents.config import Agent
 from stage_discuss.agents.turn import Event, TreeChanged, Turns
+from stage_discuss.markdown.text import digest
 from stage_discuss.operations import rounds
 from stage_discuss.operations.handoff import is_blind_opening
 from stage_discuss.protocol import turns
-from stage_discuss.protocol.text import digest
-from stage_discuss.store import session
+from stage_discuss.store import transaction
 from stage_discuss.store.locks import locked
 from stage_discuss.store.state import State
 
@@ -72,7 +72,7 @@ class Run:
                 reason, details = "changed", {"message": str(change)}
             except KeyboardInterrupt:
                 reason = "interrupted"
-            state = session.read(self.path, deleted_ok=True)
+            state = transaction.read(self.path, deleted_ok=True)
             still = [trail.point.id for trail in state.open_trails]
             spent = {"tokens": self.turns.tokens, "cost": self.turns.cost}
             self._heard(
@@ -100,12 +100,12 @@ class Run:
 
     def _rounds(self) -> str:
         for cycle in range(self.limits.rounds):
-            before = session.inspect(self.path)
+            before = transaction.inspect(self.path)
             if cycle and self.pause and not self.pause(before):
                 return "stopped"
             for batch, blind in self._batches(cycle):
                 self._take(batch, blind)
-            after = session.inspect(self.path)
+            after = transaction.inspect(self.path)
             if after.trails and not after.open_trails:
                 return "agreed"
             if not any(self._is_due(after, agent) for agent in self.agents):
@@ -124,7 +124,7 @@ class Run:
 
     def _batches(self, cycle: int) -> Iterator[tuple[list[Agent], bool]]:
         """Who speaks together, and whether blind. Whoever was silent longest goes first."""
-        state = session.inspect(self.path)
+        state = transaction.inspect(self.path)
         by_who = {agent.who: agent for agent in self.agents}
         waiting = [by_who[who] for who in turns.silent_longest(state.discussion, list(by_who))]
         openers = [
@@ -137,7 +137,7 @@ class Run:
             yield openers, True
             return
         for group in [waiting] if self.limits.parallel else [[agent] for agent in waiting]:
-            state = session.inspect(self.path)
+            state = transaction.inspect(self.path)
             if due := [
                 agent for agent in group if agent in self.agents and self._is_due(state, agent)
             ]:

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from stage_discuss.agents.config import Agent
 from stage_discuss.agents.guard import Guard
 from stage_discuss.agents.outputs import Answer, read_answer, total
 from stage_discuss.agents.process import Outcome, execute
-from stage_discuss.agents.roster import Agent
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.markdown.text import fenced, one_line
 from stage_discuss.operations.add import add
 from stage_discuss.operations.handoff import handoff
-from stage_discuss.protocol.text import fenced, one_line
 from stage_discuss.store.locks import output_folder
 
 Event = dict[str, Any]

@@ -5,7 +5,7 @@ import os
 import sys
 from typing import TextIO
 
-from stage_discuss.protocol.text import visible
+from stage_discuss.markdown.text import visible
 
 
 def prepare() -> None:

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Sequence
 
 from stage_discuss.cli import console
+from stage_discuss.markdown.text import counted
 from stage_discuss.operations.lint import lint
-from stage_discuss.protocol.text import counted
 from stage_discuss.views import findings
 
 

@@ -10,9 +10,9 @@ import os
 import sys
 from collections.abc import Container, Iterator
 
+from stage_discuss import limits
 from stage_discuss.cli import console
-from stage_discuss.protocol import limits
-from stage_discuss.protocol.text import unix, visible
+from stage_discuss.markdown.text import unix, visible
 
 HOW_TO_PASTE = "Paste the reply here, then end it with Ctrl-D, or with a full stop alone on a line."
 

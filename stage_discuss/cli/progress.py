@@ -8,7 +8,7 @@ from rich.console import Console
 
 from stage_discuss.agents.turn import Event
 from stage_discuss.cli import console
-from stage_discuss.protocol.text import visible
+from stage_discuss.markdown.text import visible
 
 _ENDINGS = {
     "agreed": "Nothing is open.",

@@ -6,15 +6,14 @@ from typing import Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from stage_discuss.carry import clipboard
-from stage_discuss.carry.prompts import WARN_ABOVE, Prompt
-from stage_discuss.cli import console
+from stage_discuss.cli import clipboard, console
 from stage_discuss.errors import DiscussError
 from stage_discuss.operations.add import Added
+from stage_discuss.prompts.build import WARN_ABOVE, Prompt
 from stage_discuss.protocol import filenames
 from stage_discuss.store.state import State
 from stage_discuss.store.workspace import Workspace, markdown_files
-from stage_discuss.views import findings, words
+from stage_discuss.views import findings, wording
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -64,8 +63,8 @@ def prompt_options(command: F) -> F:
 def report(state: State, remarks: Sequence[str] = (), *, go_on: bool = True) -> None:
     """Remarks, warnings about the history, and the command to run next."""
     console.tell(*remarks, *map(findings.as_text, state.troubles()))
-    if go_on and (commands := words.next_commands(state)):
-        console.tell(words.turn(state), f"Next: {' or '.join(commands)}")
+    if go_on and (commands := wording.next_commands(state)):
+        console.tell(wording.turn(state), f"Next: {' or '.join(commands)}")
 
 
 def report_added(added: Added) -> None:

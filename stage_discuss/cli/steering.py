@@ -6,7 +6,7 @@ from stage_discuss.cli import console
 from stage_discuss.cli.keyboard import Keyboard
 from stage_discuss.errors import DiscussError
 from stage_discuss.operations.rounds import note
-from stage_discuss.protocol.phrases import read_lead, read_said
+from stage_discuss.protocol.parse.phrases import read_lead, read_said
 
 QUESTION = "Your note (`P2 agree: why` rules on a point; Enter for none): "
 

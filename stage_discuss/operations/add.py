@@ -4,23 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from stage_discuss.carry.paste.ending import lacks_ending
-from stage_discuss.carry.reply import (
-    AlreadyThere,
-    Reply,
-    ReplyReader,
-    reply_digest,
-)
+from stage_discuss import limits
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.operations import gates
-from stage_discuss.operations.placing import Attempt, Placing
-from stage_discuss.protocol import limits
+from stage_discuss.markdown.text import id_list
+from stage_discuss.operations import preconditions
+from stage_discuss.operations.placement import Attempt, Placing
 from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.names import choose
-from stage_discuss.protocol.text import id_list
+from stage_discuss.protocol.participants import choose
+from stage_discuss.replies.paste.ending import lacks_ending
+from stage_discuss.replies.reply import AlreadyThere, Reply, ReplyReader, reply_digest
 from stage_discuss.rules.registry import Finding
-from stage_discuss.store import files, find, session
-from stage_discuss.store.log import Event
+from stage_discuss.store import files, find, transaction
+from stage_discuss.store.history.log import Event
 from stage_discuss.store.state import State
 
 
@@ -65,7 +60,7 @@ def add(
             raise DiscussError(f"the reply: {error}") from None
 
     path = find.find(file)
-    return act(session.read(path)) if dry_run else session.change(path, act)
+    return act(transaction.read(path)) if dry_run else transaction.change(path, act)
 
 
 class _Addition:
@@ -74,8 +69,8 @@ class _Addition:
 
     def run(self, who: str | None, usage: Event | None) -> Added:
         state = self.state
-        gates.require_open(state)
-        gates.require_intact(state)
+        preconditions.require_open(state)
+        preconditions.require_intact(state)
         reply = self._read(who)
         placing = Placing(state, reply)
         attempt = self._accepted(placing)
@@ -88,7 +83,7 @@ class _Addition:
         event["listed"] = reply.who not in state.discussion.participants
         self._keep_reply()
         draft = state.discussion.source(placing.draft) if placing.draft else ""
-        saved = session.save(state, attempt.state, event, seal=True, replaces=draft)
+        saved = transaction.save(state, attempt.state, event, seal=True, replaces=draft)
         return Added("added", state, saved, added, remarks, attempt.findings)
 
     def _keep_reply(self, *events: Event) -> None:

@@ -3,10 +3,10 @@
 import datetime
 
 from stage_discuss.errors import Refused
-from stage_discuss.operations.gates import Done, require_intact, require_open
+from stage_discuss.markdown.text import content_end, first_words, trim
+from stage_discuss.operations.preconditions import Done, require_intact, require_open
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.text import content_end, first_words, trim
-from stage_discuss.store import find, resources, session
+from stage_discuss.store import find, resources, transaction
 from stage_discuss.store.state import State
 
 _SUMMARY = "Closed without a conclusion"
@@ -40,9 +40,9 @@ def close(file: find.FileArgument = None, reason: str = "") -> Done:
         new = state.edited(
             edits.set_field(discussion, "status", "closed"), edits.Edit(at, at, f"\n{summary}")
         )
-        return Done(session.save(state, new, seal=True))
+        return Done(transaction.save(state, new, seal=True))
 
-    return session.change(find.find(file), act)
+    return transaction.change(find.find(file), act)
 
 
 def reopen(file: find.FileArgument) -> Done:
@@ -63,8 +63,8 @@ def reopen(file: find.FileArgument) -> Done:
                 gap = not discussion.lines[section.start - 1].strip()
                 changes.append(edits.Edit(section.start - gap, section.start + length, None))
         head = trim(discussion.lines[: discussion.head_end]) if state.history.log else ""
-        saved = session.save(state, state.edited(*changes), replaces=head)
+        saved = transaction.save(state, state.edited(*changes), replaces=head)
         stays = " Its record stays as it is." if record else ""
         return Done(saved, [f"Reopened {state.name}.{stays}"])
 
-    return session.change(find.find(file), act)
+    return transaction.change(find.find(file), act)

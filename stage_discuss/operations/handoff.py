@@ -4,14 +4,14 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from stage_discuss.carry import prompts
-from stage_discuss.carry.reply import reply_digest
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.operations.gates import require_open, require_sound
+from stage_discuss.operations.preconditions import require_open, require_sound
 from stage_discuss.operations.start import model
+from stage_discuss.prompts import build as prompts
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.names import Who, near_duplicate
-from stage_discuss.store import files, find, resources, session
+from stage_discuss.protocol.participants import Who, near_duplicate
+from stage_discuss.replies.reply import reply_digest
+from stage_discuss.store import files, find, resources, transaction
 from stage_discuss.store.state import State
 from stage_discuss.store.workspace import FOLDER, is_managed, locate
 
@@ -57,11 +57,11 @@ def handoff(
                 made.append(prompts.short(moded, ticket, _skill(state), own_role))
             tickets.append(ticket._replace(prompt=reply_digest(made[-1].text)))
         if not dry_run:
-            moded = session.save(state, moded, *(t.event() for t in tickets), seal=True)
+            moded = transaction.save(state, moded, *(t.event() for t in tickets), seal=True)
         return Handoff(moded, made, _remarks(moded, people))
 
     path = find.find(file)
-    return act(session.read(path)) if dry_run else session.change(path, act)
+    return act(transaction.read(path)) if dry_run else transaction.change(path, act)
 
 
 def with_mode(state: State, name: str | None) -> State:

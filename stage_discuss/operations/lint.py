@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.text import digest
 from stage_discuss.protocol import filenames
-from stage_discuss.protocol.text import digest
 from stage_discuss.rules.place import Surroundings, check_place
 from stage_discuss.rules.registry import Finding
 from stage_discuss.store import files, git
 from stage_discuss.store.cache import Cache, circumstances
-from stage_discuss.store.log import read_raw
+from stage_discuss.store.history.log import read_raw
 from stage_discuss.store.workspace import (
     FOLDER,
     Workspace,

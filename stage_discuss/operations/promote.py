@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from stage_discuss.carry import evidence
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.operations.gates import require_open, require_sound
-from stage_discuss.promotion import design
-from stage_discuss.promotion.folder import Folder
-from stage_discuss.promotion.places import find_place
-from stage_discuss.promotion.plan import (
+from stage_discuss.evidence import excerpts as evidence
+from stage_discuss.markdown.text import has_words, id_list, unix
+from stage_discuss.operations.preconditions import require_open, require_sound
+from stage_discuss.protocol import edits
+from stage_discuss.records import design
+from stage_discuss.records.folder import Folder
+from stage_discuss.records.places import find_place
+from stage_discuss.records.plan import (
     STATUSES,
     STYLES,
     Marker,
@@ -21,11 +23,9 @@ from stage_discuss.promotion.plan import (
     relative,
     written,
 )
-from stage_discuss.promotion.prose import Prose
-from stage_discuss.promotion.stage import Harness
-from stage_discuss.protocol import edits
-from stage_discuss.protocol.text import has_words, id_list, unix
-from stage_discuss.store import find, session
+from stage_discuss.records.prose import Prose
+from stage_discuss.records.stage import Harness
+from stage_discuss.store import find, transaction
 from stage_discuss.store.locks import locked
 from stage_discuss.store.state import State
 from stage_discuss.store.workspace import Workspace, component_of, record_path
@@ -78,13 +78,13 @@ def promote(
                 "so run it again"
             )
         with written(plan.writes):
-            return Promotion(session.save(state, _settled(state, plan), seal=True), plan)
+            return Promotion(transaction.save(state, _settled(state, plan), seal=True), plan)
 
     path = find.find(file)
     if dry_run:
-        return act(session.read(path))
+        return act(transaction.read(path))
     with locked(Workspace.of(path).root, "promote"):  # two discussions may want the same number
-        return session.change(path, act)
+        return transaction.change(path, act)
 
 
 def _check(request: Request) -> None:

@@ -4,17 +4,17 @@ import datetime
 from collections.abc import Sequence
 from pathlib import Path
 
-from stage_discuss.carry import prompts
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.operations.gates import Done, listed, require_open, require_sound
+from stage_discuss.markdown.text import bullet, has_words, id_list, one_line
 from stage_discuss.operations.handoff import with_mode
+from stage_discuss.operations.preconditions import Done, listed, require_open, require_sound
 from stage_discuss.operations.start import model
+from stage_discuss.prompts import build as prompts
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.headings import Heading
-from stage_discuss.protocol.names import Who
-from stage_discuss.protocol.phrases import read_lead
-from stage_discuss.protocol.text import bullet, has_words, id_list, one_line
-from stage_discuss.store import find, session
+from stage_discuss.protocol.parse.headings import Heading
+from stage_discuss.protocol.parse.phrases import read_lead
+from stage_discuss.protocol.participants import Who
+from stage_discuss.store import find, transaction
 from stage_discuss.store.state import State
 
 
@@ -28,9 +28,9 @@ def blank_round(file: find.FileArgument, who: str) -> Done:
         signer = model(who, discussion.participants)
         blank = edits.append(discussion, prompts.blank_round(state, signer))
         new = state.edited(*edits.welcome(discussion, [signer]), blank)
-        return Done(session.save(state, new, seal=True))
+        return Done(transaction.save(state, new, seal=True))
 
-    return session.change(find.find(file), act)
+    return transaction.change(find.find(file), act)
 
 
 def note(
@@ -65,9 +65,11 @@ def note(
             raise Refused(f"the note was not added:{listed(errors)}")
         was_quoted = text.startswith(">") and not message.lstrip().startswith(">")
         remark = "The message is quoted, so it rules on nothing: --agree, --refute and --point do."
-        return Done(session.save(state, new, seal=True), [remark] * (was_quoted and not rulings))
+        return Done(
+            transaction.save(state, new, seal=True), [remark] * (was_quoted and not rulings)
+        )
 
-    return session.change(find.find(file), act)
+    return transaction.change(find.find(file), act)
 
 
 def _rulings(state: State, given: dict[str, Sequence[str]]) -> dict[str, list[int]]:
@@ -108,9 +110,9 @@ def enlist(path: Path, people: Sequence[Who], mode: str | None = None) -> State:
         require_open(state)
         require_sound(state)
         new = with_mode(state, mode)
-        return session.save(state, new.edited(*edits.welcome(new.discussion, people)))
+        return transaction.save(state, new.edited(*edits.welcome(new.discussion, people)))
 
-    return session.change(path, act)
+    return transaction.change(path, act)
 
 
 def leave(path: Path, who: Who) -> State:
@@ -119,8 +121,8 @@ def leave(path: Path, who: Who) -> State:
     def act(state: State) -> State:
         if who in state.discussion.left:
             return state
-        return session.save(
+        return transaction.save(
             state, state.edited(edits.add_field(state.discussion, "left", str(who)))
         )
 
-    return session.change(path, act)
+    return transaction.change(path, act)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.text import content_end, split_lines
 from stage_discuss.protocol.edits import Edit, apply
-from stage_discuss.protocol.text import content_end, split_lines
 from stage_discuss.store import files, resources
 from stage_discuss.store.workspace import FOLDER, Workspace
 

@@ -8,15 +8,16 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
-from stage_discuss.carry import prompts
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.operations.gates import Done, require_intact
+from stage_discuss.evidence import references
+from stage_discuss.markdown.text import counted, fold, one_line, visible
+from stage_discuss.operations.preconditions import Done, require_intact
+from stage_discuss.prompts import build as prompts
 from stage_discuss.protocol import edits, filenames
 from stage_discuss.protocol.model import Discussion
-from stage_discuss.protocol.names import Who, choose
-from stage_discuss.protocol.text import counted, fold, one_line, visible
-from stage_discuss.store import files, find, references, resources, session
-from stage_discuss.store.history import History
+from stage_discuss.protocol.participants import Who, choose
+from stage_discuss.store import files, find, resources, transaction
+from stage_discuss.store.history.replay import History
 from stage_discuss.store.locks import locked
 from stage_discuss.store.state import State
 from stage_discuss.store.workspace import FOLDER, Workspace, is_managed, locate, log_path
@@ -66,7 +67,7 @@ def new(
 
 def branch(file: find.FileArgument, at: int, topic: str) -> Done:
     """Start a discussion from the first `at` rounds of another, which is left as it is."""
-    parent, title = session.inspect(find.find(file)), _title(topic)
+    parent, title = transaction.inspect(find.find(file)), _title(topic)
     require_intact(parent)
     if not 1 <= at <= len(parent.discussion.rounds):
         raise DiscussError(
@@ -171,7 +172,7 @@ def _is_same_topic(found: find.Found, title: str, slug: str) -> bool:
 
 
 def _create(nothing: State, state: State, remarks: list[str], seal: bool = False) -> Done:
-    state = session.save(nothing, state, seal=seal)
+    state = transaction.save(nothing, state, seal=seal)
     try:
         if state.workspace.ignore_discussions(state.path.parent):
             remarks.append(f"Added {FOLDER}/ to .gitignore.")

@@ -6,9 +6,9 @@ from typing import Any
 
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.citations import Citation, cited_in
-from stage_discuss.protocol.names import Who, near_duplicate
+from stage_discuss.protocol.participants import Who, near_duplicate
 from stage_discuss.rules.check import check
-from stage_discuss.store import session
+from stage_discuss.store import transaction
 from stage_discuss.store.state import State
 from stage_discuss.store.workspace import Workspace
 
@@ -18,7 +18,7 @@ def summarise(
 ) -> tuple[State, tuple[Any, ...]]:
     """The state, and the values of a `lint.Summary`."""
     action = _list_signers if fix else lambda state: state
-    state = session.change(path, action, workspace=workspace, commits=commits)
+    state = transaction.change(path, action, workspace=workspace, commits=commits)
     subject, header = state.subject._replace(show_all=show_all), state.discussion.header
     findings = check(subject, state.settings.levels) if show_all else state.findings
     record = None
@@ -45,4 +45,4 @@ def _list_signers(state: State) -> State:
         if who not in listed and not near_duplicate(who, listed + new):
             new.append(who)
     changes = edits.listing(discussion, new)
-    return session.save(state, state.edited(*changes)) if changes else state
+    return transaction.save(state, state.edited(*changes)) if changes else state

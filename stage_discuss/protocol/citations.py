@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from stage_discuss.protocol import limits
+from stage_discuss import limits
 
 if TYPE_CHECKING:
     from stage_discuss.protocol.model import Discussion

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from stage_discuss.protocol.header import Field, read_leavers
+from stage_discuss.markdown.text import line_end, one_line, quoted, trim, unix, visible
 from stage_discuss.protocol.model import Discussion
-from stage_discuss.protocol.names import Who
-from stage_discuss.protocol.reader import parse
-from stage_discuss.protocol.text import line_end, one_line, quoted, trim, unix, visible
+from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse.header import Field, read_leavers
+from stage_discuss.protocol.participants import Who
 
 
 class Edit(NamedTuple):

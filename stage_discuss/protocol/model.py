@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from stage_discuss.protocol.entries import Entry, Section
-from stage_discuss.protocol.header import Header
-from stage_discuss.protocol.headings import Heading
-from stage_discuss.protocol.names import Who
-from stage_discuss.protocol.text import trim
+from stage_discuss.markdown.text import trim
+from stage_discuss.protocol.parse.entries import Entry, Section
+from stage_discuss.protocol.parse.header import Header
+from stage_discuss.protocol.parse.headings import Heading
+from stage_discuss.protocol.participants import Who
 
 Stance = Literal["agree", "refute", "hold", "mixed", "withdraw", "maintain"]
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from stage_discuss.protocol.model import Discussion, Point, Response, Round, Stance
-from stage_discuss.protocol.names import Who
+from stage_discuss.protocol.participants import Who
 
 Standing = Literal["upheld", "rejected", "conceded", "disputed", "held", "waiting", "agreed"]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from stage_discuss.protocol.model import Discussion, Round
-from stage_discuss.protocol.names import Who
+from stage_discuss.protocol.participants import Who
 from stage_discuss.protocol.standings import Trail, trail
 
 Trails = Mapping[int, Trail]

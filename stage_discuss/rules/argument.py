@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from stage_discuss.markdown.text import first_words, id_list
 from stage_discuss.protocol.citations import has_evidence, is_unverified
 from stage_discuss.protocol.model import Discussion, Response, Round
-from stage_discuss.protocol.text import first_words, id_list
 from stage_discuss.protocol.turns import gaps
 from stage_discuss.rules.registry import Fault
 from stage_discuss.rules.similarity import restatements

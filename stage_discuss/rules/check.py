@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from stage_discuss.protocol.reader import parse
-from stage_discuss.protocol.seals import restored
+from stage_discuss.protocol.append_only import restored
+from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.protocol.standings import trails
 from stage_discuss.rules.registry import RULES, Finding
 from stage_discuss.rules.subject import Subject

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from stage_discuss.protocol.seals import Breach
-from stage_discuss.protocol.text import has_words
+from stage_discuss.markdown.text import has_words
+from stage_discuss.protocol.append_only import Breach
 from stage_discuss.rules.registry import Fault
 from stage_discuss.rules.subject import Subject
 

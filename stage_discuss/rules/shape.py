@@ -3,11 +3,11 @@
 import datetime
 from collections.abc import Iterator
 
-from stage_discuss.protocol.header import STATUSES, status_word
-from stage_discuss.protocol.headings import section_name
+from stage_discuss.markdown.text import first_words, has_words
 from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.names import near_duplicate
-from stage_discuss.protocol.text import first_words, has_words
+from stage_discuss.protocol.parse.header import STATUSES, status_word
+from stage_discuss.protocol.parse.headings import section_name
+from stage_discuss.protocol.participants import near_duplicate
 from stage_discuss.rules.registry import Fault
 from stage_discuss.rules.subject import Subject
 

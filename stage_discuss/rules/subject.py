@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from stage_discuss.protocol.append_only import Baseline, Breach
 from stage_discuss.protocol.model import Discussion, Round
-from stage_discuss.protocol.seals import Baseline, Breach
 from stage_discuss.protocol.standings import Trail
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import stage_discuss
-from stage_discuss.protocol.text import digest
+from stage_discuss.markdown.text import digest
 from stage_discuss.store.settings import Settings
 from stage_discuss.store.workspace import FOLDER, HISTORY
 
@@ -23,8 +23,8 @@ def circumstances(settings: Settings) -> str:
     """A digest of everything but the discussion that bears on its findings."""
     package = os.path.dirname(stage_discuss.__file__)
     code = [
-        (entry.name, entry.stat().st_mtime_ns)  # two installs from git may share a version
-        for layer in ("protocol", "rules", "store")
+        (entry.path, entry.stat().st_mtime_ns)  # two installs from git may share a version
+        for layer in ("markdown", "protocol", "protocol/parse", "rules", "store", "store/history")
         for entry in os.scandir(os.path.join(package, layer))
         if entry.name.endswith(".py")
     ]

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from stage_discuss import limits
 from stage_discuss.errors import DiscussError
-from stage_discuss.protocol import limits
 
 _BOMS = {
     "utf-8-sig": (codecs.BOM_UTF8, "utf-8"),

@@ -7,10 +7,10 @@ from shlex import quote
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.text import fold, split_lines
 from stage_discuss.protocol import filenames
-from stage_discuss.protocol.header import first_link
-from stage_discuss.protocol.reader import parse
-from stage_discuss.protocol.text import fold, split_lines
+from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse.header import first_link
 from stage_discuss.store import files, git
 from stage_discuss.store.workspace import Workspace, locate, log_path, markdown_files, record_path
 

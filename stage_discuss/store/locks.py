@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.protocol.text import digest
+from stage_discuss.markdown.text import digest
 from stage_discuss.store.workspace import FOLDER, HISTORY
 
 PATIENCE = 120.0  # seconds

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.protocol.text import fenced, id_list, unix
+from stage_discuss.markdown.text import fenced, id_list, unix
 from stage_discuss.store import files
 from stage_discuss.store.settings import Settings
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.text import counted, digest, split_lines
 from stage_discuss.protocol.citations import Citation
-from stage_discuss.protocol.text import counted, digest, split_lines
 from stage_discuss.store import files
 from stage_discuss.store.workspace import Workspace, component_of
 

@@ -5,20 +5,21 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from stage_discuss import limits
 from stage_discuss.errors import DiscussError
-from stage_discuss.protocol import limits, seals, standings, turns
+from stage_discuss.markdown.text import line_end, trim
+from stage_discuss.protocol import append_only, standings, turns
 from stage_discuss.protocol.citations import Citation, cited_in
 from stage_discuss.protocol.edits import Edit, apply
 from stage_discuss.protocol.model import Discussion, Round
-from stage_discuss.protocol.names import Who, choose
-from stage_discuss.protocol.reader import parse
-from stage_discuss.protocol.text import line_end, trim
+from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.participants import Who, choose
 from stage_discuss.rules.check import check, first_unrecordable
 from stage_discuss.rules.registry import Finding
 from stage_discuss.rules.subject import Subject
 from stage_discuss.store import files, find, git, resources
-from stage_discuss.store.history import History
-from stage_discuss.store.log import Event
+from stage_discuss.store.history.log import Event
+from stage_discuss.store.history.replay import History
 from stage_discuss.store.sources import Sources
 from stage_discuss.store.workspace import Workspace
 
@@ -99,8 +100,8 @@ class State:
             with files.naming(f"{self.name}, as committed"):
                 text = files.decode(self.commit, f"{self.name}, as committed").text
                 old = self.discussion if text == self.file.text else parse(text)
-            baseline = seals.committed(old, self.discussion)
-        breaches = seals.breaches(self.discussion, baseline)
+            baseline = append_only.committed(old, self.discussion)
+        breaches = append_only.breaches(self.discussion, baseline)
         sections = () if self._mode_problem else self.mode.sections
         return Subject(self.name, self.discussion, self.trails, baseline, breaches, sections)
 
@@ -156,10 +157,10 @@ class State:
         return cited_in(self.discussion, round_.start, round_.end)
 
     def digest_of(self, round_: Round) -> str:
-        return seals.fingerprint(self.discussion.source(round_))
+        return append_only.fingerprint(self.discussion.source(round_))
 
     def round_event(self, round_: Round, sealed: bool) -> Event:
-        record = seals.recorded(self.discussion, round_, sealed)
+        record = append_only.recorded(self.discussion, round_, sealed)
         event = {"event": "round", "position": round_.position, **record._asdict()}
         if record.digest not in self.history.cited:
             event["cited"] = self.sources.marks(self.citations(round_))
@@ -204,7 +205,9 @@ class State:
         for round_ in rounds[: max(count, 0)]:
             record, is_sealed = known.get(round_.position), round_.position <= sealed
             text = self.discussion.source(round_)
-            if record is None or (record.text != text and record.digest != seals.fingerprint(text)):
+            if record is None or (
+                record.text != text and record.digest != append_only.fingerprint(text)
+            ):
                 events.append(self.round_event(round_, is_sealed))
             elif is_sealed and not record.sealed:
                 events.append({"event": "seal", "position": round_.position})

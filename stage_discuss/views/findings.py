@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stage_discuss.protocol.text import visible
+from stage_discuss.markdown.text import visible
 from stage_discuss.rules.registry import Finding
 
 _COLOURS = {"error": "31", "warning": "33"}

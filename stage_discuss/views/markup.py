@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from stage_discuss.protocol.blocks import is_tame
-from stage_discuss.protocol.text import visible
+from stage_discuss.markdown.blocks import is_tame
+from stage_discuss.markdown.text import visible
 
 
 class _Parser(MarkdownIt):

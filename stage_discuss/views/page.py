@@ -10,17 +10,18 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from stage_discuss.carry import evidence
-from stage_discuss.promotion.plan import relative
-from stage_discuss.protocol.header import first_link
+from stage_discuss.evidence import excerpts as evidence
+from stage_discuss.evidence import references
+from stage_discuss.markdown.text import counted, first_words, visible
 from stage_discuss.protocol.model import Round
+from stage_discuss.protocol.parse.header import first_link
 from stage_discuss.protocol.standings import Trail
-from stage_discuss.protocol.text import counted, first_words, visible
-from stage_discuss.store import find, references
+from stage_discuss.records.plan import relative
+from stage_discuss.store import find
 from stage_discuss.store.resources import TEMPLATES
 from stage_discuss.store.state import State
 from stage_discuss.store.workspace import record_path
-from stage_discuss.views import words
+from stage_discuss.views import wording
 from stage_discuss.views.markup import Renderer
 
 _SIGNS = {
@@ -127,7 +128,7 @@ def page(states: Sequence[State], folder: Path) -> str:
         articles=[
             Article(state, prefix, folder) for state, prefix in zip(states, prefixes, strict=True)
         ],
-        words=words,
+        words=wording,
         signs=_SIGNS,
         style=Markup(style),
         script=Markup(script),

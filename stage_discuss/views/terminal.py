@@ -7,13 +7,13 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from stage_discuss.carry.anonymous import letter
-from stage_discuss.operations.survey import matching
-from stage_discuss.protocol.names import Who
+from stage_discuss.markdown.text import counted, first_words, one_line, visible
+from stage_discuss.operations.listing import matching
+from stage_discuss.prompts.anonymous import letter
+from stage_discuss.protocol.participants import Who
 from stage_discuss.protocol.standings import Trail
-from stage_discuss.protocol.text import counted, first_words, one_line, visible
 from stage_discuss.store.state import State
-from stage_discuss.views import words
+from stage_discuss.views import wording
 
 _STYLES = {
     "agree": "green", "agreed": "green", "upheld": "green",
@@ -50,7 +50,7 @@ def one(console: Console, state: State, only: Sequence[int] | None = None) -> No
     console.print(_text(state.name, "dim"), soft_wrap=True)
     rounds = counted(len(discussion.rounds), "round")
     _lines(
-        console, [f"{discussion.header.status or 'no status'} · {rounds} · {words.tally(state)}"]
+        console, [f"{discussion.header.status or 'no status'} · {rounds} · {wording.tally(state)}"]
     )
     console.print()
     people: dict[str, Who | None] = {
@@ -66,12 +66,12 @@ def one(console: Console, state: State, only: Sequence[int] | None = None) -> No
     if trails:
         console.print()
         _grid(console, state, trails, people)
-    if changes := list(words.changes_of_mind(state)):
+    if changes := list(wording.changes_of_mind(state)):
         console.print("\n* Changed position:")
         _lines(console, changes, 2)
     console.print()
-    _lines(console, [*words.cautions(state), words.turn(state)])
-    for number, command in enumerate(words.next_commands(state)):
+    _lines(console, [*wording.cautions(state), wording.turn(state)])
+    for number, command in enumerate(wording.next_commands(state)):
         console.print(
             Text(("  or: " if number else "Next: ") + visible(command), "bold"), soft_wrap=True
         )
@@ -135,10 +135,10 @@ def many(console: Console, states: Sequence[State], search: str = "") -> None:
         rounds = counted(len(discussion.rounds), "round")
         lines = [
             discussion.header.title,
-            f"{discussion.header.status} · {rounds} · {words.tally(state)}",
+            f"{discussion.header.status} · {rounds} · {wording.tally(state)}",
         ]
         for number in matching(state, search) if search else ():
             trail = state.trails[number]
             lines.append(f"P{number} ({trail.standing}): {first_words(trail.point.text, 130)}")
-        _lines(console, [*lines, words.turn(state)], 2)
+        _lines(console, [*lines, wording.turn(state)], 2)
         console.print()

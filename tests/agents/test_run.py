@@ -23,8 +23,8 @@ from support import (
 )
 
 import stage_discuss
-from stage_discuss.agents.roster import PRESETS
-from stage_discuss.protocol.reader import parse
+from stage_discuss.agents.config import PRESETS
+from stage_discuss.protocol.parse.discussion import parse
 
 FAKE = Path(__file__).with_name("fake.py")
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from mcp import Client, StdioServerParameters
 from support import COMMAND, MARK, OPENING, A, B, C, U, discuss, discussion, put, rules_found
 
-from stage_discuss.protocol.reader import parse
+from stage_discuss.protocol.parse.discussion import parse
 
 
 def with_client(story):

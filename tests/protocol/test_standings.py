@@ -2,7 +2,7 @@ import pytest
 from support import PEOPLE, A, B, C, text, trails
 
 from stage_discuss.protocol import standings, turns
-from stage_discuss.protocol.reader import parse
+from stage_discuss.protocol.parse.discussion import parse
 
 
 def rounds(story):

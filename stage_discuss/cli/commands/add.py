@@ -2,14 +2,13 @@ import sys
 
 import click
 
-from stage_discuss.carry import clipboard
-from stage_discuss.cli import console, shared
+from stage_discuss import limits
+from stage_discuss.cli import clipboard, console, shared
 from stage_discuss.cli.keyboard import HOW_TO_PASTE, keyboard
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.add import add
-from stage_discuss.protocol import limits
 from stage_discuss.store import files, find
-from stage_discuss.views import data
+from stage_discuss.views import json_data
 
 
 @click.command()
@@ -62,7 +61,7 @@ def command(
             refusal.args = (f"{refusal}\nThe repair prompt is on the clipboard.",)
         raise
     if as_json:
-        console.say_json(data.of_added(added))
+        console.say_json(json_data.of_added(added))
     elif added.outcome == "would-add":
         console.say(added.state.discussion.source(added.round))
     shared.report_added(added)

@@ -1,8 +1,8 @@
 import click
 
 from stage_discuss.cli import console, shared
+from stage_discuss.markdown.text import counted
 from stage_discuss.operations.ending import close
-from stage_discuss.protocol.text import counted
 
 
 @click.command()

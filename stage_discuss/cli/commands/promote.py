@@ -4,10 +4,10 @@ import click
 
 from stage_discuss.cli import console, shared
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.markdown.text import first_words, visible
 from stage_discuss.operations.promote import Promotion, promote
-from stage_discuss.promotion.places import Undecided
-from stage_discuss.promotion.plan import STATUSES, STYLES
-from stage_discuss.protocol.text import first_words, visible
+from stage_discuss.records.places import Undecided
+from stage_discuss.records.plan import STATUSES, STYLES
 from stage_discuss.store import find
 from stage_discuss.store.state import State
 

@@ -3,18 +3,17 @@ from typing import Any
 
 import click
 
-from stage_discuss.carry import clipboard
-from stage_discuss.cli import console, shared
+from stage_discuss.cli import clipboard, console, shared
 from stage_discuss.cli.keyboard import HOW_TO_PASTE, Keyboard, keyboard
 from stage_discuss.cli.steering import steer
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.add import add
-from stage_discuss.operations.gates import require_intact, require_open
 from stage_discuss.operations.handoff import handoff
+from stage_discuss.operations.preconditions import require_intact, require_open
 from stage_discuss.operations.start import model
-from stage_discuss.store import find, session
+from stage_discuss.store import find, transaction
 from stage_discuss.store.state import State
-from stage_discuss.views import words
+from stage_discuss.views import wording
 
 _KEYS = ("", "n", "p", "c", "q", "note", "pick", "copy", "quit")
 
@@ -36,7 +35,7 @@ def command(file: str | None, to: str | None, **options: Any) -> None:
         )
     with keyboard() as keys:
         _Relay(path, keys, options, to).loop()
-    shared.report(session.inspect(path))
+    shared.report(transaction.inspect(path))
 
 
 class _Relay:
@@ -48,7 +47,7 @@ class _Relay:
     def loop(self) -> None:
         going = True
         while going:
-            state = session.inspect(self.path)
+            state = transaction.inspect(self.path)
             require_open(state)
             require_intact(state)
             going = (
@@ -69,9 +68,9 @@ class _Relay:
         if state.turn:
             console.tell("\nThese are stalled: they have gone round twice without movement.\n")
         else:
-            console.tell(f"\n{words.turn(state)}\n")
+            console.tell(f"\n{wording.turn(state)}\n")
         if shown := stalled if state.turn else state.open_trails:
-            console.tell(words.both_sides(state, shown), "")
+            console.tell(wording.both_sides(state, shown), "")
         key = self._ask(f"Enter {'goes on' if state.turn else 'stops'}; n note, p pick, q quit: ")
         return self._other_key(key, state) if key else state.turn is not None
 
@@ -121,7 +120,7 @@ class _Relay:
                 raise
             added = add(self.path, reply, who=who)
         shared.report_added(added)
-        console.tell(*(f"  {line}" for line in words.movements(added.before, added.state)))
+        console.tell(*(f"  {line}" for line in wording.movements(added.before, added.state)))
         return added.outcome == "added"
 
     def _refused(self, error: DiscussError) -> str:

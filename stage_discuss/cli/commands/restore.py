@@ -1,7 +1,7 @@
 import click
 
 from stage_discuss.cli import shared
-from stage_discuss.operations.ways_out import restore
+from stage_discuss.operations.recovery import restore
 
 
 @click.command()

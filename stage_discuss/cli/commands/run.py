@@ -5,19 +5,19 @@ from collections.abc import Sequence
 
 import click
 
-from stage_discuss.agents import roster
+from stage_discuss.agents import config
 from stage_discuss.agents.run import CAP, ROUNDS, Limits, Run
 from stage_discuss.cli import console, shared
 from stage_discuss.cli.keyboard import keyboard
 from stage_discuss.cli.progress import Progress
 from stage_discuss.cli.steering import steer
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.operations.gates import require_open, require_sound
+from stage_discuss.markdown.text import counted
 from stage_discuss.operations.handoff import handoff, with_mode
-from stage_discuss.protocol.text import counted
-from stage_discuss.store import find, session
+from stage_discuss.operations.preconditions import require_open, require_sound
+from stage_discuss.store import find, transaction
 from stage_discuss.store.state import State
-from stage_discuss.views import words
+from stage_discuss.views import wording
 
 _EXIT_CODES = {"failed": 1, "changed": 1, "interrupted": 130}
 
@@ -70,10 +70,10 @@ def command(
     as_json: bool,
 ) -> None:
     """Let agent CLIs take the turns, read-only and bounded. It never settles."""
-    state = session.read(find.find(file))
+    state = transaction.read(find.find(file))
     require_open(state)
     require_sound(state)
-    agents, rules = roster.choose_agents(state.settings, names), with_mode(state, mode).mode
+    agents, rules = config.choose_agents(state.settings, names), with_mode(state, mode).mode
     until_agreed = until_agreed or rules.until_agreed
     usual = CAP if until_agreed else state.settings.table("run").get("rounds", ROUNDS)
     limits = Limits(
@@ -106,15 +106,15 @@ def command(
         )
     if reason not in _EXIT_CODES and state.open_trails and not as_json:
         console.tell("\nFor you to decide:\n")
-        console.say(words.both_sides(state, state.open_trails))
+        console.say(wording.both_sides(state, state.open_trails))
     shared.report(state, go_on=reason not in _EXIT_CODES)
     sys.exit(_EXIT_CODES.get(reason, 0))
 
 
 def _show_plan(
-    state: State, agents: Sequence[roster.Agent], limits: Limits, mode: str | None, as_json: bool
+    state: State, agents: Sequence[config.Agent], limits: Limits, mode: str | None, as_json: bool
 ) -> None:
-    for agent in roster.with_fallbacks(agents):
+    for agent in config.with_fallbacks(agents):
         made = handoff(
             state.path,
             to=[str(agent.who)],
@@ -142,8 +142,8 @@ def _show_plan(
         shared.describe(state, prompt)
 
 
-def _approve(state: State, agents: Sequence[roster.Agent], yes: bool) -> None:
-    new = roster.unapproved(state.workspace.root, agents)
+def _approve(state: State, agents: Sequence[config.Agent], yes: bool) -> None:
+    new = config.unapproved(state.workspace.root, agents)
     if not new:
         return
     console.tell("This repository's discuss.toml names commands that would run as you:")
@@ -157,13 +157,13 @@ def _approve(state: State, agents: Sequence[roster.Agent], yes: bool) -> None:
     if not yes and not click.confirm("Run them?", err=True):
         raise Refused("nothing was run")
     try:
-        roster.approve(state.workspace.root, new)
+        config.approve(state.workspace.root, new)
     except DiscussError as error:
         console.tell(f"Warning: the approval holds for this run only: {error}")
 
 
 def _pause(state: State) -> bool:
-    console.tell(f"\nSo far: {words.tally(state)}.")
+    console.tell(f"\nSo far: {wording.tally(state)}.")
     with keyboard() as keys:
         typed = keys.line("Your note for the next round (Enter for none, q to stop): ")
         if typed is None or typed.strip().lower() == "q":

@@ -5,9 +5,9 @@ import sys
 import click
 
 from stage_discuss.cli import console, shared
-from stage_discuss.operations.survey import Survey, matching, survey
-from stage_discuss.protocol.header import STATUSES
-from stage_discuss.views import data
+from stage_discuss.operations.listing import Survey, matching, survey
+from stage_discuss.protocol.parse.header import STATUSES
+from stage_discuss.views import json_data
 
 
 @click.command()
@@ -27,7 +27,7 @@ def command(file: str | None, as_json: bool, search: str, status: str | None) ->
     """
     found = survey(file, search=search, status=status or "")
     if as_json:
-        console.say_json(data.of_states(found.states))
+        console.say_json(json_data.of_states(found.states))
     elif found.states:
         _screen(found, search, whole=bool(file) or (len(found.states) == 1 and not search))
     elif not found.unreadable:

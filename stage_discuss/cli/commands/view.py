@@ -5,7 +5,7 @@ import click
 
 from stage_discuss.cli import console, shared
 from stage_discuss.errors import DiscussError
-from stage_discuss.operations.survey import survey
+from stage_discuss.operations.listing import survey
 from stage_discuss.store import files
 from stage_discuss.store.locks import output_folder
 from stage_discuss.views.page import page

@@ -1,7 +1,7 @@
 import click
 
 from stage_discuss.cli import shared
-from stage_discuss.operations.ways_out import waive
+from stage_discuss.operations.recovery import waive
 from stage_discuss.rules.registry import RULES
 
 

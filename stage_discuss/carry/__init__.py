@@ -1,1 +1,0 @@
-"""Prompts out, replies in, and the evidence that goes with them."""

@@ -1,0 +1,59 @@
+"""The system's clipboard, with no claim of success that was not checked."""
+
+import base64
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+
+from stage_discuss.markdown.text import unix
+
+
+def read() -> str | None:
+    """The clipboard's text; None when there is no clipboard."""
+    import pyperclip
+
+    try:
+        return pyperclip.paste() or ""
+    except (pyperclip.PyperclipException, OSError, UnicodeError):
+        return None
+
+
+def write(text: str) -> bool:
+    """Copy text, and read it back: a helper such as xclip can fail without saying so."""
+    import pyperclip
+
+    try:
+        with _detached_output():
+            pyperclip.copy(text)
+    except (pyperclip.PyperclipException, OSError, UnicodeError):
+        return False
+    for _ in range(5):  # the helper takes the selection over a moment after it returns
+        if unix(read() or "").strip() == text.strip():
+            return True
+        time.sleep(0.05)
+    return False
+
+
+@contextlib.contextmanager
+def _detached_output() -> Iterator[None]:
+    """xclip stays behind to serve the text. With our pipes it would keep a caller waiting."""
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            for stream in saved:
+                os.dup2(nowhere.fileno(), stream)
+        yield
+    finally:
+        for stream, copy in saved.items():
+            os.dup2(copy, stream)
+            os.close(copy)
+
+
+def offer_to_terminal(text: str) -> bool:
+    """Ask the terminal to copy text (OSC 52). It never answers; true only means it was asked."""
+    if os.isatty(2):
+        with contextlib.suppress(OSError), open(2, "wb", closefd=False) as terminal:
+            terminal.write(b"\x1b]52;c;" + base64.b64encode(text.encode()) + b"\a")
+            return True
+    return False

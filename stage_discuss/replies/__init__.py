@@ -1,0 +1,1 @@
+"""What comes back from a model: finding the round in a paste, its writer, and repairs."""
