@@ -7,10 +7,12 @@ from pathlib import Path
 
 import atheris
 
+from stage_discuss.markdown.edits import apply_edits
+
 with atheris.instrument_imports(include=["stage_discuss"]):
     from stage_discuss.errors import DiscussError
-    from stage_discuss.protocol import append_only, edits, standings, turns
-    from stage_discuss.protocol.parse.discussion import parse, read_body
+    from stage_discuss.protocol import append_only, edits, turns
+    from stage_discuss.protocol.parse.discussion import parse, parse_body
     from stage_discuss.replies import repair, standard
     from stage_discuss.replies.paste.clean import clean
     from stage_discuss.rules import argument, past, shape  # noqa: F401
@@ -19,7 +21,7 @@ with atheris.instrument_imports(include=["stage_discuss"]):
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLE = parse((ROOT / ".discuss.example/cache-keys-2026-03-02.md").read_text("utf-8"))
-BASELINE = append_only.committed(EXAMPLE, EXAMPLE)
+BASELINE = append_only.committed_baseline(EXAMPLE, EXAMPLE)
 PIECES = [
     "\n## Round 2 — Critic (web chat) — 2026-03-02\n", "\n### Responses\n", "\n### New points\n",
     "\n- P1 agree: ", "\nP1–P3 refute. ", "\n#### P2\n", "\n- P4: ", "\n| P1 | hold | x |", "P2a",
@@ -32,12 +34,14 @@ PIECES = [
 
 def reader(text):
     whole = parse(text)
-    trails = standings.trails(whole)
-    turns.next_turn(whole, trails)
+    trails = whole.trails
+    turns.next_turn(whole)
     check(Subject("x", whole, trails, append_only.Baseline({}), show_all=True), {})
-    check(Subject("x", whole, trails, BASELINE, append_only.breaches(whole, BASELINE)), {})
-    assert not append_only.breaches(whole, append_only.committed(whole, whole))
-    longer = edits.apply(text, [edits.append(whole, "## Round 9 — A (b) — 2026-03-02\n\n- P9: x")])
+    check(Subject("x", whole, trails, BASELINE, append_only.find_violations(whole, BASELINE)), {})
+    assert not append_only.find_violations(whole, append_only.committed_baseline(whole, whole))
+    longer = apply_edits(
+        text, [edits.append_round(whole, "## Round 9 — A (b) — 2026-03-02\n\n- P9: x")]
+    )
     if not (whole.hidden or whole.blank):
         assert longer.startswith(text)
         assert len(parse(longer).rounds) == len(whole.rounds) + 1
@@ -46,7 +50,7 @@ def reader(text):
 def cleaner(text):
     for written in clean(text, {round_.heading[:2] for round_ in EXAMPLE.rounds[:1]}).rounds:
         body = standard.standardised(written.body, {1, 2})
-        before, after = (read_body(each.split("\n"), {1, 2})[1] for each in (written.body, body))
+        before, after = (parse_body(each, {1, 2})[1] for each in (written.body, body))
         assert [entry.kind for entry in before] == [entry.kind for entry in after]
         repair.merged(body, standard.renumbered(body, {4: 5}), {1, 2})
 

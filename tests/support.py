@@ -14,7 +14,6 @@ from pathlib import Path
 import pytest
 
 import stage_discuss
-from stage_discuss.protocol import standings
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.store.schemas import validate
 
@@ -76,7 +75,7 @@ def append(path, number, written):
 
 
 def trails(*rounds, **options):
-    return standings.trails(parse(text(*rounds, **options)))
+    return parse(text(*rounds, **options)).trails
 
 
 def stances(round_):

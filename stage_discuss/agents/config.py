@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import digest
-from stage_discuss.operations.start import model as participant
-from stage_discuss.protocol.participants import Who
+from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.participants import choose_model as participant
 from stage_discuss.store import files, resources
 from stage_discuss.store.schemas import nearest, validate
 from stage_discuss.store.settings import Settings, user_folder
@@ -22,7 +22,7 @@ TIMEOUT = 600.0  # seconds
 
 class Agent(NamedTuple):
     name: str
-    who: Who
+    who: Participant
     command: tuple[str, ...]
     output: str
     role: str | None
@@ -63,7 +63,7 @@ def choose_agents(settings: Settings, names: Sequence[str]) -> list[Agent]:
             "with --agent, or add [agents.NAME] to discuss.toml."
         )
     agents = [_agent(settings, name, ()) for name in dict.fromkeys(names)]
-    signers: dict[Who, str] = {}
+    signers: dict[Participant, str] = {}
     for agent in with_fallbacks(agents):
         if signers.setdefault(agent.who, agent.name) != agent.name:
             raise DiscussError(

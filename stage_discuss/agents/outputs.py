@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from stage_discuss import limits
 from stage_discuss.agents.process import MOST_OUTPUT, Outcome
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.text import first_words, has_words
+from stage_discuss.markdown.text import has_words, shorten
 from stage_discuss.store import files
 
 _LOGIN = re.compile(
@@ -40,9 +40,7 @@ def read_answer(shape: str, outcome: Outcome) -> Answer:
         return Answer(failure="endless", message=f"its reply is {error}")
     except (DiscussError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         text = outcome.stdout[:2000].decode(errors="replace")
-        answer = Answer(
-            failure="error", message=f"its output cannot be read: {first_words(text, 160)}"
-        )
+        answer = Answer(failure="error", message=f"its output cannot be read: {shorten(text, 160)}")
     stderr = outcome.stderr[-2000:].decode(errors="replace").strip()
     said = answer.message or answer.text.strip() or stderr
     is_round = re.search(r"\bP\d|\bRound \d", answer.text)
@@ -52,10 +50,10 @@ def read_answer(shape: str, outcome: Outcome) -> Answer:
         and _LOGIN.search(f"{said} {stderr if outcome.code else ''}")
     ):
         return answer._replace(
-            failure="login", message=f"it asks for a login: {first_words(said, 160)}"
+            failure="login", message=f"it asks for a login: {shorten(said, 160)}"
         )
     if outcome.code:
-        why = first_words(answer.message or stderr[-300:] or said, 300)
+        why = shorten(answer.message or stderr[-300:] or said, 300)
         return answer._replace(
             failure="exit", message=f"it exited with {outcome.code}: {why}".rstrip(": ")
         )
@@ -67,7 +65,7 @@ def read_answer(shape: str, outcome: Outcome) -> Answer:
 def _failed(answer: Answer, error: Any) -> Answer:
     message = error.get("message", error) if isinstance(error, dict) else error
     return answer._replace(
-        text="", failure="error", message=f"it reported an error: {first_words(str(message), 200)}"
+        text="", failure="error", message=f"it reported an error: {shorten(str(message), 200)}"
     )
 
 

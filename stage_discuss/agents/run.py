@@ -116,17 +116,13 @@ class Run:
 
     def _is_due(self, state: State, agent: Agent) -> bool:
         is_new = state.discussion.last_round_of(agent.who) is None
-        return (
-            is_new
-            or not state.trails
-            or bool(turns.owed(state.discussion, state.trails, agent.who))
-        )
+        return is_new or not state.trails or bool(turns.owed_points(state.discussion, agent.who))
 
     def _batches(self, cycle: int) -> Iterator[tuple[list[Agent], bool]]:
         """Who speaks together, and whether blind. Whoever was silent longest goes first."""
         state = transaction.inspect(self.path)
         by_who = {agent.who: agent for agent in self.agents}
-        waiting = [by_who[who] for who in turns.silent_longest(state.discussion, list(by_who))]
+        waiting = [by_who[who] for who in turns.by_longest_silence(state.discussion, list(by_who))]
         openers = [
             agent
             for agent in waiting

@@ -15,7 +15,8 @@ from stage_discuss.agents.guard import Guard
 from stage_discuss.agents.outputs import Answer, read_answer, total
 from stage_discuss.agents.process import Outcome, execute
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.text import fenced, one_line
+from stage_discuss.markdown.escaping import as_code_block
+from stage_discuss.markdown.text import one_line
 from stage_discuss.operations.add import add
 from stage_discuss.operations.handoff import handoff
 from stage_discuss.store.locks import output_folder
@@ -135,7 +136,7 @@ class Turns:
             return call.event("failure", failure="refused", message=why)
         # An agent remembers nothing, so the repair goes with the prompt and its own reply.
         repair = repair or f"It was refused: {why}. Write your new round."
-        call.prompt = f"{call.prompt}\n\nYou replied:\n\n{fenced(reply)}\n\n{repair}"
+        call.prompt = f"{call.prompt}\n\nYou replied:\n\n{as_code_block(reply)}\n\n{repair}"
         call.is_repair = True
         return call.event("repair", message=why)
 

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Iterator
 
-from stage_discuss.markdown.text import unix
+from stage_discuss.markdown.text import normalize_newlines
 
 
 def read() -> str | None:
@@ -29,7 +29,7 @@ def write(text: str) -> bool:
     except (pyperclip.PyperclipException, OSError, UnicodeError):
         return False
     for _ in range(5):  # the helper takes the selection over a moment after it returns
-        if unix(read() or "").strip() == text.strip():
+        if normalize_newlines(read() or "").strip() == text.strip():
             return True
         time.sleep(0.05)
     return False

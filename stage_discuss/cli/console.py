@@ -5,7 +5,7 @@ import os
 import sys
 from typing import TextIO
 
-from stage_discuss.markdown.text import visible
+from stage_discuss.markdown.escaping import escape_controls
 
 
 def prepare() -> None:
@@ -30,18 +30,18 @@ def write(stream: TextIO, text: str) -> None:
 
 
 def say(text: str) -> None:
-    write(sys.stdout, visible(text) + "\n")
+    write(sys.stdout, escape_controls(text) + "\n")
 
 
 def tell(*lines: str) -> None:
-    write(sys.stderr, "".join(visible(line) + "\n" for line in lines))
+    write(sys.stderr, "".join(escape_controls(line) + "\n" for line in lines))
 
 
 def say_json(data: object, indent: int | None = 2) -> None:
     import json
 
     text = json.dumps(data, ensure_ascii=False, indent=indent)
-    write(sys.stdout, visible(text, lambda char: f"\\u{ord(char):04x}") + "\n")
+    write(sys.stdout, escape_controls(text, lambda char: f"\\u{ord(char):04x}") + "\n")
 
 
 def has_terminal() -> bool:

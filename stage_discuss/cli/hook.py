@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from stage_discuss.cli import console
-from stage_discuss.markdown.text import counted
+from stage_discuss.markdown.text import plural
 from stage_discuss.operations.lint import lint
 from stage_discuss.views import findings
 
@@ -33,7 +33,7 @@ def check(
     console.tell(*(remark.replace("\n", "\\n") for remark in remarks))
     errors = sum(finding.is_error for finding in report.findings) + len(report.unreadable)
     if errors and output == "text":
-        console.tell(f"\n{counted(errors, 'error')}. `discuss rules NAME` explains a rule.")
+        console.tell(f"\n{plural(errors, 'error')}. `discuss rules NAME` explains a rule.")
         if any(finding.is_error and "`discuss " not in finding.fix for finding in report.findings):
             console.tell("`discuss handoff` asks the last round's writer to mend an error in it.")
         console.tell("To commit before mending: SKIP=discuss-lint git commit")

@@ -12,7 +12,8 @@ from collections.abc import Container, Iterator
 
 from stage_discuss import limits
 from stage_discuss.cli import console
-from stage_discuss.markdown.text import unix, visible
+from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.text import normalize_newlines
 
 HOW_TO_PASTE = "Paste the reply here, then end it with Ctrl-D, or with a full stop alone on a line."
 
@@ -30,7 +31,7 @@ class Keyboard:
 
     def read(self, question: str, keys: Container[str] | None = ()) -> str | None:
         """One of `keys` and Enter, or a paste of any length. With no `keys`, any one line."""
-        console.write(sys.stderr, visible(question))
+        console.write(sys.stderr, escape_controls(question))
         typed: list[str] = []
         start, was_pasted = 0, False  # where the current line starts
         while (piece := self._next()) not in ("", "\x04", "\x1a"):
@@ -39,13 +40,13 @@ class Keyboard:
                     console.write(sys.stderr, "\b \b" * bool(typed.pop()))
                 continue
             is_paste = piece.startswith(_BEGIN)
-            piece = unix(piece.removeprefix(_BEGIN))
+            piece = normalize_newlines(piece.removeprefix(_BEGIN))
             if sys.platform != "win32":
                 console.write(
                     sys.stderr,
                     f"[{len(piece):,} characters pasted; press Enter]"
                     if is_paste
-                    else visible(piece),
+                    else escape_controls(piece),
                 )
             if piece == "\n" and not is_paste:
                 line = "".join(typed[start:])

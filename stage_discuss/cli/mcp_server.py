@@ -12,7 +12,8 @@ from mcp.types import ToolAnnotations
 
 from stage_discuss import __version__
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.text import first_words, visible
+from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.text import shorten
 from stage_discuss.operations import add, handoff, start
 from stage_discuss.operations import lint as linting
 from stage_discuss.operations.listing import survey
@@ -83,7 +84,7 @@ def list_points(discussion: str = "") -> str:
     state = transaction.inspect(_path(discussion))
     whole = state.discussion
     points = [
-        f"{t.point.id} [{wording.standing(t)}] {t.point.author}: {first_words(t.point.claim, 120)}"
+        f"{t.point.id} [{wording.standing(t)}] {t.point.author}: {shorten(t.point.claim, 120)}"
         for t in state.trails.values()
     ]
     rounds = [f"R{round_.number} {round_.signer}" for round_ in whole.rounds]
@@ -132,14 +133,14 @@ def _reporting(tool: Callable[P, str]) -> Callable[P, str]:
     @functools.wraps(tool)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> str:
         try:
-            return visible(tool(*args, **kwargs))
+            return escape_controls(tool(*args, **kwargs))
         except (
             DiscussError,
             OSError,
             ValueError,
         ) as error:  # only a ToolError's message reaches the model
             repair = error.prompt if isinstance(error, Refused) else ""
-            raise ToolError(visible(repair or str(error))) from None
+            raise ToolError(escape_controls(repair or str(error))) from None
 
     return wrapper
 

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from stage_discuss.agents.turn import Event
 from stage_discuss.cli import console
-from stage_discuss.markdown.text import visible
+from stage_discuss.markdown.escaping import escape_controls
 
 _ENDINGS = {
     "agreed": "Nothing is open.",
@@ -54,7 +54,7 @@ class Progress:
             console.say_json(event, None)
         console.tell(*self._lines(event))
         if kind == "start":
-            self.working[who] = self.live.add_task(visible(who))
+            self.working[who] = self.live.add_task(escape_controls(who))
         elif kind != "repair" and who in self.working:
             self.live.remove_task(self.working.pop(who))
         if self.working and kind != "end":

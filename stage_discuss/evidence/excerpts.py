@@ -82,7 +82,7 @@ def excerpts(
 
 def trail_citations(trail: Trail) -> Iterator[tuple[int, Citation]]:
     """What a point and its responses cite, each with the position of its round."""
-    for said in trail.sayings:
+    for said in trail.statements:
         yield from ((said.round, citation) for citation in find_citations(said.text))
 
 

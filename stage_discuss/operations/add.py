@@ -6,11 +6,10 @@ from typing import Literal, NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.text import id_list
 from stage_discuss.operations import preconditions
 from stage_discuss.operations.placement import Attempt, Placing
-from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.participants import choose
+from stage_discuss.protocol.model import Round, id_list
+from stage_discuss.protocol.participants import choose_participant
 from stage_discuss.replies.paste.ending import lacks_ending
 from stage_discuss.replies.reply import AlreadyThere, Reply, ReplyReader, reply_digest
 from stage_discuss.rules.registry import Finding
@@ -91,7 +90,7 @@ class _Addition:
             self.state.history.record({"event": "reply", "text": self.raw}, *events)
 
     def _read(self, who: str | None) -> Reply:
-        stated = choose(who, self.state.discussion.participants) if who else None
+        stated = choose_participant(who, self.state.discussion.participants) if who else None
         aliases = self.state.discussion.header.aliases
         reader = ReplyReader(self.state, self.raw, stated and aliases.get(stated, stated))
         try:

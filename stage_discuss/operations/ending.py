@@ -3,7 +3,9 @@
 import datetime
 
 from stage_discuss.errors import Refused
-from stage_discuss.markdown.text import content_end, first_words, trim
+from stage_discuss.markdown.edits import Edit
+from stage_discuss.markdown.escaping import escape_inline
+from stage_discuss.markdown.text import content_end, join_lines, shorten
 from stage_discuss.operations.preconditions import Done, require_intact, require_open
 from stage_discuss.protocol import edits
 from stage_discuss.store import find, resources, transaction
@@ -24,7 +26,7 @@ def close(file: find.FileArgument = None, reason: str = "") -> Done:
                 trail.point.id,
                 discussion.number_of(trail.point.round),
                 trail.standing,
-                edits.escaped(first_words(trail.point.claim, 160)),
+                escape_inline(shorten(trail.point.claim, 160)),
             )
             for trail in state.open_trails
         ]
@@ -32,13 +34,13 @@ def close(file: find.FileArgument = None, reason: str = "") -> Done:
             state.settings,
             "closing.md",
             today=datetime.date.today(),
-            reason=edits.escaped(reason),
+            reason=escape_inline(reason),
             points=points,
         )
         at = discussion.sections[0].start if discussion.sections else discussion.head_end
         at = content_end(discussion.lines, at)
         new = state.edited(
-            edits.set_field(discussion, "status", "closed"), edits.Edit(at, at, f"\n{summary}")
+            edits.set_field(discussion, "status", "closed"), Edit(at, at, f"\n{summary}")
         )
         return Done(transaction.save(state, new, seal=True))
 
@@ -61,8 +63,8 @@ def reopen(file: find.FileArgument) -> Done:
             if section.title == _SUMMARY:
                 length = discussion.source(section).count("\n") + 1
                 gap = not discussion.lines[section.start - 1].strip()
-                changes.append(edits.Edit(section.start - gap, section.start + length, None))
-        head = trim(discussion.lines[: discussion.head_end]) if state.history.log else ""
+                changes.append(Edit(section.start - gap, section.start + length, None))
+        head = join_lines(discussion.lines[: discussion.head_end]) if state.history.log else ""
         saved = transaction.save(state, state.edited(*changes), replaces=head)
         stays = " Its record stays as it is." if record else ""
         return Done(saved, [f"Reopened {state.name}.{stays}"])

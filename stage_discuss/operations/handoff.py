@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.preconditions import require_open, require_sound
-from stage_discuss.operations.start import model
 from stage_discuss.prompts import build as prompts
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.participants import Who, near_duplicate
+from stage_discuss.protocol.participants import Participant, choose_model, near_duplicate
 from stage_discuss.replies.reply import reply_digest
 from stage_discuss.store import files, find, resources, transaction
 from stage_discuss.store.state import State
@@ -32,7 +31,7 @@ def handoff(
     new_only: bool = False,
     blind: bool = False,
     anonymous: bool = False,
-    role: str | Mapping[Who, str] | None = None,
+    role: str | Mapping[Participant, str] | None = None,
     mode: str | None = None,
     dry_run: bool = False,
 ) -> Handoff:
@@ -79,30 +78,30 @@ def with_mode(state: State, name: str | None) -> State:
     return state
 
 
-def is_blind_opening(state: State, who: Who) -> bool:
+def is_blind_opening(state: State, who: Participant) -> bool:
     """Whether the mode opens blind, and nobody has begun to answer the others."""
     rounds = [round_ for round_ in state.discussion.rounds if not round_.signer.is_user]
     has_begun = any(round_.responses or round_.signer == who for round_ in rounds)
     return state.mode.blind and not has_begun
 
 
-def _recipients(state: State, to: Sequence[str]) -> list[Who]:
+def _recipients(state: State, to: Sequence[str]) -> list[Participant]:
     discussion, turn = state.discussion, state.turn
     if to:
-        people = (model(name, discussion.participants) for name in to)
+        people = (choose_model(name, discussion.participants) for name in to)
         return list(dict.fromkeys(discussion.header.aliases.get(who, who) for who in people))
     if turn is None:
         raise Refused(
             f"nobody owes an answer, so it is your turn: `{state.command('promote')}`, "
             f"`{state.command('close')}`, or hand off again by name with --to"
         )
-    if turn.who is None or not turn.who.is_whole:
+    if turn.who is None or not turn.who.is_complete:
         name = turn.who.name if turn.who else "Name"
         raise DiscussError(f'nobody is listed to go next; say who with --to "{name} (host)"')
     return [turn.who]
 
 
-def _remarks(state: State, people: Sequence[Who]) -> list[str]:
+def _remarks(state: State, people: Sequence[Participant]) -> list[str]:
     listed = state.discussion.participants
     return [
         f"Warning: {who} is new here, and nearly {twin}. If you meant them, hand off again."

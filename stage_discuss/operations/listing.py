@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.text import fold
+from stage_discuss.markdown.text import comparable
 from stage_discuss.store import find, git, transaction
 from stage_discuss.store.state import State
 from stage_discuss.store.workspace import Workspace
@@ -22,7 +22,7 @@ def survey(file: find.FileArgument = None, *, search: str = "", status: str = ""
         for state in found.states
         if status in ("", state.discussion.header.status)
         and (
-            fold(search) in fold(f"{state.discussion.header.title} {state.path.name}")
+            comparable(search) in comparable(f"{state.discussion.header.title} {state.path.name}")
             or matching(state, search)
         )
     ]
@@ -30,7 +30,11 @@ def survey(file: find.FileArgument = None, *, search: str = "", status: str = ""
 
 
 def matching(state: State, search: str) -> list[int]:
-    return [n for n, point in state.discussion.points.items() if fold(search) in fold(point.text)]
+    return [
+        n
+        for n, point in state.discussion.points.items()
+        if comparable(search) in comparable(point.text)
+    ]
 
 
 def _everything() -> Survey:

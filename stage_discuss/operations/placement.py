@@ -10,11 +10,11 @@ from stage_discuss.prompts import build as prompts
 from stage_discuss.prompts.anonymous import anonymised
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.append_only import Baseline
-from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.parse.discussion import read_body
-from stage_discuss.protocol.parse.headings import Heading
+from stage_discuss.protocol.model import Round, RoundHeading
+from stage_discuss.protocol.parse.discussion import parse_body
+from stage_discuss.protocol.parse.seen import split_seen_line
 from stage_discuss.replies import repair
-from stage_discuss.replies.reply import Reply, believable_date, split_seen
+from stage_discuss.replies.reply import Reply, believable_date
 from stage_discuss.replies.standard import renumbered, standardised
 from stage_discuss.rules.check import check
 from stage_discuss.rules.place import Surroundings, check_place
@@ -41,21 +41,21 @@ class Placing:
             preconditions.require_sound(state, gaps_ok=True)
         discussion = state.discussion
         self.rounds = discussion.rounds[:-1] if self.draft else discussion.rounds
-        stated, self.body = split_seen(reply.written.body)
+        stated, self.body = split_seen_line(reply.written.body)
         ticket, count = reply.ticket, len(self.rounds)
         seen = self.draft.seen if self.draft else ticket.seen if ticket else stated
         self.seen = count if seen is None else min(seen, count)
         self.says_seen = self.seen < count or bool(ticket and (ticket.shared or ticket.blind))
         self.visible = {p.number for round_ in self.rounds[: self.seen] for p in round_.points}
         number = self.rounds[-1].number + 1 if self.rounds else 1
-        self.heading = Heading(number, reply.who, believable_date(state, reply))
+        self.heading = RoundHeading(number, reply.who, believable_date(state, reply))
         self.remarks = list(self._remarks())
 
     def _mended_draft(self) -> Round | None:
         draft = self.state.draft
         if not draft or not self.state.draft_errors:
             return None
-        is_theirs = draft.signer == self.reply.who or not draft.signer.is_whole
+        is_theirs = draft.signer == self.reply.who or not draft.signer.is_complete
         return draft if is_theirs and self.reply.heading.number != draft.position + 1 else None
 
     def _remarks(self) -> Iterator[str]:
@@ -75,7 +75,7 @@ class Placing:
         for event in reversed(self.state.history.refused):
             if event["who"] == str(self.reply.who) and event["after"] >= since:
                 return str(event["body"])
-        body = split_seen(self.state.discussion.body(self.draft))[1]
+        body = split_seen_line(self.state.discussion.body(self.draft))[1]
         return standardised(body, self.visible) if body else ""
 
     def attempts(self) -> Iterator[Attempt]:
@@ -85,7 +85,7 @@ class Placing:
             yield self._attempt(body)
             return
         has_heading = self.reply.written.heading is not None
-        is_whole = repair.is_whole_again(earlier, body, self.visible, has_heading)
+        is_whole = repair.is_whole_round(earlier, body, self.visible, has_heading)
         for merge in (False, True) if is_whole else (True, False):
             attempt = self._attempt(repair.merged(earlier, body, self.visible) if merge else body)
             attempt.remarks.extend(["Its lines were put into the round that they mend."] * merge)
@@ -101,8 +101,8 @@ class Placing:
         text = "\n\n".join([*top, renumbered(body, moves) if moves else body])
         discussion = self.state.discussion
         state = self.state.edited(
-            *edits.welcome(discussion, [self.reply.who]),
-            edits.append(discussion, text, over=self.draft.start if self.draft else None),
+            *edits.admit(discussion, [self.reply.who]),
+            edits.append_round(discussion, text, replacing=self.draft),
         )
         if len(state.discussion.rounds) != len(self.rounds) + 1:
             prompt = self.repair_prompt(["Your reply must hold exactly one round, filled in."])
@@ -114,10 +114,8 @@ class Placing:
     def _moves(self, body: str) -> dict[int, int]:
         """New IDs for the reply's points, when rounds that it could not see have taken them."""
         taken = [point.number for round_ in self.rounds for point in round_.points]
-        entries = (
-            read_body(body.split("\n"), self.visible)[1] if self.seen < len(self.rounds) else []
-        )
-        raised = [e.lead.refs[0].first for e in entries if e.kind == "point" and e.lead]
+        entries = parse_body(body, self.visible)[1] if self.seen < len(self.rounds) else []
+        raised = [e.ids.first for e in entries if e.kind == "point" and e.ids]
         own = [number for number in dict.fromkeys(raised) if number not in self.visible]
         free = max(taken, default=0) + 1
         return {old: new for new, old in enumerate(own, free)} if own and min(own) < free else {}
@@ -126,7 +124,7 @@ class Placing:
         ticket = self.reply.ticket
         number = ticket.round if ticket and not self.draft else self.heading.number
         text = prompts.repair(
-            self.state, Heading(number, self.reply.who, datetime.date.today()), faults
+            self.state, RoundHeading(number, self.reply.who, datetime.date.today()), faults
         )
         masked = prompts.all_masks(self.state.discussion, self.reply.who)
         return anonymised(text, masked) if ticket and ticket.anonymous else text

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from stage_discuss.errors import Refused
 from stage_discuss.prompts import build as prompts
-from stage_discuss.protocol.parse.headings import Heading
-from stage_discuss.protocol.participants import Who
+from stage_discuss.protocol.model import RoundHeading
+from stage_discuss.protocol.participants import Participant
 from stage_discuss.rules.registry import Finding
 from stage_discuss.store.state import State
 
@@ -43,8 +43,8 @@ def require_sound(state: State, *, gaps_ok: bool = False) -> None:
     require_intact(state)
     errors, draft = state.draft_errors, state.draft
     if draft and any(not gaps_ok or error.rule != "unanswered-point" for error in errors):
-        who = draft.signer if draft.signer.is_whole else Who("Name", "host")
-        heading = Heading(draft.position, who, draft.date or datetime.date.today())
+        who = draft.signer if draft.signer.is_complete else Participant("Name", "host")
+        heading = RoundHeading(draft.position, who, draft.date or datetime.date.today())
         raise Refused(
             f"Round {draft.number} has errors, so its writer must mend it first:{listed(errors)}",
             prompt=prompts.repair(state, heading, errors, in_file=True),

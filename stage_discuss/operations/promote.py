@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence import excerpts as evidence
-from stage_discuss.markdown.text import has_words, id_list, unix
+from stage_discuss.markdown.escaping import link
+from stage_discuss.markdown.text import has_words, normalize_newlines
 from stage_discuss.operations.preconditions import require_open, require_sound
 from stage_discuss.protocol import edits
+from stage_discuss.protocol.model import id_list
 from stage_discuss.records import design
 from stage_discuss.records.folder import Folder
 from stage_discuss.records.places import find_place
@@ -54,7 +56,7 @@ def promote(
     """Write the record and settle the discussion. With `shown`, only if the record is that text."""
     where = Path(to) if to else None
     request = Request(
-        unix(decision).strip(),
+        normalize_newlines(decision).strip(),
         where,
         title,
         status,
@@ -138,7 +140,9 @@ def _plan(state: State, request: Request) -> Plan:
     if request.transcript:
         folder = plan.transcript.parent
         links = Prose(folder, (state.path.parent, component_of(state.path), state.workspace.root))
-        writes += _transcript(plan, links.links(unix(_settled(state, plan).file.text)))
+        writes += _transcript(
+            plan, links.links(normalize_newlines(_settled(state, plan).file.text))
+        )
     for path in {plan.record, *(write.path for write in writes)}:
         _require_lasting(path)
     return plan._replace(writes=writes, why=place.why, remarks=[*_cautions(state), *plan.remarks])
@@ -171,10 +175,10 @@ def _cautions(state: State) -> list[str]:
 
 
 def _settled(state: State, plan: Plan) -> State:
-    link = edits.link(state.workspace.name(plan.record), relative(plan.record, state.path.parent))
-    link = f"{link[:-1]}#{plan.anchor})" if plan.anchor else link
+    target = link(state.workspace.name(plan.record), relative(plan.record, state.path.parent))
+    target = f"{target[:-1]}#{plan.anchor})" if plan.anchor else target
     discussion = state.discussion
     return state.edited(
         edits.set_field(discussion, "status", "settled"),
-        edits.set_field(discussion, "promoted to", link),
+        edits.set_field(discussion, "promoted to", target),
     )

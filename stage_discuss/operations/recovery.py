@@ -1,9 +1,11 @@
 """The ways out of an error in past rounds. Each keeps in the history the text that it replaces."""
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.text import content_end, has_words, trim
+from stage_discuss.markdown.edits import Edit
+from stage_discuss.markdown.text import content_end, has_words, join_lines
 from stage_discuss.operations.preconditions import Done
-from stage_discuss.protocol import append_only, edits
+from stage_discuss.protocol import edits
+from stage_discuss.protocol.restore import restored_text
 from stage_discuss.rules.registry import RULES
 from stage_discuss.store import find, transaction
 from stage_discuss.store.history.log import Event
@@ -29,7 +31,7 @@ def restore(file: find.FileArgument) -> Done:
         is_wiped = not state.discussion.header.get("status") and subject.baseline.head
         if not subject.breaches and not is_wiped:
             return Done(state, remarks or ["Nothing to restore: every recorded round is there."])
-        text = append_only.restored(state.discussion, subject.baseline)
+        text = restored_text(state.discussion, subject.baseline)
         if not state.raw:
             text = text.replace("\n", state.history.head.get("line_end", "\n"))
         new = transaction.save(state, state.revised(text), replaces=state.file.text)
@@ -66,8 +68,8 @@ def undo(file: find.FileArgument) -> Done:
                 f"{state.subject.waive('append-only', last.number)}."
             )
         start = content_end(discussion.lines, last.start)
-        new = state.edited(edits.Edit(start, len(discussion.lines), None), *_unlisting(state, kept))
-        text = trim(discussion.lines[last.start :])
+        new = state.edited(Edit(start, len(discussion.lines), None), *_unlisting(state, kept))
+        text = join_lines(discussion.lines[last.start :])
         saved = transaction.save(state, new, {"event": "drop", "keep": kept}, replaces=text)
         what = "the blank round" if discussion.blank else f"Round {last.number} by {last.signer}"
         return Done(saved, [f"Took off {what}. Its text is in the history."])
@@ -90,7 +92,7 @@ def _require_undoable(state: State) -> None:
         raise Refused(f"{state.name} has ended; run `{state.command('reopen')}` first")
 
 
-def _unlisting(state: State, kept: int) -> list[edits.Edit]:
+def _unlisting(state: State, kept: int) -> list[Edit]:
     """Someone whom the wrong paste brought into the header goes with it."""
     discussion = state.discussion
     last = discussion.rounds[kept] if kept < len(discussion.rounds) else None

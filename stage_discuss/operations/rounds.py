@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.text import bullet, has_words, id_list, one_line
+from stage_discuss.markdown.lists import list_item
+from stage_discuss.markdown.text import has_words, one_line
 from stage_discuss.operations.handoff import with_mode
 from stage_discuss.operations.preconditions import Done, listed, require_open, require_sound
-from stage_discuss.operations.start import model
 from stage_discuss.prompts import build as prompts
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.parse.headings import Heading
-from stage_discuss.protocol.parse.phrases import read_lead
-from stage_discuss.protocol.participants import Who
+from stage_discuss.protocol.model import RoundHeading, id_list
+from stage_discuss.protocol.parse.ids import read_leading_ids
+from stage_discuss.protocol.participants import Participant, choose_model
 from stage_discuss.store import find, transaction
 from stage_discuss.store.state import State
 
@@ -25,9 +25,9 @@ def blank_round(file: find.FileArgument, who: str) -> Done:
         require_open(state)
         require_sound(state)
         discussion = state.discussion
-        signer = model(who, discussion.participants)
-        blank = edits.append(discussion, prompts.blank_round(state, signer))
-        new = state.edited(*edits.welcome(discussion, [signer]), blank)
+        signer = choose_model(who, discussion.participants)
+        blank = edits.append_round(discussion, prompts.blank_round(state, signer))
+        new = state.edited(*edits.admit(discussion, [signer]), blank)
         return Done(transaction.save(state, new, seal=True))
 
     return transaction.change(find.find(file), act)
@@ -51,15 +51,15 @@ def note(
         require_sound(state, gaps_ok=True)
         discussion = state.discussion
         rulings = _rulings(state, {"agree": agree, "refute": refute, "hold": hold})
-        heading = Heading(discussion.next_round, state.user, datetime.date.today())
-        text = edits.as_text(message)
+        heading = RoundHeading(discussion.next_round, state.user, datetime.date.today())
+        text = edits.quote_if_structure(message)
         parts = [str(heading), *_ruling_parts(text, rulings)]
         if points:
             raised = enumerate(points, discussion.next_id)
             parts.append(
                 "\n".join(["### New points", *(f"- P{n}: {one_line(p)}" for n, p in raised)])
             )
-        new = state.edited(edits.append(discussion, "\n\n".join(parts)))
+        new = state.edited(edits.append_round(discussion, "\n\n".join(parts)))
         saved = new.discussion.rounds[-1]
         if errors := [error for error in new.errors if error.round == saved.position]:
             raise Refused(f"the note was not added:{listed(errors)}")
@@ -77,10 +77,10 @@ def _rulings(state: State, given: dict[str, Sequence[str]]) -> dict[str, list[in
     ruled: set[int] = set()
     for stance, names in given.items():
         for name in names:
-            lead = read_lead(f"P{name}" if name[:1].isdigit() else name)
+            lead = read_leading_ids(f"P{name}" if name[:1].isdigit() else name)
             if not lead or lead.rest:
                 raise DiscussError(f"--{stance} {name}: give IDs, such as P3, P1-P4 or P1,P3")
-            for ref in lead.refs:
+            for ref in lead.ranges:
                 if ref.first not in state.trails or ref.last not in state.trails:
                     raise Refused(
                         f"--{stance} {name}: no such point; `{state.command('status')}` lists them"
@@ -99,23 +99,23 @@ def _ruling_parts(text: str, rulings: dict[str, list[int]]) -> list[str]:
         return [text] if text else []
     reason = text if has_words(text) else f"the user's ruling. {text}".strip()
     gap = "\n" if reason.startswith((">", "```", "~~~")) else " "
-    items = (bullet(f"{id_list(ids)} {stance}:{gap}{reason}") for stance, ids in rulings.items())
+    items = (list_item(f"{id_list(ids)} {stance}:{gap}{reason}") for stance, ids in rulings.items())
     return ["\n".join(["### Responses", *items])]
 
 
-def enlist(path: Path, people: Sequence[Who], mode: str | None = None) -> State:
+def enlist(path: Path, people: Sequence[Participant], mode: str | None = None) -> State:
     """List those who are about to take part, and set the mode."""
 
     def act(state: State) -> State:
         require_open(state)
         require_sound(state)
         new = with_mode(state, mode)
-        return transaction.save(state, new.edited(*edits.welcome(new.discussion, people)))
+        return transaction.save(state, new.edited(*edits.admit(new.discussion, people)))
 
     return transaction.change(path, act)
 
 
-def leave(path: Path, who: Who) -> State:
+def leave(path: Path, who: Participant) -> State:
     """End the waiting for someone."""
 
     def act(state: State) -> State:

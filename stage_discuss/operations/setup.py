@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.text import content_end, split_lines
-from stage_discuss.protocol.edits import Edit, apply
 from stage_discuss.store import files, resources
 from stage_discuss.store.workspace import FOLDER, Workspace
 
@@ -55,7 +55,7 @@ def _add_hook(workspace: Workspace) -> str:
     if any(hook.get("id") == HOOK_ID for repo in before for hook in repo.get("hooks") or ()):
         return f"{_CONFIG} has the {HOOK_ID} hook already."
     entry = resources.render(workspace.settings, "hook.yaml")
-    text = apply(file.text, [_insertion(split_lines(file.text), entry)])
+    text = apply_edits(file.text, [_insertion(split_lines(file.text), entry)])
     try:
         is_right = _repos(text, path) == before + _repos(f"repos:\n{entry}", path)
     except DiscussError:

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence import references
-from stage_discuss.markdown.text import counted, fold, one_line, visible
+from stage_discuss.markdown.escaping import escape_controls, link
+from stage_discuss.markdown.text import comparable, one_line, plural
 from stage_discuss.operations.preconditions import Done, require_intact
 from stage_discuss.prompts import build as prompts
 from stage_discuss.protocol import edits, filenames
-from stage_discuss.protocol.model import Discussion
-from stage_discuss.protocol.participants import Who, choose
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.participants import choose_model
 from stage_discuss.store import files, find, resources, transaction
 from stage_discuss.store.history.replay import History
 from stage_discuss.store.locks import locked
@@ -40,8 +41,8 @@ def new(
     home, title = _home(Path(folder or ".")), _title(topic)
     workspace = Workspace.of(home / "new.md")
     settings = workspace.settings
-    people = [model(who) for who in participants or settings.values.get("participants", ())]
-    first = model(opener, people) if opener else None
+    people = [choose_model(who) for who in participants or settings.values.get("participants", ())]
+    first = choose_model(opener, people) if opener else None
     people = list(dict.fromkeys([first, *people] if first and first not in people else people))
     if resources.mode(settings, mode or "").needs_references and not attach:
         raise DiscussError(f"{mode} mode judges frozen files: name them with --attach PATH")
@@ -56,12 +57,12 @@ def new(
             participants=people,
             mode=mode,
             references=references.freeze(home, frozen) if frozen else "",
-            context=edits.as_text(context),
+            context=edits.quote_if_structure(context),
         )
         state = nothing.revised(text + "\n")
         if first:
             blank = prompts.blank_round(state, first, date)
-            state = state.edited(edits.append(state.discussion, blank))
+            state = state.edited(edits.append_round(state.discussion, blank))
         return _create(nothing, state, remarks)
 
 
@@ -71,13 +72,13 @@ def branch(file: find.FileArgument, at: int, topic: str) -> Done:
     require_intact(parent)
     if not 1 <= at <= len(parent.discussion.rounds):
         raise DiscussError(
-            f"--at {at}: {parent.name} has {counted(len(parent.discussion.rounds), 'round')}"
+            f"--at {at}: {parent.name} has {plural(len(parent.discussion.rounds), 'round')}"
         )
     home = parent.path.parent if is_managed(parent.path) else _home(Path("."))
     remarks: list[str] = []
     workspace = Workspace.of(home / "new.md")
     with _unwritten(workspace, home, title, datetime.date.today(), remarks) as nothing:
-        origin = edits.link(parent.path.name, Path(os.path.relpath(parent.path, home)).as_posix())
+        origin = link(parent.path.name, Path(os.path.relpath(parent.path, home)).as_posix())
         state = nothing.revised(_branched(parent.discussion, at, title, origin))
         return _create(nothing, state, remarks, seal=True)
 
@@ -99,18 +100,8 @@ def _branched(parent: Discussion, at: int, title: str, origin: str) -> str:
     )
 
 
-def model(text: str, people: Sequence[Who] = ()) -> Who:
-    """The participant that a user names, who must not be the user."""
-    who = choose(text, people)
-    if who.is_user:
-        raise DiscussError(
-            f"{who}: the host `user` is for your own rounds; write them with `discuss note`"
-        )
-    return who
-
-
 def _title(topic: str) -> str:
-    title = visible(one_line(topic))
+    title = escape_controls(one_line(topic))
     if not title or len(title) > 500:
         raise DiscussError("give a topic of 1 to 500 characters; background goes in --context")
     return re.sub(r" (#+)$", r" \\\1", title)  # Markdown would drop these
@@ -165,7 +156,7 @@ def _free_path(
 
 def _is_same_topic(found: find.Found, title: str, slug: str) -> bool:
     """`C++` and `C#` share a file name, but are two topics."""
-    one, other = (re.sub(r"[\s_-]+", "", fold(text)) for text in (found.title, title))
+    one, other = (re.sub(r"[\s_-]+", "", comparable(text)) for text in (found.title, title))
     if (one.rstrip("?.!") or one) == (other.rstrip("?.!") or other):
         return True
     return filenames.topic_of(found.path.name) == slug and filenames.slug(found.title) != slug

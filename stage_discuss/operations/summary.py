@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.citations import Citation, cited_in
-from stage_discuss.protocol.participants import Who, near_duplicate
+from stage_discuss.protocol.citations import Citation, citations_in
+from stage_discuss.protocol.participants import Participant, near_duplicate
 from stage_discuss.rules.check import check
 from stage_discuss.store import transaction
 from stage_discuss.store.state import State
@@ -28,7 +28,7 @@ def summarise(
     citations: list[Citation] = []
     context = state.discussion.context
     if context and (show_all or not subject.sealed):
-        citations += cited_in(state.discussion, context.start, context.end)
+        citations += citations_in(state.discussion, context)
     for round_ in () if subject.breaches else subject.advised:
         citations += [] if round_.number in waived else state.citations(round_)
     return state, ([*state.troubles(), *findings], state.discussion.is_open, record, citations)
@@ -40,9 +40,9 @@ def _list_signers(state: State) -> State:
     if not any(finding.rule == "unlisted-participant" for finding in state.findings):
         return state
     listed = [who for who in discussion.participants if who in discussion.listed]
-    new: list[Who] = []
+    new: list[Participant] = []
     for who in discussion.participants:
         if who not in listed and not near_duplicate(who, listed + new):
             new.append(who)
-    changes = edits.listing(discussion, new)
+    changes = edits.list_participants(discussion, new)
     return transaction.save(state, state.edited(*changes)) if changes else state

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from stage_discuss.markdown.text import DASHES, fold
-from stage_discuss.protocol.participants import Who
+from stage_discuss.markdown.text import DASHES, comparable
+from stage_discuss.protocol.participants import Participant
 
 HOST = "anonymous"
 
@@ -14,20 +14,20 @@ def letter(index: int) -> str:
     return (letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
-def masks(people: Sequence[Who]) -> dict[Who, Who]:
-    return {who: Who(f"Participant {letter(n)}", HOST) for n, who in enumerate(people)}
+def masks(people: Sequence[Participant]) -> dict[Participant, Participant]:
+    return {who: Participant(f"Participant {letter(n)}", HOST) for n, who in enumerate(people)}
 
 
-def anonymised(text: str, masked: dict[Who, Who]) -> str:
+def anonymised(text: str, masked: dict[Participant, Participant]) -> str:
     """Replace signatures, names, the first word of a name, and hosts. File names stay."""
     forms: dict[str, set[str]] = {}
     for who, mask in masked.items():
-        forms.setdefault(fold(str(who)), set()).add(str(mask))
-        forms.setdefault(fold(f"{who.name}({who.host})"), set()).add(str(mask))
-        forms.setdefault(fold(who.host), set()).add(f"host {mask.name.split()[-1]}")
+        forms.setdefault(comparable(str(who)), set()).add(str(mask))
+        forms.setdefault(comparable(f"{who.name}({who.host})"), set()).add(str(mask))
+        forms.setdefault(comparable(who.host), set()).add(f"host {mask.name.split()[-1]}")
     for who, mask in masked.items():
         family = re.match(r"[^\W\d_]{3,}", who.name)
-        for name in {fold(who.name), fold(family[0]) if family else ""}:
+        for name in {comparable(who.name), comparable(family[0]) if family else ""}:
             forms[name] = {f for f in forms.get(name, ()) if not f.startswith("host")} | {mask.name}
     spellings = sorted((form for form in forms if len(form) > 1), key=len, reverse=True)
     if not spellings:
@@ -36,7 +36,7 @@ def anonymised(text: str, masked: dict[Who, Who]) -> str:
     pattern = rf"(?<![A-Za-z0-9/.])(?:{'|'.join(loose)})(?![A-Za-z0-9]|[\w/-]*\.[a-z]{{1,4}}\b)"
 
     def replace(found: re.Match[str]) -> str:
-        options = forms.get(fold(found[0]), set())
+        options = forms.get(comparable(found[0]), set())
         if len(options) == 1:
             return next(iter(options))
         return "a host" if all(option.startswith("host") for option in options) else "a participant"

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from stage_discuss.evidence import excerpts as evidence
 from stage_discuss.evidence import references
-from stage_discuss.markdown.text import fenced, trim, visible
+from stage_discuss.markdown.escaping import as_code_block, escape_controls
+from stage_discuss.markdown.text import join_lines
 from stage_discuss.prompts.anonymous import anonymised, masks
 from stage_discuss.protocol import turns
-from stage_discuss.protocol.citations import Citation, cited_in
-from stage_discuss.protocol.model import Discussion, Round
-from stage_discuss.protocol.parse.headings import Heading
-from stage_discuss.protocol.participants import Who
+from stage_discuss.protocol.citations import Citation, citations_in
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round, RoundHeading
+from stage_discuss.protocol.participants import Participant
 from stage_discuss.rules.registry import Finding
 from stage_discuss.store import resources
 from stage_discuss.store.history.replay import Ticket
@@ -29,14 +30,16 @@ _NEED_WHOLE_ROUND = ("unknown-point", "hidden-round", "signature", "round-number
 
 
 class Prompt(NamedTuple):
-    who: Who
+    who: Participant
     text: str
     includes: Sequence[str] = ()  # the files and lines in it
     warnings: Sequence[str] = ()
     inline: bool = False
 
 
-def all_masks(discussion: Discussion, who: Who | None = None) -> dict[Who, Who]:
+def all_masks(
+    discussion: Discussion, who: Participant | None = None
+) -> dict[Participant, Participant]:
     """Letters by the header's order; an alias shares its participant's."""
     masked = masks(list(dict.fromkeys([*discussion.participants, *filter(None, [who])])))
     aliases = discussion.header.aliases
@@ -45,7 +48,7 @@ def all_masks(discussion: Discussion, who: Who | None = None) -> dict[Who, Who]:
 
 def _task(state: State, ticket: Ticket, role: str | None) -> dict[str, object]:
     discussion, who = state.discussion, ticket.who
-    owed = turns.owed(discussion, state.trails, who, ticket.seen)
+    owed = turns.owed_points(discussion, who, ticket.seen)
     signer = all_masks(discussion, who)[who] if ticket.anonymous else who
     people = list(dict.fromkeys([*discussion.participants, who]))
     roles = state.mode.roles
@@ -54,7 +57,7 @@ def _task(state: State, ticket: Ticket, role: str | None) -> dict[str, object]:
         "who": signer,
         "number": ticket.round,
         "today": datetime.date.today(),
-        "heading": Heading(ticket.round, signer, datetime.date.today()),
+        "heading": RoundHeading(ticket.round, signer, datetime.date.today()),
         "owed": owed,
         "own": {number: None for number in owed if discussion.points[number].author == who},
         "next_id": ticket.next_id,
@@ -66,14 +69,14 @@ def _task(state: State, ticket: Ticket, role: str | None) -> dict[str, object]:
     }
 
 
-def ticket_for(state: State, who: Who) -> Ticket:
+def ticket_for(state: State, who: Participant) -> Ticket:
     discussion = state.discussion
     return Ticket(who, discussion.next_round, len(discussion.rounds), discussion.next_id)
 
 
-def blank_round(state: State, who: Who, date: datetime.date | None = None) -> str:
+def blank_round(state: State, who: Participant, date: datetime.date | None = None) -> str:
     task = _task(state, ticket_for(state, who), None)
-    task["heading"] = Heading(state.discussion.next_round, who, date or datetime.date.today())
+    task["heading"] = RoundHeading(state.discussion.next_round, who, date or datetime.date.today())
     return resources.render(state.settings, "round.md", **task)
 
 
@@ -84,7 +87,7 @@ def short(state: State, ticket: Ticket, skill: str, role: str | None = None) -> 
     values = _task(state, ticket, role) | {"skill": skill, "path": state.name, "bundle": home}
     values["has_blank"] = state.discussion.blank is not None
     return Prompt(
-        ticket.who, visible(resources.render(state.settings, "prompts/short.md", **values))
+        ticket.who, escape_controls(resources.render(state.settings, "prompts/short.md", **values))
     )
 
 
@@ -110,11 +113,11 @@ def inline(state: State, ticket: Ticket, new_only: bool = False, role: str | Non
         **task,
         is_blind=ticket.blind,
         is_partial=own is not None,
-        discussion=fenced(text, "markdown"),
+        discussion=as_code_block(text, "markdown"),
         references=attached,
         excerpts=excerpts,
         omitted=omitted,
-        blank=fenced(resources.render(state.settings, "round.md", **task), "markdown"),
+        blank=as_code_block(resources.render(state.settings, "round.md", **task), "markdown"),
     )
     parts = [evidence.Excerpt("the discussion", text), *attached, *excerpts]
     warnings = [
@@ -128,17 +131,19 @@ def inline(state: State, ticket: Ticket, new_only: bool = False, role: str | Non
         warnings.append("the discussion has no Context section, so this prompt has only its title")
     if new_only and not own and not ticket.blind:
         warnings.append(f"{ticket.who} has no round yet, so this is the whole discussion")
-    return Prompt(ticket.who, visible(prompt), [part.title for part in parts[1:]], warnings, True)
+    return Prompt(
+        ticket.who, escape_controls(prompt), [part.title for part in parts[1:]], warnings, True
+    )
 
 
 def _shown(state: State, ticket: Ticket, own: Round | None) -> tuple[str, list[Citation]]:
     """The text that a participant gets, and its citations, those of open points first."""
     discussion = state.discussion
     context = discussion.context
-    background = cited_in(discussion, context.start, context.end) if context and not own else []
+    background = citations_in(discussion, context) if context and not own else []
     if ticket.blind:
         question = discussion.source(context) if context else ""
-        return trim([f"# {discussion.header.title}", "", question]), background
+        return join_lines([f"# {discussion.header.title}", "", question]), background
     # Their own last round is shown too when others came before it: its numbers may have moved.
     start = (own.position if own.seen == own.position - 1 else own.seen) if own else 0
     rounds = discussion.rounds[start:]
@@ -146,11 +151,13 @@ def _shown(state: State, ticket: Ticket, own: Round | None) -> tuple[str, list[C
     citations = urgent + background + [c for round_ in rounds for c in state.citations(round_)]
     if own:
         return "\n\n".join(map(discussion.source, rounds)) or "Nothing was added.", citations
-    return trim(discussion.lines[: discussion.blank.start if discussion.blank else None]), citations
+    return join_lines(
+        discussion.lines[: discussion.blank.start if discussion.blank else None]
+    ), citations
 
 
 def repair(
-    state: State, heading: Heading, faults: Sequence[Finding | str], *, in_file: bool = False
+    state: State, heading: RoundHeading, faults: Sequence[Finding | str], *, in_file: bool = False
 ) -> str:
     """Ask the writer of a round to mend it. A plain string is a fault of the whole reply."""
     findings = [fault for fault in faults if isinstance(fault, Finding)]
@@ -164,4 +171,4 @@ def repair(
         path=state.name if in_file else "",
         lines_will_do=not whole,
     )
-    return visible(text)
+    return escape_controls(text)

@@ -1,1 +1,1 @@
-"""Text to a Discussion to standings, and back to text. No disk, git, clock or click."""
+"""What a discussion is, how it is read, and what follows from it. No disk, git or clock."""

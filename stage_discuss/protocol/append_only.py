@@ -1,191 +1,163 @@
-"""Append-only: compare a discussion with what was recorded, and put recorded rounds back."""
+"""Comparing a discussion with what was recorded of it. Sealed rounds must not change."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping
 from typing import Literal, NamedTuple
 
-from stage_discuss.markdown.text import digest, line_end, trim
-from stage_discuss.protocol.edits import Edit, apply
-from stage_discuss.protocol.model import Discussion, Round
-from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.protocol.parse.headings import read_heading, split_heading
-from stage_discuss.protocol.participants import Who
+from stage_discuss.markdown.text import digest
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round
+from stage_discuss.protocol.parse.round_headings import read_round_heading
+from stage_discuss.protocol.participants import Participant
+
+APPEND_ONLY = "append-only"  # the rule's name, as it stands in a waiver
 
 
-class Recorded(NamedTuple):
+class RecordedRound(NamedTuple):
     number: int
     text: str
     digest: str
     sealed: bool
 
     @property
-    def signer(self) -> Who | None:
-        heading = read_heading(split_heading(self.text.partition("\n")[0])[1])
+    def signer(self) -> Participant | None:
+        heading = read_round_heading(self.text.partition("\n")[0])
         return heading.who if heading else None
 
 
 class Baseline(NamedTuple):
-    """What a discussion is held to: its history, or its last commit."""
+    """What a discussion is compared with: its history, or its last commit."""
 
-    rounds: Mapping[int, Recorded]  # by position; a damaged history may lack some
+    rounds: Mapping[int, RecordedRound]  # by position; a damaged history may lack some
     head: str = ""  # everything above the rounds
     context: str | None = None  # None until it is sealed
     ended_after: int | None = None  # the number of rounds when it was settled or closed
     committed: bool = False
 
+    @property
+    def last_position(self) -> int:
+        return max(self.rounds, default=0)
 
-class Breach(NamedTuple):
+
+class Violation(NamedTuple):
+    """One difference from the baseline. The Context counts as a part of Round 1."""
+
     kind: Literal["changed", "gone", "moved", "context"]
     position: int
-    recorded: Recorded
+    recorded: RecordedRound
     now: Round | None = None
+
+    @property
+    def shifts_rounds(self) -> bool:
+        return self.kind in ("gone", "moved")
 
 
 def fingerprint(text: str) -> str:
-    """A digest to which line ends and trailing white space make no difference."""
+    """A digest that ignores line ends and trailing white space."""
     return digest("\n".join(map(str.rstrip, text.split("\n"))))
 
 
-def recorded(discussion: Discussion, round_: Round, sealed: bool) -> Recorded:
-    text = discussion.source(round_)
-    return Recorded(round_.number, text, fingerprint(text), sealed)
+def record_of(round_: Round, sealed: bool) -> RecordedRound:
+    return RecordedRound(round_.number, round_.text, fingerprint(round_.text), sealed)
 
 
-def committed(old: Discussion, now: Discussion) -> Baseline:
-    """The baseline that a commit gives. A waiver written since then adopts the edited round."""
-    waivers = [waiver for waiver in now.header.waivers if waiver.rule == "append-only"]
-    for waiver in old.header.waivers:
+def is_unchanged(record: RecordedRound, round_: Round) -> bool:
+    return round_.text == record.text or fingerprint(round_.text) == record.digest
+
+
+def committed_baseline(committed: Discussion, now: Discussion) -> Baseline:
+    """The baseline that a commit gives. A waiver written since then accepts the edited round."""
+    waived = _newly_waived_rounds(committed, now)
+    rounds = {round_.position: record_of(round_, sealed=True) for round_ in committed.rounds}
+    context = None
+    if rounds and 1 not in waived:
+        context = committed.body(committed.context)
+    ended_after = None if committed.is_open else len(rounds)
+    baseline = Baseline(rounds, committed.head, context, ended_after, committed=True)
+
+    violations = find_violations(now, baseline)
+    if any(each.shifts_rounds and each.recorded.number in waived for each in violations):
+        # Positions mean nothing from there on. The rounds above still have to match the commit.
+        first_shifted = min(each.position for each in violations if each.kind != "changed")
+        rounds = {position: rounds[position] for position in rounds if position < first_shifted}
+    rounds = {at: record for at, record in rounds.items() if record.number not in waived}
+    return baseline._replace(rounds=rounds)
+
+
+def _newly_waived_rounds(committed: Discussion, now: Discussion) -> set[int]:
+    waivers = [waiver for waiver in now.header.waivers if waiver.rule == APPEND_ONLY]
+    for waiver in committed.header.waivers:
         if waiver in waivers:
             waivers.remove(waiver)
-    adopted = {waiver.round for waiver in waivers}
-    rounds = {r.position: recorded(old, r, True) for r in old.rounds}
-    baseline = Baseline(
-        rounds,
-        trim(old.lines[: old.head_end]),
-        old.body(old.context) if rounds and 1 not in adopted else None,
-        None if old.is_open else len(rounds),
-        committed=True,
-    )
-    waived = [b for b in breaches(now, baseline) if b.recorded.number in adopted]
-    if any(breach.kind in ("gone", "moved") for breach in waived):
-        # Positions mean nothing after that; what was only edited is still held to the commit.
-        shifted = [b.position for b in breaches(now, baseline) if b.kind != "changed"]
-        rounds = {position: rounds[position] for position in rounds if position < min(shifted)}
-    return baseline._replace(rounds={p: r for p, r in rounds.items() if r.number not in adopted})
+    return {waiver.round for waiver in waivers}
 
 
-def _matches(discussion: Discussion, baseline: Baseline) -> dict[int, Round]:
-    """For each recorded position, the round that it has become."""
-    texts = {round_.position: discussion.source(round_) for round_ in discussion.rounds}
-    found: dict[int, Round] = {}
-    free = {round_.position: round_ for round_ in discussion.rounds}
-    for position, record in baseline.rounds.items():
-        if position in free and texts[position] == record.text:
-            found[position] = free.pop(position)
-    for trait in ("text", "heading", "body") if len(found) < len(baseline.rounds) else ():
-        candidates: dict[object, list[Round]] = {}
-        for round_ in free.values():
-            key = _trait(trait, texts[round_.position], round_.number, round_.heading.who)
-            candidates.setdefault(key, []).append(round_)
-        for position, record in baseline.rounds.items():
-            if position not in found and candidates:
-                key = _trait(trait, record.text, record.number, record.signer)
-                if same := candidates.get(key):
-                    found[position] = free.pop(same.pop(0).position)
-    return found
-
-
-def _trait(trait: str, text: str, number: int, signer: Who | None) -> object:
-    if trait == "heading":
-        return number, signer
-    return fingerprint(text if trait == "text" else text.partition("\n")[2])
-
-
-def breaches(discussion: Discussion, baseline: Baseline) -> list[Breach]:
-    found = _matches(discussion, baseline)
-    result = []
+def find_violations(discussion: Discussion, baseline: Baseline) -> list[Violation]:
+    matches = match_rounds(discussion, baseline)
+    violations = []
     for position, record in sorted(baseline.rounds.items()):
-        now = found.get(position)
+        now = matches.get(position)
         if now is None:
-            result.append(Breach("gone", position, record))
-        elif not _may_differ(discussion, record, now) and not _is_same(discussion, record, now):
-            result.append(Breach("changed", position, record, now))
-    if len(found) == len(baseline.rounds):
-        moved = [position for position in sorted(found) if found[position].position != position]
-        result += [Breach("moved", p, baseline.rounds[p], found[p]) for p in moved[:1]]
-    context = discussion.body(discussion.context)
-    if baseline.context is not None and fingerprint(context) != fingerprint(baseline.context):
-        result.append(Breach("context", 1, Recorded(1, baseline.context, "", True)))
-    return result
+            violations.append(Violation("gone", position, record))
+        elif not is_unchanged(record, now) and not _is_still_a_draft(discussion, record, now):
+            violations.append(Violation("changed", position, record, now))
+
+    if len(matches) == len(baseline.rounds):
+        for position, now in sorted(matches.items()):
+            if now.position != position:
+                violations.append(Violation("moved", position, baseline.rounds[position], now))
+                break
+
+    if baseline.context is not None:
+        context = discussion.body(discussion.context)
+        if fingerprint(context) != fingerprint(baseline.context):
+            record = RecordedRound(1, baseline.context, digest="", sealed=True)
+            violations.append(Violation("context", 1, record))
+    return violations
 
 
-def _is_same(discussion: Discussion, record: Recorded, now: Round) -> bool:
-    text = discussion.source(now)
-    return text == record.text or fingerprint(text) == record.digest
-
-
-def _may_differ(discussion: Discussion, record: Recorded, now: Round) -> bool:
-    """The last round is its writer's draft until it is sealed."""
+def _is_still_a_draft(discussion: Discussion, record: RecordedRound, now: Round) -> bool:
+    """Its writer may change the last round until it is sealed."""
     is_last = now.position == len(discussion.rounds)
-    return not record.sealed and is_last and now.heading.who == record.signer
+    return is_last and not record.sealed and now.heading.who == record.signer
 
 
-def restored(discussion: Discussion, baseline: Baseline) -> str:
-    """The text with the recorded rounds put back, and newer ones after them."""
-    discussion = _uncovered(discussion, baseline)
-    faults = breaches(discussion, baseline)
-    head_is_lost = not discussion.header.get("status") and bool(baseline.head)
-    if not head_is_lost and all(breach.kind in ("changed", "context") for breach in faults):
-        edits = [_put_back(discussion, breach) for breach in faults]
-        return apply(discussion.text, edits)
-    context = [_put_back(discussion, breach) for breach in faults if breach.kind == "context"]
-    head = apply("\n".join([*discussion.lines[: discussion.head_end], ""]), context)
-    changed = {breach.position for breach in faults if breach.kind == "changed"}
-    parts = [baseline.head if head_is_lost else head.rstrip()]
-    parts += _in_order(discussion, baseline, changed)
-    if discussion.blank:
-        parts.append(discussion.source(discussion.blank))
-    return ("\n\n".join(parts) + "\n").replace("\n", line_end(discussion.text))
+def match_rounds(discussion: Discussion, baseline: Baseline) -> dict[int, Round]:
+    """For each recorded position, the round of the file that it has become."""
+    matches: dict[int, Round] = {}
+    unmatched = {round_.position: round_ for round_ in discussion.rounds}
+    for position, record in baseline.rounds.items():
+        if position in unmatched and unmatched[position].text == record.text:
+            matches[position] = unmatched.pop(position)
 
-
-def _uncovered(discussion: Discussion, baseline: Baseline) -> Discussion:
-    """Blank the line that hides rounds inside a recorded one, which is about to be replaced."""
-    for _ in range(5):
-        hidden = discussion.hidden
-        if not hidden or discussion.round_at(hidden.line) > max(baseline.rounds, default=0):
+    for key_of in _MATCH_KEYS:
+        if len(matches) == len(baseline.rounds) or not unmatched:
             break
-        inside = discussion.round_at(hidden.line)
-        if not any(b.now and b.now.position == inside for b in breaches(discussion, baseline)):
-            break
-        discussion = parse(apply(discussion.text, [Edit(hidden.line, hidden.line + 1, "x")]))
-    return discussion
+        candidates: dict[Hashable, list[Round]] = {}
+        for round_ in unmatched.values():
+            candidates.setdefault(key_of(record_of(round_, sealed=False)), []).append(round_)
+        for position, record in baseline.rounds.items():
+            if position in matches:
+                continue
+            if same := candidates.get(key_of(record)):
+                matches[position] = unmatched.pop(same.pop(0).position)
+    return matches
 
 
-def _in_order(discussion: Discussion, baseline: Baseline, changed: set[int]) -> Sequence[str]:
-    found = _matches(discussion, baseline)
-    claimed = {round_.position for round_ in found.values()}
-    newer = [round_ for round_ in discussion.rounds if round_.position not in claimed]
-    texts = []
-    for position in range(1, max(baseline.rounds, default=0) + 1):
-        if position in found and position not in changed:
-            texts.append(discussion.source(found[position]))
-        elif position in baseline.rounds:
-            texts.append(baseline.rounds[position].text)
-        elif lost := next((r for r in newer if r.number == position), None):
-            newer.remove(lost)  # the history's line for it is damaged
-            texts.append(discussion.source(lost))
-    last = baseline.rounds[max(baseline.rounds)].number if baseline.rounds else 0
-    for number, round_ in enumerate(newer, last + 1):
-        text = discussion.source(round_)
-        texts.append(re.sub(r"(?i)\A([^\n]*?round\W*)\d+", rf"\g<1>{number}", text))
-    return texts
+def _whole_text(record: RecordedRound) -> Hashable:
+    return fingerprint(record.text)
 
 
-def _put_back(discussion: Discussion, breach: Breach) -> Edit:
-    part = breach.now or discussion.context
-    text = breach.recorded.text
-    if breach.kind == "context":
-        text = f"## Context\n\n{text}" if text else ""
-    if part is None:
-        return Edit(discussion.head_end, discussion.head_end, text + "\n")
-    return Edit(part.start, part.start + discussion.source(part).count("\n") + 1, text or None)
+def _number_and_signer(record: RecordedRound) -> Hashable:
+    return record.number, record.signer
+
+
+def _text_below_heading(record: RecordedRound) -> Hashable:
+    return fingerprint(record.text.partition("\n")[2])
+
+
+# The ways to recognise a round that was moved or edited, the surest first.
+_MATCH_KEYS: tuple[Callable[[RecordedRound], Hashable], ...] = (
+    _whole_text,
+    _number_and_signer,
+    _text_below_heading,
+)

@@ -2,58 +2,66 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from stage_discuss import limits
 
-if TYPE_CHECKING:
-    from stage_discuss.protocol.model import Discussion
+if TYPE_CHECKING:  # the hook checks cached citations without loading the model
+    from stage_discuss.protocol.discussion import Discussion
+    from stage_discuss.protocol.model import Round, Section
 
-_SPAN = r"L?\d{1,9}+(?:[-–]L?\d{1,9}+)?"
+_LINES = r"L?\d{1,9}+(?:[-–]L?\d{1,9}+)?"
 _LINE_NUMBER = re.compile(r":L?\d")
 _CITATION = re.compile(
-    rf"(?<![\w./\\@:~+-])([\w./\\@+-]{{1,300}}+):({_SPAN}(?:,{_SPAN}){{0,50}})(?![\w/]|\.\d)"
+    rf"(?<![\w./\\@:~+-])([\w./\\@+-]{{1,300}}+):({_LINES}(?:,{_LINES}){{0,50}})(?![\w/]|\.\d)"
 )
+_UNVERIFIED = r"(?i)\bunverified\W{0,9}presumed|evidence\W{1,9}unverified"
+_STATED_EVIDENCE = r"(?i)\bevidence[*_`]{0,3} ?[:：]\W*+(?!(?:none|n/a|tbd)\W*$)\w"
 
 
 class Citation(NamedTuple):
     path: str  # as the model wrote it
     first: int
     last: int
-    line: int = 0  # where in the discussion it stands
+    line: int = 0  # where it stands in the discussion
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.first}" + (f"-{self.last}" if self.last != self.first else "")
+        if self.first == self.last:
+            return f"{self.path}:{self.first}"
+        return f"{self.path}:{self.first}-{self.last}"
 
 
 def find_citations(text: str, line: int = 0) -> Iterator[Citation]:
-    """`util.py:24-27` and `__init__.py:75,97`; not `12:30`, and nothing inside a URL."""
-    for path, spans in dict.fromkeys(_CITATION.findall(text) if _LINE_NUMBER.search(text) else ()):
+    """Finds `util.py:24-27` and `__init__.py:75,97`, but not `12:30` or anything in a URL."""
+    if not _LINE_NUMBER.search(text):
+        return
+    for path, ranges in dict.fromkeys(_CITATION.findall(text)):
         path = path.replace("\\", "/")
-        if re.search(r"[^\W\d_]", path.rpartition("/")[2]):
-            for span in spans.split(","):
-                numbers = [int(number) for number in re.findall(r"\d+", span)]
-                yield Citation(path, min(numbers), max(numbers), line)
+        name = path.rpartition("/")[2]
+        if not re.search(r"[^\W\d_]", name):
+            continue
+        for lines in ranges.split(","):
+            numbers = [int(number) for number in re.findall(r"\d+", lines)]
+            yield Citation(path, min(numbers), max(numbers), line)
 
 
-def cited_in(discussion: "Discussion", start: int, end: int) -> list[Citation]:
-    """The citations in some lines of a discussion, outside code blocks."""
-    found = (
-        citation
-        for number, line in enumerate(discussion.lines[start:end], start)
-        if ":" in line and number not in discussion.code
-        for citation in find_citations(line, number)
-    )
-    citations = list(islice(found, limits.CITATIONS + 1))
-    limits.check(len(citations), limits.CITATIONS, "citations in one round")
+def citations_in(discussion: "Discussion", part: "Round | Section") -> list[Citation]:
+    """The citations in a round or a section, outside code blocks."""
+    citations = []
+    for number, line in enumerate(discussion.lines[part.start : part.end], part.start):
+        if ":" not in line or number in discussion.code_lines:
+            continue
+        for citation in find_citations(line, number):
+            citations.append(citation)
+            limits.check(len(citations), limits.CITATIONS, "citations in one round")
     return citations
 
 
 def is_unverified(text: str) -> bool:
-    return re.search(r"(?i)\bunverified\W{0,9}presumed|evidence\W{1,9}unverified", text) is not None
+    return re.search(_UNVERIFIED, text) is not None
 
 
 def has_evidence(text: str) -> bool:
-    stated = re.search(r"(?i)\bevidence[*_`]{0,3} ?[:：]\W*+(?!(?:none|n/a|tbd)\W*$)\w", text)
-    return bool(stated) or any("." in citation.path for citation in find_citations(text))
+    if re.search(_STATED_EVIDENCE, text):
+        return True
+    return any("." in citation.path for citation in find_citations(text))

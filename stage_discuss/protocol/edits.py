@@ -1,121 +1,107 @@
-"""Changing a discussion's text. Every byte outside an edit stays as it is."""
+"""The edits that the tool makes to a discussion: header lines, and a round at the end."""
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
-from stage_discuss.markdown.text import line_end, one_line, quoted, trim, unix, visible
-from stage_discuss.protocol.model import Discussion
+from stage_discuss.markdown.edits import Edit
+from stage_discuss.markdown.escaping import as_quote, escape_controls
+from stage_discuss.markdown.text import join_lines, normalize_newlines, one_line
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.header import Field, read_leavers
+from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.protocol.parse.header import Field, read_leavers
-from stage_discuss.protocol.participants import Who
+from stage_discuss.protocol.participants import Participant, name_list
 
 
-class Edit(NamedTuple):
-    """Put `text`, in whole lines, in place of the lines from `start` up to `end`."""
-
-    start: int
-    end: int
-    text: str | None
-
-
-def apply(text: str, edits: Iterable[Edit]) -> str:
-    newline = line_end(text)
-    lines = re.findall(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++", text)
-    parts: list[str] = []
-    at = 0
-    for edit in sorted(edits, key=lambda edit: edit[:2]):
-        parts += lines[at : edit.start]
-        if edit.text is not None:
-            new = (edit.text + "\n").replace("\n", newline)
-            last = parts[-1][-1] if parts else "\n"
-            if last not in "\r\n" or last + new[0] == "\r\n":  # CR then LF would be one line end
-                parts.append(newline)
-            parts.append(new)
-        at = max(at, edit.end)
-    return "".join(parts + lines[at:])
-
-
-def append(discussion: Discussion, round_text: str, *, over: int | None = None) -> Edit:
-    """Add a round at the end, over a blank round or whatever starts at the line `over`."""
+def append_round(discussion: Discussion, text: str, *, replacing: Round | None = None) -> Edit:
+    """Add a round at the end. It takes the place of `replacing`, or of a blank round."""
     lines = discussion.lines
-    if over is None:
-        over = discussion.blank.start if discussion.blank else len(lines)
-    gap = "\n" if over and lines[over - 1].strip() else ""
-    return Edit(over, len(lines), gap + round_text)
+    replaced = replacing or discussion.blank
+    start = replaced.start if replaced else len(lines)
+    if start and lines[start - 1].strip():
+        text = f"\n{text}"
+    return Edit(start, len(lines), text)
 
 
 def add_field(discussion: Discussion, key: str, value: str) -> Edit:
     header = discussion.header
-    first = not any(not field.in_front_matter for field in header.fields)
-    line = f"- {key.capitalize()}: {visible(one_line(value))}".rstrip()
-    return Edit(header.end, header.end, f"\n{line}" if first else line)
+    line = f"- {key.capitalize()}: {escape_controls(one_line(value))}".rstrip()
+    starts_the_list = all(field.in_front_matter for field in header.fields)
+    if starts_the_list:
+        line = f"\n{line}"
+    return Edit(header.end, header.end, line)
 
 
 def set_field(discussion: Discussion, key: str, value: str) -> Edit:
     """Change a header line where it stands, or add it."""
-    field = next(iter(discussion.header.all(key)), None)
-    if field is None:
+    fields = discussion.header.all(key)
+    if not fields:
         return add_field(discussion, key, value)
-    line = discussion.lines[field.start]
-    label = re.match(r".*?[:：](?:[*_`]{1,3}(?=\s|$))?", line)
-    value = visible(one_line(value))
+    field = fields[0]
+
+    label = discussion.lines[field.start]
+    if up_to_colon := re.match(r".*?[:：](?:[*_`]{1,3}(?=\s|$))?", label):
+        label = up_to_colon[0]
+    value = escape_controls(one_line(value))
     if field.in_front_matter and not value.isalpha():
         value = "'{}'".format(value.replace("'", "''"))
-    return Edit(field.start, field.end, f"{label[0] if label else line} {value}".rstrip())
+    return Edit(field.start, field.end, f"{label} {value}".rstrip())
 
 
 def drop_fields(fields: Iterable[Field]) -> list[Edit]:
     return [Edit(field.start, field.end, None) for field in fields]
 
 
-def listing(discussion: Discussion, people: Sequence[Who]) -> list[Edit]:
-    """Add those who are new to the header's participants."""
+def list_participants(discussion: Discussion, people: Sequence[Participant]) -> list[Edit]:
+    """Add to the header's participants those who are not there yet."""
     new = [who for who in people if who not in discussion.listed and not who.is_user]
-    names = {who.key[0]: who for who in new}
-    listed = [w if w.host else names.get(w.key[0], w) for w in discussion.header.participants]
-    everyone = ", ".join(map(str, dict.fromkeys(listed + new)))
-    return [set_field(discussion, "participants", everyone)] if new else []
+    if not new:
+        return []
+    new_by_name = {who.name_key: who for who in new}
+    everyone = []
+    for who in discussion.header.participants:
+        if not who.host:  # a newcomer of that name completes the entry
+            who = new_by_name.get(who.name_key, who)
+        everyone.append(who)
+    return [set_field(discussion, "participants", name_list(dict.fromkeys(everyone + new)))]
 
 
-def welcome(discussion: Discussion, people: Sequence[Who]) -> list[Edit]:
-    """List those who are new, and take off the `Left` line of those who return."""
-    header, edits = discussion.header, listing(discussion, people)
+def admit(discussion: Discussion, people: Sequence[Participant]) -> list[Edit]:
+    """List those who are new, and take those who return off the `Left` lines."""
+    header = discussion.header
     returning = {who for who in people if who in discussion.left}
-    returning |= {Who(who.name, "") for who in returning}
+    returning |= {Participant(who.name, "") for who in returning}
     returning |= {alias for alias, who in header.aliases.items() if who in returning}
+
+    edits = list_participants(discussion, people)
     for field in header.all("left"):
-        gone = read_leavers(field.value)
-        if returning.intersection(gone):
-            still = ", ".join(str(who) for who in gone if who not in returning)
-            line = f"{'left' if field.in_front_matter else '- Left'}: {still}"
-            edits.append(Edit(field.start, field.end, line if still else None))
+        leavers = read_leavers(field.value)
+        if returning.intersection(leavers):
+            edits.append(_with_leavers(field, [who for who in leavers if who not in returning]))
     return edits
 
 
-def as_text(text: str) -> str:
-    """A user's words, quoted when they would otherwise be read as structure."""
-    text = trim(unix(text).split("\n"))
-    inner = parse(f"# t\n\n## Context\n\n{text}\n\n## Round 1 — a (b) — 2000-01-01\n\n{text}\n")
-    is_structure = (
-        inner.hidden
-        or len(inner.rounds) != 1
-        or any(section.level <= 2 or section.kind != "other" for section in inner.sections[1:])
-        or inner.rounds[0].entries
-        or inner.rounds[0].placeholders
-        or inner.rounds[0].seen_line
-    )
-    return quoted(text) if is_structure else text
+def _with_leavers(field: Field, leavers: Sequence[Participant]) -> Edit:
+    if not leavers:
+        return Edit(field.start, field.end, None)
+    label = "left" if field.in_front_matter else "- Left"
+    return Edit(field.start, field.end, f"{label}: {name_list(leavers)}")
 
 
-def link(label: str, target: str) -> str:
-    """A Markdown link in which both parts stay text."""
-    target = re.sub(
-        r"[\s()<>%\\|\"]", lambda c: "".join(f"%{b:02X}" for b in c[0].encode()), target
-    )
-    return f"[{escaped(label)}]({target})"
+def quote_if_structure(text: str) -> str:
+    """A user's words, as a quote when they would otherwise be read as points or rounds."""
+    text = join_lines(normalize_newlines(text).split("\n"))
+    if _would_be_structure(text):
+        return as_quote(text)
+    return text
 
 
-def escaped(text: str) -> str:
-    """One line in which nothing is a link, a tag or a table cell's end."""
-    return re.sub(r"([\\\[\]<|])", r"\\\1", visible(one_line(text)))
+def _would_be_structure(text: str) -> bool:
+    """Try the text out in both places where it may go: the Context, and a round."""
+    trial = parse(f"# t\n\n## Context\n\n{text}\n\n## Round 1 — a (b) — 2000-01-01\n\n{text}\n")
+    if trial.hidden or len(trial.rounds) != 1:
+        return True
+    if any(section.level <= 2 or section.kind != "other" for section in trial.sections[1:]):
+        return True
+    round_ = trial.rounds[0]
+    return bool(round_.entries or round_.placeholders or round_.seen_line)

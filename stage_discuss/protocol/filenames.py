@@ -10,13 +10,15 @@ _LONGEST = 120  # bytes; file systems allow 255, and the history adds to the nam
 
 def slug(topic: str) -> str:
     """A readable, never empty file name for a topic in any language."""
-    letters = (
-        char if unicodedata.category(char)[0] in "LNM" else " "
-        for char in unicodedata.normalize("NFC", topic).lower()
-        if char not in "'’\ufe0f"
-    )
-    name = "-".join("".join(letters).split())
-    return name.encode()[:_LONGEST].decode(errors="ignore").rstrip("-") or "discussion"
+    kept = []
+    for character in unicodedata.normalize("NFC", topic).lower():
+        if character in "'’\ufe0f":
+            continue
+        is_part_of_a_word = unicodedata.category(character)[0] in "LNM"
+        kept.append(character if is_part_of_a_word else " ")
+    name = "-".join("".join(kept).split())
+    shortened = name.encode()[:_LONGEST].decode(errors="ignore")
+    return shortened.rstrip("-") or "discussion"
 
 
 def ends_in_date(name: str) -> bool:
@@ -24,14 +26,17 @@ def ends_in_date(name: str) -> bool:
 
 
 def topic_of(name: str) -> str:
-    found = _DATED.fullmatch(name)
-    return unicodedata.normalize("NFC", found[1] if found else name.rsplit(".", 1)[0]).lower()
+    dated = _DATED.fullmatch(name)
+    topic = dated[1] if dated else name.rsplit(".", 1)[0]
+    return unicodedata.normalize("NFC", topic).lower()
 
 
 def date_of(name: str) -> datetime.date | None:
-    found = _DATED.fullmatch(name)
+    dated = _DATED.fullmatch(name)
+    if not dated:
+        return None
     try:
-        return datetime.date.fromisoformat(found[2]) if found else None
+        return datetime.date.fromisoformat(dated[2])
     except ValueError:
         return None
 

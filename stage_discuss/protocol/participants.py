@@ -1,112 +1,167 @@
-"""Participants: a name with a host."""
+"""Participants. Each is a name with a host, as in `Critic (web chat)`."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.text import fold, has_words, plain, visible, words
+from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.text import comparable, has_words, strip_emphasis, words
+from stage_discuss.protocol.vocabulary import NOBODY
 
-_WIDE = str.maketrans("（），、", "(),,")
-LONGEST = 200
+USER_HOST = "user"
+
+_LONGEST = 200
+_ASCII_PUNCTUATION = str.maketrans("（），、", "(),,")
 
 
 @dataclass(frozen=True)
-class Who:
-    """A participant. Letter case and the kind of dash or space make no difference."""
+class Participant:
+    """Two are equal when they differ only in letter case, or in the kind of dash or space."""
 
     name: str = field(compare=False)
     host: str = field(compare=False)
-    key: tuple[str, str] = field(init=False, repr=False)
+    name_key: str = field(init=False, repr=False)
+    host_key: str = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "key", (fold(self.name), fold(self.host)))
+        object.__setattr__(self, "name_key", comparable(self.name))
+        object.__setattr__(self, "host_key", comparable(self.host))
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.host})" if self.host else self.name
+        if not self.host:
+            return self.name
+        return f"{self.name} ({self.host})"
 
     @property
     def is_user(self) -> bool:
-        return self.key[1] == "user"
+        return self.host_key == USER_HOST
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         return bool(self.name and self.host)
 
 
-def read_who(text: str) -> Who:
+def name_list(people: Iterable[Participant]) -> str:
+    return ", ".join(map(str, people))
+
+
+def read_participant(text: str) -> Participant:
     """Read `Name (host)`. The host is the last parenthesis; a missing part is left empty."""
-    text = plain(text)
-    narrow = text.translate(_WIDE)
-    if narrow.endswith(")"):
-        depth = 0
-        for at in range(len(text) - 1, -1, -1):
-            depth += {")": 1, "(": -1}.get(narrow[at], 0)
-            if depth == 0:
-                return Who(text[:at].strip(), text[at + 1 : -1].strip())
-    return Who(text, "")
+    text = strip_emphasis(text)
+    opening = _last_parenthesis(text.translate(_ASCII_PUNCTUATION))
+    if opening is None:
+        return Participant(text, "")
+    return Participant(text[:opening].strip(), text[opening + 1 : -1].strip())
 
 
-def read_list(text: str) -> list[Who]:
-    """Read a list that splits on commas outside parentheses."""
-    text = re.sub(r"(?<=\))(?:,? (?:and|&) |; ?)", ", ", plain(text))
-    parts, start, depth = [], 0, 0
-    for found in re.finditer(r"[(),]", text.translate(_WIDE)):
-        depth = max(0, depth + {"(": 1, ")": -1}.get(found[0], 0))
-        if found[0] == "," and depth == 0:
+def _last_parenthesis(text: str) -> int | None:
+    """Where the parenthesis opens that the text ends with."""
+    if not text.endswith(")"):
+        return None
+    depth = 0
+    for index in reversed(range(len(text))):
+        if text[index] == ")":
+            depth += 1
+        elif text[index] == "(":
+            depth -= 1
+        if depth == 0:
+            return index
+    return None
+
+
+def read_participants(text: str) -> list[Participant]:
+    """Read a list of participants. A comma inside parentheses does not split it."""
+    text = re.sub(r"(?<=\))(?:,? (?:and|&) |; ?)", ", ", strip_emphasis(text))
+    people = [read_participant(part.rstrip(". ")) for part in _split_at_commas(text)]
+    return [who for who in people if who.is_complete or who.name_key not in NOBODY]
+
+
+def _split_at_commas(text: str) -> list[str]:
+    parts = []
+    start = 0
+    depth = 0
+    for found in re.finditer(r"[(),]", text.translate(_ASCII_PUNCTUATION)):
+        if found[0] == "(":
+            depth += 1
+        elif found[0] == ")":
+            depth = max(depth - 1, 0)
+        elif depth == 0:
             parts.append(text[start : found.start()])
             start = found.end()
-    people = (read_who(part.rstrip(". ")) for part in [*parts, text[start:]])
-    nobody = ("", "none", "none yet", "nobody", "tbd", "user", "the user", "-")
-    return [who for who in people if who.key[0] not in nobody or who.is_whole]
+    return [*parts, text[start:]]
 
 
-def fitting(name: str, people: Iterable[Who]) -> list[Who]:
-    """Those whom a bare name could mean: by their whole name, or else by its words."""
-    people, wanted = list(people), set(words(name))
-    exact = [who for who in people if who.key[0] == fold(name)]
-    return exact or [who for who in people if wanted and wanted <= set(words(who.name))]
+def matching_name(name: str, people: Iterable[Participant]) -> list[Participant]:
+    """Those whom a name without a host could mean: by their full name, or else by its words."""
+    people = list(people)
+    if exact := [who for who in people if who.name_key == comparable(name)]:
+        return exact
+    wanted = set(words(name))
+    if not wanted:
+        return []
+    return [who for who in people if wanted.issubset(words(who.name))]
 
 
-def choose(text: str, people: Iterable[Who] = ()) -> Who:
+def choose_participant(text: str, people: Iterable[Participant] = ()) -> Participant:
     """The participant that a user means by `Name (host)`, or by a name that fits one."""
-    people, who = list(people), read_who(text)
-    if re.search(r"[\r\n]", text) or visible(text) != text or len(text) > LONGEST:
-        raise DiscussError(f"{text[:LONGEST]!r} is no name: give one short line of plain text")
-    matches = [p for p in people if p == who] if who.host else fitting(who.name, people)
+    if re.search(r"[\r\n]", text) or escape_controls(text) != text or len(text) > _LONGEST:
+        raise DiscussError(f"{text[:_LONGEST]!r} is not a name; use one short line of plain text")
+
+    people = list(people)
+    who = read_participant(text)
+    if who.host:
+        matches = [other for other in people if other == who]
+    else:
+        matches = matching_name(who.name, people)
     if len(matches) > 1:
-        raise DiscussError(f"{text!r} fits {' and '.join(map(str, matches))}: give the host too")
-    who = matches[0] if matches else who
+        raise DiscussError(f"{text!r} matches {' and '.join(map(str, matches))}; add the host")
+    if matches:
+        who = matches[0]
+
     if not (has_words(who.name) and who.host):
-        known = f" Listed: {', '.join(map(str, people))}." if people else ""
-        raise DiscussError(
-            f'{text!r} needs a name and a host, as in "{who.name or "Critic"} (web chat)".{known}'
-        )
-    if read_list(f"{who}, {who}") != [who, who] or " = " in str(who):
-        raise DiscussError(f"{text!r}: take the comma, '=' or stray parenthesis out of the name")
+        message = f'{text!r} needs a name and a host, as in "{who.name or "Critic"} (web chat)".'
+        if people:
+            message += f" The participants are: {name_list(people)}."
+        raise DiscussError(message)
+    survives_in_a_list = read_participants(f"{who}, {who}") == [who, who]
+    if not survives_in_a_list or " = " in str(who):
+        raise DiscussError(f"{text!r}: remove the comma, '=' or stray parenthesis from the name")
     return who
 
 
-def near_duplicate(who: Who, people: Iterable[Who]) -> Who | None:
+def choose_model(text: str, people: Iterable[Participant] = ()) -> Participant:
+    """The same, for a participant who must not be the user."""
+    who = choose_participant(text, people)
+    if who.is_user:
+        raise DiscussError(
+            f"{who}: the host `user` is for your own rounds; write them with `discuss note`"
+        )
+    return who
+
+
+def near_duplicate(who: Participant, people: Iterable[Participant]) -> Participant | None:
     """The participant of whom `who` looks like another spelling."""
     for other in people:
-        same_name, same_host = who.key[0] == other.key[0], who.key[1] == other.key[1]
         if who == other:
             continue
-        if (same_name and _alike(who.host, other.host)) or (
-            same_host and _alike(who.name, other.name)
-        ):
+        if who.name_key == other.name_key and _are_alike(who.host, other.host):
+            return other
+        if who.host_key == other.host_key and _are_alike(who.name, other.name):
             return other
     return None
 
 
-def _alike(one: str, other: str) -> bool:
+def _are_alike(one: str, other: str) -> bool:
     from difflib import SequenceMatcher
 
-    first, second = words(one[:LONGEST]), words(other[:LONGEST])
+    first = words(one[:_LONGEST])
+    second = words(other[:_LONGEST])
     if not first or not second:
         return False
-    if "".join(first) == "".join(second) or set(first) <= set(second) or set(second) <= set(first):
+    if "".join(first) == "".join(second):
+        return True
+    if set(first) <= set(second) or set(second) <= set(first):
         return True
     # `Model A` and `Model B`, or `GPT-4` and `GPT-5`, differ on purpose.
     if any(len(word) < 3 or not word.isalpha() for word in set(first) ^ set(second)):

@@ -1,15 +1,21 @@
 """Where a point stands. This is the only place that works it out."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from stage_discuss.protocol.model import Discussion, Point, Response, Round, Stance
-from stage_discuss.protocol.participants import Who
+from stage_discuss.protocol.model import Point, Response, Round, Stance
+from stage_discuss.protocol.participants import Participant
 
 Standing = Literal["upheld", "rejected", "conceded", "disputed", "held", "waiting", "agreed"]
 
-OPEN = ("disputed", "held", "waiting")
-CHALLENGES = ("refute", "hold", "mixed")
+_OPEN = ("disputed", "held", "waiting")
+_DOUBTS = ("hold", "mixed")
+_CHALLENGES = ("refute", *_DOUBTS)
+
+
+class PositionChange(NamedTuple):
+    before: Stance | None  # None when an author gives up the point that they raised
+    response: Response
 
 
 class Trail(NamedTuple):
@@ -22,21 +28,16 @@ class Trail(NamedTuple):
 
     @property
     def is_open(self) -> bool:
-        return self.standing in OPEN
+        return self.standing in _OPEN
 
     @property
-    def sayings(self) -> list[Point | Response]:
+    def statements(self) -> list[Point | Response]:
         return [self.point, *self.responses]
 
     @property
-    def latest(self) -> dict[Who, Response]:
+    def latest(self) -> dict[Participant, Response]:
+        """Each participant's last response."""
         return {response.who: response for response in self.responses}
-
-    @property
-    def ruling(self) -> Response | None:
-        """The user's latest word, while it decides the point."""
-        said = [response for response in self.responses if response.who.is_user]
-        return said[-1] if self.standing in ("upheld", "rejected") else None
 
     @property
     def challengers(self) -> list[Response]:
@@ -45,12 +46,11 @@ class Trail(NamedTuple):
 
     @property
     def supporters(self) -> list[Response]:
-        """The latest words of those who are for it."""
-        author = self.point.author
+        """The last responses of the author, and of those who agree."""
         return [
-            r
-            for r in self.latest.values()
-            if not self.is_challenge(r) and (r.who == author or r.stance == "agree")
+            response
+            for response in self.latest.values()
+            if response.who == self.point.author or response.stance == "agree"
         ]
 
     @property
@@ -58,102 +58,143 @@ class Trail(NamedTuple):
         return any(map(self.is_challenge, self.responses))
 
     def is_challenge(self, response: Response) -> bool:
-        other = response.who != self.point.author and not response.who.is_user
-        return other and response.stance in CHALLENGES
+        if response.who == self.point.author or response.who.is_user:
+            return False
+        return response.stance in _CHALLENGES
 
-    def positions(self, who: Who) -> list[str]:
-        """Someone's stances in order, with every way of standing by one's point as `for`."""
-        stances = [r.stance or "" for r in self.responses if r.who == who]
+    def positions(self, who: Participant) -> list[str]:
+        """Someone's stances in order. Every way of standing by one's own point is `for`."""
+        stances = [response.stance or "" for response in self.responses if response.who == who]
         if who != self.point.author:
             return list(stances)
-        return ["for", *(s if s in ("hold", "mixed", "withdraw") else "for" for s in stances)]
+        positions = ["for"]
+        for stance in stances:
+            is_retreat = stance in (*_DOUBTS, "withdraw")
+            positions.append(stance if is_retreat else "for")
+        return positions
 
     @property
-    def changes(self) -> list[tuple[Stance | None, Response]]:
-        """Each change of position, with the stance before it; None for having raised the point."""
-        before: dict[Who, Stance | None] = {}
-        changes: list[tuple[Stance | None, Response]] = []
+    def changes(self) -> list[PositionChange]:
+        last_stance: dict[Participant, Stance | None] = {}
+        changes = []
         for response in self.responses:
             if response is self.concession:
-                changes.append((None, response))
+                changes.append(PositionChange(None, response))
             elif response.who != self.point.author:
-                if before.get(response.who, response.stance) != response.stance:
-                    changes.append((before[response.who], response))
-                before[response.who] = response.stance
+                before = last_stance.get(response.who, response.stance)
+                if before != response.stance:
+                    changes.append(PositionChange(before, response))
+                last_stance[response.who] = response.stance
         return changes
 
     @property
     def is_stalled(self) -> bool:
         """Whether both sides have repeated their stance."""
+        if not self.is_open:
+            return False
+        return self._any_repeats(self.challengers) and self._any_repeats(self.supporters)
 
-        def repeated(responses: Iterable[Response]) -> bool:
-            stances = (self.positions(response.who) for response in responses)
-            return any(len(said) > 1 and said[-1] == said[-2] for said in stances)
+    def _any_repeats(self, side: Iterable[Response]) -> bool:
+        for response in side:
+            positions = self.positions(response.who)
+            if len(positions) > 1 and positions[-1] == positions[-2]:
+                return True
+        return False
 
-        return self.is_open and repeated(self.challengers) and repeated(self.supporters)
 
-
-def trails(discussion: Discussion) -> dict[int, Trail]:
-    responses: dict[int, list[Response]] = {number: [] for number in discussion.points}
-    for round_ in discussion.rounds:
+def find_trails(
+    points: Mapping[int, Point], rounds: Sequence[Round], present: Collection[Participant]
+) -> dict[int, Trail]:
+    """Every point's trail, in the order of their IDs."""
+    responses: dict[int, list[Response]] = {number: [] for number in points}
+    for round_ in rounds:
         for response in round_.responses:
             if response.stance:
                 responses[response.point].append(response)
-    present = {who for who in discussion.participants if who not in discussion.left}
     return {
-        number: trail(discussion.points[number], responses[number], present, discussion.rounds)
-        for number in sorted(responses)
+        number: make_trail(points[number], responses[number], present, rounds)
+        for number in sorted(points)
     }
 
 
-def trail(
-    point: Point, responses: Sequence[Response], present: Collection[Who], rounds: Sequence[Round]
+def make_trail(
+    point: Point,
+    responses: Sequence[Response],
+    present: Collection[Participant],
+    rounds: Sequence[Round],
 ) -> Trail:
-    """Work out a point's standing, with `present` as the participants who have not left."""
-    concession = _concession(point, responses, rounds)
-    standing = _standing(point, responses, present, concession is not None)
+    """Work out a point's standing. `present` are the participants who have not left."""
+    concession = _find_concession(point, responses, rounds)
+    standing = _standing(point, responses, present, is_conceded=concession is not None)
     return Trail(point, tuple(responses), standing, concession)
 
 
 def _standing(
-    point: Point, responses: Sequence[Response], present: Collection[Who], conceded: bool
+    point: Point, responses: Sequence[Response], present: Collection[Participant], is_conceded: bool
 ) -> Standing:
-    ruling = next((r.stance for r in reversed(responses) if r.who.is_user), None)
-    if ruling in ("agree", "refute"):
-        return "upheld" if ruling == "agree" else "rejected"
-    if conceded:
+    ruling = None
+    from_models = []
+    for response in responses:
+        if response.who.is_user:
+            ruling = response.stance
+        else:
+            from_models.append(response)
+    if ruling == "agree":
+        return "upheld"
+    if ruling == "refute":
+        return "rejected"
+    if is_conceded:
         return "conceded"
-    argued = [response for response in responses if not response.who.is_user]
-    theirs = [response for response in argued if response.who != point.author]
-    latest = {response.who: response.stance for response in theirs}
+
+    latest = {each.who: each.stance for each in from_models if each.who != point.author}
     if "refute" in latest.values():
         return "disputed"
     if "hold" in latest.values() or "mixed" in latest.values():
         return "held"
-    if argued and argued[-1].who == point.author:
-        challenged = any(response.stance in CHALLENGES for response in theirs)
-        if argued[-1].stance in (("hold", "mixed") if challenged else CHALLENGES):
-            return "held"
+    if _ends_in_authors_doubt(point, from_models):
+        return "held"
+
     others = [who for who in present if who != point.author]
-    return "agreed" if others and all(who in latest for who in others) else "waiting"
+    if others and all(who in latest for who in others):
+        return "agreed"
+    return "waiting"
 
 
-def _concession(
+def _ends_in_authors_doubt(point: Point, responses: Sequence[Response]) -> bool:
+    if not responses or responses[-1].who != point.author:
+        return False
+    last_stance = responses[-1].stance
+    if last_stance in _DOUBTS:
+        return True
+    # An author's `refute` answers a challenge. Without a challenge it doubts the point itself.
+    was_challenged = any(
+        response.who != point.author and response.stance in _CHALLENGES for response in responses
+    )
+    return last_stance == "refute" and not was_challenged
+
+
+def _find_concession(
     point: Point, responses: Sequence[Response], rounds: Sequence[Round]
 ) -> Response | None:
-    """On one's own point the verb answers the challenge: `agree` after a refutation gives up."""
+    """The response with which the author gave the point up. A later `maintain` takes it back."""
     concession = None
-    said: dict[Who, list[Response]] = {}
+    from_others: list[Response] = []
     for response in responses:
         if response.who != point.author:
-            said.setdefault(response.who, []).append(response)
+            from_others.append(response)
         elif response.stance == "maintain":
             concession = None
-        elif not concession and (response.gives_up or response.stance == "agree"):
-            seen = rounds[response.round - 1].seen
-            latest = (
-                next((r.stance for r in reversed(theirs) if r.round <= seen), None)
-                for theirs in said.values()
-            )
-            concession = response if response.gives_up or "refute" in latest else None
+        elif concession is None and _concedes(response, from_others, rounds):
+            concession = response
     return concession
+
+
+def _concedes(own: Response, from_others: Sequence[Response], rounds: Sequence[Round]) -> bool:
+    """On one's own point the verb answers the challenge, so `agree` after `refute` gives up."""
+    if own.gives_up:
+        return True
+    if own.stance != "agree":
+        return False
+    seen = rounds[own.round - 1].seen
+    latest = {each.who: each.stance for each in from_others if each.round <= seen}
+    return "refute" in latest.values()

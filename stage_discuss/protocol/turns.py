@@ -1,102 +1,138 @@
-"""Coverage: who owes a stance on what, and whose turn it is."""
+"""Who owes a stance on what, and whose turn it is."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from stage_discuss.protocol.model import Discussion, Round
-from stage_discuss.protocol.participants import Who
-from stage_discuss.protocol.standings import Trail, trail
-
-Trails = Mapping[int, Trail]
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Response, Round
+from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.standings import Trail, make_trail
 
 
 class Turn(NamedTuple):
-    """The next round. `who` is None while nobody else is listed."""
+    """The next round."""
 
     round: int
-    who: Who | None
+    who: Participant | None  # None while nobody else is listed
     owes: list[int]
 
 
-def owed(discussion: Discussion, trails: Trails, who: Who, seen: int | None = None) -> list[int]:
-    """The points that a round by `who`, seeing the first `seen` rounds, must answer."""
-    seen = len(discussion.rounds) if seen is None else seen
-    if who.is_user:
-        return []
-    is_new = who not in discussion.participants or who in discussion.left
-    present = {who, *discussion.participants} - (discussion.left - {who})
-    return [
-        number
-        for number, now in trails.items()
-        if (now.is_open or (is_new and now.standing == "agreed"))
-        and _owes(discussion, now, who, seen, present)
-    ]
+class Gap(NamedTuple):
+    """A round, and the points that it owed but left unanswered."""
+
+    round: Round
+    points: list[int]
 
 
-def _owes(discussion: Discussion, now: Trail, who: Who, seen: int, present: set[Who]) -> bool:
-    point = now.point
-    if point.round > seen:
-        return False
-    own = next((response for response in reversed(now.responses) if response.who == who), None)
-    if own or point.author == who:
-        known = discussion.rounds[(own.round if own else point.round) - 1].seen
-        backs_it = point.author == who or (own is not None and own.stance == "agree")
-        if not any(
-            known < r.round <= seen and r.who != who and not (backs_it and r.stance == "agree")
-            for r in now.responses
-        ):
-            return False
-    visible = [r for r in now.responses if r.round <= seen or r.who == who]
-    return trail(point, visible, present, discussion.rounds).is_open
-
-
-def gaps(discussion: Discussion, trails: Trails) -> Iterator[tuple[Round, list[int]]]:
-    """The gaps in coverage that still matter, each in the latest round that had it."""
-    if not discussion.is_open:
-        return
-    still_open = [now for now in trails.values() if now.is_open]
-    first_round = {r.signer: r.position for r in reversed(discussion.rounds)}
-    for who in discussion.participants:
-        if who in discussion.left or who not in first_round:
-            continue
-        own = [round_ for round_ in discussion.rounds if round_.signer == who]
-        # A response whose stance cannot be read is another rule's finding, and no gap.
-        tried = {response.point: r.position for r in own for response in r.responses}
-        # A round that saw less than an earlier one does not take that one's gaps over.
-        widest = max(own, key=lambda round_: (round_.seen, round_.position))
-        # Someone who was listed later must not open a gap in a past round.
-        present = {who, *(p for p, at in first_round.items() if at <= widest.seen)}
-        present = (present & set(discussion.participants)) - discussion.left
-        missed = [
-            now.point.number
-            for now in still_open
-            if tried.get(now.point.number, 0) < widest.position
-            and _owes(discussion, now, who, widest.seen, present)
-        ]
-        if missed:
-            yield widest, missed
-
-
-def silent_longest(discussion: Discussion, people: list[Who]) -> list[Who]:
-    last = {round_.signer: round_.position for round_ in discussion.rounds}
-    return sorted(people, key=lambda who: last.get(who, 0))
-
-
-def next_turn(discussion: Discussion, trails: Trails) -> Turn | None:
+def next_turn(discussion: Discussion) -> Turn | None:
     """None when it is the user's turn, or the discussion has ended."""
     if not discussion.is_open:
         return None
     number = discussion.next_round
-    present = [who for who in discussion.participants if who not in discussion.left]
-    if not trails and all(round_.signer.is_user for round_ in discussion.rounds):
-        return Turn(number, present[0] if present else None, [])
-    for who in silent_longest(discussion, present):
-        if owes := owed(discussion, trails, who):
+    present = discussion.present
+
+    has_model_round = any(not round_.signer.is_user for round_ in discussion.rounds)
+    if not has_model_round and not discussion.points:
+        opener = present[0] if present else None
+        return Turn(number, opener, [])
+
+    for who in by_longest_silence(discussion, present):
+        if owes := owed_points(discussion, who):
             return Turn(number, who, owes)
-    alone = any(
-        now.standing == "waiting" and not set(present) - {now.point.author}
-        for now in trails.values()
-    )
-    if alone and not discussion.left:
-        return Turn(number, None, [n for n, now in trails.items() if now.is_open])
+
+    if not discussion.left and _lacks_someone_to_answer(discussion):
+        return Turn(number, None, [trail.point.number for trail in discussion.open_trails])
     return None
+
+
+def _lacks_someone_to_answer(discussion: Discussion) -> bool:
+    present = set(discussion.present)
+    waiting = (trail for trail in discussion.open_trails if trail.standing == "waiting")
+    return any(present <= {trail.point.author} for trail in waiting)
+
+
+def by_longest_silence(discussion: Discussion, people: Iterable[Participant]) -> list[Participant]:
+    last_round = {round_.signer: round_.position for round_ in discussion.rounds}
+    return sorted(people, key=lambda who: last_round.get(who, 0))
+
+
+def owed_points(discussion: Discussion, who: Participant, seen: int | None = None) -> list[int]:
+    """The points that a round by `who` must answer, when it sees the first `seen` rounds."""
+    if who.is_user:
+        return []
+    if seen is None:
+        seen = len(discussion.rounds)
+    present = set(discussion.present)
+    is_joining = who not in present
+    present.add(who)
+
+    owed_points = []
+    for number, trail in discussion.trails.items():
+        is_open_for_them = trail.is_open or (is_joining and trail.standing == "agreed")
+        if is_open_for_them and _owes(discussion, trail, who, seen, present):
+            owed_points.append(number)
+    return owed_points
+
+
+def _owes(
+    discussion: Discussion, trail: Trail, who: Participant, seen: int, present: set[Participant]
+) -> bool:
+    if trail.point.round > seen:
+        return False
+    if _is_up_to_date(discussion, trail, who, seen):
+        return False
+    known = [each for each in trail.responses if each.round <= seen or each.who == who]
+    return make_trail(trail.point, known, present, discussion.rounds).is_open
+
+
+def _is_up_to_date(discussion: Discussion, trail: Trail, who: Participant, seen: int) -> bool:
+    """Whether `who` has spoken on a point, and nobody has since said anything to answer."""
+    is_author = trail.point.author == who
+    own = _last_response_of(trail, who)
+    if own is None and not is_author:
+        return False
+    spoke_in = own.round if own else trail.point.round
+    seen_then = discussion.rounds[spoke_in - 1].seen
+    backs_the_point = is_author or (own is not None and own.stance == "agree")
+
+    for response in trail.responses:
+        is_new_to_them = seen_then < response.round <= seen and response.who != who
+        is_mere_support = backs_the_point and response.stance == "agree"
+        if is_new_to_them and not is_mere_support:
+            return False
+    return True
+
+
+def _last_response_of(trail: Trail, who: Participant) -> Response | None:
+    return next((response for response in reversed(trail.responses) if response.who == who), None)
+
+
+def find_gaps(discussion: Discussion) -> Iterator[Gap]:
+    """The gaps that still matter, each in the latest round that had it."""
+    if not discussion.is_open:
+        return
+    open_trails = discussion.open_trails
+    first_round = {round_.signer: round_.position for round_ in reversed(discussion.rounds)}
+    signers = [who for who in discussion.present if who in first_round]
+
+    for who in signers:
+        own_rounds = [round_ for round_ in discussion.rounds if round_.signer == who]
+        # A round that saw less than an earlier one does not take over that one's gaps.
+        widest = max(own_rounds, key=lambda round_: (round_.seen, round_.position))
+        # A response that cannot be read is another rule's finding, and not a gap.
+        attempted = {
+            response.point
+            for round_ in own_rounds
+            if round_.position >= widest.position
+            for response in round_.responses
+        }
+        # Someone who joined later must not open a gap in a past round.
+        present_then = {who, *(other for other in signers if first_round[other] <= widest.seen)}
+        missed = [
+            trail.point.number
+            for trail in open_trails
+            if trail.point.number not in attempted
+            and _owes(discussion, trail, who, widest.seen, present_then)
+        ]
+        if missed:
+            yield Gap(widest, missed)

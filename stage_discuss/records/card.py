@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from stage_discuss.markdown.edits import Edit, apply_edits
+from stage_discuss.markdown.front_matter import front_matter_end
 from stage_discuss.markdown.text import split_lines
-from stage_discuss.protocol.edits import Edit, apply
-from stage_discuss.protocol.parse.header import front_matter_end
 
 
 class Card:
@@ -58,4 +58,4 @@ class Card:
 
 
 def with_value(text: str, key: str, value: str) -> str:
-    return apply(text, Card(Path(), text).adding(key, value))
+    return apply_edits(text, Card(Path(), text).adding(key, value))

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from stage_discuss.evidence import excerpts as evidence
-from stage_discuss.markdown.text import bullet, first_words, id_list, one_line, quoted, trim
+from stage_discuss.markdown.escaping import as_quote, link
+from stage_discuss.markdown.lists import list_item
+from stage_discuss.markdown.text import join_lines, one_line, shorten
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.citations import has_evidence, is_unverified
-from stage_discuss.protocol.edits import link
-from stage_discuss.protocol.model import Response
+from stage_discuss.protocol.model import Response, id_list
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.records.plan import Marker, Request, relative
 from stage_discuss.records.prose import Prose, inline
@@ -70,7 +71,7 @@ class Content:
         return [trail for trail in self.state.trails.values() if trail.standing in standings]
 
     def _list(self, items: Iterable[str], gap: str = "\n") -> str:
-        return gap.join(bullet(item, self.prose.bullet) for item in items)
+        return gap.join(list_item(item, self.prose.bullet) for item in items)
 
     def _round(self, position: int) -> str:
         return f"Round {self.discussion.number_of(position)}"
@@ -107,7 +108,7 @@ class Content:
         background = self.prose.block(discussion.body(discussion.context))
         for round_ in () if background else discussion.rounds[:1]:
             if opening := next((s for s in round_.sections if s.kind == "context"), None):
-                said = quoted(self.prose.block(discussion.body(opening)))
+                said = as_quote(self.prose.block(discussion.body(opening)))
                 who = inline(str(round_.signer))
                 background = f"As {who} put it, before any of it was argued:\n\n{said}"
         asked = f"The question: {title}" if title != self.title or not background else ""
@@ -153,7 +154,7 @@ class Content:
         origin = f"{inline(str(point.author))}, {self._round(point.round)}"
         claim = _joined(f"**{point.id}** ({standing}; {origin}):", self.prose.block(point.text))
         exchange = "\n\n".join(self._response(trail, response) for response in trail.responses)
-        return f"{claim}\n\n{quoted(exchange)}" if exchange else claim
+        return f"{claim}\n\n{as_quote(exchange)}" if exchange else claim
 
     def _response(self, trail: Trail, response: Response) -> str:
         conceding = ", conceding" if response is trail.concession else ""
@@ -199,13 +200,13 @@ class Content:
         for round_ in self.discussion.rounds:
             line = f"Round {round_.number}: {inline(str(round_.signer))}, {round_.date}"
             if round_.signer.is_user and not round_.entries:
-                line += f"\n\n{quoted(self.prose.block(self.discussion.body(round_)))}\n"
+                line += f"\n\n{as_quote(self.prose.block(self.discussion.body(round_)))}\n"
             yield line
 
     def _exhibits(self) -> Iterator[str]:
         """Sections with a label, such as `E2`, that the points refer to."""
         trails = self.state.trails.values()
-        text = "\n".join(said.text for trail in trails for said in trail.sayings)
+        text = "\n".join(said.text for trail in trails for said in trail.statements)
         named = set(re.findall(r"\b[A-OQ-Z]\d{1,3}\b", text))
         for round_ in self.discussion.rounds:
             for section in round_.sections:
@@ -217,11 +218,11 @@ class Content:
 def _joined(label: str, text: str) -> str:
     """A label and a text, on one line unless the text begins with a list, a fence or a table."""
     is_block = re.match(r"[-*+] |\d+[.)] |```|~~~|[|>]| {4}", text)
-    return trim([label, "", text]) if is_block else f"{label} {text}".rstrip()
+    return join_lines([label, "", text]) if is_block else f"{label} {text}".rstrip()
 
 
 def _claim(trail: Trail) -> str:
-    brief = first_words(trail.point.claim, 160)
+    brief = shorten(trail.point.claim, 160)
     return inline(brief if brief.count("`") % 2 == 0 else brief.replace("`", ""))
 
 
@@ -230,7 +231,7 @@ def _doubts(trail: Trail) -> Iterator[str]:
     point = trail.point
     if not (has_evidence(point.text) or is_unverified(point.text) or point.author.is_user):
         yield "No evidence was given."
-    for said in trail.sayings:
+    for said in trail.statements:
         sentences = (
             re.split(r"(?<=[.!?]) (?:[-*+] |(?=[A-Z`]))", one_line(said.text))
             if is_unverified(said.text)

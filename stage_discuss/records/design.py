@@ -5,8 +5,8 @@ from pathlib import Path
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.text import split_lines
-from stage_discuss.protocol.edits import Edit, apply
 from stage_discuss.records import rst
 from stage_discuss.records.content import HEADINGS, Content
 from stage_discuss.records.plan import Plan, Request, created, edited
@@ -41,7 +41,9 @@ def plan(state: State, request: Request, path: Path) -> Plan:
         writes = []
     else:
         gap = "\n" if lines and lines[-1].strip() else ""
-        writes = edited(path, lambda old: apply(old, [Edit(len(lines), len(lines), gap + text)]))
+        writes = edited(
+            path, lambda old: apply_edits(old, [Edit(len(lines), len(lines), gap + text)])
+        )
     anchor = re.sub(r"[^\w -]", "", text.partition("\n")[0].lstrip("# ").lower()).replace(" ", "-")
     return Plan(path, text, writes, transcript, anchor=anchor)
 

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.escaping import link
 from stage_discuss.protocol import filenames
-from stage_discuss.protocol.edits import link
 from stage_discuss.records import index, naming, record, rst, supersede
 from stage_discuss.records.content import Content
 from stage_discuss.records.form import Form, Sample, learn

@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stage_discuss.markdown.blocks import outline, table_cells
-from stage_discuss.markdown.text import fold, plain, split_lines
-from stage_discuss.protocol.parse.header import front_matter_end
-from stage_discuss.protocol.parse.headings import section_name, split_heading
+from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.front_matter import front_matter_end
+from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.tables import table_cells
+from stage_discuss.markdown.text import comparable, split_lines, strip_emphasis
+from stage_discuss.protocol.parse.sections import section_name
 
 # What a heading or a field is for, by its words. The first that fits counts.
 _ROLES = {
@@ -152,7 +154,9 @@ class Sample:
         for line, level, text in self.sections:
             title = re.sub(r"\s*<!--.*", "", text)
             role = role_of(title)
-            is_optional = "optional" in fold(text + "".join(self.lines[max(line - 1, 0) : line]))
+            is_optional = "optional" in comparable(
+                text + "".join(self.lines[max(line - 1, 0) : line])
+            )
             is_wanted = level == top or (role == "consequences" and level == top + 1)
             if is_wanted and not _PLACEHOLDER.search(title) and (role or not is_optional):
                 headings.append(Heading(title, role, level))
@@ -163,7 +167,10 @@ def is_header_row(line: str) -> bool:
     """Whether a table row names several fields, whose values stand in the row below."""
     return (
         "|" in line
-        and sum(role_of(plain(cell)) in ("status", "date", "user") for cell in table_cells(line))
+        and sum(
+            role_of(strip_emphasis(cell)) in ("status", "date", "user")
+            for cell in table_cells(line)
+        )
         > 1
     )
 
@@ -204,7 +211,10 @@ def _common(forms: Sequence[Form]) -> Form:
     """The newest record's form, less the headings that are its own rather than the house's."""
 
     def is_shared(heading: Heading) -> bool:
-        uses = sum(fold(heading.title) in {fold(h.title) for h in form.headings} for form in forms)
+        uses = sum(
+            comparable(heading.title) in {comparable(h.title) for h in form.headings}
+            for form in forms
+        )
         return uses > len(forms) / 2
 
     headings = [heading for heading in forms[-1].headings if heading.role or is_shared(heading)]

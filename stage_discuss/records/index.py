@@ -5,9 +5,17 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from stage_discuss.markdown.blocks import is_ruler, outline, table_cells
-from stage_discuss.markdown.text import content_end, fold, has_words, plain, split_lines
-from stage_discuss.protocol.edits import Edit, apply, escaped
+from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.edits import Edit, apply_edits
+from stage_discuss.markdown.escaping import escape_inline
+from stage_discuss.markdown.tables import is_delimiter_row, table_cells
+from stage_discuss.markdown.text import (
+    comparable,
+    content_end,
+    has_words,
+    split_lines,
+    strip_emphasis,
+)
 from stage_discuss.records.form import role_of
 from stage_discuss.records.record import cased
 
@@ -36,12 +44,12 @@ def with_row(text: str, new: Row, known: Mapping[str, int | None]) -> str:
     edit = _under_status(lines, rows, new, known) or (
         _beside(lines, rows, new, known) if rows else _first(lines, new)
     )
-    return apply(text, [edit]) if edit else text
+    return apply_edits(text, [edit]) if edit else text
 
 
 def _rows(lines: Sequence[str], known: Mapping[str, int | None]) -> dict[int, str]:
     """The list items and table rows that link to a record."""
-    code, rows = outline(lines).code, {}
+    code, rows = outline(lines).code_lines, {}
     for number, line in enumerate(lines):
         if number not in code and re.match(r"\s*(?:[-*+] |\d+[.)] |\|)|[^|]*\|.*\|", line[:2000]):
             names = [unquote(link[3]) for link in _LINK.finditer(line[:2000])]
@@ -76,7 +84,7 @@ def _under_status(
     if inside := {number: name for number, name in rows.items() if start < number < end}:
         return _beside(lines, inside, new, known)
     at = max(rows, default=None)
-    row = f"* [{_number(new)} - {escaped(new.title)}]({quote(new.name)})"
+    row = f"* [{_number(new)} - {escape_inline(new.title)}]({quote(new.name)})"
     row = row if at is None else _like(lines, at, Row(rows[at], known[rows[at]]), new)
     is_empty = re.fullmatch(r"\W*none\W*", lines[end - 1].lower())
     return Edit(end - 1, end, row) if is_empty else Edit(end, end, f"\n{row}")
@@ -86,10 +94,12 @@ def _first(lines: Sequence[str], new: Row) -> Edit | None:
     """The first row of an index that is still empty."""
     for number, line in enumerate(lines):
         if line.startswith("<!-- adrlog") and "stop" not in line:
-            row = f"- [ADR-{_number(new)}]({quote(new.name)}) - {escaped(new.title)}"
+            row = f"- [ADR-{_number(new)}]({quote(new.name)}) - {escape_inline(new.title)}"
             return Edit(number + 1, number + 1, f"\n{row}")
         names = (
-            [fold(plain(cell)) for cell in table_cells(line)] if is_ruler(lines, number + 1) else []
+            [comparable(strip_emphasis(cell)) for cell in table_cells(line)]
+            if is_delimiter_row(lines, number + 1)
+            else []
         )
         title = next((name for name in ("title", "decision") if name in names), None)
         if title and "status" in names:
@@ -100,7 +110,7 @@ def _first(lines: Sequence[str], new: Row) -> Edit | None:
                 _by_header(name, "", new) or (_number(new) if not at else "")
                 for at, name in enumerate(names)
             ]
-            cells[names.index(title)] = f"[{escaped(new.title)}]({quote(new.name)})"
+            cells[names.index(title)] = f"[{escape_inline(new.title)}]({quote(new.name)})"
             return Edit(end, end, f"| {' | '.join(cells)} |")
     return None
 
@@ -114,8 +124,12 @@ def _like(lines: Sequence[str], at: int, old: Row, new: Row) -> str:
     line = lines[at]
     if re.match(r"\s*(?:[-*+] |\d+[.)] )", line):
         return _item_like(line, old, new)
-    ruler = next((n for n in range(at, 0, -1) if is_ruler(lines, n)), 0)
-    names = [fold(plain(cell)) for cell in table_cells(lines[ruler - 1])] if ruler else []
+    ruler = next((n for n in range(at, 0, -1) if is_delimiter_row(lines, n)), 0)
+    names = (
+        [comparable(strip_emphasis(cell)) for cell in table_cells(lines[ruler - 1])]
+        if ruler
+        else []
+    )
     cells = [
         _linked(cell, old, new) or _by_header(name, cell, new) or _by_look(cell, old, new)
         for cell, name in zip(table_cells(line), [*names, *[""] * 50], strict=False)
@@ -138,8 +152,10 @@ def _item_like(line: str, old: Row, new: Row) -> str:
     )
     gap = re.match(r"\W*", after)
     assert gap
-    if escaped(new.title) not in made and has_words(after[: -len(facts[0])] if facts else after):
-        tail = f"{gap[0]}{escaped(new.title)}{tail}"
+    if escape_inline(new.title) not in made and has_words(
+        after[: -len(facts[0])] if facts else after
+    ):
+        tail = f"{gap[0]}{escape_inline(new.title)}{tail}"
     before = _relabelled(before, old, new) if has_words(before) else before
     return mark + before + made + (tail or ("" if has_words(after) else after))
 
@@ -149,7 +165,9 @@ def _linked(cell: str, old: Row, new: Row) -> str:
     if not link:
         return ""
     after = re.match(r"\W*", cell[link.end() :])
-    rest = f"{after[0]}{escaped(new.title)}" if after and has_words(cell[link.end() :]) else ""
+    rest = (
+        f"{after[0]}{escape_inline(new.title)}" if after and has_words(cell[link.end() :]) else ""
+    )
     return f"[{_relabelled(link[1], old, new)}]({link[2]}{quote(new.name)}){rest}"
 
 
@@ -160,8 +178,8 @@ def _relabelled(label: str, old: Row, new: Row) -> str:
         (old.name.rpartition(".")[0], new.name.rpartition(".")[0]),
     ):
         if label.endswith(was):
-            return label.removesuffix(was) + escaped(now)
-    if fold(label) in ("link", "view", "open", "read"):
+            return label.removesuffix(was) + escape_inline(now)
+    if comparable(label) in ("link", "view", "open", "read"):
         return label
     key = re.match(r"(\W*+[A-Za-z]{0,8}[- #]{0,2})(\d{4}-\d\d-\d\d|\d+)\b([^\w`\"\\]*)", label)
     if key and old.number is None and len(key[2]) >= 8:
@@ -169,9 +187,9 @@ def _relabelled(label: str, old: Row, new: Row) -> str:
     elif key and key[2].isdigit() and int(key[2]) == old.number:
         value = f"{new.number:0{len(key[2]) if key[2][0] == '0' else 1}}"
     else:
-        return escaped(new.title)
+        return escape_inline(new.title)
     return f"{key[1]}{value}{key[3]}" + (
-        escaped(new.title) if has_words(label[key.end() :]) else ""
+        escape_inline(new.title) if has_words(label[key.end() :]) else ""
     )
 
 
@@ -180,19 +198,23 @@ def _by_header(name: str, sample: str, new: Row) -> str:
     values = {
         "status": cased(new.status, word[0] if word else "Accepted"),
         "date": new.date,
-        "user": escaped(new.user),
+        "user": escape_inline(new.user),
     }
     is_title = name in ("title", "name", "summary", "제목", "タイトル")
-    return escaped(new.title) if is_title else values.get(role_of(name), "")
+    return escape_inline(new.title) if is_title else values.get(role_of(name), "")
 
 
 def _by_look(cell: str, old: Row, new: Row) -> str:
-    if status := _STATUS.fullmatch(plain(cell)):
+    if status := _STATUS.fullmatch(strip_emphasis(cell)):
         return cased(new.status, status[0])
     if _DATE.fullmatch(cell):
         return new.date
     label = _relabelled(cell, old, new)
-    return label if label != escaped(new.title) or fold(cell) == fold(old.title) != "" else ""
+    return (
+        label
+        if label != escape_inline(new.title) or comparable(cell) == comparable(old.title) != ""
+        else ""
+    )
 
 
 def with_status(text: str, name: str, status: str) -> str:
@@ -209,4 +231,4 @@ def with_status(text: str, name: str, status: str) -> str:
         )
         for n in _rows(lines, {name: None})
     ]
-    return apply(text, edits[:1])
+    return apply_edits(text, edits[:1])

@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from stage_discuss.markdown.blocks import FENCE, closes, outline, outside_code
-from stage_discuss.markdown.text import one_line, split_lines, trim, visible
+from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.code import map_outside_code
+from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.fences import FENCE, closes_fence
+from stage_discuss.markdown.text import join_lines, one_line, split_lines
 from stage_discuss.records.plan import relative
 
 _LINK = re.compile(r"\]\((<[^<>\n]{1,500}+>|[^()\s]{1,500}+)")
@@ -22,13 +25,13 @@ class Prose(NamedTuple):
 
     def block(self, text: str) -> str:
         """Text that adds no heading, HTML or image to a record, and leaves no fence open."""
-        lines = split_lines(visible(self.links(outside_code(text, inert))))
-        code, tidy, opener, kind = outline(lines).code, list[str](), "", ""
+        lines = split_lines(escape_controls(self.links(map_outside_code(text, inert))))
+        code, tidy, opener, kind = outline(lines).code_lines, list[str](), "", ""
         for number, line in enumerate(lines):
             fence = FENCE.match(line) if number in code else None
             if opener:
                 tidy.append(line)
-                opener, kind = ("" if closes(opener, line) else opener), "code"
+                opener, kind = ("" if closes_fence(opener, line) else opener), "code"
                 continue
             before, kind = kind, "code" if fence else _kind(line, kind)
             if fence:
@@ -45,7 +48,7 @@ class Prose(NamedTuple):
                 tidy.append("")
             if line or (tidy and tidy[-1]):
                 tidy.append(line)
-        return trim([*tidy, opener] if opener and outline(lines).unclosed else tidy)
+        return join_lines([*tidy, opener] if opener and outline(lines).unclosed else tidy)
 
     def _line(self, line: str) -> str:
         line = re.sub(
@@ -57,7 +60,11 @@ class Prose(NamedTuple):
         return re.sub(r"^( *+)[-*+] ++", rf"\1{self.bullet} ", line)
 
     def links(self, text: str) -> str:
-        return outside_code(text, lambda run: _LINK.sub(self._moved, run)) if "](" in text else text
+        return (
+            map_outside_code(text, lambda run: _LINK.sub(self._moved, run))
+            if "](" in text
+            else text
+        )
 
     def _moved(self, link: re.Match[str]) -> str:
         target, mark, anchor = link[1].strip("<>").partition("#")
@@ -78,7 +85,7 @@ def inert(text: str) -> str:
 
 
 def inline(text: str) -> str:
-    return outside_code(f"x {visible(one_line(text))}", inert)[2:]
+    return map_outside_code(f"x {escape_controls(one_line(text))}", inert)[2:]
 
 
 def _kind(line: str, above: str) -> str:

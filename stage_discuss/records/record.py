@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from stage_discuss.markdown.blocks import is_ruler, table_cells
-from stage_discuss.markdown.text import one_line, trim
+from stage_discuss.markdown.tables import is_delimiter_row, table_cells
+from stage_discuss.markdown.text import join_lines, one_line
 from stage_discuss.records.content import HEADINGS, Content
 from stage_discuss.records.form import FIELD, Form, Heading, is_header_row, role_of
 from stage_discuss.records.prose import inline
@@ -54,7 +54,7 @@ def render(
     }
     title = numbered_title(form, content.title, number)
     metadata = dict(_metadata(form, content, number))
-    fields = trim(_fields(form.fields, values))
+    fields = join_lines(_fields(form.fields, values))
     roles = {heading.role for heading in form.headings}
     if "status" in roles:
         values["status"] = "\n\n".join([values["status"], *content.links])
@@ -104,7 +104,7 @@ def _fields(lines: list[str], values: Mapping[str, str]) -> Iterator[str]:
     gap = False
     for number, line in enumerate(lines):
         field, below = FIELD.match(line[:300]), "".join(lines[number + 1 : number + 2])
-        is_table_top = "|" in line and is_ruler(lines, number + 1)
+        is_table_top = "|" in line and is_delimiter_row(lines, number + 1)
         if is_header_row(line):
             cells = (
                 values.get(role_of(cell), "").replace("|", "\\|") for cell in table_cells(line)

@@ -8,7 +8,7 @@ from markdown_it.tree import SyntaxTreeNode
 from rich.cells import cell_len
 
 from stage_discuss.errors import Refused
-from stage_discuss.markdown.blocks import is_tame
+from stage_discuss.markdown.cost import renders_quickly
 from stage_discuss.markdown.text import split_lines
 
 # A heading's adornment: its character, twice when there is a line above as well.
@@ -45,7 +45,7 @@ def as_markdown(text: str) -> str:
 
 
 def convert(markdown: str, levels: Sequence[Adornment] = _DEFAULTS) -> str:
-    if not is_tame(markdown):
+    if not renders_quickly(markdown):
         raise Refused(
             "the record is too intricate for reStructuredText; promote it to a .md file with --to"
         )

@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.blocks import is_ruler, table_cells
-from stage_discuss.markdown.text import fold, plain, split_lines
-from stage_discuss.protocol.edits import Edit, apply, escaped, link
+from stage_discuss.markdown.edits import Edit, apply_edits
+from stage_discuss.markdown.escaping import escape_inline, link
+from stage_discuss.markdown.tables import is_delimiter_row, table_cells
+from stage_discuss.markdown.text import comparable, split_lines, strip_emphasis
 from stage_discuss.records import record, supersede
 from stage_discuss.records.card import Card, with_value
 from stage_discuss.records.content import Content
@@ -90,7 +91,7 @@ class Harness:
             for card in self.cards
             if card.path.is_relative_to(work) and re.fullmatch(r"W-0*[1-9]\d*", card.value("id"))
         }
-        known = {fold(name): name for name in self._principles()}
+        known = {comparable(name): name for name in self._principles()}
         digits = re.fullmatch(r"(?i)(?:W-)?(\d{1,9})", self.request.work_item)
         card = next((c for i, c in cards.items() if digits and int(i[2:]) == int(digits[1])), None)
         problems = []
@@ -104,23 +105,23 @@ class Harness:
                 f"\n  {key}  {each.value('title')}".rstrip() for key, each in cards.items()
             )
             problems.append(f"{given}. The cards are:{choices or ' none yet'}")
-        wrong = [name for name in self.request.principles if fold(name) not in known]
+        wrong = [name for name in self.request.principles if comparable(name) not in known]
         if wrong or not self.request.principles:
             given = f"no principle is named {wrong[0]!r}" if wrong else "it needs --principle"
             choices = "".join(f"\n  {name}" for name in known.values())
             problems.append(f"{given}. The principles are:{choices or ' none yet'}")
         if problems or card is None:
             raise DiscussError("\n".join(f"the Stage harness: {problem}" for problem in problems))
-        return card, [known[fold(name)] for name in self.request.principles]
+        return card, [known[comparable(name)] for name in self.request.principles]
 
     def _principles(self) -> list[str]:
         path = self.stage / "official" / "canon" / "principles.md"
         lines = split_lines(files.read_text(path).text) if path.exists() else []
-        rulers = {number for number in range(len(lines)) if is_ruler(lines, number)}
+        rulers = {number for number in range(len(lines)) if is_delimiter_row(lines, number)}
         rows = (
             line for n, line in enumerate(lines) if line.startswith("|") and not {n, n + 1} & rulers
         )
-        return [name for row in rows if (name := plain("".join(table_cells(row)[:1])))]
+        return [name for row in rows if (name := strip_emphasis("".join(table_cells(row)[:1])))]
 
     def _allows(self, card: Card, *paths: Path) -> bool:
         granted = {self.stage.parent / name for name in card.values("promotes")}
@@ -187,7 +188,7 @@ _EMPTY_INDEX = (
 def _with_row(text: str, name: str, title: str, user: str) -> str:
     """The columns may be in any language, so they go by their number."""
     lines = split_lines(text)
-    ruler = next((n for n in range(len(lines)) if is_ruler(lines, n)), None)
+    ruler = next((n for n in range(len(lines)) if is_delimiter_row(lines, n)), None)
     if ruler is None:
         raise Refused("the harness's official/decisions/index.md has no table; restore it first")
     if f"{name}.md" in text:
@@ -199,6 +200,6 @@ def _with_row(text: str, name: str, title: str, user: str) -> str:
         elif lines[number].strip():
             break
     has_title = len(table_cells(lines[ruler])) > 4
-    cells = [name, *[title.replace("|", "\\|")] * has_title, "promoted", escaped(user)]
+    cells = [name, *[title.replace("|", "\\|")] * has_title, "promoted", escape_inline(user)]
     cells.append(link(f"records/{name}.md", f"records/{name}.md"))
-    return apply(text, [Edit(end, end, f"| {' | '.join(cells)} |")])
+    return apply_edits(text, [Edit(end, end, f"| {' | '.join(cells)} |")])

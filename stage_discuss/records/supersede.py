@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.text import content_end
-from stage_discuss.protocol.edits import Edit, apply
 from stage_discuss.records import rst
 from stage_discuss.records.form import Sample
 from stage_discuss.records.naming import read_name
@@ -52,7 +52,7 @@ def superseded(text: str, path: Path, link: str, new_stem: str) -> str:
     elif key is None:
         at = content_end(lines, sample.field_lines.stop) + (path.suffix == ".rst")
         edits.append(Edit(at, at, f"\n{words}"))
-    return apply(text, edits)
+    return apply_edits(text, edits)
 
 
 def _in_section(lines: Sequence[str], section: range, words: str) -> Edit:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatch
 
+from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.text import content_end, split_lines
-from stage_discuss.protocol.edits import Edit, apply
 
 
 def with_toctree_entry(text: str, new: str, known: Sequence[str]) -> str:
@@ -33,7 +33,7 @@ def with_toctree_entry(text: str, new: str, known: Sequence[str]) -> str:
     )
     needs_gap = not listed and (end == start + 1 or like.lstrip().startswith(":"))
     at = listed[-1] + 1 if listed else end
-    return apply(text, [Edit(at, at, "\n" * needs_gap + entry)])
+    return apply_edits(text, [Edit(at, at, "\n" * needs_gap + entry)])
 
 
 def _globs(pattern: str, stem: str) -> bool:

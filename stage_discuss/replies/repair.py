@@ -1,100 +1,139 @@
-"""Putting the lines that a model sent as a repair into the round that they mend."""
+"""Merging the lines that a model sent as a repair into the round that they fix."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 
-from stage_discuss.markdown.text import content_end, one_line, trim
-from stage_discuss.protocol.edits import Edit, apply
-from stage_discuss.protocol.parse.discussion import read_body
-from stage_discuss.protocol.parse.entries import Entry, Section
-from stage_discuss.protocol.parse.headings import section_name
+from stage_discuss.markdown.edits import Edit, apply_edits
+from stage_discuss.markdown.text import content_end, join_lines, one_line
+from stage_discuss.protocol.model import Entry, EntryKind, Section
+from stage_discuss.protocol.parse.discussion import Body, parse_body
 from stage_discuss.protocol.parse.placeholders import has_placeholder, is_untouched
-from stage_discuss.rules.similarity import claim_words, overlap
+from stage_discuss.protocol.parse.sections import section_name
+from stage_discuss.protocol.similarity import claim_words, overlap
+from stage_discuss.replies.standard import SECTION_FOR
+
+_TITLES: dict[EntryKind, str] = {"response": "Responses", "point": "New points"}
+_LATER_SECTIONS = {"response": ("points", "questions"), "point": ("questions",)}
+_LONGEST_RANGE = 1000
+_MOST_COMPARED_CLAIMS = 50
+_SAME_CLAIM = 0.5  # the share of words in common
 
 
-def _ids(entry: Entry) -> set[int]:
-    refs = entry.lead.refs if entry.lead else ()
-    return {n for ref in refs for n in range(ref.first, min(ref.last, ref.first + 1000) + 1)}
-
-
-def is_whole_again(draft: str, reply: str, taken: Container[int], has_heading: bool) -> bool:
-    """Whether a second reply looks like the whole round, rather than lines for the first."""
-    old, new = (read_body(text.split("\n"), taken)[1] for text in (draft, reply))
-    had_points, has_points = (any(e.kind == "point" for e in each) for each in (old, new))
-    before, now = ({(e.kind, n) for e in each for n in _ids(e)} for each in (old, new))
-    if had_points and not has_points:
-        return False  # taken alone, it would lose them
-    return not old or (bool(before & now) and (has_heading or "\n### " in reply))
-
-
-def merged(draft: str, patch: str, taken: Container[int]) -> str:
-    """The draft with the patch's entries in place of those they mend, and the rest added."""
-    old, new = draft.split("\n"), patch.split("\n")
-    sections, entries = read_body(old, taken)
-    new_sections, new_entries = read_body(new, taken)
-    mended = _mended(entries, new_entries, taken)
-    edits = [Edit(entry.start, content_end(old, entry.end), None) for entry in mended]
-    edits += [
-        Edit(n, n + 1, None) for n, x in enumerate(old) if has_placeholder(x) and is_untouched(x)
-    ]
-    for kind, title in (("response", "Responses"), ("point", "New points")):
-        items = [trim(new[e.start : e.end]) for e in new_entries if e.kind == kind]
-        if items:
-            edits.append(_insertion(old, sections, entries, kind, title, "\n".join(items)))
-    rest = _other_text(new, new_sections, new_entries, draft)
-    edits += [Edit(len(old), len(old), f"\n{rest}")] if rest else []
-    return trim(apply(draft, edits).split("\n"))
-
-
-def _mended(old: Sequence[Entry], new: Sequence[Entry], taken: Container[int]) -> list[Entry]:
-    answered = {n for entry in new if entry.kind == "response" for n in _ids(entry)}
-    points = [entry for entry in new if entry.kind == "point"]
-    raised = {n for entry in points for n in _ids(entry)}
-    mended = [e for e in old if e.kind == "response" and _ids(e) <= answered]
-    claims = [claim_words(entry.text) for entry in points[:50]]
-    used: set[int] = set()
-    faulty = []
-    for entry in (entry for entry in old if entry.kind == "point"):
-        ids = _ids(entry)
-        is_resent = any(overlap(claim_words(entry.text), claim) >= 0.5 for claim in claims)
-        if not ids or any(n in taken or n in used for n in ids):
-            faulty.append((entry, is_resent))
-        elif ids & raised and (is_resent or has_placeholder(entry.text)):
-            mended.append(entry)
-        used |= ids
-    all_replaced = len(raised - used) >= len(faulty)
-    return mended + [entry for entry, is_resent in faulty if is_resent or all_replaced]
-
-
-def _insertion(
-    lines: Sequence[str],
-    sections: Sequence[Section],
-    entries: Sequence[Entry],
-    kind: str,
-    title: str,
-    items: str,
-) -> Edit:
-    last = next((entry for entry in reversed(entries) if entry.kind == kind), None)
-    heading = next((section for section in sections if section.kind == f"{kind}s"), None)
-    if last or heading:
-        at = content_end(lines, last.end) if last else heading.start + 1 if heading else 0
-        return Edit(at, at, items)
-    later = ("points", "questions") if kind == "response" else ("questions",)
-    at = next((section.start for section in sections if section.kind in later), len(lines))
-    return Edit(
-        at, at, f"\n### {title}\n{items}" if at == len(lines) else f"### {title}\n{items}\n"
+def is_whole_round(faulty: str, reply: str, earlier_ids: Container[int], has_heading: bool) -> bool:
+    """Whether a second reply looks like the whole round again, and not like lines for the first."""
+    old = parse_body(faulty, earlier_ids).entries
+    new = parse_body(reply, earlier_ids).entries
+    if not old:
+        return True
+    if _of_kind(old, "point") and not _of_kind(new, "point"):
+        return False  # taken alone, it would lose the points
+    repeats_an_entry = any(
+        _numbers(_of_kind(old, kind)) & _numbers(_of_kind(new, kind)) for kind in _TITLES
     )
+    return repeats_an_entry and (has_heading or "\n### " in reply)
 
 
-def _other_text(
-    lines: Sequence[str], sections: Sequence[Section], entries: Sequence[Entry], draft: str
-) -> str:
-    """What a patch holds besides its entries, section by section, unless the draft has it."""
-    skipped = {line for entry in entries for line in range(entry.start, entry.end)}
-    starts = [0, *(section.start for section in sections), len(lines)]
-    known, kept = one_line(draft), []
-    for section, start, end in zip([None, *sections], starts, starts[1:], strict=False):
-        text = trim(lines[n] for n in range(start + bool(section), end) if n not in skipped)
-        if text and one_line(text) not in known:
-            is_own = section and section_name(section.title) not in ("responses", "new points")
-            kept.append(f"{lines[start]}\n{text}" if is_own else text)
+def merged(faulty: str, patch: str, earlier_ids: Container[int]) -> str:
+    """The faulty round with the patch's entries in place of those they fix, and the rest added."""
+    old_lines = faulty.split("\n")
+    new_lines = patch.split("\n")
+    old = parse_body(faulty, earlier_ids)
+    new = parse_body(patch, earlier_ids)
+
+    edits = []
+    for entry in _replaced_entries(old.entries, new.entries, earlier_ids):
+        edits.append(Edit(entry.start, content_end(old_lines, entry.end), None))
+    for number, line in enumerate(old_lines):
+        if has_placeholder(line) and is_untouched(line):
+            edits.append(Edit(number, number + 1, None))
+    for kind in _TITLES:
+        if entries := _of_kind(new.entries, kind):
+            items = [join_lines(new_lines[entry.start : entry.end]) for entry in entries]
+            edits.append(_insertion(old_lines, old, kind, "\n".join(items)))
+    if rest := _other_text(new_lines, new, faulty):
+        edits.append(Edit(len(old_lines), len(old_lines), f"\n{rest}"))
+    return join_lines(apply_edits(faulty, edits).split("\n"))
+
+
+def _of_kind(entries: Iterable[Entry], kind: EntryKind) -> list[Entry]:
+    return [entry for entry in entries if entry.kind == kind]
+
+
+def _numbers(entries: Iterable[Entry]) -> set[int]:
+    """The IDs that some entries name."""
+    numbers: set[int] = set()
+    for entry in entries:
+        if entry.ids is None:
+            continue
+        for first, last, _ in entry.ids.ranges:
+            numbers.update(range(first, min(last, first + _LONGEST_RANGE) + 1))
+    return numbers
+
+
+def _replaced_entries(
+    old: Sequence[Entry], new: Sequence[Entry], earlier_ids: Container[int]
+) -> list[Entry]:
+    answered = _numbers(_of_kind(new, "response"))
+    responses = [entry for entry in _of_kind(old, "response") if _numbers([entry]) <= answered]
+    return responses + _replaced_points(_of_kind(old, "point"), _of_kind(new, "point"), earlier_ids)
+
+
+def _replaced_points(
+    old: Sequence[Entry], new: Sequence[Entry], earlier_ids: Container[int]
+) -> list[Entry]:
+    new_ids = _numbers(new)
+    new_claims = [claim_words(entry.text) for entry in new[:_MOST_COMPARED_CLAIMS]]
+
+    def is_sent_again(entry: Entry) -> bool:
+        words = claim_words(entry.text)
+        return any(overlap(words, claim) >= _SAME_CLAIM for claim in new_claims)
+
+    replaced = []
+    without_valid_id = []
+    used_ids: set[int] = set()
+    for entry in old:
+        ids = _numbers([entry])
+        if not ids or ids & used_ids or any(number in earlier_ids for number in ids):
+            without_valid_id.append(entry)
+        elif ids & new_ids and (is_sent_again(entry) or has_placeholder(entry.text)):
+            replaced.append(entry)
+        used_ids |= ids
+
+    each_has_a_replacement = len(new_ids - used_ids) >= len(without_valid_id)
+    if each_has_a_replacement:
+        return replaced + without_valid_id
+    return replaced + list(filter(is_sent_again, without_valid_id))
+
+
+def _insertion(lines: Sequence[str], body: Body, kind: EntryKind, items: str) -> Edit:
+    """Put items after those of their kind, or under their heading, or in a new section."""
+    if same_kind := _of_kind(body.entries, kind):
+        end = content_end(lines, same_kind[-1].end)
+        return Edit(end, end, items)
+    for section in body.sections:
+        if section.kind == SECTION_FOR[kind]:
+            return Edit(section.start + 1, section.start + 1, items)
+
+    new_section = f"### {_TITLES[kind]}\n{items}"
+    for section in body.sections:
+        if section.kind in _LATER_SECTIONS[kind]:
+            return Edit(section.start, section.start, f"{new_section}\n")
+    return Edit(len(lines), len(lines), f"\n{new_section}")
+
+
+def _other_text(lines: Sequence[str], patch: Body, faulty: str) -> str:
+    """What a patch holds besides its entries, unless the faulty round has it already."""
+    entry_lines = {line for entry in patch.entries for line in range(entry.start, entry.end)}
+    known = one_line(faulty)
+    sections: list[Section | None] = [None, *patch.sections]
+    ends = [section.start for section in patch.sections] + [len(lines)]
+
+    kept = []
+    for section, end in zip(sections, ends, strict=True):
+        start = section.start + 1 if section else 0
+        text = join_lines(lines[at] for at in range(start, end) if at not in entry_lines)
+        if not text or one_line(text) in known:
+            continue
+        if section and section_name(section.title) not in ("responses", "new points"):
+            text = f"{lines[section.start]}\n{text}"
+        kept.append(text)
     return "\n\n".join(kept)

@@ -5,28 +5,32 @@ import re
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
-from stage_discuss.markdown.text import digest, first_words, has_words, one_line, words
+from stage_discuss.markdown.text import digest, has_words, one_line, shorten, words
 from stage_discuss.prompts import build as prompts
 from stage_discuss.protocol import filenames
-from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.parse.headings import Heading
-from stage_discuss.protocol.participants import Who, choose, fitting, near_duplicate
+from stage_discuss.protocol.model import Round, RoundHeading
+from stage_discuss.protocol.parse.seen import split_seen_line
+from stage_discuss.protocol.participants import (
+    Participant,
+    choose_participant,
+    matching_name,
+    near_duplicate,
+)
 from stage_discuss.replies.paste.clean import Paste, Written, clean
 from stage_discuss.store.history.replay import Ticket
 from stage_discuss.store.state import State
 
-_NO_HEADING = Heading(None, Who("", ""), None)
-_SEEN = re.compile(r"(?i)\A\W*seen through\W*(?:none|round (\d{1,9}))\b.*\n*")
+_NO_HEADING = RoundHeading(None, Participant("", ""), None)
 
 
 class Reply(NamedTuple):
-    who: Who
+    who: Participant
     written: Written
     ticket: Ticket | None  # the prompt that it answers
     remarks: list[str]
 
     @property
-    def heading(self) -> Heading:
+    def heading(self) -> RoundHeading:
         return self.written.heading or _NO_HEADING
 
 
@@ -42,7 +46,7 @@ def reply_digest(text: str) -> str:
 class ReplyReader:
     """Reads one paste against one discussion. `stated` is the signer that the user gave."""
 
-    def __init__(self, state: State, raw: str, stated: Who | None) -> None:
+    def __init__(self, state: State, raw: str, stated: Participant | None) -> None:
         self.state, self.raw, self.stated = state, raw, stated
         self.discussion = discussion = state.discussion
         self.pending = state.history.pending(discussion)
@@ -52,13 +56,13 @@ class ReplyReader:
         self.by_number = {round_.number: round_ for round_ in discussion.rounds}
         self.remarks: list[str] = []
 
-    def _mender(self) -> list[Who]:
+    def _mender(self) -> list[Participant]:
         """Whoever was last asked for a repair."""
         count, draft = len(self.discussion.rounds), self.state.draft
-        if draft and draft.signer.is_whole and self.state.draft_errors:
+        if draft and draft.signer.is_complete and self.state.draft_errors:
             return [draft.signer]
         refused = [event for event in self.state.history.refused if event["after"] == count]
-        return [choose(event["who"]) for event in refused[-1:]]
+        return [choose_participant(event["who"]) for event in refused[-1:]]
 
     def read(self) -> Reply:
         paste = self._paste()
@@ -71,12 +75,12 @@ class ReplyReader:
 
     def repair_prompt(self, fault: str) -> str:
         """Ask again, when nothing of the reply could be used."""
-        who = self.expected[0] if len(self.expected) == 1 else Who("Name", "host")
+        who = self.expected[0] if len(self.expected) == 1 else Participant("Name", "host")
         ticket = self.pending.get(who)
         if ticket and ticket.anonymous:
             who = prompts.all_masks(self.discussion, who)[who]
         number = ticket.round if ticket else self.discussion.next_round
-        return prompts.repair(self.state, Heading(number, who, datetime.date.today()), [fault])
+        return prompts.repair(self.state, RoundHeading(number, who, datetime.date.today()), [fault])
 
     def _paste(self) -> Paste:
         if not has_words(self.raw):
@@ -108,16 +112,16 @@ class ReplyReader:
         if same and not (is_unsigned and is_asked):
             raise AlreadyThere(same)
 
-    def _known(self, signed: Who) -> Who | None:
+    def _known(self, signed: Participant) -> Participant | None:
         """The participant that a signature surely means."""
         signed = self.discussion.header.aliases.get(signed, signed)
         for who, ticket in self.pending.items():
             if ticket.anonymous:
                 masked = prompts.all_masks(self.discussion, who)
-                if signed.key[0] == masked[who].key[0]:
+                if signed.name_key == masked[who].name_key:
                     return who
         same = [who for who in self.people if who == signed]
-        matches = same if signed.host else fitting(signed.name, self.people)
+        matches = same if signed.host else matching_name(signed.name, self.people)
         return matches[0] if len(matches) == 1 else None
 
     def _echoed(self, written: Written) -> Round | None:
@@ -133,9 +137,9 @@ class ReplyReader:
         return there if not known and self._says_the_same(written, there) else None
 
     def _says_the_same(self, written: Written, there: Round) -> bool:
-        return words(_SEEN.sub("", written.body)) == words(
-            _SEEN.sub("", self.discussion.body(there))
-        )
+        _, echoed = split_seen_line(written.body)
+        _, stored = split_seen_line(self.discussion.body(there))
+        return words(echoed) == words(stored)
 
     def _own_round(self, paste: Paste) -> Written:
         echoes = [(written, self._echoed(written)) for written in paste.rounds]
@@ -167,7 +171,7 @@ class ReplyReader:
             raise _is_the_prompt()
         if not echoes:
             raise Refused(
-                f"no round was found in the reply ({first_words(self.raw, 50)!r}): "
+                f"no round was found in the reply ({shorten(self.raw, 50)!r}): "
                 "it has no round heading, point or response",
                 cause="no-round",
             )
@@ -199,7 +203,7 @@ class ReplyReader:
                     "stands. The model may have answered its own version."
                 )
 
-    def _signer(self, heading: Heading) -> Who:
+    def _signer(self, heading: RoundHeading) -> Participant:
         signed, known = heading.who, self._known(heading.who)
         if signed.is_user or (self.stated and self.stated.is_user):
             raise Refused(
@@ -209,7 +213,7 @@ class ReplyReader:
             )
         is_asked = self.stated or self.handed_to
         # Having been refused last says who sent an unsigned mend, and no more than that.
-        expected = self.expected if is_asked or not signed.is_whole else []
+        expected = self.expected if is_asked or not signed.is_complete else []
         sure = expected[0] if len(expected) == 1 else None
         if known and not self.stated:
             if known in self.expected or known in self.pending or not self.handed_to:
@@ -225,11 +229,11 @@ class ReplyReader:
             raise _unclear(
                 f"it is signed {signed}, which is nearly {twin}. If they are one, {alias}"
             )
-        if expected or not signed.is_whole:
+        if expected or not signed.is_complete:
             raise _unclear(f"it is signed {signed}" if signed.name else "it is not signed")
-        return choose(str(signed))
+        return choose_participant(str(signed))
 
-    def _ticket(self, who: Who, heading: Heading) -> Ticket | None:
+    def _ticket(self, who: Participant, heading: RoundHeading) -> Ticket | None:
         """The prompt that this reply answers, which says what it could see."""
         ticket = self.pending.get(who)
         if ticket and (
@@ -245,12 +249,6 @@ class ReplyReader:
             self.discussion.rounds
         )
         return same[-1]._replace(who=who, anonymous=False) if is_late else None
-
-
-def split_seen(body: str) -> tuple[int | None, str]:
-    """The `Seen through` line at the top of a body, and the rest."""
-    found = _SEEN.match(body)
-    return (int(found[1] or 0), body[found.end() :]) if found else (None, body)
 
 
 def believable_date(state: State, reply: Reply) -> datetime.date:

@@ -3,110 +3,136 @@
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 
-from stage_discuss.markdown.blocks import is_ruler, outline, outside_code
-from stage_discuss.markdown.text import bullet, content_end, plain, trim
-from stage_discuss.protocol.edits import Edit, apply
-from stage_discuss.protocol.parse.discussion import read_body
-from stage_discuss.protocol.parse.entries import Entry, Section
-from stage_discuss.protocol.parse.headings import section_name
-from stage_discuss.protocol.parse.phrases import read_lead, read_said
+from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.code import map_outside_code
+from stage_discuss.markdown.edits import Edit, apply_edits
+from stage_discuss.markdown.lists import list_item
+from stage_discuss.markdown.tables import is_delimiter_row
+from stage_discuss.markdown.text import content_end, join_lines, strip_emphasis
+from stage_discuss.protocol.model import Entry, EntryKind
+from stage_discuss.protocol.parse.discussion import Body, parse_body
+from stage_discuss.protocol.parse.ids import read_leading_ids, read_line_ids
+from stage_discuss.protocol.parse.sections import section_name
+from stage_discuss.protocol.parse.verdicts import read_verdict
+from stage_discuss.protocol.vocabulary import SectionKind
 
-_NAMES = ("responses", "points", "new points", "questions for the other side")
-_STANDARD = re.compile(r"- P\d++(?::|(?:[\d, P–]|and)*? [a-z])")
+SECTION_FOR: dict[EntryKind, SectionKind] = {"response": "responses", "point": "points"}
 
-
-def standardised(body: str, taken: Container[int]) -> str:
-    """The same round in the standard shape; as it came, if that would be read differently."""
-    lines = body.split("\n")
-    sections, entries = read_body(lines, taken)
-    edits = [*_headings(lines, sections, entries), *_items(lines, entries)]
-    for attempt in ([*_missing_headings(sections, entries, taken), *edits], edits):
-        text = _spaced(apply(body, attempt))
-        if text == body or _meaning(read_body(text.split("\n"), taken)[1]) == _meaning(entries):
-            return text
-    return body
+_STANDARD_TITLES = ("responses", "points", "new points", "questions for the other side")
+_UNDERLINE = r"\s*(-{3,}|={3,})\s*"
+_URL = r"\bhttps?://\S++"
+_MENTION = r"(?<![A-Za-z0-9_.])P\d{1,9}+(?:–\d{1,9}+)?(?=[a-z]?(?![A-Za-z0-9_]|\.[a-z]))"
 
 
-def _meaning(entries: Sequence[Entry]) -> list[object]:
+def standardised(text: str, earlier_ids: Container[int]) -> str:
+    """The same round in the standard shape; or as it came, if that would be read differently."""
+    lines = text.split("\n")
+    body = parse_body(text, earlier_ids)
+    edits = [*_heading_edits(lines, body), *_entry_edits(lines, body.entries)]
+    new_headings = list(_missing_headings(body, is_opening=not earlier_ids))
+    for attempt in (new_headings + edits, edits):
+        result = _with_spaced_headings(apply_edits(text, attempt))
+        if result == text or _meaning(parse_body(result, earlier_ids)) == _meaning(body):
+            return result
+    return text
+
+
+def _meaning(body: Body) -> list[object]:
     return [
-        (entry.kind, entry.lead and entry.lead.refs, read_said(entry.text).verb)
-        for entry in entries
+        (entry.kind, entry.ids and entry.ids.ranges, read_verdict(entry.text).verb)
+        for entry in body.entries
     ]
 
 
-def entry_text(entry: Entry) -> str:
-    """An entry as one standard list item."""
-    if entry.lead is None:
-        return bullet(entry.text)
-    if entry.kind == "point":
-        return bullet(f"{entry.lead.label}: {entry.text}")
-    said = read_said(entry.text)
-    return bullet(f"{entry.lead.label}{'' if said.verb else ':'} {said.text}".rstrip())
-
-
-def _headings(
-    lines: Sequence[str], sections: Sequence[Section], entries: Sequence[Entry]
-) -> Iterator[Edit]:
-    within = {line for entry in entries for line in range(entry.start, entry.end)}
-    for section in sections:
-        is_main = section.kind not in ("other", "context") or section.level < 3
-        if is_main and section.start not in within and not read_lead(section.title):
-            name = section_name(section.title)
-            title = name.capitalize() if name in _NAMES else plain(section.title).rstrip(":：")
-            underlined = re.fullmatch(
-                r"\s*(-{3,}|={3,})\s*", "".join(lines[section.start + 1 : section.start + 2])
-            )
-            yield Edit(section.start, section.start + 1 + bool(underlined), f"### {title}")
-
-
-def _items(lines: Sequence[str], entries: Sequence[Entry]) -> Iterator[Edit]:
-    for entry in entries:
-        start, end = entry.start, content_end(lines, entry.end)
-        if entry.form == "item" and _STANDARD.match(lines[start]):
+def _heading_edits(lines: Sequence[str], body: Body) -> Iterator[Edit]:
+    entry_lines = {line for entry in body.entries for line in range(entry.start, entry.end)}
+    for section in body.sections:
+        is_minor = section.kind in ("other", "context") and section.level >= 3
+        if is_minor or section.start in entry_lines or read_leading_ids(section.title):
             continue
-        if entry.form == "row" and start > 1 and is_ruler(lines, start - 1):
-            start -= 2  # the table's header
-        # Without a blank line, the prose that follows would become part of the item.
-        following = "".join(lines[end : end + 1])
-        is_prose = (
-            entry.form == "row" and following.strip() and not read_lead(following.lstrip("| "))
-        )
-        yield Edit(start, end, entry_text(entry) + ("\n" if is_prose else ""))
+        name = section_name(section.title)
+        if name in _STANDARD_TITLES:
+            title = name.capitalize()
+        else:
+            title = strip_emphasis(section.title).rstrip(":：")
+        end = section.start + 1
+        if end < len(lines) and re.fullmatch(_UNDERLINE, lines[end]):
+            end += 1
+        yield Edit(section.start, end, f"### {title}")
 
 
-def _missing_headings(
-    sections: Sequence[Section], entries: Sequence[Entry], taken: Container[int]
-) -> Iterator[Edit]:
-    kinds = {section.kind for section in sections}
-    titles = {"response": "Responses", "point": "New points" if taken else "Points"}
-    for kind, title in titles.items():
-        first = next((entry for entry in entries if entry.kind == kind), None)
-        if first and f"{kind}s" not in kinds and first.form != "row":
-            yield Edit(first.start, first.start, f"### {title}")
+def _entry_edits(lines: Sequence[str], entries: Sequence[Entry]) -> Iterator[Edit]:
+    for entry in entries:
+        if _is_standard_item(entry, lines[entry.start]):
+            continue
+        start = entry.start
+        end = content_end(lines, entry.end)
+        item = _as_item(entry)
+        if entry.form == "row":
+            if start > 1 and is_delimiter_row(lines, start - 1):
+                start -= 2  # the table's header goes too
+            if end < len(lines) and _is_prose(lines[end]):
+                item += "\n"  # or the prose would become a part of the item
+        yield Edit(start, end, item)
 
 
-def _spaced(text: str) -> str:
+def _is_standard_item(entry: Entry, first_line: str) -> bool:
+    """`- P3: claim`, or `- P1, P2 agree`."""
+    ids = read_line_ids(first_line)
+    if entry.form != "item" or ids is None:
+        return False
+    start = f"- {ids.label}"
+    if not first_line.startswith(start):
+        return False
+    rest = first_line.removeprefix(start)
+    if rest.startswith(":"):
+        return ids.is_one_point
+    return re.match(" [a-z]", rest) is not None
+
+
+def _is_prose(line: str) -> bool:
+    return bool(line.strip()) and not read_leading_ids(line.lstrip("| "))
+
+
+def _as_item(entry: Entry) -> str:
+    if entry.ids is None:
+        return list_item(entry.text)
+    if entry.kind == "point":
+        return list_item(f"{entry.ids.label}: {entry.text}")
+    verdict = read_verdict(entry.text)
+    separator = " " if verdict.verb else ": "
+    return list_item(f"{entry.ids.label}{separator}{verdict.text}".rstrip())
+
+
+def _missing_headings(body: Body, is_opening: bool) -> Iterator[Edit]:
+    titles = {"response": "Responses", "point": "Points" if is_opening else "New points"}
+    present = {section.kind for section in body.sections}
+    for kind, section_kind in SECTION_FOR.items():
+        first = next((entry for entry in body.entries if entry.kind == kind), None)
+        if first and first.form != "row" and section_kind not in present:
+            yield Edit(first.start, first.start, f"### {titles[kind]}")
+
+
+def _with_spaced_headings(text: str) -> str:
     """Put a blank line above each heading."""
     lines = text.split("\n")
-    starts = [block.start for block in outline(lines).blocks if block.kind == "heading"]
-    tight = [start for start in starts if start and lines[start - 1].strip()]
-    return trim(apply(text, [Edit(start, start, "") for start in tight]).split("\n"))
+    edits = []
+    for block in outline(lines).blocks:
+        if block.kind == "heading" and block.start and lines[block.start - 1].strip():
+            edits.append(Edit(block.start, block.start, ""))
+    return join_lines(apply_edits(text, edits).split("\n"))
 
 
-def renumbered(body: str, new_ids: Mapping[int, int]) -> str:
-    """Move IDs, and every mention of them outside code."""
+def renumbered(text: str, new_ids: Mapping[int, int]) -> str:
+    """Change IDs, and every mention of them outside code and URLs."""
 
-    def number(found: re.Match[str]) -> str:
-        return str(new_ids.get(int(found[0]), found[0]))
+    def new_number(digits: re.Match[str]) -> str:
+        return str(new_ids.get(int(digits[0]), digits[0]))
 
-    def mention(found: re.Match[str]) -> str:
-        return re.sub(r"\d+", number, found[0])
+    def new_mention(found: re.Match[str]) -> str:
+        if found["url"]:
+            return found[0]
+        return re.sub(r"\d+", new_number, found[0])
 
-    form = r"(?<![A-Za-z0-9_.])P\d{1,9}+(?:–\d{1,9}+)?(?=[a-z]?(?![A-Za-z0-9_]|\.[a-z]))"
-    urls = r"(\bhttps?://\S++)"
-
-    def change(run: str) -> str:
-        parts = re.split(urls, run)
-        return "".join(p if n % 2 else re.sub(form, mention, p) for n, p in enumerate(parts))
-
-    return outside_code(body, change)
+    pattern = re.compile(f"(?P<url>{_URL})|{_MENTION}")
+    return map_outside_code(text, lambda prose: pattern.sub(new_mention, prose))

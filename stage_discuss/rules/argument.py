@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from stage_discuss.markdown.text import first_words, id_list
+from stage_discuss.markdown.text import shorten
 from stage_discuss.protocol.citations import has_evidence, is_unverified
-from stage_discuss.protocol.model import Discussion, Response, Round
-from stage_discuss.protocol.turns import gaps
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Response, Round, id_list
+from stage_discuss.protocol.similarity import find_restatements
+from stage_discuss.protocol.turns import find_gaps
 from stage_discuss.rules.registry import Fault
-from stage_discuss.rules.similarity import restatements
 from stage_discuss.rules.subject import Subject
 
 
@@ -33,12 +34,12 @@ def duplicate_point(subject: Subject) -> Iterator[Fault]:
                 or entry.start in round_.placeholders
             ):
                 continue
-            if entry.lead:
-                first = discussion.points[entry.lead.refs[0].first]
+            if entry.ids:
+                first = discussion.points[entry.ids.first]
                 where = f"Round {discussion.number_of(first.round)}"
                 problem = f"The new point takes {first.id}, which is in use since {where}."
             else:
-                problem = f"The point `{first_words(entry.text, 40)}` has no ID."
+                problem = f"The point `{shorten(entry.text, 40)}` has no ID."
             yield Fault(entry.start, problem, f"Raise it as `- P{free}: …`.", round_.position)
             free += 1
 
@@ -54,7 +55,7 @@ def unknown_point(subject: Subject) -> Iterator[Fault]:
         - P1 agree: the key holds no version.
     """
     for round_, group in _faulty(subject.discussion):
-        if group[0].fault == "unknown":
+        if group[0].fault == "unknown-point":
             ids = id_list(response.point for response in group)
             problem = f"Round {round_.number} answers {ids}, which it could not have seen."
             fix = "Correct the ID, or raise it under `### New points`."
@@ -74,10 +75,11 @@ def stance(subject: Subject) -> Iterator[Fault]:
     for round_, group in _faulty(subject.discussion):
         first, ids = group[0], id_list(response.point for response in group)
         own = (
-            first.fault != "unknown" and subject.discussion.points[first.point].author == first.who
+            first.fault != "unknown-point"
+            and subject.discussion.points[first.point].author == first.who
         )
         verbs = "maintain, withdraw or hold" if own else "agree, refute or hold"
-        phrase = first_words(first.phrase, 40)
+        phrase = shorten(first.phrase, 40)
         messages = {
             "no-verb": (
                 f"{ids} has no stance" + (f": `{phrase}` is none." if phrase else "."),
@@ -114,7 +116,7 @@ def unanswered_point(subject: Subject) -> Iterator[Fault]:
         ### Responses
         - P1 hold: which deploys do you mean?
     """
-    for round_, missed in gaps(subject.discussion, subject.trails):
+    for round_, missed in find_gaps(subject.discussion):
         problem = f"{round_.signer} left {id_list(missed)} unanswered in Round {round_.number}."
         if loose := _in_prose(subject.discussion, round_, missed):
             problem += f" A stance on {id_list(loose)} stands only in prose, which is not read."
@@ -133,7 +135,7 @@ def _in_prose(discussion: Discussion, round_: Round, missed: list[int]) -> list[
         int(number)
         for at, line in enumerate(discussion.lines[round_.start : round_.end], round_.start)
         if at not in entries
-        and at not in discussion.code
+        and at not in discussion.code_lines
         and re.search(r"(?i)agree|refute|\bhold\b", line)
         for number in re.findall(r"\bP(\d{1,9})\b", line)
     }
@@ -186,7 +188,7 @@ def restated_point(subject: Subject) -> Iterator[Fault]:
     """
     rounds = subject.discussion.rounds
     new = {point.number for round_ in subject.advised for point in round_.points}
-    for point, earlier in restatements(list(subject.discussion.points.values()), new):
+    for point, earlier in find_restatements(list(subject.discussion.points.values()), new):
         if earlier.round <= rounds[point.round - 1].seen or earlier.round == point.round:
             problem = f"{point.id} says what {earlier.id} says."
             yield Fault(point.line, problem, f"Answer {earlier.id} instead.", point.round)

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from stage_discuss.protocol.append_only import restored
 from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.protocol.standings import trails
+from stage_discuss.protocol.restore import restored_text
 from stage_discuss.rules.registry import RULES, Finding
 from stage_discuss.rules.subject import Subject
 
@@ -68,8 +67,8 @@ def _without_cascades(findings: list[Finding]) -> list[Finding]:
 
 def _in_newer_rounds(subject: Subject, levels: Mapping[str, str]) -> list[Finding]:
     """The errors that would be left in the unrecorded rounds after `restore`."""
-    mended = parse(restored(subject.discussion, subject.baseline))
-    after = subject._replace(discussion=mended, trails=trails(mended), breaches=())
+    mended = parse(restored_text(subject.discussion, subject.baseline))
+    after = subject._replace(discussion=mended, trails=mended.trails, breaches=())
     starts = {subject.discussion.body(r): r for r in subject.discussion.rounds}
     findings = []
     for finding in _check_text(after, levels):

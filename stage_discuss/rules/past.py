@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from stage_discuss.markdown.text import has_words
-from stage_discuss.protocol.append_only import Breach
+from stage_discuss.protocol.append_only import Violation
 from stage_discuss.rules.registry import Fault
 from stage_discuss.rules.subject import Subject
 
@@ -38,7 +38,7 @@ def append_only(subject: Subject) -> Iterator[Fault]:
         yield Fault(line, problem, _way_out(subject, gone[0]), 0, _difference(lost, ""))
 
 
-def _fault(subject: Subject, breach: Breach) -> Fault:
+def _fault(subject: Subject, breach: Violation) -> Fault:
     discussion, name = subject.discussion, f"Round {breach.recorded.number}"
     fix = _way_out(subject, breach)
     if breach.now is None:
@@ -62,7 +62,7 @@ def _fault(subject: Subject, breach: Breach) -> Fault:
     return Fault(breach.now.start + first, problem, fix, 0, _difference(breach.recorded.text, now))
 
 
-def _way_out(subject: Subject, breach: Breach) -> str:
+def _way_out(subject: Subject, breach: Violation) -> str:
     return (
         f"{subject.command('restore')} puts the recorded text back and keeps newer rounds; "
         f"{subject.waive('append-only', breach.recorded.number)} adopts the change."

@@ -3,10 +3,10 @@
 import datetime
 from collections.abc import Iterator
 
-from stage_discuss.markdown.text import first_words, has_words
+from stage_discuss.markdown.text import has_words, shorten
+from stage_discuss.protocol.header import STATUSES, status_word
 from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.parse.header import STATUSES, status_word
-from stage_discuss.protocol.parse.headings import section_name
+from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.protocol.participants import near_duplicate
 from stage_discuss.rules.registry import Fault
 from stage_discuss.rules.subject import Subject
@@ -47,7 +47,7 @@ def header(subject: Subject) -> Iterator[Fault]:
         yield Fault(head.title_line or 0, problem, f"Add {samples} at the top.")
     for field in head.all("status"):
         if status_word(field.value) not in STATUSES:
-            problem = f"The status {first_words(field.value, 40)!r} is unknown."
+            problem = f"The status {shorten(field.value, 40)!r} is unknown."
             yield Fault(field.start, problem, "Use open, settled or closed.")
         elif head.status in STATUSES and status_word(field.value) != head.status:
             problem = f"The status is given twice, as {head.status} and {status_word(field.value)}."
@@ -71,7 +71,7 @@ def round_number(subject: Subject) -> Iterator[Fault]:
             name = "A round without a number" if number is None else f"Round {number}"
             problem = f"{name} stands where Round {previous + 1} should."
             yield Fault(round_.start, problem, f"Number it {previous + 1}.", at)
-        if round_.seen_fault and round_.seen_line:
+        if round_.has_invalid_seen_line and round_.seen_line:
             problem = "`Seen through` names no earlier round."
             yield Fault(round_.seen_line, problem, "Name one, as in `Round 1`, or `none`.", at)
         previous = round_.number
@@ -92,7 +92,7 @@ def signature(subject: Subject) -> Iterator[Fault]:
         lacks = [] if has_words(heading.who.name) else ["no name"]
         lacks += [] if heading.who.host else ["no host"]
         if heading.date is None:
-            unreadable = f"no real date with one meaning ({first_words(heading.date_text, 30)})"
+            unreadable = f"no real date with one meaning ({shorten(heading.date_text, 30)})"
             lacks.append(unreadable if heading.date_text else "no date")
         if lacks:
             problem = f"Round {round_.number} has {' and '.join(lacks)}."
@@ -113,7 +113,7 @@ def hidden_round(subject: Subject) -> Iterator[Fault]:
         - P1 agree: the key holds no version.
     """
     if hidden := subject.discussion.hidden:
-        problem, fix = _HIDDEN[hidden.what]
+        problem, fix = _HIDDEN[hidden.cause]
         yield Fault(hidden.line, problem, fix, subject.discussion.round_at(hidden.line))
 
 
@@ -128,7 +128,7 @@ def empty_round(subject: Subject) -> Iterator[Fault]:
         - P1 agree: the key holds no version.
     """
     for round_ in subject.discussion.rounds:
-        if not (round_.entries or round_.asks or round_.signer.is_user):
+        if not (round_.entries or round_.has_questions or round_.signer.is_user):
             problem = f"Round {round_.number} has no point, response or question."
             fix = "Write each as a list item that starts with its ID: `- P1 agree: reason`."
             yield Fault(round_.start, problem, fix, round_.position)
@@ -146,7 +146,7 @@ def placeholder(subject: Subject) -> Iterator[Fault]:
     """
     for round_ in subject.discussion.rounds:
         for line in round_.placeholders:
-            text = first_words(subject.discussion.lines[line], 60)
+            text = shorten(subject.discussion.lines[line], 60)
             problem = f"Round {round_.number} still has template text: `{text}`."
             yield Fault(line, problem, "Fill it in, or delete the line.", round_.position)
 

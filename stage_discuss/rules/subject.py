@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from stage_discuss.protocol.append_only import Baseline, Breach
-from stage_discuss.protocol.model import Discussion, Round
+from stage_discuss.protocol.append_only import Baseline, Violation
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.standings import Trail
 
 
@@ -14,7 +15,7 @@ class Subject(NamedTuple):
     discussion: Discussion
     trails: Mapping[int, Trail]
     baseline: Baseline
-    breaches: Sequence[Breach] = ()
+    breaches: Sequence[Violation] = ()
     sections: Sequence[str] = ()  # those that the mode requires
     show_all: bool = False
 

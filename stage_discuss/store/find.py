@@ -7,10 +7,10 @@ from shlex import quote
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.text import fold, split_lines
+from stage_discuss.markdown.text import comparable, split_lines
 from stage_discuss.protocol import filenames
+from stage_discuss.protocol.header import first_link
 from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.protocol.parse.header import first_link
 from stage_discuss.store import files, git
 from stage_discuss.store.workspace import Workspace, locate, log_path, markdown_files, record_path
 
@@ -123,9 +123,9 @@ def matching(part: str, known: list[Found]) -> list[Found]:
     exact = [found for found in known if filenames.topic_of(found.path.name) in (slug, part)]
     if exact and "/" not in part:
         return [found for found in exact if found.is_open] or exact
-    parts = {fold(part), fold(part).replace(" ", "-")}
-    named = [found for found in known if any(p in fold(found.path.name) for p in parts)]
-    return named or [found for found in known if fold(part) in fold(found.title)]
+    parts = {comparable(part), comparable(part).replace(" ", "-")}
+    named = [found for found in known if any(p in comparable(found.path.name) for p in parts)]
+    return named or [found for found in known if comparable(part) in comparable(found.title)]
 
 
 def _listed(workspace: Workspace, known: list[Found]) -> str:

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.text import fenced, id_list, unix
+from stage_discuss.markdown.escaping import as_code_block
+from stage_discuss.markdown.text import normalize_newlines
+from stage_discuss.protocol.model import id_list
 from stage_discuss.store import files
 from stage_discuss.store.settings import Settings
 
@@ -47,7 +49,7 @@ def names(settings: Settings, kind: str) -> list[str]:
 
 
 def source(settings: Settings, name: str) -> str:
-    return unix(files.read_text(_find(settings, name) or TEMPLATES / name).text)
+    return normalize_newlines(files.read_text(_find(settings, name) or TEMPLATES / name).text)
 
 
 def render(settings: Settings, template: str, /, **values: object) -> str:
@@ -61,7 +63,7 @@ def render(settings: Settings, template: str, /, **values: object) -> str:
     environment = SandboxedEnvironment(
         loader=FunctionLoader(load), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"ids": id_list, "fenced": fenced}
+    environment.filters |= {"ids": id_list, "fenced": as_code_block}
     try:
         return environment.get_template(template).render(values).strip("\n")
     except DiscussError:
@@ -82,7 +84,7 @@ def _described(settings: Settings, kind: str, name: str) -> tuple[dict[str, Any]
         raise DiscussError(
             f"no {kind} is named {name!r}. {nearest(name, names(settings, kind + 's'))}"
         )
-    text, handler = unix(files.read_text(path).text).lstrip(), YAMLHandler()
+    text, handler = normalize_newlines(files.read_text(path).text).lstrip(), YAMLHandler()
     try:
         # `frontmatter.loads` would drop a block that is no mapping without a word.
         head, body = handler.split(text) if handler.detect(text) else ("", text)

@@ -11,7 +11,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.text import counted, digest, split_lines
+from stage_discuss.markdown.text import digest, plural, split_lines
 from stage_discuss.protocol.citations import Citation
 from stage_discuss.store import files
 from stage_discuss.store.workspace import Workspace, component_of
@@ -96,7 +96,7 @@ class Sources:
             if name and not 1 <= citation.first <= citation.last <= count:
                 yield (
                     citation.line,
-                    f"{citation} is cited, but {name} has {counted(count, 'line')}.",
+                    f"{citation} is cited, but {name} has {plural(count, 'line')}.",
                 )
             elif not name and self._is_missing(citation.path):
                 yield citation.line, f"{citation} is cited, but there is no such file."

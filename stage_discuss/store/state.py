@@ -7,13 +7,14 @@ from pathlib import Path
 
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.text import line_end, trim
+from stage_discuss.markdown.edits import Edit, apply_edits
+from stage_discuss.markdown.text import join_lines, line_end
 from stage_discuss.protocol import append_only, standings, turns
-from stage_discuss.protocol.citations import Citation, cited_in
-from stage_discuss.protocol.edits import Edit, apply
-from stage_discuss.protocol.model import Discussion, Round
+from stage_discuss.protocol.citations import Citation, citations_in
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.protocol.participants import Who, choose
+from stage_discuss.protocol.participants import Participant, choose_participant
 from stage_discuss.rules.check import check, first_unrecordable
 from stage_discuss.rules.registry import Finding
 from stage_discuss.rules.subject import Subject
@@ -55,7 +56,7 @@ class State:
         return State(self.workspace, self.path, raw, self.history, self.commit, same)
 
     def edited(self, *edits: Edit) -> "State":
-        return self.revised(apply(self.file.text, edits))
+        return self.revised(apply_edits(self.file.text, edits))
 
     def with_history(self, history: History) -> "State":
         return State(self.workspace, self.path, self.raw, history, self.commit, self.discussion)
@@ -65,24 +66,24 @@ class State:
         return find.handle(self.workspace, self.path)
 
     @cached_property
-    def user(self) -> Who:
+    def user(self) -> Participant:
         """The person at the keyboard, by git's user name."""
         name = re.sub("[,，、=()（）]", " ", git.user_name(self.workspace.root))
         try:
-            return choose(f"{name} (user)")
+            return choose_participant(f"{name} (user)")
         except DiscussError:
-            return Who("User", "user")
+            return Participant("User", "user")
 
     def command(self, name: str, options: str = "") -> str:
         return f"discuss {name} {self.handle} {options}".rstrip()
 
     @cached_property
     def trails(self) -> dict[int, standings.Trail]:
-        return standings.trails(self.discussion)
+        return self.discussion.trails
 
     @cached_property
     def turn(self) -> turns.Turn | None:
-        return turns.next_turn(self.discussion, self.trails)
+        return turns.next_turn(self.discussion)
 
     @property
     def open_trails(self) -> list[standings.Trail]:
@@ -100,8 +101,8 @@ class State:
             with files.naming(f"{self.name}, as committed"):
                 text = files.decode(self.commit, f"{self.name}, as committed").text
                 old = self.discussion if text == self.file.text else parse(text)
-            baseline = append_only.committed(old, self.discussion)
-        breaches = append_only.breaches(self.discussion, baseline)
+            baseline = append_only.committed_baseline(old, self.discussion)
+        breaches = append_only.find_violations(self.discussion, baseline)
         sections = () if self._mode_problem else self.mode.sections
         return Subject(self.name, self.discussion, self.trails, baseline, breaches, sections)
 
@@ -154,13 +155,13 @@ class State:
             )
 
     def citations(self, round_: Round) -> list[Citation]:
-        return cited_in(self.discussion, round_.start, round_.end)
+        return citations_in(self.discussion, round_)
 
     def digest_of(self, round_: Round) -> str:
         return append_only.fingerprint(self.discussion.source(round_))
 
     def round_event(self, round_: Round, sealed: bool) -> Event:
-        record = append_only.recorded(self.discussion, round_, sealed)
+        record = append_only.record_of(round_, sealed)
         event = {"event": "round", "position": round_.position, **record._asdict()}
         if record.digest not in self.history.cited:
             event["cited"] = self.sources.marks(self.citations(round_))
@@ -173,7 +174,7 @@ class State:
             ended = len(discussion.rounds)
         return {
             "event": "head",
-            "text": trim(discussion.lines[: discussion.head_end]),
+            "text": join_lines(discussion.lines[: discussion.head_end]),
             "context": discussion.body(discussion.context),
             "ended_after": None if discussion.is_open else ended,
             "encoding": self.file.encoding,

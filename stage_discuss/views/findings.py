@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stage_discuss.markdown.text import visible
+from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.rules.registry import Finding
 
 _COLOURS = {"error": "31", "warning": "33"}
@@ -13,10 +13,12 @@ def as_text(finding: Finding, path: str | None = None, colour: bool = False) -> 
     label = f"{finding.severity}[{finding.rule}]"
     label = f"\x1b[{_COLOURS[finding.severity]}m{label}\x1b[0m" if colour else label
     place, message = (
-        visible(text).replace("\n", "\\n")
+        escape_controls(text).replace("\n", "\\n")
         for text in (path or finding.path, f"{finding.problem} {finding.fix}")
     )
-    detail = "".join(f"\n    | {line}" for line in visible(finding.detail).split("\n") if line)
+    detail = "".join(
+        f"\n    | {line}" for line in escape_controls(finding.detail).split("\n") if line
+    )
     return f"{place}:{finding.line}:{finding.column}: {label} {message}{detail}"
 
 
@@ -27,7 +29,7 @@ def as_data(finding: Finding) -> dict[str, Any]:
 
 def as_annotation(finding: Finding) -> str:
     def escaped(text: str, more: str = "") -> str:
-        return "".join(f"%{ord(c):02X}" if c in f"%\n{more}" else c for c in visible(text))
+        return "".join(f"%{ord(c):02X}" if c in f"%\n{more}" else c for c in escape_controls(text))
 
     where = f"file={escaped(finding.path, ':,')},line={finding.line},col={finding.column}"
     return f"::{finding.severity} {where},title={finding.rule}::{escaped(finding.message)}"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from stage_discuss.errors import DiscussError
 from stage_discuss.evidence import excerpts as evidence
 from stage_discuss.operations.listing import survey
-from stage_discuss.protocol.participants import Who
+from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.store.find import FileArgument
 from stage_discuss.store.state import State
@@ -29,7 +29,7 @@ def of_states(states: list[State]) -> Data:
     return {"version": 1, "discussions": list(map(_discussion, states))}
 
 
-def _who(who: Who | None) -> Data:
+def _who(who: Participant | None) -> Data:
     return {"name": who.name if who else None, "host": who.host if who else None}
 
 

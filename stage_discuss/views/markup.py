@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from stage_discuss.markdown.blocks import is_tame
-from stage_discuss.markdown.text import visible
+from stage_discuss.markdown.cost import renders_quickly
+from stage_discuss.markdown.escaping import escape_controls
 
 
 class _Parser(MarkdownIt):
@@ -30,8 +30,8 @@ class Renderer:
         self.in_link = False
 
     def block(self, text: str) -> Markup:
-        text = visible(text)
-        if not is_tame(text):
+        text = escape_controls(text)
+        if not renders_quickly(text):
             return Markup("<pre>{}</pre>").format(text)
         return Markup(self.parser.render(text))
 

@@ -12,9 +12,10 @@ from markupsafe import Markup
 
 from stage_discuss.evidence import excerpts as evidence
 from stage_discuss.evidence import references
-from stage_discuss.markdown.text import counted, first_words, visible
+from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.text import plural, shorten
+from stage_discuss.protocol.header import first_link
 from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.parse.header import first_link
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.records.plan import relative
 from stage_discuss.store import find
@@ -85,7 +86,7 @@ class Article:
         known = [usage.get(self.state.digest_of(round_), {}) for round_ in rounds] if usage else []
         costs = [each["cost"] for each in known if each.get("cost") is not None]
         tokens = sum(each.get("tokens") or 0 for each in known)
-        parts = [counted(tokens, "token")] * bool(tokens) + [f"${sum(costs):.4f}"] * bool(costs)
+        parts = [plural(tokens, "token")] * bool(tokens) + [f"${sum(costs):.4f}"] * bool(costs)
         return ", ".join(parts) + " where known" * (
             bool(parts) and len(costs) not in (0, len(rounds))
         )
@@ -119,9 +120,9 @@ def page(states: Sequence[State], folder: Path) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: value if isinstance(value, Markup) else visible(str(value)),
+        finalize=lambda value: value if isinstance(value, Markup) else escape_controls(str(value)),
     )
-    environment.filters |= {"brief": first_words, "counted": counted}
+    environment.filters |= {"brief": shorten, "counted": plural}
     script, style = ((home / name).read_text("utf-8") for name in ("filters.js", "style.css"))
     prefixes = [f"d{number}-" if len(states) > 1 else "" for number in range(1, len(states) + 1)]
     html = environment.get_template("page.html").render(

@@ -7,10 +7,11 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from stage_discuss.markdown.text import counted, first_words, one_line, visible
+from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.text import one_line, plural, shorten
 from stage_discuss.operations.listing import matching
 from stage_discuss.prompts.anonymous import letter
-from stage_discuss.protocol.participants import Who
+from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.store.state import State
 from stage_discuss.views import wording
@@ -30,7 +31,7 @@ _LEAST_CLAIM = 22  # columns
 
 
 def _text(text: str, style: str = "") -> Text:
-    return Text(visible(one_line(text)), style)
+    return Text(escape_controls(one_line(text)), style)
 
 
 def _lines(console: Console, lines: Iterable[str], indent: int = 0) -> None:
@@ -39,7 +40,7 @@ def _lines(console: Console, lines: Iterable[str], indent: int = 0) -> None:
 
 
 def _fitted(text: str, width: int) -> str:
-    text = visible(first_words(text, width * 2))
+    text = escape_controls(shorten(text, width * 2))
     return text if cell_len(text) <= width else set_cell_size(text, width - 1).rstrip() + "…"
 
 
@@ -48,12 +49,12 @@ def one(console: Console, state: State, only: Sequence[int] | None = None) -> No
     discussion = state.discussion
     console.print(_text(discussion.header.title or state.path.name, "bold"))
     console.print(_text(state.name, "dim"), soft_wrap=True)
-    rounds = counted(len(discussion.rounds), "round")
+    rounds = plural(len(discussion.rounds), "round")
     _lines(
         console, [f"{discussion.header.status or 'no status'} · {rounds} · {wording.tally(state)}"]
     )
     console.print()
-    people: dict[str, Who | None] = {
+    people: dict[str, Participant | None] = {
         letter(n): who for n, who in enumerate(discussion.participants)
     }
     _lines(
@@ -73,12 +74,13 @@ def one(console: Console, state: State, only: Sequence[int] | None = None) -> No
     _lines(console, [*wording.cautions(state), wording.turn(state)])
     for number, command in enumerate(wording.next_commands(state)):
         console.print(
-            Text(("  or: " if number else "Next: ") + visible(command), "bold"), soft_wrap=True
+            Text(("  or: " if number else "Next: ") + escape_controls(command), "bold"),
+            soft_wrap=True,
         )
 
 
 def _grid(
-    console: Console, state: State, trails: list[Trail], people: dict[str, Who | None]
+    console: Console, state: State, trails: list[Trail], people: dict[str, Participant | None]
 ) -> None:
     """Laid out by hand, a line at a time: a Rich table takes seconds for thousands of rows."""
     turn = state.turn
@@ -115,10 +117,10 @@ def _grid(
         )
 
 
-def _cell(trail: Trail, who: Who | None, owes: bool) -> tuple[str, str]:
+def _cell(trail: Trail, who: Participant | None, owes: bool) -> tuple[str, str]:
     """Someone's latest word on a point, and `*` if it is a change. None stands for the user."""
 
-    def is_them(other: Who) -> bool:
+    def is_them(other: Participant) -> bool:
         return other.is_user if who is None else other == who
 
     said = next((response for response in reversed(trail.responses) if is_them(response.who)), None)
@@ -132,13 +134,13 @@ def many(console: Console, states: Sequence[State], search: str = "") -> None:
     for state in states:
         discussion = state.discussion
         console.print(_text(state.name, "bold"), soft_wrap=True)
-        rounds = counted(len(discussion.rounds), "round")
+        rounds = plural(len(discussion.rounds), "round")
         lines = [
             discussion.header.title,
             f"{discussion.header.status} · {rounds} · {wording.tally(state)}",
         ]
         for number in matching(state, search) if search else ():
             trail = state.trails[number]
-            lines.append(f"P{number} ({trail.standing}): {first_words(trail.point.text, 130)}")
+            lines.append(f"P{number} ({trail.standing}): {shorten(trail.point.text, 130)}")
         _lines(console, [*lines, wording.turn(state)], 2)
         console.print()

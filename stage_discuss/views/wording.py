@@ -6,8 +6,8 @@ from textwrap import fill, indent
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.evidence import excerpts as evidence
-from stage_discuss.markdown.text import counted, first_words, id_list, one_line
-from stage_discuss.protocol.model import Point, Response
+from stage_discuss.markdown.text import one_line, plural, shorten
+from stage_discuss.protocol.model import Point, Response, id_list
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.store.state import State
 
@@ -65,7 +65,7 @@ def cautions(state: State) -> Iterator[str]:
     for number, citations in evidence.changed(state).items():
         yield f"P{number} cites lines that have changed since: {', '.join(citations)}"
     if state.errors:
-        yield f"The file has {counted(len(state.errors), 'error')}."
+        yield f"The file has {plural(len(state.errors), 'error')}."
 
 
 def movements(before: State, after: State) -> Iterator[str]:
@@ -73,7 +73,7 @@ def movements(before: State, after: State) -> Iterator[str]:
     for number, now in after.trails.items():
         was = before.trails.get(number)
         if was is None:
-            yield f"P{number} new: {first_words(now.point.claim, 60)}"
+            yield f"P{number} new: {shorten(now.point.claim, 60)}"
         elif was.standing != now.standing:
             yield f"P{number} {was.standing} -> {now.standing}"
 
@@ -93,7 +93,7 @@ def shown(state: State, what: str) -> str:
         if round_ := next((r for r in discussion.rounds if r.number == int(digits)), None):
             return discussion.source(round_)
         raise DiscussError(
-            f"{state.name} has no Round {digits}; it has {counted(len(discussion.rounds), 'round')}"
+            f"{state.name} has no Round {digits}; it has {plural(len(discussion.rounds), 'round')}"
         )
     trail = state.trails.get(int(digits))
     if trail is None:
@@ -101,7 +101,7 @@ def shown(state: State, what: str) -> str:
             f"{state.name} has no P{digits}; `{state.command('status')}` lists its points"
         )
     parts = [f"{trail.point.id}: {standing(trail)}"]
-    for said in trail.sayings:
+    for said in trail.statements:
         what = (
             "raised it"
             if isinstance(said, Point)

@@ -1,7 +1,7 @@
 import pytest
 from support import PEOPLE, A, B, C, text, trails
 
-from stage_discuss.protocol import standings, turns
+from stage_discuss.protocol import turns
 from stage_discuss.protocol.parse.discussion import parse
 
 
@@ -70,7 +70,7 @@ def test_stalled(story, stalled):
 
 def turn(written):
     whole = parse(written)
-    found = turns.next_turn(whole, standings.trails(whole))
+    found = turns.next_turn(whole)
     return found and (found.round, found.who and str(found.who), found.owes)
 
 
@@ -115,5 +115,5 @@ def test_before_any_model_has_spoken():
 )
 def test_gaps(story, extra, expected):
     whole = parse(text(*rounds(story), extra=extra))
-    found = [(str(r.signer), r.number) for r, _ in turns.gaps(whole, standings.trails(whole))]
+    found = [(str(r.signer), r.number) for r, _ in turns.find_gaps(whole)]
     assert found == [(PEOPLE[key], number) for key, number in expected]

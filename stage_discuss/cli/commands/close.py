@@ -1,7 +1,7 @@
 import click
 
 from stage_discuss.cli import console, shared
-from stage_discuss.markdown.text import counted
+from stage_discuss.markdown.text import plural
 from stage_discuss.operations.ending import close
 
 
@@ -11,7 +11,7 @@ from stage_discuss.operations.ending import close
 def command(file: str | None, reason: str) -> None:
     """End a discussion without a conclusion, and list its open points under the header."""
     state, remarks = close(file, reason)
-    still = counted(len(state.open_trails), "point")
+    still = plural(len(state.open_trails), "point")
     console.tell(
         f"Closed {state.name} with {still} open. `{state.command('reopen')}` takes that back."
     )

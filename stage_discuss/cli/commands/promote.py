@@ -4,7 +4,8 @@ import click
 
 from stage_discuss.cli import console, shared
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.text import first_words, visible
+from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.text import shorten
 from stage_discuss.operations.promote import Promotion, promote
 from stage_discuss.records.places import Undecided
 from stage_discuss.records.plan import STATUSES, STYLES
@@ -117,10 +118,10 @@ def _preview(path: find.FileArgument, decision: str, options: dict[str, Any]) ->
 
 def _edited(state: State) -> str:
     points = (
-        f"- {t.point.id} ({t.standing}): {first_words(t.point.text, 200)}"
+        f"- {t.point.id} ({t.standing}): {shorten(t.point.text, 200)}"
         for t in state.trails.values()
     )
-    draft = visible(
+    draft = escape_controls(
         "\n".join(["", "", _SCISSORS, "", f"# {state.discussion.header.title}", "", *points, ""])
     )
     text = (click.edit(draft, extension=".md", require_save=False) or "").replace("\r\n", "\n")

@@ -10,7 +10,7 @@ from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.add import add
 from stage_discuss.operations.handoff import handoff
 from stage_discuss.operations.preconditions import require_intact, require_open
-from stage_discuss.operations.start import model
+from stage_discuss.protocol.participants import choose_model
 from stage_discuss.store import find, transaction
 from stage_discuss.store.state import State
 from stage_discuss.views import wording
@@ -76,7 +76,11 @@ class _Relay:
 
     def _turn(self, state: State) -> bool:
         to, self.to = [self.to] if self.to else [], None
-        who = model(to[0], state.discussion.participants) if to else state.turn and state.turn.who
+        who = (
+            choose_model(to[0], state.discussion.participants)
+            if to
+            else state.turn and state.turn.who
+        )
         has_spoken = any(round_.signer == who for round_ in state.discussion.rounds)
         options: dict[str, Any] = self.options | {"blind": self.options["blind"] and not has_spoken}
         try:
@@ -153,7 +157,7 @@ class _Relay:
         ).strip():
             numbered = {str(number): str(who) for number, who in enumerate(people, 1)}
             try:
-                self.to = str(model(numbered.get(typed, typed), people))
+                self.to = str(choose_model(numbered.get(typed, typed), people))
                 return True
             except DiscussError as error:
                 console.tell(str(error))

@@ -12,7 +12,7 @@ from stage_discuss.cli.keyboard import keyboard
 from stage_discuss.cli.progress import Progress
 from stage_discuss.cli.steering import steer
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.text import counted
+from stage_discuss.markdown.text import plural
 from stage_discuss.operations.handoff import handoff, with_mode
 from stage_discuss.operations.preconditions import require_open, require_sound
 from stage_discuss.store import find, transaction
@@ -93,7 +93,7 @@ def command(
         )
     _approve(state, agents, yes)
     console.tell(
-        f"At most {counted(limits.rounds, 'round')} each for "
+        f"At most {plural(limits.rounds, 'round')} each for "
         f"{', '.join(agent.name for agent in agents)}."
     )
     for name in ("SIGTERM", "SIGHUP"):  # so that the agents are stopped too

@@ -6,7 +6,7 @@ import click
 
 from stage_discuss.cli import console, shared
 from stage_discuss.operations.listing import Survey, matching, survey
-from stage_discuss.protocol.parse.header import STATUSES
+from stage_discuss.protocol.header import STATUSES
 from stage_discuss.views import json_data
 
 

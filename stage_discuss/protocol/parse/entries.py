@@ -1,197 +1,211 @@
-"""Finding the points and responses among the blocks of one round."""
+"""Collecting the points and responses of one round, each with all of its lines."""
 
 import re
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.markdown.blocks import Block
-from stage_discuss.markdown.text import has_words, plain, trim
-from stage_discuss.protocol.parse.headings import SectionKind, section_kind, split_heading
-from stage_discuss.protocol.parse.phrases import Lead, read_lead, read_said, starts_with_verb
-from stage_discuss.protocol.parse.segments import Form, Piece, item_text, pieces
+from stage_discuss.markdown.lists import is_numbered, item_text
+from stage_discuss.markdown.text import join_lines, strip_emphasis
+from stage_discuss.protocol.model import Entry, EntryForm, EntryKind, LeadingIds, Section
+from stage_discuss.protocol.parse.classify import EntryClassifier
+from stage_discuss.protocol.parse.ids import read_leading_ids
+from stage_discuss.protocol.parse.segments import Segment, split_block
+from stage_discuss.protocol.parse.verdicts import read_verdict, starts_with_verb
+from stage_discuss.protocol.vocabulary import NOTHING, SectionKind
 
-NOTHING = re.compile(
-    r"\W*+(?:(?:none|nothing)(?: (?:new|further|yet|from me|for now|this round|at this time))*"
-    r"|n/a|no (?:new |further |more )?(?:points|questions)(?: [\w ]{1,30})?)?\W*+(?:\. .*)?",
-    re.IGNORECASE,
-)
-
-
-class Section(NamedTuple):
-    title: str
-    kind: SectionKind
-    level: int
-    start: int
-    end: int
+_NOTHING = re.compile(rf"\W*+(?:{NOTHING})?\W*+(?:\. .*)?", re.IGNORECASE)
+_MOST_LINES_BEFORE_A_REASON = 20
 
 
-@dataclass
-class Entry:
-    """A point or a response as it was written. A point without an ID has no lead."""
-
-    kind: Literal["point", "response"]
-    form: Form
-    lead: Lead | None
-    start: int
-    end: int
-    text: str  # what follows the IDs
-    more: list[str] = field(default_factory=list, repr=False)
+class RoundContent(NamedTuple):
+    entries: list[Entry]
+    has_questions: bool
 
 
-def read_sections(scan: Sequence[str], blocks: Sequence[Block], end: int) -> list[Section]:
-    """The sections among `blocks`, each running to the next heading of its level or above."""
-    sections: list[Section] = []
-    open_: list[int] = []
-    for block in blocks:
-        if block.kind != "heading":
-            continue
-        level, title = split_heading(scan[block.start])
-        while open_ and sections[open_[-1]].level >= level:
-            closed = open_.pop()
-            sections[closed] = sections[closed]._replace(end=block.start)
-        open_.append(len(sections))
-        sections.append(Section(title, section_kind(title), level, block.start, end))
-    return sections
+def read_content(
+    lines: Sequence[str],
+    blocks: Sequence[Block],
+    sections: Sequence[Section],
+    earlier_ids: Container[int],
+) -> RoundContent:
+    """Read one round's blocks. `earlier_ids` are those that earlier rounds raised."""
+    return _EntryReader(lines, sections, earlier_ids).read(blocks)
 
 
-class EntryReader:
-    """Walks one round's blocks. `taken` holds the IDs raised in earlier rounds."""
+class _OpenEntry:
+    """An entry that the segments below it may still add lines to."""
 
-    def __init__(self, lines: Sequence[str], sections: Sequence[Section], taken: Container[int]):
+    def __init__(self, kind: EntryKind, form: EntryForm, ids: LeadingIds | None, first: Segment):
+        self.kind = kind
+        self.form = form
+        self.ids = ids
+        self.start = first.start
+        self.end = first.end
+        self.text = ids.rest if ids else first.text
+        self.more_lines: list[str] = []
+
+    def is_continued_by(self, segment: Segment, lines: Sequence[str]) -> bool:
+        if self.form == "row":
+            return False
+        if self.form == "item":
+            return self._introduces_steps(lines) and _is_step(segment, lines)
+        if self.form == "heading" or self.kind == "point" or segment.form != "line":
+            return True
+        # A bare response takes the next paragraph only while it lacks its reason.
+        if len(self.more_lines) >= _MOST_LINES_BEFORE_A_REASON:
+            return False
+        return not read_verdict("\n".join([self.text, *self.more_lines])).reason
+
+    def _introduces_steps(self, lines: Sequence[str]) -> bool:
+        """A bullet that ends in a colon takes the numbered items below it, even unindented."""
+        return self.text.rstrip("* ").endswith(":") and not is_numbered(lines[self.start])
+
+    def finish(self) -> Entry:
+        return Entry(self.kind, self.form, self.ids, self.start, self.end, self._whole_text())
+
+    def _whole_text(self) -> str:
+        body = join_lines(self.more_lines)
+        if body and self.kind == "response" and (text := self._with_verb_moved_up(body)):
+            return text
+        if body and self.form == "heading":
+            return self._heading_with_body(body)
+        return join_lines([self.text, *self.more_lines])
+
+    def _with_verb_moved_up(self, body: str) -> str:
+        """When a title or a quote stands between the IDs and the verb, it moves to the end."""
+        if self.text and (self.form != "heading" or starts_with_verb(self.text)):
+            return ""
+        lines = body.split("\n")
+        unquoted = (number for number, line in enumerate(lines) if not _is_blank_or_quote(line))
+        first = next(unquoted, 0)
+        verdict = item_text([lines[first]])
+        repeated_ids = read_leading_ids(verdict)
+        if repeated_ids and not repeated_ids.ranges[0].part:
+            verdict = repeated_ids.rest
+        if not starts_with_verb(verdict):
+            return ""
+        title = join_lines([self.text, *lines[:first]])
+        return join_lines([verdict, *lines[first + 1 :], "", title])
+
+    def _heading_with_body(self, body: str) -> str:
+        lacks_reason = self.kind == "response" and not read_verdict(self.text).reason
+        is_prose = re.match(r"[\w\"“]|\*\*|`(?!``)", body) is not None
+        body_completes_it = is_prose and (lacks_reason or not self.text)
+        if not body_completes_it:
+            return join_lines([self.text, "", body])
+        if phrase := self.text.rstrip(":. "):
+            return f"{phrase}: {body}"
+        return body
+
+
+def _is_step(segment: Segment, lines: Sequence[str]) -> bool:
+    return segment.form == "item" and is_numbered(lines[segment.start])
+
+
+def _is_blank_or_quote(line: str) -> bool:
+    return not line.strip() or line.lstrip().startswith(">")
+
+
+def _says_nothing(text: str) -> bool:
+    return _NOTHING.fullmatch(strip_emphasis(text)) is not None
+
+
+class _EntryReader:
+    def __init__(
+        self, lines: Sequence[str], sections: Sequence[Section], earlier_ids: Container[int]
+    ) -> None:
         self.lines = lines
-        self.headings = {section.start: section for section in sections}
-        self.kinds = {section.kind for section in sections}
-        self.taken = taken
-        self.raised: set[int] = set()
-        self.stack: list[Section] = []
-        self.entries: list[Entry] = []
-        self.current: Entry | None = None
-        self.asks = False
+        self.section_at = {section.start: section for section in sections}
+        self.classifier = EntryClassifier({section.kind for section in sections}, earlier_ids)
+        self.enclosing: list[Section] = []  # the sections around this place, the innermost last
+        self.entries: list[_OpenEntry] = []
+        self.current: _OpenEntry | None = None
+        self.has_questions = False
 
-    def read(self, blocks: Sequence[Block]) -> list[Entry]:
+    def read(self, blocks: Sequence[Block]) -> RoundContent:
         for block in blocks:
-            if block.kind == "heading":
-                self._heading(self.headings[block.start])
-            elif block.kind == "rule":
-                self.current = None
-            elif (place := self._place()) in ("questions", "answers"):
-                text = item_text(self.lines[block.start : block.end])
-                self.asks |= place == "questions" and not NOTHING.fullmatch(plain(text))
-            else:
-                for piece in pieces(self.lines, block):
-                    self._piece(piece)
-        for entry in self.entries:
-            _finish(entry)
-        return [entry for entry in self.entries if not self._is_mere_title(entry)]
+            self._read_block(block)
+        entries = [entry.finish() for entry in self.entries]
+        entries = [entry for entry in entries if not self._is_only_a_title(entry)]
+        return RoundContent(entries, self.has_questions)
 
-    def _is_mere_title(self, entry: Entry) -> bool:
+    def _is_only_a_title(self, entry: Entry) -> bool:
         """Outside Responses, `### P2: the expiry` is a response only when a verb follows it."""
-        is_guess = entry.form == "heading" and "responses" not in self.kinds
-        return is_guess and entry.kind == "response" and not starts_with_verb(entry.text)
+        if entry.form != "heading" or entry.kind != "response":
+            return False
+        return not self.classifier.has_responses_section and not starts_with_verb(entry.text)
 
-    def _place(self) -> SectionKind:
-        kinds = (section.kind for section in reversed(self.stack))
-        return next((kind for kind in kinds if kind not in ("other", "context")), "other")
+    def _section_kind(self) -> SectionKind:
+        for section in reversed(self.enclosing):
+            if section.kind not in ("other", "context"):
+                return section.kind
+        return "other"
 
-    def _heading(self, section: Section) -> None:
+    def _read_block(self, block: Block) -> None:
+        section = self._section_kind()
+        if block.kind == "heading":
+            self._read_heading(self.section_at[block.start])
+        elif block.kind == "rule":
+            self.current = None
+        elif section == "questions":
+            if not _says_nothing(item_text(self.lines[block.start : block.end])):
+                self.has_questions = True
+        elif section != "answers":
+            for segment in split_block(self.lines, block):
+                self._read_segment(segment, section)
+
+    def _read_heading(self, section: Section) -> None:
         title = re.sub(r"^\d{1,3}[.)] ", "", section.title)
-        is_entry = read_lead(title) is not None
-        while self.stack and self.stack[-1].level >= section.level:
-            if is_entry and self.stack[-1].kind in ("responses", "points"):
+        is_entry = read_leading_ids(title) is not None
+        while self.enclosing and self.enclosing[-1].level >= section.level:
+            # `### P1` stays inside `### Responses`, although their levels are equal.
+            if is_entry and self.enclosing[-1].kind in ("responses", "points"):
                 break
-            self.stack.pop()
-        self.current = None
-        if not is_entry:
-            self.stack.append(section)
-        elif self._place() not in ("questions", "answers"):
-            self._piece(Piece("heading", section.start, section.start + 1, title))
+            self.enclosing.pop()
 
-    def _piece(self, piece: Piece) -> None:
-        lead = read_lead(piece.text) if piece.form else None
-        kind = self._kind(piece, lead) if lead else None
-        current = self.current
-        if current and current.form == "heading" and piece.form != "heading":
-            # Under `#### P1`, a line that starts with P1 again belongs to it.
-            assert current.lead
-            if lead and lead.refs[0].first == current.lead.refs[0].first:
-                kind = None
-        if kind and lead and piece.form:
-            self.current = Entry(kind, piece.form, lead, piece.start, piece.end, lead.rest)
-            self.entries.append(self.current)
-            limits.check(len(self.entries), limits.ENTRIES, "points and responses in one round")
-            if kind == "point":
-                self.raised.add(lead.refs[0].first)
-        elif current and _continues(current, piece, self.lines):
-            current.more += self.lines[current.end : piece.end]
-            current.end = piece.end
+        self.current = None
+        around = self._section_kind()
+        if not is_entry:
+            self.enclosing.append(section)
+        elif around not in ("questions", "answers"):
+            self._read_segment(Segment("heading", section.start, section.start + 1, title), around)
+
+    def _read_segment(self, segment: Segment, section: SectionKind) -> None:
+        if entry := self._entry_with_ids(segment, section):
+            self._begin(entry)
+        elif self.current and self.current.is_continued_by(segment, self.lines):
+            self.current.more_lines += self.lines[self.current.end : segment.end]
+            self.current.end = segment.end
+        elif section == "points" and segment.form == "item" and not _says_nothing(segment.text):
+            self._begin(_OpenEntry("point", "item", None, segment))
         else:
             self.current = None
-            nameless = piece.form == "item" and not NOTHING.fullmatch(plain(piece.text))
-            if nameless and self._place() == "points":
-                self.current = Entry("point", "item", None, piece.start, piece.end, piece.text)
-                self.entries.append(self.current)
 
-    def _kind(self, piece: Piece, lead: Lead) -> Literal["point", "response"] | None:
-        place, ref = self._place(), lead.refs[0]
-        single = len(lead.refs) == 1 and ref.first == ref.last and not ref.part
-        free = ref.first not in self.taken and ref.first not in self.raised
-        if place == "responses" and not free and piece.form != "line":
-            return "response"
-        verb = not (place == "points" and free) and starts_with_verb(lead.rest)
-        if place == "points":
-            if verb and not free and "responses" not in self.kinds:
-                return "response"
-            follows = ref.first == 1 or any(ref.first - 1 in s for s in (self.taken, self.raised))
-            return "point" if single and (lead.separated or (free and follows)) else None
-        if single and free and not verb and lead.separated and "points" not in self.kinds:
-            return "point"
-        if place == "responses":
-            return "response" if verb or piece.form != "line" or self._is_head(lead) else None
-        if "responses" in self.kinds:
+    def _entry_with_ids(self, segment: Segment, section: SectionKind) -> _OpenEntry | None:
+        if segment.form is None:
             return None
-        may_follow = not free and (piece.form == "heading" or not has_words(lead.rest))
-        return "response" if verb or may_follow else None
+        ids = read_leading_ids(segment.text)
+        if ids is None or self._repeats_its_heading(segment, ids):
+            return None
+        kind = self.classifier.classify(segment.form, ids, section)
+        if kind is None:
+            return None
+        return _OpenEntry(kind, segment.form, ids, segment)
 
-    def _is_head(self, lead: Lead) -> bool:
-        """Whether a bare line without a verb is a failed response, rather than prose."""
-        return lead.separated or len(read_said(lead.rest).phrase.split()) <= 3
+    def _repeats_its_heading(self, segment: Segment, ids: LeadingIds) -> bool:
+        """Under `#### P1`, a line that starts with P1 again belongs to that entry."""
+        above = self.current
+        if above is None or above.form != "heading" or segment.form == "heading":
+            return False
+        return above.ids is not None and above.ids.first == ids.first
 
-
-def _continues(entry: Entry, piece: Piece, lines: Sequence[str]) -> bool:
-    """Whether a piece that is no entry itself belongs to the entry above it."""
-    if entry.form == "row":
-        return False
-    if entry.form == "item":
-        steps = piece.form == "item" and lines[piece.start].lstrip()[:1].isdigit()
-        bulleted = not lines[entry.start].lstrip()[:1].isdigit()
-        return steps and bulleted and entry.text.rstrip("* ").endswith(":")
-    if entry.form == "heading" or entry.kind == "point" or piece.form != "line":
-        return True
-    # A bare response takes the next paragraph only while it lacks its reason.
-    return len(entry.more) < 20 and not read_said("\n".join([entry.text, *entry.more])).reason
-
-
-def _finish(entry: Entry) -> None:
-    """Join an entry's lines. A title may stand between a response's IDs and its verb."""
-    body = trim(entry.more)
-    if entry.kind == "response" and body and not starts_with_verb(entry.text):
-        lines = body.split("\n")
-        first = next((n for n, line in enumerate(lines) if line.strip()[:1] not in ">"), 0)
-        said = item_text(lines[first : first + 1])
-        again = read_lead(said)
-        said = again.rest if again and not again.refs[0].part else said
-        if starts_with_verb(said) and (entry.form == "heading" or not entry.text):
-            aside = trim([entry.text, *lines[:first]])
-            entry.text = trim([said, *lines[first + 1 :], "", aside])
+    def _begin(self, entry: _OpenEntry) -> None:
+        self.current = entry
+        self.entries.append(entry)
+        if entry.ids is None:
             return
-    if entry.form == "heading" and body:
-        reason_follows = entry.kind == "response" and not read_said(entry.text).reason
-        if (reason_follows or not entry.text) and re.match(r"[\w\"“]|\*\*|`(?!``)", body):
-            head = entry.text.rstrip(":. ")
-            entry.text = f"{head}: {body}" if head else body
-        else:
-            entry.text = trim([entry.text, "", body])
-    else:
-        entry.text = trim([entry.text, *entry.more])
+        limits.check(len(self.entries), limits.ENTRIES, "points and responses in one round")
+        if entry.kind == "point":
+            self.classifier.raised_ids.add(entry.ids.first)

@@ -1,204 +1,142 @@
-"""The title and the `- Key: value` lines under it."""
+"""Reading the title and the `- Key: value` lines under it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from stage_discuss.markdown.blocks import Block
-from stage_discuss.markdown.text import DASHES, fold, one_line, plain
-from stage_discuss.protocol.parse.headings import read_heading, section_kind, split_heading
-from stage_discuss.protocol.parse.segments import BULLET
-from stage_discuss.protocol.participants import Who, read_list, read_who
+from stage_discuss.markdown.front_matter import FrontMatter
+from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.lists import read_marker, without_marker
+from stage_discuss.markdown.text import comparable, one_line
+from stage_discuss.protocol.header import KEYS, Field, Header
+from stage_discuss.protocol.parse.round_headings import read_round_title
 
-STATUSES = ("open", "settled", "closed")
-KEYS = (
-    "status", "participants", "settle criterion", "mode", "references", "branched from",
-    "left", "alias", "waived", "promoted to", "earlier record",
-)  # fmt: skip
-
-_SPELLINGS = {"settle criteria": "settle criterion", "participant": "participants"}
+_OTHER_SPELLINGS = {"settle criteria": "settle criterion", "participant": "participants"}
 _FIELD = re.compile(
-    r"[^\w>]{0,8}+([^\W\d_][\w -]{0,30}?)[*_`]{0,3} ?[:：](?:[*_`]{1,3}(?=\s|$))?(.*)"
-)
-_WAIVER = re.compile(rf"(?i)([a-z{DASHES}]{{1,40}}) in round (\d{{1,9}})\W*(.*)")
-_LINK = (
-    r"\]\(<([^<>]++)>\)|\]\(([^()\s]++)\)|(https?://[^\s<>]++)"
-    r"|(?<![\w./#%-])((?=[\w./-]*?(?:\.[a-zA-Z]{2,5}\b|/.*/))[\w./#%-]{3,300}+)"
+    r"[^\w>]{0,8}+(?P<key>[^\W\d_][\w -]{0,30}?)[*_`]{0,3} ?[:：]"
+    r"(?:[*_`]{1,3}(?=\s|$))?(?P<value>.*)"
 )
 
 
-class Field(NamedTuple):
-    key: str
-    value: str
-    start: int
-    end: int
-    in_front_matter: bool = False
+class _Title(NamedTuple):
+    text: str
+    last_line: int | None
+    blocks_below: Sequence[Block]
 
 
-class Waiver(NamedTuple):
-    rule: str
-    round: int
-    reason: str
+def read_header(
+    lines: Sequence[str], blocks: Sequence[Block], front_matter: FrontMatter | None
+) -> Header:
+    """Read the header from the blocks of the whole file."""
+    title = _read_title(lines, blocks)
+    headings = (block.start for block in title.blocks_below if block.kind == "heading")
+    first_section = next(headings, len(lines))
+    fields = _read_field_list(lines, title.blocks_below)
+
+    if fields:
+        end = fields[-1].end
+    elif title.last_line is not None:
+        end = title.last_line + 1
+    elif front_matter:
+        end = front_matter.end
+    else:
+        end = 0
+
+    title_text = title.text
+    if front_matter:
+        for name, value, start, stop in front_matter.settings():
+            key = _standard_key(name)
+            if key == "title" and not title_text:
+                title_text = value
+            elif key in KEYS:
+                fields.append(Field(key, value, start, stop, in_front_matter=True))
+
+    below = "\n".join(lines[end:first_section]).strip()
+    return Header(title_text, title.last_line, tuple(fields), end, below)
 
 
-class Header(NamedTuple):
-    title: str
-    title_line: int | None
-    fields: tuple[Field, ...]  # those of the front matter last
-    end: int  # a new line of the header goes here
-    below: str  # the text between the header and the first section
-
-    def all(self, key: str) -> list[Field]:
-        return [field for field in self.fields if field.key == key]
-
-    def get(self, key: str) -> str:
-        return next((field.value for field in self.all(key)), "")
-
-    @property
-    def status(self) -> str:
-        return status_word(self.get("status"))
-
-    @property
-    def participants(self) -> list[Who]:
-        return [who for field in self.all("participants") for who in read_list(field.value)]
-
-    @property
-    def left(self) -> list[Who]:
-        return [who for field in self.all("left") for who in read_leavers(field.value)]
-
-    @property
-    def aliases(self) -> dict[Who, Who]:
-        pairs = (field.value.partition("=") for field in self.all("alias"))
-        return {read_who(first): read_who(second) for first, sign, second in pairs if sign}
-
-    @property
-    def waivers(self) -> list[Waiver]:
-        found = (_WAIVER.match(plain(field.value)) for field in self.all("waived"))
-        return [Waiver(fold(match[1]), int(match[2]), match[3]) for match in found if match]
-
-    @property
-    def mode(self) -> tuple[str, int]:
-        """The mode's name, and the first round that it applies to."""
-        value = fold(plain(self.get("mode")))
-        since = re.search(r"from round (\d{1,9})", value)
-        return value.partition(" ")[0], int(since[1]) if since else 1
-
-    @property
-    def record(self) -> str:
-        """Where the conclusion was promoted to: any link or path in the header or under it."""
-        others = [f.value for f in self.fields if f.key == "status" or f.key not in KEYS]
-        promoted = self.get("promoted to")
-        bare = plain(promoted) if re.fullmatch(r"[^\s<>]*[/.]\w\S*", promoted[:300]) else ""
-        places = (first_link(promoted), bare, *map(first_link, [*others, self.below]))
-        return next(filter(None, places), "")
-
-
-def first_link(text: str) -> str:
-    """The target of the first Markdown link, or else the first address or path."""
-    found = [match for line in text.split("\n") for match in re.finditer(_LINK, line[:2000])]
-    best = min(found, key=lambda match: (match.lastindex or 0) > 2, default=None)
-    return best[best.lastindex or 0].rstrip(".,") if best else ""
-
-
-def status_word(value: str) -> str:
-    found = re.search(r"[^\W\d_]+", fold(value))
-    return found[0] if found else ""
-
-
-def read_leavers(value: str) -> list[Who]:
-    """A `Left` line may give a reason after a dash."""
-    return read_list(re.split(rf"(?<=\)) [{DASHES}] ", value)[0])
-
-
-def front_matter_end(lines: Sequence[str]) -> int:
-    """The line past the YAML front matter; 0 without any."""
-    if len(lines) < 3 or lines[0].rstrip() != "---" or not re.match(r"[\w\"'#]", lines[1]):
-        return 0
-    for number, line in enumerate(lines[1:200], 1):
-        if line.rstrip() in ("---", "..."):
-            is_yaml = any(re.match(r"[\w\"'][^:]*:", line) for line in lines[1:number])
-            return number + 1 if is_yaml else 0
-        if line.startswith("## Round"):
+def _read_title(lines: Sequence[str], blocks: Sequence[Block]) -> _Title:
+    for index, block in enumerate(blocks):
+        if _is_underlined_title(lines, block):
+            rest_of_paragraph = block._replace(start=block.start + 2)
+            below = [rest_of_paragraph, *blocks[index + 1 :]]
+            return _Title(lines[block.start].strip(), block.start + 1, below)
+        if block.kind == "heading":
+            level, text = split_heading(lines[block.start])
+            following = blocks[index + 1 :]
+            if _is_title(level, text) or _starts_with_known_field(lines, following):
+                return _Title(text, block.start, following)
             break
-    return 0
+    return _Title("", None, blocks)
 
 
-def read_header(scan: Sequence[str], blocks: Sequence[Block], start: int) -> Header:
-    """Read the header from the blocks of the whole file. `start` is past the front matter."""
-    title, title_line, blocks = _title(scan, blocks)
-    end = start if title_line is None else title_line + 1
-    stop = next((block.start for block in blocks if block.kind == "heading"), len(scan))
+def _is_underlined_title(lines: Sequence[str], block: Block) -> bool:
+    if block.kind != "paragraph" or block.end - block.start < 2:
+        return False
+    return set(lines[block.start + 1].strip()) == {"="}
+
+
+def _is_title(level: int, text: str) -> bool:
+    return level == 1 and not read_round_title(text)
+
+
+def _starts_with_known_field(lines: Sequence[str], blocks: Sequence[Block]) -> bool:
+    return bool(blocks) and _has_known_key(_read_fields(lines, blocks[0]))
+
+
+def _has_known_key(fields: Sequence[Field]) -> bool:
+    return any(field.key in KEYS for field in fields)
+
+
+def _read_field_list(lines: Sequence[str], blocks: Sequence[Block]) -> list[Field]:
+    """The fields above the first section. An unknown key counts when it adjoins a field."""
     fields: list[Field] = []
     for block in blocks:
-        if block.start >= stop:
-            break
-        found = list(_fields(scan, block)) if block.kind in ("item", "paragraph") else []
-        adjoins = bool(fields) and block.start == fields[-1].end
-        if any(field.key in KEYS for field in found) or (found and adjoins):
-            fields += found
-            end = fields[-1].end
-        elif fields and not adjoins:
-            break
-    front = list(_front_matter(scan[:start]))
-    title = title or next((field.value for field in front if field.key == "title"), "")
-    known = [field for field in front if field.key in KEYS]
-    return Header(title, title_line, (*fields, *known), end, "\n".join(scan[end:stop]).strip())
-
-
-def _title(scan: Sequence[str], blocks: Sequence[Block]) -> tuple[str, int | None, Sequence[Block]]:
-    for at, block in enumerate(blocks):
-        lines = scan[block.start : block.end]
-        if block.kind == "paragraph" and len(lines) > 1 and set(lines[1].strip()) == {"="}:
-            rest = block._replace(start=block.start + 2)
-            return lines[0].strip(), block.start + 1, [rest, *blocks[at + 1 :]]
         if block.kind == "heading":
-            level, text = split_heading(lines[0])
-            after = blocks[at + 1 : at + 2]
-            has_fields = any(f.key in KEYS for b in after for f in _fields(scan, b))
-            is_structure = read_heading(text) or (level > 1 and section_kind(text) != "other")
-            if has_fields or (level == 1 and not is_structure):
-                return text, block.start, blocks[at + 1 :]
             break
-    return "", None, blocks
+        found = []
+        if block.kind in ("item", "paragraph"):
+            found = _read_fields(lines, block)
+        adjoins = bool(fields) and block.start == fields[-1].end
+        if adjoins or _has_known_key(found):
+            fields += found
+        elif fields:
+            break
+    return fields
 
 
-def _key(text: str) -> str:
-    key = fold(re.sub("[_-]", " ", text))
-    return _SPELLINGS.get(key, key)
-
-
-def _fields(scan: Sequence[str], block: Block) -> Iterator[Field]:
-    starts: list[tuple[int, str, list[str]]] = []
+def _read_fields(lines: Sequence[str], block: Block) -> list[Field]:
+    """The fields in one list item or paragraph. A value may wrap, or be a nested list."""
+    starts: list[tuple[int, str]] = []  # each field's line and key
+    values: list[list[str]] = []
     end = block.start
     for number in range(block.start, block.end):
-        line = scan[number]
-        mark = BULLET.match(line)
-        text = line[mark.end() if mark else 0 :].strip()
+        line = lines[number]
+        text = without_marker(line).strip()
+        if not text:
+            continue
+        end = number + 1
         found = _FIELD.match(text)
-        if found and (not starts or (_key(found[1]) in KEYS and not line.startswith(" "))):
-            starts.append((number, _key(found[1]), [found[2]]))
-        elif starts and text:  # a wrapped line, or a nested list of values
-            starts[-1][2].append(f", {text}" if mark else text)
-        end = number + 1 if text else end
-    ends = [start for start, _, _ in starts[1:]] + [end]
-    for (start, key, parts), stop in zip(starts, ends, strict=False):
-        yield Field(key, one_line(" ".join(parts)).lstrip(", "), start, stop)
+        if found and (not starts or _starts_another_field(found["key"], line)):
+            starts.append((number, _standard_key(found["key"])))
+            values.append([found["value"]])
+        elif starts and read_marker(line):
+            values[-1].append(f", {text}")
+        elif starts:
+            values[-1].append(text)
+
+    ends = [start for start, _ in starts[1:]] + [end]
+    return [
+        Field(key, one_line(" ".join(parts)).lstrip(", "), start, stop)
+        for (start, key), parts, stop in zip(starts, values, ends, strict=False)
+    ]
 
 
-def _front_matter(lines: Sequence[str]) -> Iterator[Field]:
-    if not lines:
-        return
-    import yaml
+def _starts_another_field(name: str, line: str) -> bool:
+    return _standard_key(name) in KEYS and not line.startswith(" ")
 
-    try:
-        # The node tree keeps `no` and `1.10` as they are written, and knows their lines.
-        tree = yaml.compose("\n".join(lines[1:-1])[:20_000], yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
-        return
-    for key, node in tree.value if isinstance(tree, yaml.MappingNode) else ():
-        items = node.value if isinstance(node, yaml.SequenceNode) else [node]
-        values = [item.value for item in items if isinstance(item, yaml.ScalarNode)]
-        if isinstance(key, yaml.ScalarNode):
-            end = node.end_mark.line + (2 if node.end_mark.column else 1)
-            value = one_line(", ".join(values))
-            yield Field(_key(key.value), value, key.start_mark.line + 1, end, True)
+
+def _standard_key(name: str) -> str:
+    key = comparable(re.sub("[_-]", " ", name))
+    return _OTHER_SPELLINGS.get(key, key)

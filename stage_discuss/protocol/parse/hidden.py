@@ -1,60 +1,80 @@
-"""Finding what swallows structure: an unclosed fence, a comment, an HTML tag, an indent."""
+"""Finding what swallows structure: an unclosed fence or comment, an HTML tag, an indent."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from stage_discuss.markdown.blocks import FENCE, Block, Outline
-from stage_discuss.protocol.model import Hidden
-from stage_discuss.protocol.parse.headings import Heading, read_heading, split_heading
+from stage_discuss.markdown.blocks import Block, Outline
+from stage_discuss.markdown.fences import fence_marks
+from stage_discuss.markdown.headings import is_heading
+from stage_discuss.markdown.lists import without_bullet
+from stage_discuss.protocol.model import Hidden, RoundHeading
+from stage_discuss.protocol.parse.ids import read_line_ids
+from stage_discuss.protocol.parse.round_headings import complete_round_number
 
-_RAW = re.compile(r"\s*<(?:[!?]|(?:pre|script|style|textarea)\b)", re.IGNORECASE)
-_STRUCTURE = re.compile(r"#{1,6} |(?:[-*+] )?\**P\d")
+# These HTML blocks run to their closing mark. Any other ends at a blank line.
+_RUNS_UNTIL_CLOSED = r"(?i)\s*<(?:[!?]|(?:pre|script|style|textarea)\b)"
 
 
 def find_hidden(
-    scan: Sequence[str], outline: Outline, headings: Sequence[tuple[int, Heading]]
+    lines: Sequence[str], outline: Outline, headings: Mapping[int, RoundHeading]
 ) -> Hidden | None:
-    starts = [line for line, _ in headings]
+    """`headings` are those of the rounds that are not hidden, by line."""
+    starts = list(headings)
     for block in outline.blocks:
         if block.kind not in ("code", "html"):
             continue
-        lines = scan[block.start : block.end]
-        if block.kind == "html" and not _RAW.match(lines[0]):
-            if any(_STRUCTURE.match(line) for line in lines[1:]):
+        inside = lines[block.start : block.end]
+        if block.kind == "html" and not re.match(_RUNS_UNTIL_CLOSED, inside[0]):
+            if any(map(_is_plain_structure, inside[1:])):
                 return Hidden(block.start, "tag")
             continue
-        at = bisect_right(starts, block.start)
-        expected = (headings[at - 1][1].number or at) + 1 if at else 1
-        following = headings[at][1].number if at < len(headings) else None
-        if block == outline.unclosed or _swallows(block, lines, expected, following, outline):
+
+        rounds_above = bisect_right(starts, block.start)
+        expected = 1
+        if rounds_above:
+            expected = (headings[starts[rounds_above - 1]].number or rounds_above) + 1
+        following = None
+        if rounds_above < len(starts):
+            following = headings[starts[rounds_above]].number
+
+        if block == outline.unclosed or _runs_on(block, inside, expected, following, outline):
             return Hidden(block.start, "fence" if block.kind == "code" else "html")
-    nested = (line for line in outline.nested_headings if _signed_number(scan[line]))
-    return next((Hidden(line, "indent") for line in nested), None)
+
+    for line in outline.nested_headings:
+        if complete_round_number(lines[line]):
+            return Hidden(line, "indent")
+    return None
 
 
-def _swallows(
-    block: Block, lines: Sequence[str], expected: int, following: int | None, outline: Outline
+def _is_plain_structure(line: str) -> bool:
+    """A heading, or an entry in its usual spelling. Other spellings may be the HTML's own text."""
+    if is_heading(line):
+        return True
+    text = without_bullet(line)
+    is_unindented = len(line) - len(text) <= len("- ")
+    is_usual = is_unindented and text.lstrip("*").startswith("P")
+    return is_usual and read_line_ids(line) is not None
+
+
+def _runs_on(
+    block: Block, inside: Sequence[str], expected: int, following: int | None, outline: Outline
 ) -> bool:
-    """Whether a block that holds the next round's heading ran on by mistake.
+    """Whether a block holds the next round's heading because it was not closed in time.
 
-    A fence left open is closed by the next round's own code block, so it does not always
+    A fence that is left open is closed by the next round's own code block, so it does not always
     reach the end of the file. One that merely shows a sample round is closed properly.
     """
-    at = next((n for n, line in enumerate(lines) if _signed_number(line) == expected), None)
-    if at is None or following == expected:
+    if following == expected:
+        return False
+    numbers = [complete_round_number(line) for line in inside]
+    if expected not in numbers:
         return False
     if following is not None or outline.unclosed:
         return True
-    opener = FENCE.match(lines[0])
-    if not opener:
-        return block.kind == "html" and any("<!--" in line for line in lines[at:])
-    inner = filter(None, map(FENCE.match, lines[at:-1]))
-    return any(fence[2].startswith(opener[2]) for fence in inner)
 
-
-def _signed_number(line: str) -> int | None:
-    if "#" not in line[:8]:
-        return None
-    heading = read_heading(split_heading(line)[1])
-    return heading.number if heading and heading.is_whole else None
+    swallowed = inside[numbers.index(expected) :]
+    if block.kind == "html":
+        return any("<!--" in line for line in swallowed)
+    opening = fence_marks(inside[0])
+    return bool(opening) and any(fence_marks(line).startswith(opening) for line in swallowed[:-1])

@@ -2,15 +2,30 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from stage_discuss import limits
-from stage_discuss.protocol.model import Point, Response, Stance
-from stage_discuss.protocol.parse.entries import Entry
-from stage_discuss.protocol.parse.phrases import Said, read_lead, read_said, starts_with_verb
-from stage_discuss.protocol.parse.segments import BULLET
-from stage_discuss.protocol.participants import Who
+from stage_discuss.markdown.lists import without_bullet
+from stage_discuss.protocol.model import Entry, IdRange, LeadingIds, Point, Response, Stance
+from stage_discuss.protocol.parse.ids import read_leading_ids
+from stage_discuss.protocol.parse.verdicts import Verdict, read_verdict, starts_with_verb
+from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.vocabulary import Verb
 
-_LETTER = re.compile(r"[*_]*+\(?([a-z])\)[*_:]*+\s*+")
+_PART_LETTER = re.compile(r"[*_]*+\(?([a-z])\)[*_:]*+\s*+")
+
+
+class Writer(NamedTuple):
+    """Who wrote a round, where it stands, and how many rounds it could see."""
+
+    who: Participant
+    position: int
+    seen: int
+
+
+class _PartResponse(NamedTuple):
+    part: str  # "a" for `P4a`; empty for the whole point
+    response: Response
 
 
 class ResponseReader:
@@ -18,99 +33,126 @@ class ResponseReader:
 
     def __init__(self, points: Mapping[int, Point]) -> None:
         self.points = points
-        self.count = 0
+        self.stance_count = 0
 
-    def read(self, entries: Sequence[Entry], position: int, seen: int, who: Who) -> list[Response]:
-        by_point: dict[int, list[tuple[str, Response]]] = {}
+    def read(self, entries: Sequence[Entry], writer: Writer) -> list[Response]:
+        by_point: dict[int, list[_PartResponse]] = {}
         for entry in entries:
-            for number, part, said in self._statements(entry):
-                point = self.points.get(number)
-                known = point is not None and (point.round <= seen or point.round == position)
-                own = point is not None and point.author == who
-                response = _response(said, own)._replace(
-                    point=number, round=position, who=who, line=entry.start
-                )
-                if not known:
-                    response = response._replace(stance=None, fault="unknown")
-                by_point.setdefault(number, []).append((part, response))
-        return [_merged(statements) for statements in by_point.values()]
+            if entry.kind != "response" or not entry.ids:
+                continue
+            verdict = _verdict_of(entry, entry.ids)
+            for id_range in entry.ids.ranges:
+                for number in self._numbers(id_range):
+                    response = self._response(number, verdict, writer, entry.start)
+                    by_point.setdefault(number, []).append(_PartResponse(id_range.part, response))
+        return [_combined(parts) for parts in by_point.values()]
 
-    def _statements(self, entry: Entry) -> Iterator[tuple[int, str, Said]]:
-        if entry.kind != "response" or not entry.lead:
-            return
-        said = read_said(entry.text)
-        for ref in entry.lead.refs:
-            low, high = sorted((ref.first, ref.last))
-            ends_exist = low in self.points and high in self.points
-            self.count += high - low + 1 if ends_exist else 2
-            limits.check(self.count, limits.STANCES, "stances")
-            between = (n for n in range(low, high + 1) if n in self.points)
-            for number in between if ends_exist else dict.fromkeys((low, high)):
-                yield number, ref.part, said if len(entry.lead.refs) > 1 else _whole(entry, said)
+    def _numbers(self, id_range: IdRange) -> list[int]:
+        """The points in a range. When an end does not exist, only the ends are reported."""
+        low, high = sorted((id_range.first, id_range.last))
+        if low not in self.points or high not in self.points:
+            self._count(2)
+            return sorted({low, high})
+        self._count(high - low + 1)
+        return [number for number in range(low, high + 1) if number in self.points]
 
+    def _count(self, stances: int) -> None:
+        self.stance_count += stances
+        limits.check(self.stance_count, limits.STANCES, "stances")
 
-def _whole(entry: Entry, said: Said) -> Said:
-    """Take in the stances that nested lines give to the point's parts."""
-    assert entry.lead
-    if entry.lead.refs[0].first != entry.lead.refs[0].last or (
-        said.verb and "\n" not in entry.text
-    ):
-        return said
-    parts = []
-    for line in entry.text.split("\n"):
-        mark = BULLET.match(line)
-        line = line[mark.end() if mark and line.lstrip()[0] in "-*+" else 0 :]
-        lead, letter = read_lead(line), _LETTER.match(line)
-        if lead and lead.refs[0].part and lead.refs[0].first == entry.lead.refs[0].first:
-            parts.append(lead.rest)
-        elif letter:
-            parts.append(line[letter.end() :])
-    stances = [read_said(part) for part in parts if starts_with_verb(part)]
-    verbs = {part.verb for part in stances} | ({said.verb} - {None})
-    if not stances or verbs == {said.verb}:
-        return said
-    verb = verbs.pop() if len(verbs) == 1 else "mixed"
-    return said._replace(verb=verb, reason=said.reason if said.verb else entry.text)
-
-
-def _response(said: Said, own: bool) -> Response:
-    stance: Stance | None
-    if said.verb == "concede":
-        stance = "withdraw" if own else "agree"
-    elif said.verb == "side":
-        stance = "agree" if own else "mixed"
-    else:
-        stance = said.verb
-    gives_up = own and (stance == "withdraw" or said.verb == "side")
-    response = Response(0, 0, _NOBODY, stance, said.phrase, said.reason, said.text, 0, gives_up)
-    if stance is None:
-        return response._replace(fault="no-verb")
-    if stance in ("withdraw", "maintain") and not own:
-        return response._replace(stance=None, fault="not-author")
-    return response if said.reason else response._replace(fault="no-reason")
+    def _response(self, number: int, verdict: Verdict, writer: Writer, line: int) -> Response:
+        point = self.points.get(number)
+        is_author = point is not None and point.author == writer.who
+        stance = _stance(verdict.verb, is_author)
+        gives_up = stance == "withdraw" or verdict.verb == "agree-with-refutation"
+        response = Response(
+            point=number,
+            round=writer.position,
+            who=writer.who,
+            stance=stance,
+            phrase=verdict.phrase,
+            reason=verdict.reason,
+            text=verdict.text,
+            line=line,
+            gives_up=is_author and gives_up,
+        )
+        if point is None or not _could_see(writer, point):
+            return response._replace(stance=None, fault="unknown-point")
+        if stance is None:
+            return response._replace(fault="no-verb")
+        if stance in ("withdraw", "maintain") and not is_author:
+            return response._replace(stance=None, fault="not-author")
+        if not verdict.reason:
+            return response._replace(fault="no-reason")
+        return response
 
 
-def _merged(statements: list[tuple[str, Response]]) -> Response:
-    """One response from several on the same point."""
-    responses = [response for _, response in statements]
+def _could_see(writer: Writer, point: Point) -> bool:
+    return point.round <= writer.seen or point.round == writer.position
+
+
+def _stance(verb: Verb | None, is_author: bool) -> Stance | None:
+    if verb == "concede":
+        return "withdraw" if is_author else "agree"
+    if verb == "agree-with-refutation":
+        return "agree" if is_author else "mixed"
+    return verb
+
+
+def _verdict_of(entry: Entry, ids: LeadingIds) -> Verdict:
+    """The entry's verdict, together with any stances that its nested lines give to parts."""
+    verdict = read_verdict(entry.text)
+    names_several_points = len(ids.ranges) > 1 or ids.first != ids.ranges[0].last
+    if names_several_points or (verdict.verb and "\n" not in entry.text):
+        return verdict
+
+    verbs = set(_verbs_on_parts(entry.text, ids.first))
+    if not verbs or verbs == {verdict.verb}:
+        return verdict
+    if verdict.verb:
+        return verdict._replace(verb="mixed")
+    if len(verbs) > 1:
+        return verdict._replace(verb="mixed", reason=entry.text)
+    return verdict._replace(verb=verbs.pop(), reason=entry.text)
+
+
+def _verbs_on_parts(text: str, number: int) -> Iterator[Verb | None]:
+    """The verbs of lines such as `P4a agree` and `(b) refute`."""
+    for line in map(without_bullet, text.split("\n")):
+        ids = read_leading_ids(line)
+        if ids and ids.first == number and ids.ranges[0].part:
+            rest = ids.rest
+        elif letter := _PART_LETTER.match(line):
+            rest = line[letter.end() :]
+        else:
+            continue
+        if starts_with_verb(rest):
+            yield read_verdict(rest).verb
+
+
+def _combined(parts: Sequence[_PartResponse]) -> Response:
+    """One response from all that a round says about one point."""
+    responses = [response for _, response in parts]
     if len(responses) == 1:
         return responses[0]
-    if unread := [response for response in responses if response.stance is None]:
-        return unread[0]
-    first_on: dict[str, Response] = {}
-    for part, response in statements:
-        if first_on.setdefault(part, response).stance != response.stance:
+    for response in responses:
+        if response.stance is None:
+            return response
+
+    stance_on: dict[str, Stance | None] = {}
+    texts = []
+    for part, response in parts:
+        if stance_on.setdefault(part, response.stance) != response.stance:
             return response._replace(stance=None, fault="contradiction")
-    same = len({response.stance for response in responses}) == 1
-    texts = (f"({part}) {r.text}" if part else r.text for part, r in statements)
-    reason = "\n".join(dict.fromkeys(r.reason for r in responses if r.reason))
-    return responses[0]._replace(
-        stance=responses[0].stance if same else "mixed",
-        reason=reason,
+        texts.append(f"({part}) {response.text}" if part else response.text)
+
+    reasons = [response.reason for response in responses if response.reason]
+    combined = responses[0]._replace(
+        reason="\n".join(dict.fromkeys(reasons)),
         text="\n".join(dict.fromkeys(texts)),
         gives_up=all(response.gives_up for response in responses),
-        fault="" if reason else "no-reason",
+        fault=None if reasons else "no-reason",
     )
-
-
-_NOBODY = Who("", "")
+    if len(set(stance_on.values())) > 1:
+        return combined._replace(stance="mixed")
+    return combined

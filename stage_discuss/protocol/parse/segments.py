@@ -1,124 +1,135 @@
-"""Cutting a block into the stretches that may each begin a point or a response."""
+"""Cutting a block into segments: the runs of lines that may each start a point or a response."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from stage_discuss.markdown.blocks import Block, is_ruler, table_cells
-from stage_discuss.markdown.text import dedent, fold, plain, trim
-from stage_discuss.protocol.parse.phrases import Lead, read_lead, read_said, starts_with_verb
-
-Form = Literal["item", "line", "row", "heading"]
-
-BULLET = re.compile(
-    r"\s*+(?:[-*+•◦▪‣·●○■–—]|\(?(?:\d{1,9}|[a-z])[.)])(?:\s{1,4}+|$)(?:\[[ xX]\] )?"
-)
-
-_STANCE_COLUMNS = ("stance", "position", "verdict", "response", "answer")
-_TEXT_COLUMNS = ("reason", "reasons", "reasoning", "rationale", "why", "claim", "point", "text", "")
+from stage_discuss.markdown.blocks import Block
+from stage_discuss.markdown.lists import item_text, read_marker
+from stage_discuss.markdown.tables import is_delimiter_row, table_cells
+from stage_discuss.protocol.model import EntryForm, LeadingIds
+from stage_discuss.protocol.parse.ids import read_leading_ids, read_line_ids
+from stage_discuss.protocol.parse.rows import row_text
+from stage_discuss.protocol.parse.verdicts import read_verdict, starts_with_verb
 
 
-class Piece(NamedTuple):
-    """A stretch of lines that may begin an entry. Code and quotes have no form."""
-
-    form: Form | None
+class Segment(NamedTuple):
+    form: EntryForm | None  # None for code, HTML and quotes, which never start an entry
     start: int
     end: int
     text: str
 
 
-def item_text(lines: Sequence[str]) -> str:
-    """A list item without its bullet and indent."""
-    mark = BULLET.match(lines[0].lstrip("\u200b\ufeff"))
-    width = mark.end() if mark else 0
-    return trim([lines[0][width:].strip(), *(dedent(line, width) for line in lines[1:])])
-
-
-def pieces(lines: Sequence[str], block: Block) -> Iterator[Piece]:
-    lines = lines[block.start : block.end]
+def split_block(lines: Sequence[str], block: Block) -> list[Segment]:
+    inside = lines[block.start : block.end]
     if block.kind == "item":
-        yield Piece("item", block.start, block.end, item_text(lines))
-    elif block.kind == "paragraph":
-        yield from _split_paragraph(lines, block.start)
-    else:
-        yield Piece(None, block.start, block.end, "")
+        return [Segment("item", block.start, block.end, item_text(inside))]
+    if block.kind == "paragraph":
+        return _ParagraphSplitter(inside).split(offset=block.start)
+    return [Segment(None, block.start, block.end, "")]
 
 
-def _split_paragraph(lines: Sequence[str], offset: int) -> Iterator[Piece]:
-    """Split a paragraph where a bare line, a bullet, a quote or a table row begins."""
-    starts: list[tuple[Form | None, int]] = []
-    columns: list[str] = []
-    last: Lead | None = None
-    for number, line in enumerate(lines):
-        previous = starts[-1][0] if starts else "line"
-        form: Form | None
-        if line.lstrip().startswith(">") or (previous is None and not columns):
-            form = None
-            if previous is None:
-                continue
-        elif "|" in line and (columns or line.lstrip()[0] == "|" or is_ruler(lines, number + 1)):
-            columns = columns or (table_cells(line) if is_ruler(lines, number + 1) else [""])
-            form = "row"
-        elif (mark := BULLET.match(line)) and (not number or _is_bullet(line, mark)):
-            form = "item"
-        elif not number or previous == "row" or _begins(line, lines[number - 1], last):
-            form = "line"
-            last = read_lead(line.strip())
-        else:
-            continue
-        starts.append((form, number))
-    ends = [number for _, number in starts[1:]] + [len(lines)]
-    for (form, start), end in zip(starts, ends, strict=True):
-        if form == "row":
-            text = _row_text(table_cells(lines[start]), columns)
-        else:
-            text = item_text(lines[start:end]) if form else ""
-        yield Piece(form, offset + start, offset + end, text)
-
-
-def _is_bullet(line: str, mark: re.Match[str]) -> bool:
-    """A dash or a number at the start of a wrapped line is a bullet only before an ID."""
-    return line.lstrip()[0] in "•◦▪‣●○■" or read_lead(line[mark.end() :]) is not None
-
-
-def _begins(line: str, above: str, last: Lead | None) -> bool:
-    """Whether a line begins an entry, or merely wraps before an ID."""
-    lead = read_lead(line.strip())
-    if not lead:
+def starts_entry(line: str) -> bool:
+    """Whether a line, seen without the lines around it, starts a point or a response."""
+    ids = read_line_ids(line)
+    if ids is None:
         return False
-    after_sentence = above.rstrip('*_`)"” ').endswith((".", "!", "?", ":", "。"))
-    if starts_with_verb(lead.rest):
-        if after_sentence:
+    return ids.has_separator or not ids.rest or starts_with_verb(ids.rest)
+
+
+class _ParagraphSplitter:
+    """Splits a paragraph where a bare line, a copied bullet, a quote or a table row begins."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self.lines = lines
+        self.starts: list[tuple[int, EntryForm | None]] = []
+        self.table_header: list[str] = []
+        self.last_ids: LeadingIds | None = None  # those of the last bare line
+
+    def split(self, offset: int) -> list[Segment]:
+        for number in range(len(self.lines)):
+            self._read_line(number)
+        ends = [start for start, _ in self.starts[1:]] + [len(self.lines)]
+        return [
+            Segment(form, offset + start, offset + end, self._text(form, start, end))
+            for (start, form), end in zip(self.starts, ends, strict=True)
+        ]
+
+    def _read_line(self, number: int) -> None:
+        line = self.lines[number]
+        current_form = self.starts[-1][1] if self.starts else "line"
+        in_quote = current_form is None
+
+        if line.lstrip().startswith(">"):
+            if not in_quote:
+                self.starts.append((number, None))
+        elif in_quote and not self.table_header:
+            return  # a quote runs on to the end of its paragraph
+        elif self._is_row(number):
+            self.table_header = self.table_header or self._header_at(number)
+            self.starts.append((number, "row"))
+        elif self._is_item(number):
+            self.starts.append((number, "item"))
+        elif number == 0 or current_form == "row" or self._is_new_entry(number):
+            self.last_ids = read_leading_ids(line.strip())
+            self.starts.append((number, "line"))
+
+    def _is_row(self, number: int) -> bool:
+        line = self.lines[number]
+        if "|" not in line:
+            return False
+        if self.table_header or line.lstrip().startswith("|"):
             return True
-        said = read_said(lead.rest)
-        headed = len(said.phrase.split()) <= 2 or re.search(r"[:：]\s", lead.rest[:200] + " ")
-        return bool(last and headed)
-    in_order = last is not None and lead.refs[0].first == last.refs[-1].last + 1
-    stands_out = not lead.rest or re.match(r"\W*+P\d++\W{0,3}[:：]", line) is not None
-    return (in_order and (lead.separated or not lead.rest)) or (after_sentence and stands_out)
+        return is_delimiter_row(self.lines, number + 1)
+
+    def _header_at(self, number: int) -> list[str]:
+        if is_delimiter_row(self.lines, number + 1):
+            return table_cells(self.lines[number])
+        return [""]  # a table without a header
+
+    def _is_item(self, number: int) -> bool:
+        line = self.lines[number]
+        marker = read_marker(line)
+        if marker is None:
+            return False
+        if number == 0 or marker.is_glyph:
+            return True
+        # A wrapped line may start with a dash or a number by chance.
+        return read_line_ids(line) is not None
+
+    def _is_new_entry(self, number: int) -> bool:
+        """Whether a line starts an entry, or is a wrapped line that happens to start with an ID."""
+        line = self.lines[number]
+        ids = read_leading_ids(line.strip())
+        if ids is None:
+            return False
+        follows_a_sentence = _ends_a_sentence(self.lines[number - 1])
+
+        if starts_with_verb(ids.rest):
+            if follows_a_sentence:
+                return True
+            return self.last_ids is not None and _has_clear_phrase(ids.rest)
+
+        is_next_id = self.last_ids is not None and ids.first == self.last_ids.ranges[-1].last + 1
+        if is_next_id and (ids.has_separator or not ids.rest):
+            return True
+        has_colon = re.match(r"\W*+P\d++\W{0,3}[:：]", line) is not None
+        return follows_a_sentence and (has_colon or not ids.rest)
+
+    def _text(self, form: EntryForm | None, start: int, end: int) -> str:
+        if form is None:
+            return ""
+        if form == "row":
+            return row_text(table_cells(self.lines[start]), self.table_header)
+        return item_text(self.lines[start:end])
 
 
-def _row_text(cells: list[str], columns: Sequence[str]) -> str:
-    """A table row as a sentence: the ID, the stance cell, then every other cell."""
-    if not cells:
-        return ""
-    names = [fold(plain(name)) for name in columns[: len(cells)]]
-    names += [""] * (len(cells) - len(names))
-    if cells[0].isdigit() and len(cells) > 1:  # a row number
-        cells, names = cells[1:], names[1:]
-    order = sorted(
-        range(1, len(cells)),
-        key=lambda n: not (names[n] in _STANCE_COLUMNS and starts_with_verb(cells[n])),
-    )
-    parts = [
-        cells[n] if at == 0 or names[n] in _TEXT_COLUMNS else f"{names[n]}: {cells[n]}"
-        for at, n in enumerate(order)
-        if cells[n]
-    ]
-    lead = read_lead(cells[0])
-    if lead and lead.rest and parts and starts_with_verb(parts[0]):  # the ID's cell has a title
-        cells, parts = [lead.label], [*parts, lead.rest]
-    head = [cells[0]]
-    if parts and starts_with_verb(parts[0]):
-        head.append(parts.pop(0).rstrip(":"))
-    return f"{' '.join(head)}: {' — '.join(parts)}".replace("\\|", "|").rstrip(": ")
+def _ends_a_sentence(line: str) -> bool:
+    return line.rstrip('*_`)"” ').endswith((".", "!", "?", ":", "。"))
+
+
+def _has_clear_phrase(text: str) -> bool:
+    """True for `hold: why` and `hold. Why?`; false for `hold only for small inputs`."""
+    if len(read_verdict(text).phrase.split()) <= 2:
+        return True
+    return re.search(r"[:：]\s", text[:200] + " ") is not None

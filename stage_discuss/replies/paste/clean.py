@@ -6,9 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from stage_discuss import limits
-from stage_discuss.markdown.text import first_words, has_words, trim
-from stage_discuss.protocol.parse.headings import Heading, section_name
+from stage_discuss.markdown.text import has_words, join_lines, shorten
+from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.parse.placeholders import has_placeholder, is_untouched
+from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.replies.paste import ending, layout, marks, reasoning, wrappers
 from stage_discuss.replies.paste.lines import GLYPHS, is_label, is_structure, unfenced
 
@@ -18,7 +19,7 @@ _SPEAKER = re.compile(r"\W{0,7}[\w .-]{1,30} (?:said|responded)(?::.*)?")
 class Written(NamedTuple):
     """One round in a paste."""
 
-    heading: Heading | None
+    heading: RoundHeading | None
     body: str
     fenced: bool
     cut_off: str  # why it looks cut off
@@ -59,7 +60,7 @@ def clean(
     chosen = [chunk for chunk in chunks if chunk.heading] or _headless(chunks, thought, sections)
     outside = [line for chunk in chunks if not chunk.heading for line in chunk.lines]
     if has_words(around := " ".join(outside)):
-        removed.append(f"the words around the round ({first_words(around, 40)!r})")
+        removed.append(f"the words around the round ({shorten(around, 40)!r})")
     for chunk in chosen if is_escaped else ():
         chunk.lines = marks.unescaped("\n".join(chunk.lines), True).split("\n")
     rounds = [_written(chunk, addresses, sections, is_file) for chunk in chosen]
@@ -132,13 +133,13 @@ def _written(
     lines, chat = layout.dedented(chunk.lines), list[str]()
     if not chunk.fenced or any("Sign as" in line for line in lines):
         lines, chat = ending.without_chat(lines)
-    text = trim(layout.relaid(lines, sections))
-    removed += ["a page's or terminal's layout"] * (text != trim(chunk.lines[: len(lines)]))
+    text = join_lines(layout.relaid(lines, sections))
+    removed += ["a page's or terminal's layout"] * (text != join_lines(chunk.lines[: len(lines)]))
     text = marks.unescaped(text, False)
-    body = trim(marks.without_citation_marks(text).split("\n"))
+    body = join_lines(marks.without_citation_marks(text).split("\n"))
     removed += ["citation marks"] * (body != text)
     if has_words(after := " ".join(chat)):
-        removed.append(f"the words after the round ({first_words(after, 40)!r})")
+        removed.append(f"the words after the round ({shorten(after, 40)!r})")
     lines = layout.rejoined_paths(marks.with_addresses(body, addresses).split("\n"), is_file)
     lost_marks = body[-20:] != text[-20:]
     cut = (

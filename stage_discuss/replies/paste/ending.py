@@ -3,7 +3,7 @@
 import re
 
 from stage_discuss.markdown.blocks import outline
-from stage_discuss.protocol.parse.segments import BULLET
+from stage_discuss.markdown.lists import ANY_MARKER
 from stage_discuss.replies.paste.lines import is_entry, is_label, unfenced
 
 # Only what is surely addressed to the person at the keyboard: a doubtful line is kept.
@@ -42,7 +42,7 @@ def without_chat(lines: list[str]) -> tuple[list[str], list[str]]:
         if not last < number < end or not line.strip():
             continue
         above = lines[number - 1].rstrip()
-        starts_anew = not above or above[-1] in ".?!`" or not BULLET.match(lines[last])
+        starts_anew = not above or above[-1] in ".?!`" or not ANY_MARKER.match(lines[last])
         is_chat = is_closer(line) and starts_anew and not (is_first and "?" in line)
         if _CHROME.fullmatch(line) or is_chat:
             end = number
@@ -76,7 +76,7 @@ def cut_off(lines: list[str], lost_marks: bool) -> str:
     if not lines:
         return ""
     shape = outline(lines)
-    if len(lines) - 1 in shape.code:
+    if len(lines) - 1 in shape.code_lines:
         is_open = len(list(unfenced([*lines, ""]))) == len(list(unfenced(lines)))
         return "it ends inside a code block" if is_open else ""
     last = lines[-1].rstrip()[-500:]

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Collection
 
-from stage_discuss.markdown.blocks import FENCE
-from stage_discuss.markdown.text import dedent, fenced, plain, trim
-from stage_discuss.protocol.parse.phrases import read_lead
-from stage_discuss.protocol.parse.segments import BULLET
+from stage_discuss.markdown.escaping import as_code_block
+from stage_discuss.markdown.fences import FENCE
+from stage_discuss.markdown.lists import ANY_MARKER
+from stage_discuss.markdown.text import dedent, join_lines, strip_emphasis
+from stage_discuss.protocol.parse.ids import read_leading_ids
 from stage_discuss.replies.paste.lines import is_entry, is_label, is_structure, unfenced
 
 _BUTTONS = ("Copy code", "Copy", "Edit", "CopyEdit", "Copy Edit")
@@ -40,8 +41,8 @@ def relaid(lines: list[str], headings: Collection[str]) -> list[str]:
             block = lines[number : number + taken]
             is_table = any(map(is_entry, block))
             result += _table([row.split("\t") for row in block]) if is_table else block
-        elif line[:1] != " " and plain(line) in (*_HEADINGS, *headings):
-            result.append(f"### {plain(line)}")
+        elif line[:1] != " " and strip_emphasis(line) in (*_HEADINGS, *headings):
+            result.append(f"### {strip_emphasis(line)}")
         else:
             result.append(_rebulleted(line))
         number += taken
@@ -58,7 +59,7 @@ def _rebulleted(line: str) -> str:
 
 def _is_tab_row(line: str) -> bool:
     first, tab, _ = line.partition("\t")
-    return bool(tab and first.strip() and not BULLET.fullmatch(f"{first} "))
+    return bool(tab and first.strip() and not ANY_MARKER.fullmatch(f"{first} "))
 
 
 def _box_rows(lines: list[str], start: int) -> tuple[list[list[str]], int]:
@@ -70,17 +71,17 @@ def _box_rows(lines: list[str], start: int) -> tuple[list[list[str]], int]:
         end += 1
         if not cells:
             is_new = True
-        elif is_new or read_lead(cells[0]) or len(cells) != len(rows[-1]):
+        elif is_new or read_leading_ids(cells[0]) or len(cells) != len(rows[-1]):
             rows.append(cells)
             is_new = False
         else:
             rows[-1] = [f"{old} {new}".strip() for old, new in zip(rows[-1], cells, strict=True)]
-    return rows if any(read_lead(row[0]) for row in rows) else [], end - start
+    return rows if any(read_leading_ids(row[0]) for row in rows) else [], end - start
 
 
 def _table(rows: list[list[str]]) -> list[str]:
     lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows]
-    ruler = [] if read_lead(rows[0][0].strip()) else ["|" + "---|" * len(rows[0])]
+    ruler = [] if read_leading_ids(rows[0][0].strip()) else ["|" + "---|" * len(rows[0])]
     return ["", lines[0], *ruler, *lines[1:], ""]
 
 
@@ -99,10 +100,10 @@ def _refenced(lines: list[str]) -> list[str]:
         end = number
         while end < len(lines) and not _ends_code(lines, end, buttons):
             end += 1
-        code = trim(lines[number:end])
+        code = join_lines(lines[number:end])
         if code and not (result and FENCE.match(result[-1])):
             has_language = bool(result) and _LANGUAGE.fullmatch(result[-1].strip())
-            result += fenced(code, result.pop().strip() if has_language else "").split("\n")
+            result += as_code_block(code, result.pop().strip() if has_language else "").split("\n")
             number = end
     return result
 
@@ -110,7 +111,7 @@ def _refenced(lines: list[str]) -> list[str]:
 def _ends_code(lines: list[str], number: int, buttons: set[int]) -> bool:
     line = lines[number]
     next_block = number in buttons or (number + 1 in buttons and _LANGUAGE.fullmatch(line))
-    is_heading = plain(line) in _HEADINGS or is_label(line)
+    is_heading = strip_emphasis(line) in _HEADINGS or is_label(line)
     return bool(next_block or FENCE.match(line) or is_heading or is_entry(line))
 
 

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from stage_discuss.markdown.blocks import FENCE, closes
+from stage_discuss.markdown.fences import FENCE, closes_fence
+from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.lists import without_marker
 from stage_discuss.markdown.text import DASHES, INVISIBLE
-from stage_discuss.protocol.parse.headings import (
-    BARE_SECTION,
-    Heading,
-    read_heading,
-    section_kind,
-    split_heading,
-)
-from stage_discuss.protocol.parse.phrases import read_lead, starts_with_verb
-from stage_discuss.protocol.parse.segments import BULLET
+from stage_discuss.protocol.model import RoundHeading
+from stage_discuss.protocol.parse.round_headings import read_round_title
+from stage_discuss.protocol.parse.sections import section_kind
+from stage_discuss.protocol.parse.segments import starts_entry
+from stage_discuss.protocol.vocabulary import BARE_SECTION
 
 GLYPHS = "⏺●•✦"
 
@@ -34,17 +32,17 @@ def undressed(line: str) -> str:
     )
 
 
-def round_heading(line: str, inside: bool = False) -> Heading | None:
+def round_heading(line: str, inside: bool = False) -> RoundHeading | None:
     """Read a line as a round's heading. `inside` a round, a mention must not pass for one."""
     if "round" not in line[:60].lower():
         return None
     level, text = split_heading(undressed(line))
-    heading = read_heading(text) if level or _BARE_ROUND.match(text) else None
+    heading = read_round_title(text) if level or _BARE_ROUND.match(text) else None
     if heading is None or level in (1, 2):
         return heading
     if inside:
-        return heading if heading.who.is_whole and heading.date_text else None
-    is_signed = heading.who.is_whole or heading.date_text or not heading.who.name
+        return heading if heading.who.is_complete and heading.date_text else None
+    is_signed = heading.who.is_complete or heading.date_text or not heading.who.name
     return heading if is_signed or (level and len(heading.who.name.split()) < 4) else None
 
 
@@ -59,9 +57,7 @@ def is_label(line: str) -> bool:
 def is_entry(line: str) -> bool:
     """Whether a line starts a point or a response, in any form."""
     text = undressed(line).lstrip("#|│ ")
-    mark = BULLET.match(text)
-    lead = read_lead(text[mark.end() if mark else 0 :].replace("\t", " | ").replace("│", "|"))
-    return bool(lead and (lead.separated or not lead.rest or starts_with_verb(lead.rest)))
+    return starts_entry(without_marker(text).replace("\t", " | ").replace("│", "|"))
 
 
 def is_structure(line: str) -> bool:
@@ -73,7 +69,7 @@ def unfenced(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
     opener = ""
     for number, line in enumerate(lines):
         if opener:
-            opener = "" if closes(opener, line) else opener
+            opener = "" if closes_fence(opener, line) else opener
         elif fence := FENCE.match(line):
             opener = fence[2]
         else:

@@ -3,7 +3,8 @@
 import json
 import re
 
-from stage_discuss.markdown.blocks import FENCE, outside_code
+from stage_discuss.markdown.code import map_outside_code
+from stage_discuss.markdown.fences import FENCE
 from stage_discuss.markdown.text import split_lines
 from stage_discuss.replies.paste.lines import is_structure, round_heading
 
@@ -24,7 +25,9 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z~]")
 
 
 def without_citation_marks(text: str) -> str:
-    return outside_code(text, _clean) if re.search("cit|\\[(?:span|ref)|【|\ue200", text) else text
+    return (
+        map_outside_code(text, _clean) if re.search("cit|\\[(?:span|ref)|【|\ue200", text) else text
+    )
 
 
 def _clean(text: str) -> str:
@@ -74,7 +77,7 @@ def with_addresses(text: str, addresses: dict[str, str]) -> str:
         return f"]({address.replace('(', '%28').replace(')', '%29')})" if address else found[0]
 
     return (
-        outside_code(text, lambda run: re.sub(r"\]\[(\d{1,3})\]", inline, run))
+        map_outside_code(text, lambda run: re.sub(r"\]\[(\d{1,3})\]", inline, run))
         if addresses
         else text
     )
@@ -91,8 +94,10 @@ def is_escaped(lines: list[str]) -> bool:
 def unescaped(text: str, everything: bool) -> str:
     """Undo an editor's escapes; unless `everything`, only its spaces, which nobody types."""
     if everything:
-        return outside_code(text, lambda run: _ESCAPE.sub(lambda escape: escape[1] or " ", run))
-    return outside_code(text, lambda run: run.replace("&#x20;", " ")) if "&#x20;" in text else text
+        return map_outside_code(text, lambda run: _ESCAPE.sub(lambda escape: escape[1] or " ", run))
+    return (
+        map_outside_code(text, lambda run: run.replace("&#x20;", " ")) if "&#x20;" in text else text
+    )
 
 
 def uncoloured(text: str) -> list[str]:

@@ -4,23 +4,23 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
-from stage_discuss.markdown.blocks import FENCE, closes
-from stage_discuss.protocol.parse.headings import Heading
-from stage_discuss.protocol.participants import Who
+from stage_discuss.markdown.fences import FENCE, closes_fence
+from stage_discuss.protocol.model import RoundHeading
+from stage_discuss.protocol.participants import Participant
 from stage_discuss.replies.paste.ending import is_closer
 from stage_discuss.replies.paste.lines import is_label, is_structure, round_heading, undressed
 
 _WRAPPER_LANGUAGES = ("", "markdown", "md", "text", "txt", "plaintext")
 _DEEPEST = 3
 
-Known = Container[tuple[int | None, Who]]  # the number and signer of each round in the file
+Known = Container[tuple[int | None, Participant]]  # the number and signer of each round in the file
 
 
 @dataclass
 class Chunk:
     """The lines under one round heading; or, without a heading, those outside any round."""
 
-    heading: Heading | None
+    heading: RoundHeading | None
     fenced: bool = False
     lines: list[str] = field(default_factory=list)
     has_content: bool = False
@@ -56,11 +56,11 @@ def split(lines: Sequence[str], known: Known, depth: int = 0) -> list[Chunk]:
     return chunks
 
 
-def _next_round(line: str, chunk: Chunk) -> Heading | None:
+def _next_round(line: str, chunk: Chunk) -> RoundHeading | None:
     """An unsigned heading that looks back, such as `## Round 1: a recap`, is only a section."""
     inside = chunk.heading if chunk.has_content else None
     heading = round_heading(line, inside=inside is not None)
-    if heading and inside and not (heading.who.is_whole or heading.date_text):
+    if heading and inside and not (heading.who.is_complete or heading.date_text):
         return heading if (heading.number or 0) > (inside.number or 0) else None
     return heading
 
@@ -75,12 +75,14 @@ def _unwrap(chunks: list[Chunk], inner: list[Chunk], unclosed: bool) -> None:
     chunks += [*inner, Chunk(None, outer.fenced)]
 
 
-def _with_wrapped_rest(heading: Heading, lines: Sequence[str], at: int) -> tuple[Heading, int]:
+def _with_wrapped_rest(
+    heading: RoundHeading, lines: Sequence[str], at: int
+) -> tuple[RoundHeading, int]:
     """A hard wrap may have put the end of a heading on the next line."""
-    if not heading.is_whole and at + 1 < len(lines) and not is_structure(lines[at + 1]):
+    if not heading.is_complete and at + 1 < len(lines) and not is_structure(lines[at + 1]):
         for gap in (" ", ""):
             whole = round_heading(lines[at].rstrip() + gap + lines[at + 1].strip())
-            if whole and whole.is_whole:
+            if whole and whole.is_complete:
                 return whole, at + 2
     return heading, at + 1
 
@@ -92,12 +94,12 @@ def _is_wrapper(
         return False
     inside = []
     for line in lines[at : at + 12]:
-        if closes(fence[2], line):
+        if closes_fence(fence[2], line):
             break
         inside += [line] if line.strip() else []
     heading = next(filter(None, map(round_heading, inside)), None)
     if chunk.heading and chunk.has_content:
-        is_new = heading is not None and heading.who.is_whole and heading[:2] not in known
+        is_new = heading is not None and heading.who.is_complete and heading[:2] not in known
         return chunk.heading[:2] in known and is_new and not fence[1]  # it follows an echo
     if chunk.heading:
         return bool(inside) and not any(map(str.strip, chunk.lines)) and is_label(inside[0])
@@ -109,7 +111,7 @@ def _fence_end(lines: Sequence[str], start: int) -> int:
     opener = FENCE.match(lines[start])
     assert opener
     return next(
-        (n for n in range(start + 1, len(lines)) if closes(opener[2], lines[n])), len(lines)
+        (n for n in range(start + 1, len(lines)) if closes_fence(opener[2], lines[n])), len(lines)
     )
 
 
@@ -121,7 +123,7 @@ def _wrapper_end(lines: Sequence[str], start: int) -> int | None:
     while number is not None:
         fence = FENCE.match(lines[number])
         assert fence
-        may_close = closes(wrapper[2], lines[number]) and len(fence[1]) <= len(wrapper[1])
+        may_close = closes_fence(wrapper[2], lines[number]) and len(fence[1]) <= len(wrapper[1])
         if may_close and not _opens_code(lines, number):
             return number
         number = _next_fence(lines, _fence_end(lines, number))

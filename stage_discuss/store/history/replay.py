@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from stage_discuss.protocol.append_only import Baseline, Recorded
-from stage_discuss.protocol.model import Discussion
-from stage_discuss.protocol.participants import Who, read_who
+from stage_discuss.protocol.append_only import Baseline, RecordedRound
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.participants import Participant, read_participant
 from stage_discuss.store.history.log import Event, Log
 from stage_discuss.store.workspace import is_managed, log_path
 
@@ -15,7 +15,7 @@ from stage_discuss.store.workspace import is_managed, log_path
 class Ticket(NamedTuple):
     """What one prompt showed to one participant."""
 
-    who: Who
+    who: Participant
     round: int  # the number that it asked for
     after: int  # how many rounds there were
     next_id: int
@@ -37,7 +37,7 @@ class History:
 
     def __init__(self, path: Path, file_digest: str = "") -> None:
         self.log = Log(log_path(path)) if is_managed(path) else None
-        self.rounds: dict[int, Recorded] = {}
+        self.rounds: dict[int, RecordedRound] = {}
         self.cited: dict[str, dict[str, str]] = {}  # by a round's digest: citation to digest
         self.usage: dict[str, Event] = {}  # by a round's digest
         self.head: Event = {}
@@ -64,7 +64,7 @@ class History:
         match event["event"]:
             case "round":
                 fields = (event["number"], event["text"], event["digest"], event["sealed"])
-                self.rounds[event["position"]] = Recorded(*fields)
+                self.rounds[event["position"]] = RecordedRound(*fields)
                 self.cited.setdefault(event["digest"], event.get("cited", {}))
             case "seal" if event["position"] in self.rounds:
                 self.rounds[event["position"]] = self.rounds[event["position"]]._replace(
@@ -76,7 +76,7 @@ class History:
                 self.head = event
             case "handoff":
                 values = {name: event[name] for name in Ticket._fields}
-                self.tickets.append(Ticket(**values)._replace(who=read_who(event["who"])))
+                self.tickets.append(Ticket(**values)._replace(who=read_participant(event["who"])))
             case "added":
                 self.added[event["reply"]] = event["round"]
                 self.refused = [other for other in self.refused if other["who"] != event["who"]]
@@ -113,7 +113,7 @@ class History:
             self.head.get("ended_after"),
         )
 
-    def pending(self, discussion: Discussion) -> dict[Who, Ticket]:
+    def pending(self, discussion: Discussion) -> dict[Participant, Ticket]:
         """For each participant, the latest prompt that they have not answered."""
         spoke = {round_.signer: round_.position for round_ in discussion.rounds}
         latest = {ticket.who: ticket for ticket in self.tickets}
@@ -123,7 +123,7 @@ class History:
             if spoke.get(who, 0) <= ticket.after <= len(discussion.rounds)
         }
 
-    def expected(self, discussion: Discussion) -> list[Who]:
+    def expected(self, discussion: Discussion) -> list[Participant]:
         """Those from whom the last handoff still awaits a reply."""
         pending = self.pending(discussion)
         if not self.tickets:

@@ -85,7 +85,7 @@ def test_the_phrase_alone_decides(phrase, stance):
 def test_every_spelling_reads_as_the_clean_form(written, heading):
     (response,) = second(written, heading).responses
     assert (response.point, response.stance, response.reason) == (1, "agree", "ok")
-    assert response.fault == ""
+    assert response.fault is None
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,17 @@ import pytest
 from support import ANSWER, OPENING, A, B, stances, text
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.edits import apply_edits
 from stage_discuss.protocol import edits, filenames
 from stage_discuss.protocol.citations import find_citations
 from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.protocol.parse.headings import read_heading
-from stage_discuss.protocol.participants import choose, near_duplicate, read_list, read_who
+from stage_discuss.protocol.parse.round_headings import read_round_title
+from stage_discuss.protocol.participants import (
+    choose_participant,
+    near_duplicate,
+    read_participant,
+    read_participants,
+)
 
 HEADING = f"## Round 2 — {B} — 2026-03-02"
 
@@ -37,12 +43,12 @@ def test_heading_spellings(heading):
 
 @pytest.mark.parametrize("date", ["01/02/2026", "2026-02-30", "YYYY-MM-DD", "today"])
 def test_a_date_needs_one_real_meaning(date):
-    heading = read_heading(f"Round 2 — {B} — {date}")
+    heading = read_round_title(f"Round 2 — {B} — {date}")
     assert (heading.date, heading.date_text, str(heading.who)) == (None, date, B)
 
 
 def test_a_date_in_a_name_is_no_date():
-    heading = read_heading("Round 2 — model-2024-08-06 (big) (api) — 2026-03-02")
+    heading = read_round_title("Round 2 — model-2024-08-06 (big) (api) — 2026-03-02")
     assert (heading.who.name, heading.who.host) == ("model-2024-08-06 (big)", "api")
 
 
@@ -71,7 +77,10 @@ def test_header_spellings(head):
 
 
 def test_a_list_splits_outside_parentheses():
-    assert [who.host for who in read_list("가 (웹, 채팅), B (x (y))")] == ["웹, 채팅", "x (y)"]
+    assert [who.host for who in read_participants("가 (웹, 채팅), B (x (y))")] == [
+        "웹, 채팅",
+        "x (y)",
+    ]
 
 
 def test_an_alias_makes_one_participant():
@@ -92,7 +101,7 @@ def test_an_alias_makes_one_participant():
     ],
 )
 def test_near_duplicates(one, other, near):
-    assert bool(near_duplicate(read_who(one), [read_who(other)])) is near
+    assert bool(near_duplicate(read_participant(one), [read_participant(other)])) is near
 
 
 @pytest.mark.parametrize(
@@ -100,7 +109,7 @@ def test_near_duplicates(one, other, near):
 )
 def test_a_name_cannot_forge_or_be_half(name):
     with pytest.raises(DiscussError):
-        choose(name)
+        choose_participant(name)
 
 
 def test_only_real_line_ends_count():
@@ -146,5 +155,5 @@ def test_citations():
 
 def test_a_round_can_follow_a_lone_carriage_return():
     whole = parse(text(OPENING) + "\n</details>\r")
-    longer = edits.apply(whole.text, [edits.append(whole, f"{HEADING}\n\n- P1 agree: x")])
+    longer = apply_edits(whole.text, [edits.append_round(whole, f"{HEADING}\n\n- P1 agree: x")])
     assert len(parse(longer).rounds) == 2

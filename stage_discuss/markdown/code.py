@@ -1,0 +1,50 @@
+"""Telling code from prose, so that a change to a text leaves its code alone."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.lists import MARKER
+
+CODE_SPAN = re.compile(r"(?<![`\\])(`{1,8}+)(?!`)(?:[^`]++|(?!\1(?!`))`++){1,50}?\1(?!`)")
+
+# A code span ends with its paragraph or list item, so a stray backtick cannot reach further.
+_BLOCK_START = rf"(?<=\n)(?=[ \t]*+(?:\n|[#|]|{MARKER}))"
+
+
+class Part(NamedTuple):
+    text: str
+    is_code: bool
+
+
+def split_code_blocks(text: str) -> Iterator[Part]:
+    """A text as alternating prose and code blocks. Newlines join the parts again."""
+    lines = text.split("\n")
+    code_lines = outline(lines).code_lines
+    for is_code, numbers in groupby(range(len(lines)), key=code_lines.__contains__):
+        yield Part("\n".join(lines[number] for number in numbers), is_code)
+
+
+def map_outside_code(text: str, change: Callable[[str], str]) -> str:
+    """Apply `change` to everything but code blocks and code spans."""
+    parts = []
+    for part in split_code_blocks(text):
+        if part.is_code:
+            parts.append(part.text)
+        else:
+            blocks = re.split(_BLOCK_START, part.text)
+            parts.append("".join(_map_outside_spans(block, change) for block in blocks))
+    return "\n".join(parts)
+
+
+def _map_outside_spans(block: str, change: Callable[[str], str]) -> str:
+    parts = []
+    start = 0
+    for span in CODE_SPAN.finditer(block):
+        parts.append(change(block[start : span.start()]))
+        parts.append(span[0])
+        start = span.end()
+    parts.append(change(block[start:]))
+    return "".join(parts)

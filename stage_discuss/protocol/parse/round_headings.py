@@ -1,0 +1,99 @@
+"""`## Round 2 — Name (host) — date`, in all its spellings."""
+
+import re
+
+from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.text import DASHES, strip_emphasis
+from stage_discuss.protocol.model import RoundHeading
+from stage_discuss.protocol.parse.dates import DATE, read_date
+from stage_discuss.protocol.participants import read_participant
+
+LONGEST_HEADING = 600
+
+_ROUND = re.compile(r"(?::\w+:|\W)*+round(?![^\W\d])\s?#?(\d{1,9}(?!\d))?(.*)", re.IGNORECASE)
+_LEADING_SEPARATORS = " -‐‑‒–—―−﹘﹣－:：|·•,"
+_SEPARATORS = _LEADING_SEPARATORS + "./"  # a name may start with one of these two
+
+
+def read_round_heading(line: str) -> RoundHeading | None:
+    """Read a line, with or without `#`. None when it is no round's heading, or only a mention."""
+    if "round" not in line[:100].lower():
+        return None
+    _, title = split_heading(line)
+    return read_round_title(title)
+
+
+def starts_round(line: str, rounds_above: int) -> RoundHeading | None:
+    """The heading of the round that a Markdown heading starts, if it starts one."""
+    heading = read_round_heading(line)
+    if heading is None:
+        return None
+    level, _ = split_heading(line)
+    if level <= 2 or heading.is_complete:
+        return heading
+    # A sub-heading such as `### Round 1 — what changed` only mentions a round.
+    is_next_round = (heading.number or 0) > rounds_above
+    if is_next_round and heading.who.is_complete:
+        return heading
+    return None
+
+
+def complete_round_number(line: str) -> int | None:
+    """The number in a `#` line that has all of a number, a signature and a date."""
+    if "#" not in line[:8]:
+        return None
+    heading = read_round_heading(line)
+    if heading and heading.is_complete:
+        return heading.number
+    return None
+
+
+def with_round_number(round_text: str, number: int) -> str:
+    return re.sub(r"(?i)\A([^\n]*?round\W*)\d+", rf"\g<1>{number}", round_text)
+
+
+def read_round_title(title: str) -> RoundHeading | None:
+    """Read the text of a heading, without its `#`."""
+    found = _ROUND.match(strip_emphasis(title[:LONGEST_HEADING]))
+    if not found:
+        return None
+    digits, rest = found[1], found[2]
+    if digits is None:
+        rest = re.sub(rf"^ ?\S+(?= [{DASHES}] .* [{DASHES}] )", "", rest)  # `N`, or `two`
+    if rest.startswith(("'", "’")):
+        return None  # `Round 1's questions`
+
+    signature, date_text = _split_date(rest)
+    has_date = bool(date_text)
+    signature = re.sub(r"^[./] ", "", signature).lstrip(_LEADING_SEPARATORS).rstrip(_SEPARATORS)
+    if not has_date:
+        signature, date_text = _split_unreadable_date(signature)
+    who = read_participant(re.sub(r"^by |(?<=\))[^\w()]+$", "", signature))
+    date = read_date(date_text)
+
+    if digits is None:
+        if who.is_complete and date_text:
+            return RoundHeading(None, who, date, date_text)
+        return None
+    has_separator = rest.lstrip()[:1] in _SEPARATORS
+    if who.is_complete or has_date or has_separator:
+        return RoundHeading(int(digits), who, date, date_text)
+    return None  # `Round 1 summary`
+
+
+def _split_date(text: str) -> tuple[str, str]:
+    """The text without its date, and the date, which stands last or first."""
+    found = re.search(rf"(?i)(?<![^\W_])\(?({DATE})\)?[^\w(]*$", text)
+    if not found:
+        found = re.match(rf"(?i)\W*?\(?({DATE})\)?(?= )", text)
+    if not found:
+        return text, ""
+    return text.replace(found[0], ""), found[1]
+
+
+def _split_unreadable_date(signature: str) -> tuple[str, str]:
+    """Words that stand where the date should, as in `Name (host) — today`."""
+    found = re.search(rf"[)）]( ?[{DASHES}][^()]*)$", signature)
+    if not found:
+        return signature, ""
+    return signature[: found.start(1)], found[1].strip(_SEPARATORS)

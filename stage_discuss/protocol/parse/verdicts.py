@@ -1,0 +1,155 @@
+"""What follows the IDs of a response: a stance phrase, and then the reason."""
+
+import re
+from typing import NamedTuple
+
+from stage_discuss.markdown.lists import MARKER
+from stage_discuss.markdown.text import DASHES, has_words, strip_emphasis
+from stage_discuss.protocol.parse.ids import text_from
+from stage_discuss.protocol.vocabulary import (
+    CONDITIONS,
+    FILLERS,
+    HEDGES,
+    LATER_VERBS,
+    LEADING_HEDGES,
+    REFUTATIONS,
+    RESERVATIONS,
+    VERBS,
+    Verb,
+)
+
+# `(the cache key)` or `Stance:` between the IDs and the verb.
+_ASIDE = re.compile(
+    r"(?:\([^()\n]{1,80}\)[*_]*+\s*+[:：—–-]?[*_]*+\s*+)?"
+    r"(?:[*_]*+(?:stance|position|verdict)[*_]*+[:：][*_]*+\s*+)?",
+    re.IGNORECASE,
+)
+# A colon, a spaced dash, a full stop or a new block; but not one in code, a URL or a citation.
+_PHRASE_END = re.compile(
+    r"(?P<skip>`[^`\n]{0,200}+`|://|\.\w{1,8}:(?=\d)|\b(?:e\.g|i\.e|vs)\.)"
+    rf"|[:：。]|\s[{DASHES}]{{1,2}}(?=\s)|[.!](?=[*_`)\"”]*+(?:\s|$))"
+    rf"|(?=\n[ \t]*+(?:\n|{MARKER}|```|~~~|[|>]))"
+)
+_LEADING_VERB = re.compile(
+    rf"[^\w~<]*+(?:(?:{FILLERS}|{HEDGES}|{LEADING_HEDGES})[\s,-]++){{0,4}}"
+    rf"({'|'.join(VERBS)})(?![\w?-])",
+    re.IGNORECASE,
+)
+_LATER_VERB = re.compile(
+    rf"((?:not|n't|never|no longer) (?:\w{{1,20}} )?)?(?<![\w.-])({LATER_VERBS})(?![\w(-])"
+)
+_HEDGE = re.compile(rf"\b(?:{HEDGES})\b|^\W*+(?:\w++ )?(?:{LEADING_HEDGES})\b")
+_RESERVATION = re.compile(rf"\b(?:{RESERVATIONS})\b|, not\b|^\W*+(?:{CONDITIONS})\b")
+_WITH_REFUTATION = re.compile(rf" with (?:\S++ ){{0,5}}?(?:{REFUTATIONS})s?\b")
+
+
+class Verdict(NamedTuple):
+    verb: Verb | None
+    phrase: str
+    reason: str
+    text: str  # the phrase and the reason, in the standard shape
+
+
+def starts_with_verb(text: str) -> bool:
+    _, rest = _split_aside(text[:200])
+    return _LEADING_VERB.match(strip_emphasis(rest)) is not None
+
+
+def read_verdict(text: str) -> Verdict:
+    """The phrase alone decides the verb. The reason never does."""
+    aside, text = _split_aside(text.strip())
+    text = re.sub(r"^`([^`\n]*+)`", r"\1", text)
+    phrase_end, reason_start = _find_phrase_end(text)
+    phrase = strip_emphasis(text[:phrase_end])
+    reason = text_from(text, reason_start)
+
+    leading = _LEADING_VERB.match(phrase)
+    if not leading:
+        return Verdict(None, phrase, reason.strip(), aside + text)
+    verb = _meaning(leading, aside)
+    if not has_words(reason) and "```" not in reason:
+        return Verdict(verb, phrase, _words_after(leading[1], text), aside + text)
+
+    shown = _standard_phrase(leading, text[:phrase_end], aside)
+    if reason.startswith("\n"):
+        return Verdict(verb, phrase, reason.strip(), f"{shown}:{reason}")
+    return Verdict(verb, phrase, reason.strip(), f"{shown}: {reason}")
+
+
+def _split_aside(text: str) -> tuple[str, str]:
+    aside = _ASIDE.match(text)
+    if not aside or not aside[0] or _LATER_VERB.search(aside[0].lower()):
+        return "", text
+    return aside[0], text[aside.end() :]
+
+
+def _find_phrase_end(text: str) -> tuple[int, int]:
+    """Where the phrase ends, and where the reason starts."""
+    first_line, newline, below = text.partition("\n")
+    is_wrapped = below.lstrip()[:1].islower()
+    if newline and not is_wrapped and _is_only_a_verb(first_line):
+        end = len(first_line)
+        if below[:1].isalpha():
+            return end, end + 1
+        return end, end  # a list or a fence follows, and needs its line break
+
+    for found in _PHRASE_END.finditer(text):
+        if not found["skip"]:
+            return found.span()
+    return len(text), len(text)
+
+
+def _is_only_a_verb(line: str) -> bool:
+    return len(line) < 80 and _LEADING_VERB.fullmatch(strip_emphasis(line)) is not None
+
+
+def _words_after(verb: str, text: str) -> str:
+    """The reason in `agree, it is only the id`, where nothing marks the end of the phrase."""
+    found = re.search(verb, text, re.IGNORECASE)
+    if not found:
+        return ""
+    rest = text_from(text, found.end()).lstrip(",;:.—– \n")
+    return rest if has_words(rest) else ""
+
+
+def _standard_phrase(leading: re.Match[str], as_written: str, aside: str) -> str:
+    phrase = leading.string
+    if len(phrase) == leading.end():
+        before_verb = re.sub(r"^[^\w(]+", "", phrase[: leading.start(1)])
+        shown = before_verb + leading[1].lower()
+    elif as_written.startswith(("*", "_")):
+        shown = phrase  # its emphasis may close only in the reason
+    else:
+        shown = as_written.strip()
+
+    if "(" in aside:
+        parenthesis = aside[: aside.index(")") + 1]
+        return f"{parenthesis} {shown}"
+    return shown
+
+
+def _meaning(leading: re.Match[str], aside: str) -> Verb:
+    verb = VERBS[leading[1].lower()]
+    phrase = leading.string.lower().replace("’", "'")
+    after_verb = phrase[leading.end() :]
+    if _HEDGE.search(phrase) or _HEDGE.search(aside.lower()):
+        return "mixed"
+    if _contradicts(verb, after_verb):
+        return "mixed"
+    if verb in ("agree", "concede", "withdraw") and _RESERVATION.search(after_verb):
+        return "mixed"
+    if verb == "agree" and _WITH_REFUTATION.match(after_verb):
+        return "agree-with-refutation"
+    return verb
+
+
+def _contradicts(verb: Verb, after_verb: str) -> bool:
+    """Whether another verb follows, or the same one negated."""
+    for negation, word in _LATER_VERB.findall(after_verb):
+        later = VERBS[word]
+        means_the_same = later == verb or {later, verb} == {"withdraw", "concede"}
+        if negation and means_the_same:
+            return True
+        if not negation and not means_the_same:
+            return True
+    return False
