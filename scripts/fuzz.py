@@ -7,17 +7,15 @@ from pathlib import Path
 
 import atheris
 
-from stage_discuss.markdown.edits import apply_edits
-
 with atheris.instrument_imports(include=["stage_discuss"]):
     from stage_discuss.errors import DiscussError
+    from stage_discuss.markdown.edits import apply_edits
     from stage_discuss.protocol import append_only, edits, turns
     from stage_discuss.protocol.parse.discussion import parse, parse_body
     from stage_discuss.replies import repair, standard
     from stage_discuss.replies.paste.clean import clean
-    from stage_discuss.rules import argument, past, shape  # noqa: F401
-    from stage_discuss.rules.check import check
-    from stage_discuss.rules.subject import Subject
+    from stage_discuss.rules.check import lint_discussion
+    from stage_discuss.rules.context import RuleContext
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLE = parse((ROOT / ".discuss.example/cache-keys-2026-03-02.md").read_text("utf-8"))
@@ -34,10 +32,11 @@ PIECES = [
 
 def reader(text):
     whole = parse(text)
-    trails = whole.trails
     turns.next_turn(whole)
-    check(Subject("x", whole, trails, append_only.Baseline({}), show_all=True), {})
-    check(Subject("x", whole, trails, BASELINE, append_only.find_violations(whole, BASELINE)), {})
+    lint_discussion(RuleContext("x", whole, append_only.Baseline({}), show_all=True), {})
+    lint_discussion(
+        RuleContext("x", whole, BASELINE, append_only.find_violations(whole, BASELINE)), {}
+    )
     assert not append_only.find_violations(whole, append_only.committed_baseline(whole, whole))
     longer = apply_edits(
         text, [edits.append_round(whole, "## Round 9 — A (b) — 2026-03-02\n\n- P9: x")]

@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 
-from stage_discuss.operations.listing import survey
+from stage_discuss.operations.listing import list_discussions
 from stage_discuss.views import page, terminal
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -26,15 +26,15 @@ with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
     os.chdir(scratch)
     os.mkdir(".discuss")
     shutil.copy(ROOT / ".discuss.example/retry-payments-2026-03-09.md", ".discuss")
-    (state,) = survey().states
+    (snapshot,) = list_discussions().snapshots
     screen = Console(file=io.StringIO(), width=80, record=True, highlight=False)
-    terminal.one(screen, state)
+    terminal.print_discussion(screen, snapshot)
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
     tab = browser.new_page(viewport={"width": 1100, "height": 900}, offline=True)
     tab.set_content(screen.export_html(theme=THEME, code_format=FRAME, inline_styles=True))
     tab.locator("pre").screenshot(path=ROOT / "docs/status.png")
-    tab.set_content(page.page([state], Path.cwd()))
+    tab.set_content(page.render_page([snapshot], Path.cwd()))
     bottom = tab.locator(".hint").bounding_box()["y"] + 36
     clip = {"x": 0, "y": 0, "width": 1100, "height": bottom}
     tab.screenshot(path=ROOT / "docs/view.png", clip=clip, full_page=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from stage_discuss.cli.main import GROUPS, discuss
-from stage_discuss.rules.registry import RULES
+from stage_discuss.rules.registry import RULES, manual
 
 NOTE = "<!-- Built from the code by `make docs`. -->"
 
@@ -27,7 +27,8 @@ def commands():
                 " | ".join(["", f"`{flag}`".replace("|", "\\|"), text, ""]).strip()
                 for flag, text in options
             ]
-            parts += ["\n".join(["| Option | Meaning |", "|---|---|", *rows])] * bool(rows)
+            if rows:
+                parts.append("\n".join(["| Option | Meaning |", "|---|---|", *rows]))
             parts.append(f"Example: `discuss {example}`")
     return "\n\n".join(parts) + "\n"
 
@@ -35,8 +36,10 @@ def commands():
 def rules():
     parts = ["# Rules", NOTE, "[Settings](settings.md) can give any rule another level."]
     for rule in RULES.values():
-        summary, _, samples = inspect.getdoc(rule.check).partition("\n\nBad:\n")
-        level = rule.level.capitalize() + ", which `discuss lint --fix` mends" * rule.fixable
+        summary, _, samples = manual(rule).partition("\n\nBad:\n")
+        level = rule.level.capitalize()
+        if rule.fixable:
+            level += ", which `discuss lint --fix` fixes"
         parts += [f"## {rule.name}", f"{level}. {summary}"]
         for label, sample in zip(("Bad:", "Good:"), samples.split("\nGood:\n"), strict=True):
             parts += [label, f"```markdown\n{textwrap.dedent(sample)}\n```"]

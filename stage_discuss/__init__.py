@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from stage_discuss.operations.add import add
     from stage_discuss.operations.ending import close, reopen
     from stage_discuss.operations.handoff import handoff
-    from stage_discuss.operations.lint import lint
+    from stage_discuss.operations.lint.run import lint
+    from stage_discuss.operations.note import note
     from stage_discuss.operations.promote import promote
     from stage_discuss.operations.recovery import restore, undo, waive
-    from stage_discuss.operations.rounds import note
     from stage_discuss.operations.start import branch, new
     from stage_discuss.views.json_data import status
 
@@ -29,9 +29,9 @@ _MODULES = {
     "operations.add": ("add",),
     "operations.ending": ("close", "reopen"),
     "operations.handoff": ("handoff",),
-    "operations.lint": ("lint",),
+    "operations.lint.run": ("lint",),
     "operations.promote": ("promote",),
-    "operations.rounds": ("note",),
+    "operations.note": ("note",),
     "operations.start": ("branch", "new"),
     "operations.recovery": ("restore", "undo", "waive"),
     "views.json_data": ("status",),

@@ -7,7 +7,7 @@ from stage_discuss.errors import DiscussError, Refused
 
 
 def main() -> None:
-    # The hook's call goes round click, whose import alone takes most of the time that it may.
+    # The hook's call bypasses click, whose import alone would use up most of the hook's time.
     is_hook = sys.argv[1:] == ["lint"]
     if is_hook:
         from stage_discuss.store.git import start_listing
@@ -26,16 +26,16 @@ def main() -> None:
 
         discuss(prog_name="discuss")
     except DiscussError as error:
-        console.tell(f"Error: {error}")
+        console.err(f"Error: {error}", *getattr(error, "__notes__", ()))
         if isinstance(error, Refused) and error.prompt:
-            console.tell("\nGive this to the same chat, and add its answer:\n")
-            console.say(error.prompt)
+            console.err("\nGive this to the same chat, and add its answer:\n")
+            console.out(error.prompt)
         sys.exit(error.exit_code)
     except OSError as error:
-        console.tell(f"Error: {error.filename or 'the output'}: {error.strerror or error}")
+        console.err(f"Error: {error.filename or 'the output'}: {error.strerror or error}")
         sys.exit(2)
     except KeyboardInterrupt:
-        console.tell("Interrupted.")
+        console.err("Interrupted.")
         sys.exit(130)
     finally:
         gc.freeze()  # spares the interpreter a last collection

@@ -1,4 +1,4 @@
-"""The errors that reach the user. Each message names the place, the cause and the way out."""
+"""The errors that reach the user. Each message names the place, the cause and what to do."""
 
 
 class DiscussError(Exception):
@@ -10,12 +10,23 @@ class DiscussError(Exception):
 class Refused(DiscussError):
     """An action that the protocol does not allow.
 
-    `prompt`, when set, asks the model that caused the refusal to mend its round.
+    `prompt`, when set, asks the model that caused the refusal to fix its round. `details` are
+    the separate faults, which follow the message. `can_force` says that `--force` accepts them.
     """
 
     exit_code = 1
 
-    def __init__(self, message: str, *, cause: str = "protocol", prompt: str = "") -> None:
-        super().__init__(message)
+    def __init__(
+        self,
+        message: str,
+        *,
+        cause: str = "protocol",
+        prompt: str = "",
+        details: tuple[str, ...] = (),
+        can_force: bool = False,
+    ) -> None:
+        super().__init__("\n  ".join([message, *details]))
         self.cause = cause
         self.prompt = prompt
+        self.details = details
+        self.can_force = can_force

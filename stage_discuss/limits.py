@@ -19,7 +19,7 @@ class TooLarge(DiscussError):
     """The input is past one of the limits."""
 
     def __init__(self, limit: str) -> None:
-        super().__init__(f"past the limit of {limit}; shorten it, or start a new discussion")
+        super().__init__(f"over the limit of {limit}; shorten it, or start a new discussion")
 
 
 def check(count: int, limit: int, unit: str) -> None:

@@ -88,6 +88,13 @@ def rules_found(*paths, **options):
     return [finding.rule for finding in report.findings]
 
 
+def refusal(reply, **options):
+    """The error with which `add` refuses a reply."""
+    with pytest.raises(stage_discuss.Refused) as caught:
+        stage_discuss.add(None, reply, **options)
+    return caught.value
+
+
 def git(*arguments, check=True):
     return subprocess.run(["git", *arguments], check=check, capture_output=True, text=True)
 

@@ -41,7 +41,7 @@ def test_the_careless_reply_is_refused_and_then_mended_by_lines(repo):
     before = path.read_text()
     with pytest.raises(Refused) as refusal:
         stage_discuss.add(None, (CORPUS / "replies" / "careless.txt").read_text())
-    for fault in ("P7, P11, P12, P13 unanswered", "P11, P13 stands only in prose", "takes P12"):
+    for fault in ("P7, P11, P12, P13 unanswered", "P11, P13 is only in prose", "takes P12"):
         assert fault in refusal.value.prompt
     assert path.read_text() == before
     lines = "- P7, P11, P12, P13 agree: fine.\n- P14: Add a short architecture note."

@@ -8,6 +8,7 @@ from support import ROOT, edit, put, rules_found
 
 import stage_discuss
 from stage_discuss.agents import config
+from stage_discuss.agents.approvals import unapproved
 from stage_discuss.store import transaction
 from stage_discuss.store.settings import Settings, user_folder
 
@@ -51,5 +52,5 @@ def test_the_record_is_known_again(stored):
 
 def test_settings_and_approvals(stored, repo):
     agents = config.choose_agents(Settings(repo), [])
-    assert config.unapproved(Path("/project"), agents) == []
-    assert config.unapproved(repo, agents) == agents
+    assert unapproved(Path("/project"), agents) == []
+    assert unapproved(repo, agents) == agents

@@ -1,151 +1,151 @@
-"""Which agents there are, how each is called, and which commands the user has approved."""
+"""Which agents there are, and how each one is called."""
 
 import os
 import shutil
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.text import digest
-from stage_discuss.protocol.participants import Participant
-from stage_discuss.protocol.participants import choose_model as participant
-from stage_discuss.store import files, resources
-from stage_discuss.store.schemas import nearest, validate
-from stage_discuss.store.settings import Settings, user_folder
+from stage_discuss.protocol.participants import Participant, choose_model
+from stage_discuss.store import files
+from stage_discuss.store.modes import load_role
+from stage_discuss.store.schemas import suggest, validate
+from stage_discuss.store.settings import Settings, Table
 
 _HERE = Path(__file__).parent
-PRESETS: dict[str, dict[str, Any]] = tomllib.loads((_HERE / "presets.toml").read_text("utf-8"))
-TIMEOUT = 600.0  # seconds
+_DEFAULT_TIMEOUT = 600.0  # seconds
+
+PRESETS: dict[str, Table] = tomllib.loads(files.read_text(_HERE / "presets.toml").text)
 
 
 class Agent(NamedTuple):
     name: str
     who: Participant
     command: tuple[str, ...]
-    output: str
+    output: str  # the name of its output format
     role: str | None
     timeout: float
     optional: bool
     fallback: "Agent | None"
-    from_repository: bool  # its command is the repository's word, not the user's
+    from_repository: bool  # its command comes from the repository's settings, not the user's
 
     def program(self, root: Path) -> str | None:
         """Where its program is. This also finds the `.cmd` files that npm makes on Windows."""
         name = self.command[0]
-        found = shutil.which(str(root / name) if os.path.dirname(name) else name)
+        if os.path.dirname(name):
+            name = str(root / name)
+        found = shutil.which(name)
         # Windows looks in the current folder first, where a repository could plant a program.
-        return str(found) if found and os.path.isabs(found) else None
+        return found if found and os.path.isabs(found) else None
 
-    def chain(self) -> Iterator["Agent"]:
+    def with_fallbacks(self) -> Iterator["Agent"]:
         yield self
-        yield from self.fallback.chain() if self.fallback else ()
+        if self.fallback:
+            yield from self.fallback.with_fallbacks()
 
 
 def with_fallbacks(agents: Sequence[Agent]) -> list[Agent]:
-    return list(dict.fromkeys(each for agent in agents for each in agent.chain()))
+    return list(dict.fromkeys(each for agent in agents for each in agent.with_fallbacks()))
 
 
 def choose_agents(settings: Settings, names: Sequence[str]) -> list[Agent]:
-    """The named agents; else those of the settings; else the coding agents that are installed."""
-    configured = settings.table("agents")
-    standby = {values.get("fallback") for values in configured.values()}
-    names = (
-        names
-        or settings.table("run").get("agents")
-        or [name for name in configured if name not in standby]
-        or [name for name, p in PRESETS.items() if not p.get("only_by_name") and shutil.which(name)]
-    )
+    """The named agents; or else those of the settings; or else the installed coding agents."""
+    names = names or _default_names(settings)
     if not names:
         raise DiscussError(
             f"no agent is installed or set up. Install one of {', '.join(PRESETS)} and name it "
             "with --agent, or add [agents.NAME] to discuss.toml."
         )
-    agents = [_agent(settings, name, ()) for name in dict.fromkeys(names)]
+    agents = [_load_agent(settings, name) for name in dict.fromkeys(names)]
     signers: dict[Participant, str] = {}
     for agent in with_fallbacks(agents):
-        if signers.setdefault(agent.who, agent.name) != agent.name:
+        first = signers.setdefault(agent.who, agent.name)
+        if first != agent.name:
             raise DiscussError(
-                f"{signers[agent.who]} and {agent.name} both sign as {agent.who}; give each "
-                f"its own `sign_as`"
+                f"{first} and {agent.name} both sign as {agent.who}; give each its own `sign_as`"
             )
     return agents
 
 
-def _agent(settings: Settings, given: str, above: tuple[str, ...]) -> Agent:
-    name, _, model = given.partition(":")
-    if name in above:
-        raise DiscussError(
-            f"the fallbacks go in a circle: {' -> '.join([*above, name])}; end it in discuss.toml"
-        )
+def _default_names(settings: Settings) -> list[str]:
+    if chosen := settings.table("run").get("agents"):
+        return list(chosen)
     configured = settings.table("agents")
-    values = configured.get(name, {}) | ({"model": model} if model else {})
+    fallbacks = {values.get("fallback") for values in configured.values()}
+    if primary := [name for name in configured if name not in fallbacks]:
+        return primary
+    automatic = [name for name, preset in PRESETS.items() if not preset.get("only_by_name")]
+    return [name for name in automatic if shutil.which(name)]
+
+
+def _load_agent(settings: Settings, given: str, fallback_of: tuple[str, ...] = ()) -> Agent:
+    """`given` is `NAME` or `NAME:MODEL`."""
+    name, _, model = given.partition(":")
+    if name in fallback_of:
+        circle = " -> ".join([*fallback_of, name])
+        raise DiscussError(f"the fallbacks go in a circle: {circle}; correct discuss.toml")
+    values = dict(settings.table("agents").get(name, {}))
     if model:
         validate({"agents": {"agent": {"model": model}}}, "settings", f"--agent {given}")
-    base = values.get("preset", "" if "command" in values else name)
-    if base and base not in PRESETS:
-        hint = (
-            "Give it a `command` or a `preset`."
-            if name in configured and "preset" not in values
-            else ""
-        )
+        values["model"] = model
+
+    preset_name = _preset_name(settings, name, values)
+    preset = PRESETS.get(preset_name, {})
+    if preset.get("needs_model") and "model" not in values and "command" not in values:
         raise DiscussError(
-            f"no agent or preset is named {base!r}. "
-            f"{hint or nearest(base, [*PRESETS, *configured])}"
-        )
-    preset, model = PRESETS.get(base, {}), values.get("model", "")
-    if preset.get("needs_model") and not model and "command" not in values:
-        raise DiscussError(
-            f"{name} needs a model: give --agent {name}:MODEL, or set `model` in [agents.{name}]"
+            f"{name} needs a model; give --agent {name}:MODEL, or set `model` in [agents.{name}]"
         )
     if "role" in values:
-        resources.role(settings, values["role"])
-    signature = (
-        f"{model or preset['name']} ({base} CLI)"
-        if name == base
-        else f"{name} ({base or 'command'})"
-    )
+        load_role(settings, values["role"])  # so that a wrong name costs no call
+    fallback = None
+    if "fallback" in values:
+        fallback = _load_agent(settings, values["fallback"], (*fallback_of, name))
+
     return Agent(
         name=given,
-        who=participant(values.get("sign_as", signature)),
-        command=tuple(_command(values.get("command"), preset, model)),
+        who=choose_model(_signature(name, preset_name, values)),
+        command=tuple(_command(values, preset)),
         output=preset.get("output", "text"),
         role=values.get("role"),
-        timeout=values.get("timeout", TIMEOUT),
+        timeout=values.get("timeout", _DEFAULT_TIMEOUT),
         optional=values.get("optional", False),
-        fallback=_agent(settings, values["fallback"], (*above, name))
-        if "fallback" in values
-        else None,
-        from_repository="command" in settings.layers[1].get("agents", {}).get(name, {}),
+        fallback=fallback,
+        from_repository="command" in settings.from_repository.get("agents", {}).get(name, {}),
     )
 
 
-def _command(own: list[str] | None, preset: dict[str, Any], model: str) -> Iterator[str]:
-    for argument in own or preset["command"]:
-        if argument == "{model}" and not own:
-            yield from (
-                part.replace("{model}", model) for part in preset["model_arguments"] if model
-            )
-        elif argument == "{policy}":
+def _preset_name(settings: Settings, name: str, values: Table) -> str:
+    """Empty for an agent that has only a command of its own."""
+    if "command" in values and "preset" not in values:
+        return ""
+    preset_name: str = values.get("preset", name)
+    if preset_name in PRESETS:
+        return preset_name
+    configured = settings.table("agents")
+    if name in configured and "preset" not in values:
+        hint = "Give it a `command` or a `preset`."
+    else:
+        hint = suggest(preset_name, [*PRESETS, *configured])
+    raise DiscussError(f"no agent or preset is named {preset_name!r}. {hint}")
+
+
+def _signature(name: str, preset_name: str, values: Table) -> str:
+    if "sign_as" in values:
+        return str(values["sign_as"])
+    if name == preset_name:
+        return f"{values.get('model') or PRESETS[name]['name']} ({name} CLI)"
+    return f"{name} ({preset_name or 'command'})"
+
+
+def _command(values: Table, preset: Table) -> Iterator[str]:
+    model = values.get("model", "")
+    own_command = values.get("command")
+    for argument in own_command or preset["command"]:
+        if argument == "{policy}":
             yield str(_HERE / "gemini-policy.toml")
-        else:
+        elif own_command or argument != "{model}":
             yield argument.replace("{model}", model)
-
-
-def _approval(root: Path, agent: Agent) -> str:
-    return digest(repr((str(root), agent.command)))
-
-
-def unapproved(root: Path, agents: Sequence[Agent]) -> list[Agent]:
-    """Those whose command comes from the repository, and is new to this user in this place."""
-    known = (files.current(user_folder() / "approved-commands") or b"").split()
-    everyone = with_fallbacks(agents)
-    return [a for a in everyone if a.from_repository and _approval(root, a).encode() not in known]
-
-
-def approve(root: Path, agents: Sequence[Agent]) -> None:
-    """Remember outside the repository, where it cannot approve itself."""
-    files.append_lines(
-        user_folder() / "approved-commands", "\n".join(_approval(root, a) for a in agents)
-    )
+        elif model:
+            yield from (part.replace("{model}", model) for part in preset["model_arguments"])

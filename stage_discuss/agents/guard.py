@@ -1,8 +1,9 @@
-"""Noticing that an agent wrote to the work tree. It detects; it is no sandbox."""
+"""Noticing that an agent wrote to the work tree. This only detects it; it is not a sandbox."""
 
 import contextlib
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from stage_discuss.markdown.text import digest
 from stage_discuss.store import files, git
@@ -11,43 +12,62 @@ from stage_discuss.store.locks import locked
 from stage_discuss.store.workspace import Workspace, markdown_files
 
 
+class _Tree(NamedTuple):
+    head: str
+    stamps: dict[str, tuple[int, int, int]]  # the size and times of each file
+    discussions: dict[str, str]  # the digest of each
+
+
 class Guard:
-    """The files that git does not ignore, HEAD, and the discussions, as they were when made."""
+    """Remembers HEAD, the files that git does not ignore, and the discussions."""
 
     def __init__(self, root: Path, discussion: Path) -> None:
-        self.root, self.discussion = root, discussion
-        self.before = self._snapshot()
-
-    def _snapshot(self) -> dict[str, object]:
-        workspace = Workspace(self.root)
-        ours = set()
-        for stream in (1, 2):  # `discuss run > log` changes a file too
-            with contextlib.suppress(OSError):
-                ours.add(os.fstat(stream)[1:3])
-        found: dict[str, object] = {"HEAD": git.head(self.root) if workspace.is_git else ""}
-        for name in workspace.sources:
-            with contextlib.suppress(OSError):
-                status = os.lstat(os.path.join(self.root, name))
-                if status[1:3] not in ours:
-                    found[name] = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        beside = markdown_files(self.discussion.parent) if self.discussion.parent.is_dir() else []
-        for path in beside:
-            if path.is_file() and path.name != "SKILL.md":
-                found[workspace.name(path)] = digest(files.current(path) or b"")
-        return found
+        self.root = root
+        self.folder = discussion.parent
+        self.before = self._look()
 
     def changes(self) -> list[str]:
-        """What has changed, other than through a `discuss` command."""
-        with locked(self.discussion.parent):
-            now = self._snapshot()
-            names = sorted(
-                n for n in now.keys() | self.before.keys() if now.get(n) != self.before.get(n)
-            )
-            return [name for name in names if not self._is_ours(name, now.get(name))]
+        """What has changed since, other than through a `discuss` command."""
+        with locked(self.folder):
+            before, now = self.before, self._look()
+            changed = {name for name, _ in before.stamps.items() ^ now.stamps.items()}
+            changed |= {name for name, _ in before.discussions.items() ^ now.discussions.items()}
+            if before.head != now.head:
+                changed.add("HEAD")
+            return sorted(name for name in changed if not self._was_written_by_us(name, now))
 
-    def _is_ours(self, name: str, now: object) -> bool:
-        return (
-            isinstance(now, str)
-            and name != "HEAD"
-            and History(self.root / name, now).last_written == now
-        )
+    def _was_written_by_us(self, name: str, now: _Tree) -> bool:
+        current = now.discussions.get(name)
+        return current is not None and History(self.root / name, current).last_written == current
+
+    def _look(self) -> _Tree:
+        workspace = Workspace(self.root)
+        head = git.head(self.root) if workspace.is_git else ""
+        discussions = self._discussion_digests(workspace)
+        own_output = _output_files()  # `discuss run > log` changes a file too
+        stamps = {}
+        for name in workspace.source_files:
+            with contextlib.suppress(OSError):
+                status = os.lstat(os.path.join(self.root, name))
+                if (status.st_dev, status.st_ino) not in own_output and name not in discussions:
+                    stamps[name] = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return _Tree(head, stamps, discussions)
+
+    def _discussion_digests(self, workspace: Workspace) -> dict[str, str]:
+        if not self.folder.is_dir():
+            return {}
+        return {
+            workspace.name(path): digest(files.read_if_exists(path) or b"")
+            for path in markdown_files(self.folder)
+            if path.is_file() and path.name != "SKILL.md"
+        }
+
+
+def _output_files() -> set[tuple[int, int]]:
+    """The device and inode of this process's stdout and stderr."""
+    found = set()
+    for descriptor in (1, 2):
+        with contextlib.suppress(OSError):
+            status = os.fstat(descriptor)
+            found.add((status.st_dev, status.st_ino))
+    return found

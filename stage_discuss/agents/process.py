@@ -16,12 +16,14 @@ from stage_discuss.store.git import clean_environment
 
 MOST_OUTPUT = 4 * limits.BYTES  # a stream of events repeats the reply
 
+StopCause = Literal["timeout", "endless", "cancelled"]
+
 
 class Outcome(NamedTuple):
     stdout: bytes
     stderr: bytes
     code: int
-    stopped: Literal["", "timeout", "endless", "cancelled"]
+    stopped: StopCause | None  # None when it ended by itself
     seconds: float
 
 
@@ -40,18 +42,22 @@ def execute(
         bufsize=0,
         start_new_session=True,  # its own process group, to be killed as one
     )
-    out, err = bytearray(), bytearray()
-    jobs = (
-        (_feed, process.stdin, prompt.encode()),
-        (_drain, process.stdout, out),
-        (_drain, process.stderr, err),
-    )
-    threads = [threading.Thread(target=job, args=args, daemon=True) for job, *args in jobs]
+    stdout = bytearray()
+    stderr = bytearray()
+    threads = [
+        threading.Thread(target=_feed, args=(process.stdin, prompt.encode()), daemon=True),
+        threading.Thread(target=_drain, args=(process.stdout, stdout), daemon=True),
+        threading.Thread(target=_drain, args=(process.stderr, stderr), daemon=True),
+    ]
     for thread in threads:
         thread.start()
-    stopped: Literal["", "timeout", "endless", "cancelled"] = ""
+
+    def is_endless() -> bool:
+        return len(stdout) + len(stderr) > MOST_OUTPUT
+
+    stopped: StopCause | None = None
     try:
-        while not stopped and process.poll() is None and len(out) + len(err) <= MOST_OUTPUT:
+        while not stopped and process.poll() is None and not is_endless():
             if cancel.wait(0.02):
                 stopped = "cancelled"
             elif time.monotonic() - began > timeout:
@@ -60,8 +66,9 @@ def execute(
         _kill_group(process)
     for thread in threads:
         thread.join(2)  # a child that left the group may hold a pipe open
-    stopped = "endless" if len(out) + len(err) > MOST_OUTPUT else stopped
-    return Outcome(bytes(out), bytes(err), process.wait(), stopped, time.monotonic() - began)
+    if is_endless():
+        stopped = "endless"
+    return Outcome(bytes(stdout), bytes(stderr), process.wait(), stopped, time.monotonic() - began)
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:

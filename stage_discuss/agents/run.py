@@ -1,25 +1,30 @@
-"""The bounded loop of `run`. It argues until there is a reason to stop, and never settles."""
+"""The bounded loop of `run`. It goes on until there is a reason to stop, and never settles."""
 
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from stage_discuss.agents.config import Agent
-from stage_discuss.agents.turn import Event, TreeChanged, Turns
+from stage_discuss.agents.turn import RunEvent, TreeChanged, TurnTaker
 from stage_discuss.markdown.text import digest
-from stage_discuss.operations import rounds
 from stage_discuss.operations.handoff import is_blind_opening
-from stage_discuss.protocol import turns
+from stage_discuss.operations.rounds import enlist, mark_as_left
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.turns import by_longest_silence, owed_points
 from stage_discuss.store import transaction
 from stage_discuss.store.locks import locked
-from stage_discuss.store.state import State
+from stage_discuss.store.snapshot import Snapshot
 
-ROUNDS = 2
-CAP = 10  # rounds for each agent, when they go on until they agree
+# Rounds for each agent.
+DEFAULT_ROUNDS = 2
+ROUNDS_UNTIL_AGREED = 10
+
+StopReason = Literal[
+    "agreed", "waiting", "limit", "stalled", "cost", "failed", "changed", "stopped", "interrupted"
+]
 
 
-class Limits(NamedTuple):
-    rounds: int = ROUNDS
+class RunOptions(NamedTuple):
+    rounds: int = DEFAULT_ROUNDS
     parallel: bool = False
     blind: bool = False
     until_agreed: bool = False
@@ -27,147 +32,177 @@ class Limits(NamedTuple):
     everyone_required: bool = False
 
 
+class _Batch(NamedTuple):
+    """Agents who write at the same time."""
+
+    agents: list[Agent]
+    blind: bool = False
+
+
 class _Stop(Exception):
-    """Its argument is the reason in the `end` event."""
+    def __init__(self, reason: StopReason) -> None:
+        self.reason = reason
 
 
 class Run:
-    """`pause` is called between rounds, and returns false to stop."""
+    """`emit` is told of every step. `pause` is called between rounds, and returns false to stop."""
 
     def __init__(
         self,
-        state: State,
+        snapshot: Snapshot,
         agents: Sequence[Agent],
-        limits: Limits,
-        emit: Callable[[Event], None],
-        pause: Callable[[State], bool] | None = None,
+        options: RunOptions,
+        emit: Callable[[RunEvent], None],
+        pause: Callable[[Snapshot], bool] | None = None,
     ) -> None:
-        self.path: Path = state.path
-        self.root, self.limits, self.pause, self._emit = state.workspace.root, limits, pause, emit
-        strict = (agent._replace(optional=False, fallback=None) for agent in agents)
-        self.agents = list(strict if limits.everyone_required else agents)
-        self.turns = Turns(self.path, self.root, self._heard, self._may_spend)
+        self.path = snapshot.path
+        self.root = snapshot.workspace.root
+        self.options = options
+        self.emit = emit
+        self.pause = pause
+        self.agents = list(agents)
+        if options.everyone_required:
+            self.agents = [agent._replace(optional=False, fallback=None) for agent in agents]
+        self.turns = TurnTaker(self.path, self.root, self._report, self._may_spend)
         self.took_part: list[str] = []
 
-    def _heard(self, event: Event) -> None:
-        if event["event"] == "round" and event["who"] not in self.took_part:
-            self.took_part.append(event["who"])
-        self._emit({"version": 1} | event)
-
-    def _may_spend(self) -> bool:
-        return self.limits.max_cost is None or (self.turns.cost or 0) < self.limits.max_cost
-
-    def go(self, mode: str | None = None) -> tuple[str, State]:
+    def go(self, mode: str | None = None) -> tuple[StopReason, Snapshot]:
         """Returns why it stopped, and the discussion as it then is."""
         busy = f"another `discuss run` is working on {self.path.name}; wait for it, or stop it"
         with locked(self.path.parent, f"run-{digest(self.path.name)[:16]}", wait=0, busy=busy):
-            details: Event = {}
+            details = {}
             try:
                 self._require_programs()
-                rounds.enlist(self.path, [agent.who for agent in self.agents], mode)
-                reason = self._rounds()
+                enlist(self.path, [agent.who for agent in self.agents], mode)
+                reason = self._take_rounds()
             except _Stop as stop:
-                reason = stop.args[0]
+                reason = stop.reason
             except TreeChanged as change:
-                reason, details = "changed", {"message": str(change)}
+                reason = "changed"
+                details["message"] = str(change)
             except KeyboardInterrupt:
                 reason = "interrupted"
-            state = transaction.read(self.path, deleted_ok=True)
-            still = [trail.point.id for trail in state.open_trails]
-            spent = {"tokens": self.turns.tokens, "cost": self.turns.cost}
-            self._heard(
-                {"event": "end", "reason": reason, "took_part": self.took_part, "open": still}
-                | spent
-                | details
+
+            snapshot = transaction.read(self.path, deleted_ok=True)
+            self._report(
+                {
+                    "event": "end",
+                    "reason": reason,
+                    "took_part": self.took_part,
+                    "open": [trail.point.id for trail in snapshot.discussion.open_trails],
+                    "tokens": self.turns.tokens,
+                    "cost": self.turns.cost,
+                    **details,
+                }
             )
-            return reason, state
+            return reason, snapshot
+
+    def _report(self, event: RunEvent) -> None:
+        if event["event"] == "round" and event["who"] not in self.took_part:
+            self.took_part.append(event["who"])
+        self.emit({"version": 1} | event)
+
+    def _may_spend(self) -> bool:
+        if self.options.max_cost is None:
+            return True
+        return (self.turns.cost or 0) < self.options.max_cost
 
     def _require_programs(self) -> None:
         """Spend nothing on a run that a missing program would end."""
         for agent in self.agents:
-            if not any(each.optional or each.program(self.root) for each in agent.chain()):
-                message = f"{agent.command[0]} is not installed"
-                self._heard(
-                    {
-                        "event": "failure",
-                        "agent": agent.name,
-                        "who": str(agent.who),
-                        "failure": "missing",
-                        "message": message,
-                    }
-                )
-                raise _Stop("failed")
+            if any(each.optional or each.program(self.root) for each in agent.with_fallbacks()):
+                continue
+            self._report(
+                {
+                    "event": "failure",
+                    "agent": agent.name,
+                    "who": str(agent.who),
+                    "failure": "missing",
+                    "message": f"{agent.command[0]} is not installed",
+                }
+            )
+            raise _Stop("failed")
 
-    def _rounds(self) -> str:
-        for cycle in range(self.limits.rounds):
-            before = transaction.inspect(self.path)
-            if cycle and self.pause and not self.pause(before):
+    def _take_rounds(self) -> StopReason:
+        for cycle in range(self.options.rounds):
+            before = transaction.read_and_record(self.path)
+            if cycle > 0 and self.pause and not self.pause(before):
                 return "stopped"
-            for batch, blind in self._batches(cycle):
-                self._take(batch, blind)
-            after = transaction.inspect(self.path)
-            if after.trails and not after.open_trails:
+            for batch in self._batches(is_first_cycle=cycle == 0):
+                self._take_batch(batch)
+
+            after = transaction.read_and_record(self.path).discussion
+            if after.points and not after.open_trails:
                 return "agreed"
-            if not any(self._is_due(after, agent) for agent in self.agents):
+            if not any(_is_due(after, agent) for agent in self.agents):
                 return "waiting"
-            if self.limits.until_agreed and _positions(before) == _positions(after):
+            if self.options.until_agreed and _positions(before.discussion) == _positions(after):
                 return "stalled"
         return "limit"
 
-    def _is_due(self, state: State, agent: Agent) -> bool:
-        is_new = state.discussion.last_round_of(agent.who) is None
-        return is_new or not state.trails or bool(turns.owed_points(state.discussion, agent.who))
-
-    def _batches(self, cycle: int) -> Iterator[tuple[list[Agent], bool]]:
-        """Who speaks together, and whether blind. Whoever was silent longest goes first."""
-        state = transaction.inspect(self.path)
-        by_who = {agent.who: agent for agent in self.agents}
-        waiting = [by_who[who] for who in turns.by_longest_silence(state.discussion, list(by_who))]
-        openers = [
-            agent
-            for agent in waiting
-            if state.discussion.last_round_of(agent.who) is None
-            and (self.limits.blind or is_blind_opening(state, agent.who))
-        ]
-        if openers and cycle == 0:  # together, so that none can read another's opening in the file
-            yield openers, True
+    def _batches(self, is_first_cycle: bool) -> Iterator[_Batch]:
+        """Whoever was silent longest goes first."""
+        snapshot = transaction.read_and_record(self.path)
+        agent_of = {agent.who: agent for agent in self.agents}
+        in_order = [agent_of[who] for who in by_longest_silence(snapshot.discussion, agent_of)]
+        blind_openers = [agent for agent in in_order if self._opens_blind(snapshot, agent)]
+        if is_first_cycle and blind_openers:
+            # They run together, so that none can read another's opening in the file.
+            yield _Batch(blind_openers, blind=True)
             return
-        for group in [waiting] if self.limits.parallel else [[agent] for agent in waiting]:
-            state = transaction.inspect(self.path)
-            if due := [
-                agent for agent in group if agent in self.agents and self._is_due(state, agent)
-            ]:
-                yield due, False
 
-    def _take(self, batch: list[Agent], blind: bool) -> None:
-        while batch:
+        groups = [in_order] if self.options.parallel else [[agent] for agent in in_order]
+        for group in groups:
+            discussion = transaction.read_and_record(self.path).discussion
+            due = [agent for agent in group if agent in self.agents and _is_due(discussion, agent)]
+            if due:
+                yield _Batch(due)
+
+    def _opens_blind(self, snapshot: Snapshot, agent: Agent) -> bool:
+        if snapshot.discussion.last_round_of(agent.who):
+            return False
+        return self.options.blind or is_blind_opening(snapshot, agent.who)
+
+    def _take_batch(self, batch: _Batch) -> None:
+        agents = batch.agents
+        while agents:
             if not self._may_spend():
                 raise _Stop("cost")
-            failed = self.turns.take(batch, blind)
-            if any(not (agent.optional or agent.fallback) for agent in failed):
+            failed = self.turns.take(agents, batch.blind)
+            if any(not agent.optional and not agent.fallback for agent in failed):
                 raise _Stop("failed")
-            batch = []
+            agents = []
             for agent in failed:
-                rounds.leave(self.path, agent.who)
-                self.agents.remove(agent)
-                if agent.fallback and all(agent.fallback.who != other.who for other in self.agents):
-                    stand_in = agent.fallback._replace(
-                        role=agent.fallback.role or agent.role,
-                        optional=agent.optional or agent.fallback.optional,
-                    )
-                    rounds.enlist(self.path, [stand_in.who])
-                    self.agents.append(stand_in)
-                    batch.append(stand_in)
+                if stand_in := self._replace_agent(agent):
+                    agents.append(stand_in)
             if not self.agents:
                 raise _Stop("failed")
 
-
-def _positions(state: State) -> object:
-    """Where everyone stands; it is the same after a round in which nothing moved."""
-    return {
-        number: (
-            trail.standing,
-            {who: trail.positions(who)[-1] for who in (trail.point.author, *trail.latest)},
+    def _replace_agent(self, failed: Agent) -> Agent | None:
+        """Drop an agent that failed, and return the fallback that takes its place."""
+        mark_as_left(self.path, failed.who)
+        self.agents.remove(failed)
+        fallback = failed.fallback
+        if fallback is None or any(fallback.who == agent.who for agent in self.agents):
+            return None
+        stand_in = fallback._replace(
+            role=fallback.role or failed.role, optional=fallback.optional or failed.optional
         )
-        for number, trail in state.trails.items()
-    }
+        enlist(self.path, [stand_in.who])
+        self.agents.append(stand_in)
+        return stand_in
+
+
+def _is_due(discussion: Discussion, agent: Agent) -> bool:
+    if not discussion.points or discussion.last_round_of(agent.who) is None:
+        return True
+    return bool(owed_points(discussion, agent.who))
+
+
+def _positions(discussion: Discussion) -> object:
+    """Where everyone stands. It is the same after a round in which nothing moved."""
+    positions = {}
+    for number, trail in discussion.trails.items():
+        speakers = (trail.point.author, *trail.latest)
+        positions[number] = (trail.standing, {who: trail.positions(who)[-1] for who in speakers})
+    return positions

@@ -1,4 +1,4 @@
-"""The system's clipboard, with no claim of success that was not checked."""
+"""The system's clipboard, with every copy checked by reading it back."""
 
 import base64
 import contextlib
@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Iterator
 
+from stage_discuss.cli import console
 from stage_discuss.markdown.text import normalize_newlines
 
 
@@ -35,6 +36,19 @@ def write(text: str) -> bool:
     return False
 
 
+def copy_or_print(text: str) -> bool:
+    """Put text on the clipboard, or print it when there is none. True when it was copied."""
+    if write(text):
+        console.err("It is on the clipboard.")
+        return True
+    console.out(text)
+    message = "There is no clipboard here, so it is printed."
+    if _offer_to_terminal(text):
+        message += " The terminal was asked to copy it (OSC 52), which it may ignore."
+    console.err(message)
+    return False
+
+
 @contextlib.contextmanager
 def _detached_output() -> Iterator[None]:
     """xclip stays behind to serve the text. With our pipes it would keep a caller waiting."""
@@ -50,7 +64,7 @@ def _detached_output() -> Iterator[None]:
             os.close(copy)
 
 
-def offer_to_terminal(text: str) -> bool:
+def _offer_to_terminal(text: str) -> bool:
     """Ask the terminal to copy text (OSC 52). It never answers; true only means it was asked."""
     if os.isatty(2):
         with contextlib.suppress(OSError), open(2, "wb", closefd=False) as terminal:

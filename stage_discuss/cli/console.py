@@ -11,15 +11,15 @@ from stage_discuss.markdown.escaping import escape_controls
 def prepare() -> None:
     """Write UTF-8 whatever the code page is, so that no character is lost."""
     for name in ("stdin", "stdout", "stderr"):
-        stream = getattr(sys, name)
-        if stream is None:  # closed by the caller
+        if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
-        elif name != "stdin" and isinstance(stream, io.TextIOWrapper):
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def write(stream: TextIO, text: str) -> None:
-    """Write text that is safe already. A reader that has gone does not stop the work."""
+    """Write text that is already escaped. A closed pipe does not stop the work."""
     try:
         stream.write(text)
         stream.flush()
@@ -29,15 +29,15 @@ def write(stream: TextIO, text: str) -> None:
             raise
 
 
-def say(text: str) -> None:
+def out(text: str) -> None:
     write(sys.stdout, escape_controls(text) + "\n")
 
 
-def tell(*lines: str) -> None:
+def err(*lines: str) -> None:
     write(sys.stderr, "".join(escape_controls(line) + "\n" for line in lines))
 
 
-def say_json(data: object, indent: int | None = 2) -> None:
+def out_json(data: object, indent: int | None = 2) -> None:
     import json
 
     text = json.dumps(data, ensure_ascii=False, indent=indent)
@@ -49,12 +49,12 @@ def has_terminal() -> bool:
 
 
 def has_colour() -> bool:
-    return (
-        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    )
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return sys.stdout.isatty()
 
 
-def from_here(path: "os.PathLike[str]") -> str:
+def relative_path(path: "os.PathLike[str]") -> str:
     """A path as the user's shell would take it."""
     try:
         return os.path.relpath(path).replace(os.sep, "/")

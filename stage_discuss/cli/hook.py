@@ -1,11 +1,11 @@
-"""Running `lint` and printing its report, without click: this is what every commit waits for."""
+"""Running `lint` and printing its report, without click. This is what every commit waits for."""
 
 import sys
 from collections.abc import Sequence
 
 from stage_discuss.cli import console
 from stage_discuss.markdown.text import plural
-from stage_discuss.operations.lint import lint
+from stage_discuss.operations.lint.run import Report, lint
 from stage_discuss.views import findings
 
 
@@ -19,22 +19,40 @@ def check(
 ) -> int:
     """Returns the exit code. Prints nothing when all is well."""
     report = lint(paths, show_all=show_all, fix=fix, base=base)
-    if output == "json":
-        console.say_json({"version": 1, "findings": list(map(findings.as_data, report.findings))})
-    for finding in report.findings if output != "json" else ():
-        path = console.from_here(report.roots[finding.path] / finding.path)
-        text = (
-            findings.as_annotation(finding)
-            if output == "github"
-            else findings.as_text(finding, path, console.has_colour())
-        )
-        console.write(sys.stdout, f"{text}\n")
+    _print_findings(report, output)
     remarks = [*report.remarks, *(f"Error: {problem}" for problem in report.unreadable)]
-    console.tell(*(remark.replace("\n", "\\n") for remark in remarks))
-    errors = sum(finding.is_error for finding in report.findings) + len(report.unreadable)
-    if errors and output == "text":
-        console.tell(f"\n{plural(errors, 'error')}. `discuss rules NAME` explains a rule.")
-        if any(finding.is_error and "`discuss " not in finding.fix for finding in report.findings):
-            console.tell("`discuss handoff` asks the last round's writer to mend an error in it.")
-        console.tell("To commit before mending: SKIP=discuss-lint git commit")
-    return 2 if report.unreadable else int(bool(errors or (strict and report.findings)))
+    console.err(*(remark.replace("\n", "\\n") for remark in remarks))
+    if output == "text":
+        _print_advice(report)
+
+    if report.unreadable:
+        return 2
+    if any(strict or finding.is_error for finding in report.findings):
+        return 1
+    return 0
+
+
+def _print_findings(report: Report, output: str) -> None:
+    if output == "json":
+        console.out_json({"version": 1, "findings": list(map(findings.as_data, report.findings))})
+        return
+    for finding in report.findings:
+        if output == "github":
+            text = findings.as_annotation(finding)
+        else:
+            path = console.relative_path(report.roots[finding.path] / finding.path)
+            text = findings.as_text(finding, path, console.has_colour())
+        console.write(sys.stdout, f"{text}\n")
+
+
+def _print_advice(report: Report) -> None:
+    errors = [finding for finding in report.findings if finding.is_error]
+    count = len(errors) + len(report.unreadable)
+    if count == 0:
+        return
+    console.err(f"\n{plural(count, 'error')}. `discuss rules NAME` explains a rule.")
+    if any(error.in_draft for error in errors):
+        console.err(
+            "`discuss handoff` prints a prompt that asks the last round's writer to fix it."
+        )
+    console.err("To commit without this check: SKIP=discuss-lint git commit")

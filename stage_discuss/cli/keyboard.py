@@ -17,67 +17,74 @@ from stage_discuss.markdown.text import normalize_newlines
 
 HOW_TO_PASTE = "Paste the reply here, then end it with Ctrl-D, or with a full stop alone on a line."
 
-_BEGIN, _END = "\x1b[200~", "\x1b[201~"  # a terminal puts these around a paste
+# When asked to, a terminal puts marks around a paste.
+_MARK_PASTES = "\x1b[?2004h"
+_STOP_MARKING_PASTES = "\x1b[?2004l"
+_PASTE_START = "\x1b[200~"
+_PASTE_END = "\x1b[201~"
+
+_END_OF_INPUT = ("", "\x04", "\x1a")  # a closed terminal, Ctrl-D, Ctrl-Z
+_BACKSPACE = ("\x7f", "\b")
+_LONGEST_MISTYPED_KEY = 2
 
 
 class Keyboard:
     def __init__(self) -> None:
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._pending = ""
+        self._unread = ""
 
     def line(self, question: str) -> str | None:
         """One line; None at the end of input."""
         return self.read(question, None)
 
     def read(self, question: str, keys: Container[str] | None = ()) -> str | None:
-        """One of `keys` and Enter, or a paste of any length. With no `keys`, any one line."""
+        """One of `keys` and Enter, or a text of any length. With `keys=None`, any one line."""
         console.write(sys.stderr, escape_controls(question))
-        typed: list[str] = []
-        start, was_pasted = 0, False  # where the current line starts
-        while (piece := self._next()) not in ("", "\x04", "\x1a"):
-            if piece in ("\x7f", "\b"):
-                if len(typed) > start and len(typed[-1]) == 1:
-                    console.write(sys.stderr, "\b \b" * bool(typed.pop()))
+        typed: list[str] = []  # single characters, and whole pastes
+        line_start = 0
+        has_paste = False
+        while (piece := self._next_piece()) not in _END_OF_INPUT:
+            if piece in _BACKSPACE:
+                _erase(typed, line_start)
                 continue
-            is_paste = piece.startswith(_BEGIN)
-            piece = normalize_newlines(piece.removeprefix(_BEGIN))
-            if sys.platform != "win32":
-                console.write(
-                    sys.stderr,
-                    f"[{len(piece):,} characters pasted; press Enter]"
-                    if is_paste
-                    else escape_controls(piece),
-                )
-            if piece == "\n" and not is_paste:
-                line = "".join(typed[start:])
-                if keys is None or was_pasted or (start == 0 and line.strip().lower() in keys):
+            if piece.startswith(_PASTE_START):
+                typed.append(normalize_newlines(piece.removeprefix(_PASTE_START)))
+                has_paste = True
+                _echo(f"[{len(typed[-1]):,} characters pasted; press Enter]")
+                continue
+
+            piece = normalize_newlines(piece)
+            _echo(escape_controls(piece))
+            if piece == "\n":
+                line = "".join(typed[line_start:])
+                if keys is None or has_paste:
                     return "".join(typed)
                 if line == ".":
-                    return "".join(typed[:start])
-                if start == 0 and len(line) < 3 and keys:
-                    return line  # a mistyped key, rather than the start of a paste
-                start = len(typed) + 1
+                    return "".join(typed[:line_start])
+                if line_start == 0 and _is_meant_as_a_key(line, keys):
+                    return line
+                line_start = len(typed) + 1
             typed.append(piece)
-            was_pasted |= is_paste
             limits.check_size(len(typed))
-        console.tell("")
+        console.err("")
         return "".join(typed) or None
 
-    def _next(self) -> str:
+    def _next_piece(self) -> str:
         """One character, or one whole paste; nothing at the end of input."""
-        while self._is_incomplete() and (more := self._more()):
-            self._pending += more
-        if self._pending.startswith(_BEGIN):
-            piece, _, self._pending = self._pending.partition(_END)
+        while self._needs_more() and (more := self._read_more()):
+            self._unread += more
+        if self._unread.startswith(_PASTE_START):
+            piece, _, self._unread = self._unread.partition(_PASTE_END)
         else:
-            piece, self._pending = self._pending[:1], self._pending[1:]
+            piece, self._unread = self._unread[:1], self._unread[1:]
         return piece
 
-    def _is_incomplete(self) -> bool:
-        pending = self._pending
-        return _END not in pending if pending.startswith(_BEGIN) else _BEGIN.startswith(pending)
+    def _needs_more(self) -> bool:
+        if self._unread.startswith(_PASTE_START):
+            return _PASTE_END not in self._unread
+        return _PASTE_START.startswith(self._unread)
 
-    def _more(self) -> str:
+    def _read_more(self) -> str:
         if sys.platform == "win32":
             return sys.stdin.readline()
         with contextlib.suppress(OSError):  # the terminal has gone
@@ -85,6 +92,24 @@ class Keyboard:
                 if text := self._decoder.decode(data):
                     return text
         return ""
+
+
+def _is_meant_as_a_key(line: str, keys: Container[str]) -> bool:
+    if line.strip().lower() in keys:
+        return True
+    return bool(keys) and len(line) <= _LONGEST_MISTYPED_KEY
+
+
+def _erase(typed: list[str], line_start: int) -> None:
+    """Take back one character of the current line. A paste cannot be taken back."""
+    if len(typed) > line_start and len(typed[-1]) == 1:
+        typed.pop()
+        _echo("\b \b")
+
+
+def _echo(text: str) -> None:
+    if sys.platform != "win32":  # there the console does it
+        console.write(sys.stderr, text)
 
 
 @contextlib.contextmanager
@@ -97,10 +122,10 @@ def keyboard() -> Iterator[Keyboard]:
 
     saved = termios.tcgetattr(sys.stdin)
     tty.setcbreak(sys.stdin, termios.TCSANOW)
-    console.write(sys.stderr, "\x1b[?2004h")
+    console.write(sys.stderr, _MARK_PASTES)
     try:
         yield Keyboard()
     finally:
-        console.write(sys.stderr, "\x1b[?2004l")
+        console.write(sys.stderr, _STOP_MARKING_PASTES)
         with contextlib.suppress(termios.error):
             termios.tcsetattr(sys.stdin, termios.TCSANOW, saved)

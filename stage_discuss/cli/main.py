@@ -1,52 +1,60 @@
 """The `discuss` group: it registers the commands and writes the help, and nothing else."""
 
 from importlib import import_module
+from typing import NamedTuple
 
 import click
 
 from stage_discuss import __version__
 
-# Each command: what it does, and an example.
+
+class About(NamedTuple):
+    summary: str
+    example: str
+
+
 GROUPS = {
     "The five that you need": {
-        "new": ("Start a discussion", 'new "Cache keys" -p "Critic (web chat)"'),
-        "handoff": ("Print the prompt for the next model", "handoff --inline --copy"),
-        "add": ("Take a model's reply back", "add --paste"),
-        "lint": ("Check every discussion", "lint"),
-        "promote": ("Write the record, and settle", 'promote --decision "Version the keys."'),
+        "new": About("Start a discussion", 'new "Cache keys" -p "Critic (web chat)"'),
+        "handoff": About("Print the prompt for the next model", "handoff --inline --copy"),
+        "add": About("Take a model's reply back", "add --paste"),
+        "lint": About("Check every discussion", "lint"),
+        "promote": About("Write the record, and settle", 'promote --decision "Version the keys."'),
     },
     "Start": {
-        "init": ("Set up the hook and the skill", "init --hook --skill claude"),
-        "branch": ("Fork the first rounds", 'branch cache --at 2 "No cache"'),
+        "init": About("Set up the hook and the skill", "init --hook --skill claude"),
+        "branch": About("Fork the first rounds", 'branch cache --at 2 "No cache"'),
     },
     "Carry": {
-        "relay": ("Carry by clipboard, a key a turn", "relay"),
-        "round": ("Append a blank round", "round --as Critic"),
-        "note": ("Steer, or rule on points", 'note -m "Measured." --agree P1'),
-        "run": ("Let agent CLIs take the turns", "run --agent claude --agent codex"),
+        "relay": About("Carry each turn by clipboard", "relay"),
+        "round": About("Append a blank round", "round --as Critic"),
+        "note": About("Add a message, or rule on points", 'note -m "Measured." --agree P1'),
+        "run": About("Let agent CLIs take the turns", "run --agent claude --agent codex"),
     },
     "Check": {
-        "status": ("See where it stands", "status cache"),
-        "show": ("Print a point's trail, or a round", "show cache P1"),
-        "view": ("Write one HTML page", "view cache"),
-        "restore": ("Put rewritten rounds back", "restore cache"),
-        "undo": ("Take off the last round", "undo cache"),
-        "waive": (
+        "status": About("See where it stands", "status cache"),
+        "show": About("Print a point, or a round", "show cache P1"),
+        "view": About("Write one HTML page", "view cache"),
+        "restore": About("Put rewritten rounds back", "restore cache"),
+        "undo": About("Remove the last round", "undo cache"),
+        "waive": About(
             "Excuse a rule in one round",
             'waive cache --rule stance --round 2 --reason "Clear."',
         ),
-        "rules": ("List the rules, or explain one", "rules stance"),
+        "rules": About("List the rules, or explain one", "rules stance"),
     },
     "End": {
-        "close": ("End without a conclusion", 'close --reason "Overtaken."'),
-        "reopen": ("Take an ending back", "reopen cache"),
+        "close": About("End without a conclusion", 'close --reason "Overtaken."'),
+        "reopen": About("Take an ending back", "reopen cache"),
     },
-    "Serve": {"mcp": ("Offer the same work to an agent", "mcp")},
+    "Serve": {"mcp": About("Serve MCP tools to an agent", "mcp")},
 }
 COMMANDS = {name: about for group in GROUPS.values() for name, about in group.items()}
 
 
 class _Commands(click.Group):
+    """Imports a command only when it is run."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -54,7 +62,8 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = import_module(f"stage_discuss.cli.commands.{cmd_name}").command
-        command.name, command.epilog = cmd_name, f"\b\nExample: discuss {COMMANDS[cmd_name][1]}"
+        command.name = cmd_name
+        command.epilog = f"\b\nExample: discuss {COMMANDS[cmd_name].example}"
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -1,4 +1,4 @@
-"""The MCP tools. None concludes, waives, signs as the user, or leaves the `.discuss/` folders."""
+"""The MCP tools. None of them settles, waives, signs as the user, or leaves `.discuss/`."""
 
 import functools
 import os
@@ -14,12 +14,16 @@ from stage_discuss import __version__
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.text import shorten
-from stage_discuss.operations import add, handoff, start
-from stage_discuss.operations import lint as linting
-from stage_discuss.operations.listing import survey
-from stage_discuss.store import find, transaction
+from stage_discuss.operations import listing
+from stage_discuss.operations.add import add
+from stage_discuss.operations.handoff import handoff
+from stage_discuss.operations.lint import run as linter
+from stage_discuss.operations.start import new
+from stage_discuss.store import transaction
+from stage_discuss.store.find import all_discussions, matching_topic
 from stage_discuss.store.workspace import Workspace
 from stage_discuss.views import findings, wording
+from stage_discuss.views.show import show
 
 P = ParamSpec("P")
 
@@ -30,28 +34,14 @@ _INSTRUCTIONS = (
 )
 
 
-def _path(discussion: str) -> Path:
-    """Only a discussion that the repository's own `.discuss/` folders hold."""
-    workspace = Workspace()
-    known = find.discussions(workspace)
-    named = {Path(os.path.abspath(base / discussion)) for base in (workspace.root, workspace.start)}
-    matches = [found for found in known if found.path in named]
-    matches = matches or (
-        find.matching(discussion, known) if discussion else [f for f in known if f.is_open]
-    )
-    if len(matches) != 1:
-        names = ", ".join(workspace.name(found.path) for found in matches or known) or "none yet"
-        raise DiscussError(f"name one discussion in this repository's .discuss/ folders: {names}")
-    return matches[0].path
-
-
 def list_discussions() -> str:
     """List the repository's discussions, with their status and whose turn it is."""
-    states, unreadable = survey()
-    lines = [
-        f"{s.name} [{s.discussion.header.status}] {s.discussion.header.title} — {wording.turn(s)}"
-        for s in states
-    ]
+    snapshots, unreadable = listing.list_discussions()
+    lines = []
+    for snapshot in snapshots:
+        header = snapshot.discussion.header
+        turn = wording.whose_turn(snapshot.discussion)
+        lines.append(f"{snapshot.name} [{header.status}] {header.title} — {turn}")
     return "\n".join(lines + unreadable) or "There is no discussion yet."
 
 
@@ -64,89 +54,58 @@ def start_discussion(
     """
     root = Workspace().root
     folder = Path(os.path.realpath(root / component))
-    is_hidden = folder.is_relative_to(root) and any(
-        p[0] == "." for p in folder.relative_to(root).parts
-    )
-    if (
-        not folder.is_relative_to(root)
-        or is_hidden
-        or not folder.is_dir()
-        or Workspace.of(folder / "x").root != root
-    ):
-        raise DiscussError(f"{component!r} is no component of this repository; give a folder in it")
-    return start.new(
-        topic, participants=participants or (), context=context, folder=folder
-    ).state.name
+    if not _is_component(folder, root):
+        raise DiscussError(f"{component!r} is not a visible folder of this repository; give one")
+    return new(topic, participants=participants or (), context=context, folder=folder).state.name
 
 
 def list_points(discussion: str = "") -> str:
     """The index of a discussion: its question, and each point's standing and first words."""
-    state = transaction.inspect(_path(discussion))
-    whole = state.discussion
-    points = [
-        f"{t.point.id} [{wording.standing(t)}] {t.point.author}: {shorten(t.point.claim, 120)}"
-        for t in state.trails.values()
-    ]
-    rounds = [f"R{round_.number} {round_.signer}" for round_ in whole.rounds]
-    return "\n".join(
-        filter(
-            None,
-            [
-                f"# {whole.header.title}",
-                whole.body(whole.context),
-                *rounds,
-                *points,
-                wording.turn(state),
-            ],
-        )
-    )
+    parsed = transaction.read_and_record(_find(discussion)).discussion
+    lines = [f"# {parsed.header.title}"]
+    if context := parsed.body(parsed.context):
+        lines.append(context)
+    lines += [f"R{round_.number} {round_.signer}" for round_ in parsed.rounds]
+    for trail in parsed.trails.values():
+        point = trail.point
+        claim = shorten(point.claim, 120)
+        lines.append(f"{point.id} [{wording.standing(trail)}] {point.author}: {claim}")
+    lines.append(wording.whose_turn(parsed))
+    return "\n".join(lines)
 
 
 def read(what: str, discussion: str = "") -> str:
     """Read one round (`R2`), or one point with every response to it (`P3`)."""
-    return wording.shown(transaction.inspect(_path(discussion)), what)
+    return show(transaction.read_and_record(_find(discussion)), what)
 
 
 def get_owed(sign_as: str, discussion: str = "") -> str:
     """What you owe as "Name (host)": the rules, the rounds you have not seen, and a blank round."""
-    return handoff.handoff(_path(discussion), to=[sign_as], new_only=True).prompts[0].text
+    return handoff(_find(discussion), to=[sign_as], new_only=True).prompts[0].text
 
 
 def append_round(text: str, sign_as: str, discussion: str = "") -> str:
-    """Append your round, in Markdown. A refused round changes nothing, and says what to mend."""
-    added = add.add(_path(discussion), text, who=sign_as)
-    verb = "Added" if added.outcome == "added" else "It is there already as"
-    reference = f"{verb} Round {added.round.number} of {added.state.name}: {added.reading}."
-    warnings = [f"Warning: {finding.problem}" for finding in added.findings]
-    return "\n".join([reference, *added.remarks, *warnings, wording.turn(added.state)])
+    """Append your round, in Markdown. A refused round changes nothing, and says what to fix."""
+    added = add(_find(discussion), text, who=sign_as)
+    outcome = "Added" if added.outcome == "added" else "It is already there as"
+    lines = [
+        f"{outcome} Round {added.round.number} of {added.state.name}: {added.reading}.",
+        *added.remarks,
+        *(f"Warning: {finding.problem}" for finding in added.findings),
+        wording.whose_turn(added.state.discussion),
+    ]
+    return "\n".join(lines)
 
 
 def lint(discussion: str = "") -> str:
     """Check one discussion against the protocol; with none named, all of them."""
-    report = linting.lint([_path(discussion)] if discussion else [])
-    return (
-        "\n".join([*map(findings.as_text, report.findings), *report.unreadable]) or "No findings."
-    )
+    report = linter.lint([_find(discussion)] if discussion else [])
+    lines = [*map(findings.as_text, report.findings), *report.unreadable]
+    return "\n".join(lines) or "No findings."
 
 
-def _reporting(tool: Callable[P, str]) -> Callable[P, str]:
-    @functools.wraps(tool)
-    def wrapper(*args: P.args, **kwargs: P.kwargs) -> str:
-        try:
-            return escape_controls(tool(*args, **kwargs))
-        except (
-            DiscussError,
-            OSError,
-            ValueError,
-        ) as error:  # only a ToolError's message reaches the model
-            repair = error.prompt if isinstance(error, Refused) else ""
-            raise ToolError(escape_controls(repair or str(error))) from None
-
-    return wrapper
-
-
-def server() -> MCPServer:
-    made = MCPServer(
+def make_server() -> MCPServer:
+    server = MCPServer(
         "discuss", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
     readers: list[Callable[..., str]] = [list_discussions, list_points, read, lint]
@@ -155,5 +114,45 @@ def server() -> MCPServer:
         hints = ToolAnnotations(
             read_only_hint=tool in readers, destructive_hint=False, open_world_hint=False
         )
-        made.tool(annotations=hints, structured_output=False)(_reporting(tool))
-    return made
+        server.tool(annotations=hints, structured_output=False)(_with_tool_errors(tool))
+    return server
+
+
+def _find(discussion: str) -> Path:
+    """Unlike the command line, this finds only what the repository's `.discuss/` folders hold."""
+    workspace = Workspace()
+    known = all_discussions(workspace)
+    if discussion:
+        bases = (workspace.root, workspace.start)
+        paths = {Path(os.path.abspath(base / discussion)) for base in bases}
+        by_path = [found for found in known if found.path in paths]
+        matches = by_path or matching_topic(discussion, known)
+    else:
+        matches = [found for found in known if found.is_open]
+    if len(matches) == 1:
+        return matches[0].path
+    names = ", ".join(workspace.name(found.path) for found in matches or known) or "none yet"
+    raise DiscussError(f"name one discussion in this repository's .discuss/ folders: {names}")
+
+
+def _is_component(folder: Path, root: Path) -> bool:
+    if not folder.is_relative_to(root) or not folder.is_dir():
+        return False
+    if any(part.startswith(".") for part in folder.relative_to(root).parts):
+        return False
+    return Workspace.of_folder(folder).root == root  # and not a nested repository
+
+
+def _with_tool_errors(tool: Callable[P, str]) -> Callable[P, str]:
+    """Only the message of a `ToolError` reaches the model."""
+
+    @functools.wraps(tool)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> str:
+        try:
+            return escape_controls(tool(*args, **kwargs))
+        except Refused as refusal:
+            raise ToolError(escape_controls(refusal.prompt or str(refusal))) from None
+        except (DiscussError, OSError, ValueError) as error:
+            raise ToolError(escape_controls(str(error))) from None
+
+    return wrapper

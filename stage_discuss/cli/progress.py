@@ -1,38 +1,38 @@
 """What `run` prints as it goes: a line for each event, and at a terminal who is working."""
 
 import sys
+from collections.abc import Iterator
 from typing import Self
 
 from rich import progress
 from rich.console import Console
 
-from stage_discuss.agents.turn import Event
+from stage_discuss.agents.run import StopReason
+from stage_discuss.agents.turn import RunEvent
 from stage_discuss.cli import console
 from stage_discuss.markdown.escaping import escape_controls
 
-_ENDINGS = {
+_ENDINGS: dict[StopReason, str] = {
     "agreed": "Nothing is open.",
-    "waiting": "The agents owe nothing more.",
-    "limit": "The limit of rounds is reached.",
+    "waiting": "The agents have nothing more to answer.",
+    "limit": "The agents have used up their rounds.",
     "stalled": "Stopped: nothing moved in the last round.",
     "cost": "Stopped: the cost has reached --max-cost.",
     "stopped": "Stopped, as you asked.",
-    "failed": "Stopped: an agent failed. Finished rounds are saved; run it again to go on.",
-    "interrupted": "Interrupted. Finished rounds are saved; run it again to go on.",
+    "failed": "Stopped: an agent failed. Finished rounds are saved; run it again to continue.",
+    "interrupted": "Interrupted. Finished rounds are saved; run it again to continue.",
     "changed": "Stopped:",
 }
 
 
 class Progress:
     def __init__(self, as_json: bool, counts_cost: bool) -> None:
-        self.as_json, self.counts_cost = as_json, counts_cost
-        columns = (
+        self.as_json = as_json
+        self.counts_cost = counts_cost
+        self.spinners = progress.Progress(
             progress.SpinnerColumn(),
             progress.TextColumn("{task.description}", markup=False),
             progress.TimeElapsedColumn(),
-        )
-        self.live = progress.Progress(
-            *columns,
             console=Console(stderr=True),
             transient=True,
             redirect_stdout=False,
@@ -45,55 +45,52 @@ class Progress:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.live.live.stop()
+        self.spinners.live.stop()
 
-    def show(self, event: Event) -> None:
-        self.live.live.stop()
-        kind, who = event["event"], event.get("who", "")
+    def show(self, event: RunEvent) -> None:
+        self.spinners.live.stop()
         if self.as_json:
-            console.say_json(event, None)
-        console.tell(*self._lines(event))
-        if kind == "start":
-            self.working[who] = self.live.add_task(escape_controls(who))
-        elif kind != "repair" and who in self.working:
-            self.live.remove_task(self.working.pop(who))
-        if self.working and kind != "end":
-            self.live.start()
+            console.out_json(event, indent=None)
+        console.err(*self._lines(event))
 
-    def _lines(self, event: Event) -> list[str]:
-        who, message = event.get("who"), event.get("message", "")
+        kind = event["event"]
+        who = event.get("who", "")
+        if kind == "start":
+            self.working[who] = self.spinners.add_task(escape_controls(who))
+        elif kind != "repair" and who in self.working:
+            self.spinners.remove_task(self.working.pop(who))
+        if self.working and kind != "end":
+            self.spinners.start()
+
+    def _lines(self, event: RunEvent) -> Iterator[str]:
+        who = event.get("who")
+        message = event.get("message", "")
         match event["event"]:
             case "start":
-                includes = f", with {', '.join(event['includes'])}" * bool(event["includes"])
-                return [
-                    f"{who} is working{includes}.",
-                    *(f"Warning: {w}." for w in event["warnings"]),
-                ]
+                if event["includes"]:
+                    yield f"{who} is working, with {', '.join(event['includes'])}."
+                else:
+                    yield f"{who} is working."
+                yield from (f"Warning: {warning}." for warning in event["warnings"])
             case "repair":
-                return [f"{who} is asked to mend its reply: {message}"]
+                yield f"{who} is asked to fix its reply: {message}"
             case "round":
-                uncounted = ["Its cost is unknown, so --max-cost cannot count it."] * (
-                    self.counts_cost and event["cost"] is None
-                )
-                line = (
-                    f"Round {event['round']} by {who}: {message} ({event['seconds']:.0f} s, "
-                    f"{_spent(event)})"
-                )
-                return [line, *(f"  {remark}" for remark in event["remarks"] + uncounted)]
+                spent = f"{event['seconds']:.0f} s, {_usage(event)}"
+                yield f"Round {event['round']} by {who}: {message} ({spent})"
+                yield from (f"  {remark}" for remark in event["remarks"])
+                if self.counts_cost and event["cost"] is None:
+                    yield "  Its cost is unknown, so --max-cost cannot count it."
             case "failure":
-                raw = (
-                    [f"  Its output is in {console.from_here(event['raw'])}"]
-                    if "raw" in event
-                    else []
-                )
-                return [f"{event['agent']} failed ({event['failure']}): {message}", *raw]
-        took_part = ", ".join(event["took_part"]) or "nobody"
-        return [
-            f"{_ENDINGS[event['reason']]} {message}".rstrip(),
-            f"Took part: {took_part}. Reported in all: {_spent(event)}.",
-        ]
+                yield f"{event['agent']} failed ({event['failure']}): {message}"
+                if "raw" in event:
+                    yield f"  Its output is in {console.relative_path(event['raw'])}"
+            case "end":
+                yield f"{_ENDINGS[event['reason']]} {message}".rstrip()
+                took_part = ", ".join(event["took_part"]) or "nobody"
+                yield f"Took part: {took_part}. Reported in all: {_usage(event)}."
 
 
-def _spent(event: Event) -> str:
+def _usage(event: RunEvent) -> str:
     tokens = "tokens unknown" if event["tokens"] is None else f"{event['tokens']:,} tokens"
-    return f"{tokens}, " + ("cost unknown" if event["cost"] is None else f"${event['cost']:.4f}")
+    cost = "cost unknown" if event["cost"] is None else f"${event['cost']:.4f}"
+    return f"{tokens}, {cost}"

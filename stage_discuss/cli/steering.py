@@ -1,29 +1,33 @@
-"""Asking for the user's note between turns, for `relay` and `run`."""
+"""Taking the user's note between turns, for `relay` and `run`."""
 
 from pathlib import Path
 
 from stage_discuss.cli import console
-from stage_discuss.cli.keyboard import Keyboard
 from stage_discuss.errors import DiscussError
-from stage_discuss.operations.rounds import note
+from stage_discuss.operations.note import note
+from stage_discuss.operations.result import Result
 from stage_discuss.protocol.parse.ids import read_leading_ids
 from stage_discuss.protocol.parse.verdicts import read_verdict
 
-QUESTION = "Your note (`P2 agree: why` rules on a point; Enter for none): "
+NOTE_QUESTION = "Your note (`P2 agree: why` rules on a point; Enter for none): "
 
 
-def steer(keys: Keyboard, path: Path, typed: str | None = None) -> None:
-    typed = (keys.line(QUESTION) or "" if typed is None else typed).strip()
-    if not typed:
+def add_typed_note(path: Path, typed: str) -> None:
+    if not typed.strip():
         return
-    lead = read_leading_ids(typed)
-    said = read_verdict(lead.rest) if lead else None
     try:
-        if lead and said and said.phrase.lower() in ("agree", "refute", "hold"):
-            ruling = {said.phrase.lower(): [lead.label]}
-            done = note(path, said.reason, **ruling)
-        else:
-            done = note(path, typed)
-        console.tell(f"Added your note as Round {done.state.discussion.rounds[-1].number}.")
+        result = _note(path, typed.strip())
     except DiscussError as error:
-        console.tell(f"Not added: {error}")
+        console.err(f"Not added: {error}")
+    else:
+        console.err(f"Added your note as Round {result.state.discussion.rounds[-1].number}.")
+
+
+def _note(path: Path, typed: str) -> Result:
+    """`P2 agree: why` is a ruling, and anything else is a message."""
+    if ids := read_leading_ids(typed):
+        verdict = read_verdict(ids.rest)
+        stance = verdict.phrase.lower()
+        if stance in ("agree", "refute", "hold"):
+            return note(path, verdict.reason, **{stance: [ids.label]})
+    return note(path, typed)

@@ -1,25 +1,15 @@
-"""The cited lines that go with a prompt, and whether they have changed since they were cited."""
+"""The cited lines that go with a prompt or a page."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from stage_discuss.evidence.references import Reference
 from stage_discuss.protocol.citations import Citation, find_citations
-from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.standings import Trail
-from stage_discuss.store.state import State
+from stage_discuss.store.sources import Sources
 
 MOST_LINES = 300  # of one citation
-MOST_CHARACTERS = 60_000  # of all citations in one prompt
-
-_SECRET = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY|\b(?:AKIA|ASIA)[0-9A-Z]{16}|\bgh[pousr]_\w{20}"
-    r"|\bgithub_pat_\w{20}|\bglpat-[\w-]{16}|\b[sr]k[-_](?=[\w-]{0,60}\d)[\w-]{20}|\bxox[abprs]-[\w-]{10}"
-    r"|\bAIza[\w-]{30}|\bhf_[A-Za-z]{30}|\beyJ[\w-]{10,200}\.eyJ|://[\w.-]{1,60}:[^\s/@]{6,100}@"
-    r"|(?i:api.?key|secret|token|passw(?:or)?d|bearer)\w{0,20}[\"']?\s?[:= ]\s?[\"']?"
-    r"(?=[\w/+-]{0,60}\d)[A-Za-z0-9/+_-]{20}"
-)
+MOST_CHARACTERS = 60_000  # of all the citations in one prompt
 
 
 class Excerpt(NamedTuple):
@@ -27,81 +17,85 @@ class Excerpt(NamedTuple):
     text: str  # numbered lines
 
 
-def numbered(lines: Sequence[str], first: int) -> str:
-    return "\n".join(f"{number}: {line}".rstrip() for number, line in enumerate(lines, first))
+class Excerpts(NamedTuple):
+    included: list[Excerpt]
+    too_long: list[str]  # the titles of those that were left out
 
 
-def frozen(references: Iterable[Reference]) -> list[Excerpt]:
-    return [Excerpt(str(r), numbered(r.text_lines, r.first)) for r in references]
+def trail_citations(trail: Trail, after_round: int = 0) -> list[Citation]:
+    """What a point and its responses cite, in the rounds after a position."""
+    statements = [statement for statement in trail.statements if statement.round > after_round]
+    return [citation for statement in statements for citation in find_citations(statement.text)]
 
 
-def frozen_parts(references: Sequence[Reference], citations: Iterable[Citation]) -> list[Excerpt]:
+def whole_references(references: Iterable[Reference]) -> list[Excerpt]:
+    return [Excerpt(str(each), _numbered(each.text_lines, each.first)) for each in references]
+
+
+def frozen_excerpts(
+    references: Sequence[Reference], citations: Iterable[Citation]
+) -> list[Excerpt]:
     """The cited lines of frozen references."""
-    found = []
+    excerpts = []
     for citation in dict.fromkeys(citations):
-        copies = [
-            r
-            for r in references
-            if f"/{r.path}".endswith(f"/{citation.path}") and r.first <= citation.first
-        ]
-        if len({copy.path for copy in copies}) == 1:
-            copy = max(copies, key=lambda copy: copy.first)
-            lines = copy.text_lines[citation.first - copy.first : citation.last - copy.first + 1]
-            if 0 < len(lines) <= MOST_LINES:
-                title = Citation(copy.path, citation.first, citation.first + len(lines) - 1)
-                found.append(Excerpt(f"{title} (frozen)", numbered(lines, citation.first)))
-    return found
+        reference = _reference_for(citation, references)
+        if reference is None:
+            continue
+        start = citation.first - reference.first
+        lines = reference.text_lines[start : citation.last - reference.first + 1]
+        if 0 < len(lines) <= MOST_LINES:
+            title = _title(reference.path, citation.first, lines)
+            excerpts.append(Excerpt(f"{title} (frozen)", _numbered(lines, citation.first)))
+    return excerpts
 
 
-def excerpts(
-    state: State, citations: Iterable[Citation], references: Sequence[Reference] = ()
-) -> tuple[list[Excerpt], list[str]]:
-    """The cited lines that no frozen reference holds, and the citations too long to include."""
-    found: list[Excerpt] = []
-    omitted: list[str] = []
-    shown: dict[str, set[int]] = {}
+def _reference_for(citation: Citation, references: Sequence[Reference]) -> Reference | None:
+    """The copy that starts nearest above the cited lines, when the path means one file."""
+    copies = [
+        reference
+        for reference in references
+        if f"/{reference.path}".endswith(f"/{citation.path}") and reference.first <= citation.first
+    ]
+    if len({copy.path for copy in copies}) != 1:
+        return None
+    return max(copies, key=lambda copy: copy.first)
+
+
+def live_excerpts(
+    sources: Sources, citations: Iterable[Citation], references: Sequence[Reference] = ()
+) -> Excerpts:
+    """The cited lines as they are now, apart from those that a frozen reference holds."""
+    frozen_whole = {reference.path for reference in references if not reference.lines}
+    shown: dict[str, set[int]] = {}  # line numbers, by file
     for reference in references:
-        lines = range(reference.first, reference.first + len(reference.text_lines))
-        shown.setdefault(reference.path, set()).update(lines)
-    whole = {reference.path for reference in references if not reference.lines}
+        numbers = range(reference.first, reference.first + len(reference.text_lines))
+        shown.setdefault(reference.path, set()).update(numbers)
+
+    excerpts = Excerpts([], [])
     room = MOST_CHARACTERS
     for citation in dict.fromkeys(citation._replace(line=0) for citation in citations):
-        name, cited = state.sources.resolve(citation.path), state.sources.excerpt(citation)
-        if not name or not cited or name in whole:
+        name = sources.resolve(citation.path)
+        lines = sources.cited_lines(citation)
+        if not name or not lines or name in frozen_whole:
             continue
         first = max(citation.first, 1)
-        title = str(Citation(name, first, first + len(cited) - 1))
-        if len(cited) > MOST_LINES or sum(map(len, cited)) > room:
-            omitted.append(title)
-        elif not shown.setdefault(name, set()).issuperset(range(first, first + len(cited))):
-            shown[name].update(range(first, first + len(cited)))
-            found.append(Excerpt(title, numbered(cited, first)))
-            room -= len(found[-1].text)
-    return found, omitted
+        title = _title(name, first, lines)
+        if len(lines) > MOST_LINES or sum(map(len, lines)) > room:
+            excerpts.too_long.append(title)
+            continue
+        numbers = range(first, first + len(lines))
+        if shown.setdefault(name, set()).issuperset(numbers):
+            continue
+        shown[name].update(numbers)
+        text = _numbered(lines, first)
+        excerpts.included.append(Excerpt(title, text))
+        room -= len(text)
+    return excerpts
 
 
-def trail_citations(trail: Trail) -> Iterator[tuple[int, Citation]]:
-    """What a point and its responses cite, each with the position of its round."""
-    for said in trail.statements:
-        yield from ((said.round, citation) for citation in find_citations(said.text))
+def _title(path: str, first: int, lines: Sequence[str]) -> str:
+    return str(Citation(path, first, first + len(lines) - 1))
 
 
-def changed(state: State) -> dict[int, list[str]]:
-    """For each point, the citations whose lines are no longer what they were when cited."""
-    rounds: Sequence[Round] = state.discussion.rounds
-    then = [state.history.cited.get(state.digest_of(round_), {}) for round_ in rounds]
-    result = {}
-    for number, trail in state.trails.items() if any(then) else ():
-        stale = [
-            str(citation)
-            for position, citation in trail_citations(trail)
-            if (mark := then[position - 1].get(str(citation)))
-            and state.sources.marks([citation]).get(str(citation)) != mark
-        ]
-        if stale:
-            result[number] = list(dict.fromkeys(stale))
-    return result
-
-
-def has_secret(text: str) -> bool:
-    return _SECRET.search(text) is not None
+def _numbered(lines: Sequence[str], first: int) -> str:
+    return "\n".join(f"{number}: {line}".rstrip() for number, line in enumerate(lines, first))

@@ -6,22 +6,34 @@ from typing import Literal, NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.operations import preconditions
-from stage_discuss.operations.placement import Attempt, Placing
+from stage_discuss.operations.placement import Candidate, Placement
+from stage_discuss.operations.preconditions import require_intact, require_open
 from stage_discuss.protocol.model import Round, id_list
-from stage_discuss.protocol.participants import choose_participant
+from stage_discuss.protocol.participants import Participant, choose_participant
 from stage_discuss.replies.paste.ending import lacks_ending
-from stage_discuss.replies.reply import AlreadyThere, Reply, ReplyReader, reply_digest
-from stage_discuss.rules.registry import Finding
-from stage_discuss.store import files, find, transaction
-from stage_discuss.store.history.log import Event
-from stage_discuss.store.state import State
+from stage_discuss.replies.reply import AlreadyThere, Reply, ReplyReader
+from stage_discuss.rules.responses import UnansweredPoint
+from stage_discuss.rules.rule import Finding
+from stage_discuss.store import files, transaction
+from stage_discuss.store.find import FileArgument, find_discussion
+from stage_discuss.store.history import recording
+from stage_discuss.store.history.events import Event, Usage
+from stage_discuss.store.snapshot import Snapshot
+
+# What to tell the model, for each cause of refusal that it can do something about.
+_ASK_AGAIN = {
+    "cut-off": "It was cut off before the round began.",
+    "no-round": "No round was found in your reply.",
+    "ambiguous": "Your reply must contain exactly one new round, and change no earlier one.",
+    "user": "Sign with your own name. Only the user writes the user's rounds.",
+}
+_NOT_A_REPLY = ("empty", "prompt")
 
 
 class Added(NamedTuple):
     outcome: Literal["added", "would-add", "duplicate"]
-    before: State
-    state: State
+    before: Snapshot
+    state: Snapshot
     round: Round
     remarks: Sequence[str] = ()
     findings: Sequence[Finding] = ()
@@ -37,113 +49,121 @@ class Added(NamedTuple):
 
 
 def add(
-    file: find.FileArgument,
+    file: FileArgument,
     reply: str,
     *,
     who: str | None = None,
     force: bool = False,
     dry_run: bool = False,
-    usage: Event | None = None,
+    usage: Usage | None = None,
 ) -> Added:
     """Clean, check and append a reply. A refusal carries the repair prompt, when one can help."""
-    with files.naming("the reply"):
+    with files.errors_at("the reply"):
         limits.check_size(len(files.Text(reply).encode()))
 
-    def act(state: State) -> Added:
-        addition = _Addition(state, reply, force, dry_run)
+    def act(snapshot: Snapshot) -> Added:
         try:
-            return addition.run(who, usage)
+            return _Addition(snapshot, reply, force, dry_run).run(who, usage)
         except AlreadyThere as repeat:
-            return Added("duplicate", state, state, repeat.round)
+            return Added("duplicate", snapshot, snapshot, repeat.round)
         except limits.TooLarge as error:
             raise DiscussError(f"the reply: {error}") from None
 
-    path = find.find(file)
-    return act(transaction.read(path)) if dry_run else transaction.change(path, act)
+    path = find_discussion(file)
+    if dry_run:
+        return act(transaction.read(path))
+    return transaction.change(path, act)
 
 
 class _Addition:
-    def __init__(self, state: State, raw: str, force: bool, dry_run: bool) -> None:
-        self.state, self.raw, self.force, self.dry_run = state, raw, force, dry_run
+    def __init__(self, snapshot: Snapshot, paste: str, force: bool, dry_run: bool) -> None:
+        self.snapshot = snapshot
+        self.paste = paste
+        self.force = force
+        self.dry_run = dry_run
 
-    def run(self, who: str | None, usage: Event | None) -> Added:
-        state = self.state
-        preconditions.require_open(state)
-        preconditions.require_intact(state)
-        reply = self._read(who)
-        placing = Placing(state, reply)
-        attempt = self._accepted(placing)
-        added = attempt.state.discussion.rounds[-1]
-        remarks = [*reply.remarks, *placing.remarks, *attempt.remarks]
+    def run(self, who: str | None, usage: Usage | None) -> Added:
+        before = self.snapshot
+        require_open(before)
+        require_intact(before)
+        reply = self._read_reply(self._stated_signer(who))
+        placement = Placement(before, reply)
+        self._refuse_if_cut_off(placement)
+        candidate = self._choose_candidate(placement)
+
+        round_ = candidate.snapshot.discussion.rounds[-1]
+        remarks = [*reply.remarks, *placement.remarks(), *candidate.remarks]
         if self.dry_run:
-            return Added("would-add", state, attempt.state, added, remarks, attempt.findings)
-        event: Event = {"event": "added", "who": str(reply.who), "reply": reply_digest(self.raw)}
-        event |= {"round": attempt.state.digest_of(added)} | ({"usage": usage} if usage else {})
-        event["listed"] = reply.who not in state.discussion.participants
-        self._keep_reply()
-        draft = state.discussion.source(placing.draft) if placing.draft else ""
-        saved = transaction.save(state, attempt.state, event, seal=True, replaces=draft)
-        return Added("added", state, saved, added, remarks, attempt.findings)
+            return Added(
+                "would-add", before, candidate.snapshot, round_, remarks, candidate.findings
+            )
 
-    def _keep_reply(self, *events: Event) -> None:
-        if not self.dry_run:
-            self.state.history.record({"event": "reply", "text": self.raw}, *events)
+        self._record_paste()
+        event = recording.reply_added(before.discussion, reply.who, self.paste, round_, usage)
+        replaced = placement.repaired_draft.text if placement.repaired_draft else ""
+        saved = transaction.save(before, candidate.snapshot, event, seal=True, replaces=replaced)
+        return Added("added", before, saved, round_, remarks, candidate.findings)
 
-    def _read(self, who: str | None) -> Reply:
-        stated = choose_participant(who, self.state.discussion.participants) if who else None
-        aliases = self.state.discussion.header.aliases
-        reader = ReplyReader(self.state, self.raw, stated and aliases.get(stated, stated))
+    def _stated_signer(self, who: str | None) -> Participant | None:
+        if not who:
+            return None
+        discussion = self.snapshot.discussion
+        stated = choose_participant(who, discussion.participants)
+        return discussion.header.aliases.get(stated, stated)
+
+    def _read_reply(self, stated: Participant | None) -> Reply:
+        reader = ReplyReader(self.snapshot, self.paste, stated)
         try:
             return reader.read()
         except Refused as refusal:
-            if refusal.cause not in ("empty", "prompt"):
-                self._keep_reply()
-            if refusal.cause not in ("empty", "prompt", "signer") and not (
-                stated and stated.is_user
-            ):
+            if refusal.cause not in _NOT_A_REPLY:
+                self._record_paste()
+            is_users_mistake = stated is not None and stated.is_user
+            if refusal.cause in _ASK_AGAIN and not is_users_mistake:
                 refusal.prompt = reader.repair_prompt(_ASK_AGAIN[refusal.cause])
             raise
 
-    def _accepted(self, placing: Placing) -> Attempt:
-        cut = placing.reply.written.cut_off
-        if cut and not (self.force and cut.startswith("it ends at")):
-            self._keep_reply()
-            prompt = placing.repair_prompt([f"It was cut off: {cut}."])
-            raise Refused(f"the reply was cut off: {cut}", cause="cut-off", prompt=prompt)
-        attempts = []
-        for attempt in placing.attempts():
-            if not attempt.errors():
-                return attempt
-            attempts.append(attempt)
-        best = min(attempts, key=lambda attempt: len(attempt.errors(self.force)))
-        if not best.errors(self.force):
+    def _refuse_if_cut_off(self, placement: Placement) -> None:
+        cut_off = placement.reply.parsed.cut_off
+        if cut_off is None or (self.force and not cut_off.is_certain):
+            return
+        self._record_paste()
+        raise Refused(
+            f"the reply was cut off: {cut_off.reason}",
+            cause="cut-off",
+            prompt=placement.repair_prompt([f"It was cut off: {cut_off.reason}."]),
+        )
+
+    def _choose_candidate(self, placement: Placement) -> Candidate:
+        faulty = []
+        for candidate in placement.candidates():
+            if not candidate.errors():
+                return candidate
+            faulty.append(candidate)
+        best = min(faulty, key=lambda candidate: len(candidate.errors(force=self.force)))
+        if not best.errors(force=self.force):
             return best
-        count = len(self.state.discussion.rounds)
-        refused = {
-            "event": "refused",
-            "who": str(placing.reply.who),
-            "after": count,
-            "body": best.body,
-        }
-        self._keep_reply(refused)
-        raise _refusal(placing, best)
+        discussion = self.snapshot.discussion
+        self._record_paste(recording.reply_refused(discussion, placement.reply.who, best.body))
+        raise _refusal(placement, best)
+
+    def _record_paste(self, *events: Event) -> None:
+        if not self.dry_run:
+            self.snapshot.history.record(recording.reply_received(self.paste), *events)
 
 
-_ASK_AGAIN = {
-    "cut-off": "It was cut off before the round began.",
-    "no-round": "No round was found in your reply.",
-    "ambiguous": "Your reply must hold one new round, once, and change no earlier one.",
-    "user": "Sign with your own name: only the user writes the user's rounds.",
-}
-
-
-def _refusal(placing: Placing, attempt: Attempt) -> Refused:
-    errors = attempt.errors()
-    lines = "".join(f"\n  error[{error.rule}] {error.problem}" for error in errors)
-    has_gaps = any(error.rule == "unanswered-point" for error in errors)
-    is_cut = has_gaps and lacks_ending(attempt.body)
-    lines += "\n  It stops mid-sentence, so it may have been cut off." * is_cut
-    lines += "\n  --force adds it as it is; the gaps then stay owed." * (not attempt.errors(True))
-    message = f"the reply was not added, and {placing.state.name} is unchanged:{lines}"
-    cause = "cut-off" if is_cut else "protocol"
-    return Refused(message, cause=cause, prompt=placing.repair_prompt(errors))
+def _refusal(placement: Placement, candidate: Candidate) -> Refused:
+    errors = candidate.errors()
+    details = [f"error[{error.rule}] {error.problem}" for error in errors]
+    cause = "protocol"
+    has_gaps = any(error.rule == UnansweredPoint.name for error in errors)
+    if has_gaps and lacks_ending(candidate.body):
+        cause = "cut-off"
+        details.append("It stops in the middle of a sentence, so it may have been cut off.")
+    return Refused(
+        f"the reply was not added, and {placement.snapshot.name} is unchanged:",
+        cause=cause,
+        prompt=placement.repair_prompt(errors),
+        details=tuple(details),
+        can_force=not candidate.errors(force=True),
+    )

@@ -1,72 +1,90 @@
 """Ending a discussion without a conclusion, and taking an ending back."""
 
 import datetime
+from collections.abc import Iterator
 
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.escaping import escape_inline
-from stage_discuss.markdown.text import content_end, join_lines, shorten
-from stage_discuss.operations.preconditions import Done, require_intact, require_open
+from stage_discuss.markdown.text import content_end, shorten
+from stage_discuss.operations.preconditions import require_intact, require_open
+from stage_discuss.operations.result import Result
 from stage_discuss.protocol import edits
-from stage_discuss.store import find, resources, transaction
-from stage_discuss.store.state import State
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.store import resources, transaction
+from stage_discuss.store.find import FileArgument, find_discussion
+from stage_discuss.store.snapshot import Snapshot
 
-_SUMMARY = "Closed without a conclusion"
+_SUMMARY_TITLE = "Closed without a conclusion"
 
 
-def close(file: find.FileArgument = None, reason: str = "") -> Done:
-    """Set `Status: closed`, with a summary of the points still open."""
+def close(file: FileArgument = None, reason: str = "") -> Result:
+    """Set `Status: closed`, with a summary of the points that are still open."""
 
-    def act(state: State) -> Done:
-        require_open(state)
-        require_intact(state)
-        discussion = state.discussion
-        points = [
-            (
-                trail.point.id,
-                discussion.number_of(trail.point.round),
-                trail.standing,
-                escape_inline(shorten(trail.point.claim, 160)),
-            )
-            for trail in state.open_trails
-        ]
-        summary = resources.render(
-            state.settings,
-            "closing.md",
-            today=datetime.date.today(),
-            reason=escape_inline(reason),
-            points=points,
+    def act(snapshot: Snapshot) -> Result:
+        require_open(snapshot)
+        require_intact(snapshot)
+        discussion = snapshot.discussion
+        first_section = discussion.sections[0].start if discussion.sections else discussion.head_end
+        line = content_end(discussion.lines, first_section)
+        closed = snapshot.with_edits(
+            edits.set_field(discussion, "status", "closed"),
+            Edit(line, line, "\n" + _summary(snapshot, reason)),
         )
-        at = discussion.sections[0].start if discussion.sections else discussion.head_end
-        at = content_end(discussion.lines, at)
-        new = state.edited(
-            edits.set_field(discussion, "status", "closed"), Edit(at, at, f"\n{summary}")
-        )
-        return Done(transaction.save(state, new, seal=True))
+        return Result(transaction.save(snapshot, closed, seal=True))
 
-    return transaction.change(find.find(file), act)
+    return transaction.change(find_discussion(file), act)
 
 
-def reopen(file: find.FileArgument) -> Done:
+def _summary(snapshot: Snapshot, reason: str) -> str:
+    discussion = snapshot.discussion
+    points = []
+    for trail in discussion.open_trails:
+        point = trail.point
+        claim = escape_inline(shorten(point.claim, 160))
+        points.append((point.id, discussion.number_of(point.round), trail.standing, claim))
+    return resources.render(
+        snapshot.settings,
+        "closing.md",
+        today=datetime.date.today(),
+        reason=escape_inline(reason),
+        points=points,
+    )
+
+
+def reopen(file: FileArgument) -> Result:
     """Take back either ending. A promoted record stays where it is."""
 
-    def act(state: State) -> Done:
-        discussion = state.discussion
-        if discussion.is_open:
-            raise Refused(f"{state.name} is open already")
+    def act(snapshot: Snapshot) -> Result:
+        discussion = snapshot.discussion
         header = discussion.header
-        changes = [edits.set_field(discussion, "status", "open")]
-        changes += edits.drop_fields(header.all("promoted to"))
-        record = header.get("promoted to") or (header.record if header.status == "settled" else "")
-        changes += [edits.add_field(discussion, "earlier record", record)] * bool(record)
-        for section in discussion.sections:
-            if section.title == _SUMMARY:
-                length = discussion.source(section).count("\n") + 1
-                gap = not discussion.lines[section.start - 1].strip()
-                changes.append(Edit(section.start - gap, section.start + length, None))
-        head = join_lines(discussion.lines[: discussion.head_end]) if state.history.log else ""
-        saved = transaction.save(state, state.edited(*changes), replaces=head)
-        stays = " Its record stays as it is." if record else ""
-        return Done(saved, [f"Reopened {state.name}.{stays}"])
+        if discussion.is_open:
+            raise Refused(f"{snapshot.name} is already open")
+        changes = [
+            edits.set_field(discussion, "status", "open"),
+            *edits.drop_fields(header.all("promoted to")),
+        ]
+        remark = f"Reopened {snapshot.name}."
+        record = header.get("promoted to")
+        if not record and header.status == "settled":
+            record = header.record
+        if record:
+            changes.append(edits.add_field(discussion, "earlier record", record))
+            remark += " Its record is unchanged."
 
-    return transaction.change(find.find(file), act)
+        reopened = snapshot.with_edits(*changes, *_summary_removals(discussion))
+        old_head = discussion.head if snapshot.history.log else ""
+        return Result(transaction.save(snapshot, reopened, replaces=old_head), [remark])
+
+    return transaction.change(find_discussion(file), act)
+
+
+def _summary_removals(discussion: Discussion) -> Iterator[Edit]:
+    for section in discussion.sections:
+        if section.title != _SUMMARY_TITLE:
+            continue
+        start = section.start
+        end = start + discussion.source(section).count("\n") + 1
+        if not discussion.lines[start - 1].strip():
+            start -= 1
+        yield Edit(start, end, None)

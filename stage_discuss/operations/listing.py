@@ -1,53 +1,61 @@
-"""Reading one discussion, or all of them, to show them."""
+"""Reading one discussion, or all of them, in order to show them."""
 
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import comparable
-from stage_discuss.store import find, git, transaction
-from stage_discuss.store.state import State
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.store import git, transaction
+from stage_discuss.store.find import FileArgument, all_discussions, find_discussion
+from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 
 
-class Survey(NamedTuple):
-    states: list[State]
-    unreadable: list[str]
+class Listing(NamedTuple):
+    snapshots: list[Snapshot]
+    unreadable: list[str]  # why a discussion could not be read
 
 
-def survey(file: find.FileArgument = None, *, search: str = "", status: str = "") -> Survey:
-    """The discussion `file`, or every one; with `search`, those whose topic or points hold it."""
-    found = Survey([transaction.inspect(find.find(file))], []) if file else _everything()
-    states = [
-        state
-        for state in found.states
-        if status in ("", state.discussion.header.status)
-        and (
-            comparable(search) in comparable(f"{state.discussion.header.title} {state.path.name}")
-            or matching(state, search)
-        )
-    ]
-    return found._replace(states=states)
+def list_discussions(file: FileArgument = None, *, search: str = "", status: str = "") -> Listing:
+    """The discussion `file`, or every one. `search` looks in their topics and points."""
+    if file:
+        snapshots, unreadable = Listing([transaction.read_and_record(find_discussion(file))], [])
+    else:
+        snapshots, unreadable = _read_all()
+    if status:
+        snapshots = [each for each in snapshots if each.discussion.header.status == status]
+    if search:
+        snapshots = [each for each in snapshots if _matches(each, search)]
+    return Listing(snapshots, unreadable)
 
 
-def matching(state: State, search: str) -> list[int]:
+def matching_points(discussion: Discussion, search: str) -> list[int]:
+    wanted = comparable(search)
     return [
-        n
-        for n, point in state.discussion.points.items()
-        if comparable(search) in comparable(point.text)
+        point.number for point in discussion.points.values() if wanted in comparable(point.text)
     ]
 
 
-def _everything() -> Survey:
-    workspace, found = Workspace(), Survey([], [])
-    _ = workspace.settings.values  # wrong settings are one error, not one for each file
-    paths = [each.path for each in find.discussions(workspace)]
+def _matches(snapshot: Snapshot, search: str) -> bool:
+    topic = f"{snapshot.discussion.header.title} {snapshot.path.name}"
+    if comparable(search) in comparable(topic):
+        return True
+    return bool(matching_points(snapshot.discussion, search))
+
+
+def _read_all() -> Listing:
+    workspace = Workspace()
+    _ = workspace.settings.values  # wrong settings are one error, and not one for each file
+    paths = [found.path for found in all_discussions(workspace)]
     tracked = [workspace.name(path) for path in paths if workspace.is_tracked(path)]
-    commits = git.blobs(workspace.root, "HEAD", tracked)
+    commits = git.read_blobs(workspace.root, "HEAD", tracked)
+
+    listing = Listing([], [])
     for path in paths:
         try:
-            found.states.append(
-                transaction.change(path, lambda s: s, workspace=workspace, commits=commits)
-            )
+            snapshot = transaction.read_and_record(path, workspace=workspace, commits=commits)
         except DiscussError as error:
-            found.unreadable.append(str(error))
-    return found
+            listing.unreadable.append(str(error))
+        else:
+            listing.snapshots.append(snapshot)
+    return listing

@@ -1,140 +1,203 @@
-"""Fitting a reply into a discussion: its number, what it saw, and the round that it mends."""
+"""Fitting a reply into a discussion: its number, what it saw, and the round that it repairs."""
 
 import datetime
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
-from stage_discuss.operations import preconditions
-from stage_discuss.prompts import build as prompts
-from stage_discuss.prompts.anonymous import anonymised
+from stage_discuss.evidence.broken import broken_citations
+from stage_discuss.operations.preconditions import require_valid_draft
+from stage_discuss.prompts.anonymous import anonymised, masks_for
+from stage_discuss.prompts.build import repair_prompt
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.append_only import Baseline
+from stage_discuss.protocol.citations import citations_in
 from stage_discuss.protocol.model import Round, RoundHeading
 from stage_discuss.protocol.parse.discussion import parse_body
 from stage_discuss.protocol.parse.seen import split_seen_line
 from stage_discuss.replies import repair
 from stage_discuss.replies.reply import Reply, believable_date
 from stage_discuss.replies.standard import renumbered, standardised
-from stage_discuss.rules.check import check
-from stage_discuss.rules.place import Surroundings, check_place
-from stage_discuss.rules.registry import Finding
-from stage_discuss.store.state import State
+from stage_discuss.rules.check import lint_discussion
+from stage_discuss.rules.context import RuleContext
+from stage_discuss.rules.registry import RULES
+from stage_discuss.rules.rule import Finding
+from stage_discuss.rules.surroundings import BrokenEvidence, Surroundings
+from stage_discuss.store.checks import required_sections
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.sources import Sources
 
 
-class Attempt(NamedTuple):
+class Candidate(NamedTuple):
+    """The discussion as it would be with one reading of the reply."""
+
     body: str  # with the IDs that the model used
-    state: State
+    snapshot: Snapshot
     findings: list[Finding]
     remarks: list[str]
 
-    def errors(self, force: bool = False) -> list[Finding]:
+    def errors(self, *, force: bool = False) -> list[Finding]:
         errors = [finding for finding in self.findings if finding.is_error]
-        return [error for error in errors if not (force and error.rule == "unanswered-point")]
+        if force:
+            return [error for error in errors if not RULES[error.rule].forceable]
+        return errors
 
 
-class Placing:
-    def __init__(self, state: State, reply: Reply) -> None:
-        self.state, self.reply = state, reply
-        self.draft = self._mended_draft()
-        if not self.draft:
-            preconditions.require_sound(state, gaps_ok=True)
-        discussion = state.discussion
-        self.rounds = discussion.rounds[:-1] if self.draft else discussion.rounds
-        stated, self.body = split_seen_line(reply.written.body)
-        ticket, count = reply.ticket, len(self.rounds)
-        seen = self.draft.seen if self.draft else ticket.seen if ticket else stated
-        self.seen = count if seen is None else min(seen, count)
-        self.says_seen = self.seen < count or bool(ticket and (ticket.shared or ticket.blind))
-        self.visible = {p.number for round_ in self.rounds[: self.seen] for p in round_.points}
-        number = self.rounds[-1].number + 1 if self.rounds else 1
-        self.heading = RoundHeading(number, reply.who, believable_date(state, reply))
-        self.remarks = list(self._remarks())
+class Placement:
+    def __init__(self, snapshot: Snapshot, reply: Reply) -> None:
+        self.snapshot = snapshot
+        self.reply = reply
+        self.repaired_draft = self._find_repaired_draft()
+        self.rounds_above = snapshot.discussion.rounds
+        if self.repaired_draft:
+            self.rounds_above = self.rounds_above[:-1]
+        else:
+            require_valid_draft(snapshot, gaps_ok=True)
 
-    def _mended_draft(self) -> Round | None:
-        draft = self.state.draft
-        if not draft or not self.state.draft_errors:
-            return None
-        is_theirs = draft.signer == self.reply.who or not draft.signer.is_complete
-        return draft if is_theirs and self.reply.heading.number != draft.position + 1 else None
+        stated_seen, self.body = split_seen_line(reply.parsed.body)
+        self.seen = min(self._seen(stated_seen), len(self.rounds_above))
+        self.seen_ids = {
+            point.number for round_ in self.rounds_above[: self.seen] for point in round_.points
+        }
+        number = self.rounds_above[-1].number + 1 if self.rounds_above else 1
+        self.heading = RoundHeading(number, reply.who, believable_date(snapshot, reply))
 
-    def _remarks(self) -> Iterator[str]:
+    def remarks(self) -> Iterator[str]:
         given = self.reply.heading
-        if self.draft:
-            yield f"It mends the draft of Round {self.draft.number}, which is kept in the history."
+        if self.repaired_draft:
+            number = self.repaired_draft.number
+            yield f"It replaces the draft of Round {number}, which is kept in the history."
         if given.number not in (None, self.heading.number):
-            yield f"It was headed Round {given.number}; it is Round {self.heading.number}."
-        if self.reply.written.heading and given.date != self.heading.date:
-            was = f"dated {given.date_text}" if given.date_text else "not dated"
-            yield f"It was {was}; it is dated today."
+            yield f"Its heading said Round {given.number}; it is now Round {self.heading.number}."
+        if self.reply.parsed.heading and given.date != self.heading.date:
+            if given.date_text:
+                yield f"It was dated {given.date_text}; it now has today's date."
+            else:
+                yield "It had no date; it now has today's."
 
-    def _earlier(self) -> str:
-        """The faulty version that a repair prompt asked this signer to mend."""
-        own = self.state.discussion.last_round_of(self.reply.who)
-        since = max(own.position if own else 0, self.reply.ticket.after if self.reply.ticket else 0)
-        for event in reversed(self.state.history.refused):
-            if event["who"] == str(self.reply.who) and event["after"] >= since:
-                return str(event["body"])
-        body = split_seen_line(self.state.discussion.body(self.draft))[1]
-        return standardised(body, self.visible) if body else ""
-
-    def attempts(self) -> Iterator[Attempt]:
-        """The reply alone, and the reply put into the round that it mends: the likelier first."""
-        body, earlier = standardised(self.body, self.visible), self._earlier()
-        if not earlier:
-            yield self._attempt(body)
-            return
-        has_heading = self.reply.written.heading is not None
-        is_whole = repair.is_whole_round(earlier, body, self.visible, has_heading)
-        for merge in (False, True) if is_whole else (True, False):
-            attempt = self._attempt(repair.merged(earlier, body, self.visible) if merge else body)
-            attempt.remarks.extend(["Its lines were put into the round that they mend."] * merge)
-            yield attempt
-
-    def _attempt(self, body: str) -> Attempt:
-        moves = self._moves(body)
-        remarks = [f"Renumbered {', '.join(f'P{a} to P{b}' for a, b in moves.items())}."] * bool(
-            moves
-        )
-        seen = f"Round {self.rounds[self.seen - 1].number}" if self.seen else "none"
-        top = [str(self.heading), *[f"- Seen through: {seen}"] * self.says_seen]
-        text = "\n\n".join([*top, renumbered(body, moves) if moves else body])
-        discussion = self.state.discussion
-        state = self.state.edited(
-            *edits.admit(discussion, [self.reply.who]),
-            edits.append_round(discussion, text, replacing=self.draft),
-        )
-        if len(state.discussion.rounds) != len(self.rounds) + 1:
-            prompt = self.repair_prompt(["Your reply must hold exactly one round, filled in."])
-            raise Refused(
-                "the reply does not hold exactly one round", cause="ambiguous", prompt=prompt
-            )
-        return Attempt(body, state, _findings(state), remarks)
-
-    def _moves(self, body: str) -> dict[int, int]:
-        """New IDs for the reply's points, when rounds that it could not see have taken them."""
-        taken = [point.number for round_ in self.rounds for point in round_.points]
-        entries = parse_body(body, self.visible)[1] if self.seen < len(self.rounds) else []
-        raised = [e.ids.first for e in entries if e.kind == "point" and e.ids]
-        own = [number for number in dict.fromkeys(raised) if number not in self.visible]
-        free = max(taken, default=0) + 1
-        return {old: new for new, old in enumerate(own, free)} if own and min(own) < free else {}
+    def candidates(self) -> Iterator[Candidate]:
+        """The reply alone, and merged into the round that it repairs; the likelier first."""
+        body = standardised(self.body, self.seen_ids)
+        faulty = self._faulty_version()
+        has_heading = self.reply.parsed.heading is not None
+        if not faulty:
+            yield self._candidate(body)
+        elif repair.is_whole_round(faulty, body, self.seen_ids, has_heading):
+            yield self._candidate(body)
+            yield self._merged_candidate(faulty, body)
+        else:
+            yield self._merged_candidate(faulty, body)
+            yield self._candidate(body)
 
     def repair_prompt(self, faults: Sequence[Finding | str]) -> str:
-        ticket = self.reply.ticket
-        number = ticket.round if ticket and not self.draft else self.heading.number
-        text = prompts.repair(
-            self.state, RoundHeading(number, self.reply.who, datetime.date.today()), faults
+        sent = self.reply.sent
+        heading = self.heading._replace(date=datetime.date.today())
+        if sent and not self.repaired_draft:
+            heading = heading._replace(number=sent.round)
+        text = repair_prompt(self.snapshot, heading, faults)
+        if sent and sent.anonymous:
+            return anonymised(text, masks_for(self.snapshot.discussion, self.reply.who))
+        return text
+
+    def _find_repaired_draft(self) -> Round | None:
+        draft = self.snapshot.lint.draft
+        if draft is None or not self.snapshot.lint.draft_errors:
+            return None
+        if draft.signer.is_complete and draft.signer != self.reply.who:
+            return None
+        if self.reply.heading.number == draft.position + 1:
+            return None  # it is meant to follow the draft
+        return draft
+
+    def _seen(self, stated: int | None) -> int:
+        if self.repaired_draft:
+            return self.repaired_draft.seen
+        if self.reply.sent:
+            return self.reply.sent.seen
+        if stated is not None:
+            return stated
+        return len(self.rounds_above)
+
+    def _faulty_version(self) -> str:
+        """The body that a repair prompt asked this signer to fix; empty when there is none."""
+        discussion = self.snapshot.discussion
+        since = 0
+        if own_round := discussion.last_round_of(self.reply.who):
+            since = own_round.position
+        if self.reply.sent:
+            since = max(since, self.reply.sent.after)
+        for refused in reversed(self.snapshot.history.refused_replies):
+            if refused.who == self.reply.who and refused.after >= since:
+                return refused.body
+
+        _, draft_body = split_seen_line(discussion.body(self.repaired_draft))
+        return standardised(draft_body, self.seen_ids) if draft_body else ""
+
+    def _merged_candidate(self, faulty: str, patch: str) -> Candidate:
+        candidate = self._candidate(repair.merged(faulty, patch, self.seen_ids))
+        candidate.remarks.append("Its lines were merged into the round that they fix.")
+        return candidate
+
+    def _candidate(self, body: str) -> Candidate:
+        remarks = []
+        final_body = body
+        if new_ids := self._new_ids(body):
+            final_body = renumbered(body, new_ids)
+            moves = ", ".join(f"P{old} to P{new}" for old, new in new_ids.items())
+            remarks.append(f"Renumbered {moves}.")
+
+        discussion = self.snapshot.discussion
+        text = "\n\n".join([str(self.heading), *self._seen_line(), final_body])
+        after = self.snapshot.with_edits(
+            *edits.admit(discussion, [self.reply.who]),
+            edits.append_round(discussion, text, replacing=self.repaired_draft),
         )
-        masked = prompts.all_masks(self.state.discussion, self.reply.who)
-        return anonymised(text, masked) if ticket and ticket.anonymous else text
+        if len(after.discussion.rounds) != len(self.rounds_above) + 1:
+            raise Refused(
+                "the reply does not contain exactly one round",
+                cause="ambiguous",
+                prompt=self.repair_prompt(
+                    ["Your reply must contain exactly one round, filled in."]
+                ),
+            )
+        return Candidate(body, after, _findings_in_last_round(after), remarks)
+
+    def _seen_line(self) -> Iterator[str]:
+        sent = self.reply.sent
+        was_side_by_side = sent is not None and (sent.shared or sent.blind)
+        if self.seen == len(self.rounds_above) and not was_side_by_side:
+            return
+        if self.seen:
+            yield f"- Seen through: Round {self.rounds_above[self.seen - 1].number}"
+        else:
+            yield "- Seen through: none"
+
+    def _new_ids(self, body: str) -> dict[int, int]:
+        """New IDs for the reply's points, when rounds that it could not see have taken them."""
+        if self.seen == len(self.rounds_above):
+            return {}
+        entries = parse_body(body, self.seen_ids).entries
+        raised = [entry.ids.first for entry in entries if entry.kind == "point" and entry.ids]
+        own = [number for number in dict.fromkeys(raised) if number not in self.seen_ids]
+        taken = [point.number for round_ in self.rounds_above for point in round_.points]
+        first_free = max(taken, default=0) + 1
+        if not own or min(own) >= first_free:
+            return {}
+        return {old: new for new, old in enumerate(own, first_free)}
 
 
-def _findings(state: State) -> list[Finding]:
+def _findings_in_last_round(snapshot: Snapshot) -> list[Finding]:
     """What the rules find in the last round, taken as a draft."""
-    last, levels = state.discussion.rounds[-1], state.settings.levels
-    subject = state.subject._replace(baseline=Baseline({}), breaches=())
-    found = [finding for finding in check(subject, levels) if finding.round == last.position]
-    broken = list(state.sources.broken(state.citations(last)))
-    place = check_place(Surroundings(state.path.name, broken_citations=broken), state.name, levels)
-    return found + [finding for finding in place if finding.rule == "broken-evidence"]
+    discussion = snapshot.discussion
+    last = discussion.rounds[-1]
+    levels = snapshot.settings.levels
+    context = RuleContext(
+        snapshot.name, discussion, Baseline({}), required_sections=required_sections(snapshot)
+    )
+    all_findings = lint_discussion(context, levels).findings
+    findings = [finding for finding in all_findings if finding.round == last.position]
+
+    sources = Sources(snapshot.workspace, snapshot.path)
+    broken = list(broken_citations(sources, citations_in(discussion, last)))
+    surroundings = Surroundings(snapshot.path.name, broken_citations=broken)
+    return findings + BrokenEvidence().findings(surroundings, snapshot.name, levels)

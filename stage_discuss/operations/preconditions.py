@@ -1,51 +1,57 @@
-"""What must hold before a discussion may go on."""
+"""What must be true before a discussion may go on."""
 
 import datetime
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from stage_discuss.errors import Refused
-from stage_discuss.prompts import build as prompts
+from stage_discuss.prompts.build import repair_prompt
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.rules.registry import Finding
-from stage_discuss.store.state import State
-
-_OF_THE_FILE = ("header", "append-only", "hidden-round")
-
-
-class Done(NamedTuple):
-    """A discussion after an operation, and what the user should know about it."""
-
-    state: State
-    remarks: Sequence[str] = ()
+from stage_discuss.rules.registry import RULES
+from stage_discuss.rules.rule import Finding
+from stage_discuss.store.commands import command_line
+from stage_discuss.store.snapshot import Snapshot
 
 
-def listed(findings: Iterable[Finding]) -> str:
-    return "".join(f"\n{f.path}:{f.line}:{f.column}: error[{f.rule}] {f.message}" for f in findings)
+def require_open(snapshot: Snapshot) -> None:
+    if snapshot.discussion.is_open:
+        return
+    status = snapshot.discussion.header.status
+    reopen = command_line(snapshot, "reopen")
+    raise Refused(f"{snapshot.name} is {status}; to continue it, run `{reopen}`")
 
 
-def require_open(state: State) -> None:
-    if not state.discussion.is_open:
-        status = state.discussion.header.status
-        raise Refused(f"{state.name} is {status}; `{state.command('reopen')}` goes on with it")
+def require_intact(snapshot: Snapshot) -> None:
+    """Refuse a file whose header or sealed rounds are broken. Errors in the draft may stay."""
+    errors = [
+        error
+        for error in snapshot.lint.errors
+        if RULES[error.rule].blocks_file and not error.in_draft
+    ]
+    if errors:
+        raise Refused(f"fix {snapshot.name} first:", details=error_lines(errors))
 
 
-def require_intact(state: State) -> None:
-    """Refuse a file whose header or past is broken. A faulty draft is not that."""
-    drafts = state.draft_errors
-    if errors := [e for e in state.errors if e.rule in _OF_THE_FILE and e not in drafts]:
-        raise Refused(f"mend {state.name} first:{listed(errors)}")
+def require_valid_draft(snapshot: Snapshot, *, gaps_ok: bool = False) -> None:
+    """Refuse to seal a draft with errors, and offer the prompt that asks its writer to fix it."""
+    require_intact(snapshot)
+    draft = snapshot.lint.draft
+    errors = snapshot.lint.draft_errors
+    if draft is None or not errors:
+        return
+    if gaps_ok and all(RULES[error.rule].forceable for error in errors):
+        return
+    who = draft.signer if draft.signer.is_complete else Participant("Name", "host")
+    heading = RoundHeading(draft.position, who, draft.date or datetime.date.today())
+    raise Refused(
+        f"Round {draft.number} has errors, which its writer must fix first:",
+        details=error_lines(errors),
+        prompt=repair_prompt(snapshot, heading, errors, in_file=True),
+    )
 
 
-def require_sound(state: State, *, gaps_ok: bool = False) -> None:
-    """Refuse to seal a draft with errors, and offer the prompt that asks its writer to mend it."""
-    require_intact(state)
-    errors, draft = state.draft_errors, state.draft
-    if draft and any(not gaps_ok or error.rule != "unanswered-point" for error in errors):
-        who = draft.signer if draft.signer.is_complete else Participant("Name", "host")
-        heading = RoundHeading(draft.position, who, draft.date or datetime.date.today())
-        raise Refused(
-            f"Round {draft.number} has errors, so its writer must mend it first:{listed(errors)}",
-            prompt=prompts.repair(state, heading, errors, in_file=True),
-        )
+def error_lines(errors: Iterable[Finding]) -> tuple[str, ...]:
+    return tuple(
+        f"{error.path}:{error.line}:{error.column}: error[{error.rule}] {error.message}"
+        for error in errors
+    )

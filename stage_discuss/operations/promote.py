@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.evidence import excerpts as evidence
+from stage_discuss.evidence.changes import changed_citations
 from stage_discuss.markdown.escaping import link
 from stage_discuss.markdown.text import has_words, normalize_newlines
-from stage_discuss.operations.preconditions import require_open, require_sound
+from stage_discuss.operations.preconditions import require_open, require_valid_draft
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.model import id_list
 from stage_discuss.records import design
 from stage_discuss.records.folder import Folder
-from stage_discuss.records.places import find_place
+from stage_discuss.records.places import Place, find_place
 from stage_discuss.records.plan import (
     STATUSES,
     STYLES,
@@ -27,19 +27,20 @@ from stage_discuss.records.plan import (
 )
 from stage_discuss.records.prose import Prose
 from stage_discuss.records.stage import Harness
-from stage_discuss.store import find, transaction
+from stage_discuss.store import transaction
+from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.locks import locked
-from stage_discuss.store.state import State
-from stage_discuss.store.workspace import Workspace, component_of, record_path
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.workspace import FOLDER, Workspace, component_of, linked_path
 
 
 class Promotion(NamedTuple):
-    state: State
+    state: Snapshot
     plan: Plan
 
 
 def promote(
-    file: find.FileArgument,
+    file: FileArgument,
     decision: str,
     *,
     to: str | Path | None = None,
@@ -54,131 +55,136 @@ def promote(
     shown: str | None = None,
 ) -> Promotion:
     """Write the record and settle the discussion. With `shown`, only if the record is that text."""
-    where = Path(to) if to else None
     request = Request(
-        normalize_newlines(decision).strip(),
-        where,
-        title,
-        status,
-        style,
-        supersedes,
-        work_item,
-        principles,
-        transcript,
+        decision=normalize_newlines(decision).strip(),
+        to=Path(to) if to else None,
+        title=title,
+        status=status,
+        style=style,
+        supersedes=supersedes,
+        work_item=work_item,
+        principles=principles,
+        transcript=transcript,
     )
-    _check(request)
+    _check_request(request)
 
-    def act(state: State) -> Promotion:
-        if finished := _finished(state, request):
-            return Promotion(state, finished)
-        plan = _plan(state, request)
+    def act(snapshot: Snapshot) -> Promotion:
+        if record := _same_record(snapshot, request):
+            return Promotion(snapshot, Plan(record, "", (), record, "it is already promoted there"))
+        plan = _plan(snapshot, request)
         if dry_run:
-            return Promotion(state, plan)
+            return Promotion(snapshot, plan)
         if shown is not None and plan.text != shown:
             raise Refused(
-                "the record would differ from the one that you saw; nothing was written, "
-                "so run it again"
+                "something changed after the preview, so the record would differ from the one "
+                "that you saw. Nothing was written; run the command again."
             )
         with written(plan.writes):
-            return Promotion(transaction.save(state, _settled(state, plan), seal=True), plan)
+            return Promotion(transaction.save(snapshot, _settled(snapshot, plan), seal=True), plan)
 
-    path = find.find(file)
+    path = find_discussion(file)
     if dry_run:
         return act(transaction.read(path))
     with locked(Workspace.of(path).root, "promote"):  # two discussions may want the same number
         return transaction.change(path, act)
 
 
-def _check(request: Request) -> None:
+def _check_request(request: Request) -> None:
     if not has_words(request.decision):
         raise DiscussError("the decision is empty; say what you decided with --decision TEXT")
-    if request.status not in STATUSES or request.style not in ("", *STYLES):
-        raise DiscussError(f"the status is one of {STATUSES}, and the style one of {STYLES}")
+    if request.status not in STATUSES:
+        raise DiscussError(f"the status must be one of: {', '.join(STATUSES)}")
+    if request.style and request.style not in STYLES:
+        raise DiscussError(f"the style must be one of: {', '.join(STYLES)}")
     if request.supersedes and request.status != "accepted":
         raise DiscussError(
-            f"a {request.status} record supersedes nothing; leave out --supersedes or --status"
+            f"a {request.status} record cannot supersede another; "
+            "leave out --supersedes or --status"
         )
 
 
-def _finished(state: State, request: Request) -> Plan | None:
-    """The same promotion again has nothing left to do."""
-    header = state.discussion.header
-    record = (
-        record_path(state.workspace, state.path, header.record)
-        if header.status == "settled"
-        else None
-    )
-    try:
-        is_same = record is not None and Marker.of(state, request).is_in(record)
-    except Refused:
+def _same_record(snapshot: Snapshot, request: Request) -> Path | None:
+    """The record, when this very promotion has already been done."""
+    header = snapshot.discussion.header
+    if header.status != "settled":
         return None
-    return (
-        Plan(record, "", (), record, "it is promoted there already") if record and is_same else None
-    )
+    record = linked_path(snapshot.workspace, snapshot.path, header.record)
+    try:
+        if record and Marker.of(snapshot, request).is_in(record):
+            return record
+    except Refused:  # it holds another decision
+        pass
+    return None
 
 
-def _plan(state: State, request: Request) -> Plan:
-    require_open(state)
-    require_sound(state, gaps_ok=True)
-    place = find_place(state, request)
+def _plan(snapshot: Snapshot, request: Request) -> Plan:
+    require_open(snapshot)
+    require_valid_draft(snapshot, gaps_ok=True)
+    place = find_place(snapshot, request)
+    plan = _plan_for_place(snapshot, request, place)
+    writes = list(plan.writes)
+    if request.transcript:
+        writes += _transcript(snapshot, plan)
+    for path in {plan.record, *(write.path for write in writes)}:
+        _require_committable(path)
+    remarks = [*_cautions(snapshot), *plan.remarks]
+    return plan._replace(writes=writes, why=place.why, remarks=remarks)
+
+
+def _plan_for_place(snapshot: Snapshot, request: Request, place: Place) -> Plan:
     if place.kind != "harness" and (request.work_item or request.principles):
         raise DiscussError(
-            "--work-item and --principle are for the Stage harness, and the record does "
-            "not go there"
+            "--work-item and --principle are only for the Stage harness, "
+            "and this record does not go there"
         )
     if place.kind != "folder" and request.style:
         raise DiscussError(
-            f"--style is for a folder of records, and {place.path} is none; give one with --to"
+            f"--style needs a folder of records, and {place.path} is not one; name one with --to"
         )
     if place.kind == "harness":
-        plan = Harness(state, request, place.path).plan()
-    elif place.kind == "folder":
-        plan = Folder(state, request, place).plan()
-    else:
-        plan = design.plan(state, request, place.path)
-    writes = list(plan.writes)
-    if request.transcript:
-        folder = plan.transcript.parent
-        links = Prose(folder, (state.path.parent, component_of(state.path), state.workspace.root))
-        writes += _transcript(
-            plan, links.links(normalize_newlines(_settled(state, plan).file.text))
-        )
-    for path in {plan.record, *(write.path for write in writes)}:
-        _require_lasting(path)
-    return plan._replace(writes=writes, why=place.why, remarks=[*_cautions(state), *plan.remarks])
+        return Harness(snapshot, request, place.path).plan()
+    if place.kind == "folder":
+        return Folder(snapshot, request, place).plan()
+    return design.plan(snapshot, request, place.path)
 
 
-def _transcript(plan: Plan, text: str) -> list[Write]:
-    if plan.transcript.exists() and any(write.path == plan.record for write in plan.writes):
-        raise Refused(f"{plan.transcript} is there already and is not written over; move it first")
-    return created(plan.transcript, text)
+def _transcript(snapshot: Snapshot, plan: Plan) -> list[Write]:
+    is_new_record = any(write.path == plan.record for write in plan.writes)
+    if is_new_record and plan.transcript.exists():
+        raise Refused(f"{plan.transcript} already exists, and is not overwritten; move it first")
+    bases = (snapshot.path.parent, component_of(snapshot.path), snapshot.workspace.root)
+    text = normalize_newlines(_settled(snapshot, plan).file.text)
+    return created(plan.transcript, Prose(plan.transcript.parent, bases).links(text))
 
 
-def _require_lasting(path: Path) -> None:
-    workspace = Workspace(next(folder for folder in path.parents if folder.is_dir()))
-    if {".discuss", ".git"} & set(path.relative_to(workspace.root).parts) or workspace.ignores(
-        path
-    ):
+def _require_committable(path: Path) -> None:
+    nearest_folder = next(folder for folder in path.parents if folder.is_dir())
+    workspace = Workspace(nearest_folder)
+    parts = path.relative_to(workspace.root).parts
+    if FOLDER in parts or ".git" in parts or workspace.ignores(path):
         raise Refused(
-            f"{path} is ignored by git or lies with the drafts, so a record would not last "
-            f"there; choose another place with --to"
+            f"{path} is ignored by git, or is inside {FOLDER} or .git, so a record there would "
+            "be lost; choose another place with --to"
         )
 
 
-def _cautions(state: State) -> list[str]:
+def _cautions(snapshot: Snapshot) -> list[str]:
     cautions = []
-    if still := [trail.point.number for trail in state.open_trails]:
-        cautions.append(f"Still open, and recorded as such: {id_list(still)}.")
-    if stale := evidence.changed(state):
-        cautions.append(f"The lines cited for {id_list(stale)} have changed since they were cited.")
+    if still_open := [trail.point.number for trail in snapshot.discussion.open_trails]:
+        cautions.append(f"The record lists these as still open: {id_list(still_open)}.")
+    if changed := changed_citations(snapshot):
+        cautions.append(f"The lines cited for {id_list(changed)} have changed since.")
     return cautions
 
 
-def _settled(state: State, plan: Plan) -> State:
-    target = link(state.workspace.name(plan.record), relative(plan.record, state.path.parent))
-    target = f"{target[:-1]}#{plan.anchor})" if plan.anchor else target
-    discussion = state.discussion
-    return state.edited(
+def _settled(snapshot: Snapshot, plan: Plan) -> Snapshot:
+    target = relative(plan.record, snapshot.path.parent)
+    if plan.anchor:
+        target += f"#{plan.anchor}"
+    discussion = snapshot.discussion
+    return snapshot.with_edits(
         edits.set_field(discussion, "status", "settled"),
-        edits.set_field(discussion, "promoted to", target),
+        edits.set_field(
+            discussion, "promoted to", link(snapshot.workspace.name(plan.record), target)
+        ),
     )

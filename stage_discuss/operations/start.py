@@ -9,21 +9,27 @@ from itertools import count
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.evidence import references
+from stage_discuss.evidence.attachments import read_attachments
+from stage_discuss.evidence.references import freeze
 from stage_discuss.markdown.escaping import escape_controls, link
 from stage_discuss.markdown.text import comparable, one_line, plural
-from stage_discuss.operations.preconditions import Done, require_intact
-from stage_discuss.prompts import build as prompts
+from stage_discuss.operations.preconditions import require_intact
+from stage_discuss.operations.result import Result
+from stage_discuss.prompts.build import blank_round
 from stage_discuss.protocol import edits, filenames
+from stage_discuss.protocol.append_only import APPEND_ONLY
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.participants import choose_model
-from stage_discuss.store import files, find, resources, transaction
+from stage_discuss.protocol.participants import choose_model, name_list
+from stage_discuss.store import files, resources, transaction
+from stage_discuss.store.find import FileArgument, Found, discussions_in, find_discussion
 from stage_discuss.store.history.replay import History
 from stage_discuss.store.locks import locked
-from stage_discuss.store.state import State
-from stage_discuss.store.workspace import FOLDER, Workspace, is_managed, locate, log_path
+from stage_discuss.store.modes import load_mode
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.workspace import FOLDER, Workspace, is_managed, locate_folder, log_path
 
-_INHERITED = ("mode", "references", "alias", "settle criterion")
+_INHERITED_FIELDS = ("mode", "references", "alias", "settle criterion")
+_LONGEST_TITLE = 500
 
 
 def new(
@@ -36,137 +42,166 @@ def new(
     date: datetime.date | None = None,
     attach: Sequence[str] = (),
     mode: str | None = None,
-) -> Done:
+) -> Result:
     """Start a discussion in `folder`'s `.discuss/`. `opener` gets a blank Round 1."""
-    home, title = _home(Path(folder or ".")), _title(topic)
-    workspace = Workspace.of(home / "new.md")
+    home = _discuss_folder(Path(folder or "."))
+    title = _title(topic)
+    workspace = Workspace.of_folder(home)
     settings = workspace.settings
-    people = [choose_model(who) for who in participants or settings.values.get("participants", ())]
+
+    names = participants or settings.values.get("participants", ())
+    people = [choose_model(name) for name in names]
     first = choose_model(opener, people) if opener else None
-    people = list(dict.fromkeys([first, *people] if first and first not in people else people))
-    if resources.mode(settings, mode or "").needs_references and not attach:
-        raise DiscussError(f"{mode} mode judges frozen files: name them with --attach PATH")
-    frozen, skipped = references.collect(workspace, attach)
-    remarks = [f"Not attached, being binary or a symlink: {', '.join(skipped)}."] * bool(skipped)
-    remarks += [f"Attached, as they are now: {', '.join(map(str, frozen))}."] * bool(frozen)
-    with _unwritten(workspace, home, title, date or datetime.date.today(), remarks) as nothing:
+    if first and first not in people:
+        people.insert(0, first)
+    if mode and load_mode(settings, mode).needs_references and not attach:
+        raise DiscussError(f"{mode} mode needs attached files; name them with --attach PATH")
+
+    references, skipped = read_attachments(workspace, attach)
+    remarks = []
+    if skipped:
+        remarks.append(f"Not attached, because binary or a symlink: {', '.join(skipped)}.")
+    if references:
+        remarks.append(f"Attached, as they are now: {', '.join(map(str, references))}.")
+
+    with _reserve_file(workspace, home, title, date or datetime.date.today(), remarks) as empty:
         text = resources.render(
             settings,
             "discussion.md",
             title=title,
-            participants=people,
+            participants=list(dict.fromkeys(people)),
             mode=mode,
-            references=references.freeze(home, frozen) if frozen else "",
+            references=freeze(home, references) if references else "",
             context=edits.quote_if_structure(context),
         )
-        state = nothing.revised(text + "\n")
+        snapshot = empty.with_text(text + "\n")
         if first:
-            blank = prompts.blank_round(state, first, date)
-            state = state.edited(edits.append_round(state.discussion, blank))
-        return _create(nothing, state, remarks)
+            blank = blank_round(snapshot, first, date)
+            snapshot = snapshot.with_edits(edits.append_round(snapshot.discussion, blank))
+        return _create(empty, snapshot, remarks)
 
 
-def branch(file: find.FileArgument, at: int, topic: str) -> Done:
+def branch(file: FileArgument, at: int, topic: str) -> Result:
     """Start a discussion from the first `at` rounds of another, which is left as it is."""
-    parent, title = transaction.inspect(find.find(file)), _title(topic)
+    parent = transaction.read_and_record(find_discussion(file))
+    title = _title(topic)
     require_intact(parent)
-    if not 1 <= at <= len(parent.discussion.rounds):
-        raise DiscussError(
-            f"--at {at}: {parent.name} has {plural(len(parent.discussion.rounds), 'round')}"
-        )
-    home = parent.path.parent if is_managed(parent.path) else _home(Path("."))
+    round_count = len(parent.discussion.rounds)
+    if not 1 <= at <= round_count:
+        raise DiscussError(f"--at {at}: {parent.name} has {plural(round_count, 'round')}")
+
+    home = parent.path.parent if is_managed(parent.path) else _discuss_folder(Path("."))
+    parent_link = link(parent.path.name, Path(os.path.relpath(parent.path, home)).as_posix())
+    text = _branch_text(parent.discussion, at, title, parent_link)
     remarks: list[str] = []
-    workspace = Workspace.of(home / "new.md")
-    with _unwritten(workspace, home, title, datetime.date.today(), remarks) as nothing:
-        origin = link(parent.path.name, Path(os.path.relpath(parent.path, home)).as_posix())
-        state = nothing.revised(_branched(parent.discussion, at, title, origin))
-        return _create(nothing, state, remarks, seal=True)
+    workspace = Workspace.of_folder(home)
+    with _reserve_file(workspace, home, title, datetime.date.today(), remarks) as empty:
+        return _create(empty, empty.with_text(text), remarks, seal=True)
 
 
-def _branched(parent: Discussion, at: int, title: str, origin: str) -> str:
-    header = parent.header
-    fields = [("status", "open"), ("participants", ", ".join(map(str, parent.participants)))]
-    fields += [(field.key, field.value) for field in header.fields if field.key in _INHERITED]
-    fields += [
-        ("waived", f"{waiver.rule} in Round {waiver.round} — {waiver.reason}")
-        for waiver in header.waivers
-        if waiver.round <= at and waiver.rule != "append-only"
-    ]
-    fields.append(("branched from", f"{origin} at Round {at}"))
-    head = "\n".join(f"- {key.capitalize()}: {value}" for key, value in fields)
-    context = [parent.source(parent.context)] if parent.context else []
-    return (
-        "\n\n".join([f"# {title}", head, *context, *map(parent.source, parent.rounds[:at])]) + "\n"
-    )
+def _branch_text(parent: Discussion, at: int, title: str, parent_link: str) -> str:
+    fields = [("status", "open"), ("participants", name_list(parent.participants))]
+    for field in parent.header.fields:
+        if field.key in _INHERITED_FIELDS:
+            fields.append((field.key, field.value))
+    for waiver in parent.header.waivers:
+        if waiver.round <= at and waiver.rule != APPEND_ONLY:
+            fields.append(("waived", str(waiver)))
+    fields.append(("branched from", f"{parent_link} at Round {at}"))
+
+    parts = [f"# {title}", "\n".join(f"- {key.capitalize()}: {value}" for key, value in fields)]
+    if parent.context:
+        parts.append(parent.source(parent.context))
+    parts += [round_.text for round_ in parent.rounds[:at]]
+    return "\n\n".join(parts) + "\n"
 
 
 def _title(topic: str) -> str:
     title = escape_controls(one_line(topic))
-    if not title or len(title) > 500:
-        raise DiscussError("give a topic of 1 to 500 characters; background goes in --context")
+    if not title or len(title) > _LONGEST_TITLE:
+        raise DiscussError(
+            f"give a topic of 1 to {_LONGEST_TITLE} characters; background goes in --context"
+        )
     return re.sub(r" (#+)$", r" \\\1", title)  # Markdown would drop these
 
 
-def _home(component: Path) -> Path:
+def _discuss_folder(component: Path) -> Path:
+    """A component's `.discuss/`; or the one that the path is already in."""
     if not component.is_dir() and component.name != FOLDER:
-        raise DiscussError(
-            f"{component} is no folder; give the component's folder, which must exist"
-        )
+        raise DiscussError(f"{component} is not a folder; give an existing one")
     component = Path(os.path.abspath(component))
-    inside = next((p for p in (component, *component.parents) if p.name == FOLDER), None)
-    return locate((inside or component / FOLDER) / "new.md").parent
+    for folder in (component, *component.parents):
+        if folder.name == FOLDER:
+            return locate_folder(folder)
+    return locate_folder(component / FOLDER)
 
 
 @contextlib.contextmanager
-def _unwritten(
+def _reserve_file(
     workspace: Workspace, home: Path, title: str, date: datetime.date, remarks: list[str]
-) -> Iterator[State]:
+) -> Iterator[Snapshot]:
     """A discussion with a free name and no file yet. The folder stays locked meanwhile."""
-    with files.naming(home):
+    with files.errors_at(home):
         home.mkdir(exist_ok=True)
         with locked(home):
-            path = _free_path(workspace, home, title, date, remarks)
-            yield State(workspace, path, None, History(path), None)
+            path = _free_path(workspace, home, title, date)
+            if os.path.lexists(log_path(path)):
+                moved = _move_history_aside(path, title, date)
+                remarks.append(
+                    f"A deleted file had this name; `discuss restore {moved.name}` brings it back."
+                )
+            yield Snapshot.from_bytes(workspace, path, None, History(path))
 
 
-def _free_path(
-    workspace: Workspace, home: Path, title: str, date: datetime.date, remarks: list[str]
-) -> Path:
-    slug = filenames.slug(title)
-    open_ = [found for found in find.in_folder(home) if found.is_open]
-    for found in open_:
-        if _is_same_topic(found, title, slug):
+def _free_path(workspace: Workspace, home: Path, title: str, date: datetime.date) -> Path:
+    still_open = [found for found in discussions_in(home) if found.is_open]
+    for found in still_open:
+        if _is_same_topic(found, title):
             raise Refused(
-                f"{workspace.name(found.path)} is open on this topic. Go on there "
+                f"{workspace.name(found.path)} is already open on this topic. Continue there "
                 "(`discuss status` shows where it stands), close it, or choose another topic."
             )
-    topics = {filenames.topic_of(found.path.name) for found in open_}
-    names = (slug if number == 1 else f"{slug}-{number}" for number in count(1))
-    paths = (home / f"{name}-{date}.md" for name in names if name not in topics)
-    path = next(path for path in paths if not os.path.lexists(path))
-    if os.path.lexists(log_path(path)):
-        asides = (home / f"{slug}-deleted-{number}-{date}.md" for number in count(1))
-        aside = next(p for p in asides if not (os.path.lexists(p) or os.path.lexists(log_path(p))))
-        log_path(path).rename(log_path(aside))
-        remarks.append(
-            f"A deleted file had this name; `discuss restore {aside.name}` brings it back."
-        )
-    return path
+    open_topics = {filenames.topic_of(found.path.name) for found in still_open}
+    slug = filenames.slug(title)
+    topic = slug
+    suffixes = count(2)
+    while topic in open_topics or os.path.lexists(home / f"{topic}-{date}.md"):
+        topic = f"{slug}-{next(suffixes)}"
+    return home / f"{topic}-{date}.md"
 
 
-def _is_same_topic(found: find.Found, title: str, slug: str) -> bool:
+def _move_history_aside(path: Path, title: str, date: datetime.date) -> Path:
+    """Give a deleted file's history another name, so that a new file does not inherit it."""
+    slug = filenames.slug(title)
+    candidates = (path.with_name(f"{slug}-deleted-{number}-{date}.md") for number in count(1))
+    free = next(each for each in candidates if not _has_file_or_history(each))
+    log_path(path).rename(log_path(free))
+    return free
+
+
+def _has_file_or_history(path: Path) -> bool:
+    return os.path.lexists(path) or os.path.lexists(log_path(path))
+
+
+def _is_same_topic(found: Found, title: str) -> bool:
     """`C++` and `C#` share a file name, but are two topics."""
-    one, other = (re.sub(r"[\s_-]+", "", comparable(text)) for text in (found.title, title))
-    if (one.rstrip("?.!") or one) == (other.rstrip("?.!") or other):
+    if _comparable_title(found.title) == _comparable_title(title):
         return True
-    return filenames.topic_of(found.path.name) == slug and filenames.slug(found.title) != slug
+    slug = filenames.slug(title)
+    was_named_by_hand = filenames.slug(found.title) != slug
+    return was_named_by_hand and filenames.topic_of(found.path.name) == slug
 
 
-def _create(nothing: State, state: State, remarks: list[str], seal: bool = False) -> Done:
-    state = transaction.save(nothing, state, seal=seal)
+def _comparable_title(title: str) -> str:
+    text = re.sub(r"[\s_-]+", "", comparable(title))
+    return text.rstrip("?.!") or text
+
+
+def _create(empty: Snapshot, snapshot: Snapshot, remarks: list[str], seal: bool = False) -> Result:
+    saved = transaction.save(empty, snapshot, seal=seal)
     try:
-        if state.workspace.ignore_discussions(state.path.parent):
+        if saved.workspace.ignore_discussions(saved.path.parent):
             remarks.append(f"Added {FOLDER}/ to .gitignore.")
     except DiscussError as error:
         remarks.append(f"Warning: git does not ignore the discussion: {error}")
-    return Done(state, remarks)
+    return Result(saved, remarks)

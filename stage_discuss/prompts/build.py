@@ -1,32 +1,44 @@
-"""The prompts that go to a model: short, inline, and the one that asks for a repair."""
+"""The prompts that go to a model: short, inline, and the one that asks for a repair.
+
+Users may override the templates, so the names of their variables must not change.
+"""
 
 import datetime
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stage_discuss.evidence import excerpts as evidence
-from stage_discuss.evidence import references
+from stage_discuss.evidence.excerpts import (
+    Excerpt,
+    live_excerpts,
+    trail_citations,
+    whole_references,
+)
+from stage_discuss.evidence.references import bundle_folder, references_of
 from stage_discuss.markdown.escaping import as_code_block, escape_controls
 from stage_discuss.markdown.text import join_lines
-from stage_discuss.prompts.anonymous import anonymised, masks
-from stage_discuss.protocol import turns
+from stage_discuss.prompts.anonymous import anonymised, masks_for
+from stage_discuss.prompts.secrets import has_secret
 from stage_discuss.protocol.citations import Citation, citations_in
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round, RoundHeading
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.rules.registry import Finding
+from stage_discuss.protocol.turns import owed_points
+from stage_discuss.rules.registry import RULES
+from stage_discuss.rules.rule import Finding
 from stage_discuss.store import resources
-from stage_discuss.store.history.replay import Ticket
-from stage_discuss.store.state import State
+from stage_discuss.store.history.events import SentPrompt
+from stage_discuss.store.history.recording import next_prompt
+from stage_discuss.store.modes import Role, load_role, mode_of
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.sources import Sources
 
-# How each bundled prompt begins, so that one pasted back by mistake is known.
+# How each bundled prompt begins, so that one that is pasted back by mistake is recognised.
 OPENINGS = (
     "Follow the procedure in ",
     "You are taking part in a written design discussion.",
-    "Your round needs mending ",
+    "Your round needs a fix ",
+    "Your round needs mending ",  # a user's copy of the repair template may begin this way
 )
-WARN_ABOVE = 40_000  # characters
-_NEED_WHOLE_ROUND = ("unknown-point", "hidden-round", "signature", "round-number", "empty-round")
 
 
 class Prompt(NamedTuple):
@@ -37,138 +49,190 @@ class Prompt(NamedTuple):
     inline: bool = False
 
 
-def all_masks(
-    discussion: Discussion, who: Participant | None = None
-) -> dict[Participant, Participant]:
-    """Letters by the header's order; an alias shares its participant's."""
-    masked = masks(list(dict.fromkeys([*discussion.participants, *filter(None, [who])])))
-    aliases = discussion.header.aliases
-    return {alias: masked[real] for alias, real in aliases.items() if real in masked} | masked
+class _Shown(NamedTuple):
+    """The part of a discussion that a prompt carries, and what that cites."""
+
+    text: str
+    citations: list[Citation]
 
 
-def _task(state: State, ticket: Ticket, role: str | None) -> dict[str, object]:
-    discussion, who = state.discussion, ticket.who
-    owed = turns.owed_points(discussion, who, ticket.seen)
-    signer = all_masks(discussion, who)[who] if ticket.anonymous else who
-    people = list(dict.fromkeys([*discussion.participants, who]))
-    roles = state.mode.roles
-    role = role or (roles[people.index(who) % len(roles)] if roles else None)
+def blank_round(snapshot: Snapshot, who: Participant, date: datetime.date | None = None) -> str:
+    values = _task_values(snapshot, next_prompt(snapshot.discussion, who), role=None)
+    if date:
+        values["heading"] = RoundHeading(snapshot.discussion.next_round, who, date)
+    return resources.render(snapshot.settings, "round.md", **values)
+
+
+def short_prompt(snapshot: Snapshot, sent: SentPrompt, skill: str, role: str | None) -> Prompt:
+    """For an agent that has the repository."""
+    bundle = ""
+    if references_of(snapshot):
+        bundle_id = snapshot.discussion.header.get("references")
+        bundle = snapshot.workspace.name(bundle_folder(snapshot.path.parent, bundle_id))
+    text = resources.render(
+        snapshot.settings,
+        "prompts/short.md",
+        **_task_values(snapshot, sent, role),
+        skill=skill,
+        path=snapshot.name,
+        bundle=bundle,
+        has_blank=snapshot.discussion.blank is not None,
+    )
+    return Prompt(sent.who, escape_controls(text))
+
+
+def inline_prompt(snapshot: Snapshot, sent: SentPrompt, new_only: bool, role: str | None) -> Prompt:
+    """For a chat that has nothing but the prompt."""
+    discussion = snapshot.discussion
+    own_round = None
+    if sent.blind:
+        shown = _question_only(discussion)
+    elif new_only and (own_round := discussion.last_round_of(sent.who)):
+        shown = _rounds_since(discussion, own_round)
+    else:
+        shown = _whole_discussion(discussion)
+    shown_text = shown.text
+    if sent.anonymous:
+        shown_text = anonymised(shown_text, masks_for(discussion, sent.who))
+
+    references = references_of(snapshot)
+    attached = [] if own_round else whole_references(references)
+    sources = Sources(snapshot.workspace, snapshot.path)
+    excerpts = live_excerpts(sources, shown.citations, references)
+    values = _task_values(snapshot, sent, role)
+    blank = resources.render(snapshot.settings, "round.md", **values)
+    text = resources.render(
+        snapshot.settings,
+        "prompts/inline.md",
+        **values,
+        is_blind=sent.blind,
+        is_partial=own_round is not None,
+        discussion=as_code_block(shown_text, "markdown"),
+        references=attached,
+        excerpts=excerpts.included,
+        omitted=excerpts.too_long,
+        blank=as_code_block(blank, "markdown"),
+    )
+
+    included = attached + excerpts.included
+    warnings = _secret_warnings([Excerpt("the discussion", shown_text), *included])
+    if excerpts.too_long:
+        warnings.append(f"cited, but too long to include: {', '.join(excerpts.too_long)}")
+    if sent.blind and discussion.rounds and not discussion.context and not references:
+        warnings.append("the discussion has no Context section, so this prompt has only its title")
+    if new_only and not sent.blind and own_round is None:
+        warnings.append(f"{sent.who} has no round yet, so this is the whole discussion")
+    titles = [excerpt.title for excerpt in included]
+    return Prompt(sent.who, escape_controls(text), titles, warnings, inline=True)
+
+
+def repair_prompt(
+    snapshot: Snapshot,
+    heading: RoundHeading,
+    faults: Sequence[Finding | str],
+    *,
+    in_file: bool = False,
+) -> str:
+    """Ask the writer of a round to fix it. A plain string is a fault of the whole reply."""
+    messages = []
+    needs_whole_round = False
+    for fault in faults:
+        if isinstance(fault, Finding):
+            messages.append(fault.message)
+            needs_whole_round |= RULES[fault.rule].needs_whole_round
+        else:
+            messages.append(fault)
+            needs_whole_round = True
+    text = resources.render(
+        snapshot.settings,
+        "prompts/repair.md",
+        faults=messages,
+        heading=heading,
+        number=heading.number,
+        path=snapshot.name if in_file else "",
+        lines_will_do=not needs_whole_round,
+    )
+    return escape_controls(text)
+
+
+def _task_values(snapshot: Snapshot, sent: SentPrompt, role: str | None) -> dict[str, object]:
+    """What the templates say about the round that is asked for."""
+    discussion = snapshot.discussion
+    signer = sent.who
+    if sent.anonymous:
+        signer = masks_for(discussion, sent.who)[sent.who]
+    owed = owed_points(discussion, sent.who, sent.seen)
+    own = [number for number in owed if discussion.points[number].author == sent.who]
+    today = datetime.date.today()
+    mode = mode_of(snapshot)
     return {
         "who": signer,
-        "number": ticket.round,
-        "today": datetime.date.today(),
-        "heading": RoundHeading(ticket.round, signer, datetime.date.today()),
+        "number": sent.round,
+        "today": today,
+        "heading": RoundHeading(sent.round, signer, today),
         "owed": owed,
-        "own": {number: None for number in owed if discussion.points[number].author == who},
-        "next_id": ticket.next_id,
-        "is_opening": ticket.blind or not discussion.points,
-        "is_later": not ticket.blind and discussion.last_round_of(who) is not None,
-        "sections": state.mode.sections,
-        "mode": state.mode,
-        "role": resources.role(state.settings, role) if role else None,
+        "own": dict.fromkeys(own),  # in order, and quick to look up
+        "next_id": sent.next_id,
+        "is_opening": sent.blind or not discussion.points,
+        "is_later": not sent.blind and discussion.last_round_of(sent.who) is not None,
+        "sections": mode.sections,
+        "mode": mode,
+        "role": _role_for(snapshot, sent.who, role),
     }
 
 
-def ticket_for(state: State, who: Participant) -> Ticket:
-    discussion = state.discussion
-    return Ticket(who, discussion.next_round, len(discussion.rounds), discussion.next_id)
+def _role_for(snapshot: Snapshot, who: Participant, chosen: str | None) -> Role | None:
+    """The chosen role; or else the mode's, which are dealt out in the participants' order."""
+    if chosen:
+        return load_role(snapshot.settings, chosen)
+    roles = mode_of(snapshot).roles
+    if not roles:
+        return None
+    index = [*snapshot.discussion.participants, who].index(who)
+    return load_role(snapshot.settings, roles[index % len(roles)])
 
 
-def blank_round(state: State, who: Participant, date: datetime.date | None = None) -> str:
-    task = _task(state, ticket_for(state, who), None)
-    task["heading"] = RoundHeading(state.discussion.next_round, who, date or datetime.date.today())
-    return resources.render(state.settings, "round.md", **task)
+def _question_only(discussion: Discussion) -> _Shown:
+    lines = [f"# {discussion.header.title}"]
+    if discussion.context:
+        lines += ["", discussion.source(discussion.context)]
+    return _Shown(join_lines(lines), _context_citations(discussion))
 
 
-def short(state: State, ticket: Ticket, skill: str, role: str | None = None) -> Prompt:
-    """For an agent that has the repository."""
-    bundle = state.discussion.header.get("references") if _frozen(state) else ""
-    home = state.workspace.name(state.path.parent / references.FOLDER / bundle) if bundle else ""
-    values = _task(state, ticket, role) | {"skill": skill, "path": state.name, "bundle": home}
-    values["has_blank"] = state.discussion.blank is not None
-    return Prompt(
-        ticket.who, escape_controls(resources.render(state.settings, "prompts/short.md", **values))
-    )
+def _whole_discussion(discussion: Discussion) -> _Shown:
+    end = discussion.blank.start if discussion.blank else len(discussion.lines)
+    citations = _open_point_citations(discussion, after_round=0)
+    citations += _context_citations(discussion)
+    for round_ in discussion.rounds:
+        citations += citations_in(discussion, round_)
+    return _Shown(join_lines(discussion.lines[:end]), citations)
 
 
-def _frozen(state: State) -> list[references.Reference]:
-    bundle = state.discussion.header.get("references")
-    return references.load(state.path.parent, bundle) if bundle else []
+def _rounds_since(discussion: Discussion, own_round: Round) -> _Shown:
+    # When unseen rounds came before their own, that is shown too: its IDs may have moved.
+    saw_all_above = own_round.seen == own_round.position - 1
+    known_count = own_round.position if saw_all_above else own_round.seen
+    rounds = discussion.rounds[known_count:]
+    citations = _open_point_citations(discussion, after_round=known_count)
+    for round_ in rounds:
+        citations += citations_in(discussion, round_)
+    text = "\n\n".join(round_.text for round_ in rounds)
+    return _Shown(text or "Nothing was added.", citations)
 
 
-def inline(state: State, ticket: Ticket, new_only: bool = False, role: str | None = None) -> Prompt:
-    """For a chat that has nothing."""
-    discussion = state.discussion
-    own = discussion.last_round_of(ticket.who) if new_only and not ticket.blind else None
-    text, citations = _shown(state, ticket, own)
-    if ticket.anonymous:
-        text = anonymised(text, all_masks(discussion, ticket.who))
-    frozen = _frozen(state)
-    attached = [] if own else evidence.frozen(frozen)
-    excerpts, omitted = evidence.excerpts(state, citations, frozen)
-    task = _task(state, ticket, role)
-    prompt = resources.render(
-        state.settings,
-        "prompts/inline.md",
-        **task,
-        is_blind=ticket.blind,
-        is_partial=own is not None,
-        discussion=as_code_block(text, "markdown"),
-        references=attached,
-        excerpts=excerpts,
-        omitted=omitted,
-        blank=as_code_block(resources.render(state.settings, "round.md", **task), "markdown"),
-    )
-    parts = [evidence.Excerpt("the discussion", text), *attached, *excerpts]
-    warnings = [
+def _open_point_citations(discussion: Discussion, after_round: int) -> list[Citation]:
+    """These go first, in case there is no room for every citation."""
+    trails = discussion.open_trails
+    return [citation for trail in trails for citation in trail_citations(trail, after_round)]
+
+
+def _context_citations(discussion: Discussion) -> list[Citation]:
+    return citations_in(discussion, discussion.context) if discussion.context else []
+
+
+def _secret_warnings(parts: Sequence[Excerpt]) -> list[str]:
+    return [
         f"{part.title} holds what looks like a key or token; read the prompt before you send it"
         for part in parts
-        if evidence.has_secret(part.text)
+        if has_secret(part.text)
     ]
-    if omitted:
-        warnings.append(f"cited, but too long to include: {', '.join(omitted)}")
-    if ticket.blind and discussion.rounds and not (discussion.context or frozen):
-        warnings.append("the discussion has no Context section, so this prompt has only its title")
-    if new_only and not own and not ticket.blind:
-        warnings.append(f"{ticket.who} has no round yet, so this is the whole discussion")
-    return Prompt(
-        ticket.who, escape_controls(prompt), [part.title for part in parts[1:]], warnings, True
-    )
-
-
-def _shown(state: State, ticket: Ticket, own: Round | None) -> tuple[str, list[Citation]]:
-    """The text that a participant gets, and its citations, those of open points first."""
-    discussion = state.discussion
-    context = discussion.context
-    background = citations_in(discussion, context) if context and not own else []
-    if ticket.blind:
-        question = discussion.source(context) if context else ""
-        return join_lines([f"# {discussion.header.title}", "", question]), background
-    # Their own last round is shown too when others came before it: its numbers may have moved.
-    start = (own.position if own.seen == own.position - 1 else own.seen) if own else 0
-    rounds = discussion.rounds[start:]
-    urgent = [c for t in state.open_trails for at, c in evidence.trail_citations(t) if at > start]
-    citations = urgent + background + [c for round_ in rounds for c in state.citations(round_)]
-    if own:
-        return "\n\n".join(map(discussion.source, rounds)) or "Nothing was added.", citations
-    return join_lines(
-        discussion.lines[: discussion.blank.start if discussion.blank else None]
-    ), citations
-
-
-def repair(
-    state: State, heading: RoundHeading, faults: Sequence[Finding | str], *, in_file: bool = False
-) -> str:
-    """Ask the writer of a round to mend it. A plain string is a fault of the whole reply."""
-    findings = [fault for fault in faults if isinstance(fault, Finding)]
-    whole = len(findings) < len(faults) or any(f.rule in _NEED_WHOLE_ROUND for f in findings)
-    text = resources.render(
-        state.settings,
-        "prompts/repair.md",
-        faults=[fault.message if isinstance(fault, Finding) else fault for fault in faults],
-        heading=heading,
-        number=heading.number,
-        path=state.name if in_file else "",
-        lines_will_do=not whole,
-    )
-    return escape_controls(text)

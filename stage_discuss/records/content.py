@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from stage_discuss.evidence import excerpts as evidence
+from stage_discuss.evidence.changes import changed_citations
 from stage_discuss.markdown.escaping import as_quote, link
 from stage_discuss.markdown.lists import list_item
 from stage_discuss.markdown.text import join_lines, one_line, shorten
@@ -15,8 +15,9 @@ from stage_discuss.protocol.model import Response, id_list
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.records.plan import Marker, Request, relative
 from stage_discuss.records.prose import Prose, inline
-from stage_discuss.store import git
-from stage_discuss.store.state import State
+from stage_discuss.store.repository import head_commit
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.user import current_user
 from stage_discuss.store.workspace import component_of
 
 HEADINGS = {
@@ -49,15 +50,15 @@ _FOR, _AGAINST = ("agreed", "upheld"), ("conceded", "rejected")
 class Content:
     """The parts of a record, as Markdown for a file in `folder`."""
 
-    def __init__(self, state: State, request: Request, folder: Path, mark: str = "-") -> None:
-        self.state, self.request, self.discussion = state, request, state.discussion
-        root = state.workspace.root
-        bases = (state.path.parent, component_of(state.path), root, Path.cwd(), folder)
+    def __init__(self, snapshot: Snapshot, request: Request, folder: Path, mark: str = "-") -> None:
+        self.snapshot, self.request, self.discussion = snapshot, request, snapshot.discussion
+        root = snapshot.workspace.root
+        bases = (snapshot.path.parent, component_of(snapshot.path), root, Path.cwd(), folder)
         self.prose = Prose(folder, bases, mark)
         self.title = inline(request.title or self.discussion.header.title)
-        self.marker = Marker.of(state, request)
+        self.marker = Marker.of(snapshot, request)
         self.date = datetime.date.today()
-        self.user = state.user.name
+        self.user = current_user(snapshot.workspace).name
         signers = dict.fromkeys(round_.signer for round_ in self.discussion.rounds)
         self.models = [str(who) for who in signers if not who.is_user]
         self.transcript: Path | None = None
@@ -65,10 +66,14 @@ class Content:
 
     @property
     def slug(self) -> str:
-        return filenames.slug(self.request.title or filenames.topic_of(self.state.path.name))
+        return filenames.slug(self.request.title or filenames.topic_of(self.snapshot.path.name))
 
     def _trails(self, *standings: str) -> list[Trail]:
-        return [trail for trail in self.state.trails.values() if trail.standing in standings]
+        return [
+            trail
+            for trail in self.snapshot.discussion.trails.values()
+            if trail.standing in standings
+        ]
 
     def _list(self, items: Iterable[str], gap: str = "\n") -> str:
         return gap.join(list_item(item, self.prose.bullet) for item in items)
@@ -96,7 +101,7 @@ class Content:
     def outcome(self) -> str:
         """How the points ended, at a glance."""
         groups: dict[str, list[int]] = {}
-        for number, trail in self.state.trails.items():
+        for number, trail in self.snapshot.discussion.trails.items():
             groups.setdefault("open" if trail.is_open else trail.standing, []).append(number)
         lines = [
             f"{label}: {id_list(groups[key])}" for key, label in _GLANCE.items() if key in groups
@@ -130,7 +135,7 @@ class Content:
             for r in (trail.challengers if trail.standing == "upheld" else trail.supporters)
             if not r.who.is_user and not trail.concession
         ]
-        parts = [self._points(self.state.open_trails), *overruled]
+        parts = [self._points(self.snapshot.discussion.open_trails), *overruled]
         return "\n\n".join(filter(None, parts)) or "No point was left open."
 
     def options(self) -> str:
@@ -162,9 +167,9 @@ class Content:
         return self.prose.block(f"{label} {response.text}")
 
     def unverified(self) -> str:
-        stale = evidence.changed(self.state)
+        stale = changed_citations(self.snapshot)
         items = []
-        for number, trail in self.state.trails.items():
+        for number, trail in self.snapshot.discussion.trails.items():
             notes = [] if trail.standing in _AGAINST else list(dict.fromkeys(_doubts(trail)))
             if number in stale:
                 notes.append(f"The cited lines have changed since: `{'`, `'.join(stale[number])}`.")
@@ -175,8 +180,8 @@ class Content:
         return f"{caveat} These were left unchecked:\n\n{self._list(items)}"
 
     def source(self) -> str:
-        state = self.state
-        commit = git.head(state.workspace.root) if state.workspace.is_git else ""
+        snapshot = self.snapshot
+        commit = head_commit(snapshot.workspace.root) if snapshot.workspace.is_git else ""
         verb = "Proposed" if self.request.status == "proposed" else "Decided"
         at = f", at commit `{commit}`" if commit else ""
         kept = (
@@ -188,7 +193,7 @@ class Content:
                 f"The {link('transcript', relative(self.transcript, self.prose.folder))} "
                 f"has all of it."
             )
-        name = state.path.name.replace("`", "'")
+        name = snapshot.path.name.replace("`", "'")
         summary = (
             f"{verb} by {inline(self.user)} on {self.date}{at}, after the discussion "
             f"`{one_line(name)}`. {kept}"
@@ -205,7 +210,7 @@ class Content:
 
     def _exhibits(self) -> Iterator[str]:
         """Sections with a label, such as `E2`, that the points refer to."""
-        trails = self.state.trails.values()
+        trails = self.snapshot.discussion.trails.values()
         text = "\n".join(said.text for trail in trails for said in trail.statements)
         named = set(re.findall(r"\b[A-OQ-Z]\d{1,3}\b", text))
         for round_ in self.discussion.rounds:

@@ -11,10 +11,10 @@ from stage_discuss.records import rst
 from stage_discuss.records.content import HEADINGS, Content
 from stage_discuss.records.plan import Plan, Request, created, edited
 from stage_discuss.store import files, resources
-from stage_discuss.store.state import State
+from stage_discuss.store.snapshot import Snapshot
 
 
-def plan(state: State, request: Request, path: Path) -> Plan:
+def plan(snapshot: Snapshot, request: Request, path: Path) -> Plan:
     if request.supersedes:
         raise DiscussError(
             f"--supersedes needs a folder of records, and {path.name} is a design document; "
@@ -28,8 +28,8 @@ def plan(state: State, request: Request, path: Path) -> Plan:
             f"record; close it"
         )
     mark = re.search(r"(?m)^([-*+]) \S", old)
-    content = Content(state, request, path.parent, mark[1] if mark else "-")
-    transcript = path.parent / "transcripts" / state.path.name
+    content = Content(snapshot, request, path.parent, mark[1] if mark else "-")
+    transcript = path.parent / "transcripts" / snapshot.path.name
     content.transcript = transcript if request.transcript else None
     text = _section(content, lines)
     if path.suffix == ".rst":
@@ -54,7 +54,7 @@ def _section(content: Content, lines: list[str]) -> str:
         title = f"{title} ({content.date})"
     parts = [(heading, getattr(content, name)()) for name, heading in HEADINGS.items()]
     text = resources.render(
-        content.state.settings,
+        content.snapshot.settings,
         "records/design.md",
         title=title,
         decision=content.labelled(content.decision),

@@ -15,8 +15,9 @@ from stage_discuss.records.form import Form, Sample, learn
 from stage_discuss.records.places import Place
 from stage_discuss.records.plan import Marker, Plan, Request, Write, created, edited, relative
 from stage_discuss.records.toctree import with_toctree_entry
-from stage_discuss.store import files, git, resources
-from stage_discuss.store.state import State
+from stage_discuss.store import files, resources
+from stage_discuss.store.repository import paths_on_branches
+from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 
 TRANSCRIPTS = "transcripts"
@@ -26,16 +27,16 @@ _NAMINGS = {"log4brains": naming.Naming(date_format="%Y%m%d"), "rst": naming.Nam
 
 
 class Folder:
-    def __init__(self, state: State, request: Request, place: Place) -> None:
-        self.state, self.request, self.place, self.path = state, request, place, place.path
-        self.style = request.style or state.settings.table("promote").get("style", "")
+    def __init__(self, snapshot: Snapshot, request: Request, place: Place) -> None:
+        self.snapshot, self.request, self.place, self.path = snapshot, request, place, place.path
+        self.style = request.style or snapshot.settings.table("promote").get("style", "")
         self.files = sorted(
             p for p in self.path.rglob("*") if p.is_file() and p.parent.name != TRANSCRIPTS
         )
         records = [
             p for p in self.files if naming.read_name(p.name) and not naming.is_template(p.name)
         ]
-        self.unfinished = Marker.of(state, request).find(records)
+        self.unfinished = Marker.of(snapshot, request).find(records)
         self.records = sorted((p for p in records if p != self.unfinished), key=_age)
         self.naming = self._naming()
 
@@ -80,7 +81,7 @@ class Folder:
             else ""
         )
         style = self.style or self.place.style or by_name or "madr4"
-        bundled = Sample(resources.source(self.state.settings, f"records/{style}.md"))
+        bundled = Sample(resources.source(self.snapshot.settings, f"records/{style}.md"))
         if self.style:
             return bundled.form()
         template = self._sample(self._template) if self._template else None
@@ -104,7 +105,7 @@ class Folder:
         names = {path.name for path in self.files}
         workspace = Workspace(next(p for p in (self.path, *self.path.parents) if p.is_dir()))
         if workspace.is_git:
-            elsewhere = git.names_on_branches(workspace.root, workspace.name(self.path))
+            elsewhere = paths_on_branches(workspace.root, workspace.name(self.path))
             names |= {name.rpartition("/")[2] for name in elsewhere}
         return naming.next_number(self.naming, names)
 
@@ -127,7 +128,7 @@ class Folder:
             or self.naming != naming.Naming()
         ):
             return False
-        head = files.current(self.path / "index.md") or b""
+        head = files.read_if_exists(self.path / "index.md") or b""
         first = self.path / "0000-record-architecture-decisions.md"
         return (
             self.place.style == "madr2"
@@ -138,14 +139,15 @@ class Folder:
 
     def _names_follow_titles(self) -> bool:
         is_default = (
-            self.path.parts[-2:] == ("docs", "adr") and self.state.discussion.header.title.isascii()
+            self.path.parts[-2:] == ("docs", "adr")
+            and self.snapshot.discussion.header.title.isascii()
         )
         slugs = ((path.stem[5:], filenames.slug(self._sample(path).title)) for path in self._latest)
         return is_default and all(name == title for name, title in slugs)
 
     def plan(self) -> Plan:
         form, number = self.form(), self._number()
-        content = Content(self.state, self.request, self.path, form.bullet)
+        content = Content(self.snapshot, self.request, self.path, form.bullet)
         path = self.unfinished or self._free_path(content, form, number)
         transcript = self.path / TRANSCRIPTS / f"{path.stem}.md"
         content.transcript = transcript if self.request.transcript else None
@@ -169,7 +171,7 @@ class Folder:
             writes += edited(
                 old, partial(supersede.superseded, path=old, link=back, new_stem=path.stem)
             )
-        plain_title = self.request.title or self.state.discussion.header.title
+        plain_title = self.request.title or self.snapshot.discussion.header.title
         row = index.Row(
             path.name, number, plain_title, self.request.status, str(content.date), content.user
         )
@@ -192,7 +194,7 @@ class Folder:
                 is_index = (
                     path.stem.lower() in (*_INDEXES, self.path.name) and not path.is_symlink()
                 )
-                if not is_index or not path.is_relative_to(self.state.workspace.root):
+                if not is_index or not path.is_relative_to(self.snapshot.workspace.root):
                     continue
                 try:
                     text = files.read_text(path).text

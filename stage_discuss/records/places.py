@@ -10,7 +10,7 @@ from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.records import naming
 from stage_discuss.records.plan import Request
 from stage_discuss.store import files
-from stage_discuss.store.state import State
+from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import component_of
 
 _FOLDERS = (
@@ -32,16 +32,16 @@ class Place(NamedTuple):
 class Undecided(Refused):
     """Two places are equally good."""
 
-    def __init__(self, state: State, places: list[Place]) -> None:
-        names = " and ".join(state.workspace.name(place.path) for place in places)
+    def __init__(self, snapshot: Snapshot, places: list[Place]) -> None:
+        names = " and ".join(snapshot.workspace.name(place.path) for place in places)
         super().__init__(f"{names} could both take the record; choose with --to, or set promote.to")
         self.places = places
 
 
-def find_place(state: State, request: Request) -> Place:
-    root, component = state.workspace.root, component_of(state.path)
+def find_place(snapshot: Snapshot, request: Request) -> Place:
+    root, component = snapshot.workspace.root, component_of(snapshot.path)
     above = [folder for folder in (component, *component.parents) if folder.is_relative_to(root)]
-    setting = state.settings.table("promote").get("to")
+    setting = snapshot.settings.table("promote").get("to")
     if request.to or setting:
         path = Path(os.path.realpath(request.to or root / str(setting)))
         if not request.to and not path.is_relative_to(root):
@@ -56,7 +56,7 @@ def find_place(state: State, request: Request) -> Place:
         places = list(dict.fromkeys(_declared(folder, component))) or _usual(folder)
         places = list({place.path: place for place in places}.values())
         if len(places) > 1:
-            raise Undecided(state, places)
+            raise Undecided(snapshot, places)
         if places:
             found = places[0]
             break

@@ -1,6 +1,8 @@
 """A record in the Stage harness, which has its own counter, audit and gate."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -15,24 +17,23 @@ from stage_discuss.records.content import Content
 from stage_discuss.records.form import Numbering, Sample
 from stage_discuss.records.plan import Marker, Plan, Request, created, edited, relative
 from stage_discuss.records.prose import inline
-from stage_discuss.store import files, git, resources
-from stage_discuss.store.state import State
+from stage_discuss.store import files, resources
+from stage_discuss.store.repository import lines_on_branches
+from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import component_of
 
 _COUNTED = r"^(id|reserved_ids):|^ *- *.?DE?-[0-9]+.?\s*$"
 
 
 class Harness:
-    def __init__(self, state: State, request: Request, stage: Path) -> None:
-        self.state, self.request, self.stage = state, request, stage
+    def __init__(self, snapshot: Snapshot, request: Request, stage: Path) -> None:
+        self.snapshot, self.request, self.stage = snapshot, request, stage
         self.official = stage / "official" / "decisions"
         self.pending = stage / "decisions" / "pending"
         paths = [
             path for path in sorted(stage.rglob("*.md")) if path.is_file() and not path.is_symlink()
         ]
-        self.cards = [
-            Card(path, path.read_bytes().decode("utf-8-sig", "replace")) for path in paths
-        ]
+        self.cards = list(_readable_cards(paths))
         self.records = [
             path
             for path in paths
@@ -41,12 +42,12 @@ class Harness:
 
     def plan(self) -> Plan:
         card, principles = self._checked()
-        unfinished = Marker.of(self.state, self.request).find(self.records)
+        unfinished = Marker.of(self.snapshot, self.request).find(self.records)
         name = unfinished.stem if unfinished else self._free_id(card)
         target, index = self.official / "records" / f"{name}.md", self.official / "index.md"
         is_allowed = self.request.status == "accepted" and self._allows(card, target, index)
         path = unfinished or (target if is_allowed else self.pending / target.name)
-        content = Content(self.state, self.request, path.parent)
+        content = Content(self.snapshot, self.request, path.parent)
         transcript = self.stage / "decisions" / "transcripts" / path.name
         content.transcript = transcript if self.request.transcript else None
         olds = [supersede.pick(wanted, self.records) for wanted in self.request.supersedes]
@@ -129,13 +130,11 @@ class Harness:
 
     def _free_id(self, card: Card) -> str:
         """The ID that the card reserved and may promote; else the next of the one counter."""
-        workspace = self.state.workspace
+        workspace = self.snapshot.workspace
         names = {path.stem for path in self.records} | {each.value("id") for each in self.cards}
         elsewhere = ""
         if workspace.is_git:
-            elsewhere = git.lines_on_branches(
-                workspace.root, _COUNTED, [workspace.name(self.stage)]
-            )
+            elsewhere = lines_on_branches(workspace.root, _COUNTED, [workspace.name(self.stage)])
             names |= set(re.findall(r"(?m)^id:\W*(DE?-\d+)", elsewhere))
         for reserved in card.values("reserved_ids"):
             is_meant = any(Path(name).stem == reserved for name in card.values("promotes"))
@@ -149,10 +148,10 @@ class Harness:
         own = self.pending / "_template.md"  # the one in `records/` is outdated
         form = Sample(files.read_text(own).text).form() if own.exists() else None
         if form is None or not any(heading.role == "principles" for heading in form.headings):
-            form = Sample(resources.source(self.state.settings, "records/stage.md")).form()
+            form = Sample(resources.source(self.snapshot.settings, "records/stage.md")).form()
         if self.request.status == "rejected":
             content.links.append("The proposal was rejected.")
-        component = self.state.workspace.name(component_of(self.state.path))
+        component = self.snapshot.workspace.name(component_of(self.snapshot.path))
         extra = {
             "principles": "\n".join(f"- {inline(principle)}" for principle in principles),
             "scope": "The whole repository." if component == "." else f"`{component}/`",
@@ -178,6 +177,12 @@ class Harness:
             f"set `promotion: approved` on {name}, list {paths} under `promotes`, and "
             f"promote it with the harness."
         )
+
+
+def _readable_cards(paths: list[Path]) -> Iterator[Card]:
+    for path in paths:
+        with contextlib.suppress(DiscussError):  # a file that is not text is not a card
+            yield Card(path, files.read_text(path).text)
 
 
 _EMPTY_INDEX = (

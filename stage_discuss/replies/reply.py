@@ -5,9 +5,11 @@ import re
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
-from stage_discuss.markdown.text import digest, has_words, one_line, shorten, words
+from stage_discuss.markdown.text import has_words, shorten, words
 from stage_discuss.prompts import build as prompts
+from stage_discuss.prompts.anonymous import masks_for
 from stage_discuss.protocol import filenames
+from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.model import Round, RoundHeading
 from stage_discuss.protocol.parse.seen import split_seen_line
 from stage_discuss.protocol.participants import (
@@ -16,22 +18,25 @@ from stage_discuss.protocol.participants import (
     matching_name,
     near_duplicate,
 )
-from stage_discuss.replies.paste.clean import Paste, Written, clean
-from stage_discuss.store.history.replay import Ticket
-from stage_discuss.store.state import State
+from stage_discuss.replies.paste.clean import ParsedReply, Paste, clean
+from stage_discuss.store.commands import command_line
+from stage_discuss.store.history.events import SentPrompt
+from stage_discuss.store.history.recording import message_digest
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.sources import Sources
 
 _NO_HEADING = RoundHeading(None, Participant("", ""), None)
 
 
 class Reply(NamedTuple):
     who: Participant
-    written: Written
-    ticket: Ticket | None  # the prompt that it answers
+    parsed: ParsedReply
+    sent: SentPrompt | None  # the prompt that it answers
     remarks: list[str]
 
     @property
     def heading(self) -> RoundHeading:
-        return self.written.heading or _NO_HEADING
+        return self.parsed.heading or _NO_HEADING
 
 
 class AlreadyThere(Exception):
@@ -39,62 +44,63 @@ class AlreadyThere(Exception):
         self.round = round_
 
 
-def reply_digest(text: str) -> str:
-    return digest(one_line(text))
-
-
 class ReplyReader:
     """Reads one paste against one discussion. `stated` is the signer that the user gave."""
 
-    def __init__(self, state: State, raw: str, stated: Participant | None) -> None:
-        self.state, self.raw, self.stated = state, raw, stated
-        self.discussion = discussion = state.discussion
-        self.pending = state.history.pending(discussion)
-        self.handed_to = state.history.expected(discussion)
-        self.expected = [stated] if stated else self.handed_to or self._mender()
+    def __init__(self, snapshot: Snapshot, raw: str, stated: Participant | None) -> None:
+        self.snapshot, self.raw, self.stated = snapshot, raw, stated
+        self.discussion = discussion = snapshot.discussion
+        self.pending = snapshot.history.pending(discussion)
+        self.handed_to = snapshot.history.expected(discussion)
+        self.expected = [stated] if stated else self.handed_to or self._asked_for_repair()
         self.people = list(dict.fromkeys([*discussion.participants, *self.pending, *self.expected]))
         self.by_number = {round_.number: round_ for round_ in discussion.rounds}
         self.remarks: list[str] = []
 
-    def _mender(self) -> list[Participant]:
+    def _asked_for_repair(self) -> list[Participant]:
         """Whoever was last asked for a repair."""
-        count, draft = len(self.discussion.rounds), self.state.draft
-        if draft and draft.signer.is_complete and self.state.draft_errors:
+        count, draft = len(self.discussion.rounds), self.snapshot.lint.draft
+        if draft and draft.signer.is_complete and self.snapshot.lint.draft_errors:
             return [draft.signer]
-        refused = [event for event in self.state.history.refused if event["after"] == count]
-        return [choose_participant(event["who"]) for event in refused[-1:]]
+        refused = [event for event in self.snapshot.history.refused_replies if event.after == count]
+        return [event.who for event in refused[-1:]]
 
     def read(self) -> Reply:
         paste = self._paste()
         self._refuse_repeat(paste)
-        written = self._own_round(paste)
-        who = self._signer(written.heading or _NO_HEADING)
-        if removed := paste.removed + written.removed:
+        parsed = self._own_round(paste)
+        who = self._signer(parsed.heading or _NO_HEADING)
+        if removed := paste.removed + parsed.removed:
             self.remarks.insert(0, f"Removed: {'; '.join(removed)}.")
-        return Reply(who, written, self._ticket(who, written.heading or _NO_HEADING), self.remarks)
+        return Reply(
+            who, parsed, self._sent_prompt(who, parsed.heading or _NO_HEADING), self.remarks
+        )
 
     def repair_prompt(self, fault: str) -> str:
         """Ask again, when nothing of the reply could be used."""
         who = self.expected[0] if len(self.expected) == 1 else Participant("Name", "host")
-        ticket = self.pending.get(who)
-        if ticket and ticket.anonymous:
-            who = prompts.all_masks(self.discussion, who)[who]
-        number = ticket.round if ticket else self.discussion.next_round
-        return prompts.repair(self.state, RoundHeading(number, who, datetime.date.today()), [fault])
+        sent = self.pending.get(who)
+        if sent and sent.anonymous:
+            who = masks_for(self.discussion, who)[who]
+        number = sent.round if sent else self.discussion.next_round
+        return prompts.repair_prompt(
+            self.snapshot, RoundHeading(number, who, datetime.date.today()), [fault]
+        )
 
     def _paste(self) -> Paste:
         if not has_words(self.raw):
             raise Refused(
                 "the reply is empty; copy the model's answer and try again", cause="empty"
             )
-        sent = {ticket.prompt for ticket in self.state.history.tickets}
-        if self.raw.lstrip().startswith(prompts.OPENINGS) or reply_digest(self.raw) in sent:
+        digests = {sent.prompt for sent in self.snapshot.history.sent_prompts}
+        if self.raw.lstrip().startswith(prompts.OPENINGS) or message_digest(self.raw) in digests:
             raise _is_the_prompt()
+        sources = Sources(self.snapshot.workspace, self.snapshot.path)
         paste = clean(
             self.raw,
             {round_.heading[:2] for round_ in self.discussion.rounds},
-            self.state.subject.sections,
-            lambda path: bool(self.state.sources.matches(path)),
+            self.snapshot.lint.context.required_sections,
+            lambda path: bool(sources.matches(path)),
         )
         if paste.unfinished:
             raise Refused("the reply was cut off inside the model's reasoning", cause="cut-off")
@@ -102,9 +108,9 @@ class ReplyReader:
 
     def _refuse_repeat(self, paste: Paste) -> None:
         """The same text again is the same reply, unless it can answer a newer prompt."""
-        became = self.state.history.added.get(reply_digest(self.raw))
+        became = self.snapshot.history.round_of_reply.get(message_digest(self.raw))
         rounds = reversed(self.discussion.rounds) if became else ()
-        same = next((round_ for round_ in rounds if self.state.digest_of(round_) == became), None)
+        same = next((round_ for round_ in rounds if fingerprint(round_.text) == became), None)
         is_unsigned = not any(w.heading and self._known(w.heading.who) for w in paste.rounds)
         is_asked = (
             self.stated and same and (self.stated != same.signer or self.stated in self.pending)
@@ -115,41 +121,41 @@ class ReplyReader:
     def _known(self, signed: Participant) -> Participant | None:
         """The participant that a signature surely means."""
         signed = self.discussion.header.aliases.get(signed, signed)
-        for who, ticket in self.pending.items():
-            if ticket.anonymous:
-                masked = prompts.all_masks(self.discussion, who)
+        for who, sent in self.pending.items():
+            if sent.anonymous:
+                masked = masks_for(self.discussion, who)
                 if signed.name_key == masked[who].name_key:
                     return who
         same = [who for who in self.people if who == signed]
         matches = same if signed.host else matching_name(signed.name, self.people)
         return matches[0] if len(matches) == 1 else None
 
-    def _echoed(self, written: Written) -> Round | None:
-        heading = written.heading or _NO_HEADING
+    def _echoed(self, parsed: ParsedReply) -> Round | None:
+        heading = parsed.heading or _NO_HEADING
         there = self.by_number.get(heading.number or 0)
         if there is None:
             return None
-        mask = prompts.all_masks(self.discussion).get(there.signer)
+        mask = masks_for(self.discussion).get(there.signer)
         signers = (there.heading.who, there.signer, mask)
         known = self._known(heading.who)
         if heading.who in signers or known == there.signer:
             return there
-        return there if not known and self._says_the_same(written, there) else None
+        return there if not known and self._says_the_same(parsed, there) else None
 
-    def _says_the_same(self, written: Written, there: Round) -> bool:
-        _, echoed = split_seen_line(written.body)
+    def _says_the_same(self, parsed: ParsedReply, there: Round) -> bool:
+        _, echoed = split_seen_line(parsed.body)
         _, stored = split_seen_line(self.discussion.body(there))
         return words(echoed) == words(stored)
 
-    def _own_round(self, paste: Paste) -> Written:
-        echoes = [(written, self._echoed(written)) for written in paste.rounds]
-        new = [written for written, there in echoes if not there]
+    def _own_round(self, paste: Paste) -> ParsedReply:
+        echoes = [(parsed, self._echoed(parsed)) for parsed in paste.rounds]
+        new = [parsed for parsed, there in echoes if not there]
         if not new:
             new, echoes = [self._despite_its_number(echoes)], echoes[:-1]
-        self._remark_on([(written, there) for written, there in echoes if there])
+        self._remark_on([(parsed, there) for parsed, there in echoes if there])
         # A round in a fence is only a sample when a real one stands outside.
         new = [w for w in new if not w.fenced and re.search(r"P\d", w.body)] or new
-        signers = [self._known((written.heading or _NO_HEADING).who) for written in new]
+        signers = [self._known((parsed.heading or _NO_HEADING).who) for parsed in new]
         own = next((w for w, who in zip(new, signers, strict=True) if who in self.expected), new[0])
         versions = [
             w for w in new if (w.heading or _NO_HEADING)[:2] == (own.heading or _NO_HEADING)[:2]
@@ -161,12 +167,12 @@ class ReplyReader:
             if other not in versions and other.heading:
                 self.remarks.append(
                     f"It also wrote Round {other.heading.number} as {other.heading.who}; "
-                    "that is not its own, and was left out."
+                    "that round belongs to someone else, so it was left out."
                 )
         return versions[-1]
 
-    def _despite_its_number(self, echoes: list[tuple[Written, Round | None]]) -> Written:
-        """With nothing but echoes, the last may be a mended draft, or have the wrong number."""
+    def _despite_its_number(self, echoes: list[tuple[ParsedReply, Round | None]]) -> ParsedReply:
+        """With nothing but echoes, the last may be a repaired draft, or have the wrong number."""
         if any(opening in self.raw for opening in prompts.OPENINGS):
             raise _is_the_prompt()
         if not echoes:
@@ -175,32 +181,37 @@ class ReplyReader:
                 "it has no round heading, point or response",
                 cause="no-round",
             )
-        written, there = echoes[-1]
+        parsed, there = echoes[-1]
         assert there
         someone_else = self.stated is not None and self.stated != there.signer
-        if self._says_the_same(written, there) and not (someone_else and len(echoes) == 1):
+        if self._says_the_same(parsed, there) and not (someone_else and len(echoes) == 1):
             raise AlreadyThere(there)
         is_last = there.position == len(self.discussion.rounds)
-        is_mending = is_last and there is self.state.draft and self._mender() == [there.signer]
+        is_repair = (
+            is_last
+            and there is self.snapshot.lint.draft
+            and self._asked_for_repair() == [there.signer]
+        )
         was_asked = someone_else or there.signer in self.pending or not is_last
-        if is_mending or (was_asked and len(echoes) == 1):
-            return written
+        if is_repair or (was_asked and len(echoes) == 1):
+            return parsed
         raise Refused(
             f"the reply has no new round, only another version of Round {there.number}, which is "
-            f"sealed. To replace the last round, run `{self.state.command('undo')}` first.",
+            "sealed. To replace the last round, "
+            f"run `{command_line(self.snapshot, 'undo')}` first.",
             cause="ambiguous",
         )
 
-    def _remark_on(self, echoes: list[tuple[Written, Round]]) -> None:
+    def _remark_on(self, echoes: list[tuple[ParsedReply, Round]]) -> None:
         if echoes:
             numbers = ", ".join(str(there.number) for _, there in echoes)
             self.remarks.append(f"It echoed Round {numbers}; only the new round was taken.")
-        for written, there in echoes:
-            is_stub = len(written.body) < 80 and not re.search(r"P\d", written.body)
-            if not is_stub and not self._says_the_same(written, there):
+        for parsed, there in echoes:
+            is_stub = len(parsed.body) < 80 and not re.search(r"P\d", parsed.body)
+            if not is_stub and not self._says_the_same(parsed, there):
                 self.remarks.append(
                     f"Warning: its echo of Round {there.number} differs from the file, which "
-                    "stands. The model may have answered its own version."
+                    "is unchanged. The model may have answered its own version."
                 )
 
     def _signer(self, heading: RoundHeading) -> Participant:
@@ -212,7 +223,7 @@ class ReplyReader:
                 cause="user",
             )
         is_asked = self.stated or self.handed_to
-        # Having been refused last says who sent an unsigned mend, and no more than that.
+        # An unsigned repair is attributed to whoever was refused last.
         expected = self.expected if is_asked or not signed.is_complete else []
         sure = expected[0] if len(expected) == 1 else None
         if known and not self.stated:
@@ -233,29 +244,27 @@ class ReplyReader:
             raise _unclear(f"it is signed {signed}" if signed.name else "it is not signed")
         return choose_participant(str(signed))
 
-    def _ticket(self, who: Participant, heading: RoundHeading) -> Ticket | None:
+    def _sent_prompt(self, who: Participant, heading: RoundHeading) -> SentPrompt | None:
         """The prompt that this reply answers, which says what it could see."""
-        ticket = self.pending.get(who)
-        if ticket and (
-            ticket.blind or ticket.shared or heading.number != self.discussion.next_round
-        ):
-            return ticket
-        if ticket and ticket.after == len(self.discussion.rounds):
-            return ticket
+        sent = self.pending.get(who)
+        if sent and (sent.blind or sent.shared or heading.number != self.discussion.next_round):
+            return sent
+        if sent and sent.after == len(self.discussion.rounds):
+            return sent
         own = self.discussion.last_round_of(who)
         # One prompt may have been pasted into a second chat, too.
-        same = [t for t in self.state.history.tickets if t.round == heading.number]
+        same = [t for t in self.snapshot.history.sent_prompts if t.round == heading.number]
         is_late = same and (own.position if own else 0) <= same[-1].after < len(
             self.discussion.rounds
         )
         return same[-1]._replace(who=who, anonymous=False) if is_late else None
 
 
-def believable_date(state: State, reply: Reply) -> datetime.date:
+def believable_date(snapshot: Snapshot, reply: Reply) -> datetime.date:
     """The reply's own date, unless it is missing or cannot be true: models rarely know the day."""
-    today, rounds = datetime.date.today(), state.discussion.rounds
-    began = filenames.date_of(state.path.name) if reply.ticket else None
-    seen = rounds[: reply.ticket.seen] if reply.ticket else rounds
+    today, rounds = datetime.date.today(), snapshot.discussion.rounds
+    began = filenames.date_of(snapshot.path.name) if reply.sent else None
+    seen = rounds[: reply.sent.seen] if reply.sent else rounds
     earliest = (seen[-1].date if seen else began) or datetime.date.min
     latest = max(today + datetime.timedelta(days=1), earliest)
     date = reply.heading.date
@@ -268,5 +277,5 @@ def _is_the_prompt() -> Refused:
 
 
 def _unclear(why: str) -> Refused:
-    message = f'who wrote the reply is unclear: {why}. Say who with --as "Name (host)".'
+    message = f'it is not clear who wrote the reply: {why}. Say who with --as "Name (host)".'
     return Refused(message, cause="signer")

@@ -1,80 +1,145 @@
-"""Run the rules about a discussion's text, so that one fault gives one finding."""
+"""Running the rules about a discussion's text, so that one fault gives one finding."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from stage_discuss.protocol.append_only import Baseline, Violation
+from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.protocol.restore import restored_text
-from stage_discuss.rules.registry import RULES, Finding
-from stage_discuss.rules.subject import Subject
+from stage_discuss.rules.context import RuleContext
+from stage_discuss.rules.past import AppendOnly, Conclusion
+from stage_discuss.rules.registry import RULES, TEXT_RULES
+from stage_discuss.rules.responses import UnansweredPoint
+from stage_discuss.rules.rounds import HiddenRound
+from stage_discuss.rules.rule import Finding, Levels
 
-# With one of these it is unclear which round this is, so it is not recorded until it is mended.
-IDENTITY = ("round-number", "signature", "hidden-round")
-# These are mended in the header or by a later round, so a seal does not change their way out.
-_OUTSIDE_THE_ROUND = ("append-only", "conclusion", "unanswered-point")
+
+class LintResult(NamedTuple):
+    context: RuleContext
+    findings: list[Finding]
+
+    @property
+    def baseline(self) -> Baseline:
+        return self.context.baseline
+
+    @property
+    def violations(self) -> Sequence[Violation]:
+        return self.context.violations
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.is_error]
+
+    @property
+    def draft(self) -> Round | None:
+        """The last round, while it is not sealed."""
+        rounds = self.context.discussion.rounds
+        return rounds[-1] if self.context.sealed_count < len(rounds) else None
+
+    @property
+    def draft_errors(self) -> list[Finding]:
+        return [error for error in self.errors if error.in_draft]
+
+    @property
+    def has_round_after_the_end(self) -> bool:
+        return any(error.rule == Conclusion.name and error.round for error in self.errors)
+
+    @property
+    def recordable_count(self) -> int:
+        """How many of the rounds are clearly identified, and so may be recorded."""
+        return _recordable_count(self.context, self.findings)
 
 
-def check(subject: Subject, levels: Mapping[str, str]) -> list[Finding]:
-    rewrites = RULES["append-only"].findings(subject, subject.path, levels)
+def lint_discussion(context: RuleContext, levels: Levels) -> LintResult:
+    rewrites = AppendOnly().findings(context, context.path, levels)
     if any(finding.is_error for finding in rewrites):
-        return rewrites + _in_newer_rounds(subject, levels)
-    return sorted(rewrites + _check_text(subject, levels), key=lambda finding: finding.line)
+        findings = rewrites + _errors_in_newer_rounds(context, levels)
+    else:
+        findings = rewrites + _check_text(context, levels)
+        findings.sort(key=lambda finding: finding.line)
+    sealed_count = context.sealed_count
+    return LintResult(
+        context, [finding._replace(in_draft=finding.round > sealed_count) for finding in findings]
+    )
 
 
-def first_unrecordable(findings: Sequence[Finding], count: int) -> int:
-    """The position of the first round whose identity is in doubt; past the last without one."""
-    doubts = (f.round for f in findings if f.is_error and f.rule in IDENTITY)
-    return min(doubts, default=count + 1)
+def _check_text(context: RuleContext, levels: Levels) -> list[Finding]:
+    findings = []
+    for rule in TEXT_RULES:
+        if rule.name != AppendOnly.name:
+            findings += rule.findings(context, context.path, levels)
+    findings = _without_waived(context, findings)
+    findings = _without_repeats(findings)
+    return _with_advice_for_sealed_rounds(context, findings)
 
 
-def _check_text(subject: Subject, levels: Mapping[str, str]) -> list[Finding]:
-    rounds = subject.discussion.rounds
-    waived = {(waiver.rule, waiver.round) for waiver in subject.discussion.header.waivers}
-    findings = [
-        finding
-        for rule in RULES.values()
-        if rule.module != "place" and rule.name != "append-only"
-        for finding in rule.findings(subject, subject.path, levels)
-        if not (finding.round and (rule.name, rounds[finding.round - 1].number) in waived)
-    ]
-    findings = _without_cascades(findings)
-    editable = first_unrecordable(findings, len(rounds))
-    for at, finding in enumerate(findings):
-        recorded = finding.round < editable or finding.round in subject.baseline.rounds
-        frozen = 0 < finding.round <= subject.sealed and recorded
-        if frozen and finding.is_error and finding.rule not in _OUTSIDE_THE_ROUND:
-            number = rounds[finding.round - 1].number
-            fix = f"The round is sealed: excuse it with {subject.waive(finding.rule, number)}."
-            findings[at] = finding._replace(fix=fix)
-    return findings
-
-
-def _without_cascades(findings: list[Finding]) -> list[Finding]:
-    hidden = next((finding for finding in findings if finding.rule == "hidden-round"), None)
-    if hidden:
-        above = [f for f in findings if f.line < hidden.line and f.rule != "unanswered-point"]
-        return [f for f in above if f.round != hidden.round or not f.round] + [hidden]
-    unclear = {f.round for f in findings if f.rule in ("empty-round", "signature")}
-    templated = {f.round for f in findings if f.rule == "placeholder"}
+def _without_waived(context: RuleContext, findings: list[Finding]) -> list[Finding]:
+    discussion = context.discussion
+    waived = {(waiver.rule, waiver.round) for waiver in discussion.header.waivers}
     return [
         finding
         for finding in findings
-        if not (
-            finding.round in unclear and finding.rule in ("unanswered-point", "missing-section")
-        )
-        and not (finding.round in templated and finding.rule == "empty-round")
+        if not finding.round or (finding.rule, discussion.number_of(finding.round)) not in waived
     ]
 
 
-def _in_newer_rounds(subject: Subject, levels: Mapping[str, str]) -> list[Finding]:
+def _without_repeats(findings: list[Finding]) -> list[Finding]:
+    """Drop the findings that only follow from another one."""
+    for finding in findings:
+        if finding.rule == HiddenRound.name:
+            return [*_unaffected_by(finding, findings), finding]
+    repeats = {(each.round, name) for each in findings for name in RULES[each.rule].hides}
+    return [finding for finding in findings if (finding.round, finding.rule) not in repeats]
+
+
+def _unaffected_by(hidden: Finding, findings: list[Finding]) -> list[Finding]:
+    """While text is hidden, only the rounds above it can be judged. It may hold any answer."""
+    unaffected = []
+    for finding in findings:
+        is_in_the_same_round = finding.round and finding.round == hidden.round
+        if finding.line >= hidden.line or is_in_the_same_round:
+            continue
+        if finding.rule != UnansweredPoint.name:
+            unaffected.append(finding)
+    return unaffected
+
+
+def _with_advice_for_sealed_rounds(context: RuleContext, findings: list[Finding]) -> list[Finding]:
+    """A sealed round cannot be corrected, so its errors point to `waive` instead."""
+    recordable_count = _recordable_count(context, findings)
+    sealed_count = context.sealed_count
+    result = []
+    for finding in findings:
+        is_recorded = finding.round <= recordable_count or finding.round in context.baseline.rounds
+        is_sealed = is_recorded and 0 < finding.round <= sealed_count
+        if is_sealed and finding.is_error and not RULES[finding.rule].fixed_outside_round:
+            waive = context.waive_command(finding.rule, context.discussion.number_of(finding.round))
+            finding = finding._replace(fix=f"The round is sealed. To accept this, run {waive}.")
+        result.append(finding)
+    return result
+
+
+def _recordable_count(context: RuleContext, findings: Sequence[Finding]) -> int:
+    count = len(context.discussion.rounds)
+    for finding in findings:
+        if finding.is_error and RULES[finding.rule].blocks_recording:
+            count = min(count, finding.round - 1)
+    return count
+
+
+def _errors_in_newer_rounds(context: RuleContext, levels: Levels) -> list[Finding]:
     """The errors that would be left in the unrecorded rounds after `restore`."""
-    mended = parse(restored_text(subject.discussion, subject.baseline))
-    after = subject._replace(discussion=mended, trails=mended.trails, breaches=())
-    starts = {subject.discussion.body(r): r for r in subject.discussion.rounds}
-    findings = []
-    for finding in _check_text(after, levels):
-        if finding.is_error and finding.round > max(subject.baseline.rounds, default=0):
-            there = mended.rounds[finding.round - 1]
-            if here := starts.get(mended.body(there)):
-                line = finding.line - there.start + here.start
-                findings.append(finding._replace(line=line, round=here.position))
-    return findings
+    current = context.discussion
+    restored = parse(restored_text(current, context.baseline))
+    round_with_body = {current.body(round_): round_ for round_ in current.rounds}
+
+    errors = []
+    for finding in _check_text(context._replace(discussion=restored, violations=()), levels):
+        if not finding.is_error or finding.round <= context.baseline.last_position:
+            continue
+        after_restore = restored.rounds[finding.round - 1]
+        if now := round_with_body.get(restored.body(after_restore)):
+            line = finding.line - after_restore.start + now.start
+            errors.append(finding._replace(line=line, round=now.position))
+    return errors

@@ -1,17 +1,18 @@
 """Rules about what must not change: sealed rounds, and a discussion that has ended."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from stage_discuss.markdown.text import has_words
-from stage_discuss.protocol.append_only import Violation
-from stage_discuss.rules.registry import Fault
-from stage_discuss.rules.subject import Subject
+from stage_discuss.protocol.append_only import APPEND_ONLY, Violation
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round
+from stage_discuss.rules.context import RuleContext
+from stage_discuss.rules.difference import describe_difference, first_different_line
+from stage_discuss.rules.rule import Fault, TextRule
 
-_DIFF_LINES = 30
 
-
-def append_only(subject: Subject) -> Iterator[Fault]:
-    """A sealed round changed, moved or gone; a recorded draft gone or signed by another.
+class AppendOnly(TextRule):
+    """A sealed round was changed, moved or deleted; or a recorded draft was deleted or re-signed.
 
     Bad:
         (in Round 1, after it was handed off)
@@ -20,72 +21,78 @@ def append_only(subject: Subject) -> Iterator[Fault]:
         (in a new round)
         - P1 withdraw: they may, but I cannot show that they do.
     """
-    gone = [breach for breach in subject.breaches if breach.kind == "gone"]
-    others = [breach for breach in subject.breaches if breach.kind != "gone"]
-    if subject.discussion.hidden and others:
-        gone = []  # they are only hidden by the change
-    if gone and subject.discussion.context is None:
-        others = [breach for breach in others if breach.kind != "context"]  # the file was wiped
-    for breach in others:
-        yield _fault(subject, breach)
-    if gone:
-        numbers = [str(breach.recorded.number) for breach in gone]
-        which = f"Round {numbers[0]} is" if len(gone) == 1 else f"Rounds {', '.join(numbers)} are"
-        rounds = subject.discussion.rounds
-        line = rounds[min(gone[0].position, len(rounds)) - 1].start if rounds else 0
-        lost = "\n".join(breach.recorded.text for breach in gone)
-        problem = f"{which} gone, or signed by someone else."
-        yield Fault(line, problem, _way_out(subject, gone[0]), 0, _difference(lost, ""))
 
+    name = APPEND_ONLY
+    level = "error"
+    blocks_file = True
+    fixed_outside_round = True
 
-def _fault(subject: Subject, breach: Violation) -> Fault:
-    discussion, name = subject.discussion, f"Round {breach.recorded.number}"
-    fix = _way_out(subject, breach)
-    if breach.now is None:
-        context = discussion.context
-        detail = _difference(breach.recorded.text, discussion.body(context))
-        problem = "The Context section changed after it was sealed with Round 1."
-        return Fault(context.start if context else 0, problem, fix, 0, detail)
-    if breach.kind == "moved":
-        return Fault(breach.now.start, f"{name} was moved, or a round was put above it.", fix)
-    problem = f"{name} changed after it was sealed."
-    if not breach.recorded.sealed and breach.now.position < len(discussion.rounds):
-        problem = (
-            f"{name} changed since it was last checked, and a round now follows it: "
-            "either writer may have done it."
+    def check(self, context: RuleContext) -> Iterator[Fault]:
+        gone = [violation for violation in context.violations if violation.kind == "gone"]
+        others = [violation for violation in context.violations if violation.kind != "gone"]
+        if context.discussion.hidden and others:
+            gone = []  # the change only hides them
+        was_wiped = bool(gone) and context.discussion.context is None
+
+        for violation in others:
+            if violation.now:
+                yield self._changed_round(context, violation, violation.now)
+            elif not was_wiped:
+                yield self._changed_context(context, violation)
+        if gone:
+            yield self._gone_rounds(context, gone)
+
+    def _changed_round(self, context: RuleContext, violation: Violation, now: Round) -> Fault:
+        recorded = violation.recorded
+        name = f"Round {recorded.number}"
+        fix = self._fix(context, violation)
+        if violation.kind == "moved":
+            return Fault(now.start, f"{name} was moved, or a round was put above it.", fix)
+
+        if recorded.sealed:
+            problem = f"{name} changed after it was sealed."
+        elif now.position < len(context.discussion.rounds):
+            problem = (
+                f"{name} changed since it was last checked, and another round now follows it, "
+                "so either writer may have changed it."
+            )
+        else:
+            problem = f"{name} was signed by {recorded.signer}, and is now signed by someone else."
+        line = now.start + (first_different_line(recorded.text, now.text) or 0)
+        return Fault(line, problem, fix, detail=describe_difference(recorded.text, now.text))
+
+    def _changed_context(self, context: RuleContext, violation: Violation) -> Fault:
+        section = context.discussion.context
+        return Fault(
+            section.start if section else 0,
+            "The Context section changed after it was sealed with Round 1.",
+            self._fix(context, violation),
+            detail=describe_difference(violation.recorded.text, context.discussion.body(section)),
         )
-    elif not breach.recorded.sealed:
-        problem = f"{name} was signed by {breach.recorded.signer}, and now by someone else."
-    now = discussion.source(breach.now)
-    pairs = zip(breach.recorded.text.split("\n"), now.split("\n"), strict=False)
-    first = next((n for n, (old, new) in enumerate(pairs) if old.rstrip() != new.rstrip()), 0)
-    return Fault(breach.now.start + first, problem, fix, 0, _difference(breach.recorded.text, now))
+
+    def _gone_rounds(self, context: RuleContext, gone: Sequence[Violation]) -> Fault:
+        numbers = ", ".join(str(violation.recorded.number) for violation in gone)
+        subject = f"Round {numbers} is" if len(gone) == 1 else f"Rounds {numbers} are"
+        lost_text = "\n".join(violation.recorded.text for violation in gone)
+        rounds_up_to_it = context.discussion.rounds[: gone[0].position]
+        return Fault(
+            rounds_up_to_it[-1].start if rounds_up_to_it else 0,
+            f"{subject} gone, or signed by someone else.",
+            self._fix(context, gone[0]),
+            detail=describe_difference(lost_text, ""),
+        )
+
+    def _fix(self, context: RuleContext, violation: Violation) -> str:
+        restore = context.command("restore")
+        waive = context.waive_command(self.name, violation.recorded.number)
+        return (
+            f"To put the recorded text back and keep newer rounds, run {restore}. "
+            f"To keep the change, run {waive}."
+        )
 
 
-def _way_out(subject: Subject, breach: Violation) -> str:
-    return (
-        f"{subject.command('restore')} puts the recorded text back and keeps newer rounds; "
-        f"{subject.waive('append-only', breach.recorded.number)} adopts the change."
-    )
-
-
-def _difference(old: str, new: str) -> str:
-    from difflib import unified_diff
-
-    before, after = ([line.rstrip() for line in text.split("\n") if text] for text in (old, new))
-    same = next((n for n, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), None)
-    start = min(len(before), len(after)) if same is None else same
-    window = slice(start, start + 500)  # difflib is quadratic
-    lines = [
-        line if len(line) < 400 else f"{line[:400]}…"
-        for line in list(unified_diff(before[window], after[window], n=0, lineterm=""))[2:]
-        if not line.startswith("@@")
-    ]
-    return "\n".join(lines[:_DIFF_LINES] + ["… and more"] * (len(lines) > _DIFF_LINES))
-
-
-def conclusion(subject: Subject) -> Iterator[Fault]:
-    """Settled without a link; closed without a summary of open points; a round after the end.
+class Conclusion(TextRule):
+    """An ended discussion has no link to its record, no summary, or a round after its end.
 
     Bad:
         - Status: settled
@@ -93,26 +100,45 @@ def conclusion(subject: Subject) -> Iterator[Fault]:
         - Status: settled
         - Promoted to: ../DESIGN.md
     """
-    discussion = subject.discussion
-    if discussion.is_open:
-        return
-    head, reopen = discussion.header, subject.command("reopen")
-    line = head.all("status")[0].start
-    if head.status == "settled" and not head.record:
-        fix = f"Add `- Promoted to: <link>`, or {reopen} and then promote it."
-        yield Fault(line, "The discussion is settled, but links to no record.", fix)
+
+    name = "conclusion"
+    level = "error"
+    fixed_outside_round = True
+
+    def check(self, context: RuleContext) -> Iterator[Fault]:
+        discussion = context.discussion
+        if discussion.is_open:
+            return
+        header = discussion.header
+        status_line = header.all("status")[0].start
+        reopen = context.command("reopen")
+
+        if header.status == "settled" and not header.record:
+            problem = "The discussion is settled, but has no link to a record."
+            fix = f"Add `- Promoted to: <link>`, or run {reopen} and then promote it."
+            yield Fault(status_line, problem, fix)
+        if header.status == "closed" and not _has_closing_summary(discussion):
+            problem = "The discussion is closed without a summary of its open points."
+            fix = f"Write one under the header, or run {reopen} and then close it."
+            yield Fault(status_line, problem, fix)
+
+        ended_after = context.baseline.ended_after
+        if ended_after is not None and len(discussion.rounds) > ended_after:
+            late = discussion.rounds[ended_after]
+            problem = f"Round {late.number} was added after the discussion was {header.status}."
+            fix = f"To keep it, run {reopen}. To remove it, run {context.command('undo')}."
+            yield Fault(late.start, problem, fix, late.position)
+
+
+def _has_closing_summary(discussion: Discussion) -> bool:
+    """Any text above the rounds will do, apart from the Context."""
+    texts = [discussion.header.below]
+    for field in discussion.header.fields:
+        if "open" in field.key or field.key == "summary":
+            texts.append(field.value)
     context = discussion.context
-    sections = [
-        s for s in discussion.sections if not (context and context.start <= s.start < context.end)
-    ]
-    notes = [field.value for field in head.fields if "open" in field.key or field.key == "summary"]
-    if head.status == "closed" and not has_words(
-        "".join([head.below, *notes, *map(discussion.body, sections)])
-    ):
-        fix = f"Write one under the header, or {reopen} and then close it."
-        yield Fault(line, "The discussion is closed without a summary of its open points.", fix)
-    ended = subject.baseline.ended_after
-    for round_ in discussion.rounds[ended:][:1] if ended is not None else ():
-        problem = f"Round {round_.number} was added after the discussion was {head.status}."
-        fix = f"{reopen} goes on with it; {subject.command('undo')} takes it off."
-        yield Fault(round_.start, problem, fix, round_.position)
+    for section in discussion.sections:
+        is_in_context = context is not None and context.start <= section.start < context.end
+        if not is_in_context:
+            texts.append(discussion.body(section))
+    return any(map(has_words, texts))

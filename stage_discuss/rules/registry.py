@@ -1,87 +1,31 @@
-"""Every rule, by its public name. A rule's function is loaded only when it is run."""
+"""Every rule, by its public name. A new class in one of the listed modules is picked up here."""
 
-from collections.abc import Callable, Iterator, Mapping
-from importlib import import_module
-from typing import Any, NamedTuple
+import inspect
+from types import ModuleType
+from typing import Any
 
+from stage_discuss.rules import header, modes, past, points, responses, rounds, surroundings
+from stage_discuss.rules.rule import Rule, TextRule
 
-class Fault(NamedTuple):
-    """What a rule yields. `line` counts from 0; `round` is a position, 0 for none."""
-
-    line: int
-    problem: str
-    fix: str
-    round: int = 0
-    detail: str = ""
+_MODULES = (header, rounds, points, responses, modes, past, surroundings)
 
 
-class Finding(NamedTuple):
-    """A fault with its file, rule and level. `line` and `column` count from 1."""
-
-    path: str
-    line: int
-    column: int
-    rule: str
-    severity: str
-    problem: str
-    fix: str
-    round: int = 0
-    detail: str = ""
-
-    @property
-    def message(self) -> str:
-        return f"{self.problem} {self.fix}" + (f"\n{self.detail}" if self.detail else "")
-
-    @property
-    def is_error(self) -> bool:
-        return self.severity == "error"
+def _rules_in(module: ModuleType) -> list[Rule[Any]]:
+    classes = [value for value in vars(module).values() if isinstance(value, type)]
+    own_classes = [each for each in classes if each.__module__ == module.__name__]
+    return [each() for each in own_classes if issubclass(each, Rule) and hasattr(each, "name")]
 
 
-class Rule(NamedTuple):
-    name: str
-    level: str
-    module: str
-    fixable: bool = False
-
-    @property
-    def check(self) -> Callable[[Any], Iterator[Fault]]:
-        """The rule's generator. Its docstring is the rule's manual."""
-        module = import_module(f"stage_discuss.rules.{self.module}")
-        function: Callable[[Any], Iterator[Fault]] = getattr(module, self.name.replace("-", "_"))
-        return function
-
-    def findings(self, subject: object, path: str, levels: Mapping[str, str]) -> list[Finding]:
-        level = levels.get(self.name, self.level)
-        faults = () if level == "off" else self.check(subject)
-        return [Finding(path, f.line + 1, 1, self.name, level, *f[1:]) for f in faults]
+def _all_rules() -> dict[str, Rule[Any]]:
+    rules = [rule for module in _MODULES for rule in _rules_in(module)]
+    errors_first = sorted(rules, key=lambda rule: rule.level != "error")
+    return {rule.name: rule for rule in errors_first}
 
 
-RULES = {
-    rule.name: rule
-    for rule in (
-        Rule("header", "error", "shape"),
-        Rule("round-number", "error", "shape"),
-        Rule("signature", "error", "shape"),
-        Rule("hidden-round", "error", "shape"),
-        Rule("empty-round", "error", "shape"),
-        Rule("placeholder", "error", "shape"),
-        Rule("duplicate-point", "error", "argument"),
-        Rule("unknown-point", "error", "argument"),
-        Rule("stance", "error", "argument"),
-        Rule("unanswered-point", "error", "argument"),
-        Rule("missing-section", "error", "shape"),
-        Rule("append-only", "error", "past"),
-        Rule("conclusion", "error", "past"),
-        Rule("blank-round", "warning", "shape"),
-        Rule("broken-link", "warning", "place"),
-        Rule("mixed-stance", "warning", "argument"),
-        Rule("missing-evidence", "warning", "argument"),
-        Rule("broken-evidence", "warning", "place"),
-        Rule("restated-point", "warning", "argument"),
-        Rule("point-order", "warning", "argument"),
-        Rule("date-order", "warning", "shape"),
-        Rule("unlisted-participant", "warning", "shape", fixable=True),
-        Rule("not-ignored", "warning", "place", fixable=True),
-        Rule("file-name", "warning", "place"),
-    )
-}
+RULES = _all_rules()
+TEXT_RULES = [rule for rule in RULES.values() if isinstance(rule, TextRule)]
+
+
+def manual(rule: Rule[Any]) -> str:
+    """A summary line, a bad sample and a good one."""
+    return inspect.getdoc(rule) or ""

@@ -18,7 +18,7 @@ _BOMS = {
     "utf-16-be": (codecs.BOM_UTF16_BE, "utf-16-be"),
     "utf-8": (b"", "utf-8"),
 }
-_WAYS_OUT: dict[int | None, str] = {
+_ADVICE: dict[int | None, str] = {
     errno.ENOENT: "check the path",
     errno.EACCES: "check its permissions and its folder's, and run it again",
     errno.ENOSPC: "free some space, and run it again",
@@ -41,26 +41,29 @@ class Text(NamedTuple):
             ) from None
 
 
-class Raced(DiscussError):
+class ChangedMeanwhile(DiscussError):
     """Another program wrote the file after we read it."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__(f"{path} keeps changing under us; nothing was written, so try again")
+        super().__init__(
+            f"{path} keeps being changed by another program; nothing was written, so try again"
+        )
 
 
 @contextlib.contextmanager
-def naming(place: object) -> Iterator[None]:
-    """Put the place in front of a limit's refusal or a system error."""
+def errors_at(place: object) -> Iterator[None]:
+    """Turn an exceeded limit or a system error into an error that names the place."""
     try:
         yield
     except limits.TooLarge as error:
         raise DiscussError(f"{place}: {error}") from None
     except OSError as error:
-        way_out = _WAYS_OUT.get(error.errno, "put that right, and run it again")
-        raise DiscussError(f"{place}: {error.strerror or error}; {way_out}") from None
+        advice = _ADVICE.get(error.errno, "fix that, and run it again")
+        raise DiscussError(f"{place}: {error.strerror or error}; {advice}") from None
 
 
 def decode(data: bytes, place: object) -> Text:
+    """The one place where the bytes of a file become text. `place` names it in an error."""
     encoding = next(name for name, (bom, _) in _BOMS.items() if data.startswith(bom))
     bom, codec = _BOMS[encoding]
     fix = "save it as UTF-8, or as UTF-16 with a byte-order mark"
@@ -70,13 +73,13 @@ def decode(data: bytes, place: object) -> Text:
         line = data.count(b"\n", 0, error.start) + 1
         raise DiscussError(f"{place}:{line}: not valid {codec.upper()} text; {fix}") from None
     if "\0" in text:
-        raise DiscussError(f"{place}: it holds NUL bytes, so it is binary; if it is text, {fix}")
+        raise DiscussError(f"{place}: it has NUL bytes, so it looks binary; if it is text, {fix}")
     return Text(text, encoding)
 
 
 def read_bytes(path: Path) -> bytes:
     """A regular file within the size limit. Opening a pipe would wait for ever."""
-    with naming(path):
+    with errors_at(path):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise DiscussError(f"{path}: not a regular file; give a text file")
@@ -88,7 +91,7 @@ def read_text(path: Path) -> Text:
     return decode(read_bytes(path), path)
 
 
-def current(path: Path) -> bytes | None:
+def read_if_exists(path: Path) -> bytes | None:
     try:
         return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
@@ -101,70 +104,70 @@ def replace(path: Path, data: bytes, before: bytes | None) -> None:
     The caller holds a lock. An editor does not, so the old content is compared both before
     and after the swap.
     """
-    spare = _stage(path, data)
+    temporary = _write_temporary(path, data)
     try:
         if before is None:
-            _create(spare, path)
-        elif current(path) != before:
-            raise Raced(path)
+            _create(temporary, path)
+        elif read_if_exists(path) != before:
+            raise ChangedMeanwhile(path)
         elif os.name == "nt":  # an open file cannot be replaced there
-            spare.replace(path)
+            temporary.replace(path)
         else:
             with path.open("rb") as old:
-                spare.replace(path)
+                temporary.replace(path)
                 if (saved := old.read()) != before:
-                    _stage(path, saved).replace(path)
-                    raise Raced(path)
+                    _write_temporary(path, saved).replace(path)
+                    raise ChangedMeanwhile(path)
     finally:
-        spare.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def _stage(path: Path, data: bytes) -> Path:
+def _write_temporary(path: Path, data: bytes) -> Path:
     # One fixed name, so that the next write clears away what a kill left.
-    spare = path.with_name(f".{path.name[-50:]}.discuss-tmp")
-    spare.unlink(missing_ok=True)
+    temporary = path.with_name(f".{path.name[-50:]}.discuss-tmp")
+    temporary.unlink(missing_ok=True)
     try:
-        with open(
-            os.open(spare, os.O_WRONLY | os.O_CREAT | os.O_EXCL | OPEN_FLAGS, 0o666), "wb"
-        ) as file:
+        descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | OPEN_FLAGS, 0o666)
+        with open(descriptor, "wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         with contextlib.suppress(FileNotFoundError):
-            spare.chmod(stat.S_IMODE(path.stat().st_mode))
+            temporary.chmod(stat.S_IMODE(path.stat().st_mode))
     except BaseException:
-        spare.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
         raise
-    return spare
+    return temporary
 
 
-def _create(spare: Path, path: Path) -> None:
+def _create(temporary: Path, path: Path) -> None:
     try:
-        os.link(spare, path)  # unlike a rename, it never overwrites
+        os.link(temporary, path)  # unlike a rename, it never overwrites
     except OSError:
         if os.path.lexists(path):
-            raise Raced(path) from None
-        spare.replace(path)  # a file system without hard links
+            raise ChangedMeanwhile(path) from None
+        temporary.replace(path)  # a file system without hard links
 
 
 def write(path: Path, data: bytes) -> None:
     """Replace or create a file that is not a discussion, with its folder."""
-    with naming(path):
+    with errors_at(path):
         if path.is_symlink():
-            raise DiscussError(f"{path} is a symlink, and is not written through; edit it by hand")
+            raise DiscussError(f"{path} is a symlink, so it is not written to; edit it by hand")
         path.parent.mkdir(parents=True, exist_ok=True)
-        if (before := current(path)) != data:
+        if (before := read_if_exists(path)) != data:
             replace(path, data, before)
 
 
 def append_lines(path: Path, lines: str) -> None:
-    """Add lines to a file of the user's, in its own line ends, harming none that is there."""
-    before = current(path) or b""
+    """Add lines to a file of the user's, with its own line ends and no other change."""
+    before = read_if_exists(path) or b""
     newline = b"\r\n" if b"\r\n" in before else b"\n"
-    gap = newline if before and not before.endswith(b"\n") else b""
-    write(path, before + gap + f"{lines}\n".encode().replace(b"\n", newline))
+    if before and not before.endswith(b"\n"):
+        before += newline
+    write(path, before + f"{lines}\n".encode().replace(b"\n", newline))
 
 
-def is_plainly_inside(path: Path, root: Path) -> bool:
-    """Whether an absolute path lies in `root` with no symlink on the way."""
+def is_inside(path: Path, root: Path) -> bool:
+    """Whether an absolute path is in `root`, with no symlink on the way."""
     return path.is_relative_to(root) and os.path.realpath(path) == str(path)

@@ -1,9 +1,8 @@
 """Which discussion a command means."""
 
-import contextlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
-from shlex import quote
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError
@@ -12,121 +11,127 @@ from stage_discuss.protocol import filenames
 from stage_discuss.protocol.header import first_link
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.store import files, git
-from stage_discuss.store.workspace import Workspace, locate, log_path, markdown_files, record_path
+from stage_discuss.store.workspace import Workspace, locate, log_path, markdown_files
 
 FileArgument = str | Path | None
 
-_HEAD_LINES = 250
+_HEADER_LINES = 250
+_HOW_TO_START = "Start one with `discuss new TOPIC`."
 
 
 class Found(NamedTuple):
+    """What a discussion's header says about it."""
+
     path: Path
     title: str
     is_open: bool
-    parent: str = ""  # the link in its `Branched from` line
+    parent_link: str = ""  # from its `Branched from` line
 
 
-def glance(path: Path) -> Found | None:
-    """A file's title and status; None for a file beside the discussions that is not one."""
+def peek(path: Path) -> Found | None:
+    """Read a file's header. None for a file that is not a discussion."""
     if path.is_symlink() or path.parent.is_symlink() or not path.is_file():
         return None
-    known = filenames.ends_in_date(path.name) or os.path.exists(log_path(path))
+    is_surely_one = filenames.ends_in_date(path.name) or os.path.exists(log_path(path))
     try:
         text = files.read_text(path).text
-        discussion = parse("\n".join(split_lines(text)[:_HEAD_LINES]) if known else text)
+        if is_surely_one:
+            text = "\n".join(split_lines(text)[:_HEADER_LINES])
+        discussion = parse(text)
     except DiscussError:
-        return Found(path, "", True) if known else None  # reading it properly names the cause
-    if known or (discussion.header.all("status") and (discussion.rounds or discussion.blank)):
-        parent = first_link(discussion.header.get("branched from"))
-        return Found(path, discussion.header.title, discussion.is_open, parent)
-    return None
+        # Whoever reads it in full will report the cause.
+        return Found(path, "", is_open=True) if is_surely_one else None
+
+    header = discussion.header
+    looks_like_one = header.all("status") and (discussion.rounds or discussion.blank)
+    if not is_surely_one and not looks_like_one:
+        return None
+    return Found(path, header.title, discussion.is_open, first_link(header.get("branched from")))
 
 
-def in_folder(folder: Path) -> list[Found]:
-    return list(filter(None, map(glance, markdown_files(folder)))) if folder.is_dir() else []
+def discussions_in(folder: Path) -> list[Found]:
+    if not folder.is_dir():
+        return []
+    return [found for path in markdown_files(folder) if (found := peek(path))]
 
 
-def discussions(workspace: Workspace) -> list[Found]:
-    return [found for folder in workspace.folders for found in in_folder(folder)]
+def all_discussions(workspace: Workspace) -> list[Found]:
+    return [found for folder in workspace.folders for found in discussions_in(folder)]
 
 
-def branches_of(workspace: Workspace, path: Path) -> list[Path]:
-    others = (other for other in markdown_files(path.parent) if other.is_file())
-    marked = (glance(other) for other in others if b"ranched" in _start_of(other))
-    return [f.path for f in marked if f and record_path(workspace, f.path, f.parent) == path]
-
-
-def _start_of(path: Path) -> bytes:
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        return file.read(20_000).replace(b"\0", b"")  # UTF-16 has a zero beside each letter
-    return b""
-
-
-def find(file: FileArgument, *, deleted_ok: bool = False) -> Path:
-    """A path, or a unique part of a topic; left out, the only open discussion."""
+def find_discussion(file: FileArgument, *, deleted_ok: bool = False) -> Path:
+    """`file` is a path or a unique part of a topic. Left out, it is the only open discussion."""
     workspace = Workspace()
     if not file:
         return _only_open(workspace)
-    is_path = Path(file).suffix or len(Path(file).parts) > 1
-    for base in (workspace.start, workspace.root) if is_path else ():
-        path = base / file
-        if os.path.lexists(path) and not path.is_dir():
-            return locate(path)
-        if deleted_ok and not path.is_dir() and _is_recoverable(workspace, locate(path)):
-            return locate(path)
-    known = discussions(workspace)
-    deleted = [Found(path, "", False) for path in workspace.deleted]
-    matches = matching(str(file), known + deleted if deleted_ok else known)
-    if len(matches) == 1:
-        return matches[0].path
-    if matches:
-        raise DiscussError(f"{str(file)!r} fits several; name one:{_listed(workspace, matches)}")
-    if gone := matching(Path(file).name, deleted):
-        name = workspace.name(gone[0].path)
-        raise DiscussError(f"{name} was deleted; `discuss restore` with that path brings it back")
-    hint = f"There are:{_listed(workspace, known)}" if known else "`discuss new TOPIC` starts one."
-    raise DiscussError(f"no discussion is named {str(file)!r}. {hint}")
-
-
-def handle(workspace: Workspace, path: Path) -> str:
-    """The shortest FILE for a command line that means this discussion, quoted for a shell."""
-    topic = filenames.topic_of(path.name)
-    known = [other for folder in workspace.folders for other in markdown_files(folder)]
-    same = [
-        p
-        for p in known + workspace.deleted
-        if topic in p.name.lower() and filenames.topic_of(p.name) == topic
-    ]
-    return (
-        topic if same == [path] and topic == filenames.slug(topic) else quote(workspace.name(path))
+    return _by_path(workspace, Path(file), deleted_ok) or _by_topic(
+        workspace, str(file), deleted_ok
     )
 
 
-def _is_recoverable(workspace: Workspace, path: Path) -> bool:
-    committed = workspace.is_git and git.blobs(workspace.root, "HEAD", [workspace.name(path)])
-    return bool(committed) or os.path.exists(log_path(path))
-
-
 def _only_open(workspace: Workspace) -> Path:
-    known = discussions(workspace)
-    open_ = [found for found in known if found.is_open]
-    if len(open_) == 1:
-        return open_[0].path
-    if open_:
-        raise DiscussError(f"several discussions are open; name one:{_listed(workspace, open_)}")
-    ended = f" These have ended:{_listed(workspace, known)}" if known else ""
-    raise DiscussError(f"no discussion is open here; `discuss new TOPIC` starts one.{ended}")
+    known = all_discussions(workspace)
+    still_open = [found for found in known if found.is_open]
+    if len(still_open) == 1:
+        return still_open[0].path
+    if still_open:
+        names = _name_lines(workspace, still_open)
+        raise DiscussError(f"several discussions are open; name one:{names}")
+    message = f"no discussion is open here. {_HOW_TO_START}"
+    if known:
+        message += f" These have ended:{_name_lines(workspace, known)}"
+    raise DiscussError(message)
 
 
-def matching(part: str, known: list[Found]) -> list[Found]:
-    slug = filenames.slug(part)
-    exact = [found for found in known if filenames.topic_of(found.path.name) in (slug, part)]
+def _by_path(workspace: Workspace, given: Path, deleted_ok: bool) -> Path | None:
+    if not given.suffix and len(given.parts) <= 1:
+        return None  # a bare word is a topic
+    for base in (workspace.start, workspace.root):
+        path = base / given
+        if path.is_dir():
+            continue
+        if os.path.lexists(path) or (deleted_ok and _can_be_restored(workspace, locate(path))):
+            return locate(path)
+    return None
+
+
+def _can_be_restored(workspace: Workspace, path: Path) -> bool:
+    if os.path.exists(log_path(path)):
+        return True
+    return workspace.is_git and bool(git.read_blobs(workspace.root, "HEAD", [workspace.name(path)]))
+
+
+def _by_topic(workspace: Workspace, part: str, deleted_ok: bool) -> Path:
+    known = all_discussions(workspace)
+    deleted = [Found(path, "", is_open=False) for path in workspace.deleted]
+    matches = matching_topic(part, known + deleted if deleted_ok else known)
+    if len(matches) == 1:
+        return matches[0].path
+    if matches:
+        names = _name_lines(workspace, matches)
+        raise DiscussError(f"{part!r} matches several discussions; name one:{names}")
+    if gone := matching_topic(Path(part).name, deleted):
+        name = workspace.name(gone[0].path)
+        raise DiscussError(f"{name} was deleted; `discuss restore` with that path brings it back")
+    hint = f"There are:{_name_lines(workspace, known)}" if known else _HOW_TO_START
+    raise DiscussError(f"no discussion is named {part!r}. {hint}")
+
+
+def matching_topic(part: str, known: list[Found]) -> list[Found]:
+    """Those with exactly that topic; else those with it in their file name; else in their title."""
+    topics = (part, filenames.slug(part))
+    exact = [found for found in known if filenames.topic_of(found.path.name) in topics]
     if exact and "/" not in part:
         return [found for found in exact if found.is_open] or exact
-    parts = {comparable(part), comparable(part).replace(" ", "-")}
-    named = [found for found in known if any(p in comparable(found.path.name) for p in parts)]
-    return named or [found for found in known if comparable(part) in comparable(found.title)]
+
+    wanted = comparable(part)
+    in_name = []
+    for found in known:
+        name = comparable(found.path.name)
+        if wanted in name or wanted.replace(" ", "-") in name:
+            in_name.append(found)
+    return in_name or [found for found in known if wanted in comparable(found.title)]
 
 
-def _listed(workspace: Workspace, known: list[Found]) -> str:
-    return "".join(f"\n  {workspace.name(found.path)}" for found in known)
+def _name_lines(workspace: Workspace, discussions: Iterable[Found]) -> str:
+    return "".join(f"\n  {workspace.name(found.path)}" for found in discussions)

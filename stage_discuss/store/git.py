@@ -1,13 +1,16 @@
-"""Every call to git. Each one has a cleaned environment and reads names with `-z`."""
+"""The calls to git that the hook and the commands of a turn make.
+
+They start git directly, because importing GitPython takes longer than the hook may. The slower
+commands use `repository.py`. Every call has a cleaned environment, and reads names with `-z`.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import io
 import os
 import subprocess
 from collections.abc import Iterable, Sequence
-
-from stage_discuss.errors import DiscussError
 
 TYPE_CHECKING = False  # the hook starts git before it imports anything that can wait
 if TYPE_CHECKING:
@@ -24,12 +27,15 @@ LOCAL_VARIABLES = frozenset(
         "REPLACE_REF_BASE", "SHALLOW_FILE", "WORK_TREE",
     )
 )  # fmt: skip
-_VISIBLE = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-_LISTING = (
-    *_VISIBLE, "-t", "-x", "!.discuss", "-x", "!**/.discuss/**",
+
+_LIST_UNIGNORED = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+_LIST_DISCUSS_FOLDERS = (
+    *_LIST_UNIGNORED, "-t", "-x", "!.discuss", "-x", "!**/.discuss/**",
     "-x", "**/.discuss/.history/*.jsonl", "--", "*.discuss", "*.discuss/*",
 )  # fmt: skip
-_STARTED: dict[tuple[str, tuple[str, ...]], subprocess.Popen[bytes]] = {}
+
+# Calls that were started early, by their folder and arguments.
+_started: dict[tuple[str, tuple[str, ...]], subprocess.Popen[bytes]] = {}
 
 
 def clean_environment() -> dict[str, str]:
@@ -39,117 +45,118 @@ def clean_environment() -> dict[str, str]:
 def repository_of(folder: str) -> str | None:
     """The root of the work tree that holds an absolute path."""
     while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return None
+        folder = parent
     return folder
-
-
-def _start(root: Path | str, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
-    pipe = subprocess.PIPE
-    return subprocess.Popen(
-        ["git", *arguments], cwd=root, env=clean_environment(), stdin=pipe, stdout=pipe, stderr=pipe
-    )
 
 
 def start_listing() -> None:
     """Start the search for `.discuss/` folders, so that it runs while Python is importing."""
     with contextlib.suppress(OSError):
         if root := repository_of(os.getcwd()):
-            _STARTED[root, _LISTING] = _start(root, _LISTING)
-
-
-def _run(root: Path, *arguments: str, feed: bytes = b"", fine: int = 0) -> bytes | None:
-    """Git's output; None when git is missing or exits with more than `fine`."""
-    try:
-        with _STARTED.pop((str(root), arguments), None) or _start(root, arguments) as process:
-            output, _ = process.communicate(feed)
-    except OSError:
-        return None
-    return output if 0 <= process.returncode <= fine else None
-
-
-def _line(root: Path, *arguments: str) -> str:
-    return (_run(root, *arguments) or b"").decode(errors="replace").strip()
-
-
-def _names(output: bytes | None) -> list[str]:
-    return os.fsdecode(output or b"").split("\0")[:-1]
+            _started[root, _LIST_DISCUSS_FOLDERS] = _start(root, _LIST_DISCUSS_FOLDERS)
 
 
 def discuss_files(root: Path) -> dict[str, bool] | None:
     """Everything in a `.discuss/` folder, ignored or not, and whether git tracks it."""
-    output = _run(root, *_LISTING)
-    return None if output is None else {name[2:]: name[0] != "?" for name in _names(output)}
+    output = _run(root, *_LIST_DISCUSS_FOLDERS)
+    if output is None:
+        return None
+    is_tracked = {}
+    for entry in split_names(output):
+        tag, _, name = entry.partition(" ")
+        is_tracked[name] = tag != "?"
+    return is_tracked
 
 
-def visible_files(root: Path) -> list[str] | None:
-    """The files that git tracks or would track."""
-    output = _run(root, *_VISIBLE)
-    return None if output is None else list(dict.fromkeys(_names(output)))
+def unignored_files(root: Path) -> list[str] | None:
+    """The files that git tracks, or would track."""
+    output = _run(root, *_LIST_UNIGNORED)
+    if output is None:
+        return None
+    return list(dict.fromkeys(split_names(output)))
 
 
 def ignored(root: Path, paths: Iterable[str]) -> set[str] | None:
     """Those of `paths` that git ignores. They need not exist."""
-    feed = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
-    output = _run(root, "check-ignore", "-z", "--stdin", feed=feed, fine=1)
-    return None if output is None else {name.removeprefix("./") for name in _names(output)}
+    stdin = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
+    output = _run(root, "check-ignore", "-z", "--stdin", stdin=stdin, success=(0, 1))
+    if output is None:
+        return None
+    return {name.removeprefix("./") for name in split_names(output)}
 
 
-def blobs(root: Path, ref: str, paths: Iterable[str]) -> dict[str, bytes]:
+def read_blobs(root: Path, ref: str, paths: Iterable[str]) -> dict[str, bytes]:
     """The content of those of `paths` that are files at `ref`."""
     paths = [path for path in paths if "\n" not in path]
-    feed = b"".join(os.fsencode(f"{ref}:{path}\n") for path in paths)
-    output = _run(root, "cat-file", "--batch", feed=feed) if paths else None
-    found, at = {}, 0
-    for path in paths if output else ():
-        assert output
-        end = output.index(b"\n", at)
-        *kind, size = output[at:end].rsplit(b" ", 2)
-        at = end + 1
-        if size.isdigit():
-            if kind[-1] == b"blob":
-                found[path] = output[at : at + int(size)]
-            at += int(size) + 1
-    return found
+    if not paths:
+        return {}
+    stdin = b"".join(os.fsencode(f"{ref}:{path}\n") for path in paths)
+    output = _run(root, "cat-file", "--batch", stdin=stdin)
+    if not output:
+        return {}
+
+    answers = io.BytesIO(output)
+    blobs = {}
+    for path in paths:
+        # Each answer is `<id> <type> <size>` and the content, or else `<name> missing`.
+        description, _, size = answers.readline().rstrip(b"\n").rpartition(b" ")
+        if not size.isdigit():
+            continue
+        content = answers.read(int(size))
+        answers.readline()
+        if description.endswith(b" blob"):
+            blobs[path] = content
+    return blobs
 
 
 def renames(root: Path, ref: str) -> dict[str, str]:
-    """For each Markdown file renamed since `ref`, its old name."""
+    """For each Markdown file that was renamed since `ref`, its old name."""
     options = ("-z", "-M", "--name-status", "--diff-filter=R", "--cached")
-    names = _names(_run(root, "diff-index", *options, ref, "--", "*.md"))
-    return dict(zip(names[2::3], names[1::3], strict=False))
-
-
-def fork_point(root: Path, ref: str) -> str:
-    """Where HEAD left `ref`. Rounds that `ref` gained since then are not missing here."""
-    commit = _line(root, "rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}")
-    if not commit:
-        raise DiscussError(f"--base {ref}: git knows no such commit here; fetch it first")
-    return _line(root, "merge-base", commit, "HEAD") or commit
+    fields = split_names(_run(root, "diff-index", *options, ref, "--", "*.md") or b"")
+    old_names, new_names = fields[1::3], fields[2::3]
+    return dict(zip(new_names, old_names, strict=False))
 
 
 def head(root: Path) -> str:
-    return _line(root, "rev-parse", "--verify", "-q", "--short", "HEAD")
+    return _run_for_text(root, "rev-parse", "--verify", "-q", "HEAD")
 
 
 def user_name(root: Path) -> str:
-    return _line(root, "config", "user.name")
+    return _run_for_text(root, "config", "user.name")
 
 
-def _branches(root: Path) -> list[str]:
-    listing = _line(root, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
-    return sorted(set(listing.split()))
+def split_names(output: bytes) -> list[str]:
+    """The names in the output of a command that was given `-z`."""
+    return os.fsdecode(output).split("\0")[:-1]
 
 
-def names_on_branches(root: Path, folder: str) -> set[str]:
-    """The paths below `folder` on every local and remote branch."""
-    where = ("--", f":(literal){folder}") if folder != "." else ()
-    trees = (_run(root, "ls-tree", "-rz", "--name-only", ref, *where) for ref in _branches(root))
-    return {name for tree in trees for name in _names(tree)}
+def _start(root: Path | str, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        ["git", *arguments],
+        cwd=root,
+        env=clean_environment(),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )
 
 
-def lines_on_branches(root: Path, pattern: str, paths: Sequence[str]) -> str:
-    """The lines below `paths` that match an extended regular expression, on every branch."""
-    refs = _branches(root)
-    batches = (refs[at : at + 100] for at in range(0, len(refs), 100))
-    return "\n".join(_line(root, "grep", "-hIE", "-e", pattern, *b, "--", *paths) for b in batches)
+def _run(
+    root: Path, *arguments: str, stdin: bytes = b"", success: tuple[int, ...] = (0,)
+) -> bytes | None:
+    """Git's output; None when git is missing or fails."""
+    try:
+        process = _started.pop((str(root), arguments), None) or _start(root, arguments)
+        with process:
+            output, _ = process.communicate(stdin)
+    except OSError:
+        return None
+    return output if process.returncode in success else None
+
+
+def _run_for_text(root: Path, *arguments: str) -> str:
+    output = _run(root, *arguments) or b""
+    return output.decode(errors="replace").strip()

@@ -9,10 +9,12 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import digest
 from stage_discuss.store.workspace import FOLDER, HISTORY
 
-PATIENCE = 120.0  # seconds
+_LONGEST_WAIT = 120.0  # seconds
 
 
 class Busy(DiscussError):
+    """Another process holds the lock."""
+
     exit_code = 1
 
 
@@ -21,10 +23,10 @@ def history_folder(folder: Path) -> Path:
     history = folder / HISTORY
     if history.is_symlink():
         raise OSError(f"{HISTORY} is a symlink, and is not followed")
-    rule = history / ".gitignore"
-    if not os.path.lexists(rule) or not rule.lstat().st_size:
+    gitignore = history / ".gitignore"
+    if not os.path.lexists(gitignore) or not gitignore.lstat().st_size:
         history.mkdir(exist_ok=True)
-        rule.write_bytes(b"*\n")
+        gitignore.write_bytes(b"*\n")
     return history
 
 
@@ -32,19 +34,20 @@ def output_folder(folder: Path) -> Path:
     """Where a file of ours may go: the history's folder, or else a temporary one of the user's."""
     if folder.name == FOLDER:
         with contextlib.suppress(OSError):
-            if os.access(history := history_folder(folder), os.W_OK):
+            history = history_folder(folder)
+            if os.access(history, os.W_OK):
                 return history
     import tempfile
 
     owner = os.getuid() if hasattr(os, "getuid") else 0
-    spare = Path(tempfile.gettempdir(), f"discuss-{digest(f'{owner}{folder}')[:16]}")
-    spare.mkdir(mode=0o700, exist_ok=True)
-    if spare.is_symlink() or spare.stat().st_uid != owner:
-        raise OSError(f"{spare} is someone else's; set TMPDIR to a folder of your own")
-    return spare
+    temporary = Path(tempfile.gettempdir(), f"discuss-{digest(f'{owner}{folder}')[:16]}")
+    temporary.mkdir(mode=0o700, exist_ok=True)
+    if temporary.is_symlink() or temporary.stat().st_uid != owner:
+        raise OSError(f"{temporary} belongs to someone else; set TMPDIR to a folder of your own")
+    return temporary
 
 
-def _touched(path: Path) -> Path:
+def _lock_file(path: Path) -> Path:
     if path.is_symlink():
         raise OSError(f"{path} is a symlink, and is not followed")
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666))
@@ -53,13 +56,13 @@ def _touched(path: Path) -> Path:
 
 @contextlib.contextmanager
 def locked(
-    folder: Path, name: str = "lock", *, wait: float = PATIENCE, busy: str = ""
+    folder: Path, name: str = "lock", *, wait: float = _LONGEST_WAIT, busy: str = ""
 ) -> Iterator[None]:
+    """Hold one of a folder's locks. `busy` is the message for when waiting takes too long."""
     import locket
 
-    lock = locket.lock_file(
-        str(_touched(output_folder(folder) / name)), timeout=wait, retry_period=0.01
-    )
+    path = _lock_file(output_folder(folder) / name)
+    lock = locket.lock_file(str(path), timeout=wait, retry_period=0.01)
     try:
         lock.acquire()
     except locket.LockError:

@@ -1,37 +1,61 @@
-"""Checking data against the JSON Schemas in the package, with errors that a person can act on."""
+"""Checking data against the JSON Schemas in the package, with errors that a person can act on.
+
+The schemas do not list the rules. They use the format `rule-name`, which is checked here.
+"""
 
 import json
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.store import files
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 FOLDER = Path(__file__).parent.parent / "schemas"
 
 
-def nearest(wrong: str, choices: Iterable[str]) -> str:
+def suggest(wrong: str, choices: Iterable[str]) -> str:
     """A sentence that names the nearest right choice, or else all of them."""
     choices = list(choices)
-    close = get_close_matches(wrong.lower(), choices, n=1)
-    return f"Did you mean {close[0]!r}?" if close else f"The choices are: {', '.join(choices)}."
+    if close := get_close_matches(wrong.lower(), choices, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"The choices are: {', '.join(choices)}."
 
 
 def validate(data: Any, schema_name: str, place: object) -> None:
-    from jsonschema import Draft202012Validator as Validator
+    from jsonschema import Draft202012Validator, FormatChecker
     from jsonschema.exceptions import best_match
 
-    schema = json.loads((FOLDER / f"{schema_name}.json").read_bytes())
-    error = best_match(Validator(schema, format_checker=Validator.FORMAT_CHECKER).iter_errors(data))
-    if error is None:
-        return
+    formats = FormatChecker(["date"])
+    formats.checks("rule-name")(lambda name: name in _rule_names())
+    schema = json.loads(files.read_text(FOLDER / f"{schema_name}.json").text)
+    errors = Draft202012Validator(schema, format_checker=formats).iter_errors(data)
+    if error := best_match(errors):
+        raise DiscussError(f"{place}: {_explain(error)}")
+
+
+def _rule_names() -> list[str]:
+    from stage_discuss.rules.registry import RULES
+
+    return list(RULES)
+
+
+def _explain(error: "ValidationError") -> str:
     keys = [str(key) for key in error.absolute_path]
-    rules: Any = error.schema
+    schema: Any = error.schema
+    value: Any = error.instance
     if error.validator == "additionalProperties":
-        given: Any = error.instance
-        wrong = next(str(key) for key in given if key not in rules["properties"])
-        hint = nearest(wrong, rules["properties"])
-        raise DiscussError(f"{place}: unknown key {'.'.join([*keys, wrong])!r}. {hint}")
-    hint = rules.get("description", "")
-    raise DiscussError(f"{place}: {'.'.join(keys) or 'the file'}: {error.message}. {hint}".rstrip())
+        unknown = next(str(key) for key in value if key not in schema["properties"])
+        return _unknown_key(keys, unknown, schema["properties"])
+    if error.validator == "format" and error.validator_value == "rule-name":
+        return _unknown_key(keys, value, _rule_names())
+    where = ".".join(keys) or "the file"
+    return f"{where}: {error.message}. {schema.get('description', '')}".rstrip()
+
+
+def _unknown_key(table: list[str], key: str, known: Iterable[str]) -> str:
+    return f"unknown key {'.'.join([*table, key])!r}. {suggest(key, known)}"

@@ -3,33 +3,43 @@
 from typing import Any
 
 from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.rules.registry import Finding
+from stage_discuss.rules.rule import Finding
 
 _COLOURS = {"error": "31", "warning": "33"}
 
 
 def as_text(finding: Finding, path: str | None = None, colour: bool = False) -> str:
-    """One line, and the lines of a difference behind a bar, where none can pass for a command."""
+    """One line. A difference follows behind bars, so that CI takes no line for a command."""
     label = f"{finding.severity}[{finding.rule}]"
-    label = f"\x1b[{_COLOURS[finding.severity]}m{label}\x1b[0m" if colour else label
-    place, message = (
-        escape_controls(text).replace("\n", "\\n")
-        for text in (path or finding.path, f"{finding.problem} {finding.fix}")
-    )
-    detail = "".join(
-        f"\n    | {line}" for line in escape_controls(finding.detail).split("\n") if line
-    )
-    return f"{place}:{finding.line}:{finding.column}: {label} {message}{detail}"
+    if colour:
+        label = f"\x1b[{_COLOURS[finding.severity]}m{label}\x1b[0m"
+    place = _on_one_line(path or finding.path)
+    message = _on_one_line(f"{finding.problem} {finding.fix}")
+    lines = [f"{place}:{finding.line}:{finding.column}: {label} {message}"]
+    lines += [f"    | {line}" for line in escape_controls(finding.detail).split("\n") if line]
+    return "\n".join(lines)
 
 
 def as_data(finding: Finding) -> dict[str, Any]:
-    keys = ("path", "line", "column", "rule", "severity", "message")
-    return {key: getattr(finding, key) for key in keys}
+    return {
+        "path": finding.path,
+        "line": finding.line,
+        "column": finding.column,
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "message": finding.message,
+    }
 
 
 def as_annotation(finding: Finding) -> str:
-    def escaped(text: str, more: str = "") -> str:
-        return "".join(f"%{ord(c):02X}" if c in f"%\n{more}" else c for c in escape_controls(text))
+    path = _percent_escaped(finding.path).replace(":", "%3A").replace(",", "%2C")
+    place = f"file={path},line={finding.line},col={finding.column}"
+    return f"::{finding.severity} {place},title={finding.rule}::{_percent_escaped(finding.message)}"
 
-    where = f"file={escaped(finding.path, ':,')},line={finding.line},col={finding.column}"
-    return f"::{finding.severity} {where},title={finding.rule}::{escaped(finding.message)}"
+
+def _on_one_line(text: str) -> str:
+    return escape_controls(text).replace("\n", "\\n")
+
+
+def _percent_escaped(text: str) -> str:
+    return escape_controls(text).replace("%", "%25").replace("\n", "%0A")

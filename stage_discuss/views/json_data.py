@@ -1,14 +1,18 @@
-"""The JSON of `status` and `add`. Keys may be added, never changed."""
+"""The JSON of `status` and `add`. Keys may be added, but never changed."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from stage_discuss.errors import DiscussError
-from stage_discuss.evidence import excerpts as evidence
-from stage_discuss.operations.listing import survey
+from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.evidence.changes import changed_citations
+from stage_discuss.operations.listing import list_discussions
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Response, Round
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.standings import Trail
+from stage_discuss.protocol.turns import next_turn
 from stage_discuss.store.find import FileArgument
-from stage_discuss.store.state import State
+from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import findings
 
 if TYPE_CHECKING:
@@ -18,70 +22,101 @@ Data = dict[str, Any]
 
 
 def status(file: FileArgument = None, *, search: str = "", status: str = "") -> Data:
-    """What `discuss status --json` prints, for one discussion or all of them."""
-    found = survey(file, search=search, status=status)
-    if found.unreadable:
-        raise DiscussError("\n".join(found.unreadable))
-    return of_states(found.states)
+    """What `discuss status --json` prints, for one discussion or for all of them."""
+    listing = list_discussions(file, search=search, status=status)
+    if listing.unreadable:
+        raise DiscussError("\n".join(listing.unreadable))
+    return status_data(listing.snapshots)
 
 
-def of_states(states: list[State]) -> Data:
-    return {"version": 1, "discussions": list(map(_discussion, states))}
+def status_data(snapshots: Sequence[Snapshot]) -> Data:
+    return {"version": 1, "discussions": [_discussion(snapshot) for snapshot in snapshots]}
 
 
-def _who(who: Participant | None) -> Data:
-    return {"name": who.name if who else None, "host": who.host if who else None}
-
-
-def _discussion(state: State) -> Data:
-    discussion, turn, stale = state.discussion, state.turn, evidence.changed(state)
-    return {
-        "path": state.name,
-        "topic": discussion.header.title,
-        "status": discussion.header.status,
-        "participants": list(map(_who, discussion.participants)),
-        "left": [_who(who) for who in discussion.participants if who in discussion.left],
-        "rounds": [
-            {"number": r.number, **_who(r.signer), "date": r.date and r.date.isoformat()}
-            for r in discussion.rounds
-        ],
-        "points": [_point(state, trail, stale.get(n, [])) for n, trail in state.trails.items()],
-        "next": turn
-        and {"round": turn.round, **_who(turn.who), "owes": [f"P{n}" for n in turn.owes]},
-    }
-
-
-def _point(state: State, trail: Trail, stale: list[str]) -> Data:
-    number = state.discussion.number_of
-    return {
-        "id": trail.point.id,
-        "round": number(trail.point.round),
-        "text": trail.point.text,
-        "standing": trail.standing,
-        "stalled": trail.is_stalled,
-        "changed_evidence": stale,
-        "responses": [
-            {"round": number(r.round), "stance": r.stance, "reason": r.reason}
-            | ({"phrase": r.phrase} if " " in r.phrase else {})
-            for r in trail.responses
-        ],
-    }
-
-
-def of_added(added: "Added") -> Data:
+def added_data(added: "Added") -> Data:
     round_ = added.round
+    responses = [response for response in round_.responses if response.stance]
     return {
         "version": 1,
         "outcome": added.outcome,
         "path": added.state.name,
         "round": {
             "number": round_.number,
-            **_who(round_.signer),
-            "responses": [
-                {"id": f"P{r.point}", "stance": r.stance} for r in round_.responses if r.stance
-            ],
+            **_participant(round_.signer),
+            "responses": [{"id": f"P{each.point}", "stance": each.stance} for each in responses],
             "new_points": [point.id for point in round_.points],
         },
         "remarks": list(added.remarks),
-        "findings": list(map(findings.as_data, added.findings)),
+        "findings": [findings.as_data(finding) for finding in added.findings],
     }
+
+
+def refusal_data(refusal: Refused) -> Data:
+    return {
+        "version": 1,
+        "outcome": "refused",
+        "cause": refusal.cause,
+        "message": str(refusal),
+        "repair_prompt": refusal.prompt,
+    }
+
+
+def _discussion(snapshot: Snapshot) -> Data:
+    discussion = snapshot.discussion
+    changed = changed_citations(snapshot)
+    return {
+        "path": snapshot.name,
+        "topic": discussion.header.title,
+        "status": discussion.header.status,
+        "participants": [_participant(who) for who in discussion.participants],
+        "left": [_participant(who) for who in discussion.participants if who in discussion.left],
+        "rounds": [_round(round_) for round_ in discussion.rounds],
+        "points": [
+            _point(discussion, trail, changed.get(number, []))
+            for number, trail in discussion.trails.items()
+        ],
+        "next": _next_turn(discussion),
+    }
+
+
+def _participant(who: Participant | None) -> Data:
+    if who is None:
+        return {"name": None, "host": None}
+    return {"name": who.name, "host": who.host}
+
+
+def _round(round_: Round) -> Data:
+    date = round_.date.isoformat() if round_.date else None
+    return {"number": round_.number, **_participant(round_.signer), "date": date}
+
+
+def _point(discussion: Discussion, trail: Trail, changed_evidence: list[str]) -> Data:
+    return {
+        "id": trail.point.id,
+        "round": discussion.number_of(trail.point.round),
+        "text": trail.point.text,
+        "standing": trail.standing,
+        "stalled": trail.is_stalled,
+        "changed_evidence": changed_evidence,
+        "responses": [_response(discussion, response) for response in trail.responses],
+    }
+
+
+def _response(discussion: Discussion, response: Response) -> Data:
+    data = {
+        "round": discussion.number_of(response.round),
+        "stance": response.stance,
+        "reason": response.reason,
+    }
+    is_more_than_the_verb = " " in response.phrase
+    if is_more_than_the_verb:
+        data["phrase"] = response.phrase
+    return data
+
+
+def _next_turn(discussion: Discussion) -> Data | None:
+    turn = next_turn(discussion)
+    if turn is None:
+        return None
+    owes = [f"P{number}" for number in turn.owes]
+    return {"round": turn.round, **_participant(turn.who), "owes": owes}

@@ -21,40 +21,54 @@ class Renderer:
     """Renders the text of one discussion, in which each `P<n>` links to `#<prefix>P<n>`."""
 
     def __init__(self, points: Container[int], prefix: str) -> None:
-        self.points, self.prefix = points, prefix
+        self.points = points
+        self.prefix = prefix
+        self.in_link = False
         self.parser = _Parser("commonmark", {"html": False, "maxNesting": 200})
         self.parser.enable(["table", "strikethrough"]).disable(["image", "reference", "lheading"])
         rules: dict[str, Any] = self.parser.renderer.rules  # type: ignore[attr-defined]
-        rules |= {"text": self._text, "link_open": self._link, "link_close": self._link}
-        rules |= dict.fromkeys(("heading_open", "heading_close"), _heading)
-        self.in_link = False
+        rules["text"] = self._text
+        rules["link_open"] = self._link_open
+        rules["link_close"] = self._link_close
+        rules["heading_open"] = _heading_open
+        rules["heading_close"] = _heading_close
 
-    def block(self, text: str) -> Markup:
+    def render(self, text: str) -> Markup:
         text = escape_controls(text)
         if not renders_quickly(text):
             return Markup("<pre>{}</pre>").format(text)
         return Markup(self.parser.render(text))
 
-    def _text(self, tokens: Sequence[Token], at: int, *_: object) -> str:
-        html = str(escape(tokens[at].content))
-        return html if self.in_link else re.sub(r"\bP(\d{1,9})[a-z]?\b", self._point, html)
+    def _text(self, tokens: Sequence[Token], index: int, *_: object) -> str:
+        html = str(escape(tokens[index].content))
+        if self.in_link:
+            return html
+        return re.sub(r"\bP(\d{1,9})[a-z]?\b", self._point_link, html)
 
-    def _point(self, found: re.Match[str]) -> str:
-        number = int(found[1])
-        return (
-            f'<a href="#{self.prefix}P{number}">{found[0]}</a>'
-            if number in self.points
-            else found[0]
-        )
+    def _point_link(self, mention: re.Match[str]) -> str:
+        number = int(mention[1])
+        if number not in self.points:
+            return mention[0]
+        return f'<a href="#{self.prefix}P{number}">{mention[0]}</a>'
 
-    def _link(self, tokens: Sequence[Token], at: int, *_: object) -> str:
-        self.in_link = tokens[at].nesting > 0
-        if not self.in_link:
-            return "</a>"
-        return f'<a href="{escape(tokens[at].attrs["href"])}" rel="noreferrer">'
+    def _link_open(self, tokens: Sequence[Token], index: int, *_: object) -> str:
+        self.in_link = True
+        return f'<a href="{escape(tokens[index].attrs["href"])}" rel="noreferrer">'
+
+    def _link_close(self, *_: object) -> str:
+        self.in_link = False
+        return "</a>"
 
 
-def _heading(tokens: Sequence[Token], at: int, *_: object) -> str:
-    """Below the page's own headings."""
-    level = min(max(int(tokens[at].tag[1]) + 1, 4), 6)
-    return f"<h{level}>" if tokens[at].nesting > 0 else f"</h{level}>\n"
+def _heading_open(tokens: Sequence[Token], index: int, *_: object) -> str:
+    return f"<h{_heading_level(tokens[index])}>"
+
+
+def _heading_close(tokens: Sequence[Token], index: int, *_: object) -> str:
+    return f"</h{_heading_level(tokens[index])}>\n"
+
+
+def _heading_level(token: Token) -> int:
+    """Below the page's own headings, which take levels 1 to 3."""
+    level = int(token.tag.removeprefix("h")) + 1
+    return min(max(level, 4), 6)

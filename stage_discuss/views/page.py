@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -10,18 +11,27 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from stage_discuss.evidence import excerpts as evidence
-from stage_discuss.evidence import references
+from stage_discuss.evidence.changes import changed_citations
+from stage_discuss.evidence.excerpts import (
+    Excerpt,
+    frozen_excerpts,
+    live_excerpts,
+    trail_citations,
+)
+from stage_discuss.evidence.references import references_of
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.text import plural, shorten
+from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.header import first_link
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.records.plan import relative
-from stage_discuss.store import find
+from stage_discuss.store import files
+from stage_discuss.store.find import Found, discussions_in
 from stage_discuss.store.resources import TEMPLATES
-from stage_discuss.store.state import State
-from stage_discuss.store.workspace import record_path
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.sources import Sources
+from stage_discuss.store.workspace import linked_path
 from stage_discuss.views import wording
 from stage_discuss.views.markup import Renderer
 
@@ -29,7 +39,7 @@ _SIGNS = {
     "raised": "●", "agree": "✓", "refute": "✕", "hold": "?", "mixed": "±",
     "maintain": "!", "withdraw": "↩", "concede": "↩",
 }  # fmt: skip
-_WIDEST = 1000  # HTML ignores a larger colspan
+_WIDEST_CELL = 1000  # HTML ignores a larger colspan
 
 
 class Cell(NamedTuple):
@@ -41,98 +51,146 @@ class Cell(NamedTuple):
     is_change: bool = False
 
 
-class Article:
-    """What the page shows of one discussion. `folder` is where the page is written."""
+class Link(NamedTuple):
+    label: str
+    name: str
+    address: str  # empty when it leads nowhere
 
-    def __init__(self, state: State, prefix: str, folder: Path) -> None:
-        self.state, self.prefix, self.folder = state, prefix, folder
-        self.discussion = state.discussion
-        self.render = Renderer(state.trails, prefix).block
-        self.stale = evidence.changed(state)
+
+class Article:
+    """What the page shows of one discussion."""
+
+    def __init__(
+        self, snapshot: Snapshot, prefix: str, page_folder: Path, neighbours: Sequence[Found]
+    ) -> None:
+        self.snapshot = snapshot
+        self.discussion = snapshot.discussion
+        self.prefix = prefix  # of its element IDs
+        self.page_folder = page_folder
+        self.neighbours = neighbours
+        self.render = Renderer(self.discussion.points, prefix).render
+        self.changed_citations = changed_citations(snapshot)
         self.signers = list(dict.fromkeys(round_.signer for round_ in self.discussion.rounds))
-        self.key = {who: number for number, who in enumerate(self.signers)}
-        bundle = self.discussion.header.get("references")
-        self.frozen = references.load(state.path.parent, bundle) if bundle else []
+        self.signer_key = {who: index for index, who in enumerate(self.signers)}
+        self.references = references_of(snapshot)
+        self.sources = Sources(snapshot.workspace, snapshot.path)
 
     def cells(self, trail: Trail) -> Iterator[Cell]:
-        changes = {response.round for _, response in trail.changes}
-        said = {
-            r.round: "concede" if r is trail.concession else r.stance or "" for r in trail.responses
-        }
-        said[trail.point.round] = "raised"
-        last = 0
-        for position in [*sorted(said), len(self.discussion.rounds) + 1]:
-            yield from (Cell(min(n, _WIDEST)) for n in range(position - last - 1, 0, -_WIDEST))
-            if position in said:
-                yield Cell(
-                    1, said[position], self.discussion.rounds[position - 1], position in changes
-                )
-            last = position
+        """A point's row in the map."""
+        changed_in = {change.response.round for change in trail.changes}
+        word_at: dict[int, str] = {each.round: each.stance or "" for each in trail.responses}
+        if trail.concession:
+            word_at[trail.concession.round] = "concede"
+        word_at[trail.point.round] = "raised"
+
+        rounds = self.discussion.rounds
+        filled = 0
+        for position in sorted(word_at):
+            yield from _empty_cells(position - filled - 1)
+            yield Cell(1, word_at[position], rounds[position - 1], position in changed_in)
+            filled = position
+        yield from _empty_cells(len(rounds) - filled)
 
     def speakers(self, trail: Trail) -> str:
-        return " ".join(
-            str(self.key[who]) for who in dict.fromkeys([trail.point.author, *trail.latest])
-        )
+        people = dict.fromkeys([trail.point.author, *trail.latest])
+        return " ".join(str(self.signer_key[who]) for who in people)
 
-    def cited(self, trail: Trail) -> list[evidence.Excerpt]:
-        citations = [citation for _, citation in evidence.trail_citations(trail)]
-        return (
-            evidence.frozen_parts(self.frozen, citations)
-            + evidence.excerpts(self.state, citations, self.frozen)[0]
-        )
+    def excerpts(self, trail: Trail) -> list[Excerpt]:
+        citations = trail_citations(trail)
+        live = live_excerpts(self.sources, citations, self.references)
+        return frozen_excerpts(self.references, citations) + live.included
 
     def cost(self, rounds: Sequence[Round]) -> str:
-        usage = self.state.history.usage
-        known = [usage.get(self.state.digest_of(round_), {}) for round_ in rounds] if usage else []
-        costs = [each["cost"] for each in known if each.get("cost") is not None]
-        tokens = sum(each.get("tokens") or 0 for each in known)
-        parts = [plural(tokens, "token")] * bool(tokens) + [f"${sum(costs):.4f}"] * bool(costs)
-        return ", ".join(parts) + " where known" * (
-            bool(parts) and len(costs) not in (0, len(rounds))
-        )
+        """What agents reported for some rounds; empty when nothing is known."""
+        recorded = self.snapshot.history.usage
+        if not recorded:
+            return ""
+        usages = [recorded.get(fingerprint(round_.text), {}) for round_ in rounds]
+        costs = [cost for usage in usages if (cost := usage.get("cost")) is not None]
+        parts = []
+        if tokens := sum(usage.get("tokens") or 0 for usage in usages):
+            parts.append(plural(tokens, "token"))
+        if costs:
+            parts.append(f"${sum(costs):.4f}")
+        if 0 < len(costs) < len(rounds):
+            return ", ".join(parts) + " where known"
+        return ", ".join(parts)
 
-    def links(self) -> Iterator[tuple[str, str, str]]:
-        """The record, the parent and the branches: what each is, its name, and its address."""
-        state, header = self.state, self.discussion.header
-        named = [("Record", header.record)] * (header.status == "settled")
-        named += [
-            ("Earlier record", first_link(field.value)) for field in header.all("earlier record")
-        ]
-        named += [("Branched from", first_link(header.get("branched from")))]
-        for label, link in named:
-            if path := record_path(state.workspace, state.path, link):
-                anchor = "".join(link.partition("#")[1:])
-                yield label, state.workspace.name(path), self._address(path) + anchor
-            elif link:
-                yield label, link, link if link.startswith(("https://", "http://")) else ""
-        for other in find.branches_of(state.workspace, state.path):
-            yield "Branch", state.workspace.name(other), self._address(other)
+    def links(self) -> Iterator[Link]:
+        """To the records, the parent and the branches."""
+        header = self.discussion.header
+        targets = []
+        if header.status == "settled":
+            targets.append(("Record", header.record))
+        for field in header.all("earlier record"):
+            targets.append(("Earlier record", first_link(field.value)))
+        targets.append(("Branched from", first_link(header.get("branched from"))))
+        for label, target in targets:
+            if target:
+                yield self._link(label, target)
+
+        workspace = self.snapshot.workspace
+        for other in self.neighbours:
+            if linked_path(workspace, other.path, other.parent_link) == self.snapshot.path:
+                yield Link("Branch", workspace.name(other.path), self._address(other.path))
+
+    def _link(self, label: str, target: str) -> Link:
+        workspace = self.snapshot.workspace
+        if path := linked_path(workspace, self.snapshot.path, target):
+            _, hash_sign, anchor = target.partition("#")
+            return Link(label, workspace.name(path), self._address(path) + hash_sign + anchor)
+        if target.startswith(("https://", "http://")):
+            return Link(label, target, target)
+        return Link(label, target, "")
 
     def _address(self, path: Path) -> str:
-        return f"./{quote(relative(path, self.folder), errors='surrogateescape')}"
+        return "./" + quote(relative(path, self.page_folder), errors="surrogateescape")
 
 
-def page(states: Sequence[State], folder: Path) -> str:
-    home = TEMPLATES / "view"
+def _empty_cells(count: int) -> Iterator[Cell]:
+    for remaining in range(count, 0, -_WIDEST_CELL):
+        yield Cell(min(remaining, _WIDEST_CELL))
+
+
+def render_page(snapshots: Sequence[Snapshot], page_folder: Path) -> str:
+    """Links in the page are relative to `page_folder`."""
+    neighbours_in = cache(discussions_in)
+    articles = []
+    for number, snapshot in enumerate(snapshots, 1):
+        prefix = f"d{number}-" if len(snapshots) > 1 else ""
+        articles.append(Article(snapshot, prefix, page_folder, neighbours_in(snapshot.path.parent)))
+
+    folder = TEMPLATES / "view"
+    script = files.read_text(folder / "filters.js").text
+    html = (
+        _environment(folder)
+        .get_template("page.html")
+        .render(
+            articles=articles,
+            wording=wording,
+            signs=_SIGNS,
+            style=Markup(files.read_text(folder / "style.css").text),
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+    )
+    return html + "\n"
+
+
+def _environment(folder: Path) -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(home),
+        loader=FileSystemLoader(folder),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: value if isinstance(value, Markup) else escape_controls(str(value)),
+        finalize=_without_controls,
     )
-    environment.filters |= {"brief": shorten, "counted": plural}
-    script, style = ((home / name).read_text("utf-8") for name in ("filters.js", "style.css"))
-    prefixes = [f"d{number}-" if len(states) > 1 else "" for number in range(1, len(states) + 1)]
-    html = environment.get_template("page.html").render(
-        articles=[
-            Article(state, prefix, folder) for state, prefix in zip(states, prefixes, strict=True)
-        ],
-        words=wording,
-        signs=_SIGNS,
-        style=Markup(style),
-        script=Markup(script),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-    )
-    return html + "\n"
+    environment.filters |= {"shorten": shorten, "plural": plural}
+    return environment
+
+
+def _without_controls(value: object) -> str:
+    if isinstance(value, Markup):
+        return value
+    return escape_controls(str(value))

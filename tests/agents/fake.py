@@ -63,7 +63,7 @@ def main():
         print("x" * 100_000)
     if how == "writes":
         Path(sys.argv[2]).write_text(Path(sys.argv[2]).read_text() + "\n")
-    if how == "babbles" or (how == "sloppy" and "needs mending" not in prompt):
+    if how == "babbles" or (how == "sloppy" and "needs a fix" not in prompt):
         text = "Nice weather."
     text = {"empty": "", "login": "Please log in to continue.", "error": "Overloaded"}.get(
         how, text

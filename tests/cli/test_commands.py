@@ -139,7 +139,7 @@ def test_which_file_is_meant(repo, monkeypatch):
     discussion(name="b/.discuss/cache-keys-2026-03-02.md")
     monkeypatch.chdir("a")
     assert "\n  a/.discuss/cache-2026-03-02.md\n  b/" in discuss("handoff", code=2).stderr
-    assert "fits several" in discuss("handoff", "cach", code=2).stderr
+    assert "matches several" in discuss("handoff", "cach", code=2).stderr
     for file in (
         "keys",
         "Cache keys",

@@ -54,7 +54,7 @@ def test_four_rounds_by_terminal_paste_one_repaired(repo):
     relay.expect("P2 new: A short expiry")
     relay.expect(WAITING)
     relay.send(f"- P1 agree: {LONG}yes.\n.\n")
-    relay.expect("Your round needs mending")
+    relay.expect("Your round needs a fix")
     relay.expect(WAITING)
     relay.send("- P2 refute: billing.\n\x04")
     relay.expect("P2 waiting -> disputed")

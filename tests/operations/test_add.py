@@ -1,5 +1,3 @@
-import os
-
 import pytest
 from support import (
     ANSWER,
@@ -13,14 +11,14 @@ from support import (
     checked_json,
     discuss,
     discussion,
-    put,
+    refusal,
     round_text,
     rules_found,
     stances,
     text,
 )
 
-from stage_discuss import Refused, add, handoff, status
+from stage_discuss import add, handoff
 from stage_discuss.store.workspace import log_path
 
 BODY = ANSWER[2:]
@@ -31,12 +29,6 @@ GAP = round_text(2, f"B:### Responses\n- P1 agree: yes.\n\n### New points\n- P3:
 @pytest.fixture
 def path(repo):
     return discussion(OPENING)
-
-
-def refusal(reply, **options):
-    with pytest.raises(Refused) as caught:
-        add(None, reply, **options)
-    return caught.value
 
 
 def test_it_says_how_it_read_the_reply(path):
@@ -115,7 +107,7 @@ def test_refusals_by_name(path):
 
 
 def test_a_refusal_prints_the_repair_prompt_alone(path):
-    assert discuss("add", stdin=GAP, code=1).stdout.startswith("Your round needs mending")
+    assert discuss("add", stdin=GAP, code=1).stdout.startswith("Your round needs a fix")
     data = checked_json(discuss("add", "--json", stdin=GAP, code=1).stdout, "add")
     assert "left P2 unanswered" in data["repair_prompt"]
 
@@ -158,7 +150,7 @@ def test_a_forced_gap_stays_owed_but_blocks_nothing(path):
 def test_a_faulty_draft_is_not_handed_on_and_add_mends_it(path):
     path.write_text(f"{path.read_text()}\n{GAP}")
     done = discuss("handoff", code=1)
-    assert "mend Round 2 in .discuss/cache-2026-03-02.md" in done.stdout
+    assert "fix Round 2 in .discuss/cache-2026-03-02.md" in done.stdout
     assert stances(add(None, "- P2 refute: no.").round) == {1: "agree", 2: "refute"}
     assert (path.read_text().count("## Round 2"), rules_found()) == (1, [])
 
@@ -197,76 +189,6 @@ def test_one_prompt_pasted_into_a_second_chat(path):
     handoff(inline=True)
     add(None, REPLY)
     assert add(None, round_text(2, "C:- P1, P2 hold: why.")).round.seen == 1
-
-
-def test_a_blind_prompt_shows_nobodys_rounds(repo):
-    put("secret.py", "canary\n")
-    path = discussion("A:- P1: A canary. — evidence: secret.py:1", context="The question.")
-    prompt = discuss("handoff", "--to", "Critic", "--blind").stdout
-    assert "The question." in prompt
-    assert not any(word in prompt for word in ("canary", "secret", ".discuss", path.name))
-    add(None, round_text(1, f"B:### Points\n- P1: Mine.{MARK}"))
-    assert path.read_text().endswith(
-        round_text(2, f"B:- Seen through: none\n\n### Points\n- P2: Mine.{MARK}")
-    )
-
-
-def test_an_anonymous_prompt_and_its_reply(repo):
-    discussion(f"{OPENING}\n- P3: As PROPOSER said in the web chat; see critic.py.{MARK}")
-    prompt = handoff(anonymous=True).prompts[0].text
-    assert not any(
-        word in prompt.lower() for word in ("proposer", "critic ", "terminal", "web chat")
-    )
-    assert "Sign as: Participant B (anonymous)." in prompt
-    assert "As Participant A said in the host B; see critic.py." in prompt
-    reply = "## Round 2 — Participant B (anonymous)\n- P1, P2 agree: yes."
-    assert "Critic" not in refusal(reply).prompt
-    assert str(add(None, f"{reply}\n- P3 hold: hm.").round.signer) == B
-
-
-def test_the_short_prompt(repo, monkeypatch):
-    discussion(OPENING, ANSWER, name="lib/.discuss/cache-2026-03-02.md")
-    monkeypatch.chdir(put("src/x", "").parent)
-    prompt = discuss("handoff").stdout
-    for words in (
-        "lib/.discuss/SKILL.md",
-        "at lib/.discuss/cache-2026-03-02.md",
-        "Round 3",
-        f"Sign as: {A}.",
-        "on: P2.",
-        "from P3",
-        "`withdraw` gives it up",
-    ):
-        assert words in prompt
-    assert (repo / "lib/.discuss/SKILL.md").is_file()
-    discuss("init", "--skill", "claude")
-    assert ".claude/skills/stage-discuss/SKILL.md" in discuss("handoff").stdout
-
-
-def test_an_inline_prompt_arrives_whole_on_any_console(repo):
-    path = discussion(f"{OPENING} → x\n\n````\n```\n{'long ' * 9000}\n````")
-    done = discuss("handoff", "--inline", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
-    assert f"`````markdown\n{path.read_text()}`````\n" in done.stdout
-    assert f"{len(done.stdout) - 1:,} characters" in done.stderr
-    assert "too long for a usual chat box" in done.stderr
-
-
-def test_handoff_needs_someone_to_go_to(repo):
-    path = discussion(OPENING, people="A")
-    assert "--to" in discuss("handoff", code=2).stderr
-    add(path, round_text(2, "B:- P1, P2 agree: yes."))
-    assert "your turn" in discuss("handoff", code=1).stderr
-
-
-def test_a_mode_brings_roles_and_sections_from_its_round_on(path):
-    prompt = handoff(mode="decision", inline=True).prompts[0].text
-    assert "Your role: critic." in prompt
-    assert "### Recommendation" in prompt
-    assert "- Mode: decision (from Round 2)\n" in path.read_text()
-    assert "lacks Recommendation" in refusal(REPLY).prompt
-    add(None, "### Recommendation\nVersion the keys.")
-    assert rules_found() == []
-    assert status()["discussions"][0]["next"]["owes"] == ["P2"]
 
 
 def test_a_refused_reply_lends_neither_its_signer_nor_its_prose(path):

@@ -115,7 +115,7 @@ def test_two_equal_places(repo):
     discussion(*STORY)
     assert "docs/adr and docs/decisions" in discuss("promote", "--dry-run", code=1).stderr
     terminal = Terminal("promote", "--decision", "Go.", "--yes")
-    terminal.expect("Which takes the record?")
+    terminal.expect("Where should the record go?")
     terminal.send("2\n")
     assert terminal.finish() == 0
     assert Path("docs/decisions/0002-cache.md").exists()

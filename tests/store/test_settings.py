@@ -7,6 +7,7 @@ from support import OPENING, discuss, discussion, put
 import stage_discuss
 from stage_discuss import DiscussError
 from stage_discuss.store import resources
+from stage_discuss.store.modes import load_mode, load_role
 from stage_discuss.store.settings import Settings
 
 
@@ -42,17 +43,17 @@ def test_wrong_settings_are_named(repo, content, message):
 
 
 def test_roles_are_looked_up_project_user_bundled(repo):
-    assert "break it" in resources.role(Settings(repo), "critic").brief
+    assert "break it" in load_role(Settings(repo), "critic").brief
     users("roles/critic.md", "The user's.")
-    assert resources.role(Settings(repo), "critic").brief == "The user's."
+    assert load_role(Settings(repo), "critic").brief == "The user's."
     put(".discuss.d/roles/critic.md", "\ufeff---\r\ndescription: x\r\n---\r\nThe project's.")
-    assert resources.role(Settings(repo), "critic").brief == "The project's."
+    assert load_role(Settings(repo), "critic").brief == "The project's."
 
 
 def test_every_bundled_mode_names_bundled_roles(repo):
     settings = Settings(repo)
-    modes = [resources.mode(settings, name) for name in resources.names(settings, "modes")]
-    roles = {resources.role(settings, name).name for name in resources.names(settings, "roles")}
+    modes = [load_mode(settings, name) for name in resources.names(settings, "modes")]
+    roles = {load_role(settings, name).name for name in resources.names(settings, "roles")}
     assert (len(modes), len(roles)) == (9, 9)
     assert {role for mode in modes for role in mode.roles} <= roles
 

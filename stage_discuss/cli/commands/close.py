@@ -1,18 +1,20 @@
 import click
 
-from stage_discuss.cli import console, shared
+from stage_discuss.cli import console
+from stage_discuss.cli.options import file_argument
+from stage_discuss.cli.reporting import report
 from stage_discuss.markdown.text import plural
 from stage_discuss.operations.ending import close
+from stage_discuss.store.commands import command_line
 
 
 @click.command()
-@shared.file_argument()
+@file_argument()
 @click.option("--reason", default="", metavar="TEXT", help="Why it stops here.")
 def command(file: str | None, reason: str) -> None:
     """End a discussion without a conclusion, and list its open points under the header."""
-    state, remarks = close(file, reason)
-    still = plural(len(state.open_trails), "point")
-    console.tell(
-        f"Closed {state.name} with {still} open. `{state.command('reopen')}` takes that back."
-    )
-    shared.report(state, remarks)
+    snapshot, remarks = close(file, reason)
+    open_points = plural(len(snapshot.discussion.open_trails), "point")
+    reopen = command_line(snapshot, "reopen")
+    console.err(f"Closed {snapshot.name} with {open_points} open. `{reopen}` takes that back.")
+    report(snapshot, remarks)

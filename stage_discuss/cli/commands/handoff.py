@@ -1,49 +1,70 @@
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from stage_discuss.cli import console, shared
+from stage_discuss.cli import clipboard, console
+from stage_discuss.cli.options import file_argument, prompt_options
+from stage_discuss.cli.reporting import report, report_prompt
 from stage_discuss.errors import DiscussError
 from stage_discuss.operations.handoff import handoff
+from stage_discuss.prompts.build import Prompt
+from stage_discuss.store.commands import command_line
+from stage_discuss.store.snapshot import Snapshot
 
 
 @click.command()
-@shared.file_argument()
+@file_argument()
 @click.option(
     "--to",
     multiple=True,
     metavar="WHO",
-    help="Who gets it, if not whoever's turn it is. Repeat it for side-by-side chats.",
+    help="Who gets it. By default, whoever's turn it is. Repeat it for side-by-side chats.",
 )
 @click.option(
     "--inline",
     is_flag=True,
     help="Put the rules, the discussion and the cited lines in the prompt.",
 )
-@shared.prompt_options
+@prompt_options
 @click.option("--copy", is_flag=True, help="Put the prompt on the clipboard.")
 def command(file: str | None, to: tuple[str, ...], copy: bool, **options: Any) -> None:
     """Print the prompt for the next participant, and seal the rounds so far.
 
-    The short prompt is for an agent that has the repository, and --inline for a chat that has
-    nothing. --new-only, --blind, --anonymous and a second --to all imply --inline.
+    The short prompt is for an agent that has the repository. Use --inline for a chat that does
+    not. --new-only, --blind, --anonymous and a second --to all imply --inline.
     """
     if copy and len(to) > 1 and not console.has_terminal():
-        raise DiscussError(
-            "--copy takes several prompts in turn, which needs a terminal; leave it out"
-        )
-    state, prompts, remarks = handoff(file, to=to, **options)
-    for number, prompt in enumerate(prompts):
-        if copy and number:
-            click.prompt(
-                f"Press Enter for the prompt for {prompt.who}", "", show_default=False, err=True
-            )
-        if copy:
-            shared.copy(prompt.text)
-        else:
-            divider = f"======== The prompt for {prompt.who} ========\n" * (len(prompts) > 1)
-            console.say("\n" * bool(number) + divider + prompt.text)
-        shared.describe(state, prompt)
-    shared.report(state, remarks, go_on=False)
-    then = state.command("add", "--paste") if prompts[0].inline else state.command("status")
-    console.tell(f"Give it to {' and '.join(str(prompt.who) for prompt in prompts)}. Next: {then}")
+        raise DiscussError("copying several prompts in turn needs a terminal; leave out --copy")
+    snapshot, prompts, remarks = handoff(file, to=to, **options)
+    if copy:
+        _copy(snapshot, prompts)
+    else:
+        _print(snapshot, prompts)
+    report(snapshot, remarks, next_step=False)
+
+    recipients = " and ".join(str(prompt.who) for prompt in prompts)
+    if prompts[0].inline:
+        next_command = command_line(snapshot, "add", "--paste")
+    else:
+        next_command = command_line(snapshot, "status")
+    console.err(f"Give it to {recipients}. Next: {next_command}")
+
+
+def _copy(snapshot: Snapshot, prompts: Sequence[Prompt]) -> None:
+    for index, prompt in enumerate(prompts):
+        if index > 0:
+            question = f"Press Enter for the prompt for {prompt.who}"
+            click.prompt(question, default="", show_default=False, err=True)
+        clipboard.copy_or_print(prompt.text)
+        report_prompt(snapshot, prompt)
+
+
+def _print(snapshot: Snapshot, prompts: Sequence[Prompt]) -> None:
+    for index, prompt in enumerate(prompts):
+        if index > 0:
+            console.out("")
+        if len(prompts) > 1:
+            console.out(f"======== The prompt for {prompt.who} ========")
+        console.out(prompt.text)
+        report_prompt(snapshot, prompt)

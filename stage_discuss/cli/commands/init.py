@@ -1,7 +1,7 @@
 import click
 
 from stage_discuss.cli import console
-from stage_discuss.operations.setup import AGENT_FOLDERS, init
+from stage_discuss.operations.setup import SKILL_FOLDERS, init
 
 
 @click.command()
@@ -10,9 +10,9 @@ from stage_discuss.operations.setup import AGENT_FOLDERS, init
     "--skill",
     "skills",
     multiple=True,
-    type=click.Choice(list(AGENT_FOLDERS)),
+    type=click.Choice(list(SKILL_FOLDERS)),
     help="Put the skill where this agent looks for it.",
 )
 def command(hook: bool, skills: tuple[str, ...]) -> None:
     """Set up the ignore rule, the hook and the skill. It is optional, and safe to run again."""
-    console.tell(*init(hook=hook, skills=skills))
+    console.err(*init(hook=hook, skills=skills))

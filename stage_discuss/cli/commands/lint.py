@@ -17,10 +17,10 @@ from stage_discuss.cli.hook import check
 )
 @click.option("--strict", is_flag=True, help="Exit with 1 for warnings too.")
 @click.option("--all", "show_all", is_flag=True, help="Also warn about what sealed rounds say.")
-@click.option("--fix", is_flag=True, help="List missing signers, and have git ignore .discuss/.")
+@click.option("--fix", is_flag=True, help="Add missing signers, and have git ignore .discuss/.")
 @click.option(
-    "--base", metavar="REF", help="Compare tracked files with where HEAD left REF, not with HEAD."
+    "--base", metavar="REF", help="Compare tracked files with the merge base of REF, not with HEAD."
 )
 def command(**options: Any) -> None:
-    """Check discussions; with no PATH, every .discuss/ here. Silent when all is well."""
+    """Check discussions: by default, those in every .discuss/. It prints nothing if all is well."""
     sys.exit(check(**options))

@@ -13,6 +13,6 @@ def command() -> None:
             "this needs the extra stage-discuss[mcp]. In a clone of stage-discuss, run: "
             'pip install ".[mcp]"'
         )
-    from stage_discuss.cli.mcp_server import server
+    from stage_discuss.cli.mcp_server import make_server
 
-    server().run()
+    make_server().run()

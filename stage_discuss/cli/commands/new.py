@@ -2,7 +2,8 @@ import datetime
 
 import click
 
-from stage_discuss.cli import console, shared
+from stage_discuss.cli import console
+from stage_discuss.cli.reporting import report
 from stage_discuss.operations.start import new
 
 
@@ -21,7 +22,7 @@ from stage_discuss.operations.start import new
     "folder",
     metavar="DIR",
     type=click.Path(),
-    help="The component's folder, if not the current one.",
+    help="The folder that it is about. By default, the current one.",
 )
 @click.option("--context", default="", metavar="TEXT", help="Your question and its background.")
 @click.option("--as", "opener", metavar="WHO", help="Add a blank Round 1 for this participant.")
@@ -29,7 +30,7 @@ from stage_discuss.operations.start import new
     "--date",
     type=click.DateTime(["%Y-%m-%d"]),
     metavar="YYYY-MM-DD",
-    help="The date in the name, if not today.",
+    help="The date in the file's name. By default, today.",
 )
 @click.option(
     "--attach",
@@ -49,7 +50,7 @@ def command(
     mode: str | None,
 ) -> None:
     """Start a discussion, have git ignore it, and print its path."""
-    state, remarks = new(
+    snapshot, remarks = new(
         topic,
         participants=participants,
         folder=folder,
@@ -59,5 +60,5 @@ def command(
         attach=attach,
         mode=mode,
     )
-    console.say(console.from_here(state.path))
-    shared.report(state, remarks)
+    console.out(console.relative_path(snapshot.path))
+    report(snapshot, remarks)

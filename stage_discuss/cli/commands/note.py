@@ -2,26 +2,28 @@ from typing import Any
 
 import click
 
-from stage_discuss.cli import console, shared
-from stage_discuss.operations.rounds import note
+from stage_discuss.cli import console
+from stage_discuss.cli.options import file_argument
+from stage_discuss.cli.reporting import report
+from stage_discuss.operations.note import note
 
 
 @click.command()
-@shared.file_argument()
+@file_argument()
 @click.option(
     "-m",
     "--message",
     default="",
     metavar="TEXT",
-    help="What you want to say; with rulings, their reason.",
+    help="What you want to say. With rulings, it is their reason.",
 )
 @click.option("--agree", multiple=True, metavar="P", help="Uphold a point.")
 @click.option("--refute", multiple=True, metavar="P", help="Reject a point.")
-@click.option("--hold", multiple=True, metavar="P", help="Lift your ruling on a point.")
+@click.option("--hold", multiple=True, metavar="P", help="Take back your ruling on a point.")
 @click.option("--point", "points", multiple=True, metavar="TEXT", help="Raise a point of your own.")
 def command(file: str | None, message: str, **options: Any) -> None:
-    """Append your own round: steering, rulings on points, or new points."""
-    state, remarks = note(file, message, **options)
-    last = state.discussion.rounds[-1]
-    console.tell(f"Added Round {last.number} by {last.signer}.")
-    shared.report(state, remarks)
+    """Append your own round: a message, rulings on points, or new points."""
+    snapshot, remarks = note(file, message, **options)
+    last = snapshot.discussion.rounds[-1]
+    console.err(f"Added Round {last.number} by {last.signer}.")
+    report(snapshot, remarks)

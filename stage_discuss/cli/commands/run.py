@@ -5,37 +5,43 @@ from collections.abc import Sequence
 
 import click
 
-from stage_discuss.agents import config
-from stage_discuss.agents.run import CAP, ROUNDS, Limits, Run
-from stage_discuss.cli import console, shared
+from stage_discuss.agents import approvals
+from stage_discuss.agents.config import Agent, choose_agents, with_fallbacks
+from stage_discuss.agents.run import DEFAULT_ROUNDS, ROUNDS_UNTIL_AGREED, Run, RunOptions
+from stage_discuss.cli import console
 from stage_discuss.cli.keyboard import keyboard
+from stage_discuss.cli.options import file_argument, mode_option
 from stage_discuss.cli.progress import Progress
-from stage_discuss.cli.steering import steer
+from stage_discuss.cli.reporting import report, report_prompt
+from stage_discuss.cli.steering import add_typed_note
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.text import plural
 from stage_discuss.operations.handoff import handoff, with_mode
-from stage_discuss.operations.preconditions import require_open, require_sound
-from stage_discuss.store import find, transaction
-from stage_discuss.store.state import State
+from stage_discuss.operations.preconditions import require_open, require_valid_draft
+from stage_discuss.store import transaction
+from stage_discuss.store.find import find_discussion
+from stage_discuss.store.modes import mode_of
+from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import wording
 
 _EXIT_CODES = {"failed": 1, "changed": 1, "interrupted": 130}
 
 
 @click.command()
-@shared.file_argument()
+@file_argument()
 @click.option(
     "--agent",
     "names",
     multiple=True,
     metavar="NAME[:MODEL]",
-    help="A preset or an agent from the settings. Repeat it.",
+    help="A preset, or an agent from the settings. Repeat it for more.",
 )
 @click.option(
     "--rounds",
     type=click.IntRange(1),
     metavar="N",
-    help=f"Rounds for each agent; {ROUNDS} by default, or {CAP} with --until-agreed.",
+    help=f"Rounds for each agent. By default {DEFAULT_ROUNDS}, "
+    f"or {ROUNDS_UNTIL_AGREED} with --until-agreed.",
 )
 @click.option("--parallel", is_flag=True, help="Let the agents write each round at the same time.")
 @click.option("--blind", is_flag=True, help="Let them open without seeing anyone's rounds.")
@@ -45,9 +51,9 @@ _EXIT_CODES = {"failed": 1, "changed": 1, "interrupted": 130}
     "--max-cost",
     type=click.FloatRange(0, min_open=True),
     metavar="USD",
-    help="Start no call once the reported cost reaches this sum.",
+    help="Start no more calls once the reported cost reaches this sum.",
 )
-@shared.mode_option()
+@mode_option()
 @click.option(
     "--dry-run", is_flag=True, help="Show who is installed, the commands and the prompts."
 )
@@ -69,87 +75,100 @@ def command(
     yes: bool,
     as_json: bool,
 ) -> None:
-    """Let agent CLIs take the turns, read-only and bounded. It never settles."""
-    state = transaction.read(find.find(file))
-    require_open(state)
-    require_sound(state)
-    agents, rules = config.choose_agents(state.settings, names), with_mode(state, mode).mode
-    until_agreed = until_agreed or rules.until_agreed
-    usual = CAP if until_agreed else state.settings.table("run").get("rounds", ROUNDS)
-    limits = Limits(
-        rounds or rules.rounds or usual,
-        parallel,
-        blind,
-        until_agreed,
-        max_cost,
-        rules.everyone_required,
+    """Let agent CLIs take the turns, read-only and for a limited time. It never settles."""
+    snapshot = transaction.read(find_discussion(file))
+    require_open(snapshot)
+    require_valid_draft(snapshot)
+    agents = choose_agents(snapshot.settings, names)
+    defaults = mode_of(with_mode(snapshot, mode))
+    until_agreed = until_agreed or defaults.until_agreed
+    options = RunOptions(
+        rounds=rounds or defaults.rounds or _default_rounds(snapshot, until_agreed),
+        parallel=parallel,
+        blind=blind,
+        until_agreed=until_agreed,
+        max_cost=max_cost,
+        everyone_required=defaults.everyone_required,
     )
     if dry_run:
-        _show_plan(state, agents, limits, mode, as_json)
+        for agent in with_fallbacks(agents):
+            _show_plan(snapshot, agent, blind, mode, as_json)
         return
     if pause and not console.has_terminal():
         raise DiscussError(
             "--pause needs a terminal; leave it out, or run one round at a time with --rounds 1"
         )
-    _approve(state, agents, yes)
-    console.tell(
-        f"At most {plural(limits.rounds, 'round')} each for "
-        f"{', '.join(agent.name for agent in agents)}."
-    )
-    for name in ("SIGTERM", "SIGHUP"):  # so that the agents are stopped too
+    _approve(snapshot, agents, yes)
+
+    agent_names = ", ".join(agent.name for agent in agents)
+    console.err(f"At most {plural(options.rounds, 'round')} each for {agent_names}.")
+    _treat_signals_as_interrupts()
+    pauses = (pause or defaults.pause) and console.has_terminal()
+    with Progress(as_json, counts_cost=max_cost is not None) as progress:
+        run = Run(snapshot, agents, options, progress.show, _pause if pauses else None)
+        reason, snapshot = run.go(mode)
+
+    exit_code = _EXIT_CODES.get(reason, 0)
+    discussion = snapshot.discussion
+    if exit_code == 0 and discussion.open_trails and not as_json:
+        console.err("\nFor you to decide:\n")
+        console.out(wording.both_sides(discussion, discussion.open_trails))
+    report(snapshot, next_step=exit_code == 0)
+    sys.exit(exit_code)
+
+
+def _default_rounds(snapshot: Snapshot, until_agreed: bool) -> int:
+    if until_agreed:
+        return ROUNDS_UNTIL_AGREED
+    return int(snapshot.settings.table("run").get("rounds", DEFAULT_ROUNDS))
+
+
+def _treat_signals_as_interrupts() -> None:
+    """So that the agents are stopped too."""
+    for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.default_int_handler)
-    pauses = (pause or rules.pause) and console.has_terminal()
-    with Progress(as_json, max_cost is not None) as progress:
-        reason, state = Run(state, agents, limits, progress.show, _pause if pauses else None).go(
-            mode
-        )
-    if reason not in _EXIT_CODES and state.open_trails and not as_json:
-        console.tell("\nFor you to decide:\n")
-        console.say(wording.both_sides(state, state.open_trails))
-    shared.report(state, go_on=reason not in _EXIT_CODES)
-    sys.exit(_EXIT_CODES.get(reason, 0))
 
 
 def _show_plan(
-    state: State, agents: Sequence[config.Agent], limits: Limits, mode: str | None, as_json: bool
+    snapshot: Snapshot, agent: Agent, blind: bool, mode: str | None, as_json: bool
 ) -> None:
-    for agent in config.with_fallbacks(agents):
-        made = handoff(
-            state.path,
-            to=[str(agent.who)],
-            inline=True,
-            blind=limits.blind,
-            role=agent.role,
-            mode=mode,
-            dry_run=True,
-        )
-        prompt, installed = made.prompts[0], agent.program(state.workspace.root) is not None
-        if as_json:
-            facts = {
-                "agent": agent.name,
-                "who": str(agent.who),
-                "command": agent.command,
-                "installed": installed,
-            }
-            console.say_json({"version": 1, "event": "plan", **facts, "prompt": prompt.text}, None)
-        else:
-            console.say(
-                f"======== {agent.name}, as {agent.who}: "
-                f"{'installed' if installed else 'not installed'}"
-            )
-            console.say(f"$ {shlex.join(agent.command)}\n\n{prompt.text}\n")
-        shared.describe(state, prompt)
+    (prompt,) = handoff(
+        snapshot.path,
+        to=[str(agent.who)],
+        inline=True,
+        blind=blind,
+        role=agent.role,
+        mode=mode,
+        dry_run=True,
+    ).prompts
+    is_installed = agent.program(snapshot.workspace.root) is not None
+    if as_json:
+        event = {
+            "version": 1,
+            "event": "plan",
+            "agent": agent.name,
+            "who": str(agent.who),
+            "command": agent.command,
+            "installed": is_installed,
+            "prompt": prompt.text,
+        }
+        console.out_json(event, indent=None)
+    else:
+        installed = "installed" if is_installed else "not installed"
+        console.out(f"======== {agent.name}, as {agent.who}: {installed}")
+        console.out(f"$ {shlex.join(agent.command)}\n\n{prompt.text}\n")
+    report_prompt(snapshot, prompt)
 
 
-def _approve(state: State, agents: Sequence[config.Agent], yes: bool) -> None:
-    new = config.unapproved(state.workspace.root, agents)
-    if not new:
+def _approve(snapshot: Snapshot, agents: Sequence[Agent], yes: bool) -> None:
+    root = snapshot.workspace.root
+    unapproved = approvals.unapproved(root, agents)
+    if not unapproved:
         return
-    console.tell("This repository's discuss.toml names commands that would run as you:")
-    console.tell(
-        *(f"  {agent.name}: {shlex.join(agent.command)}".replace("\n", "\\n") for agent in new)
-    )
+    console.err("This repository's discuss.toml has commands that would run with your permissions:")
+    for agent in unapproved:
+        console.err(f"  {agent.name}: {shlex.join(agent.command)}".replace("\n", "\\n"))
     if not yes and not console.has_terminal():
         raise Refused(
             "they are not approved yet; read them, then run this at a terminal or with --yes"
@@ -157,16 +176,18 @@ def _approve(state: State, agents: Sequence[config.Agent], yes: bool) -> None:
     if not yes and not click.confirm("Run them?", err=True):
         raise Refused("nothing was run")
     try:
-        config.approve(state.workspace.root, new)
+        approvals.approve(root, unapproved)
     except DiscussError as error:
-        console.tell(f"Warning: the approval holds for this run only: {error}")
+        console.err(
+            f"Warning: the approval could not be saved, so it is for this run only: {error}"
+        )
 
 
-def _pause(state: State) -> bool:
-    console.tell(f"\nSo far: {wording.tally(state)}.")
+def _pause(snapshot: Snapshot) -> bool:
+    console.err(f"\nSo far: {wording.tally(snapshot.discussion)}.")
     with keyboard() as keys:
         typed = keys.line("Your note for the next round (Enter for none, q to stop): ")
-        if typed is None or typed.strip().lower() == "q":
-            return False
-        steer(keys, state.path, typed)
+    if typed is None or typed.strip().lower() == "q":
+        return False
+    add_typed_note(snapshot.path, typed)
     return True

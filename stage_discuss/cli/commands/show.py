@@ -1,15 +1,23 @@
 import click
 
-from stage_discuss.cli import console, shared
-from stage_discuss.store import find, transaction
-from stage_discuss.views import wording
+from stage_discuss.cli import console
+from stage_discuss.cli.options import file_argument
+from stage_discuss.cli.reporting import report
+from stage_discuss.store import transaction
+from stage_discuss.store.find import find_discussion
+from stage_discuss.views.show import show
 
 
 @click.command()
-@shared.file_argument(required=True)
+@file_argument(required=True)
 @click.argument("what", required=False, metavar="P3|R2")
 def command(file: str, what: str | None) -> None:
-    """Print one point's whole trail, or one round. FILE may be left out, as elsewhere."""
-    state = transaction.inspect(find.find(file if what else None))
-    console.say(wording.shown(state, what or file))
-    shared.report(state, go_on=False)
+    """Print one point with every response to it, or one round. FILE may be left out."""
+    if what:
+        path = find_discussion(file)
+    else:  # the only argument is the point or the round
+        path = find_discussion(None)
+        what = file
+    snapshot = transaction.read_and_record(path)
+    console.out(show(snapshot, what))
+    report(snapshot, next_step=False)

@@ -1,23 +1,27 @@
 import io
 import shutil
 import sys
+from collections.abc import Sequence
 
 import click
 
-from stage_discuss.cli import console, shared
-from stage_discuss.operations.listing import Survey, matching, survey
+from stage_discuss.cli import console
+from stage_discuss.cli.options import file_argument
+from stage_discuss.cli.reporting import report
+from stage_discuss.operations.listing import list_discussions, matching_points
 from stage_discuss.protocol.header import STATUSES
-from stage_discuss.views import json_data
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.views.json_data import status_data
 
 
 @click.command()
-@shared.file_argument()
+@file_argument()
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 @click.option(
     "--search",
     default="",
     metavar="TEXT",
-    help="Only discussions whose topic or points hold this text.",
+    help="Only discussions whose topic or points contain this text.",
 )
 @click.option("--status", type=click.Choice(STATUSES), help="Only discussions with this status.")
 def command(file: str | None, as_json: bool, search: str, status: str | None) -> None:
@@ -25,44 +29,45 @@ def command(file: str | None, as_json: bool, search: str, status: str | None) ->
 
     Without FILE it lists every discussion, or shows the only one in full.
     """
-    found = survey(file, search=search, status=status or "")
+    snapshots, unreadable = list_discussions(file, search=search, status=status or "")
     if as_json:
-        console.say_json(json_data.of_states(found.states))
-    elif found.states:
-        _screen(found, search, whole=bool(file) or (len(found.states) == 1 and not search))
-    elif not found.unreadable:
-        console.tell(
-            "No discussion matches."
-            if search or status
-            else "No discussion is here; `discuss new TOPIC` starts one."
-        )
-    for state in found.states:
-        shared.report(state, go_on=False)
-    console.tell(*(f"Error: {problem}" for problem in found.unreadable))
-    sys.exit(2 if found.unreadable else 0)
+        console.out_json(status_data(snapshots))
+    elif snapshots:
+        in_full = bool(file) or (len(snapshots) == 1 and not search)
+        _print_screen(snapshots, search, in_full)
+    elif not unreadable and (search or status):
+        console.err("No discussion matches.")
+    elif not unreadable:
+        console.err("There is no discussion here. Start one with `discuss new TOPIC`.")
+
+    for snapshot in snapshots:
+        report(snapshot, next_step=False)
+    if unreadable:
+        console.err(*(f"Error: {problem}" for problem in unreadable))
+        sys.exit(2)
 
 
-def _screen(found: Survey, search: str, whole: bool) -> None:
+def _print_screen(snapshots: Sequence[Snapshot], search: str, in_full: bool) -> None:
     from rich.console import Console
 
     from stage_discuss.views import terminal
 
-    text = io.StringIO()
-    width = max(shutil.get_terminal_size().columns, 40)
+    buffer = io.StringIO()
     screen = Console(
-        file=text,
-        width=width,
+        file=buffer,
+        width=max(shutil.get_terminal_size().columns, 40),
         color_system="standard" if console.has_colour() else None,
         highlight=False,
         markup=False,
         emoji=False,
     )
-    if whole:
-        terminal.one(screen, found.states[0], matching(found.states[0], search) if search else None)
+    if in_full:
+        only = matching_points(snapshots[0].discussion, search) if search else None
+        terminal.print_discussion(screen, snapshots[0], only)
     else:
-        terminal.many(screen, found.states, search)
-    console.write(
-        sys.stdout, "".join(f"{line.rstrip()}\n" for line in text.getvalue().rstrip().split("\n"))
-    )
-    if not whole:
-        console.tell("", "`discuss status FILE` shows one of them point by point.")
+        terminal.print_list(screen, snapshots, search)
+
+    lines = buffer.getvalue().rstrip().split("\n")
+    console.write(sys.stdout, "".join(f"{line.rstrip()}\n" for line in lines))
+    if not in_full:
+        console.err("", "`discuss status FILE` shows one of them point by point.")

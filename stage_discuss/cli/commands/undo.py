@@ -1,11 +1,12 @@
 import click
 
-from stage_discuss.cli import shared
+from stage_discuss.cli.options import file_argument
+from stage_discuss.cli.reporting import report
 from stage_discuss.operations.recovery import undo
 
 
 @click.command()
-@shared.file_argument(required=True)
+@file_argument(required=True)
 def command(file: str) -> None:
-    """Take off the last round, after a wrong paste. The history keeps its text."""
-    shared.report(*undo(file))
+    """Remove the last round, for example after a wrong paste. The history keeps its text."""
+    report(*undo(file))

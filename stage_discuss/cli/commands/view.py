@@ -1,49 +1,65 @@
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from stage_discuss.cli import console, shared
+from stage_discuss.cli import console
+from stage_discuss.cli.options import file_argument
+from stage_discuss.cli.reporting import report
 from stage_discuss.errors import DiscussError
-from stage_discuss.operations.listing import survey
+from stage_discuss.operations.listing import list_discussions
 from stage_discuss.store import files
 from stage_discuss.store.locks import output_folder
-from stage_discuss.views.page import page
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.views.page import render_page
 
 
 @click.command()
-@shared.file_argument()
+@file_argument()
 @click.option(
     "-o",
     "--output",
     metavar="PATH",
     type=click.Path(dir_okay=False, allow_dash=True),
-    help="Where to write it, without opening it; - is stdout.",
+    help="Write it here, and do not open it. Use - for stdout.",
 )
 def command(file: str | None, output: str | None) -> None:
     """Write one self-contained HTML page and, at a terminal, open it.
 
     Without FILE and with several discussions, the page has them all under an index.
     """
-    states, unreadable = survey(file)
-    console.tell(*(f"Warning: left out: {problem}" for problem in unreadable))
-    if not states:
-        raise DiscussError("no discussion is here; `discuss new TOPIC` starts one")
-    name = f"{states[0].path.stem if len(states) == 1 else 'index'}.html"
-    path = Path(output).resolve() if output else output_folder(states[0].path.parent) / name
-    if path.suffix.lower() in (".md", ".jsonl") or (path.exists() and not path.is_file()):
-        raise DiscussError(
-            f"-o {output}: the page is not written over that; name an .html file, or - for stdout"
-        )
-    html = page(states, path.parent)
+    snapshots, unreadable = list_discussions(file)
+    console.err(*(f"Warning: left out: {problem}" for problem in unreadable))
+    if not snapshots:
+        raise DiscussError("there is no discussion here; start one with `discuss new TOPIC`")
+    path = _chosen_path(output) if output else _default_path(snapshots)
+    html = render_page(snapshots, path.parent)
     if output == "-":
         console.write(sys.stdout, html)
         return
+
     files.write(path, html.encode("utf-8", "backslashreplace"))
-    console.say(console.from_here(path))
-    for state in states:
-        shared.report(state, go_on=False)
+    console.out(console.relative_path(path))
+    for snapshot in snapshots:
+        report(snapshot, next_step=False)
     if not output and console.has_terminal() and sys.stdout.isatty():
         import webbrowser
 
         webbrowser.open(path.as_uri())
+
+
+def _chosen_path(output: str) -> Path:
+    path = Path(output).resolve()
+    may_be_a_discussion = path.suffix.lower() in (".md", ".jsonl")
+    if may_be_a_discussion or (path.exists() and not path.is_file()):
+        raise DiscussError(
+            f"-o {output}: the page is not written over that; name an .html file, or - for stdout"
+        )
+    return path
+
+
+def _default_path(snapshots: Sequence[Snapshot]) -> Path:
+    first = snapshots[0].path
+    name = first.stem if len(snapshots) == 1 else "index"
+    return output_folder(first.parent) / f"{name}.html"

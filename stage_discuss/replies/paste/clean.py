@@ -16,18 +16,18 @@ from stage_discuss.replies.paste.lines import GLYPHS, is_label, is_structure, un
 _SPEAKER = re.compile(r"\W{0,7}[\w .-]{1,30} (?:said|responded)(?::.*)?")
 
 
-class Written(NamedTuple):
+class ParsedReply(NamedTuple):
     """One round in a paste."""
 
     heading: RoundHeading | None
     body: str
     fenced: bool
-    cut_off: str  # why it looks cut off
+    cut_off: ending.CutOff | None
     removed: list[str]
 
 
 class Paste(NamedTuple):
-    rounds: list[Written]
+    rounds: list[ParsedReply]
     removed: list[str]
     thought: bool  # reasoning may stand in it, with nothing to mark its end
     unfinished: bool = False  # it ends inside its reasoning
@@ -119,7 +119,7 @@ def _after_thought(lines: list[str], starts: list[int]) -> list[int]:
     labels = [number for number in starts if is_label(lines[number])]
     marker = max((n for n, x in enumerate(lines) if reasoning.THOUGHT.fullmatch(x)), default=-1)
     first = next((n for n in range(marker + 1, len(lines)) if lines[n].strip()), None)
-    responses = [number for number in labels if "esponses" in lines[number]]
+    responses = [number for number in labels if "responses" in lines[number].lower()]
     return responses[-1:] or labels or [number for number in starts if number == first]
 
 
@@ -128,7 +128,7 @@ def _written(
     addresses: dict[str, str],
     sections: Collection[str],
     is_file: Callable[[str], bool],
-) -> Written:
+) -> ParsedReply:
     removed = ["the fence around it"] * chunk.fenced
     lines, chat = layout.dedented(chunk.lines), list[str]()
     if not chunk.fenced or any("Sign as" in line for line in lines):
@@ -143,12 +143,14 @@ def _written(
     lines = layout.rejoined_paths(marks.with_addresses(body, addresses).split("\n"), is_file)
     lost_marks = body[-20:] != text[-20:]
     cut = (
-        "the fence around it never closes" if chunk.unclosed else ending.cut_off(lines, lost_marks)
+        ending.CutOff("the fence around it never closes")
+        if chunk.unclosed
+        else ending.cut_off(lines, lost_marks)
     )
-    return Written(chunk.heading, "\n".join(lines), chunk.fenced, cut, removed)
+    return ParsedReply(chunk.heading, "\n".join(lines), chunk.fenced, cut, removed)
 
 
-def _is_blank(written: Written) -> bool:
+def _is_blank(written: ParsedReply) -> bool:
     """A heading alone, or the blank round from the prompt."""
     lines = [line for line in written.body.split("\n") if not (is_label(line) or line[:1] == "#")]
     filled = [line for line in lines if not is_untouched(line)]

@@ -1,6 +1,7 @@
 """Where a round ends and the chat goes on, and whether the round was cut off."""
 
 import re
+from typing import NamedTuple
 
 from stage_discuss.markdown.blocks import outline
 from stage_discuss.markdown.lists import ANY_MARKER
@@ -71,22 +72,27 @@ def _handoff_start(lines: list[str], last_entry: int) -> int:
     return len(lines)
 
 
-def cut_off(lines: list[str], lost_marks: bool) -> str:
-    """Why a round looks cut off; empty when it does not."""
+class CutOff(NamedTuple):
+    reason: str
+    is_certain: bool = True  # when it is not, `--force` accepts the reply
+
+
+def cut_off(lines: list[str], lost_marks: bool) -> CutOff | None:
+    """Why a round looks cut off, if it does."""
     if not lines:
-        return ""
+        return None
     shape = outline(lines)
     if len(lines) - 1 in shape.code_lines:
         is_open = len(list(unfenced([*lines, ""]))) == len(list(unfenced(lines)))
-        return "it ends inside a code block" if is_open else ""
+        return CutOff("it ends inside a code block") if is_open else None
     last = lines[-1].rstrip()[-500:]
     block = " ".join(lines[shape.blocks[-1].start :]) if shape.blocks else ""
     stub = re.fullmatch(r"\s*(?:#{1,6}|[-*+]|(?:[-*+] )?\**P\d*\**:?)", last)
     unpaired = re.search(r"(?:^|\s)`[^`]*+$", last) and block.count("`") % 2
     dangling = _DANGLING.search(last) or (last.endswith(":") and not is_label(last))
     if stub or unpaired or (dangling and not lost_marks):
-        return f"it ends at `{last[-30:].strip().replace('`', '')}`"
-    return ""
+        return CutOff(f"it ends at `{last[-30:].strip().replace('`', '')}`", is_certain=False)
+    return None
 
 
 def lacks_ending(body: str) -> bool:

@@ -103,7 +103,11 @@ def _is_wrapper(
         return chunk.heading[:2] in known and is_new and not fence[1]  # it follows an echo
     if chunk.heading:
         return bool(inside) and not any(map(str.strip, chunk.lines)) and is_label(inside[0])
-    is_file = bool(inside) and undressed(inside[0]).startswith("# ") and "tatus" in "".join(inside)
+    is_file = (
+        bool(inside)
+        and undressed(inside[0]).startswith("# ")
+        and "status" in "".join(inside).lower()
+    )
     return bool(heading or is_file or (not chunk.has_content and any(map(is_structure, inside))))
 
 

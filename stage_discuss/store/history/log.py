@@ -1,4 +1,4 @@
-"""The history's file: a versioned, append-only log of JSON lines, each with its own checksum."""
+"""The history's file: versioned, append-only JSON lines, each with its own checksum."""
 
 import contextlib
 import datetime
@@ -14,53 +14,66 @@ from stage_discuss.store.locks import history_folder
 
 VERSION = 1
 
-Event = dict[str, Any]
+Line = dict[str, Any]
 
-_FORMAT = {"event": "format", "format": "stage-discuss-history", "version": VERSION}
-_TAIL = len(', "crc": "00000000"}')
+_FORMAT_LINE = {"event": "format", "format": "stage-discuss-history", "version": VERSION}
+_DAMAGE_ACCEPTED = "mended"  # the name of this line in the stored format
+_CHECKSUM = b', "crc": "%08x"}'
+_CHECKSUM_LENGTH = len(_CHECKSUM % 0)
 
 
 def read_raw(path: Path) -> bytes:
-    """Raises OSError for a log that is there but cannot be read."""
+    """Empty when there is no log. Raises OSError for one that cannot be read."""
     if path.parent.is_symlink() or path.is_symlink():
         raise OSError("it is behind a symlink, which is not followed")
-    if os.path.lexists(path) and not path.is_file():
+    if not os.path.lexists(path):
+        return b""
+    if not path.is_file():
         raise OSError("it is not a regular file")
-    return path.read_bytes() if os.path.lexists(path) else b""
+    return path.read_bytes()
 
 
 class Log:
-    """One log. `problem` says why it cannot be used; it is then left alone."""
-
     def __init__(self, path: Path) -> None:
         self.path = path
         self.raw = b""
-        self.events: list[Event] = []
-        self.damaged: list[int] = []  # line numbers
-        self.problem = ""
+        self.lines: list[Line] = []
+        self.damaged_lines: list[int] = []  # their numbers
+        self.problem = ""  # why it cannot be used; it is then left alone
         try:
             self.raw = read_raw(path)
         except OSError as error:
             self.problem = f"cannot be read ({error.strerror or error})"
-        if (version := _version(self.raw)) > VERSION:
+        version = _version(self.raw)
+        self.is_from_later_release = version > VERSION
+        if self.is_from_later_release:
             self.problem = f"has format {version}, from a later discuss, and is left alone"
-            return
-        for number, line in enumerate(self.raw.splitlines(), 1):
-            if event := _read_line(line):
-                self.events.append(event)
-                if event["event"] == "mended":
-                    self.damaged.clear()
-            elif line.strip():
-                self.damaged.append(number)
+        else:
+            self._read_lines()
 
-    def append(self, events: Sequence[Event], *, durable: bool = False) -> bool:
-        """Write events, all or none. On failure set `problem`, and return false."""
-        if self.problem or not events:
-            return not self.problem
+    def _read_lines(self) -> None:
+        for number, raw_line in enumerate(self.raw.splitlines(), 1):
+            line = _decode(raw_line)
+            if line is None:
+                if raw_line.strip():
+                    self.damaged_lines.append(number)
+            elif line["event"] == _DAMAGE_ACCEPTED:
+                self.damaged_lines.clear()
+            else:
+                self.lines.append(line)
+
+    def append(self, lines: Sequence[Line], *, durable: bool = False) -> bool:
+        """Write all the lines or none. On failure, set `problem` and return false."""
+        if self.problem:
+            return False
+        if not lines:
+            return True
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        stamped = [_FORMAT] * (not self.raw) + [event | {"at": now} for event in events]
-        torn = b"\n" if self.raw and not self.raw.endswith(b"\n") else b""
-        data = torn + b"".join(map(_line, stamped))
+        data = b"".join(_encode(line | {"at": now}) for line in lines)
+        if not self.raw:
+            data = _encode(_FORMAT_LINE) + data
+        elif not self.raw.endswith(b"\n"):
+            data = b"\n" + data  # a kill cut the last line short
         try:
             history_folder(self.path.parent.parent)
             self._write(data, durable)
@@ -70,36 +83,47 @@ class Log:
         self.raw += data
         return True
 
+    def accept_damage(self) -> bool:
+        """Stop reporting the lines that are damaged now. False when that cannot be written."""
+        if not self.append([{"event": _DAMAGE_ACCEPTED}]):
+            return False
+        self.damaged_lines.clear()
+        return True
+
     def _write(self, data: bytes, durable: bool) -> None:
         file = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | OPEN_FLAGS, 0o666)
         try:
             while data:
-                data = data[os.write(file, data) :]
+                written = os.write(file, data)
+                data = data[written:]
             if durable:
                 os.fsync(file)
         except OSError:
             with contextlib.suppress(OSError):
-                os.ftruncate(file, len(self.raw))  # a full disk leaves no half line
+                os.ftruncate(file, len(self.raw))  # a full disk must leave no half line
             raise
         finally:
             os.close(file)
 
 
-def _line(event: Event) -> bytes:
-    body = json.dumps(event, ensure_ascii=False).encode("utf-8", "backslashreplace")[:-1]
-    return body + b', "crc": "%08x"}\n' % zlib.crc32(body)
+def _encode(line: Line) -> bytes:
+    text = json.dumps(line, ensure_ascii=False).removesuffix("}")
+    body = text.encode("utf-8", "backslashreplace")
+    return body + _CHECKSUM % zlib.crc32(body) + b"\n"
 
 
-def _read_line(line: bytes) -> Event | None:
-    if line[-_TAIL:] != b', "crc": "%08x"}' % zlib.crc32(line[:-_TAIL]):
+def _decode(raw_line: bytes) -> Line | None:
+    body, checksum = raw_line[:-_CHECKSUM_LENGTH], raw_line[-_CHECKSUM_LENGTH:]
+    if checksum != _CHECKSUM % zlib.crc32(body):
         return None
-    event: Event = json.loads(line)
-    return event
+    line: Line = json.loads(raw_line)
+    return line
 
 
 def _version(raw: bytes) -> int:
     """Read without the checksum, which a later format may not have."""
+    first_line = raw[:1000].partition(b"\n")[0]
     try:
-        return int(json.loads(raw[:1000].partition(b"\n")[0])["version"])
+        return int(json.loads(first_line)["version"])
     except (ValueError, KeyError, TypeError, RecursionError):
         return VERSION

@@ -1,35 +1,32 @@
 """What a discussion's history says, once its events are read in order."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
 
 from stage_discuss.protocol.append_only import Baseline, RecordedRound
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.participants import Participant, read_participant
-from stage_discuss.store.history.log import Event, Log
+from stage_discuss.protocol.participants import Participant
+from stage_discuss.store.history.events import (
+    ChangeBegun,
+    ChangeDone,
+    ChangeUndone,
+    Event,
+    HeadRecorded,
+    ReplyAdded,
+    ReplyRefused,
+    RoundRecorded,
+    RoundsDropped,
+    RoundSealed,
+    SentPrompt,
+    TextReplaced,
+    Usage,
+    from_lines,
+    to_line,
+)
+from stage_discuss.store.history.log import Log
 from stage_discuss.store.workspace import is_managed, log_path
-
-
-class Ticket(NamedTuple):
-    """What one prompt showed to one participant."""
-
-    who: Participant
-    round: int  # the number that it asked for
-    after: int  # how many rounds there were
-    next_id: int
-    blind: bool = False
-    anonymous: bool = False
-    shared: bool = False  # the same prompt went to others too
-    prompt: str = ""  # its digest
-
-    @property
-    def seen(self) -> int:
-        return 0 if self.blind else self.after
-
-    def event(self) -> Event:
-        return {"event": "handoff", **self._asdict(), "who": str(self.who)}
 
 
 class History:
@@ -37,100 +34,136 @@ class History:
 
     def __init__(self, path: Path, file_digest: str = "") -> None:
         self.log = Log(log_path(path)) if is_managed(path) else None
-        self.rounds: dict[int, RecordedRound] = {}
-        self.cited: dict[str, dict[str, str]] = {}  # by a round's digest: citation to digest
-        self.usage: dict[str, Event] = {}  # by a round's digest
-        self.head: Event = {}
-        self.tickets: list[Ticket] = []
-        self.added: dict[str, str] = {}  # the digest of a raw reply to that of its round
-        self.newcomers: set[str] = set()  # the digests of rounds that listed their signer
-        self.refused: list[Event] = []
-        self.last_written = ""  # the digest of the file as we last wrote it
-        self._unwritten: list[Event] = []
-        events = self.log.events if self.log else []
-        if events and events[-1]["event"] == "change":  # a kill came between it and its outcome
-            self._unwritten = [{"event": "done" if events[-1]["file"] == file_digest else "undone"}]
-        self._read([*events, *self._unwritten])
+        self.head: HeadRecorded | None = None
+        self.rounds: dict[int, RecordedRound] = {}  # by position
+        self.sent_prompts: list[SentPrompt] = []
+        self.refused_replies: list[ReplyRefused] = []  # those that still wait for a repair
+        self.round_of_reply: dict[str, str] = {}  # from one digest to the other
+        self.last_written = ""  # the digest of the file as the tool last wrote it
+        # These three go by a round's digest.
+        self.cited: dict[str, dict[str, str]] = {}
+        self.usage: dict[str, Usage] = {}
+        self.rounds_that_listed_their_signer: set[str] = set()
 
-    def _read(self, events: Sequence[Event]) -> None:
-        for at, event in enumerate(events):
-            if event["event"] != "change":
-                self._apply(event)
-            elif at + 1 == len(events) or events[at + 1]["event"] != "undone":
-                self.last_written = event["file"]
-                self._read(event["events"])
+        events = from_lines(self.log.lines) if self.log else []
+        self._unwritten = _missing_outcome(events, file_digest)
+        self._replay([*events, *self._unwritten])
 
-    def _apply(self, event: Event) -> None:
-        match event["event"]:
-            case "round":
-                fields = (event["number"], event["text"], event["digest"], event["sealed"])
-                self.rounds[event["position"]] = RecordedRound(*fields)
-                self.cited.setdefault(event["digest"], event.get("cited", {}))
-            case "seal" if event["position"] in self.rounds:
-                self.rounds[event["position"]] = self.rounds[event["position"]]._replace(
-                    sealed=True
-                )
-            case "drop":
-                self.rounds = {at: r for at, r in self.rounds.items() if at <= event["keep"]}
-            case "head":
-                self.head = event
-            case "handoff":
-                values = {name: event[name] for name in Ticket._fields}
-                self.tickets.append(Ticket(**values)._replace(who=read_participant(event["who"])))
-            case "added":
-                self.added[event["reply"]] = event["round"]
-                self.refused = [other for other in self.refused if other["who"] != event["who"]]
-                if event["listed"]:
-                    self.newcomers.add(event["round"])
-                if "usage" in event:
-                    self.usage[event["round"]] = event["usage"]
-            case "refused":
-                self.refused.append(event)
-
-    def record(self, *events: Event, durable: bool = False) -> bool:
-        """Append events. False when they could not be kept."""
-        if self.log is None or not self.log.append([*self._unwritten, *events], durable=durable):
+    def record(self, *events: Event) -> bool:
+        """Append events. False when they could not be written."""
+        if not self._append(events):
             return False
-        self._unwritten = []
-        self._read([event for event in events if event["event"] != "change"])
+        self._replay(events)
         return True
 
-    def after(self, events: Iterable[Event]) -> "History":
-        """This history as it would be with more events."""
+    def begin_change(self, file_digest: str, events: Sequence[Event], replaced_text: str) -> bool:
+        """Note what is about to be written, in case of a kill. Then call `end_change`."""
+        lines: list[Event] = [ChangeBegun(file_digest, events)]
+        if replaced_text:
+            lines.insert(0, TextReplaced(replaced_text))
+        return self._append(lines, durable=True)
+
+    def end_change(self, *, written: bool) -> None:
+        self._append([ChangeDone() if written else ChangeUndone()])
+
+    def accept_damage(self) -> bool:
+        """Stop reporting the log's damaged lines. False when there are none, or it failed."""
+        if self.log is None or not self.log.damaged_lines:
+            return False
+        return self._append([]) and self.log.accept_damage()
+
+    def with_events(self, events: Sequence[Event]) -> "History":
+        """This history as it would be with more events. Nothing is written."""
         other = copy.copy(self)
-        for name in ("rounds", "cited", "usage", "tickets", "added", "newcomers", "refused"):
-            setattr(other, name, getattr(self, name).copy())
-        other._read(list(events))
+        for name, value in vars(self).items():
+            if isinstance(value, dict | list | set):
+                setattr(other, name, value.copy())
+        other._replay(events)
         return other
 
     def baseline(self, discussion: Discussion) -> Baseline:
+        if self.head is None:
+            return Baseline(self.rounds)
         first = self.rounds.get(1)
-        is_sealed = first is not None and (first.sealed or len(discussion.rounds) != 1)
-        return Baseline(
-            self.rounds,
-            self.head.get("text", ""),
-            self.head.get("context") if is_sealed else None,
-            self.head.get("ended_after"),
-        )
+        is_context_sealed = first is not None and (first.sealed or len(discussion.rounds) != 1)
+        context = self.head.context if is_context_sealed else None
+        return Baseline(self.rounds, self.head.text, context, self.head.ended_after)
 
-    def pending(self, discussion: Discussion) -> dict[Participant, Ticket]:
-        """For each participant, the latest prompt that they have not answered."""
-        spoke = {round_.signer: round_.position for round_ in discussion.rounds}
-        latest = {ticket.who: ticket for ticket in self.tickets}
+    def pending(self, discussion: Discussion) -> dict[Participant, SentPrompt]:
+        """For each participant, their latest prompt if they have not answered it."""
+        last_round = {round_.signer: round_.position for round_ in discussion.rounds}
+        latest = {sent.who: sent for sent in self.sent_prompts}
         return {
-            who: ticket
-            for who, ticket in latest.items()
-            if spoke.get(who, 0) <= ticket.after <= len(discussion.rounds)
+            who: sent
+            for who, sent in latest.items()
+            if last_round.get(who, 0) <= sent.after <= len(discussion.rounds)
         }
 
     def expected(self, discussion: Discussion) -> list[Participant]:
         """Those from whom the last handoff still awaits a reply."""
-        pending = self.pending(discussion)
-        if not self.tickets:
+        if not self.sent_prompts:
             return []
-        last = self.tickets[-1]
+        last = self.sent_prompts[-1]
+        pending = self.pending(discussion)
         if last.shared or last.blind:
             return [
-                w for w, t in pending.items() if t.blind or (t.shared and t.after == last.after)
+                who
+                for who, sent in pending.items()
+                if sent.blind or (sent.shared and sent.after == last.after)
             ]
-        return [last.who] if last.who in pending and last.after == len(discussion.rounds) else []
+        if last.who in pending and last.after == len(discussion.rounds):
+            return [last.who]
+        return []
+
+    def _append(self, events: Sequence[Event], *, durable: bool = False) -> bool:
+        if self.log is None:
+            return False
+        lines = [to_line(event) for event in [*self._unwritten, *events]]
+        if not self.log.append(lines, durable=durable):
+            return False
+        self._unwritten = []
+        return True
+
+    def _replay(self, events: Sequence[Event]) -> None:
+        for event, following in zip_longest(events, events[1:]):
+            if not isinstance(event, ChangeBegun):
+                self._apply(event)
+            elif not isinstance(following, ChangeUndone):
+                self.last_written = event.file
+                self._replay(event.events)
+
+    def _apply(self, event: Event) -> None:
+        match event:
+            case HeadRecorded():
+                self.head = event
+            case RoundRecorded():
+                record = RecordedRound(event.number, event.text, event.digest, event.sealed)
+                self.rounds[event.position] = record
+                self.cited.setdefault(event.digest, event.cited or {})
+            case RoundSealed() if event.position in self.rounds:
+                self.rounds[event.position] = self.rounds[event.position]._replace(sealed=True)
+            case RoundsDropped():
+                self.rounds = {at: record for at, record in self.rounds.items() if at <= event.keep}
+            case SentPrompt():
+                self.sent_prompts.append(event)
+            case ReplyRefused():
+                self.refused_replies.append(event)
+            case ReplyAdded():
+                self._apply_added(event)
+
+    def _apply_added(self, added: ReplyAdded) -> None:
+        self.round_of_reply[added.reply] = added.round
+        self.refused_replies = [each for each in self.refused_replies if each.who != added.who]
+        if added.listed:
+            self.rounds_that_listed_their_signer.add(added.round)
+        if added.usage:
+            self.usage[added.round] = added.usage
+
+
+def _missing_outcome(events: Sequence[Event], file_digest: str) -> list[Event]:
+    """After a kill in the middle of a change, the file shows whether it was written."""
+    if not events or not isinstance(events[-1], ChangeBegun):
+        return []
+    if events[-1].file == file_digest:
+        return [ChangeDone()]
+    return [ChangeUndone()]

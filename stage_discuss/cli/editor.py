@@ -1,0 +1,27 @@
+"""Asking for the decision in the user's editor."""
+
+import click
+
+from stage_discuss.errors import Refused
+from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.text import normalize_newlines, shorten
+from stage_discuss.protocol.discussion import Discussion
+
+_CUT_LINE = "<!-- Write your decision above this line. Nothing from here on is kept. -->"
+
+
+def edit_decision(discussion: Discussion) -> str:
+    lines = ["", "", _CUT_LINE, "", f"# {discussion.header.title}", ""]
+    for trail in discussion.trails.values():
+        lines.append(f"- {trail.point.id} ({trail.standing}): {shorten(trail.point.text, 200)}")
+    offered = escape_controls("\n".join(lines) + "\n")
+
+    edited = click.edit(offered, extension=".md", require_save=False) or ""
+    above, _, below = normalize_newlines(edited).partition(_CUT_LINE)
+    if above.strip():
+        return above.strip()
+    message = "there is no decision above the line in the editor, so nothing was written"
+    misplaced = tuple(line for line in below.split("\n") if line.strip() and line not in offered)
+    if misplaced:
+        message += ". Below the line you wrote:"
+    raise Refused(message, details=misplaced)

@@ -1,0 +1,57 @@
+"""Arguments and options that several commands have."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+from click.shell_completion import CompletionItem
+
+from stage_discuss.errors import DiscussError
+from stage_discuss.protocol import filenames
+from stage_discuss.store.workspace import Workspace
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def file_argument(required: bool = False) -> Callable[[Command], Command]:
+    return click.argument("file", required=required, shell_complete=_complete_topic)
+
+
+def mode_option() -> Callable[[Command], Command]:
+    return click.option(
+        "--mode", metavar="MODE", help="Set the discussion's mode, from the next round on."
+    )
+
+
+def prompt_options(command: Command) -> Command:
+    """How a prompt is made, for `handoff` and `relay`."""
+    options: list[Callable[[Command], Command]] = [
+        click.option(
+            "--new-only", is_flag=True, help="Send only the rounds that the chat has not seen."
+        ),
+        click.option("--blind", is_flag=True, help="Send only the question, and nobody's rounds."),
+        click.option("--anonymous", is_flag=True, help="Replace names and hosts with letters."),
+        click.option("--role", metavar="ROLE", help="Give a role, such as critic or tester."),
+        mode_option(),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def complete_rule(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    from stage_discuss.rules.registry import RULES
+
+    return [name for name in RULES if name.startswith(typed)]
+
+
+def _complete_topic(
+    _context: click.Context, _parameter: click.Parameter, typed: str
+) -> list[CompletionItem]:
+    try:
+        names = [path.name for path in Workspace().markdown_files()]
+    except DiscussError:
+        names = []
+    topics = sorted({filenames.topic_of(name) for name in names if filenames.ends_in_date(name)})
+    matches = [CompletionItem(topic) for topic in topics if topic.startswith(typed)]
+    return matches or [CompletionItem(typed, type="file")]

@@ -1,0 +1,47 @@
+"""Telling the user what an operation did, and what to do next."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from stage_discuss.cli import console
+from stage_discuss.store.checks import skipped_checks
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.views import findings, wording
+
+if TYPE_CHECKING:  # most commands need neither
+    from stage_discuss.operations.add import Added
+    from stage_discuss.prompts.build import Prompt
+
+_DEFAULT_LONG_PROMPT = 40_000  # characters
+
+
+def report(snapshot: Snapshot, remarks: Sequence[str] = (), *, next_step: bool = True) -> None:
+    """Remarks, warnings about checks that could not be made, and the command to run next."""
+    console.err(*remarks, *map(findings.as_text, skipped_checks(snapshot)))
+    if next_step and (commands := wording.next_commands(snapshot)):
+        console.err(wording.whose_turn(snapshot.discussion), f"Next: {' or '.join(commands)}")
+
+
+def report_added(added: "Added") -> None:
+    round_ = f"Round {added.round.number} by {added.round.signer}"
+    if added.outcome == "duplicate":
+        console.err(f"That reply is already in the file, as {round_}. Nothing was added.")
+        return
+    verb = "Added" if added.outcome == "added" else "Would add"
+    console.err(f"{verb} {round_}: {added.reading}.")
+    console.err(*added.remarks, *map(findings.as_text, added.findings))
+
+
+def report_prompt(snapshot: Snapshot, prompt: "Prompt") -> None:
+    """An inline prompt's size, what it includes, and what to look at before sending it."""
+    if not prompt.inline:
+        return
+    size = len(prompt.text)
+    console.err(f"The prompt for {prompt.who} has {size:,} characters.")
+    if prompt.includes:
+        console.err(f"It includes: {', '.join(prompt.includes)}")
+    if size > snapshot.settings.table("handoff").get("warn_above", _DEFAULT_LONG_PROMPT):
+        console.err(
+            "Warning: that is too long for a usual chat box. Send it as a file, or try --new-only."
+        )
+    console.err(*(f"Warning: {warning}." for warning in prompt.warnings))

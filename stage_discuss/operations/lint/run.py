@@ -1,0 +1,127 @@
+"""Checking every discussion that was asked for, and collecting the findings."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from stage_discuss.errors import DiscussError
+from stage_discuss.operations.lint.cache import Cache, CheckedFile, environment_digest, input_digest
+from stage_discuss.operations.lint.surroundings import gather_surroundings, ignore_discussions
+from stage_discuss.operations.lint.targets import Targets, committed_texts, find_targets
+from stage_discuss.protocol import filenames
+from stage_discuss.rules.rule import Finding
+from stage_discuss.rules.surroundings import check_surroundings
+from stage_discuss.store import files
+from stage_discuss.store.history.log import read_raw
+from stage_discuss.store.workspace import is_managed, log_path
+
+
+class Report(NamedTuple):
+    findings: list[Finding]
+    unreadable: list[str]  # why a discussion could not be checked
+    remarks: list[str]
+    roots: dict[str, Path]  # for each finding's path, the root that it is relative to
+
+
+def lint(
+    paths: Sequence[str | Path] = (),
+    *,
+    show_all: bool = False,
+    fix: bool = False,
+    base: str | None = None,
+) -> Report:
+    """Check the given files and folders; with none, every `.discuss/` in the repository."""
+    report = Report([], [], [], {})
+    for targets in find_targets(paths, report.remarks):
+        _WorkspaceLint(targets, report, show_all=show_all, fix=fix, base=base).run()
+    return report
+
+
+class _WorkspaceLint:
+    def __init__(
+        self, targets: Targets, report: Report, *, show_all: bool, fix: bool, base: str | None
+    ) -> None:
+        self.workspace = targets.workspace
+        self.targets = targets
+        self.report = report
+        self.show_all = show_all
+        self.fix = fix
+
+        settings = self.workspace.settings
+        environment = environment_digest(settings) if targets.names else ""
+        folders = {path.parent for path in targets.names}
+        self.caches = {folder: Cache(folder, environment) for folder in folders}
+        # A cache is only ever written with valid settings, and its digest covers them.
+        settings.known_valid = any(cache.entries for cache in self.caches.values())
+        self.levels = settings.levels
+        self.commits = committed_texts(targets, base)
+
+    def run(self) -> None:
+        checked = self._check_files()
+        if self.fix:
+            self.report.remarks.extend(ignore_discussions(self.workspace, checked))
+        for path, surroundings in gather_surroundings(self.targets, checked):
+            name = self.targets.names[path]
+            findings = checked[path].findings + check_surroundings(surroundings, name, self.levels)
+            self.report.findings.extend(sorted(findings, key=lambda finding: finding.line))
+            self.report.roots[name] = self.workspace.root
+
+    def _check_files(self) -> dict[Path, CheckedFile]:
+        checked = {}
+        for path in self.targets.names:
+            try:
+                result = self._check(path)
+            except DiscussError as error:
+                if self._is_surely_a_discussion(path) or log_path(path).exists():
+                    self.report.unreadable.append(str(error))
+                continue
+            if result.is_discussion:
+                checked[path] = result
+        for cache in self.caches.values():
+            cache.save()
+        return checked
+
+    def _is_surely_a_discussion(self, path: Path) -> bool:
+        return path in self.targets.named or filenames.ends_in_date(path.name)
+
+    def _check(self, path: Path) -> CheckedFile:
+        raw = files.read_bytes(path)
+        try:
+            history = read_raw(log_path(path)) if is_managed(path) else b""
+        except OSError:
+            return self._check_anew(path, raw, b"")
+        cached = self.caches[path.parent].get(path.name, self._key(path, raw, history))
+        if cached and not self.fix:
+            return cached
+        return self._check_anew(path, raw, history)
+
+    def _check_anew(self, path: Path, raw: bytes, history: bytes) -> CheckedFile:
+        from stage_discuss.operations.lint.file import check_file, list_signers
+        from stage_discuss.store import find, transaction
+
+        cache = self.caches[path.parent]
+        if not self._is_surely_a_discussion(path) and not find.peek(path):
+            result = CheckedFile([], [], is_discussion=False)
+            cache.put(path.name, self._key(path, raw, history), result)
+            return result
+
+        if self.fix:
+            snapshot = transaction.change(
+                path, list_signers, workspace=self.workspace, commits=self.commits
+            )
+            if snapshot.raw != raw:
+                self.report.remarks.append(f"Added the missing signers to {snapshot.name}.")
+        else:
+            snapshot = transaction.read_and_record(
+                path, workspace=self.workspace, commits=self.commits
+            )
+        result = check_file(snapshot, show_all=self.show_all)
+        log = snapshot.history.log
+        if snapshot.raw is not None and log and log.raw and not log.problem:
+            cache.put(path.name, self._key(path, snapshot.raw, log.raw), result)
+        return result
+
+    def _key(self, path: Path, raw: bytes, history: bytes) -> str:
+        name = self.targets.names[path]
+        options = (name, self.show_all, path in self.targets.named)
+        return input_digest(options, raw, history, self.commits.get(name))

@@ -1,0 +1,42 @@
+"""What a rule about a discussion's text is given."""
+
+import shlex
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from stage_discuss.protocol.append_only import Baseline, Violation
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round
+
+
+class RuleContext(NamedTuple):
+    path: str  # from the repository root
+    discussion: Discussion
+    baseline: Baseline
+    violations: Sequence[Violation] = ()
+    required_sections: Sequence[str] = ()  # by the discussion's mode
+    show_all: bool = False
+
+    @property
+    def sealed_count(self) -> int:
+        """How many of the rounds can no longer change."""
+        count = len(self.discussion.rounds)
+        last = self.baseline.rounds.get(count)
+        if count == 0 or not self.discussion.is_open or (last and last.sealed):
+            return count
+        return count - 1
+
+    @property
+    def rounds_to_warn_about(self) -> Sequence[Round]:
+        """Nobody can act on a warning about a sealed round, so it is shown only on request."""
+        if self.show_all:
+            return self.discussion.rounds
+        return self.discussion.rounds[self.sealed_count :]
+
+    def command(self, name: str, *options: str) -> str:
+        """A command on this discussion, in backticks, for a message."""
+        words = ["discuss", name, shlex.quote(self.path), *options]
+        return f"`{' '.join(words)}`"
+
+    def waive_command(self, rule: str, number: int) -> str:
+        return self.command("waive", f"--rule {rule} --round {number} --reason TEXT")

@@ -1,0 +1,27 @@
+"""Command lines to suggest to the user."""
+
+from pathlib import Path
+from shlex import quote
+
+from stage_discuss.protocol import filenames
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.workspace import Workspace
+
+
+def command_line(snapshot: Snapshot, name: str, *options: str) -> str:
+    """A command on this discussion, as in `discuss status cache`."""
+    return " ".join(["discuss", name, _file_argument(snapshot.workspace, snapshot.path), *options])
+
+
+def _file_argument(workspace: Workspace, path: Path) -> str:
+    """The topic when that means only this discussion; or else its path, quoted for a shell."""
+    topic = filenames.topic_of(path.name)
+    same_topic = [
+        other
+        for other in workspace.markdown_files() + workspace.deleted
+        if topic in other.name.lower() and filenames.topic_of(other.name) == topic
+    ]
+    needs_no_quotes = topic == filenames.slug(topic)
+    if same_topic == [path] and needs_no_quotes:
+        return topic
+    return quote(workspace.name(path))

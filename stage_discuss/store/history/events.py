@@ -1,0 +1,162 @@
+"""The events in a history, and their lines in the log. A field's name is a stored format."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypedDict
+
+from stage_discuss.protocol.participants import Participant, read_participant
+from stage_discuss.store.history.log import Line
+
+
+class Usage(TypedDict, total=False):
+    """What an agent reported for one round."""
+
+    tokens: int | None
+    cost: float | None
+    seconds: float
+
+
+class HeadRecorded(NamedTuple):
+    """The text above the rounds, and what is needed to write the file again."""
+
+    text: str
+    context: str
+    ended_after: int | None  # the number of rounds when it was settled or closed
+    encoding: str
+    line_end: str
+
+
+class RoundRecorded(NamedTuple):
+    position: int
+    number: int
+    text: str
+    digest: str
+    sealed: bool
+    cited: dict[str, str] | None = None  # from each citation to a digest of its lines
+
+
+class RoundSealed(NamedTuple):
+    position: int
+
+
+class RoundsDropped(NamedTuple):
+    keep: int  # this many rounds remain
+
+
+class SentPrompt(NamedTuple):
+    """What one prompt showed to one participant."""
+
+    who: Participant
+    round: int  # the number that it asked for
+    after: int  # how many rounds there were
+    next_id: int
+    blind: bool = False
+    anonymous: bool = False
+    shared: bool = False  # others were asked for the same round
+    prompt: str = ""  # its digest
+
+    @property
+    def seen(self) -> int:
+        return 0 if self.blind else self.after
+
+
+class ReplyReceived(NamedTuple):
+    text: str  # as it was pasted
+
+
+class ReplyRefused(NamedTuple):
+    """A cleaned round that waits for its repair."""
+
+    who: Participant
+    after: int  # how many rounds there were
+    body: str
+
+
+class ReplyAdded(NamedTuple):
+    who: Participant
+    reply: str  # the digest of the paste
+    round: str  # the digest of the round that it became
+    listed: bool  # it brought its signer into the header
+    usage: Usage | None = None
+
+
+class TextReplaced(NamedTuple):
+    """Text that a command took out of the file."""
+
+    text: str
+
+
+class ChangeBegun(NamedTuple):
+    """Events that count only if the file is written. One of the next two follows it."""
+
+    file: str  # the digest that the file will have
+    events: Sequence["Event"]
+
+
+class ChangeDone(NamedTuple):
+    pass
+
+
+class ChangeUndone(NamedTuple):
+    pass
+
+
+Event = (
+    HeadRecorded
+    | RoundRecorded
+    | RoundSealed
+    | RoundsDropped
+    | SentPrompt
+    | ReplyReceived
+    | ReplyRefused
+    | ReplyAdded
+    | TextReplaced
+    | ChangeBegun
+    | ChangeDone
+    | ChangeUndone
+)
+
+_TYPES: dict[str, type[Event]] = {
+    "head": HeadRecorded,
+    "round": RoundRecorded,
+    "seal": RoundSealed,
+    "drop": RoundsDropped,
+    "handoff": SentPrompt,
+    "reply": ReplyReceived,
+    "refused": ReplyRefused,
+    "added": ReplyAdded,
+    "replaced": TextReplaced,
+    "change": ChangeBegun,
+    "done": ChangeDone,
+    "undone": ChangeUndone,
+}
+_NAMES = {event_type: name for name, event_type in _TYPES.items()}
+
+
+def to_line(event: Event) -> Line:
+    line: Line = {"event": _NAMES[type(event)]}
+    for field, value in event._asdict().items():
+        is_optional = field in event._field_defaults
+        if value is None and is_optional:
+            continue
+        if field == "who":
+            value = str(value)
+        elif field == "events":
+            value = [to_line(inner) for inner in value]
+        line[field] = value
+    return line
+
+
+def from_lines(lines: Iterable[Line]) -> list[Event]:
+    """Events and fields that this release does not know are passed over."""
+    events = []
+    for line in lines:
+        event_type = _TYPES.get(line["event"])
+        if event_type is None:
+            continue
+        values = {field: line[field] for field in event_type._fields if field in line}
+        if "who" in values:
+            values["who"] = read_participant(values["who"])
+        if "events" in values:
+            values["events"] = from_lines(values["events"])
+        events.append(event_type(**values))
+    return events

@@ -1,0 +1,177 @@
+"""Building events: from what is new in a file, and from what an operation did."""
+
+from collections.abc import Iterator, Sequence
+
+from stage_discuss.markdown.text import digest, line_end, one_line
+from stage_discuss.protocol.append_only import (
+    APPEND_ONLY,
+    Violation,
+    fingerprint,
+    is_unchanged,
+    record_of,
+)
+from stage_discuss.protocol.citations import citations_in
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round
+from stage_discuss.protocol.participants import Participant
+from stage_discuss.store.history.events import (
+    Event,
+    HeadRecorded,
+    ReplyAdded,
+    ReplyReceived,
+    ReplyRefused,
+    RoundRecorded,
+    RoundsDropped,
+    RoundSealed,
+    SentPrompt,
+    Usage,
+)
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.sources import Sources
+
+
+def unrecorded_events(snapshot: Snapshot, *, seal: bool = False) -> list[Event]:
+    """The events that bring the history up to date with the file. `seal` seals the draft too."""
+    history = snapshot.history
+    if snapshot.raw is None or history.log is None:
+        return []
+    if snapshot.lint.violations and snapshot.settings.levels.get(APPEND_ONLY) != "off":
+        return []
+
+    events: list[Event] = []
+    head = _head_event(snapshot)
+    is_head_intact = bool(snapshot.discussion.header.get("status"))
+    if history.head is None or (is_head_intact and head != history.head):
+        events.append(head)
+    round_count = len(snapshot.discussion.rounds)
+    if max(history.rounds, default=0) > round_count:
+        events.append(RoundsDropped(keep=round_count))
+    sealed_count = round_count if seal else snapshot.lint.context.sealed_count
+    return [*events, *_round_events(snapshot, sealed_count)]
+
+
+def _round_events(snapshot: Snapshot, sealed_count: int) -> Iterator[Event]:
+    sources = Sources(snapshot.workspace, snapshot.path)
+    for round_ in _recordable_rounds(snapshot, sealed_count):
+        record = snapshot.history.rounds.get(round_.position)
+        is_sealed = round_.position <= sealed_count
+        if record is None or not is_unchanged(record, round_):
+            yield _round_event(snapshot, sources, round_, is_sealed)
+        elif is_sealed and not record.sealed:
+            yield RoundSealed(round_.position)
+
+
+def _recordable_rounds(snapshot: Snapshot, sealed_count: int) -> Sequence[Round]:
+    lint = snapshot.lint
+    count = lint.recordable_count
+    ends_in_a_draft = count > sealed_count
+    if ends_in_a_draft and any(error.round == count for error in lint.errors):
+        count -= 1
+    if lint.has_round_after_the_end:
+        count = min(count, lint.baseline.ended_after or 0)
+    return snapshot.discussion.rounds[: max(count, 0)]
+
+
+def _round_event(
+    snapshot: Snapshot, sources: Sources, round_: Round, is_sealed: bool
+) -> RoundRecorded:
+    record = record_of(round_, is_sealed)
+    cited = None
+    if record.digest not in snapshot.history.cited:
+        cited = sources.digests(citations_in(snapshot.discussion, round_))
+    return RoundRecorded(
+        round_.position, record.number, record.text, record.digest, record.sealed, cited
+    )
+
+
+def _head_event(snapshot: Snapshot) -> HeadRecorded:
+    discussion = snapshot.discussion
+    return HeadRecorded(
+        text=discussion.head,
+        context=discussion.body(discussion.context),
+        ended_after=_ended_after(snapshot),
+        encoding=snapshot.file.encoding,
+        line_end=line_end(snapshot.file.text),
+    )
+
+
+def _ended_after(snapshot: Snapshot) -> int | None:
+    if snapshot.discussion.is_open:
+        return None
+    head = snapshot.history.head
+    # A round that was added after the end must not move the end.
+    if head and snapshot.committed is None and snapshot.lint.has_round_after_the_end:
+        return head.ended_after
+    return len(snapshot.discussion.rounds)
+
+
+def accepted_edits(snapshot: Snapshot, violations: Sequence[Violation]) -> list[Event]:
+    """The events that make the history agree with edited text. The old text stays in the log."""
+    sources = Sources(snapshot.workspace, snapshot.path)
+    events: list[Event] = []
+    for violation in violations:
+        if violation.now is None:
+            events.append(_head_event(snapshot))
+        else:
+            event = _round_event(snapshot, sources, violation.now, is_sealed=True)
+            events.append(event._replace(position=violation.position))
+    return events
+
+
+def accepted_shift(snapshot: Snapshot) -> list[Event]:
+    """The same after rounds were deleted or moved: those from there on are recorded anew."""
+    first = min(violation.position for violation in snapshot.lint.violations)
+    return [RoundsDropped(keep=first - 1), _head_event(snapshot)]
+
+
+def rounds_removed(keep: int) -> Event:
+    return RoundsDropped(keep)
+
+
+def message_digest(text: str) -> str:
+    """Identifies a prompt or a reply, however it was wrapped on the way."""
+    return digest(one_line(text))
+
+
+def next_prompt(
+    discussion: Discussion,
+    who: Participant,
+    *,
+    blind: bool = False,
+    anonymous: bool = False,
+    shared: bool = False,
+) -> SentPrompt:
+    """What a prompt for the next round is going to show."""
+    return SentPrompt(
+        who=who,
+        round=discussion.next_round,
+        after=len(discussion.rounds),
+        next_id=discussion.next_id,
+        blind=blind,
+        anonymous=anonymous,
+        shared=shared,
+    )
+
+
+def prompt_sent(planned: SentPrompt, text: str) -> Event:
+    return planned._replace(prompt=message_digest(text))
+
+
+def reply_received(paste: str) -> Event:
+    return ReplyReceived(paste)
+
+
+def reply_refused(discussion: Discussion, who: Participant, body: str) -> Event:
+    return ReplyRefused(who, after=len(discussion.rounds), body=body)
+
+
+def reply_added(
+    before: Discussion, who: Participant, paste: str, round_: Round, usage: Usage | None
+) -> Event:
+    return ReplyAdded(
+        who=who,
+        reply=message_digest(paste),
+        round=fingerprint(round_.text),
+        listed=who not in before.participants,
+        usage=usage or None,
+    )

@@ -1,0 +1,109 @@
+"""Commits and branches, through GitPython. It is slow to import, so the hook never comes here.
+
+Without git, or outside a repository, each function answers as if there were no commits.
+"""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stage_discuss.errors import DiscussError
+from stage_discuss.store.git import LOCAL_VARIABLES, split_names
+
+if TYPE_CHECKING:
+    from git import Repo
+
+_BRANCHES_PER_CALL = 100  # a command line has a limited length
+
+
+def head_commit(root: Path) -> str:
+    """The short ID of the current commit; empty when there is none."""
+    with _opened(root) as repo:
+        if repo:
+            return _query(repo, "rev-parse", "--verify", "-q", "--short", "HEAD")
+    return ""
+
+
+def fork_point(root: Path, ref: str) -> str:
+    """The commit at which HEAD left `ref`. Rounds that `ref` gained since are not missing here."""
+    wanted = f"{ref}^{{commit}}"
+    with _opened(root) as repo:
+        if repo and (
+            commit := _query(repo, "rev-parse", "--verify", "-q", "--end-of-options", wanted)
+        ):
+            return _query(repo, "merge-base", commit, "HEAD") or commit
+    raise DiscussError(f"--base {ref}: git does not know that commit here; fetch it first")
+
+
+def paths_on_branches(root: Path, folder: str) -> set[str]:
+    """The paths below `folder` on every local and remote branch."""
+    pathspec = [] if folder == "." else ["--", f":(literal){folder}"]
+    paths: set[str] = set()
+    with _opened(root) as repo:
+        if repo is None:
+            return paths
+        for commit in _branch_tips(repo):
+            listing = _query(repo, "ls-tree", "-rz", "--name-only", commit, *pathspec)
+            paths.update(split_names(os.fsencode(listing)))
+    return paths
+
+
+def lines_on_branches(root: Path, pattern: str, paths: Sequence[str]) -> str:
+    """The lines below `paths` that match an extended regular expression, on every branch."""
+    outputs = []
+    with _opened(root) as repo:
+        if repo is None:
+            return ""
+        commits = _branch_tips(repo)
+        for start in range(0, len(commits), _BRANCHES_PER_CALL):
+            batch = commits[start : start + _BRANCHES_PER_CALL]
+            outputs.append(_query(repo, "grep", "-hIE", "-e", pattern, *batch, "--", *paths))
+    return "\n".join(outputs)
+
+
+def _branch_tips(repo: "Repo") -> list[str]:
+    listing = _query(repo, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
+    return sorted(set(listing.split()))
+
+
+def _query(repo: "Repo", command: str, *arguments: str) -> str:
+    """A command's output; empty when it fails, as it does when there is nothing to find.
+
+    GitPython's command interface lets git itself read the repository, whatever its hash
+    function and its way of storing refs.
+    """
+    from git import CommandError
+
+    try:
+        return str(getattr(repo.git, command)(*arguments))
+    except CommandError:
+        return ""
+
+
+@contextlib.contextmanager
+def _opened(root: Path) -> Iterator["Repo | None"]:
+    with _clean_environment():
+        from git import GitError, Repo
+
+        try:
+            repo = Repo(root, expand_vars=False)
+        except (GitError, OSError):
+            yield None
+            return
+        with repo:
+            yield repo
+
+
+@contextlib.contextmanager
+def _clean_environment() -> Iterator[None]:
+    """GitPython passes on this process's environment, and cannot be told to leave a part out."""
+    names = [*LOCAL_VARIABLES, "GIT_PYTHON_REFRESH"]
+    saved = {name: os.environ.pop(name) for name in names if name in os.environ}
+    os.environ["GIT_PYTHON_REFRESH"] = "quiet"  # or its import raises when git is missing
+    try:
+        yield
+    finally:
+        del os.environ["GIT_PYTHON_REFRESH"]
+        os.environ.update(saved)

@@ -1,0 +1,115 @@
+"""The table of `status`: points down, participants across.
+
+It is laid out by hand, a line at a time, since a Rich table takes seconds for thousands of rows.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.text import shorten
+from stage_discuss.prompts.anonymous import letter
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.standings import Trail
+from stage_discuss.protocol.turns import next_turn
+
+_STYLES = {
+    "agree": "green", "agreed": "green", "upheld": "green",
+    "refute": "red", "disputed": "red",
+    "hold": "yellow", "mixed": "yellow", "held": "yellow",
+    "conceded": "magenta", "withdraw": "magenta", "rejected": "magenta",
+    "owes": "bold",
+}  # fmt: skip
+_SIGNS = {
+    "raised": "o", "agree": "+", "refute": "-", "hold": "?", "mixed": "~",
+    "withdraw": "w", "conceded": "w", "maintain": "m", "owes": "!", "": ".",
+}  # fmt: skip
+_LEGEND = "o raised, + agree, - refute, ? hold, ~ mixed, m maintain, w gave up, ! owes"
+_STANDING_WIDTH = 10
+_LEAST_CLAIM_WIDTH = 22
+
+
+class _Column(NamedTuple):
+    title: str
+    who: Participant | None  # None stands for the user
+
+    def is_for(self, who: Participant) -> bool:
+        return who.is_user if self.who is None else who == self.who
+
+
+class _Cell(NamedTuple):
+    word: str
+    has_changed: bool
+
+    def label(self, as_sign: bool) -> str:
+        label = _SIGNS[self.word] if as_sign else self.word or "·"
+        return f"{label}*" if self.has_changed else label
+
+
+def grid_lines(discussion: Discussion, trails: Sequence[Trail], width: int) -> Iterator[Text]:
+    columns = _columns(discussion)
+    turn = next_turn(discussion)
+    owed = {(turn.who, number) for number in turn.owes} if turn and turn.who else set()
+    rows = [
+        [_cell(trail, column, (column.who, trail.point.number) in owed) for column in columns]
+        for trail in trails
+    ]
+
+    id_width = max(len(trail.point.id) for trail in trails) + 2
+    widths = []
+    for index, column in enumerate(columns):
+        labels = [row[index].label(as_sign=False) for row in rows]
+        widths.append(max(map(len, [column.title, *labels])) + 1)
+    use_signs = id_width + _STANDING_WIDTH + sum(widths) + _LEAST_CLAIM_WIDTH > width
+    if use_signs:
+        widths = [max(len(column.title), 2) + 1 for column in columns]
+    claim_width = max(width - id_width - _STANDING_WIDTH - sum(widths) - 1, 10)
+
+    titles = "".join(each.title.ljust(size) for each, size in zip(columns, widths, strict=True))
+    yield Text(f"{'':{id_width}}{'Standing':{_STANDING_WIDTH}}{titles} Point", "bold")
+    for trail, row in zip(trails, rows, strict=True):
+        line = Text(trail.point.id.ljust(id_width))
+        line.append(trail.standing.ljust(_STANDING_WIDTH), _STYLES.get(trail.standing))
+        for cell, size in zip(row, widths, strict=True):
+            line.append(cell.label(use_signs).ljust(size), _STYLES.get(cell.word))
+        yield line.append(" " + _fitted(trail.point.claim, claim_width))
+    if use_signs:
+        yield Text(_LEGEND)
+
+
+def _columns(discussion: Discussion) -> list[_Column]:
+    columns = [_Column(letter(index), who) for index, who in enumerate(discussion.participants)]
+    users_rounds = [round_ for round_ in discussion.rounds if round_.signer.is_user]
+    if any(round_.responses or round_.points for round_ in users_rounds):
+        columns.append(_Column("you", None))
+    return columns
+
+
+def _cell(trail: Trail, column: _Column, owes: bool) -> _Cell:
+    """Someone's latest word on a point."""
+    own = [response for response in trail.responses if column.is_for(response.who)]
+    is_author = column.is_for(trail.point.author)
+    if is_author and trail.concession:
+        word = "conceded"
+    elif own:
+        word = own[-1].stance or ""
+    elif is_author:
+        word = "raised"
+    elif owes:
+        word = "owes"
+    else:
+        word = ""
+    has_changed = any(column.is_for(change.response.who) for change in trail.changes)
+    return _Cell(word, has_changed)
+
+
+def _fitted(text: str, width: int) -> str:
+    """Wide characters take two columns each."""
+    text = escape_controls(shorten(text, width * 2))
+    if cell_len(text) <= width:
+        return text
+    return set_cell_size(text, width - 1).rstrip() + "…"
