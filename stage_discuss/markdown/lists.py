@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stage_discuss.markdown.text import dedent, join_lines
+from stage_discuss.markdown.text import dedent, join_lines, one_line
 
 # Markdown's own markers, for use inside a larger pattern.
 MARKER = r"(?:[-*+]|\d{1,9}[.)]) "
@@ -67,6 +67,11 @@ def item_text(lines: Sequence[str]) -> str:
     width = found.end() if found else 0
     first = lines[0][width:].strip()
     return join_lines([first, *(dedent(line, width) for line in lines[1:])])
+
+
+def run_on(text: str) -> str:
+    """A text as one line. Bullets go, because there they would read as stray dashes."""
+    return one_line(" ".join(map(without_bullet, text.split("\n"))))
 
 
 def list_item(text: str, bullet: str = "-") -> str:

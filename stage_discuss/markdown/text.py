@@ -73,7 +73,17 @@ def shorten(text: str, width: int) -> str:
     line = one_line(text[: width * 8].replace("**", ""))
     if len(line) <= width:
         return line
-    return line[: width - 1].rstrip() + "…"
+    return with_ellipsis(line, width - 1)
+
+
+def with_ellipsis(line: str, length: int) -> str:
+    """The start of a line and `…`. It stops after a word, and not at a dash or a list's number."""
+    start = line[:length]
+    last_space = start.rfind(" ")
+    splits_a_word = line[length : length + 1].strip()
+    if splits_a_word and last_space > length * 0.6:
+        start = start[:last_space]
+    return re.sub(rf"(?: (?:[{DASHES}*]|\(?\d\d?[.)]|\([a-z]\)))+$", "", start.rstrip()) + "…"
 
 
 def digest(data: str | bytes) -> str:

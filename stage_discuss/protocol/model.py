@@ -1,10 +1,10 @@
 """The parts of a discussion. Lines count from 0, and `end` is the line past the last."""
 
 import datetime
-import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from stage_discuss.protocol.claims import summary
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.vocabulary import SectionKind
 
@@ -12,8 +12,6 @@ Stance = Literal["agree", "refute", "hold", "mixed", "withdraw", "maintain"]
 ResponseFault = Literal["unknown-point", "no-verb", "not-author", "no-reason", "contradiction"]
 EntryKind = Literal["point", "response"]
 EntryForm = Literal["item", "line", "row", "heading"]
-
-_CLAIM_END = r"(?<=[^.]{12}[.!?])\**\s+(?=[A-Z`])|\s(?:[—–-] )?\**[Ee]vidence\**[:：]|\n\n"
 
 
 def id_list(numbers: Iterable[int]) -> str:
@@ -96,7 +94,7 @@ class Point(NamedTuple):
     @property
     def claim(self) -> str:
         """Its first sentence, without the evidence."""
-        return re.split(_CLAIM_END, self.text[:1000])[0]
+        return summary(self.text)
 
 
 class Response(NamedTuple):

@@ -31,6 +31,10 @@ class Trail(NamedTuple):
         return self.standing in _OPEN
 
     @property
+    def is_dropped(self) -> bool:
+        return self.standing in ("conceded", "rejected")
+
+    @property
     def statements(self) -> list[Point | Response]:
         return [self.point, *self.responses]
 

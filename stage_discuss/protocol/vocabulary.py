@@ -18,6 +18,9 @@ VERBS: dict[str, Verb] = {
     "maintain": "maintain", "maintained": "maintain",
 }  # fmt: skip
 
+# The reason that the tool writes for a ruling without a message.
+BARE_RULING = "the user's ruling."
+
 # The rest are alternatives of a regular expression.
 
 # The forms that count as a second verb, later in a stance phrase.
@@ -64,6 +67,16 @@ SECTION_TITLES: dict[SectionKind, str] = {
     "questions": r"(my |open |new |further |remaining |follow-up )?questions?\b.*",
     "context": r"context",
 }
+
+# The start of the title of a section whose every item is a question to the user.
+USER_QUESTIONS_TITLE = r"(?:[\w -]*questions? (?:for|to) (?:the )?user|for the user$)\b"
+
+# With a colon, these make any item a question to the user.
+TO_THE_USER = "(?:questions? )?(?:for|to) (?:the )?user|user"
+
+# A point that starts with one of these and an ID is that point's successor.
+REPLACES = "replaces|amends|supersedes"
+REPLACING = "replacing|amending|superseding"
 
 # A line without `#` is a section's title only when it can be nothing else.
 BARE_SECTION = (

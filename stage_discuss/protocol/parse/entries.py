@@ -7,15 +7,15 @@ from typing import NamedTuple
 from stage_discuss import limits
 from stage_discuss.markdown.blocks import Block
 from stage_discuss.markdown.lists import is_numbered, item_text
-from stage_discuss.markdown.text import join_lines, strip_emphasis
+from stage_discuss.markdown.text import join_lines
 from stage_discuss.protocol.model import Entry, EntryForm, EntryKind, LeadingIds, Section
 from stage_discuss.protocol.parse.classify import EntryClassifier
 from stage_discuss.protocol.parse.ids import read_leading_ids
+from stage_discuss.protocol.parse.questions import has_user_label, says_nothing
 from stage_discuss.protocol.parse.segments import Segment, split_block
 from stage_discuss.protocol.parse.verdicts import read_verdict, starts_with_verb
-from stage_discuss.protocol.vocabulary import NOTHING, SectionKind
+from stage_discuss.protocol.vocabulary import SectionKind
 
-_NOTHING = re.compile(rf"\W*+(?:{NOTHING})?\W*+(?:\. .*)?", re.IGNORECASE)
 _MOST_LINES_BEFORE_A_REASON = 20
 
 
@@ -108,10 +108,6 @@ def _is_blank_or_quote(line: str) -> bool:
     return not line.strip() or line.lstrip().startswith(">")
 
 
-def _says_nothing(text: str) -> bool:
-    return _NOTHING.fullmatch(strip_emphasis(text)) is not None
-
-
 class _EntryReader:
     def __init__(
         self, lines: Sequence[str], sections: Sequence[Section], earlier_ids: Container[int]
@@ -150,7 +146,7 @@ class _EntryReader:
         elif block.kind == "rule":
             self.current = None
         elif section == "questions":
-            if not _says_nothing(item_text(self.lines[block.start : block.end])):
+            if not says_nothing(item_text(self.lines[block.start : block.end])):
                 self.has_questions = True
         elif section != "answers":
             for segment in split_block(self.lines, block):
@@ -178,7 +174,10 @@ class _EntryReader:
         elif self.current and self.current.is_continued_by(segment, self.lines):
             self.current.more_lines += self.lines[self.current.end : segment.end]
             self.current.end = segment.end
-        elif section == "points" and segment.form == "item" and not _says_nothing(segment.text):
+        elif has_user_label(segment.text):
+            self.has_questions = True
+            self.current = None
+        elif section == "points" and segment.form == "item" and not says_nothing(segment.text):
             self._begin(_OpenEntry("point", "item", None, segment))
         else:
             self.current = None

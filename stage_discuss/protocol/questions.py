@@ -1,0 +1,48 @@
+"""The questions that models put to the user, and the user's answers."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from stage_discuss.markdown.text import has_words, join_lines
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round
+from stage_discuss.protocol.parse.questions import read_user_questions
+from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.vocabulary import BARE_RULING
+
+
+class Question(NamedTuple):
+    round: int  # a position
+    who: Participant
+    text: str
+    answer: str  # the user's next message; empty while there is none
+
+
+@lru_cache(maxsize=2)
+def questions_to_user(discussion: Discussion) -> list[Question]:
+    questions: list[Question] = []
+    next_message = ""
+    for round_ in reversed(discussion.rounds):
+        if round_.signer.is_user:
+            next_message = user_message(round_) or next_message
+            continue
+        for text in reversed(read_user_questions(round_.text)):
+            questions.append(Question(round_.position, round_.signer, text, next_message))
+    return questions[::-1]
+
+
+def user_message(round_: Round) -> str:
+    """What the user said in a round, apart from bare rulings and new points."""
+    reasons = [each.reason for each in round_.responses if each.reason != BARE_RULING]
+    parts = [part for part in dict.fromkeys([prose_of(round_), *reasons]) if has_words(part)]
+    return "\n\n".join(parts)
+
+
+def prose_of(round_: Round) -> str:
+    """The text of a round that is neither a point, a response nor one of their headings."""
+    skipped = {round_.start, round_.seen_line}
+    skipped.update(section.start for section in round_.sections if section.kind != "other")
+    for entry in round_.entries:
+        skipped.update(range(entry.start, entry.end))
+    lines = enumerate(round_.text.split("\n"), round_.start)
+    return join_lines(line for number, line in lines if number not in skipped)
