@@ -131,9 +131,17 @@ def repair_prompt(
     heading: RoundHeading,
     faults: Sequence[Finding | str],
     *,
+    writer: Participant | None = None,
     in_file: bool = False,
 ) -> str:
-    """Ask the writer of a round to fix it. A plain string is a fault of the whole reply."""
+    """Ask the writer of a round to fix it. A plain string is a fault of the whole reply.
+
+    `writer` is needed when the heading has a mask in place of their name.
+    """
+    writer = writer or heading.who
+    own_trails = [
+        trail for trail in snapshot.discussion.open_trails if trail.point.author == writer
+    ]
     messages = []
     needs_whole_round = False
     for fault in faults:
@@ -150,6 +158,7 @@ def repair_prompt(
         heading=heading,
         number=heading.number,
         path=snapshot.name if in_file else "",
+        has_challenged_point=any(trail.challengers for trail in own_trails),
         lines_will_do=not needs_whole_round,
     )
     return escape_controls(text)
