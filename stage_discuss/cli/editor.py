@@ -6,12 +6,14 @@ from stage_discuss.errors import Refused
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.text import normalize_newlines, shorten
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.to_decide import proposed_decision
 
 _CUT_LINE = "<!-- Write your decision above this line. Nothing from here on is kept. -->"
 
 
 def edit_decision(discussion: Discussion) -> str:
-    lines = ["", "", _CUT_LINE, "", f"# {discussion.header.title}", ""]
+    """The editor opens with the settlement candidate, if there is one."""
+    lines = [proposed_decision(discussion), "", _CUT_LINE, "", f"# {discussion.header.title}", ""]
     for trail in discussion.trails.values():
         lines.append(f"- {trail.point.id} ({trail.standing}): {shorten(trail.point.text, 200)}")
     offered = escape_controls("\n".join(lines) + "\n")

@@ -37,6 +37,17 @@ class Keyboard:
         """One line; None at the end of input."""
         return self.read(question, None)
 
+    def key(self, question: str, letters: str) -> str | None:
+        """One of some letters, without Enter. Other keys do nothing. None at the end of input."""
+        console.write(sys.stderr, escape_controls(question))
+        while (piece := self._next_piece()) not in _END_OF_INPUT:
+            if len(piece) == 1 and piece in letters:
+                self._unread = self._unread.lstrip("\r\n")  # an Enter that came with it
+                _echo(f"{piece}\n")
+                return piece
+        console.err("")
+        return None
+
     def read(self, question: str, keys: Container[str] | None = ()) -> str | None:
         """One of `keys` and Enter, or a text of any length. With `keys=None`, any one line."""
         console.write(sys.stderr, escape_controls(question))

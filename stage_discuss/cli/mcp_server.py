@@ -70,6 +70,8 @@ def list_points(discussion: str = "") -> str:
         point = trail.point
         claim = shorten(point.claim, 120)
         lines.append(f"{point.id} [{wording.standing(trail)}] {point.author}: {claim}")
+    if to_decide := wording.to_decide_in_brief(parsed):
+        lines.append(f"For the user to decide: {to_decide}.")
     lines.append(wording.whose_turn(parsed))
     return "\n".join(lines)
 

@@ -19,6 +19,7 @@ def report(snapshot: Snapshot, remarks: Sequence[str] = (), *, next_step: bool =
     """Remarks, warnings about checks that could not be made, and the command to run next."""
     console.err(*remarks, *map(findings.as_text, skipped_checks(snapshot)))
     if next_step and (commands := wording.next_commands(snapshot)):
+        console.err(*wording.open_questions(snapshot.discussion))
         console.err(wording.whose_turn(snapshot.discussion), f"Next: {' or '.join(commands)}")
 
 

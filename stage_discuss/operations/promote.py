@@ -9,8 +9,10 @@ from stage_discuss.evidence.changes import changed_citations
 from stage_discuss.markdown.escaping import link
 from stage_discuss.markdown.text import has_words, normalize_newlines
 from stage_discuss.operations.preconditions import require_open, require_valid_draft
+from stage_discuss.operations.user_round import read_rulings, with_user_round
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.model import id_list
+from stage_discuss.protocol.to_decide import open_points
 from stage_discuss.records import design
 from stage_discuss.records.folder import Folder
 from stage_discuss.records.places import Place, find_place
@@ -51,11 +53,17 @@ def promote(
     work_item: str = "",
     principles: Sequence[str] = (),
     transcript: bool = False,
+    uphold: Sequence[str] = (),
+    reject: Sequence[str] = (),
+    answer: str = "",
     dry_run: bool = False,
     shown: str | None = None,
 ) -> Promotion:
-    """Write the record and settle the discussion. With `shown`, only if the record is that text."""
-    request = Request(
+    """Write the record and settle the discussion. With `shown`, only if the record is that text.
+
+    Rulings, and an answer to the models' questions, become the user's round in the same step.
+    """
+    asked = Request(
         decision=normalize_newlines(decision).strip(),
         to=Path(to) if to else None,
         title=title,
@@ -65,12 +73,21 @@ def promote(
         work_item=work_item,
         principles=principles,
         transcript=transcript,
+        answer=edits.quote_if_structure(answer) if has_words(answer) else "",
     )
-    _check_request(request)
+    _check_request(asked)
 
-    def act(snapshot: Snapshot) -> Promotion:
-        if record := _same_record(snapshot, request):
-            return Promotion(snapshot, Plan(record, "", (), record, "it is already promoted there"))
+    def act(before: Snapshot) -> Promotion:
+        rulings = read_rulings(before, {"uphold": uphold, "reject": reject})
+        request = asked._replace(uphold=rulings.get("agree", []), reject=rulings.get("refute", []))
+        if record := _same_record(before, request):
+            return Promotion(before, Plan(record, "", (), record, "it is already promoted there"))
+        require_open(before)
+        require_valid_draft(before, gaps_ok=True)
+        snapshot = before
+        if request.adds_user_round:
+            snapshot = with_user_round(before, rulings, message=request.answer)
+
         plan = _plan(snapshot, request)
         if dry_run:
             return Promotion(snapshot, plan)
@@ -80,7 +97,7 @@ def promote(
                 "that you saw. Nothing was written; run the command again."
             )
         with written(plan.writes):
-            return Promotion(transaction.save(snapshot, _settled(snapshot, plan), seal=True), plan)
+            return Promotion(transaction.save(before, _settled(snapshot, plan), seal=True), plan)
 
     path = find_discussion(file)
     if dry_run:
@@ -118,8 +135,6 @@ def _same_record(snapshot: Snapshot, request: Request) -> Path | None:
 
 
 def _plan(snapshot: Snapshot, request: Request) -> Plan:
-    require_open(snapshot)
-    require_valid_draft(snapshot, gaps_ok=True)
     place = find_place(snapshot, request)
     plan = _plan_for_place(snapshot, request, place)
     writes = list(plan.writes)
@@ -170,7 +185,7 @@ def _require_committable(path: Path) -> None:
 
 def _cautions(snapshot: Snapshot) -> list[str]:
     cautions = []
-    if still_open := [trail.point.number for trail in snapshot.discussion.open_trails]:
+    if still_open := [trail.point.number for trail in open_points(snapshot.discussion)]:
         cautions.append(f"The record lists these as still open: {id_list(still_open)}.")
     if changed := changed_citations(snapshot):
         cautions.append(f"The lines cited for {id_list(changed)} have changed since.")

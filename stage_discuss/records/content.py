@@ -12,7 +12,10 @@ from stage_discuss.markdown.text import join_lines, one_line, shorten
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.citations import has_evidence, is_unverified
 from stage_discuss.protocol.model import Response, id_list
+from stage_discuss.protocol.questions import prose_of
 from stage_discuss.protocol.standings import Trail
+from stage_discuss.protocol.succession import succession_of
+from stage_discuss.protocol.to_decide import open_points
 from stage_discuss.records.plan import Marker, Request, relative
 from stage_discuss.records.prose import Prose, inline
 from stage_discuss.store.repository import head_commit
@@ -61,6 +64,13 @@ class Content:
         self.user = current_user(snapshot.workspace).name
         signers = dict.fromkeys(round_.signer for round_ in self.discussion.rounds)
         self.models = [str(who) for who in signers if not who.is_user]
+        self.succession = succession_of(self.discussion)
+        # An outdated point is set out under its successor, and has no outcome of its own.
+        self.current_trails = [
+            trail
+            for trail in self.discussion.trails.values()
+            if not self.succession.is_outdated(trail)
+        ]
         self.transcript: Path | None = None
         self.links: list[str] = []  # lines such as `Supersedes …`, when the form has no place
 
@@ -69,11 +79,7 @@ class Content:
         return filenames.slug(self.request.title or filenames.topic_of(self.snapshot.path.name))
 
     def _trails(self, *standings: str) -> list[Trail]:
-        return [
-            trail
-            for trail in self.snapshot.discussion.trails.values()
-            if trail.standing in standings
-        ]
+        return [trail for trail in self.current_trails if trail.standing in standings]
 
     def _list(self, items: Iterable[str], gap: str = "\n") -> str:
         return gap.join(list_item(item, self.prose.bullet) for item in items)
@@ -101,8 +107,9 @@ class Content:
     def outcome(self) -> str:
         """How the points ended, at a glance."""
         groups: dict[str, list[int]] = {}
-        for number, trail in self.snapshot.discussion.trails.items():
-            groups.setdefault("open" if trail.is_open else trail.standing, []).append(number)
+        for trail in self.current_trails:
+            group = "open" if trail.is_open else trail.standing
+            groups.setdefault(group, []).append(trail.point.number)
         lines = [
             f"{label}: {id_list(groups[key])}" for key, label in _GLANCE.items() if key in groups
         ]
@@ -135,7 +142,7 @@ class Content:
             for r in (trail.challengers if trail.standing == "upheld" else trail.supporters)
             if not r.who.is_user and not trail.concession
         ]
-        parts = [self._points(self.snapshot.discussion.open_trails), *overruled]
+        parts = [self._points(open_points(self.discussion)), *overruled]
         return "\n\n".join(filter(None, parts)) or "No point was left open."
 
     def options(self) -> str:
@@ -156,10 +163,15 @@ class Content:
         point, standing = trail.point, _STANDINGS[trail.standing]
         if trail.standing == "agreed" and trail.was_challenged:
             standing = "agreed after a challenge, so read it with the exchange"
+        if self.succession.is_outdated(trail):
+            standing = f"replaced by P{self.succession.current_version[point.number]}"
         origin = f"{inline(str(point.author))}, {self._round(point.round)}"
         claim = _joined(f"**{point.id}** ({standing}; {origin}):", self.prose.block(point.text))
         exchange = "\n\n".join(self._response(trail, response) for response in trail.responses)
-        return f"{claim}\n\n{as_quote(exchange)}" if exchange else claim
+        earlier = filter(
+            self.succession.is_outdated, self.succession.earlier_versions(point.number)
+        )
+        return "\n\n".join(filter(None, [claim, as_quote(exchange), self._points(list(earlier))]))
 
     def _response(self, trail: Trail, response: Response) -> str:
         conceding = ", conceding" if response is trail.concession else ""
@@ -204,8 +216,8 @@ class Content:
     def _rounds(self) -> Iterator[str]:
         for round_ in self.discussion.rounds:
             line = f"Round {round_.number}: {inline(str(round_.signer))}, {round_.date}"
-            if round_.signer.is_user and not round_.entries:
-                line += f"\n\n{as_quote(self.prose.block(self.discussion.body(round_)))}\n"
+            if round_.signer.is_user and (message := prose_of(round_)):
+                line += f"\n\n{as_quote(self.prose.block(message))}\n"
             yield line
 
     def _exhibits(self) -> Iterator[str]:

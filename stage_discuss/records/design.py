@@ -9,6 +9,7 @@ from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.text import split_lines
 from stage_discuss.records import rst
 from stage_discuss.records.content import HEADINGS, Content
+from stage_discuss.records.decision import anchor_of
 from stage_discuss.records.plan import Plan, Request, created, edited
 from stage_discuss.store import files, resources
 from stage_discuss.store.snapshot import Snapshot
@@ -44,7 +45,7 @@ def plan(snapshot: Snapshot, request: Request, path: Path) -> Plan:
         writes = edited(
             path, lambda old: apply_edits(old, [Edit(len(lines), len(lines), gap + text)])
         )
-    anchor = re.sub(r"[^\w -]", "", text.partition("\n")[0].lstrip("# ").lower()).replace(" ", "-")
+    anchor = anchor_of(text.partition("\n")[0].lstrip("# "))
     return Plan(path, text, writes, transcript, anchor=anchor)
 
 

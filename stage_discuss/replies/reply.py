@@ -80,11 +80,10 @@ class ReplyReader:
         """Ask again, when nothing of the reply could be used."""
         who = self.expected[0] if len(self.expected) == 1 else Participant("Name", "host")
         sent = self.pending.get(who)
-        if sent and sent.anonymous:
-            who = masks_for(self.discussion, who)[who]
+        signer = masks_for(self.discussion, who)[who] if sent and sent.anonymous else who
         number = sent.round if sent else self.discussion.next_round
         return prompts.repair_prompt(
-            self.snapshot, RoundHeading(number, who, datetime.date.today()), [fault]
+            self.snapshot, RoundHeading(number, signer, datetime.date.today()), [fault], writer=who
         )
 
     def _paste(self) -> Paste:

@@ -6,6 +6,7 @@ from stage_discuss.markdown.text import shorten
 from stage_discuss.protocol.citations import has_evidence, is_unverified
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Entry, Round
+from stage_discuss.protocol.parse.labels import read_label
 from stage_discuss.protocol.similarity import find_restatements
 from stage_discuss.rules.context import RuleContext
 from stage_discuss.rules.rule import Fault, TextRule
@@ -75,7 +76,7 @@ class MissingEvidence(TextRule):
 
 
 class RestatedPoint(TextRule):
-    """A new point has nearly the same words as an earlier one.
+    """A new point has nearly the same words as an earlier one, and does not say it replaces it.
 
     Bad:
         ### New points
@@ -92,6 +93,8 @@ class RestatedPoint(TextRule):
         discussion = context.discussion
         new = {point.number for round_ in context.rounds_to_warn_about for point in round_.points}
         for point, earlier in find_restatements(list(discussion.points.values()), new):
+            if earlier.number in read_label(point.text).replaces:
+                continue  # an amendment is meant to be close to what it replaces
             seen = discussion.rounds[point.round - 1].seen
             if earlier.round <= seen or earlier.round == point.round:
                 problem = f"{point.id} says the same as {earlier.id}."

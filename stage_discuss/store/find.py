@@ -59,14 +59,49 @@ def all_discussions(workspace: Workspace) -> list[Found]:
     return [found for folder in workspace.folders for found in discussions_in(folder)]
 
 
-def find_discussion(file: FileArgument, *, deleted_ok: bool = False) -> Path:
-    """`file` is a path or a unique part of a topic. Left out, it is the only open discussion."""
+def find_discussion(
+    file: FileArgument, *, deleted_ok: bool = False, any_file: bool = False
+) -> Path:
+    """`file` is a path or a unique part of a topic. Left out, it is the only open discussion.
+
+    With `any_file`, a path need not lead to something that looks like a discussion.
+    """
     workspace = Workspace()
     if not file:
         return _only_open(workspace)
-    return _by_path(workspace, Path(file), deleted_ok) or _by_topic(
-        workspace, str(file), deleted_ok
+    path = _by_path(workspace, Path(file), deleted_ok)
+    if path is None:
+        return _by_topic(workspace, str(file), deleted_ok)
+    if not any_file:
+        _require_discussion(workspace, path)
+    return path
+
+
+def _require_discussion(workspace: Workspace, path: Path) -> None:
+    if filenames.ends_in_date(path.name) or os.path.exists(log_path(path)):
+        return
+    name = workspace.name(path)
+    if os.path.lexists(path) and _looks_like_discussion(path, files.read_bytes(path)):
+        return
+    # A tracked discussion may have been wiped.
+    committed = git.read_blobs(workspace.root, "HEAD", [name]) if workspace.is_git else {}
+    if name in committed and _looks_like_discussion(path, committed[name]):
+        return
+    raise DiscussError(
+        f"{name} is not a discussion: it has no discussion's header and no round. "
+        "`discuss status` lists the discussions here."
     )
+
+
+def _looks_like_discussion(path: Path, content: bytes) -> bool:
+    """Even one with errors, which the command will then report."""
+    with files.errors_at(path):
+        discussion = parse(files.decode(content, path).text)
+    header = discussion.header
+    has_rounds = bool(discussion.rounds or discussion.blank)
+    if header.all("status") and (has_rounds or header.all("participants")):
+        return True
+    return has_rounds and path.suffix.lower() == ".md"  # in code, `# Round 1` is a comment
 
 
 def _only_open(workspace: Workspace) -> Path:

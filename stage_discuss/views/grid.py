@@ -10,11 +10,12 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.markdown.text import shorten
+from stage_discuss.markdown.text import shorten, with_ellipsis
 from stage_discuss.prompts.anonymous import letter
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.standings import Trail
+from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.turns import next_turn
 
 _STYLES = {
@@ -69,6 +70,7 @@ def grid_lines(discussion: Discussion, trails: Sequence[Trail], width: int) -> I
         widths = [max(len(column.title), 2) + 1 for column in columns]
     claim_width = max(width - id_width - _STANDING_WIDTH - sum(widths) - 1, 10)
 
+    current_version = succession_of(discussion).current_version
     titles = "".join(each.title.ljust(size) for each, size in zip(columns, widths, strict=True))
     yield Text(f"{'':{id_width}}{'Standing':{_STANDING_WIDTH}}{titles} Point", "bold")
     for trail, row in zip(trails, rows, strict=True):
@@ -76,7 +78,10 @@ def grid_lines(discussion: Discussion, trails: Sequence[Trail], width: int) -> I
         line.append(trail.standing.ljust(_STANDING_WIDTH), _STYLES.get(trail.standing))
         for cell, size in zip(row, widths, strict=True):
             line.append(cell.label(use_signs).ljust(size), _STYLES.get(cell.word))
-        yield line.append(" " + _fitted(trail.point.claim, claim_width))
+        claim = trail.point.claim
+        if successor := current_version.get(trail.point.number):
+            claim = f"(now P{successor}) {claim}"
+        yield line.append(" " + _fitted(claim, claim_width))
     if use_signs:
         yield Text(_LEGEND)
 
@@ -112,4 +117,4 @@ def _fitted(text: str, width: int) -> str:
     text = escape_controls(shorten(text, width * 2))
     if cell_len(text) <= width:
         return text
-    return set_cell_size(text, width - 1).rstrip() + "…"
+    return with_ellipsis(text, len(set_cell_size(text, width - 1).rstrip()))

@@ -9,7 +9,10 @@ from stage_discuss.operations.listing import list_discussions
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Response, Round
 from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.questions import Question, questions_to_user
 from stage_discuss.protocol.standings import Trail
+from stage_discuss.protocol.succession import succession_of
+from stage_discuss.protocol.to_decide import left_to_decide
 from stage_discuss.protocol.turns import next_turn
 from stage_discuss.store.find import FileArgument
 from stage_discuss.store.snapshot import Snapshot
@@ -76,6 +79,8 @@ def _discussion(snapshot: Snapshot) -> Data:
             for number, trail in discussion.trails.items()
         ],
         "next": _next_turn(discussion),
+        "questions": [_question(discussion, each) for each in questions_to_user(discussion)],
+        "to_decide": [item.trail.point.id for item in left_to_decide(discussion).points],
     }
 
 
@@ -91,10 +96,16 @@ def _round(round_: Round) -> Data:
 
 
 def _point(discussion: Discussion, trail: Trail, changed_evidence: list[str]) -> Data:
+    number = trail.point.number
+    succession = succession_of(discussion)
+    successor = succession.replaced_by.get(number)
     return {
         "id": trail.point.id,
         "round": discussion.number_of(trail.point.round),
         "text": trail.point.text,
+        "kind": succession.kind[number],
+        "replaces": [f"P{old}" for old in succession.replaces[number]],
+        "replaced_by": None if successor is None else f"P{successor}",
         "standing": trail.standing,
         "stalled": trail.is_stalled,
         "changed_evidence": changed_evidence,
@@ -112,6 +123,14 @@ def _response(discussion: Discussion, response: Response) -> Data:
     if is_more_than_the_verb:
         data["phrase"] = response.phrase
     return data
+
+
+def _question(discussion: Discussion, question: Question) -> Data:
+    return {
+        "round": discussion.number_of(question.round),
+        "text": question.text,
+        "answered": bool(question.answer),
+    }
 
 
 def _next_turn(discussion: Discussion) -> Data | None:

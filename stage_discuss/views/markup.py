@@ -11,6 +11,9 @@ from markupsafe import Markup, escape
 from stage_discuss.markdown.cost import renders_quickly
 from stage_discuss.markdown.escaping import escape_controls
 
+# Only ASCII ends an ID: in Korean a particle follows it directly, and Chinese has no spaces.
+_POINT_MENTION = r"(?a)\bP(\d{1,9})[a-z]?\b"
+
 
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
@@ -43,7 +46,7 @@ class Renderer:
         html = str(escape(tokens[index].content))
         if self.in_link:
             return html
-        return re.sub(r"\bP(\d{1,9})[a-z]?\b", self._point_link, html)
+        return re.sub(_POINT_MENTION, self._point_link, html)
 
     def _point_link(self, mention: re.Match[str]) -> str:
         number = int(mention[1])

@@ -20,11 +20,16 @@ from stage_discuss.evidence.excerpts import (
 )
 from stage_discuss.evidence.references import references_of
 from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import plural, shorten
 from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.header import first_link
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.standings import Trail
+from stage_discuss.protocol.succession import succession_of
+from stage_discuss.protocol.to_decide import left_to_decide, open_points
+from stage_discuss.protocol.vocabulary import BARE_RULING
+from stage_discuss.records.decision import recorded_decision
 from stage_discuss.records.plan import relative
 from stage_discuss.store import files
 from stage_discuss.store.find import Found, discussions_in
@@ -32,12 +37,12 @@ from stage_discuss.store.resources import TEMPLATES
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.sources import Sources
 from stage_discuss.store.workspace import linked_path
-from stage_discuss.views import wording
+from stage_discuss.views import sides, wording
 from stage_discuss.views.markup import Renderer
 
 _SIGNS = {
     "raised": "●", "agree": "✓", "refute": "✕", "hold": "?", "mixed": "±",
-    "maintain": "!", "withdraw": "↩", "concede": "↩",
+    "defend": "!", "withdraw": "↩", "concede": "↩", "uphold": "§", "reject": "§",
 }  # fmt: skip
 _WIDEST_CELL = 1000  # HTML ignores a larger colspan
 
@@ -74,13 +79,17 @@ class Article:
         self.signer_key = {who: index for index, who in enumerate(self.signers)}
         self.references = references_of(snapshot)
         self.sources = Sources(snapshot.workspace, snapshot.path)
+        self.succession = succession_of(self.discussion)
+        self.to_decide = left_to_decide(self.discussion)
+        self.left_open = open_points(self.discussion)
+
+    def decision(self) -> str:
+        return recorded_decision(self.snapshot)
 
     def cells(self, trail: Trail) -> Iterator[Cell]:
         """A point's row in the map."""
         changed_in = {change.response.round for change in trail.changes}
-        word_at: dict[int, str] = {each.round: each.stance or "" for each in trail.responses}
-        if trail.concession:
-            word_at[trail.concession.round] = "concede"
+        word_at = {each.round: sides.meaning(trail, each) for each in trail.responses}
         word_at[trail.point.round] = "raised"
 
         rounds = self.discussion.rounds
@@ -168,6 +177,8 @@ def render_page(snapshots: Sequence[Snapshot], page_folder: Path) -> str:
         .render(
             articles=articles,
             wording=wording,
+            sides=sides,
+            bare_ruling=BARE_RULING,
             signs=_SIGNS,
             style=Markup(files.read_text(folder / "style.css").text),
             script=Markup(script),
@@ -186,7 +197,7 @@ def _environment(folder: Path) -> Environment:
         lstrip_blocks=True,
         finalize=_without_controls,
     )
-    environment.filters |= {"shorten": shorten, "plural": plural}
+    environment.filters |= {"shorten": shorten, "run_on": run_on, "plural": plural}
     return environment
 
 

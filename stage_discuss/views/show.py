@@ -6,8 +6,10 @@ from textwrap import indent
 from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.changes import changed_citations
 from stage_discuss.markdown.text import plural
+from stage_discuss.protocol.succession import succession_of
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.views.sides import meaning
 from stage_discuss.views.wording import byline, standing
 
 
@@ -39,14 +41,19 @@ def _point_text(snapshot: Snapshot, number: int) -> str:
         raise DiscussError(f"{snapshot.name} has no P{number}; `{status}` lists its points")
 
     point = trail.point
+    title = f"{point.id}: {standing(trail)}"
+    if successor := succession_of(discussion).replaced_by.get(number):
+        title += f", replaced by P{successor}"
     parts = [
-        f"{point.id}: {standing(trail)}",
+        title,
         f"{byline(discussion, point)} — raised it\n{indent(point.text, '    ')}",
     ]
     for response in trail.responses:
         title = f"{byline(discussion, response)} — {response.stance}"
         if response is trail.concession:
             title += ", giving it up"
+        elif meaning(trail, response) == "defend":
+            title += ", defending it"
         parts.append(f"{title}\n{indent(response.text, '    ')}")
     if changed := changed_citations(snapshot).get(number):
         parts.append(f"Changed since cited: {', '.join(changed)}")

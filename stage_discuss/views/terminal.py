@@ -11,9 +11,11 @@ from stage_discuss.markdown.text import one_line, plural, shorten
 from stage_discuss.operations.listing import matching_points
 from stage_discuss.prompts.anonymous import letter
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.to_decide import left_to_decide
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import wording
 from stage_discuss.views.grid import grid_lines
+from stage_discuss.views.to_decide import HEADING, DecisionPrinter
 
 
 def print_discussion(
@@ -41,6 +43,10 @@ def print_discussion(
     if changes := list(wording.position_changes(discussion)):
         console.print("\n* Changed position:")
         _print_indented(console, changes)
+    to_decide = left_to_decide(discussion)
+    if only is None and not to_decide.is_empty:
+        console.print(Text(f"\n{HEADING}\n", "bold"))
+        console.out(DecisionPrinter(discussion).whole_list(to_decide), highlight=False)
 
     console.print()
     for line in [*wording.cautions(snapshot), wording.whose_turn(discussion)]:
@@ -59,6 +65,8 @@ def print_list(console: Console, snapshots: Sequence[Snapshot], search: str = ""
             for number in matching_points(discussion, search):
                 trail = discussion.trails[number]
                 lines.append(f"P{number} ({trail.standing}): {shorten(trail.point.text, 130)}")
+        if to_decide := wording.to_decide_in_brief(discussion):
+            lines.append(f"{HEADING} {to_decide}.")
         console.print(_plain(snapshot.name, "bold"), soft_wrap=True)
         _print_indented(console, [*lines, wording.whose_turn(discussion)])
         console.print()

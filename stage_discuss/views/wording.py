@@ -1,18 +1,30 @@
 """Where a discussion stands, in plain sentences that every screen shares."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from textwrap import fill
+from collections.abc import Iterator
 
 from stage_discuss.evidence.changes import changed_citations
 from stage_discuss.markdown.text import one_line, plural, shorten
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Point, Response, id_list
-from stage_discuss.protocol.standings import Trail
+from stage_discuss.protocol.questions import questions_to_user
+from stage_discuss.protocol.standings import Standing, Trail
+from stage_discuss.protocol.succession import succession_of
+from stage_discuss.protocol.to_decide import left_to_decide, open_points
 from stage_discuss.protocol.turns import next_turn
 from stage_discuss.rules.registry import RULES
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
+
+STANDINGS: dict[Standing, str] = {
+    "agreed": "All the others agree. That does not make it verified.",
+    "waiting": "Someone has not answered it yet.",
+    "held": "Someone is undecided, or agrees only in part.",
+    "disputed": "Someone refutes it.",
+    "conceded": "Its author gave it up.",
+    "upheld": "The user ruled for it.",
+    "rejected": "The user ruled against it.",
+}
 
 
 def standing(trail: Trail) -> str:
@@ -35,7 +47,7 @@ def whose_turn(discussion: Discussion) -> str:
 
     turn = next_turn(discussion)
     if turn is None:
-        if still_open := id_list(trail.point.number for trail in discussion.open_trails):
+        if still_open := id_list(trail.point.number for trail in open_points(discussion)):
             return f"Your turn: nobody owes an answer, and these stay open: {still_open}."
         return "Your turn: nobody owes an answer, and nothing is open."
     sentence = f"Round {turn.round} goes to {turn.who or 'someone not yet listed'}"
@@ -44,16 +56,38 @@ def whose_turn(discussion: Discussion) -> str:
     return sentence + "."
 
 
+def to_decide_in_brief(discussion: Discussion) -> str:
+    """The list of what is left to decide, in one line; empty when nothing is."""
+    questions, points = left_to_decide(discussion)
+    parts = [item.trail.point.id for item in points]
+    if questions:
+        parts.insert(0, plural(len(questions), "question"))
+    return ", ".join(parts)
+
+
+def open_questions(discussion: Discussion) -> Iterator[str]:
+    for question in questions_to_user(discussion):
+        if not question.answer:
+            yield f"{question.who} asks you: {one_line(question.text)}"
+
+
 def next_commands(snapshot: Snapshot) -> list[str]:
     lint = snapshot.lint
     if lint.violations or any(not RULES[error.rule].forceable for error in lint.errors):
         return [command_line(snapshot, "lint")]
     if not snapshot.discussion.is_open:
         return []
+    commands = _commands_for_turn(snapshot)
+    if any(not question.answer for question in questions_to_user(snapshot.discussion)):
+        commands.insert(0, command_line(snapshot, "note", '-m "your answer"'))
+    return commands
+
+
+def _commands_for_turn(snapshot: Snapshot) -> list[str]:
     turn = next_turn(snapshot.discussion)
     if turn is None:
         return [
-            command_line(snapshot, "promote", '--decision "…"'),
+            command_line(snapshot, "promote"),
             command_line(snapshot, "close"),
         ]
     if turn.who is None:
@@ -62,15 +96,20 @@ def next_commands(snapshot: Snapshot) -> list[str]:
 
 
 def position_changes(discussion: Discussion) -> Iterator[str]:
-    for trail in discussion.trails.values():
+    current_version = succession_of(discussion).current_version
+    for number, trail in discussion.trails.items():
         for before, response in trail.changes:
-            change = f"went from {before} to {response.stance} on" if before else "gave up"
-            number = discussion.number_of(response.round)
-            yield f"{response.who} {change} {trail.point.id} in Round {number}"
+            if before:
+                change = f"went from {before} to {response.stance} on P{number}"
+            elif number in current_version:
+                change = f"gave up P{number}, which P{current_version[number]} replaces,"
+            else:
+                change = f"gave up P{number}"
+            yield f"{response.who} {change} in Round {discussion.number_of(response.round)}"
 
 
 def cautions(snapshot: Snapshot) -> Iterator[str]:
-    open_trails = snapshot.discussion.open_trails
+    open_trails = open_points(snapshot.discussion)
     if stalled := id_list(trail.point.number for trail in open_trails if trail.is_stalled):
         yield f"Both sides only repeat themselves on {stalled}. You can rule with `discuss note`."
     for number, citations in changed_citations(snapshot).items():
@@ -92,25 +131,3 @@ def movements(before: Discussion, after: Discussion) -> Iterator[str]:
 def byline(discussion: Discussion, statement: Point | Response) -> str:
     who = statement.author if isinstance(statement, Point) else statement.who
     return f"Round {discussion.number_of(statement.round)}, {who}"
-
-
-def both_sides(discussion: Discussion, trails: Iterable[Trail]) -> str:
-    """Each point with its evidence, and each side's latest word."""
-
-    def paragraph(label: str, statement: Point | Response) -> str:
-        return fill(
-            f"{label} ({byline(discussion, statement)}): {one_line(statement.text)}",
-            width=80,
-            initial_indent="  ",
-            subsequent_indent="    ",
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-
-    parts = []
-    for trail in trails:
-        lines = [f"{trail.point.id}: {standing(trail)}", paragraph("Claim", trail.point)]
-        lines += [paragraph("For", response) for response in trail.supporters]
-        lines += [paragraph("Against", response) for response in trail.challengers]
-        parts.append("\n".join(lines))
-    return "\n\n".join(parts)

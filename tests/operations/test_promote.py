@@ -8,7 +8,7 @@ from stage_discuss import DiscussError, promote
 
 def test_nothing_is_written_when_the_file_changed_after_the_preview(repo):
     path = discussion(OPENING, ANSWER)
-    terminal = Terminal("promote", "--decision", "Go.")
+    terminal = Terminal("promote", "--decision", "Go.", "--reject", "P2")
     terminal.expect("[y/N]")
     edit(path, "# Cache", "# Sessions")
     changed = path.read_bytes()

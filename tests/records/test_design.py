@@ -31,7 +31,7 @@ def test_the_corpus_record_stands_alone(repo):
     homes = {
         "Why": (1, 2, 3, 5, 9, 10),
         "Rejected, and why": (6, 7, 8),
-        "Dissent and open points": (4, 11, 12, 13, 14),
+        "Dissent and open points": (4, 12, 13, 14),
     }
     for heading, numbers in homes.items():
         assert [n for n in range(1, 15) if f"\n- **P{n}** (" in parts[heading]] == list(numbers)
@@ -167,6 +167,8 @@ def test_it_asks_before_it_writes(repo, monkeypatch):
     for answer, code in (("n", 1), ("y", 0)):
         assert not Path("DESIGN.md").exists()
         terminal = Terminal("promote")
+        terminal.expect("P1? u uphold")
+        terminal.send("o")
         assert "**Decided:** Edited." in terminal.expect("[y/N]")
         terminal.send(f"{answer}\n")
         assert terminal.finish() == code

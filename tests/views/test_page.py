@@ -44,7 +44,7 @@ def rows(page):
 def test_the_map_and_the_filters(view):
     corpus("load")
     page = view()
-    assert page.locator(".awaits li a").all_inner_texts() == ["P4", "P11"]
+    assert page.locator(".awaits h3 > a").all_inner_texts() == ["P14", "P4", "P12", "P13"]
     cells = page.locator(".map tbody tr").nth(7).locator("td").all_inner_texts()
     assert cells == ["● raised", "✕ refute", "↩ concede\nchanged position"]
     page.get_by_label("Standing").select_option("conceded")
@@ -62,10 +62,56 @@ def test_choosing_a_point_shows_both_sides_and_the_cited_lines(view, scripts):
     page = view(java_script_enabled=scripts)
     expect(page.locator("#P2")).to_be_hidden()
     page.locator("#R2").get_by_role("link", name="P2").press("Enter")
-    for_, against = page.locator("#P2 .sides > div").all()
+    for_, against = page.locator("#P2 .said").all()
     expect(against).to_contain_text("billing reads it")
-    assert for_.bounding_box()["y"] == against.bounding_box()["y"]
+    assert for_.bounding_box()["x"] < against.bounding_box()["x"]
     expect(page.locator("#P2 pre")).to_have_text("2: two")
+
+
+def test_it_opens_with_both_sides_of_what_is_to_decide(view):
+    discussion(OPENING, f"{ANSWER}\n- For the user: how often?", "A:- P2 refute: that is rare.")
+    first = view().locator("article section").first
+    for words in ("how often?", "billing reads it", "that is rare", "defend"):
+        expect(first.get_by_text(words)).to_be_visible()
+
+
+def test_back_restores_the_filters_and_the_focus(view):
+    corpus("load")
+    page = view()
+    page.get_by_label("Standing").select_option("conceded")
+    link = page.locator(".map tbody tr:visible th a").nth(1)
+    link.press("Enter")
+    expect(page.locator("#P7")).to_be_focused()
+    page.go_back()
+    expect(link).to_be_focused()
+
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.get_by_label("Standing")).to_have_value("conceded")
+    expect(page.locator(".map tbody tr:visible")).to_have_count(3)
+
+
+def test_an_id_before_a_korean_particle_is_a_link(view):
+    discussion(OPENING, f"{ANSWER}\n\n### Notes\nP1를 보세요. MP2 and P2P are no points.")
+    assert view().locator("#R2 p a[href^='#P']").all_inner_texts() == ["P1"]
+
+
+def test_a_settled_page_carries_the_decision_and_the_ruling(view):
+    discussion(OPENING, ANSWER)
+    stage_discuss.promote(None, "Version every key.", reject=["P2"])
+    page = view("cache")
+    expect(page.locator(".decision")).to_contain_text("Version every key.")
+    page.locator(".map tbody th a").nth(1).click()
+    expect(page.locator("#P2").get_by_text("Ruling")).to_be_visible()
+
+
+def test_on_a_phone_a_trail_reads_in_round_order(view):
+    discussion(OPENING, ANSWER, "A:- P2 maintain: it is rare.", "B:- P2 refute: it is not.")
+    page = view(viewport={"width": 375, "height": 700})
+    page.locator(".map tbody th a").nth(1).click()
+    boxes = [said.bounding_box() for said in page.locator("#P2 .said").all()]
+    assert len(boxes) == 4
+    assert [box["y"] for box in boxes] == sorted({box["y"] for box in boxes})
 
 
 def test_hostile_text_is_inert(view):

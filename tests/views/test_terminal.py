@@ -32,8 +32,10 @@ def test_status_shows_the_argument_at_80_columns(repo):
         "P2  conceded  conceded* refute  A short expiry is enough.",
     ]
     assert max(map(cell_len, lines)) <= 80
-    assert lines[-4:] == [
-        "  Proposer (terminal) gave up P2 in Round 3",
+    assert "  Proposer (terminal) gave up P2 in Round 3" in lines
+    assert lines[-5:] == [
+        "  For (Round 3, Proposer (terminal)): so.",
+        "  In doubt (Round 2, Critic (web chat)): hold: hm.",
         "",
         "Round 4 goes to Critic (web chat), who owes P3.",
         "Next: discuss handoff cache",

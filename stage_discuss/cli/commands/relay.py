@@ -5,6 +5,7 @@ import click
 from stage_discuss.cli import console
 from stage_discuss.cli.keyboard import keyboard
 from stage_discuss.cli.options import file_argument, prompt_options
+from stage_discuss.cli.promotion import PromotionDialog
 from stage_discuss.cli.relay import Relay
 from stage_discuss.cli.reporting import report
 from stage_discuss.errors import DiscussError
@@ -21,6 +22,7 @@ def command(file: str | None, to: str | None, **options: Any) -> None:
 
     At any turn, n writes a note, p picks another participant, c copies the prompt again and q
     stops. Without a clipboard it prints the prompt, and you paste the reply into the terminal.
+    It asks you a model's question as soon as it comes, and offers to promote at the end.
     """
     path = find_discussion(file)
     if not console.has_terminal():
@@ -28,5 +30,8 @@ def command(file: str | None, to: str | None, **options: Any) -> None:
             "relay needs a terminal; in a script, use `discuss handoff` and `discuss add`"
         )
     with keyboard() as keys:
-        Relay(path, keys, options, to).run()
-    report(transaction.read_and_record(path))
+        ending = Relay(path, keys, options, to).run()
+    if ending == "promote":
+        PromotionDialog(path, {}).run(decision=None)
+    else:
+        report(transaction.read_and_record(path))

@@ -18,11 +18,13 @@ from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.text import plural
 from stage_discuss.operations.handoff import handoff, with_mode
 from stage_discuss.operations.preconditions import require_open, require_valid_draft
+from stage_discuss.protocol.to_decide import left_to_decide
 from stage_discuss.store import transaction
 from stage_discuss.store.find import find_discussion
 from stage_discuss.store.modes import mode_of
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import wording
+from stage_discuss.views.to_decide import HEADING, DecisionPrinter
 
 _EXIT_CODES = {"failed": 1, "changed": 1, "interrupted": 130}
 
@@ -109,10 +111,10 @@ def command(
         reason, snapshot = run.go(mode)
 
     exit_code = _EXIT_CODES.get(reason, 0)
-    discussion = snapshot.discussion
-    if exit_code == 0 and discussion.open_trails and not as_json:
-        console.err("\nFor you to decide:\n")
-        console.out(wording.both_sides(discussion, discussion.open_trails))
+    to_decide = left_to_decide(snapshot.discussion)
+    if exit_code == 0 and not to_decide.is_empty and not as_json:
+        console.err(f"\n{HEADING}\n")
+        console.out(DecisionPrinter(snapshot.discussion).whole_list(to_decide))
     report(snapshot, next_step=exit_code == 0)
     sys.exit(exit_code)
 

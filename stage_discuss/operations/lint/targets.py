@@ -43,7 +43,7 @@ def find_targets(arguments: Sequence[str | Path], warnings: list[str]) -> list[T
         else:
             from stage_discuss.store.find import find_discussion
 
-            path = find_discussion(argument)
+            path = find_discussion(argument, any_file=True)  # the rules say what it lacks
             add(Workspace.of(path), [path]).named.add(path)
     return list(by_root.values())
 

@@ -1,0 +1,109 @@
+"""The list of what is left to decide, as plain text for a terminal."""
+
+import shutil
+from collections.abc import Iterator
+
+from rich.console import Console
+from rich.text import Text
+
+from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.lists import read_marker, run_on
+from stage_discuss.markdown.text import one_line, shorten
+from stage_discuss.protocol.claims import before_evidence
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Response
+from stage_discuss.protocol.participants import name_list
+from stage_discuss.protocol.questions import Question
+from stage_discuss.protocol.standings import Trail
+from stage_discuss.protocol.to_decide import PointToDecide, ToDecide
+from stage_discuss.views.sides import latest_words, meaning, own_words
+from stage_discuss.views.wording import byline, standing
+
+HEADING = "For you to decide:"
+
+_WIDEST = 100
+# In characters.
+_LONGEST_POINT = 300
+_LONGEST_RESPONSE = 160
+
+
+class DecisionPrinter:
+    def __init__(self, discussion: Discussion) -> None:
+        self.discussion = discussion
+        self.width = min(max(shutil.get_terminal_size().columns, 40), _WIDEST)
+        self._console = Console(width=self.width)
+
+    def whole_list(self, to_decide: ToDecide) -> str:
+        parts = [*map(self.question, to_decide.questions), *map(self.point, to_decide.points)]
+        return "\n\n".join(parts)
+
+    def question(self, question: Question) -> str:
+        number = self.discussion.number_of(question.round)
+        title = self._wrapped(f"Question for you (Round {number}, {question.who}):", indent=0)
+        return "\n".join([title, *self._in_full(question.text)])
+
+    def point(self, item: PointToDecide) -> str:
+        trail = item.trail
+        lines = [f"{trail.point.id}: {standing(trail)}"]
+        if item.is_candidate:
+            lines += self._in_full(trail.point.text)
+        else:
+            claim = run_on(before_evidence(trail.point.text))
+            lines.append(self._wrapped(shorten(claim, _LONGEST_POINT), hanging=0))
+        lines += map(self._wrapped, self._sides(item))
+        for old in item.replaced:
+            claim = shorten(run_on(old.point.claim), _LONGEST_RESPONSE)
+            lines.append(self._wrapped(f"Replaces {old.point.id} ({old.standing}): {claim}"))
+        return "\n".join(lines)
+
+    def _sides(self, item: PointToDecide) -> Iterator[str]:
+        trail = item.trail
+        for response in latest_words(trail, "for") + latest_words(trail, "against"):
+            words = shorten(run_on(own_words(trail, response)), _LONGEST_RESPONSE)
+            yield f"{_label(trail, response)} ({byline(self.discussion, response)}): {words}"
+        if item.not_answered_by:
+            yield f"Not answered yet by {name_list(item.not_answered_by)}."
+        elif trail.standing == "waiting":
+            yield "Nobody else is there to answer it."
+
+    def _in_full(self, text: str) -> Iterator[str]:
+        """Every word. Wrapped lines are joined, but each list item and paragraph starts anew."""
+        for indent, paragraph in _paragraphs(text):
+            marker = read_marker(paragraph)
+            yield self._wrapped(paragraph, indent + 2, hanging=marker.width if marker else 0)
+
+    def _wrapped(self, text: str, indent: int = 2, hanging: int = 2) -> str:
+        """Rich does the wrapping, because it knows how wide each character is."""
+        indent = min(indent, self.width // 2)
+        lines = Text(escape_controls(text)).wrap(self._console, self.width - indent - hanging)
+        separator = "\n" + " " * (indent + hanging)
+        return " " * indent + separator.join(line.plain.rstrip() for line in lines)
+
+
+def _label(trail: Trail, response: Response) -> str:
+    word = meaning(trail, response)
+    if word in ("agree", "defend"):
+        return "For"
+    if response.who == trail.point.author:
+        return "Its author"
+    return "Against" if word == "refute" else "In doubt"
+
+
+def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
+    """Each paragraph, list item or line of code, with its indent."""
+    lines = text.split("\n")
+    code_lines = outline(lines).code_lines
+    indent = 0
+    collected: list[str] = []
+    for number, line in enumerate(lines):
+        starts_anew = not line.strip() or read_marker(line) or line.lstrip().startswith("|")
+        if collected and (starts_anew or number in code_lines or number - 1 in code_lines):
+            yield indent, one_line(" ".join(collected))
+            collected = []
+        if line.strip():
+            if not collected:
+                indent = len(line) - len(line.lstrip())
+            collected.append(line)
+    if collected:
+        yield indent, one_line(" ".join(collected))

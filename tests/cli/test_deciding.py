@@ -1,0 +1,129 @@
+import sys
+from pathlib import Path
+
+import pytest
+from support import (
+    ANSWER,
+    OPENING,
+    Terminal,
+    checked_json,
+    corpus,
+    discuss,
+    discussion,
+    put,
+    rules_found,
+)
+
+from stage_discuss.protocol.parse.discussion import parse
+
+DISPUTED = "B:- P1 refute: a deploy flushes it.\n- P2 refute: billing reads it."
+ASKING = "### Questions for the user\n- How often do you deploy?"
+
+
+def status():
+    return checked_json(discuss("status", "--json").stdout, "status")["discussions"][0]
+
+
+def standings(path):
+    return [trail.standing for trail in parse(path.read_text()).trails.values()]
+
+
+def test_the_json_has_kinds_successors_and_the_list(repo):
+    corpus("load")
+    data = status()
+    points = {point["id"]: point for point in data["points"]}
+    assert data["to_decide"] == ["P14", "P4", "P12", "P13"]
+    assert (points["P14"]["kind"], points["P14"]["replaces"]) == ("settlement", ["P11"])
+    assert (points["P11"]["replaced_by"], points["P14"]["replaced_by"]) == ("P14", None)
+
+
+def test_rulings_alone_answer_no_question(repo):
+    discussion(OPENING, f"{ANSWER}\n\n{ASKING}")
+    discuss("note", "--refute", "P2")
+    question = {"round": 2, "text": "How often do you deploy?", "answered": False}
+    assert status()["questions"] == [question]
+    assert question["text"] in discuss("status", "cache").stdout
+    discuss("note", "-m", "Daily.")
+    assert status()["questions"] == [question | {"answered": True}]
+
+
+def test_from_a_question_through_two_rulings_to_the_record(repo, monkeypatch):
+    editor = put("editor.py", "import sys\nopen(sys.argv[1], 'w').write('Version the keys.')")
+    monkeypatch.setenv("EDITOR", f"{sys.executable} {editor}")
+    path, relay = discussion(OPENING), Terminal("relay")
+    relay.expect("q quit): ")
+    relay.send(f"{DISPUTED[2:]}\n\n{ASKING}\n.\n")
+    assert "How often do you deploy?" in relay.expect("Your answer (Enter to skip): ")
+    relay.send("Twice a day.\n")
+    relay.expect("Added your note as Round 3")
+    relay.expect("q quit): ")
+    relay.send("d\n")
+    assert "a deploy flushes it" in relay.expect("P1? u uphold")
+    relay.send("u")
+    assert "billing reads it" in relay.expect("P2? u uphold")
+    relay.send("r")
+    relay.expect("[y/N]")
+    relay.send("y\n")
+    assert relay.finish() == 0
+
+    record = Path("DESIGN.md").read_text()
+    assert standings(path) == ["upheld", "rejected"]
+    assert "Twice a day." in record
+    assert "open" not in record.lower().replace("dissent and open points", "").replace(
+        "no point was left open", ""
+    )
+    assert rules_found() == []
+
+
+def test_quitting_the_walk_writes_nothing(repo):
+    path = discussion(OPENING, DISPUTED)
+    before, terminal = path.read_bytes(), Terminal("promote", "--decision", "Go.")
+    terminal.expect("P1? u uphold")
+    terminal.send("u")
+    terminal.expect("P2? u uphold")
+    terminal.send("q")
+    assert terminal.finish() == 1
+    assert (path.read_bytes(), Path("DESIGN.md").exists()) == (before, False)
+
+
+def test_the_editor_opens_with_the_candidate(repo, monkeypatch):
+    monkeypatch.setenv("EDITOR", "true")
+    discussion("A:- P1: Settlement candidate: Do both.\n  1. Version it.\n  2. Flush it.")
+    terminal = Terminal("promote", "--uphold", "P1", "--yes")
+    assert terminal.finish() == 0
+    assert "Do both.\n\n1. Version it.\n2. Flush it." in Path("DESIGN.md").read_text()
+
+
+def test_rulings_in_a_script(repo):
+    path = discussion(OPENING, DISPUTED)
+    before = path.read_bytes()
+    command = ["promote", path, "--decision", "Go.", "--uphold", "P1", "--reject", "P2"]
+    discuss(*command, "--dry-run")
+    assert (path.read_bytes(), Path("DESIGN.md").exists()) == (before, False)
+    discuss(*command, "--yes")
+    assert standings(path) == ["upheld", "rejected"]
+    assert "already promoted" in discuss(*command, "--yes").stderr
+    assert len(parse(path.read_text()).rounds) == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "message"),
+    [
+        (["--uphold", "P9"], 1, "no such point"),
+        (["--uphold", "P1", "--reject", "P1"], 2, "two rulings"),
+        (["--uphold", "P1", "--to", ".discuss/x.md"], 1, "would be lost"),
+    ],
+)
+def test_a_refused_promotion_leaves_no_ruling(repo, options, code, message):
+    path = discussion(OPENING, DISPUTED)
+    before = path.read_bytes()
+    assert message in discuss("promote", "--decision", "Go.", "--yes", *options, code=code).stderr
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("command", [["status"], ["note", "-m", "Hi."], ["show"], ["handoff"]])
+def test_another_file_is_not_a_discussion(repo, command):
+    path = put("a.py", "# A comment\nx = 1\n")
+    arguments = [*command, "a.py", *(["P1"] if command == ["show"] else [])]
+    assert "is not a discussion" in discuss(*arguments, code=2).stderr
+    assert path.read_text() == "# A comment\nx = 1\n"
