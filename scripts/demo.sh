@@ -66,6 +66,21 @@ say "Put Round 1 back, and keep Round 3."
 show discuss restore cache
 show discuss status
 
-say "You decide."
-show discuss promote --decision "Put the build id in every cache key." --yes
+say "You decide. A model answers the prompt of 'handoff --record' with a draft; the tool checks it."
+show discuss promote --decision "Put the build id in every cache key." --from - --yes <<'DRAFT'
+# Version cache keys by build
+
+## Context
+
+Users see stale profiles after a deploy.
+
+## Reasons
+
+- A key is only the user's id, so its entry outlives a deploy. [P1]
+- With the build id in the key, a deploy needs no flush. [P3]
+
+## Alternatives
+
+- **A 60 s expiry.** Billing reads profiles, and cannot bear a stale minute. [P2]
+DRAFT
 show cat DESIGN.md

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from stage_discuss.agents.call import RunEvent, TreeChanged
 from stage_discuss.agents.config import Agent
-from stage_discuss.agents.turn import RunEvent, TreeChanged, TurnTaker
+from stage_discuss.agents.turn import TurnTaker
 from stage_discuss.markdown.text import digest
 from stage_discuss.operations.handoff import is_blind_opening
 from stage_discuss.operations.rounds import enlist, mark_as_left

@@ -1,53 +1,18 @@
 """One batch of turns: call the agents, add each reply as it comes, and ask once for a repair."""
 
-import datetime
-import re
-import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from stage_discuss.agents.call import Call, RunEvent
 from stage_discuss.agents.config import Agent
 from stage_discuss.agents.formats import Answer, total
 from stage_discuss.agents.guard import Guard
-from stage_discuss.agents.outputs import read_answer
-from stage_discuss.agents.process import Outcome, execute
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.escaping import as_code_block
 from stage_discuss.markdown.text import one_line
 from stage_discuss.operations.add import add
 from stage_discuss.operations.handoff import handoff
-from stage_discuss.store.history.events import Usage
-from stage_discuss.store.locks import output_folder
-
-RunEvent = dict[str, Any]  # one line of `run --json`
-
-
-class TreeChanged(Exception):
-    """Something wrote to the work tree while an agent ran."""
-
-
-@dataclass
-class _Call:
-    """One agent's turn, including its repair."""
-
-    agent: Agent
-    prompt: str
-    is_repair: bool = False
-    seconds: float = 0.0
-    tokens: int | None = None
-    cost: float | None = None
-    outcome: Outcome | None = None  # that of its latest process
-
-    @property
-    def usage(self) -> Usage:
-        return {"tokens": self.tokens, "cost": self.cost, "seconds": round(self.seconds, 2)}
-
-    def event(self, name: str, **details: object) -> RunEvent:
-        return {"event": name, "agent": self.agent.name, "who": str(self.agent.who), **details}
 
 
 class TurnTaker:
@@ -75,7 +40,7 @@ class TurnTaker:
         guard = Guard(self.root, self.path)
         calls = []
         for agent, prompt in zip(agents, prompts, strict=True):
-            call = _Call(agent, prompt.text)
+            call = Call(agent, prompt.text, self.path)
             calls.append(call)
             self.emit(call.event("start", includes=[*prompt.includes], warnings=[*prompt.warnings]))
 
@@ -83,13 +48,13 @@ class TurnTaker:
         with ThreadPoolExecutor(len(agents)) as pool:
             try:
                 return self._complete(
-                    calls, guard, lambda call: pool.submit(self._run, call, cancel)
+                    calls, guard, lambda call: pool.submit(call.run, self.root, cancel)
                 )
             finally:
                 cancel.set()
 
     def _complete(
-        self, calls: Sequence[_Call], guard: Guard, start: Callable[[_Call], Future[Answer]]
+        self, calls: Sequence[Call], guard: Guard, start: Callable[[Call], Future[Answer]]
     ) -> list[Agent]:
         running = {start(call): call for call in calls}
         failed = []
@@ -106,35 +71,15 @@ class TurnTaker:
                     failed.append(call.agent)
         return failed
 
-    def _run(self, call: _Call, cancel: threading.Event) -> Answer:
-        agent = call.agent
-        call.outcome = None
-        program = agent.program(self.root)
-        if program is None:
-            return Answer().failed("missing", f"{agent.command[0]} is not installed")
-        command = [program, *agent.command[1:]]
-        try:
-            call.outcome = execute(command, call.prompt, self.root, agent.timeout, cancel)
-        except (OSError, ValueError) as error:
-            return Answer().failed("missing", f"{program} cannot be started: {error}")
-        call.seconds += call.outcome.seconds
-        return read_answer(agent.output, call.outcome)
-
-    def _handle(self, call: _Call, answer: Answer, guard: Guard) -> RunEvent:
-        call.tokens = total(call.tokens, answer.tokens)
-        call.cost = total(call.cost, answer.cost)
+    def _handle(self, call: Call, answer: Answer, guard: Guard) -> RunEvent:
         self.tokens = total(self.tokens, answer.tokens)
         self.cost = total(self.cost, answer.cost)
-        if changes := guard.changes():
-            raise TreeChanged(
-                f"the work tree changed while {call.agent.name} ran: {', '.join(changes[:20])}. "
-                f"Nothing was undone, so check those. Its output is in {self._save_output(call)}."
-            )
+        call.require_no_changes(guard)
         if answer.failure:
-            return self._failure(call, answer.failure, answer.message)
+            return call.failure(answer.failure, answer.message)
         return self._add(call, answer.text)
 
-    def _add(self, call: _Call, reply: str) -> RunEvent:
+    def _add(self, call: Call, reply: str) -> RunEvent:
         try:
             added = add(self.path, reply, who=str(call.agent.who), usage=call.usage)
         except Refused as refusal:
@@ -152,27 +97,8 @@ class TurnTaker:
             remarks=list(added.remarks),
         )
 
-    def _ask_again(self, call: _Call, reply: str, why: str, repair_prompt: str = "") -> RunEvent:
+    def _ask_again(self, call: Call, reply: str, why: str, repair_prompt: str = "") -> RunEvent:
         if call.is_repair or not self.may_spend():
-            return self._failure(call, "refused", why)
-        # An agent remembers nothing, so the repair goes with the prompt and its own reply.
+            return call.failure("refused", why)
         request = repair_prompt or f"It was refused: {why}. Write your new round."
-        call.prompt = f"{call.prompt}\n\nYou replied:\n\n{as_code_block(reply)}\n\n{request}"
-        call.is_repair = True
-        return call.event("repair", message=why)
-
-    def _failure(self, call: _Call, failure: str, message: str) -> RunEvent:
-        event = call.event("failure", **call.usage, failure=failure, message=message)
-        if call.outcome:
-            event["raw"] = str(self._save_output(call))
-        return event
-
-    def _save_output(self, call: _Call) -> Path:
-        time = datetime.datetime.now().strftime("%Y%m%d-%H%M%S")
-        agent = re.sub(r"[^A-Za-z0-9_.-]", "_", call.agent.name)[:40]
-        folder = output_folder(self.path.parent)
-        descriptor, name = tempfile.mkstemp(".out", f"{time}-{agent}-", folder)
-        with open(descriptor, "wb") as file:
-            if call.outcome:
-                file.write(call.outcome.stdout + b"\n--- stderr ---\n" + call.outcome.stderr)
-        return Path(name)
+        return call.ask_again(reply, why, request)

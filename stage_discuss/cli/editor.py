@@ -27,3 +27,8 @@ def edit_decision(discussion: Discussion) -> str:
     if misplaced:
         message += ". Below the line you wrote:"
     raise Refused(message, details=misplaced)
+
+
+def edit_draft(draft: str) -> str:
+    offered = escape_controls(normalize_newlines(draft))
+    return click.edit(offered, extension=".md", require_save=False) or ""

@@ -23,6 +23,24 @@ def mode_option() -> Callable[[Command], Command]:
     )
 
 
+def record_options(record_help: str) -> Callable[[Command], Command]:
+    """`--record` and `--decision`, for `handoff` and `run`."""
+    record = click.option("--record", is_flag=True, help=record_help)
+    decision = click.option(
+        "--decision", default="", metavar="TEXT", help="With --record: what you decided."
+    )
+    return lambda command: record(decision(command))
+
+
+def refuse_together(option: str, others: dict[str, object]) -> None:
+    """`others` are options that make no sense with `option`, by their names in Python."""
+    for name, value in others.items():
+        if value:
+            raise DiscussError(
+                f"--{name.replace('_', '-')} does not go with {option}; leave it out"
+            )
+
+
 def prompt_options(command: Command) -> Command:
     """How a prompt is made, for `handoff` and `relay`."""
     options: list[Callable[[Command], Command]] = [

@@ -7,8 +7,8 @@ from typing import Self
 from rich import progress
 from rich.console import Console
 
+from stage_discuss.agents.call import RunEvent
 from stage_discuss.agents.run import StopReason
-from stage_discuss.agents.turn import RunEvent
 from stage_discuss.cli import console
 from stage_discuss.markdown.escaping import escape_controls
 
@@ -80,6 +80,9 @@ class Progress:
                 yield from (f"  {remark}" for remark in event["remarks"])
                 if self.counts_cost and event["cost"] is None:
                     yield "  Its cost is unknown, so --max-cost cannot count it."
+            case "draft":
+                yield f"{who} wrote a draft ({event['seconds']:.0f} s, {_usage(event)})"
+                yield from event["remarks"]
             case "failure":
                 yield f"{event['agent']} failed ({event['failure']}): {message}"
                 if "raw" in event:

@@ -32,6 +32,10 @@ def broken_citations(sources: Sources, citations: Iterable[Citation]) -> Iterato
             yield BrokenCitation(citation.line, problem)
 
 
+def is_broken(sources: Sources, citation: Citation) -> bool:
+    return any(broken_citations(sources, [citation]))
+
+
 def _is_missing(sources: Sources, cited: str) -> bool:
     """A path that does not resolve may still exist: it may be ignored, or match several files."""
     if cited.startswith("/") or ".." in cited or "." not in cited:

@@ -15,7 +15,7 @@ from stage_discuss.store import files, resources, transaction
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.history import recording
-from stage_discuss.store.modes import load_mode, mode_of
+from stage_discuss.store.modes import dealt_role, load_mode, mode_of
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import FOLDER, is_managed, locate
 
@@ -65,7 +65,9 @@ def handoff(
             else:
                 prompt = short_prompt(snapshot, sent, _skill_path(snapshot), own_role)
             prompts.append(prompt)
-            events.append(recording.prompt_sent(sent, prompt.text))
+            events.append(
+                recording.prompt_sent(sent, prompt.text, own_role or dealt_role(snapshot, who))
+            )
 
         if not dry_run:
             snapshot = transaction.save(before, snapshot, *events, seal=True)

@@ -1,6 +1,7 @@
 """Writing the decision record, then settling the discussion. Only the user does this."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,32 +9,22 @@ from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.changes import changed_citations
 from stage_discuss.markdown.escaping import link
 from stage_discuss.markdown.text import has_words, normalize_newlines
+from stage_discuss.operations.drafting import check_draft, take_draft
 from stage_discuss.operations.preconditions import require_open, require_valid_draft
-from stage_discuss.operations.user_round import read_rulings, with_user_round
+from stage_discuss.operations.user_round import answer_as_message, read_rulings, with_user_round
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.model import id_list
 from stage_discuss.protocol.to_decide import open_points
-from stage_discuss.records import design
-from stage_discuss.records.folder import Folder
-from stage_discuss.records.places import Place, find_place
-from stage_discuss.records.plan import (
-    STATUSES,
-    STYLES,
-    Marker,
-    Plan,
-    Request,
-    Write,
-    created,
-    relative,
-    written,
-)
-from stage_discuss.records.prose import Prose
-from stage_discuss.records.stage import Harness
+from stage_discuss.records.destination import plan_record
+from stage_discuss.records.draft.read import Draft
+from stage_discuss.records.plan import STATUSES, Changes, Marker, Plan, Request, relative, written
+from stage_discuss.records.styles import style_named
+from stage_discuss.records.transcript import transcript_text
 from stage_discuss.store import transaction
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.locks import locked
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.workspace import FOLDER, Workspace, component_of, linked_path
+from stage_discuss.store.workspace import FOLDER, Workspace, linked_path
 
 
 class Promotion(NamedTuple):
@@ -43,7 +34,7 @@ class Promotion(NamedTuple):
 
 def promote(
     file: FileArgument,
-    decision: str,
+    decision: str = "",
     *,
     to: str | Path | None = None,
     title: str = "",
@@ -52,7 +43,9 @@ def promote(
     supersedes: Sequence[str] = (),
     work_item: str = "",
     principles: Sequence[str] = (),
-    transcript: bool = False,
+    transcript: bool | None = None,
+    draft: str | None = None,
+    applies_to: Sequence[str] = (),
     uphold: Sequence[str] = (),
     reject: Sequence[str] = (),
     answer: str = "",
@@ -62,7 +55,12 @@ def promote(
     """Write the record and settle the discussion. With `shown`, only if the record is that text.
 
     Rulings, and an answer to the models' questions, become the user's round in the same step.
+    `draft` is a model's answer to the drafting prompt; `decision` wins over the one in it.
     """
+    path = find_discussion(file)
+    workspace = Workspace.of(path)
+    if transcript is None:
+        transcript = workspace.settings.table("promote").get("transcript", False)
     asked = Request(
         decision=normalize_newlines(decision).strip(),
         to=Path(to) if to else None,
@@ -72,14 +70,19 @@ def promote(
         supersedes=supersedes,
         work_item=work_item,
         principles=principles,
-        transcript=transcript,
-        answer=edits.quote_if_structure(answer) if has_words(answer) else "",
+        transcript=bool(transcript),
+        applies_to=[_from_root(workspace, pattern) for pattern in applies_to],
+        answer=answer_as_message(answer),
     )
-    _check_request(asked)
+    _check_request(asked, has_draft=draft is not None)
 
     def act(before: Snapshot) -> Promotion:
         rulings = read_rulings(before, {"uphold": uphold, "reject": reject})
         request = asked._replace(uphold=rulings.get("agree", []), reject=rulings.get("refute", []))
+        remarks: list[str] = []
+        if draft is not None:
+            parsed, remarks = take_draft(before, draft)
+            request = _with_draft(request, parsed)
         if record := _same_record(before, request):
             return Promotion(before, Plan(record, "", (), record, "it is already promoted there"))
         require_open(before)
@@ -87,8 +90,10 @@ def promote(
         snapshot = before
         if request.adds_user_round:
             snapshot = with_user_round(before, rulings, message=request.answer)
+        if request.draft:
+            remarks += check_draft(snapshot, request.draft, asked.decision)
 
-        plan = _plan(snapshot, request)
+        plan = _plan(snapshot, request, remarks)
         if dry_run:
             return Promotion(snapshot, plan)
         if shown is not None and plan.text != shown:
@@ -99,20 +104,34 @@ def promote(
         with written(plan.writes):
             return Promotion(transaction.save(before, _settled(snapshot, plan), seal=True), plan)
 
-    path = find_discussion(file)
     if dry_run:
         return act(transaction.read(path))
-    with locked(Workspace.of(path).root, "promote"):  # two discussions may want the same number
+    with locked(workspace.root, "promote"):  # two discussions may want the same number
         return transaction.change(path, act)
 
 
-def _check_request(request: Request) -> None:
-    if not has_words(request.decision):
+def _with_draft(request: Request, draft: Draft) -> Request:
+    return request._replace(draft=draft, decision=request.decision or draft.decision)
+
+
+def _from_root(workspace: Workspace, pattern: str) -> str:
+    """A path or a glob, as typed in the current folder, from the repository's root."""
+    path = Path(os.path.abspath(pattern))
+    if not path.exists() and (workspace.root / pattern).exists():
+        path = Path(os.path.normpath(workspace.root / pattern))
+    if not pattern.strip() or not path.is_relative_to(workspace.root):
+        raise DiscussError(f"--applies-to {pattern}: give a path or a glob inside the repository")
+    name = workspace.name(path)
+    return f"{name}/" if path.is_dir() else name
+
+
+def _check_request(request: Request, has_draft: bool) -> None:
+    if not has_words(request.decision) and not has_draft:
         raise DiscussError("the decision is empty; say what you decided with --decision TEXT")
     if request.status not in STATUSES:
         raise DiscussError(f"the status must be one of: {', '.join(STATUSES)}")
-    if request.style and request.style not in STYLES:
-        raise DiscussError(f"the style must be one of: {', '.join(STYLES)}")
+    if request.style:
+        style_named(request.style)
     if request.supersedes and request.status != "accepted":
         raise DiscussError(
             f"a {request.status} record cannot supersede another; "
@@ -134,42 +153,27 @@ def _same_record(snapshot: Snapshot, request: Request) -> Path | None:
     return None
 
 
-def _plan(snapshot: Snapshot, request: Request) -> Plan:
-    place = find_place(snapshot, request)
-    plan = _plan_for_place(snapshot, request, place)
+def _plan(snapshot: Snapshot, request: Request, remarks: Sequence[str]) -> Plan:
+    plan = plan_record(snapshot, request)
     writes = list(plan.writes)
     if request.transcript:
-        writes += _transcript(snapshot, plan)
+        writes += _transcript(snapshot, plan).writes
     for path in {plan.record, *(write.path for write in writes)}:
         _require_committable(path)
-    remarks = [*_cautions(snapshot), *plan.remarks]
-    return plan._replace(writes=writes, why=place.why, remarks=remarks)
+    return plan._replace(
+        writes=writes, remarks=[*remarks, *_cautions(snapshot), *plan.remarks], draft=request.draft
+    )
 
 
-def _plan_for_place(snapshot: Snapshot, request: Request, place: Place) -> Plan:
-    if place.kind != "harness" and (request.work_item or request.principles):
-        raise DiscussError(
-            "--work-item and --principle are only for the Stage harness, "
-            "and this record does not go there"
-        )
-    if place.kind != "folder" and request.style:
-        raise DiscussError(
-            f"--style needs a folder of records, and {place.path} is not one; name one with --to"
-        )
-    if place.kind == "harness":
-        return Harness(snapshot, request, place.path).plan()
-    if place.kind == "folder":
-        return Folder(snapshot, request, place).plan()
-    return design.plan(snapshot, request, place.path)
-
-
-def _transcript(snapshot: Snapshot, plan: Plan) -> list[Write]:
+def _transcript(snapshot: Snapshot, plan: Plan) -> Changes:
     is_new_record = any(write.path == plan.record for write in plan.writes)
     if is_new_record and plan.transcript.exists():
         raise Refused(f"{plan.transcript} already exists, and is not overwritten; move it first")
-    bases = (snapshot.path.parent, component_of(snapshot.path), snapshot.workspace.root)
-    text = normalize_newlines(_settled(snapshot, plan).file.text)
-    return created(plan.transcript, Prose(plan.transcript.parent, bases).links(text))
+    changes = Changes()
+    changes.create(
+        plan.transcript, transcript_text(_settled(snapshot, plan), plan.transcript.parent)
+    )
+    return changes
 
 
 def _require_committable(path: Path) -> None:
@@ -183,13 +187,11 @@ def _require_committable(path: Path) -> None:
         )
 
 
-def _cautions(snapshot: Snapshot) -> list[str]:
-    cautions = []
+def _cautions(snapshot: Snapshot) -> Iterator[str]:
     if still_open := [trail.point.number for trail in open_points(snapshot.discussion)]:
-        cautions.append(f"The record lists these as still open: {id_list(still_open)}.")
+        yield f"These are still open: {id_list(still_open)}."
     if changed := changed_citations(snapshot):
-        cautions.append(f"The lines cited for {id_list(changed)} have changed since.")
-    return cautions
+        yield f"The lines cited for {id_list(changed)} have changed since."
 
 
 def _settled(snapshot: Snapshot, plan: Plan) -> Snapshot:

@@ -48,6 +48,10 @@ def with_user_round(
     return after
 
 
+def answer_as_message(answer: str) -> str:
+    return edits.quote_if_structure(answer) if has_words(answer) else ""
+
+
 def _responses_section(rulings: Rulings, reason: str) -> str:
     if not has_words(reason):
         reason = f"{BARE_RULING} {reason}".strip()

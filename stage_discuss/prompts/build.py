@@ -28,7 +28,7 @@ from stage_discuss.rules.rule import Finding
 from stage_discuss.store import resources
 from stage_discuss.store.history.events import SentPrompt
 from stage_discuss.store.history.recording import next_prompt
-from stage_discuss.store.modes import Role, load_role, mode_of
+from stage_discuss.store.modes import Role, dealt_role, load_role, mode_of
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.sources import Sources
 
@@ -37,6 +37,8 @@ OPENINGS = (
     "Follow the procedure in ",
     "You are taking part in a written design discussion.",
     "Your round needs a fix ",
+    "Write the decision record for a design discussion",
+    "Your draft of the record needs a fix.",
     "Your round needs mending ",  # a user's copy of the repair template may begin this way
 )
 
@@ -115,7 +117,7 @@ def inline_prompt(snapshot: Snapshot, sent: SentPrompt, new_only: bool, role: st
     )
 
     included = attached + excerpts.included
-    warnings = _secret_warnings([Excerpt("the discussion", shown_text), *included])
+    warnings = secret_warnings([Excerpt("the discussion", shown_text), *included])
     if excerpts.too_long:
         warnings.append(f"cited, but too long to include: {', '.join(excerpts.too_long)}")
     if sent.blind and discussion.rounds and not discussion.context and not references:
@@ -191,14 +193,8 @@ def _task_values(snapshot: Snapshot, sent: SentPrompt, role: str | None) -> dict
 
 
 def _role_for(snapshot: Snapshot, who: Participant, chosen: str | None) -> Role | None:
-    """The chosen role; or else the mode's, which are dealt out in the participants' order."""
-    if chosen:
-        return load_role(snapshot.settings, chosen)
-    roles = mode_of(snapshot).roles
-    if not roles:
-        return None
-    index = [*snapshot.discussion.participants, who].index(who)
-    return load_role(snapshot.settings, roles[index % len(roles)])
+    name = chosen or dealt_role(snapshot, who)
+    return load_role(snapshot.settings, name) if name else None
 
 
 def _question_only(discussion: Discussion) -> _Shown:
@@ -239,7 +235,7 @@ def _context_citations(discussion: Discussion) -> list[Citation]:
     return citations_in(discussion, discussion.context) if discussion.context else []
 
 
-def _secret_warnings(parts: Sequence[Excerpt]) -> list[str]:
+def secret_warnings(parts: Sequence[Excerpt]) -> list[str]:
     return [
         f"{part.title} holds what looks like a key or token; read the prompt before you send it"
         for part in parts

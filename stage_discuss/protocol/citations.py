@@ -31,18 +31,33 @@ class Citation(NamedTuple):
         return f"{self.path}:{self.first}-{self.last}"
 
 
-def find_citations(text: str, line: int = 0) -> Iterator[Citation]:
+class CitedSpan(NamedTuple):
+    """One place in a text. `a.py:3,7` cites twice."""
+
+    start: int
+    end: int
+    citations: list[Citation]
+
+
+def cited_spans(text: str, line: int = 0) -> Iterator[CitedSpan]:
     """Finds `util.py:24-27` and `__init__.py:75,97`, but not `12:30` or anything in a URL."""
     if not _LINE_NUMBER.search(text):
         return
-    for path, ranges in dict.fromkeys(_CITATION.findall(text)):
-        path = path.replace("\\", "/")
+    for found in _CITATION.finditer(text):
+        path = found[1].replace("\\", "/")
         name = path.rpartition("/")[2]
         if not re.search(r"[^\W\d_]", name):
             continue
-        for lines in ranges.split(","):
+        citations = []
+        for lines in found[2].split(","):
             numbers = [int(number) for number in re.findall(r"\d+", lines)]
-            yield Citation(path, min(numbers), max(numbers), line)
+            citations.append(Citation(path, min(numbers), max(numbers), line))
+        yield CitedSpan(found.start(), found.end(), citations)
+
+
+def find_citations(text: str, line: int = 0) -> list[Citation]:
+    spans = cited_spans(text, line)
+    return list(dict.fromkeys(citation for span in spans for citation in span.citations))
 
 
 def citations_in(discussion: "Discussion", part: "Round | Section") -> list[Citation]:

@@ -22,6 +22,16 @@ def before_evidence(text: str) -> str:
     return claim if has_words(claim) else text
 
 
+def after_evidence(text: str) -> str:
+    """The text after `evidence:`; empty when there is no such label."""
+    label = re.search(_EVIDENCE_LABEL, text)
+    if label is None or before_evidence(text) == text:
+        return ""
+    evidence = text[label.end() :].lstrip("*_").lstrip(" ")
+    is_in_parentheses = text[label.start() - 1] == "("
+    return re.sub(r"\)(?=\.?$)", "", evidence) if is_in_parentheses else evidence
+
+
 def without_closing_evidence(text: str) -> str:
     """The same, but the whole text when list items or paragraphs follow the evidence."""
     claim = before_evidence(text)

@@ -58,6 +58,16 @@ class Trail(NamedTuple):
         ]
 
     @property
+    def is_backed(self) -> bool:
+        """Whether its author still stands by it, or another model's last word is to agree."""
+        if self.concession:
+            return False
+        author = self.point.author
+        if not author.is_user and self.positions(author)[-1] == "for":
+            return True
+        return any(each.stance == "agree" and not each.who.is_user for each in self.latest.values())
+
+    @property
     def was_challenged(self) -> bool:
         return any(map(self.is_challenge, self.responses))
 

@@ -1,70 +1,53 @@
-"""Reading the decision back out of a record."""
+"""Finding the record that a discussion links to."""
 
-import re
-from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
 
-from stage_discuss.markdown.text import join_lines
-from stage_discuss.records import rst
-from stage_discuss.records.form import Sample, role_of
+from stage_discuss.errors import DiscussError
+from stage_discuss.records.document import WRITABLE_SUFFIXES, Document, anchor_of
+from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.sources import Sources
 from stage_discuss.store.workspace import linked_path
 
-_RECORD_SUFFIXES = (".md", ".markdown", ".rst")
 
-_Heading = tuple[int, int, str]  # its line, level and title
+class StoredRecord(NamedTuple):
+    path: Path
+    anchor: str = ""  # set for a section of a longer file
+
+    def within(self, whole: Document) -> Document | None:
+        """The record in its file's text; None when its section is gone."""
+        if not self.anchor:
+            return whole
+        matches = [each for each in whole.headings if anchor_of(each.title) == self.anchor]
+        return whole.section(matches[-1]) if matches else None
+
+    def read(self) -> Document | None:
+        try:
+            return self.within(Document.read(self.path))
+        except DiscussError:
+            return None
 
 
-def anchor_of(title: str) -> str:
-    """The fragment by which a link reaches a heading."""
-    return re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+def linked_record(snapshot: Snapshot, link: str) -> StoredRecord | None:
+    """The link may be a model's text, so it reaches only what a citation could."""
+    workspace = snapshot.workspace
+    path = linked_path(workspace, snapshot.path, link)
+    if path is None or path.suffix.lower() not in WRITABLE_SUFFIXES:
+        return None
+    if not files.is_inside(path, workspace.root):
+        return None
+    if workspace.name(path) not in workspace.source_files:
+        return None
+    return StoredRecord(path, unquote(link.partition("#")[2]))
 
 
 def recorded_decision(snapshot: Snapshot) -> str:
-    """The decision in the record that a discussion links to; empty when it is not found.
-
-    The link may be a model's text, so it reaches only what a citation could.
-    """
-    workspace = snapshot.workspace
-    link = snapshot.discussion.header.record
-    path = linked_path(workspace, snapshot.path, link)
-    if path is None or path.suffix.lower() not in _RECORD_SUFFIXES:
+    """The decision of a settled discussion; empty when it is not found."""
+    stored = linked_record(snapshot, snapshot.discussion.header.record)
+    record = stored.read() if stored else None
+    if record is None:
         return ""
-    name = workspace.name(path)
-    if name not in workspace.source_files:
-        return ""
-    text = "\n".join(Sources(workspace, snapshot.path).lines(name) or [])
-    record = Sample(rst.as_markdown(text) if path.suffix == ".rst" else text)
-
-    _, _, anchor = link.partition("#")
-    if anchor:
-        return _in_section(record, anchor)
-    return _under_decision_heading(record, record.sections)
-
-
-def _in_section(document: Sample, anchor: str) -> str:
-    """A section of a design document starts with its decision, or has a heading for it."""
-    matches = [heading for heading in document.headings if anchor_of(heading[2]) == anchor]
-    if not matches:
-        return ""
-    start, level, _ = matches[-1]
-    inside = []
-    for heading in document.headings:
-        line, inner_level, _ = heading
-        if line > start and inner_level <= level:
-            break
-        if line > start:
-            inside.append(heading)
-    return _under_decision_heading(document, inside) or _text_under(document, start)
-
-
-def _under_decision_heading(record: Sample, headings: Sequence[_Heading]) -> str:
-    for line, _, title in headings:
-        if role_of(title) == "decision":
-            return _text_under(record, line)
-    return ""
-
-
-def _text_under(record: Sample, heading_line: int) -> str:
-    later = (line for line, _, _ in record.headings if line > heading_line)
-    return join_lines(record.lines[heading_line + 1 : next(later, len(record.lines))])
+    if record.within and not record.decision:
+        return record.text_under(record.within)
+    return record.decision

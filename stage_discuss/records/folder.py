@@ -1,226 +1,214 @@
 """A record as the next file in a folder of records, in that folder's own convention."""
 
+import datetime
+import itertools
 import os
-import re
-from collections.abc import Iterator
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.escaping import link
-from stage_discuss.protocol import filenames
-from stage_discuss.records import index, naming, record, rst, supersede
-from stage_discuss.records.content import Content
-from stage_discuss.records.form import Form, Sample, learn
+from stage_discuss.records import rst, supersede
+from stage_discuss.records.content import Content, Names, prose_for
+from stage_discuss.records.decision import StoredRecord
+from stage_discuss.records.document import WRITABLE_SUFFIXES, Document
+from stage_discuss.records.find import TRANSCRIPTS, Finder, records_among
+from stage_discuss.records.form import Example, Form, learn
+from stage_discuss.records.header import Header, Identity, precedent
+from stage_discuss.records.index.pages import Indexes
+from stage_discuss.records.index.rows import Listing
+from stage_discuss.records.layout import Layout
+from stage_discuss.records.naming import (
+    Naming,
+    RecordFile,
+    is_template,
+    next_number,
+    read_name,
+    usual_naming,
+)
 from stage_discuss.records.places import Place
-from stage_discuss.records.plan import Marker, Plan, Request, Write, created, edited, relative
-from stage_discuss.records.toctree import with_toctree_entry
+from stage_discuss.records.plan import Changes, Guide, Marker, Plan, Request
+from stage_discuss.records.styles import Style, all_styles, style_named
+from stage_discuss.records.titles import read_title
 from stage_discuss.store import files, resources
 from stage_discuss.store.repository import paths_on_branches
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 
-TRANSCRIPTS = "transcripts"
-_SAMPLES = 5
-_INDEXES = ("readme", "index", "toc", "_index", "log")
-_NAMINGS = {"log4brains": naming.Naming(date_format="%Y%m%d"), "rst": naming.Naming(suffix=".rst")}
+_MOST_EXAMPLES = 200  # the newest ones
+_DEFAULT_STYLE = "madr4"
 
 
 class Folder:
-    def __init__(self, snapshot: Snapshot, request: Request, place: Place) -> None:
-        self.snapshot, self.request, self.place, self.path = snapshot, request, place, place.path
-        self.style = request.style or snapshot.settings.table("promote").get("style", "")
-        self.files = sorted(
-            p for p in self.path.rglob("*") if p.is_file() and p.parent.name != TRANSCRIPTS
-        )
-        records = [
-            p for p in self.files if naming.read_name(p.name) and not naming.is_template(p.name)
-        ]
-        self.unfinished = Marker.of(snapshot, request).find(records)
-        self.records = sorted((p for p in records if p != self.unfinished), key=_age)
-        self.naming = self._naming()
+    def __init__(self, snapshot: Snapshot, request: Request, place: Place, finder: Finder) -> None:
+        self.snapshot = snapshot
+        self.request = request
+        self.place = place
+        self.path = place.path
+        self.finder = finder
+        self.files = sorted(path for path in self.path.rglob("*") if path.is_file())
+        found = records_among(self.files)
+        if found and not found[0].has_key and not finder.are_decisions(self.path, found):
+            found = []
+        self.unfinished = Marker.of(snapshot, request).find(record.path for record in found)
+        self.records = [record for record in found if record.path != self.unfinished]
 
-    def _naming(self) -> naming.Naming:
-        here = [path.name for path in self.records if path.parent == self.path]
-        learned = naming.usual(here or [path.name for path in self.records])
-        learned = learned or naming.usual(p.name for p in self.files if naming.is_template(p.name))
-        if self.style:
-            wanted = _NAMINGS.get(self.style, naming.Naming())
-            return (
-                learned if learned and learned[3:] == wanted[3:] and not learned.prefix else wanted
-            )
-        is_sphinx = any(path.suffix == ".rst" and path.parent == self.path for path in self.files)
-        return learned or _NAMINGS.get("rst" if is_sphinx else self.place.style, naming.Naming())
+        forced = request.style or snapshot.settings.table("promote").get("style")
+        self.forced_style = style_named(forced) if forced else None
 
-    def _sample(self, path: Path) -> Sample:
-        text, read = files.read_text(path).text, naming.read_name(path.name)
-        number = None if naming.is_template(path.name) or not read else read[1] or -1
-        return Sample(rst.as_markdown(text) if path.suffix == ".rst" else text, number)
+    @cached_property
+    def own_records(self) -> list[RecordFile]:
+        """Without those of subfolders, which may be an archive or have a form of their own."""
+        return [record for record in self.records if record.folder == self.path] or self.records
 
-    @property
-    def _latest(self) -> list[Path]:
-        return [path for path in self.records if path.suffix == self.naming.suffix][-_SAMPLES:]
+    @cached_property
+    def template(self) -> Path | None:
+        for folder in (self.path / "templates", self.path):
+            for path in self.files:
+                if path.parent == folder and is_template(path) and path.suffix in WRITABLE_SUFFIXES:
+                    return path
+        return None
 
-    @property
-    def _template(self) -> Path | None:
-        places = (self.path / "templates", self.path)
-        found = [
-            p
-            for place in places
-            for p in self.files
-            if p.parent == place and naming.is_template(p.name)
-        ]
-        return next((path for path in found if path.suffix == self.naming.suffix), None)
+    @cached_property
+    def learned_form(self) -> Form:
+        examples = []
+        for record in self.own_records[-_MOST_EXAMPLES:]:
+            if document := self._read(record.path):
+                # With -1 for its number, a title that merely starts with one does not count.
+                number = -1 if record.number is None else record.number
+                examples.append(Example(document, number, record.stem))
+        return learn(examples, self._read(self.template) if self.template else None)
 
+    def _read(self, path: Path) -> Document | None:
+        try:
+            with files.errors_at(path):
+                return Document.read(path, self.finder.roles).parsed()
+        except DiscussError:
+            return None
+
+    @cached_property
+    def style(self) -> Style | None:
+        """The named convention that the folder follows, if any."""
+        if chosen := self.forced_style or self.place.style:
+            return chosen
+        for style in all_styles().values():
+            if style.recognises(self.path, self.own_records, self.learned_form):
+                return style
+        return None
+
+    @cached_property
     def form(self) -> Form:
-        by_name = (
-            "rst"
-            if self.naming.suffix == ".rst"
-            else "log4brains"
-            if self.naming.date_format
-            else ""
-        )
-        style = self.style or self.place.style or by_name or "madr4"
-        bundled = Sample(resources.source(self.snapshot.settings, f"records/{style}.md"))
-        if self.style:
-            return bundled.form()
-        template = self._sample(self._template) if self._template else None
-        form = learn(template, list(map(self._sample, self._latest)), bundled)
-        has_status = any("status" in line.lower() for line in form.fields)
-        if self.place.style == "log4brains" and not has_status:  # it would list any as accepted
-            return form._replace(fields=bundled.form().fields, bullet="-")
-        if form.numbering and form.numbering.width == 1 and self._is_padded(form):
-            return form._replace(numbering=form.numbering._replace(width=self.naming.width))
-        return form
+        style = self.style or style_named(_DEFAULT_STYLE)
+        own = skeleton_form(self.snapshot, style)
+        if self.forced_style:
+            return own
+        form = self.learned_form
+        if not form.has_text_slots:
+            states_facts = form.model.value("status") or form.model.keys
+            title = form.title if form.title.has_key else own.title
+            if not states_facts:
+                return own._replace(title=title, examples=form.examples)
+            form = form._replace(slots=form.slots or own.slots)
+        return style.adjusted(form, own)
 
-    def _is_padded(self, form: Form) -> bool:
-        """`ADR-118` does not show it; a prefix that the file names share goes with their width."""
-        assert form.numbering
-        shortest = min((_age(path)[0] for path in self._latest), default=0)
-        return bool(form.numbering.prefix) and len(str(shortest)) >= self.naming.width
+    @cached_property
+    def naming(self) -> Naming:
+        learned = usual_naming(self.own_records)
+        if learned is None and self.template and (named := read_name(self.template)):
+            learned = named.naming._replace(separator="-") if named.has_key else None
+        wanted = self.style.naming if self.style else Naming()
+        if learned is None:
+            return wanted
+        if self.forced_style:
+            fits = (learned.prefix, learned.suffix, learned.date_format)
+            return learned if fits == ("", wanted.suffix, wanted.date_format) else wanted
+        if learned.suffix not in WRITABLE_SUFFIXES:
+            return learned._replace(suffix=".md")
+        return learned
 
-    def _number(self) -> int | None:
-        if self.unfinished:
-            return _age(self.unfinished)[0] or None
-        names = {path.name for path in self.files}
-        workspace = Workspace(next(p for p in (self.path, *self.path.parents) if p.is_dir()))
-        if workspace.is_git:
-            elsewhere = paths_on_branches(workspace.root, workspace.name(self.path))
-            names |= {name.rpartition("/")[2] for name in elsewhere}
-        return naming.next_number(self.naming, names)
-
-    def _free_path(self, content: Content, form: Form, number: int | None) -> Path:
-        slug = content.slug
-        if self._is_pyadr(form):
-            from slugify import slugify
-
-            slug = slugify(content.title) or slug
-        names = (
-            self.naming.name(number, slug + (f"-{n}" if n > 1 else ""), content.date)
-            for n in range(1, 999)
-        )
-        return next(self.path / name for name in names if not os.path.lexists(self.path / name))
-
-    def _is_pyadr(self, form: Form) -> bool:
-        """pyadr rejects a record whose name is not made from its title, in ASCII."""
-        if (
-            not any(line.startswith("* Status:") for line in form.fields)
-            or self.naming != naming.Naming()
-        ):
-            return False
-        head = files.read_if_exists(self.path / "index.md") or b""
-        first = self.path / "0000-record-architecture-decisions.md"
-        return (
-            self.place.style == "madr2"
-            or b"pyadr" in head[:200]
-            or first.exists()
-            or self._names_follow_titles()
-        )
-
-    def _names_follow_titles(self) -> bool:
-        is_default = (
-            self.path.parts[-2:] == ("docs", "adr")
-            and self.snapshot.discussion.header.title.isascii()
-        )
-        slugs = ((path.stem[5:], filenames.slug(self._sample(path).title)) for path in self._latest)
-        return is_default and all(name == title for name, title in slugs)
+    def guide(self) -> Guide:
+        if not self.own_records:
+            return Guide(unknown_headings=self.form.unknown_headings)
+        latest = self.own_records[-1].path
+        is_readable = self.finder.read(latest) is not None
+        sample = files.read_text(latest).text if is_readable else ""
+        return Guide(latest, sample, self.form.unknown_headings)
 
     def plan(self) -> Plan:
-        form, number = self.form(), self._number()
-        content = Content(self.snapshot, self.request, self.path, form.bullet)
-        path = self.unfinished or self._free_path(content, form, number)
-        transcript = self.path / TRANSCRIPTS / f"{path.stem}.md"
-        content.transcript = transcript if self.request.transcript else None
-        olds = list(
-            dict.fromkeys(supersede.pick(name, self.records) for name in self.request.supersedes)
-        )
-        content.links = [
-            f"Supersedes {link(self._sample(old).title or old.stem, relative(old, self.path))}"
-            for old in olds
-        ]
-        text = record.render(form, content, number)
-        like = self._template or next(reversed(self._latest), None)
-        if path.suffix == ".rst":
-            sample = files.read_text(like).text if like else ""
-            text = self._sphinx(rst.convert(text, rst.adornments(sample))) + "\n"
-        writes = created(path, text, like)
-        title = record.numbered_title(form, content.title, number)
+        new = self._new_record()
+        form = self.form
+        prose = prose_for(self.snapshot, new.path.parent, form.bullet, form.width)
+        content = Content(self.snapshot, self.request, prose, new.path.suffix)
+        transcript = self.path / TRANSCRIPTS / f"{new.stem}.md"
+        if self.request.transcript:
+            content.transcript = transcript
+
+        olds = self._superseded(new.path)
+        replaced = [record for record in self.records if StoredRecord(record.path) in olds]
+        header = Header(form, content, _identity(new), list(map(_identity, replaced)))
+        required_roles = self.style.required_roles if self.style else ()
+        text = Layout(header, supersede.links_to(olds, new.path), required_roles).record()
+        like = self.own_records[-1].path if self.own_records else self.template
+        if new.path.suffix == ".rst":
+            levels = rst.adornments(files.read_text(like).text if like else "")
+            text = rst.with_doc_roles(rst.convert(text, levels), self.path) + "\n"
+
+        changes = Changes()
+        changes.create(new.path, text, like)
+        title = form.title.filled(content.title, new.number, content.date)
+        key_like = precedent(form.documents, "superseded-by")
+        successor = supersede.Successor(StoredRecord(new.path), title, _identity(new), key_like)
         for old in olds:
-            back = link(title, relative(path, old.parent))
-            back = self._sphinx(rst.convert(back)) if old.suffix == ".rst" else back
-            writes += edited(
-                old, partial(supersede.superseded, path=old, link=back, new_stem=path.stem)
-            )
-        plain_title = self.request.title or self.snapshot.discussion.header.title
-        row = index.Row(
-            path.name, number, plain_title, self.request.status, str(content.date), content.user
+            supersede.mark_superseded(changes, old, successor)
+        listing = Listing(new, content.title, content.status, str(content.date), content.decider)
+        Indexes(self.finder, self.path, self._listings()).update(changes, listing, replaced)
+        return Plan(new.path, text, changes.writes, transcript)
+
+    def _listings(self) -> list[Listing]:
+        titles = {
+            example.stem: read_title(example.document.title, example.number).words
+            for example in self.learned_form.examples
+        }
+        return [Listing(record, titles.get(record.stem, "")) for record in self.records]
+
+    def _superseded(self, new_path: Path) -> list[StoredRecord]:
+        chosen = [supersede.pick(name, self.records) for name in self.request.supersedes]
+        olds = [StoredRecord(record.path) for record in chosen]
+        olds += supersede.earlier_record(self.snapshot, self.request, new_path)
+        return list(dict.fromkeys(olds))
+
+    def _new_record(self) -> RecordFile:
+        if self.unfinished and (record := read_name(self.unfinished)):
+            return record
+        names = Names(self.snapshot, self.request)
+        slug = names.slug
+        has_ascii_names = bool(self.records) and all(each.stem.isascii() for each in self.records)
+        if has_ascii_names and not slug.isascii() and names.topic.isascii():
+            slug = names.topic
+        if self.style:
+            slug = self.style.slug(names.title, slug)
+
+        number = next_number(self.naming, [*self.files, *self._files_on_branches()])
+        slugs = itertools.chain([slug], (f"{slug}-{count}" for count in itertools.count(2)))
+        paths = (
+            self.path / self.naming.name(number, each, datetime.date.today()) for each in slugs
         )
-        return Plan(path, text, [*writes, *self._indexes(row, olds)], transcript)
+        path = next(path for path in paths if not os.path.lexists(path))
+        return RecordFile(path, self.naming, number)
 
-    def _sphinx(self, text: str) -> str:
-        """Sphinx links to a document by a role, where plain reStructuredText links to its file."""
-        is_sphinx = any(
-            (f / "conf.py").exists() or (f / "index.rst").exists()
-            for f in (self.path, self.path.parent)
-        )
-        return (
-            re.sub(r"`([^`]+) <([^<>:]+)\.rst>`__", r":doc:`\1 <\2>`", text) if is_sphinx else text
-        )
-
-    def _indexes(self, row: index.Row, olds: list[Path]) -> Iterator[Write]:
-        known = {path.name: _age(path)[0] or None for path in self.records}
-        for folder in (self.path, self.path.parent):
-            for path in sorted(folder.glob("*.*")):
-                is_index = (
-                    path.stem.lower() in (*_INDEXES, self.path.name) and not path.is_symlink()
-                )
-                if not is_index or not path.is_relative_to(self.snapshot.workspace.root):
-                    continue
-                try:
-                    text = files.read_text(path).text
-                except DiscussError:
-                    continue
-                if path.suffix == ".rst":
-                    names = [relative(other, folder) for other in self.records]
-                    new = relative(self.path / row.name, folder)
-                    yield from edited(path, partial(with_toctree_entry, new=new, known=names))
-                elif path.suffix == ".md" and (folder == self.path or self._lists_all(text)):
-                    yield from edited(path, partial(_listed, row=row, known=known, olds=olds))
-
-    def _lists_all(self, text: str) -> bool:
-        """A page above the folder is an index only if it lists every recent record."""
-        return bool(self._latest) and all(
-            f"{self.path.name}/{p.name}" in text for p in self._latest
-        )
+    def _files_on_branches(self) -> list[Path]:
+        nearest = next(folder for folder in (self.path, *self.path.parents) if folder.is_dir())
+        workspace = Workspace(nearest)
+        if not workspace.is_git:
+            return []
+        names = paths_on_branches(workspace.root, workspace.name(self.path))
+        return [workspace.root / name for name in names]
 
 
-def _listed(text: str, row: index.Row, known: dict[str, int | None], olds: list[Path]) -> str:
-    text = index.with_row(text, row, known)
-    for old in olds:
-        text = index.with_status(text, old.name, "superseded")
-    return text
+def skeleton_form(snapshot: Snapshot, style: Style) -> Form:
+    """The form of a style's empty record, or of the user's own `records/NAME.md`."""
+    own = resources.find(snapshot.settings, f"records/{style.name}.md")
+    return learn([], Document.read(own) if own else Document(style.skeleton))
 
 
-def _age(path: Path) -> tuple[int, str]:
-    read = naming.read_name(path.name)
-    return (read[1] or 0) if read else 0, path.name
+def _identity(record: RecordFile) -> Identity:
+    return Identity(record.number, record.stem, record.path.name)

@@ -4,62 +4,130 @@ import datetime
 import re
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from stage_discuss.records.document import ASCIIDOC_SUFFIXES, WRITABLE_SUFFIXES
+
+SUFFIXES = (*WRITABLE_SUFFIXES, *ASCIIDOC_SUFFIXES)
+INDEX_STEMS = ("readme", "index", "_index", "toc", "log", "summary")
+
+_INNER_STEMS = ("readme", "index", "adr", "decision")  # of a record that has a folder to itself
 _DATED = re.compile(
-    r"((?:19|20)\d\d(-?)(?:0[1-9]|1[0-2])\2(?:0[1-9]|[12]\d|3[01]))([-_]).+(\.md|\.rst)"
+    r"(?P<prefix>(?:[A-Za-z]{1,12}[-_])?)(?:19|20)\d\d(?P<gap>-?)(?:0[1-9]|1[0-2])(?P=gap)"
+    r"(?:0[1-9]|[12]\d|3[01])(?P<separator>[-_]).+"
 )
-_NUMBERED = re.compile(r"((?:[A-Za-z]{1,8}[-_]?)?)(\d{1,9})(?:([-_. ]).*)?(\.md|\.rst)")
+_NUMBERED = re.compile(
+    # A prefix of several words needs a padded number, or `move-to-python-3` would have one.
+    r"(?P<prefix>(?:[A-Za-z]{1,12}[-_]?)??|(?:[A-Za-z]{1,12}[-_]){2,4}(?=\d{3}))"
+    r"(?P<number>\d{1,9})(?:(?P<separator>[-_. ]).*)?"
+)
+_TEMPLATE = re.compile(
+    r"(?:[a-z_-]*?(?:0++|x++|n++)[-_]?)?[_.]?(?:(?:adr|madr|decision|record)[-_])*template"
+)
 
 
 class Naming(NamedTuple):
     prefix: str = ""
-    width: int = 4
+    width: int = 4  # 0 when names have no number
     separator: str = "-"  # empty when a name is only its number
     suffix: str = ".md"
     date_format: str = ""  # set when names begin with a date, which is no number
+    inner_stem: str = ""  # set when each record is a folder; the name of the file in it
 
     def name(self, number: int | None, slug: str, today: datetime.date) -> str:
-        key = today.strftime(self.date_format) if self.date_format else f"{number:0{self.width}}"
-        words = slug.replace("-", "_") if self.separator == "_" else slug
-        return f"{self.prefix}{key}{self.separator}{words if self.separator else ''}{self.suffix}"
+        """The path of a new record, from its folder."""
+        if self.separator == "_":
+            slug = slug.replace("-", "_")
+        if self.date_format:
+            stem = f"{self.prefix}{today.strftime(self.date_format)}{self.separator}{slug}"
+        elif not self.width:
+            stem = slug
+        elif self.separator:
+            stem = f"{self.prefix}{number:0{self.width}}{self.separator}{slug}"
+        else:
+            stem = f"{self.prefix}{number:0{self.width}}"
+        if self.inner_stem:
+            return f"{stem}/{self.inner_stem}{self.suffix}"
+        return stem + self.suffix
 
 
-def is_template(name: str) -> bool:
-    form = (
-        r"(?:[a-z]*+[-_]?(?:0++|x++|n++)[-_]?)?_?(?:(?:adr|madr|decision|record)[-_])"
-        r"?template\.(?:md|rst)"
-    )
-    return re.fullmatch(form, name.lower()) is not None
+class RecordFile(NamedTuple):
+    path: Path
+    naming: Naming
+    number: int | None = None
+
+    @property
+    def stem(self) -> str:
+        """Its own name: that of its folder, if it has one to itself."""
+        return self.path.parent.name if self.naming.inner_stem else self.path.stem
+
+    @property
+    def folder(self) -> Path:
+        """The folder of records that it is in."""
+        return self.path.parent.parent if self.naming.inner_stem else self.path.parent
+
+    @property
+    def has_key(self) -> bool:
+        """Whether its name has a number or a date."""
+        return bool(self.number is not None or self.naming.date_format)
+
+    @property
+    def age(self) -> tuple[int, str]:
+        return self.number or 0, self.stem
 
 
-def read_name(name: str) -> tuple[Naming, int | None] | None:
-    """A record's naming and number; None for any other file."""
-    if dated := _DATED.fullmatch(name):
-        return Naming("", 0, dated[3], dated[4], dated[2].join(("%Y", "%m", "%d"))), None
-    found = _NUMBERED.fullmatch(name)
-    return (
-        (Naming(found[1], len(found[2]), found[3] or "", found[4]), int(found[2]))
-        if found
-        else None
-    )
+def is_template(path: PurePath) -> bool:
+    return _TEMPLATE.fullmatch(path.stem.lower()) is not None
 
 
-def usual(names: Iterable[str]) -> Naming | None:
-    """The naming that most of these records have; of two as common, the later one's."""
-    read = [found for found in map(read_name, sorted(names)) if found]
-    kinds = Counter(naming._replace(width=0) for naming, _ in reversed(read))
-    if not kinds:
+def read_name(path: Path) -> RecordFile | None:
+    """What a file would be as a record; None for an index or a file of another kind."""
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
         return None
-    kind = kinds.most_common(1)[0][0]
-    return kind._replace(width=min(n.width for n, _ in read if n._replace(width=0) == kind))
-
-
-def next_number(naming: Naming, names: Iterable[str]) -> int | None:
-    if naming.date_format:
+    if path.stem.lower() in _INNER_STEMS:
+        record = _read_stem(path, path.parent.name, Naming(suffix=suffix, inner_stem=path.stem))
+        if record.has_key and record.naming.separator:
+            return record
+    if path.stem.lower() in INDEX_STEMS:
         return None
-    same = ("", naming.prefix.lower().rstrip("-_"))
-    read = (found for found in map(read_name, names) if found)
-    return 1 + max(
-        (n or 0 for other, n in read if other.prefix.lower().rstrip("-_") in same), default=0
-    )
+    return _read_stem(path, path.stem, Naming(suffix=suffix))
+
+
+def _read_stem(path: Path, stem: str, naming: Naming) -> RecordFile:
+    if dated := _DATED.fullmatch(stem):
+        date_format = dated["gap"].join(("%Y", "%m", "%d"))
+        naming = naming._replace(prefix=dated["prefix"], separator=dated["separator"], width=0)
+        return RecordFile(path, naming._replace(date_format=date_format))
+    if found := _NUMBERED.fullmatch(stem):
+        naming = naming._replace(prefix=found["prefix"], separator=found["separator"] or "")
+        return RecordFile(path, naming._replace(width=len(found["number"])), int(found["number"]))
+    separator = "_" if "_" in stem and "-" not in stem else "-"
+    return RecordFile(path, naming._replace(width=0, separator=separator))
+
+
+def usual_naming(records: Iterable[RecordFile]) -> Naming | None:
+    """The naming that most of these have; of two as common, the later one's."""
+    namings = [record.naming for record in sorted(records, key=lambda record: record.age)]
+    if not namings:
+        return None
+    kind = Counter(map(_without_width, reversed(namings))).most_common(1)[0][0]
+    return kind._replace(width=min(each.width for each in namings if _without_width(each) == kind))
+
+
+def _without_width(naming: Naming) -> Naming:
+    return naming._replace(width=min(naming.width, 1))
+
+
+def next_number(naming: Naming, paths: Iterable[Path]) -> int | None:
+    if not naming.width:
+        return None
+    same_series = ("", _bare(naming.prefix))
+    records = [record for record in map(read_name, paths) if record]
+    taken = [each.number or 0 for each in records if _bare(each.naming.prefix) in same_series]
+    return max(taken, default=0) + 1
+
+
+def _bare(prefix: str) -> str:
+    return prefix.lower().rstrip("-_")

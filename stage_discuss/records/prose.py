@@ -1,91 +1,159 @@
-"""Moving a model's Markdown into a record: it stays text, and its links still work."""
+"""Moving someone's Markdown into a record: it stays text, and its links still work."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from stage_discuss.markdown.blocks import outline
-from stage_discuss.markdown.code import map_outside_code
-from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.markdown.fences import FENCE, closes_fence
+from stage_discuss.markdown.code import map_outside_code, split_code_blocks
+from stage_discuss.markdown.escaping import as_code_block, escape_controls
+from stage_discuss.markdown.fences import FENCE, fence_marks
+from stage_discuss.markdown.footnotes import address_link
+from stage_discuss.markdown.lists import MARKER
+from stage_discuss.markdown.paragraphs import wrapped
 from stage_discuss.markdown.text import join_lines, one_line, split_lines
 from stage_discuss.records.plan import relative
 
 _LINK = re.compile(r"\]\((<[^<>\n]{1,500}+>|[^()\s]{1,500}+)")
-_ITEM = re.compile(r"( *+)(?:[-*+]|(\d{1,9})[.)]) ")
+_ITEM = re.compile(rf" *+{MARKER}")
+_HOME = re.compile(r"(?<![\w.:/-])(?:/home/|/Users/|[A-Z]:[\\/]Users[\\/])[\w.-]++(?=[\\/])")
+_NOT_ESCAPED = r"(?<!\\)((?:\\\\)*+)"
+_MOST_PASSES = 10
 
 
 class Prose(NamedTuple):
     folder: Path  # where the record goes
+    root: Path  # of the repository
     bases: Sequence[Path]  # what a relative link may be relative to, the likeliest first
     bullet: str = "-"
+    width: int = 0  # at which to wrap; 0 for not at all
 
     def block(self, text: str) -> str:
         """Text that adds no heading, HTML or image to a record, and leaves no fence open."""
-        lines = split_lines(escape_controls(self.links(map_outside_code(text, inert))))
-        code, tidy, opener, kind = outline(lines).code_lines, list[str](), "", ""
-        for number, line in enumerate(lines):
-            fence = FENCE.match(line) if number in code else None
-            if opener:
-                tidy.append(line)
-                opener, kind = ("" if closes_fence(opener, line) else opener), "code"
-                continue
-            before, kind = kind, "code" if fence else _kind(line, kind)
-            if fence:
-                opener, line = fence[2], line if fence[3].strip() else f"{line.rstrip()}text"
-            elif number not in code:
-                line = self._line(line)
-            if (
-                tidy
-                and tidy[-1]
-                and line
-                and (kind != before or fence)
-                and not _nests(before, line)
-            ):
-                tidy.append("")
-            if line or (tidy and tidy[-1]):
-                tidy.append(line)
-        return join_lines([*tidy, opener] if opener and outline(lines).unclosed else tidy)
+        parts = []
+        for part in split_code_blocks(_closed(self.safe(text))):
+            if part.is_code:
+                parts.append(_with_language(part.text))
+            else:
+                parts.append(join_lines(self._spaced(part.text.split("\n"))))
+        tidy = "\n\n".join(filter(None, parts))
+        return wrapped(tidy, self.width) if self.width else tidy
 
-    def _line(self, line: str) -> str:
-        line = re.sub(
-            r"^((?: *+(?:>|[-*+] |\d{1,9}[.)] ))*+ *+)#{1,6} +(.+)", r"\1**\2**:", line.rstrip()
-        )
-        line = re.sub(r"^( *+)(?=(?:=++|-++|\*{3,}+|_{3,}+)$|\[[^\]]*+\]:)", r"\1\\", line)
-        if re.fullmatch(r" *+\|[ :|-]++", line):  # a table's ruler, spaced as its rows are
-            return re.sub(r"(?<=\|) *+([:-]++) *+", r" \1 ", line)
-        return re.sub(r"^( *+)[-*+] ++", rf"\1{self.bullet} ", line)
+    def safe(self, text: str) -> str:
+        """The same text, with nothing in it that runs, and no path of this machine."""
+        text = "\n".join(split_lines(escape_controls(text.replace("\r\n", "\n"))))
+        if "](" in text:
+            text = map_outside_code(text, lambda prose: _LINK.sub(self._moved, prose))
+        text = self._without_local_paths(text)
+        # Escaping a tag can change which lines are code, so go on until nothing changes.
+        for _ in range(_MOST_PASSES):
+            safer = map_outside_code(_with_fences(text), inert)
+            if safer == text:
+                return text
+            text = safer
+        return inert(text)
 
-    def links(self, text: str) -> str:
-        return (
-            map_outside_code(text, lambda run: _LINK.sub(self._moved, run))
-            if "](" in text
-            else text
-        )
+    def _without_local_paths(self, text: str) -> str:
+        root = re.escape(str(self.root))
+        text = re.sub(rf"(?<![\w.:/-])(?:file://)?{root}[\\/](?=[\w.])", "", text)
+        text = re.sub(rf"(?<![\w.:/-]){root}(?![\w-]|\.\w)[\\/]?", "./", text)
+        return _HOME.sub("~", text)
 
     def _moved(self, link: re.Match[str]) -> str:
-        target, mark, anchor = link[1].strip("<>").partition("#")
-        if not target or re.match(r"[a-zA-Z][\w+.-]*:|/", target):
+        target, mark, anchor = link[1].strip("<>").removeprefix("file://").partition("#")
+        is_elsewhere = re.match(r"[a-zA-Z][\w+.-]*:(?!\d)|/", target)
+        if not target or (is_elsewhere and not Path(target).is_relative_to(self.root)):
             return link[0]
+        if line := re.search(r":(\d+)(?:-(\d+))?$", target):
+            target = target[: line.start()]
+            mark = "#"
+            anchor = "-".join(f"L{number}" for number in line.groups() if number)
         paths = [Path(os.path.normpath(base / unquote(target))) for base in self.bases]
         path = next(filter(os.path.exists, paths), paths[0])
         return f"]({quote(relative(path, self.folder))}{mark}{anchor}"
 
+    def _spaced(self, lines: Sequence[str]) -> Iterator[str]:
+        """With one blank line around each list and table, and never two."""
+        above = ""
+        kind = ""
+        for line in map(self._line, lines):
+            kind_above, kind = kind, _kind(line, kind)
+            continues_an_item = kind_above == "list" and kind == "text"
+            if above and line and kind != kind_above and not continues_an_item:
+                yield ""
+            if line or above:
+                yield line
+            above = line
+
+    def _line(self, line: str) -> str:
+        heading = rf"^((?: *+(?:>|{MARKER}))*+ *+)#{{1,6}} +(.+)"
+        line = re.sub(heading, r"\1**\2**:", line.rstrip())
+        underline_or_definition = r"^( *+)(?=(?:=++|-++|\*{3,}+|_{3,}+)$|\[[^\]]*+\]:)"
+        line = re.sub(underline_or_definition, r"\1\\", line)
+        if re.fullmatch(r" *+\|[ :|-]++", line):  # a table's ruler, spaced as its rows are
+            return re.sub(r"(?<=\|) *+([:-]++) *+", r" \1 ", line)
+        return re.sub(r"^( *+)[-*+] ++", rf"\1{self.bullet} ", line)
+
 
 def inert(text: str) -> str:
-    """Escape tags, and make images and script links mere text."""
-    text = re.sub(
-        r"(?<!\\)((?:\\\\)*+)<(?!https?://[^\s<>]{1,500}>)(?=[A-Za-z/!?])", r"\1\\<", text
-    )
-    text = re.sub(r"(?i)\]\((?=\s*+(?:javascript|data|vbscript):)", r"]\\(", text)
+    """Escape tags and what MDX would run, and make images and script links mere text."""
+    text = re.sub(r"(?<![\\(])<(https?://[^\s<>]{1,500}+)>", lambda url: address_link(url[1]), text)
+    text = re.sub(_NOT_ESCAPED + r"(<(?!\s)|\{)", r"\1\\\2", text)
+    text = re.sub(r"(?i)\]([(:])(?=\s*+(?:javascript|data|vbscript):)", r"]\\\1", text)
+    text = re.sub(r"(?m)^([ie])(?=(?<=i)mport |(?<=e)xport )", _as_entity, text)
     return text.replace("![", "!\\[")
 
 
+def _as_entity(letter: re.Match[str]) -> str:
+    return f"&#{ord(letter[0])};"
+
+
 def inline(text: str) -> str:
+    """One line that stays text, for use after other words."""
     return map_outside_code(f"x {escape_controls(one_line(text))}", inert)[2:]
+
+
+def labelled(label: str, text: str) -> str:
+    """A label and a text, on one line unless the text begins with a list, a fence or a table."""
+    if re.match(rf"{MARKER}|```|~~~|[|>]", text):
+        return f"{label}\n\n{text}"
+    return f"{label} {text}".rstrip()
+
+
+def _with_fences(text: str) -> str:
+    """MDX has no indented code, and would run it."""
+    if not re.search(r"(?m)^(?: {4}|\t)", text):
+        return text
+    parts = []
+    for part in split_code_blocks(text):
+        if part.is_code and not re.search("```|~~~", part.text):
+            lines = part.text.expandtabs(4).split("\n")
+            depth = min(len(line) - len(line.lstrip()) for line in lines if line.strip())
+            fenced = as_code_block("\n".join(line[depth:] for line in lines))
+            margin = " " * max(depth - 4, 0)
+            parts.append("\n".join(margin + line for line in fenced.split("\n")))
+        else:
+            parts.append(part.text)
+    return "\n".join(parts)
+
+
+def _closed(text: str) -> str:
+    lines = text.split("\n")
+    unclosed = outline(lines).unclosed
+    if unclosed is None:
+        return text
+    return f"{text}\n{fence_marks(lines[unclosed.start])}"
+
+
+def _with_language(code: str) -> str:
+    first, newline, rest = code.partition("\n")
+    fence = FENCE.match(first)
+    if fence and not fence[3].strip():
+        return f"{first.rstrip()}text{newline}{rest}"
+    return code
 
 
 def _kind(line: str, above: str) -> str:
@@ -96,8 +164,3 @@ def _kind(line: str, above: str) -> str:
     if _ITEM.match(line) or (above == "list" and line.startswith(" ")):
         return "list"
     return "text"
-
-
-def _nests(above: str, line: str) -> bool:
-    """Whether a line only wraps the list item above it."""
-    return above == "list" and not FENCE.match(line) and not line.lstrip().startswith("|")

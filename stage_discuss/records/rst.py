@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -21,10 +22,12 @@ _DEFAULTS = ("=", "-", "~", "^", '"', "+", "'")
 def headings(lines: Sequence[str]) -> Iterator[tuple[int, Adornment]]:
     """The line of each heading's text, and its adornment."""
     for number in range(len(lines) - 1):
-        text, under = lines[number], _RULE.fullmatch(lines[number + 1])
+        text = lines[number]
+        under = _RULE.fullmatch(lines[number + 1])
         if under and text.strip() and not _RULE.fullmatch(text):
             is_boxed = number and lines[number - 1].rstrip() == under[0].rstrip()
-            yield number, under[1] * (2 if is_boxed else 1)
+            character = under[1]
+            yield number, character + character if is_boxed else character
 
 
 def adornments(text: str) -> list[Adornment]:
@@ -35,7 +38,8 @@ def adornments(text: str) -> list[Adornment]:
 
 def as_markdown(text: str) -> str:
     """The same lines, with headings marked as Markdown has them, so that one reader serves."""
-    lines, levels = split_lines(text), adornments(text)
+    lines = split_lines(text)
+    levels = adornments(text)
     for number, adornment in list(headings(lines)):
         lines[number] = f"{'#' * (levels.index(adornment) + 1)} {lines[number].strip()}"
         lines[number + 1] = ""
@@ -53,6 +57,14 @@ def convert(markdown: str, levels: Sequence[Adornment] = _DEFAULTS) -> str:
     return _Writer(levels).blocks(SyntaxTreeNode(parser.parse(markdown)))
 
 
+def with_doc_roles(text: str, folder: Path) -> str:
+    """Sphinx links to a document by a role, where plain reStructuredText links to its file."""
+    signs = (each / name for each in (folder, folder.parent) for name in ("conf.py", "index.rst"))
+    if not any(path.exists() for path in signs):
+        return text
+    return re.sub(r"`([^`]+) <([^<>:]+)\.rst>`__", r":doc:`\1 <\2>`", text)
+
+
 class _Writer:
     def __init__(self, levels: Sequence[Adornment]) -> None:
         self.levels = levels
@@ -63,18 +75,13 @@ class _Writer:
     def _block(self, node: SyntaxTreeNode) -> str:
         match node.type:
             case "heading":
-                text, adornment = _inline(node), self.levels[int(node.tag[1]) - 1]
-                rule = adornment[0] * max(cell_len(text), 4)
-                return "\n".join([rule, text, rule][2 - len(adornment) :])
+                return _heading(_inline(node), self.levels[int(node.tag[1]) - 1])
             case "paragraph":
                 text = _inline(node)
                 is_field = re.match(r":[\w -]+: ", text) and node.level == 0
                 return text if is_field else re.sub(r"^(?=[^\w*`\\]|\w{1,3}[.)] )", r"\\", text)
             case "bullet_list" | "ordered_list":
-                first = int(node.attrs.get("start", 1))
-                marks = (f"{n}. " if node.tag == "ol" else "- " for n in range(first, 10**9))
-                items = zip(marks, node.children, strict=False)
-                return "\n\n".join(m + _indented(self.blocks(i), len(m)).lstrip() for m, i in items)
+                return "\n\n".join(self._items(node))
             case "blockquote":
                 return "..\n\n" + _indented(self.blocks(node), 3)
             case "fence" | "code_block":
@@ -87,6 +94,18 @@ class _Writer:
                 return f".. {node.content.strip().removeprefix('<!--').removesuffix('-->').strip()}"
         return ""
 
+    def _items(self, node: SyntaxTreeNode) -> Iterator[str]:
+        for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
+            mark = f"{number}. " if node.tag == "ol" else "- "
+            yield mark + _indented(self.blocks(item), len(mark)).lstrip()
+
+
+def _heading(text: str, adornment: Adornment) -> str:
+    rule = adornment[0] * max(cell_len(text), 4)
+    if len(adornment) == 2:
+        return f"{rule}\n{text}\n{rule}"
+    return f"{text}\n{rule}"
+
 
 def _literal(text: str) -> str:
     return "::\n\n" + _indented(text.strip("\n"), 3) if text.strip() else ""
@@ -97,16 +116,19 @@ def _indented(text: str, width: int) -> str:
 
 
 def _inline(node: SyntaxTreeNode) -> str:
-    parts = [_span(child) for child in node.children[0].children]
     text = ""
-    for part, is_markup in parts:
+    follows_markup = False
+    for part, is_markup in map(_span, node.children[0].children):
+        if not part:
+            continue
         # Markup needs a boundary on each side; an escaped space is one that shows nothing.
-        if text.endswith("\0"):
-            text = text[:-1] + ("" if re.match(r"[\s.,:;!?)'\"/-]", part) else "\\ ")
-        if is_markup and text and not re.search(r"[\s(]$", text):
+        lacks_end = follows_markup and not re.match(r"[\s.,:;!?)'\"/-]", part)
+        lacks_start = is_markup and text and not re.search(r"[\s(]$", text)
+        if lacks_end or lacks_start:
             text += "\\ "
-        text += part + "\0" * is_markup
-    return re.sub("::$", r":\\:", text.rstrip("\0"))
+        text += part
+        follows_markup = is_markup
+    return re.sub("::$", r":\\:", text)
 
 
 def _span(node: SyntaxTreeNode) -> tuple[str, bool]:

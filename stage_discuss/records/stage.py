@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,189 +11,235 @@ from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.escaping import escape_inline, link
 from stage_discuss.markdown.tables import is_delimiter_row, table_cells
 from stage_discuss.markdown.text import comparable, split_lines, strip_emphasis
-from stage_discuss.records import record, supersede
+from stage_discuss.records import supersede
 from stage_discuss.records.card import Card, with_value
-from stage_discuss.records.content import Content
-from stage_discuss.records.form import Numbering, Sample
-from stage_discuss.records.plan import Marker, Plan, Request, created, edited, relative
+from stage_discuss.records.content import Content, prose_for
+from stage_discuss.records.document import Document
+from stage_discuss.records.find import records_among
+from stage_discuss.records.form import Form, learn
+from stage_discuss.records.header import Header, Identity, yaml_line
+from stage_discuss.records.layout import Layout
+from stage_discuss.records.plan import Changes, Guide, Marker, Plan, Request, relative
 from stage_discuss.records.prose import inline
+from stage_discuss.records.titles import TitleForm
 from stage_discuss.store import files, resources
 from stage_discuss.store.repository import lines_on_branches
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import component_of
 
 _COUNTED = r"^(id|reserved_ids):|^ *- *.?DE?-[0-9]+.?\s*$"
+_EMPTY_INDEX = (
+    "# Decisions\n\n| Decision | Title | Status | Owner | Link |\n|---|---|---|---|---|\n"
+)
+_SKELETON = """\
+# TITLE
+
+## Question
+
+## Options
+
+## Principles applied
+
+## Chosen direction
+
+## Where this applies
+
+## Reason
+
+## Follow-up
+"""
 
 
 class Harness:
     def __init__(self, snapshot: Snapshot, request: Request, stage: Path) -> None:
-        self.snapshot, self.request, self.stage = snapshot, request, stage
-        self.official = stage / "official" / "decisions"
+        self.snapshot = snapshot
+        self.request = request
+        self.stage = stage
+        self.index = stage / "official" / "decisions" / "index.md"
         self.pending = stage / "decisions" / "pending"
-        paths = [
-            path for path in sorted(stage.rglob("*.md")) if path.is_file() and not path.is_symlink()
-        ]
+        paths = [path for path in sorted(stage.rglob("*.md")) if files.is_inside(path, stage)]
         self.cards = list(_readable_cards(paths))
-        self.records = [
-            path
-            for path in paths
-            if re.match(r"DE?-\d+", path.name) and path.parent.name != "transcripts"
-        ]
+        self.records = records_among(path for path in paths if re.match(r"DE?-\d+", path.name))
+
+    def guide(self) -> Guide:
+        unknown_headings = self._form().unknown_headings
+        if not self.records:
+            return Guide(unknown_headings=unknown_headings)
+        latest = self.records[-1].path
+        return Guide(latest, files.read_text(latest).text, unknown_headings)
 
     def plan(self) -> Plan:
-        card, principles = self._checked()
-        unfinished = Marker.of(self.snapshot, self.request).find(self.records)
+        card, principles = self._card_and_principles()
+        marker = Marker.of(self.snapshot, self.request)
+        unfinished = marker.find(record.path for record in self.records)
         name = unfinished.stem if unfinished else self._free_id(card)
-        target, index = self.official / "records" / f"{name}.md", self.official / "index.md"
-        is_allowed = self.request.status == "accepted" and self._allows(card, target, index)
-        path = unfinished or (target if is_allowed else self.pending / target.name)
-        content = Content(self.snapshot, self.request, path.parent)
+        official = self.index.parent / "records" / f"{name}.md"
+        if unfinished:
+            path = unfinished
+        elif self.request.status == "accepted" and self._allows(card, official, self.index):
+            path = official
+        else:
+            path = self.pending / official.name
+
+        content = Content(self.snapshot, self.request, prose_for(self.snapshot, path.parent), ".md")
         transcript = self.stage / "decisions" / "transcripts" / path.name
-        content.transcript = transcript if self.request.transcript else None
-        olds = [supersede.pick(wanted, self.records) for wanted in self.request.supersedes]
-        content.links = [f"Supersedes {link(old.stem, relative(old, path.parent))}" for old in olds]
-        status = (
-            "promoted"
-            if path == target
-            else "open"
-            if self.request.status == "proposed"
-            else "decided"
-        )
-        metadata = {"id": name, "work_item": card.value("id"), "status": status}
-        metadata |= {"supersedes": ", ".join(old.stem for old in olds)} if olds else {}
-        text = f"{record.front_matter(metadata)}\n\n{self._body(content, name, principles)}"
-        writes = created(path, text)
-        writes += edited(card.path, partial(with_value, key="decision_refs", value=name))
-        remarks = []
+        if self.request.transcript:
+            content.transcript = transcript
+        olds = self._superseded(path)
+        front_matter = self._front_matter(name, card, olds, is_official=path == official)
+        text = f"{front_matter}\n\n{self._body(content, name, principles, olds)}"
+
+        changes = Changes()
+        changes.create(path, text)
+        changes.edit(card.path, partial(with_value, key="decision_refs", value=name))
+        remarks = list(self._link_back(changes, olds, name, card))
+        if path == official:
+            changes.create(self.index, _EMPTY_INDEX)
+            changes.edit(self.index, partial(_with_row, name=name, content=content))
+        remarks.append(self._remaining_steps(card, official, is_official=path == official))
+        return Plan(path, text, changes.writes, transcript, remarks=remarks)
+
+    def _superseded(self, path: Path) -> list[Path]:
+        olds = [supersede.pick(wanted, self.records).path for wanted in self.request.supersedes]
+        earlier = supersede.earlier_record(self.snapshot, self.request, path)
+        olds += [old.path for old in earlier if old.path.is_relative_to(self.stage)]
+        return list(dict.fromkeys(olds))
+
+    def _front_matter(self, name: str, card: Card, olds: Sequence[Path], is_official: bool) -> str:
+        if is_official:
+            status = "promoted"
+        elif self.request.status == "proposed":
+            status = "open"
+        else:
+            status = "decided"
+        values = {"id": name, "work_item": card.value("id"), "status": status}
+        if olds:
+            values["supersedes"] = ", ".join(old.stem for old in olds)
+        return "\n".join(["---", *(yaml_line(key, value) for key, value in values.items()), "---"])
+
+    def _link_back(
+        self, changes: Changes, olds: Sequence[Path], name: str, card: Card
+    ) -> Iterator[str]:
+        """Yields a remark for each record that the gate does not let us change."""
         for old in olds:
             if old.is_relative_to(self.stage / "official") and not self._allows(card, old):
-                remarks.append(
-                    f"{old.stem} has no link back: {card.value('id')} does not list it "
-                    f"under `promotes`."
-                )
+                card_id = card.value("id")
+                yield f"{old.stem} has no link back: {card_id} does not list it under `promotes`."
             else:
-                writes += edited(old, partial(with_value, key="superseded_by", value=name))
-        if path == target:
-            row = partial(_with_row, name=name, title=content.title, user=content.user)
-            writes += edited(index, row) if index.exists() else created(index, row(_EMPTY_INDEX))
-        return Plan(
-            path,
-            text,
-            writes,
-            transcript,
-            remarks=[*remarks, self._remaining(card, path, target, index)],
-        )
+                changes.edit(old, partial(with_value, key="superseded_by", value=name))
 
-    def _checked(self) -> tuple[Card, list[str]]:
-        """The work card and the principles, or one error that lists the choices for both."""
-        work = self.stage / "work"
-        cards = {
-            card.value("id"): card
-            for card in self.cards
-            if card.path.is_relative_to(work) and re.fullmatch(r"W-0*[1-9]\d*", card.value("id"))
-        }
-        known = {comparable(name): name for name in self._principles()}
+    def _card_and_principles(self) -> tuple[Card, list[str]]:
+        """Both, or one error that lists the choices for both."""
+        cards = self._work_cards()
         digits = re.fullmatch(r"(?i)(?:W-)?(\d{1,9})", self.request.work_item)
-        card = next((c for i, c in cards.items() if digits and int(i[2:]) == int(digits[1])), None)
+        card = cards.get(int(digits[1])) if digits else None
+        known = {comparable(name): name for name in self._principles()}
+        wrong = [name for name in self.request.principles if comparable(name) not in known]
+
         problems = []
         if card is None:
-            given = (
-                f"no work card is {self.request.work_item}"
-                if self.request.work_item
-                else "it needs --work-item"
-            )
-            choices = "".join(
-                f"\n  {key}  {each.value('title')}".rstrip() for key, each in cards.items()
-            )
-            problems.append(f"{given}. The cards are:{choices or ' none yet'}")
-        wrong = [name for name in self.request.principles if comparable(name) not in known]
+            problem = "it needs --work-item"
+            if self.request.work_item:
+                problem = f"no work card is {self.request.work_item}"
+            choices = [f"{each.value('id')}  {each.value('title')}" for each in cards.values()]
+            problems.append(f"{problem}. The cards are:{_listed(choices)}")
         if wrong or not self.request.principles:
-            given = f"no principle is named {wrong[0]!r}" if wrong else "it needs --principle"
-            choices = "".join(f"\n  {name}" for name in known.values())
-            problems.append(f"{given}. The principles are:{choices or ' none yet'}")
+            problem = f"no principle is named {wrong[0]!r}" if wrong else "it needs --principle"
+            problems.append(f"{problem}. The principles are:{_listed(list(known.values()))}")
         if problems or card is None:
             raise DiscussError("\n".join(f"the Stage harness: {problem}" for problem in problems))
         return card, [known[comparable(name)] for name in self.request.principles]
 
-    def _principles(self) -> list[str]:
+    def _work_cards(self) -> dict[int, Card]:
+        cards = {}
+        for card in self.cards:
+            digits = re.fullmatch(r"W-0*([1-9]\d{0,8})", card.value("id"))
+            if digits and card.path.is_relative_to(self.stage / "work"):
+                cards[int(digits[1])] = card
+        return cards
+
+    def _principles(self) -> Iterator[str]:
+        """The first column of the canon's tables."""
         path = self.stage / "official" / "canon" / "principles.md"
         lines = split_lines(files.read_text(path).text) if path.exists() else []
-        rulers = {number for number in range(len(lines)) if is_delimiter_row(lines, number)}
-        rows = (
-            line for n, line in enumerate(lines) if line.startswith("|") and not {n, n + 1} & rulers
-        )
-        return [name for row in rows if (name := strip_emphasis("".join(table_cells(row)[:1])))]
+        for number, line in enumerate(lines):
+            is_header = is_delimiter_row(lines, number) or is_delimiter_row(lines, number + 1)
+            if line.startswith("|") and not is_header:
+                yield from filter(None, map(strip_emphasis, table_cells(line)[:1]))
 
     def _allows(self, card: Card, *paths: Path) -> bool:
         granted = {self.stage.parent / name for name in card.values("promotes")}
         return card.value("promotion") in ("approved", "promoted") and granted.issuperset(paths)
 
     def _free_id(self, card: Card) -> str:
-        """The ID that the card reserved and may promote; else the next of the one counter."""
+        """The ID that the card reserved and may promote; or else the next of the one counter."""
         workspace = self.snapshot.workspace
-        names = {path.stem for path in self.records} | {each.value("id") for each in self.cards}
-        elsewhere = ""
+        taken = {record.stem for record in self.records} | {each.value("id") for each in self.cards}
+        on_branches = ""
         if workspace.is_git:
-            elsewhere = lines_on_branches(workspace.root, _COUNTED, [workspace.name(self.stage)])
-            names |= set(re.findall(r"(?m)^id:\W*(DE?-\d+)", elsewhere))
+            on_branches = lines_on_branches(workspace.root, _COUNTED, [workspace.name(self.stage)])
+            taken |= set(re.findall(r"(?m)^id:\W*(DE?-\d+)", on_branches))
         for reserved in card.values("reserved_ids"):
             is_meant = any(Path(name).stem == reserved for name in card.values("promotes"))
-            if is_meant and reserved not in names and re.fullmatch(r"DE-\d+", reserved):
+            if is_meant and reserved not in taken and re.fullmatch(r"DE-\d+", reserved):
                 return reserved
-        text = " ".join([*names, elsewhere, *(each.value("reserved_ids") for each in self.cards)])
+        text = " ".join([*taken, on_branches, *(each.value("reserved_ids") for each in self.cards)])
         last = max(map(int, re.findall(r"\bDE?-(\d{1,9})\b", text)), default=0)
         return f"DE-{last + 1:08}"
 
-    def _body(self, content: Content, name: str, principles: list[str]) -> str:
-        own = self.pending / "_template.md"  # the one in `records/` is outdated
-        form = Sample(files.read_text(own).text).form() if own.exists() else None
-        if form is None or not any(heading.role == "principles" for heading in form.headings):
-            form = Sample(resources.source(self.snapshot.settings, "records/stage.md")).form()
-        if self.request.status == "rejected":
-            content.links.append("The proposal was rejected.")
+    def _form(self) -> Form:
+        """The template in `pending/` is current; the one in `records/` is outdated."""
+        own = resources.find(self.snapshot.settings, "records/stage.md")
+        template = Document.read(own) if own else Document(_SKELETON)
+        if (path := self.pending / "_template.md").exists():
+            theirs = Document.read(path)
+            template = theirs if theirs.heading("principles") else template
+        return learn([], template)._replace(
+            model=Document("# TITLE"), bullet="-", title=TitleForm("DE-{number} {title}", 8)
+        )
+
+    def _body(
+        self, content: Content, name: str, principles: Sequence[str], olds: Sequence[Path]
+    ) -> str:
         component = self.snapshot.workspace.name(component_of(self.snapshot.path))
+        scope = "The whole repository." if component == "." else f"`{component}/`"
         extra = {
             "principles": "\n".join(f"- {inline(principle)}" for principle in principles),
-            "scope": "The whole repository." if component == "." else f"`{component}/`",
+            "applies-to": content.applies_to_list or scope,
         }
-        form = form._replace(
-            front={}, fields=[], bullet="-", has_title=True, numbering=Numbering("DE-", 8, " ")
-        )
-        return record.render(form, content, int(name.partition("-")[2]), extra)
+        form = self._form()
+        header = Header(form, content, Identity(int(name.partition("-")[2]), name))
+        links = [link(old.stem, relative(old, content.prose.folder)) for old in olds]
+        return Layout(header, links, [slot.role for slot in form.slots], extra).record()
 
-    def _remaining(self, card: Card, path: Path, target: Path, index: Path) -> str:
-        name = card.value("id")
-        if path == target:
-            is_done = card.value("promotion") == "promoted"
-            return (
-                "No step of the harness remains."
-                if is_done
-                else f"What remains: set `promotion: promoted` on {name}."
-            )
-        paths = " and ".join(relative(p, self.stage.parent) for p in (target, index))
+    def _remaining_steps(self, card: Card, official: Path, is_official: bool) -> str:
+        card_id = card.value("id")
+        if is_official and card.value("promotion") == "promoted":
+            return "No step of the harness remains."
+        if is_official:
+            return f"What remains: set `promotion: promoted` on {card_id}."
+        paths = " and ".join(relative(path, self.stage.parent) for path in (official, self.index))
         return (
-            "The record is pending. What remains: run "
-            "stage/scripts/refresh_decision_index.py; then "
-            f"set `promotion: approved` on {name}, list {paths} under `promotes`, and "
-            f"promote it with the harness."
+            "The record is pending. What remains: run stage/scripts/refresh_decision_index.py; "
+            f"then set `promotion: approved` on {card_id}, list {paths} under `promotes`, and "
+            "promote it with the harness."
         )
 
 
-def _readable_cards(paths: list[Path]) -> Iterator[Card]:
+def _listed(choices: Sequence[str]) -> str:
+    return "".join(f"\n  {choice}".rstrip() for choice in choices) or " none yet"
+
+
+def _readable_cards(paths: Sequence[Path]) -> Iterator[Card]:
     for path in paths:
         with contextlib.suppress(DiscussError):  # a file that is not text is not a card
             yield Card(path, files.read_text(path).text)
 
 
-_EMPTY_INDEX = (
-    "# Decisions\n\n| Decision | Title | Status | Owner | Link |\n|---|---|---|---|---|\n"
-)
-
-
-def _with_row(text: str, name: str, title: str, user: str) -> str:
+def _with_row(text: str, name: str, content: Content) -> str:
     """The columns may be in any language, so they go by their number."""
     lines = split_lines(text)
-    ruler = next((n for n in range(len(lines)) if is_delimiter_row(lines, n)), None)
+    ruler = next((number for number in range(len(lines)) if is_delimiter_row(lines, number)), None)
     if ruler is None:
         raise Refused("the harness's official/decisions/index.md has no table; restore it first")
     if f"{name}.md" in text:
@@ -204,7 +250,8 @@ def _with_row(text: str, name: str, title: str, user: str) -> str:
             end = number + 1
         elif lines[number].strip():
             break
-    has_title = len(table_cells(lines[ruler])) > 4
-    cells = [name, *[title.replace("|", "\\|")] * has_title, "promoted", escape_inline(user)]
-    cells.append(link(f"records/{name}.md", f"records/{name}.md"))
+    target = f"records/{name}.md"
+    cells = [name, "promoted", escape_inline(content.decider), link(target, target)]
+    if len(table_cells(lines[ruler])) > len(cells):
+        cells.insert(1, escape_inline(content.title))
     return apply_edits(text, [Edit(end, end, f"| {' | '.join(cells)} |")])

@@ -13,6 +13,10 @@ def command_line(snapshot: Snapshot, name: str, *options: str) -> str:
     return " ".join(["discuss", name, _file_argument(snapshot.workspace, snapshot.path), *options])
 
 
+def decision_option(decision: str) -> list[str]:
+    return ["--decision", quote(decision)] if decision else []
+
+
 def _file_argument(workspace: Workspace, path: Path) -> str:
     """The topic when that means only this discussion; or else its path, quoted for a shell."""
     topic = filenames.topic_of(path.name)

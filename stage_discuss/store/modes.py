@@ -11,6 +11,7 @@ from stage_discuss.store import files, resources
 from stage_discuss.store.settings import Settings
 
 if TYPE_CHECKING:
+    from stage_discuss.protocol.participants import Participant
     from stage_discuss.store.snapshot import Snapshot
 
 
@@ -39,6 +40,15 @@ def load_role(settings: Settings, name: str) -> Role:
 
 def mode_of(snapshot: "Snapshot") -> Mode:
     return load_mode(snapshot.settings, snapshot.discussion.header.mode.name)
+
+
+def dealt_role(snapshot: "Snapshot", who: "Participant") -> str | None:
+    """The mode's roles are dealt out in the participants' order."""
+    roles = mode_of(snapshot).roles
+    if not roles:
+        return None
+    index = [*snapshot.discussion.participants, who].index(who)
+    return roles[index % len(roles)]
 
 
 @lru_cache(maxsize=16)  # each operation has its own `settings`, so an edited file is read anew

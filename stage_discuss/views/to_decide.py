@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from stage_discuss.markdown.blocks import outline
 from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.markdown.lists import read_marker, run_on
-from stage_discuss.markdown.text import one_line, shorten
+from stage_discuss.markdown.lists import run_on
+from stage_discuss.markdown.paragraphs import paragraphs
+from stage_discuss.markdown.text import shorten
 from stage_discuss.protocol.claims import before_evidence
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Response
@@ -40,7 +40,7 @@ class DecisionPrinter:
 
     def question(self, question: Question) -> str:
         number = self.discussion.number_of(question.round)
-        title = self._wrapped(f"Question for you (Round {number}, {question.who}):", indent=0)
+        title = self.wrapped(f"Question for you (Round {number}, {question.who}):", indent=0)
         return "\n".join([title, *self._in_full(question.text)])
 
     def point(self, item: PointToDecide) -> str:
@@ -50,11 +50,11 @@ class DecisionPrinter:
             lines += self._in_full(trail.point.text)
         else:
             claim = run_on(before_evidence(trail.point.text))
-            lines.append(self._wrapped(shorten(claim, _LONGEST_POINT), hanging=0))
-        lines += map(self._wrapped, self._sides(item))
+            lines.append(self.wrapped(shorten(claim, _LONGEST_POINT), hanging=0))
+        lines += map(self.wrapped, self._sides(item))
         for old in item.replaced:
             claim = shorten(run_on(old.point.claim), _LONGEST_RESPONSE)
-            lines.append(self._wrapped(f"Replaces {old.point.id} ({old.standing}): {claim}"))
+            lines.append(self.wrapped(f"Replaces {old.point.id} ({old.standing}): {claim}"))
         return "\n".join(lines)
 
     def _sides(self, item: PointToDecide) -> Iterator[str]:
@@ -69,11 +69,11 @@ class DecisionPrinter:
 
     def _in_full(self, text: str) -> Iterator[str]:
         """Every word. Wrapped lines are joined, but each list item and paragraph starts anew."""
-        for indent, paragraph in _paragraphs(text):
-            marker = read_marker(paragraph)
-            yield self._wrapped(paragraph, indent + 2, hanging=marker.width if marker else 0)
+        for paragraph in paragraphs(text):
+            if paragraph.text:
+                yield self.wrapped(paragraph.text, paragraph.indent + 2, len(paragraph.marker))
 
-    def _wrapped(self, text: str, indent: int = 2, hanging: int = 2) -> str:
+    def wrapped(self, text: str, indent: int = 2, hanging: int = 2) -> str:
         """Rich does the wrapping, because it knows how wide each character is."""
         indent = min(indent, self.width // 2)
         lines = Text(escape_controls(text)).wrap(self._console, self.width - indent - hanging)
@@ -88,22 +88,3 @@ def _label(trail: Trail, response: Response) -> str:
     if response.who == trail.point.author:
         return "Its author"
     return "Against" if word == "refute" else "In doubt"
-
-
-def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
-    """Each paragraph, list item or line of code, with its indent."""
-    lines = text.split("\n")
-    code_lines = outline(lines).code_lines
-    indent = 0
-    collected: list[str] = []
-    for number, line in enumerate(lines):
-        starts_anew = not line.strip() or read_marker(line) or line.lstrip().startswith("|")
-        if collected and (starts_anew or number in code_lines or number - 1 in code_lines):
-            yield indent, one_line(" ".join(collected))
-            collected = []
-        if line.strip():
-            if not collected:
-                indent = len(line) - len(line.lstrip())
-            collected.append(line)
-    if collected:
-        yield indent, one_line(" ".join(collected))

@@ -68,10 +68,8 @@ def test_from_a_question_through_two_rulings_to_the_record(repo, monkeypatch):
 
     record = Path("DESIGN.md").read_text()
     assert standings(path) == ["upheld", "rejected"]
-    assert "Twice a day." in record
-    assert "open" not in record.lower().replace("dissent and open points", "").replace(
-        "no point was left open", ""
-    )
+    assert "“How often do you deploy?”, the decider answered: Twice a day." in record
+    assert "open" not in record.lower()
     assert rules_found() == []
 
 

@@ -11,39 +11,12 @@ from support import (
     corpus,
     discuss,
     discussion,
-    git,
     needs,
     put,
     rules_found,
 )
 
 from stage_discuss import Refused, promote, reopen
-
-
-def sections(record):
-    return {part.partition("\n")[0]: part for part in record.split("\n### ")}
-
-
-def test_the_corpus_record_stands_alone(repo):
-    corpus("load")
-    record = promote(None, "Document the losses.").plan.text
-    parts = sections(record)
-    homes = {
-        "Why": (1, 2, 3, 5, 9, 10),
-        "Rejected, and why": (6, 7, 8),
-        "Dissent and open points": (4, 12, 13, 14),
-    }
-    for heading, numbers in homes.items():
-        assert [n for n in range(1, 15) if f"\n- **P{n}** (" in parts[heading]] == list(numbers)
-    assert record.index("Document the losses.") < record.index("**P1**")
-    assert "disproves the promise" in parts["Rejected, and why"]
-    assert "ruamel.yaml" in parts["What stayed unverified"]
-    for fact in (
-        str(TODAY),
-        git("rev-parse", "--short", "HEAD").stdout.strip(),
-        "Round 2: Analyst (second terminal)",
-    ):
-        assert fact in parts["Source"]
 
 
 @pytest.mark.parametrize("part", ["load", "split"])
@@ -57,27 +30,6 @@ def test_records_pass_a_markdown_linter(repo, part, style):
         text=True,
     )
     assert done.returncode == 0, done.stdout
-    assert ("**E6 — P10, on unmodified source**" in plan.text) is (part == "split")
-
-
-def test_a_challenge_goes_with_its_point_and_a_ruling_keeps_its_dissent(repo):
-    challenge = "B:- P1 hold: only with a flush.\n- P2 refute: billing."
-    discussion(
-        OPENING,
-        challenge,
-        "A:- P1, P2 maintain: then flush.",
-        "B:- P1 agree: with that.\n- P2 refute: no.",
-        "U:- P2 agree: cheap.",
-    )
-    parts = sections(promote(None, "Go.").plan.text)
-    for words in (
-        "agreed after a challenge",
-        "only with a flush",
-        "then flush",
-        "upheld by the user",
-    ):
-        assert words in parts["Why"]
-    assert "Critic (web chat) still opposed the ruling on P2" in parts["Dissent and open points"]
 
 
 def test_a_models_text_stays_text_and_its_links_work(repo):
@@ -86,8 +38,8 @@ def test_a_models_text_stays_text_and_its_links_work(repo):
         "<script>x</script> ![i](https://example.com/i) [a](../src/a.py#L1) "
         "[b](src/a.py)\n  # Head\n  ```\n  <open"
     )
-    discussion(f"A:- P1: {hostile}", name="lib/.discuss/cache-2026-03-02.md")
-    record = promote(None, "<!-- open\n\n## Forged", to="docs/x/D.md").plan.text
+    discussion("A:- P1: Claim.", name="lib/.discuss/cache-2026-03-02.md")
+    record = promote(None, f"<!-- open\n\n## Forged\n\n{hostile}", to="docs/x/D.md").plan.text
     for words in (
         "\\<script>",
         "!\\[i]",
@@ -149,7 +101,9 @@ def test_reopen_leaves_the_record_and_a_second_one_follows(repo):
     reopen("cache")
     assert "Promoted to" not in path.read_text()
     promote(None, "Stop.")
-    assert Path("DESIGN.md").read_text().count("**Decided:**") == 2
+    first, second = Path("DESIGN.md").read_text().split("\n## ")[1:]
+    assert f"Status: superseded by [Cache ({TODAY})](#cache-{TODAY})\n\n**Decision:** Go." in first
+    assert "Status: accepted\n\nSupersedes [Cache](#cache)\n\n**Decision:** Stop." in second
     assert rules_found() == []
 
 
@@ -169,7 +123,58 @@ def test_it_asks_before_it_writes(repo, monkeypatch):
         terminal = Terminal("promote")
         terminal.expect("P1? u uphold")
         terminal.send("o")
-        assert "**Decided:** Edited." in terminal.expect("[y/N]")
+        assert "**Decision:** Edited." in terminal.expect("[y/N]")
         terminal.send(f"{answer}\n")
         assert terminal.finish() == code
     assert "Edited." in Path("DESIGN.md").read_text()
+
+
+def test_our_own_lines_pass_every_default_rule(repo):
+    put("src/a.py", "x\n")
+    for topic in ("one", "two"):
+        opening = "A:- P1: It is stale. — evidence: src/a.py:1\n- P2: Wait."
+        name = f".discuss/{topic}-2026-03-02.md"
+        promote(discussion(opening, ANSWER, name=name), "Go.", title=topic, transcript=True)
+    done = subprocess.run([needs("rumdl"), "check", "--no-cache", "DESIGN.md"], capture_output=True)
+    assert done.returncode == 0, done.stdout.decode()
+
+
+def test_a_users_own_template_keeps_its_variables(repo):
+    template = (
+        "## {{ title }}\n{{ decision }}{{ outcome }}\n{% for h, t in parts %}<{{ h }}>{% endfor %}"
+    )
+    put(".discuss.d/records/design.md", template)
+    discussion(OPENING, ANSWER, context="Why?")
+    text = promote(None, "Go.").plan.text
+    assert text.startswith("## Cache\n**Decided:** Go.\n<Context><Reasons><Open questions><Source>")
+
+
+def test_superseding_a_section_without_a_status_deletes_nothing(repo):
+    put("DESIGN.md", "# Design\n\n## Flush\n\n**Decided:** Flush it.\n")
+    discussion(OPENING)
+    promote(None, "Go.", supersedes=["flush"])
+    expected = "## Flush\n\nSuperseded by [Cache](#cache)\n\n**Decided:** Flush it.\n\n## Cache\n"
+    assert expected in Path("DESIGN.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("log", "expected"),
+    [
+        (
+            "# Log\n\n## D-001: A\n\n- **Decision:** a\n- **Why:** b\n\n---\n\n"
+            "## D-002: B\n\n- **Decision:** a\n- **Why:** b\n",
+            "b\n\n---\n\n## D-003: Cache\n\n- **Decision:** Go.\n- **Why:**\n",
+        ),
+        (
+            "# Log\n\n## ADR 2: B\n\n### Context\n\nx\n\n### Decision\n\ny\n\n"
+            "## ADR 1: A\n\n### Context\n\nx\n\n### Decision\n\ny\n",
+            "# Log\n\n## ADR 3: Cache\n\n### Decision\n\nGo.\n\n#### Reasons\n",
+        ),
+    ],
+    ids=["labels", "headings, newest first"],
+)
+def test_an_entry_in_a_log_is_like_its_neighbours(repo, log, expected):
+    path = put("docs/decision-log.md", log)
+    discussion(OPENING, ANSWER)
+    promote(None, "Go.")
+    assert expected in path.read_text()

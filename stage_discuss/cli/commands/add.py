@@ -2,14 +2,12 @@ import sys
 
 import click
 
-from stage_discuss import limits
-from stage_discuss.cli import clipboard, console
-from stage_discuss.cli.keyboard import HOW_TO_PASTE, keyboard
+from stage_discuss.cli import console
 from stage_discuss.cli.options import file_argument
+from stage_discuss.cli.pasting import copy_repair_prompt, read_paste
 from stage_discuss.cli.reporting import report, report_added
-from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.errors import Refused
 from stage_discuss.operations.add import add
-from stage_discuss.store import files
 from stage_discuss.store.find import find_discussion
 from stage_discuss.views.json_data import added_data, refusal_data
 
@@ -44,11 +42,9 @@ def command(
     as_json: bool,
 ) -> None:
     """Clean, check and append a reply. If it has errors, print a repair prompt instead."""
-    if paste and source:
-        raise DiscussError("give --paste or --from, not both")
     path = find_discussion(file)
     try:
-        reply = _paste() if paste else _read(source or "-")
+        reply = read_paste(source, paste, "the reply")
         added = add(path, reply, who=who, force=force, dry_run=dry_run)
     except Refused as refusal:
         if as_json:
@@ -56,8 +52,8 @@ def command(
             sys.exit(refusal.exit_code)
         if refusal.can_force:
             refusal.add_note("To add it as it is, use --force. The points can be answered later.")
-        if paste and refusal.prompt and not dry_run and clipboard.write(refusal.prompt):
-            refusal.add_note("The repair prompt is on the clipboard.")
+        if paste and not dry_run:
+            copy_repair_prompt(refusal)
         raise
 
     if as_json:
@@ -66,26 +62,3 @@ def command(
         console.out(added.round.text)
     report_added(added)
     report(added.state, next_step=not dry_run)
-
-
-def _paste() -> str:
-    text = clipboard.read()
-    if text is not None:
-        return text
-    if not console.has_terminal():
-        raise DiscussError(
-            "there is no clipboard here; give the reply with --from PATH, or on stdin"
-        )
-    return _read("-")
-
-
-def _read(source: str) -> str:
-    name = "the reply" if source == "-" else source
-    with files.errors_at(name):
-        if source == "-" and sys.stdin.isatty():
-            with keyboard() as keys:
-                return keys.read(f"{HOW_TO_PASTE}\n") or ""
-        with click.open_file(source, "rb") as stream:
-            raw = stream.read(limits.BYTES + 1)
-        limits.check_size(len(raw))
-    return files.decode(raw, name).text

@@ -4,12 +4,12 @@ from typing import Any
 import click
 
 from stage_discuss.cli import clipboard, console
-from stage_discuss.cli.options import file_argument, prompt_options
+from stage_discuss.cli.options import file_argument, prompt_options, record_options, refuse_together
 from stage_discuss.cli.reporting import report, report_prompt
 from stage_discuss.errors import DiscussError
 from stage_discuss.operations.handoff import handoff
 from stage_discuss.prompts.build import Prompt
-from stage_discuss.store.commands import command_line
+from stage_discuss.store.commands import command_line, decision_option
 from stage_discuss.store.snapshot import Snapshot
 
 
@@ -27,13 +27,21 @@ from stage_discuss.store.snapshot import Snapshot
     help="Put the rules, the discussion and the cited lines in the prompt.",
 )
 @prompt_options
+@record_options("Ask for a draft of the decision record instead of a round.")
 @click.option("--copy", is_flag=True, help="Put the prompt on the clipboard.")
-def command(file: str | None, to: tuple[str, ...], copy: bool, **options: Any) -> None:
+def command(
+    file: str | None, to: tuple[str, ...], copy: bool, record: bool, decision: str, **options: Any
+) -> None:
     """Print the prompt for the next participant, and seal the rounds so far.
 
     The short prompt is for an agent that has the repository. Use --inline for a chat that does
     not. --new-only, --blind, --anonymous and a second --to all imply --inline.
     """
+    if record:
+        _ask_for_draft(file, decision, copy, options)
+        return
+    if decision:
+        raise DiscussError("--decision needs --record")
     if copy and len(to) > 1 and not console.has_terminal():
         raise DiscussError("copying several prompts in turn needs a terminal; leave out --copy")
     snapshot, prompts, remarks = handoff(file, to=to, **options)
@@ -49,6 +57,18 @@ def command(file: str | None, to: tuple[str, ...], copy: bool, **options: Any) -
     else:
         next_command = command_line(snapshot, "status")
     console.err(f"Give it to {recipients}. Next: {next_command}")
+
+
+def _ask_for_draft(file: str | None, decision: str, copy: bool, options: dict[str, Any]) -> None:
+    from stage_discuss.operations.drafting import ask_for_draft
+
+    refuse_together(
+        "--record", {key: options[key] for key in ("new_only", "blind", "role", "mode")}
+    )
+    snapshot, prompt = ask_for_draft(file, decision, anonymous=options["anonymous"])
+    (_copy if copy else _print)(snapshot, [prompt])
+    next_command = command_line(snapshot, "promote", "--paste", *decision_option(decision))
+    console.err(f"Give it to any chat. Next: {next_command}")
 
 
 def _copy(snapshot: Snapshot, prompts: Sequence[Prompt]) -> None:

@@ -33,5 +33,7 @@ def command(file: str | None, to: str | None, **options: Any) -> None:
         ending = Relay(path, keys, options, to).run()
     if ending == "promote":
         PromotionDialog(path, {}).run(decision=None)
+    elif ending == "record":
+        PromotionDialog(path, {}).run_with_model()
     else:
         report(transaction.read_and_record(path))

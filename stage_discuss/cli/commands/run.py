@@ -10,7 +10,7 @@ from stage_discuss.agents.config import Agent, choose_agents, with_fallbacks
 from stage_discuss.agents.run import DEFAULT_ROUNDS, ROUNDS_UNTIL_AGREED, Run, RunOptions
 from stage_discuss.cli import console
 from stage_discuss.cli.keyboard import keyboard
-from stage_discuss.cli.options import file_argument, mode_option
+from stage_discuss.cli.options import file_argument, mode_option, record_options, refuse_together
 from stage_discuss.cli.progress import Progress
 from stage_discuss.cli.reporting import report, report_prompt
 from stage_discuss.cli.steering import add_typed_note
@@ -18,8 +18,10 @@ from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.text import plural
 from stage_discuss.operations.handoff import handoff, with_mode
 from stage_discuss.operations.preconditions import require_open, require_valid_draft
+from stage_discuss.prompts.build import Prompt
 from stage_discuss.protocol.to_decide import left_to_decide
 from stage_discuss.store import transaction
+from stage_discuss.store.commands import command_line, decision_option
 from stage_discuss.store.find import find_discussion
 from stage_discuss.store.modes import mode_of
 from stage_discuss.store.snapshot import Snapshot
@@ -56,6 +58,7 @@ _EXIT_CODES = {"failed": 1, "changed": 1, "interrupted": 130}
     help="Start no more calls once the reported cost reaches this sum.",
 )
 @mode_option()
+@record_options("Take no turns: the first agent drafts the decision record, into a file.")
 @click.option(
     "--dry-run", is_flag=True, help="Show who is installed, the commands and the prompts."
 )
@@ -73,6 +76,8 @@ def command(
     until_agreed: bool,
     max_cost: float | None,
     mode: str | None,
+    record: bool,
+    decision: str,
     dry_run: bool,
     yes: bool,
     as_json: bool,
@@ -80,8 +85,15 @@ def command(
     """Let agent CLIs take the turns, read-only and for a limited time. It never settles."""
     snapshot = transaction.read(find_discussion(file))
     require_open(snapshot)
-    require_valid_draft(snapshot)
+    require_valid_draft(snapshot, gaps_ok=record)
     agents = choose_agents(snapshot.settings, names)
+    if record:
+        for_turns = {"rounds": rounds, "parallel": parallel, "blind": blind, "pause": pause}
+        refuse_together("--record", for_turns | {"until_agreed": until_agreed, "mode": mode})
+        _draft(snapshot, agents[0], decision, dry_run=dry_run, yes=yes, as_json=as_json)
+        return
+    if decision:
+        raise DiscussError("--decision needs --record")
     defaults = mode_of(with_mode(snapshot, mode))
     until_agreed = until_agreed or defaults.until_agreed
     options = RunOptions(
@@ -94,7 +106,7 @@ def command(
     )
     if dry_run:
         for agent in with_fallbacks(agents):
-            _show_plan(snapshot, agent, blind, mode, as_json)
+            _show_plan(snapshot, agent, _first_prompt(snapshot, agent, blind, mode), as_json)
         return
     if pause and not console.has_terminal():
         raise DiscussError(
@@ -132,9 +144,29 @@ def _treat_signals_as_interrupts() -> None:
             signal.signal(getattr(signal, name), signal.default_int_handler)
 
 
-def _show_plan(
-    snapshot: Snapshot, agent: Agent, blind: bool, mode: str | None, as_json: bool
+def _draft(
+    snapshot: Snapshot, agent: Agent, decision: str, *, dry_run: bool, yes: bool, as_json: bool
 ) -> None:
+    from stage_discuss.agents.drafting import write_draft
+    from stage_discuss.operations.drafting import ask_for_draft
+
+    if dry_run:
+        _show_plan(snapshot, agent, ask_for_draft(snapshot.path, decision).prompt, as_json)
+        return
+    _approve(snapshot, [agent], yes)
+    _treat_signals_as_interrupts()
+    with Progress(as_json, counts_cost=False) as progress:
+        path = write_draft(snapshot, agent, decision, progress.show)
+    if path is None:
+        sys.exit(_EXIT_CODES["failed"])
+    name = console.relative_path(path)
+    if not as_json:
+        console.out(name)
+    options = ["--from", shlex.quote(name), *decision_option(decision)]
+    console.err(f"Read it, then: {command_line(snapshot, 'promote', *options)}")
+
+
+def _first_prompt(snapshot: Snapshot, agent: Agent, blind: bool, mode: str | None) -> Prompt:
     (prompt,) = handoff(
         snapshot.path,
         to=[str(agent.who)],
@@ -144,6 +176,10 @@ def _show_plan(
         mode=mode,
         dry_run=True,
     ).prompts
+    return prompt
+
+
+def _show_plan(snapshot: Snapshot, agent: Agent, prompt: Prompt, as_json: bool) -> None:
     is_installed = agent.program(snapshot.workspace.root) is not None
     if as_json:
         event = {

@@ -17,6 +17,8 @@ _AND = rf"(?:\s?[,，、&/+]|,?\sand)\s*+{_MARKS}P"
 _FIRST_ID = re.compile(rf"(?:{_EMOJI})?{_MARKS}P{_NUMBER}", re.IGNORECASE)
 _NEXT_ID = re.compile(rf"{_MARKS}(?:(?P<to>{_TO})|{_AND}){_NUMBER}", re.IGNORECASE)
 _SEPARATOR = re.compile(rf"{_MARKS}(?:[ \t\xa0\u202f]*+(?:[:：.)|→]|->|[{DASHES}]++))?")
+_MENTION = re.compile(rf"(?<![A-Za-z0-9_])P(\d{{1,9}}+)(?:[{DASHES}]P?(\d{{1,9}}+))?(?![A-Z0-9_])")
+_LONGEST_MENTIONED_RANGE = 100
 _EMPHASIS = re.compile(r"\*\*|\*|`|(?<!\w)__?|__?(?!\w)")
 
 
@@ -42,6 +44,15 @@ def read_leading_ids(text: str) -> LeadingIds | None:
 def read_line_ids(line: str) -> LeadingIds | None:
     """The IDs at the start of a line, which may be a list item."""
     return read_leading_ids(without_marker(line))
+
+
+def mentioned_points(text: str) -> set[int]:
+    """The points that a text names anywhere, also as `P4a` or in a range."""
+    numbers: set[int] = set()
+    for first, last in _MENTION.findall(text):
+        is_short_range = last and 0 < int(last) - int(first) < _LONGEST_MENTIONED_RANGE
+        numbers.update(range(int(first), int(last) + 1) if is_short_range else [int(first)])
+    return numbers
 
 
 def _single_id(found: re.Match[str]) -> IdRange:

@@ -33,6 +33,10 @@ def is_closer(line: str) -> bool:
     return _CLOSER.match(line.replace("’", "'")) is not None
 
 
+def is_footer(line: str) -> bool:
+    return _CHROME.fullmatch(line) is not None
+
+
 def without_chat(lines: list[str]) -> tuple[list[str], list[str]]:
     """Split a round's lines from the chat's words after them."""
     outside = list(unfenced(lines))

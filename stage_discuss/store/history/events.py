@@ -53,6 +53,7 @@ class SentPrompt(NamedTuple):
     anonymous: bool = False
     shared: bool = False  # others were asked for the same round
     prompt: str = ""  # its digest
+    role: str | None = None  # the part that they were told to play
 
     @property
     def seen(self) -> int:

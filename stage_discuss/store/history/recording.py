@@ -153,8 +153,8 @@ def next_prompt(
     )
 
 
-def prompt_sent(planned: SentPrompt, text: str) -> Event:
-    return planned._replace(prompt=message_digest(text))
+def prompt_sent(planned: SentPrompt, text: str, role: str | None = None) -> Event:
+    return planned._replace(prompt=message_digest(text), role=role)
 
 
 def reply_received(paste: str) -> Event:

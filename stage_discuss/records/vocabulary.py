@@ -1,0 +1,163 @@
+"""Looking up headings, labels and status words in `vocabulary.toml`."""
+
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from stage_discuss.markdown.text import comparable
+from stage_discuss.protocol.parse.sections import section_name
+from stage_discuss.store import files
+
+# The roles that hold a record's own text, in their usual order.
+PARTS = ("context", "decision", "reasons", "alternatives", "consequences", "open", "unverified")
+
+_LONGEST_LOOSE_MATCH = 5  # words; a longer heading is a sentence about the record's own subject
+# These are read as one of our statuses, but say something else than we mean.
+_ONLY_READ = ("implemented", "draft", "pending", "withdrawn", "abandoned", "reverted", "deprecated")
+_UNSPACED = "\u3040-\u9fff"  # Chinese and Japanese put no spaces between words
+
+
+class Meaning(NamedTuple):
+    role: str = ""
+    rank: int = 0  # the lower, the more usual the term is for its role
+    is_exact: bool = True  # false when the term is only one of the heading's words
+
+
+class StatusWord(NamedTuple):
+    """A status, as it stands in a text."""
+
+    status: str  # accepted, proposed, rejected or superseded
+    word: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.word)
+
+
+@cache
+def _languages() -> dict[str, Any]:
+    return tomllib.loads(files.read_text(Path(__file__).with_name("vocabulary.toml")).text)
+
+
+@cache
+def _meanings() -> dict[str, Meaning]:
+    meanings: dict[str, Meaning] = {}
+    for language in _languages().values():
+        for role, terms in language["roles"].items():
+            for rank, term in enumerate(terms):
+                meanings.setdefault(comparable(term), Meaning(role, rank))
+    return meanings
+
+
+def _whole_words(terms: Iterable[str]) -> re.Pattern[str]:
+    choices = "|".join(map(re.escape, sorted(terms, key=len, reverse=True)))
+    letter = rf"[^\W_{_UNSPACED}]"
+    return re.compile(rf"(?<!{letter})(?:{choices})(?!{letter})", re.IGNORECASE)
+
+
+@cache
+def _part_terms() -> re.Pattern[str]:
+    ordinary_words = ("what", "why", "open", "issue", "question", "chosen", "decided", "rejected")
+    terms = [term for term, meaning in _meanings().items() if meaning.role in PARTS]
+    return _whole_words(term for term in terms if term not in ordinary_words)
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(heading: str) -> Meaning:
+    """`背景 (Context)` and `Context / Problem` are read by either half."""
+    name = section_name(re.sub(r"<!--.*", "", heading).replace("_", " "))
+    halves = [half.strip() for half in re.split(r"[()/（）]| - ", name)]
+    for spelling in (name, *halves):
+        if meaning := _meanings().get(spelling):
+            return Meaning() if meaning.role == "other" else meaning
+    if len(name.split()) <= _LONGEST_LOOSE_MATCH and (found := _part_terms().search(name)):
+        return _meanings().get(found[0], Meaning())._replace(is_exact=False)
+    return Meaning()
+
+
+def role_of(heading: str) -> str:
+    return meaning_of(heading).role
+
+
+class Roles:
+    """The vocabulary, with the setting `promote.headings` before it."""
+
+    def __init__(self, setting: Mapping[str, str] | None = None) -> None:
+        self._setting = {section_name(title): role for title, role in (setting or {}).items()}
+
+    def meaning(self, heading: str) -> Meaning:
+        if self._setting and (role := self._setting.get(section_name(heading))):
+            return Meaning(role, rank=-1)
+        return meaning_of(heading)
+
+    def of(self, heading: str) -> str:
+        return self.meaning(heading).role
+
+
+def language_of(headings: Iterable[str]) -> str:
+    """The language that most of these headings are in. English wins a tie."""
+    names = {section_name(heading) for heading in headings}
+    votes: Counter[str] = Counter()
+    for code, language in _languages().items():
+        terms = {comparable(term) for terms in language["roles"].values() for term in terms}
+        votes[code] = len(names & terms)
+    return votes.most_common(1)[0][0]
+
+
+def heading_for(role: str, language: str = "en") -> str:
+    terms = _languages()[language]["roles"].get(role) or _languages()["en"]["roles"][role]
+    term: str = terms[0]
+    return term[0].upper() + term[1:]
+
+
+def unconfirmed_note(language: str) -> str:
+    return str(_languages()[language]["unconfirmed"])
+
+
+@cache
+def _statuses() -> dict[str, tuple[str, str]]:
+    """From a word to its status and its language."""
+    statuses: dict[str, tuple[str, str]] = {}
+    for code, language in _languages().items():
+        for status, words in language["statuses"].items():
+            for word in words:
+                statuses.setdefault(word, (status, code))
+    return statuses
+
+
+@cache
+def _status_words() -> re.Pattern[str]:
+    return _whole_words(_statuses())
+
+
+def find_status(text: str) -> StatusWord | None:
+    """The first status word, unless it stands deep in a sentence."""
+    found = _status_words().search(text[:40])
+    if found is None or found[0].lower() not in _statuses():
+        return None
+    return StatusWord(_statuses()[found[0].lower()][0], found[0], found.start())
+
+
+def status_word(status: str, examples: Iterable[str]) -> str:
+    """A status as most of the examples spell it; or else in their language and letter case."""
+    known = [found for found in map(find_status, examples) if found]
+    if not known:
+        return status
+    alike = Counter(
+        found.word
+        for found in known
+        if found.status == status and found.word.lower() not in _ONLY_READ
+    )
+    if alike:
+        return alike.most_common(1)[0][0]
+    usual = Counter(found.word for found in known).most_common(1)[0][0]
+    _, language = _statuses()[usual.lower()]
+    word: str = _languages()[language]["statuses"][status][0]
+    if usual.isupper():
+        return word.upper()
+    return word.capitalize() if usual[0].isupper() else word

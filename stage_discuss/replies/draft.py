@@ -1,0 +1,134 @@
+"""Finding a draft of the record in a paste, with the same cleaning as a reply gets."""
+
+import re
+from typing import NamedTuple
+
+from stage_discuss.errors import Refused
+from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.fences import FENCE, closes_fence
+from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.text import dedent, has_words, join_lines, shorten, strip_emphasis
+from stage_discuss.prompts.build import OPENINGS
+from stage_discuss.records.draft.read import HEADINGS, without_tags
+from stage_discuss.records.vocabulary import PARTS, meaning_of
+from stage_discuss.replies.paste import ending, layout, marks, reasoning
+from stage_discuss.replies.paste.lines import GLYPHS
+
+
+class CleanedDraft(NamedTuple):
+    text: str
+    remarks: list[str]
+
+
+def clean_draft(paste: str) -> CleanedDraft:
+    if not has_words(paste):
+        raise Refused("the draft is empty; copy the model's answer and try again", cause="empty")
+    if paste.lstrip().startswith(OPENINGS):
+        message = "that is the prompt, not a draft; paste it into the chat, then copy the answer"
+        raise Refused(message, cause="prompt")
+    try:
+        lines = reasoning.without_reasoning(marks.uncoloured(paste))
+    except reasoning.Unfinished:
+        raise Refused("the answer was cut off inside its reasoning", cause="cut-off") from None
+    text = "\n".join(lines)
+    is_escaped = re.search(r"(?m)^\\#", text) is not None
+    lines = marks.unescaped(text, is_escaped).split("\n")
+
+    start, end = _find_draft(lines)
+    draft = _as_markdown(lines[start:end])
+    outside = [" ".join(lines[:start]), " ".join(lines[end:])]
+    if end == len(lines):
+        draft, outside[1] = _without_offer(draft)
+    if cut_off := ending.cut_off(without_tags("\n".join(draft)).split("\n"), lost_marks=False):
+        raise Refused(f"the draft was cut off: {cut_off.reason}", cause="cut-off")
+
+    removed = [re.sub(r"```\w*|:::\S*", "", words) for words in outside]
+    remarks = [f"Removed: {shorten(words, 70)!r}" for words in removed if has_words(words)]
+    return CleanedDraft(marks.without_citation_marks(join_lines(draft)), remarks)
+
+
+def _is_section(line: str) -> bool:
+    """A heading of the form. In text that was selected in a browser, it has no `#`."""
+    level, title = split_heading(marks.without_citation_marks(line[:200]))
+    if not level:
+        return strip_emphasis(title).rstrip(":") in HEADINGS
+    meaning = meaning_of(title)
+    return meaning.role in PARTS and meaning.is_exact
+
+
+def _find_draft(lines: list[str]) -> tuple[int, int]:
+    """From its title to the end of the fence around it, or of the paste."""
+    first = next((number for number, line in enumerate(lines) if _is_section(line)), None)
+    if first is None:
+        raise Refused(
+            f"no draft was found: it has none of the headings {', '.join(HEADINGS)}",
+            cause="no-draft",
+        )
+    opener = next((at for at in range(first, -1, -1) if _is_opener(lines[at])), -1)
+    above = [at for at in range(opener + 1, first) if has_words(lines[at])]
+    titles = [at for at in above if split_heading(lines[at].lstrip(GLYPHS))[0]]
+    has_lost_its_marks = not lines[first].lstrip().startswith("#")
+    if titles:
+        start = titles[-1]
+    elif above and has_lost_its_marks and not lines[above[-1]].rstrip().endswith((":", "!")):
+        start = above[-1]
+    else:
+        start = first
+    if opener < 0:
+        return start, len(lines)
+    return start, _wrapper_end(lines, opener)
+
+
+def _is_opener(line: str) -> bool:
+    return FENCE.match(line) is not None or line.startswith(":::writing")
+
+
+def _wrapper_end(lines: list[str], opener: int) -> int:
+    """The last line that could close it: fences inside it are often just as long."""
+    fence = FENCE.match(lines[opener])
+    for number in range(len(lines) - 1, opener, -1):
+        if closes_fence(fence[2], lines[number]) if fence else lines[number].strip() == ":::":
+            return number
+    raise Refused("the draft was cut off: the fence around it never closes", cause="cut-off")
+
+
+def _as_markdown(lines: list[str]) -> list[str]:
+    section = next(line for line in lines if _is_section(line))
+    margin = len(section) - len(section.lstrip(" "))
+    lines = layout.relaid(
+        [dedent(line, margin) for line in [lines[0].lstrip(GLYPHS + " "), *lines[1:]]], ()
+    )
+    code_lines = outline(lines).code_lines
+    has_lost_its_marks = not section.lstrip().startswith("#")
+    result: list[str] = []
+    for number, line in enumerate(lines):
+        level, title = split_heading(line)
+        if number in code_lines:
+            result.append(line)
+        elif _is_section(line) and (has_lost_its_marks or number == 0 or level < 3):
+            result += ["", f"## {strip_emphasis(title).rstrip(':')}", ""]
+        elif number == 0:
+            result.append(f"# {title}")
+        elif has_lost_its_marks and without_tags(line) != line:
+            result += [line, ""]  # a tag ends a statement, whose bullet may be gone
+        else:
+            result.append(line)
+    return join_lines(result).split("\n")
+
+
+def _without_offer(lines: list[str]) -> tuple[list[str], str]:
+    """Split off a chat's footer, and an offer that is the last paragraph and has no tag."""
+    end = len(lines)
+    blocks = outline(lines).blocks
+    while len(blocks) > 2 and blocks[-1].kind in ("paragraph", "rule"):
+        block = blocks[-1]
+        text = " ".join(lines[block.start : block.end])
+        is_offer = ending.is_closer(text) and without_tags(text) == text
+        is_all_of_its_section = blocks[-2].kind == "heading"
+        if is_all_of_its_section or not (
+            block.kind == "rule" or is_offer or ending.is_footer(text)
+        ):
+            break
+        end = block.start
+        blocks = blocks[:-1]
+    return join_lines(lines[:end]).split("\n"), " ".join(lines[end:])
