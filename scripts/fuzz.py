@@ -11,9 +11,13 @@ with atheris.instrument_imports(include=["stage_discuss"]):
     from stage_discuss.errors import DiscussError
     from stage_discuss.markdown.edits import apply_edits
     from stage_discuss.protocol import append_only, edits, turns
-    from stage_discuss.protocol.parse.discussion import parse, parse_body
-    from stage_discuss.replies import repair, standard
-    from stage_discuss.replies.paste.clean import clean
+    from stage_discuss.protocol.parse.discussion import parse
+    from stage_discuss.replies import repair
+    from stage_discuss.replies.normalise.reasoning import Unfinished
+    from stage_discuss.replies.removals import Removals
+    from stage_discuss.replies.restate.round import restate, with_readings
+    from stage_discuss.replies.restate.shape import renumbered
+    from stage_discuss.replies.select import read_paste
     from stage_discuss.rules.check import lint_discussion
     from stage_discuss.rules.context import RuleContext
 
@@ -47,11 +51,14 @@ def reader(text):
 
 
 def cleaner(text):
-    for written in clean(text, {round_.heading[:2] for round_ in EXAMPLE.rounds[:1]}).rounds:
-        body = standard.standardised(written.body, {1, 2})
-        before, after = (parse_body(each, {1, 2})[1] for each in (written.body, body))
-        assert [entry.kind for entry in before] == [entry.kind for entry in after]
-        repair.merged(body, standard.renumbered(body, {4: 5}), {1, 2})
+    try:
+        paste = read_paste(text, {round_.heading[:2] for round_ in EXAMPLE.rounds[:1]})
+    except Unfinished:
+        return
+    for parsed in paste.rounds:
+        body = restate(parsed.body, {1, 2}, "Critic").text
+        with_readings(body, {1, 2}, {1: "hold"})
+        repair.merged(body, renumbered(body, {4: 5}), {1, 2}, Removals())
 
 
 def main():

@@ -47,6 +47,7 @@ def test_the_careless_reply_is_refused_and_then_mended_by_lines(repo):
     lines = "- P7, P11, P12, P13 agree: fine.\n- P14: Add a short architecture note."
     added = stage_discuss.add(None, lines)
     assert added.reading == "11 agree, 1 mixed, 1 refute, P14 new"
+    assert "otherwise new helpers will drift back" in path.read_text()
     assert "Overall I think Critic has it about right." in path.read_text()
 
 

@@ -1,18 +1,20 @@
 """Taking a reply back: append it as a round, or leave the file alone and ask for a repair."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.placement import Candidate, Placement
 from stage_discuss.operations.preconditions import require_intact, require_open
-from stage_discuss.protocol.model import Round, id_list
+from stage_discuss.protocol.model import Response, Round, id_list
+from stage_discuss.protocol.parse.agreement import takes_it_back
+from stage_discuss.protocol.parse.ids import read_leading_ids
 from stage_discuss.protocol.participants import Participant, choose_participant
-from stage_discuss.replies.paste.ending import lacks_ending
-from stage_discuss.replies.reply import AlreadyThere, Reply, ReplyReader
-from stage_discuss.rules.responses import UnansweredPoint
+from stage_discuss.replies.attribute import AlreadyThere, Reply, ReplyReader, has_trace_of_a_round
+from stage_discuss.replies.cut_off import lacks_ending
+from stage_discuss.rules.responses import StanceRule, UnansweredPoint
 from stage_discuss.rules.rule import Finding
 from stage_discuss.store import files, transaction
 from stage_discuss.store.find import FileArgument, find_discussion
@@ -28,6 +30,14 @@ _ASK_AGAIN = {
     "user": "Sign with your own name. Only the user writes the user's rounds.",
 }
 _NOT_A_REPLY = ("empty", "prompt")
+_READABLE = ("agree", "refute", "hold", "maintain", "withdraw")
+
+
+class UnreadStances(Refused):
+    """Nothing is wrong with a reply but some stances that a person could read."""
+
+    responses: Sequence[Response] = ()
+    own_points: Sequence[int] = ()  # those that the reply's writer raised
 
 
 class Added(NamedTuple):
@@ -56,14 +66,19 @@ def add(
     force: bool = False,
     dry_run: bool = False,
     usage: Usage | None = None,
+    read: Mapping[str, str] | None = None,
 ) -> Added:
-    """Clean, check and append a reply. A refusal carries the repair prompt, when one can help."""
+    """Clean, check and append a reply. A refusal carries the repair prompt, when one can help.
+
+    `read` is what the user takes an unreadable stance to mean, as in `{"P1": "agree"}`.
+    """
+    readings = _readings(read or {})
     with files.errors_at("the reply"):
         limits.check_size(len(files.Text(reply).encode()))
 
     def act(snapshot: Snapshot) -> Added:
         try:
-            return _Addition(snapshot, reply, force, dry_run).run(who, usage)
+            return _Addition(snapshot, reply, readings, force, dry_run).run(who, usage)
         except AlreadyThere as repeat:
             return Added("duplicate", snapshot, snapshot, repeat.round)
         except limits.TooLarge as error:
@@ -75,8 +90,29 @@ def add(
     return transaction.change(path, act)
 
 
+def _readings(read: Mapping[str, str]) -> dict[int, str]:
+    readings = {}
+    for name, verb in read.items():
+        ids = read_leading_ids(name)
+        if ids is None or ids.rest or not ids.is_one_point or verb.lower() not in _READABLE:
+            raise DiscussError(
+                f"--read {name}={verb}: give one point and one of {', '.join(_READABLE)}, "
+                "as in --read P1=agree"
+            )
+        readings[ids.first] = verb.lower()
+    return readings
+
+
 class _Addition:
-    def __init__(self, snapshot: Snapshot, paste: str, force: bool, dry_run: bool) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        paste: str,
+        readings: Mapping[int, str],
+        force: bool,
+        dry_run: bool,
+    ) -> None:
+        self.readings = readings
         self.snapshot = snapshot
         self.paste = paste
         self.force = force
@@ -92,14 +128,17 @@ class _Addition:
         candidate = self._choose_candidate(placement)
 
         round_ = candidate.snapshot.discussion.rounds[-1]
-        remarks = [*reply.remarks, *placement.remarks(), *candidate.remarks]
+        self._require_every_word(candidate)
+        remarks = [*candidate.removals.remarks(), *reply.remarks, *placement.remarks()]
+        remarks += [*candidate.remarks, *_doubtful_agreements(round_, candidate.snapshot)]
         if self.dry_run:
             return Added(
                 "would-add", before, candidate.snapshot, round_, remarks, candidate.findings
             )
 
         self._record_paste()
-        event = recording.reply_added(before.discussion, reply.who, self.paste, round_, usage)
+        read = {f"P{number}": verb for number, verb in self.readings.items()}
+        event = recording.reply_added(before.discussion, reply.who, self.paste, round_, usage, read)
         replaced = placement.repaired_draft.text if placement.repaired_draft else ""
         saved = transaction.save(before, candidate.snapshot, event, seal=True, replaces=replaced)
         return Added("added", before, saved, round_, remarks, candidate.findings)
@@ -116,8 +155,10 @@ class _Addition:
         try:
             return reader.read()
         except Refused as refusal:
-            if refusal.cause not in _NOT_A_REPLY:
-                self._record_paste()
+            is_stray = refusal.cause == "no-round" and not has_trace_of_a_round(self.paste)
+            if is_stray or refusal.cause in _NOT_A_REPLY:
+                raise
+            self._record_paste()
             is_users_mistake = stated is not None and stated.is_user
             if refusal.cause in _ASK_AGAIN and not is_users_mistake:
                 refusal.prompt = reader.repair_prompt(_ASK_AGAIN[refusal.cause])
@@ -137,6 +178,9 @@ class _Addition:
     def _choose_candidate(self, placement: Placement) -> Candidate:
         faulty = []
         for candidate in placement.candidates():
+            if self.readings:
+                self._require_unread(candidate)
+                candidate = placement.with_readings(candidate, self.readings)
             if not candidate.errors():
                 return candidate
             faulty.append(candidate)
@@ -147,9 +191,42 @@ class _Addition:
         self._record_paste(recording.reply_refused(discussion, placement.reply.who, best.body))
         raise _refusal(placement, best)
 
+    def _require_unread(self, candidate: Candidate) -> None:
+        """The user may read what is unclear, but not overrule what a model said clearly."""
+        responses = candidate.snapshot.discussion.rounds[-1].responses
+        unread = {response.point for response in _unread(responses)}
+        if others := sorted(self.readings.keys() - unread):
+            raise DiscussError(
+                f"--read: the reply has no unreadable stance on {id_list(others)}; leave that out"
+            )
+
+    def _require_every_word(self, candidate: Candidate) -> None:
+        if lost := candidate.removals.lost_words(self.paste, candidate.body):
+            self._record_paste()
+            raise Refused(
+                f"reading the reply would lose these words: {', '.join(lost[:10])}. Nothing was "
+                "added. Paste the round into the file yourself, then run `discuss lint`.",
+                cause="ambiguous",
+            )
+
     def _record_paste(self, *events: Event) -> None:
         if not self.dry_run:
             self.snapshot.history.record(recording.reply_received(self.paste), *events)
+
+
+def _unread(responses: Sequence[Response]) -> list[Response]:
+    return [each for each in responses if each.fault in ("no-verb", "not-author") and each.text]
+
+
+def _doubtful_agreements(round_: Round, snapshot: Snapshot) -> Iterator[str]:
+    for response in round_.responses:
+        if response.stance != "agree" or not takes_it_back(response.reason):
+            continue
+        if snapshot.discussion.points[response.point].author != round_.signer:
+            yield (
+                f"warning: P{response.point} counts as agreed, but its reason may take that back. "
+                "Read it; `discuss undo` removes the round."
+            )
 
 
 def _refusal(placement: Placement, candidate: Candidate) -> Refused:
@@ -160,10 +237,22 @@ def _refusal(placement: Placement, candidate: Candidate) -> Refused:
     if has_gaps and lacks_ending(candidate.body):
         cause = "cut-off"
         details.append("It stops in the middle of a sentence, so it may have been cut off.")
-    return Refused(
+    discussion = candidate.snapshot.discussion
+    unread = _unread(discussion.rounds[-1].responses)
+    unread_lines = {response.line + 1 for response in unread}
+    is_only_unread = all(
+        each.rule == StanceRule.name and each.line in unread_lines for each in errors
+    )
+    refusal_type = UnreadStances if is_only_unread else Refused
+    refusal = refusal_type(
         f"the reply was not added, and {placement.snapshot.name} is unchanged:",
         cause=cause,
         prompt=placement.repair_prompt(errors),
         details=tuple(details),
         can_force=not candidate.errors(force=True),
     )
+    if isinstance(refusal, UnreadStances):
+        refusal.responses = unread
+        points = (discussion.points[response.point] for response in unread)
+        refusal.own_points = [each.number for each in points if each.author == placement.reply.who]
+    return refusal

@@ -1,7 +1,7 @@
 """Fitting a reply into a discussion: its number, what it saw, and the round that it repairs."""
 
 import datetime
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
@@ -16,8 +16,11 @@ from stage_discuss.protocol.model import Round, RoundHeading
 from stage_discuss.protocol.parse.discussion import parse_body
 from stage_discuss.protocol.parse.seen import split_seen_line
 from stage_discuss.replies import repair
-from stage_discuss.replies.reply import Reply, believable_date
-from stage_discuss.replies.standard import renumbered, standardised
+from stage_discuss.replies.attribute import Reply, believable_date
+from stage_discuss.replies.normalise.lines import is_label
+from stage_discuss.replies.removals import Removals
+from stage_discuss.replies.restate.round import restate, with_readings
+from stage_discuss.replies.restate.shape import renumbered
 from stage_discuss.rules.check import lint_discussion
 from stage_discuss.rules.context import RuleContext
 from stage_discuss.rules.registry import RULES
@@ -35,6 +38,7 @@ class Candidate(NamedTuple):
     snapshot: Snapshot
     findings: list[Finding]
     remarks: list[str]
+    removals: Removals
 
     def errors(self, *, force: bool = False) -> list[Finding]:
         errors = [finding for finding in self.findings if finding.is_error]
@@ -77,17 +81,29 @@ class Placement:
 
     def candidates(self) -> Iterator[Candidate]:
         """The reply alone, and merged into the round that it repairs; the likelier first."""
-        body = standardised(self.body, self.seen_ids)
+        body, restating = restate(self.body, self.seen_ids, self.reply.who.name)
+        removals = Removals(self.reply.removals, restating)
+        if self.body != self.reply.parsed.body:
+            removals.add_structure(self.reply.parsed.body.partition("\n")[0])  # `Seen through`
         faulty = self._faulty_version()
-        has_heading = self.reply.parsed.heading is not None
+        has_headings = self.reply.parsed.heading or any(map(is_label, self.body.split("\n")))
         if not faulty:
-            yield self._candidate(body)
-        elif repair.is_whole_round(faulty, body, self.seen_ids, has_heading):
-            yield self._candidate(body)
-            yield self._merged_candidate(faulty, body)
+            yield self._candidate(body, removals)
+        elif not has_headings:
+            yield self._merged_candidate(faulty, body, removals)
+            yield self._candidate(body, removals)
         else:
-            yield self._merged_candidate(faulty, body)
-            yield self._candidate(body)
+            whole = self._candidate(body, removals)
+            whole.remarks.append("It replaces the version with errors, which the history keeps.")
+            yield whole
+            # A whole new reply replaces the refused one. Headings around missing lines do not.
+            if not repair.repeats_an_entry(faulty, body, self.seen_ids):
+                yield self._merged_candidate(faulty, body, removals)
+
+    def with_readings(self, candidate: Candidate, readings: Mapping[int, str]) -> Candidate:
+        body = with_readings(candidate.body, self.seen_ids, readings)
+        read = self._candidate(body, candidate.removals)
+        return read._replace(remarks=candidate.remarks)
 
     def repair_prompt(self, faults: Sequence[Finding | str]) -> str:
         sent = self.reply.sent
@@ -131,14 +147,15 @@ class Placement:
                 return refused.body
 
         _, draft_body = split_seen_line(discussion.body(self.repaired_draft))
-        return standardised(draft_body, self.seen_ids) if draft_body else ""
+        return restate(draft_body, self.seen_ids, self.reply.who.name).text if draft_body else ""
 
-    def _merged_candidate(self, faulty: str, patch: str) -> Candidate:
-        candidate = self._candidate(repair.merged(faulty, patch, self.seen_ids))
+    def _merged_candidate(self, faulty: str, patch: str, removals: Removals) -> Candidate:
+        removals = Removals(removals)
+        candidate = self._candidate(repair.merged(faulty, patch, self.seen_ids, removals), removals)
         candidate.remarks.append("Its lines were merged into the round that they fix.")
         return candidate
 
-    def _candidate(self, body: str) -> Candidate:
+    def _candidate(self, body: str, removals: Removals) -> Candidate:
         remarks = []
         final_body = body
         if new_ids := self._new_ids(body):
@@ -160,7 +177,7 @@ class Placement:
                     ["Your reply must contain exactly one round, filled in."]
                 ),
             )
-        return Candidate(body, after, _findings_in_last_round(after), remarks)
+        return Candidate(body, after, _findings_in_last_round(after), remarks, removals)
 
     def _seen_line(self) -> Iterator[str]:
         sent = self.reply.sent
@@ -192,7 +209,11 @@ def _findings_in_last_round(snapshot: Snapshot) -> list[Finding]:
     last = discussion.rounds[-1]
     levels = snapshot.settings.levels
     context = RuleContext(
-        snapshot.name, discussion, Baseline({}), required_sections=required_sections(snapshot)
+        snapshot.name,
+        discussion,
+        Baseline({}),
+        required_sections=required_sections(snapshot),
+        is_new_reply=True,
     )
     all_findings = lint_discussion(context, levels).findings
     findings = [finding for finding in all_findings if finding.round == last.position]

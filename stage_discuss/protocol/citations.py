@@ -16,7 +16,10 @@ _CITATION = re.compile(
     rf"(?<![\w./\\@:~+-])([\w./\\@+-]{{1,300}}+):({_LINES}(?:,{_LINES}){{0,50}})(?![\w/]|\.\d)"
 )
 _UNVERIFIED = r"(?i)\bunverified\W{0,9}presumed|evidence\W{1,9}unverified"
-_STATED_EVIDENCE = r"(?i)\bevidence[*_`]{0,3} ?[:：]\W*+(?!(?:none|n/a|tbd)\W*$)\w"
+_STATED_EVIDENCE = (
+    r"(?i)\bevidence[*_`]{0,3} ?[:：]\W*+"
+    r"(?!(?:(?:none|nothing)(?: yet| so far)?|not yet|n/a|tbd)\W*$)\w"
+)
 
 
 class Citation(NamedTuple):

@@ -110,6 +110,11 @@ class Response(NamedTuple):
     line: int
     gives_up: bool = False  # the author withdraws, or agrees with "the refutation"
     fault: ResponseFault | None = None
+    is_qualified: bool = False  # it says `agree`, and is mixed only because that is not plain
+
+    def leniently(self) -> "Response":
+        """As release 0.1.0 read it. Rounds that were written under that reading stay valid."""
+        return self._replace(stance="agree") if self.is_qualified else self
 
 
 class Round(NamedTuple):

@@ -107,8 +107,11 @@ def _last_response_of(trail: Trail, who: Participant) -> Response | None:
     return next((response for response in reversed(trail.responses) if response.who == who), None)
 
 
-def find_gaps(discussion: Discussion) -> Iterator[Gap]:
-    """The gaps that still matter, each in the latest round that had it."""
+def find_gaps(discussion: Discussion, *, strict: bool = False) -> Iterator[Gap]:
+    """The gaps that still matter, each in the latest round that had it.
+
+    Unless `strict`, a point that is owed only because an agreement was not plain is no gap.
+    """
     if not discussion.is_open:
         return
     open_trails = discussion.open_trails
@@ -132,7 +135,17 @@ def find_gaps(discussion: Discussion) -> Iterator[Gap]:
             trail.point.number
             for trail in open_trails
             if trail.point.number not in attempted
-            and _owes(discussion, trail, who, widest.seen, present_then)
+            and all(
+                each.is_open and _owes(discussion, each, who, widest.seen, present_then)
+                for each in _readings(discussion, trail, strict)
+            )
         ]
         if missed:
             yield Gap(widest, missed)
+
+
+def _readings(discussion: Discussion, trail: Trail, strict: bool) -> Iterator[Trail]:
+    yield trail
+    if not strict and any(response.is_qualified for response in trail.responses):
+        responses = [response.leniently() for response in trail.responses]
+        yield make_trail(trail.point, responses, discussion.present, discussion.rounds)

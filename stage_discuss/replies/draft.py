@@ -7,12 +7,15 @@ from stage_discuss.errors import Refused
 from stage_discuss.markdown.blocks import outline
 from stage_discuss.markdown.fences import FENCE, closes_fence
 from stage_discuss.markdown.headings import split_heading
-from stage_discuss.markdown.text import dedent, has_words, join_lines, shorten, strip_emphasis
+from stage_discuss.markdown.text import dedent, has_words, join_lines, strip_emphasis
 from stage_discuss.prompts.build import OPENINGS
 from stage_discuss.records.draft.read import HEADINGS, without_tags
 from stage_discuss.records.vocabulary import PARTS, meaning_of
-from stage_discuss.replies.paste import ending, layout, marks, reasoning
-from stage_discuss.replies.paste.lines import GLYPHS
+from stage_discuss.replies.cut_off import find_cut_off
+from stage_discuss.replies.normalise import layout, marks, reasoning
+from stage_discuss.replies.normalise.lines import GLYPHS
+from stage_discuss.replies.removals import Removals
+from stage_discuss.replies.trailer import without_footer, without_offer
 
 
 class CleanedDraft(NamedTuple):
@@ -26,30 +29,32 @@ def clean_draft(paste: str) -> CleanedDraft:
     if paste.lstrip().startswith(OPENINGS):
         message = "that is the prompt, not a draft; paste it into the chat, then copy the answer"
         raise Refused(message, cause="prompt")
+    removals = Removals()
     try:
-        lines = reasoning.without_reasoning(marks.uncoloured(paste))
+        lines = reasoning.without_reasoning(marks.uncoloured(paste), removals)
     except reasoning.Unfinished:
         raise Refused("the answer was cut off inside its reasoning", cause="cut-off") from None
-    text = "\n".join(lines)
-    is_escaped = re.search(r"(?m)^\\#", text) is not None
-    lines = marks.unescaped(text, is_escaped).split("\n")
+    text = marks.with_plain_spaces("\n".join(lines))
+    if re.search(r"(?m)^\\#", text):
+        text = marks.unescaped(text)
+    lines = text.split("\n")
 
     start, end = _find_draft(lines)
-    draft = _as_markdown(lines[start:end])
-    outside = [" ".join(lines[:start]), " ".join(lines[end:])]
+    for outside in (lines[:start], lines[end:]):
+        words = "\n".join(line for line in outside if not _is_opener(line))
+        removals.add(words, "the words around the draft")
+    text = marks.without_citation_marks(_as_markdown(lines[start:end], removals), removals)
+    draft = text.split("\n")
     if end == len(lines):
-        draft, outside[1] = _without_offer(draft)
-    if cut_off := ending.cut_off(without_tags("\n".join(draft)).split("\n"), lost_marks=False):
+        draft = without_offer(without_footer(draft, removals), removals)
+    if cut_off := find_cut_off(without_tags("\n".join(draft)).split("\n")):
         raise Refused(f"the draft was cut off: {cut_off.reason}", cause="cut-off")
-
-    removed = [re.sub(r"```\w*|:::\S*", "", words) for words in outside]
-    remarks = [f"Removed: {shorten(words, 70)!r}" for words in removed if has_words(words)]
-    return CleanedDraft(marks.without_citation_marks(join_lines(draft)), remarks)
+    return CleanedDraft(join_lines(draft), list(removals.remarks()))
 
 
 def _is_section(line: str) -> bool:
     """A heading of the form. In text that was selected in a browser, it has no `#`."""
-    level, title = split_heading(marks.without_citation_marks(line[:200]))
+    level, title = split_heading(marks.without_citation_marks(line[:200], Removals()))
     if not level:
         return strip_emphasis(title).rstrip(":") in HEADINGS
     meaning = meaning_of(title)
@@ -92,12 +97,11 @@ def _wrapper_end(lines: list[str], opener: int) -> int:
     raise Refused("the draft was cut off: the fence around it never closes", cause="cut-off")
 
 
-def _as_markdown(lines: list[str]) -> list[str]:
+def _as_markdown(lines: list[str], removals: Removals) -> str:
     section = next(line for line in lines if _is_section(line))
     margin = len(section) - len(section.lstrip(" "))
-    lines = layout.relaid(
-        [dedent(line, margin) for line in [lines[0].lstrip(GLYPHS + " "), *lines[1:]]], ()
-    )
+    lines = [lines[0].lstrip(GLYPHS + " "), *(dedent(line, margin) for line in lines[1:])]
+    lines = layout.relaid(lines, (), removals)
     code_lines = outline(lines).code_lines
     has_lost_its_marks = not section.lstrip().startswith("#")
     result: list[str] = []
@@ -113,22 +117,4 @@ def _as_markdown(lines: list[str]) -> list[str]:
             result += [line, ""]  # a tag ends a statement, whose bullet may be gone
         else:
             result.append(line)
-    return join_lines(result).split("\n")
-
-
-def _without_offer(lines: list[str]) -> tuple[list[str], str]:
-    """Split off a chat's footer, and an offer that is the last paragraph and has no tag."""
-    end = len(lines)
-    blocks = outline(lines).blocks
-    while len(blocks) > 2 and blocks[-1].kind in ("paragraph", "rule"):
-        block = blocks[-1]
-        text = " ".join(lines[block.start : block.end])
-        is_offer = ending.is_closer(text) and without_tags(text) == text
-        is_all_of_its_section = blocks[-2].kind == "heading"
-        if is_all_of_its_section or not (
-            block.kind == "rule" or is_offer or ending.is_footer(text)
-        ):
-            break
-        end = block.start
-        blocks = blocks[:-1]
-    return join_lines(lines[:end]).split("\n"), " ".join(lines[end:])
+    return join_lines(result)

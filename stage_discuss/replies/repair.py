@@ -1,15 +1,18 @@
 """Merging the lines that a model sent as a repair into the round that they fix."""
 
 from collections.abc import Container, Iterable, Sequence
+from textwrap import indent
 
 from stage_discuss.markdown.edits import Edit, apply_edits
+from stage_discuss.markdown.lists import list_item
 from stage_discuss.markdown.text import content_end, join_lines, one_line
 from stage_discuss.protocol.model import Entry, EntryKind, Section
 from stage_discuss.protocol.parse.discussion import Body, parse_body
 from stage_discuss.protocol.parse.placeholders import has_placeholder, is_untouched
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.protocol.similarity import claim_words, overlap
-from stage_discuss.replies.standard import SECTION_FOR
+from stage_discuss.replies.removals import Removals
+from stage_discuss.replies.restate.shape import SECTION_FOR
 
 _TITLES: dict[EntryKind, str] = {"response": "Responses", "point": "New points"}
 _LATER_SECTIONS = {"response": ("points", "questions"), "point": ("questions",)}
@@ -18,21 +21,13 @@ _MOST_COMPARED_CLAIMS = 50
 _SAME_CLAIM = 0.5  # the share of words in common
 
 
-def is_whole_round(faulty: str, reply: str, earlier_ids: Container[int], has_heading: bool) -> bool:
-    """Whether a second reply looks like the whole round again, and not like lines for the first."""
+def repeats_an_entry(faulty: str, reply: str, earlier_ids: Container[int]) -> bool:
     old = parse_body(faulty, earlier_ids).entries
     new = parse_body(reply, earlier_ids).entries
-    if not old:
-        return True
-    if _of_kind(old, "point") and not _of_kind(new, "point"):
-        return False  # taken alone, it would lose the points
-    repeats_an_entry = any(
-        _numbers(_of_kind(old, kind)) & _numbers(_of_kind(new, kind)) for kind in _TITLES
-    )
-    return repeats_an_entry and (has_heading or "\n### " in reply)
+    return any(_numbers(_of_kind(old, kind)) & _numbers(_of_kind(new, kind)) for kind in _TITLES)
 
 
-def merged(faulty: str, patch: str, earlier_ids: Container[int]) -> str:
+def merged(faulty: str, patch: str, earlier_ids: Container[int], removals: Removals) -> str:
     """The faulty round with the patch's entries in place of those they fix, and the rest added."""
     old_lines = faulty.split("\n")
     new_lines = patch.split("\n")
@@ -40,18 +35,34 @@ def merged(faulty: str, patch: str, earlier_ids: Container[int]) -> str:
     new = parse_body(patch, earlier_ids)
 
     edits = []
-    for entry in _replaced_entries(old.entries, new.entries, earlier_ids):
+    replaced = _replaced_entries(old.entries, new.entries, earlier_ids)
+    for entry in replaced:
         edits.append(Edit(entry.start, content_end(old_lines, entry.end), None))
+        removals.add("\n".join(old_lines[entry.start : entry.end]), "what the fix replaces")
     for number, line in enumerate(old_lines):
         if has_placeholder(line) and is_untouched(line):
             edits.append(Edit(number, number + 1, None))
+            removals.add_structure(line)
     for kind in _TITLES:
         if entries := _of_kind(new.entries, kind):
-            items = [join_lines(new_lines[entry.start : entry.end]) for entry in entries]
+            items = [_with_earlier_wording(new_lines, entry, replaced) for entry in entries]
             edits.append(_insertion(old_lines, old, kind, "\n".join(items)))
+    removals.add_structure(" ".join(new_lines[section.start] for section in new.sections))
     if rest := _other_text(new_lines, new, faulty):
         edits.append(Edit(len(old_lines), len(old_lines), f"\n{rest}"))
     return join_lines(apply_edits(faulty, edits).split("\n"))
+
+
+def _with_earlier_wording(lines: Sequence[str], entry: Entry, replaced: Sequence[Entry]) -> str:
+    """A point that is sent again in fewer words keeps the longer version below it."""
+    item = join_lines(lines[entry.start : entry.end])
+    if entry.kind != "point":
+        return item
+    words = claim_words(entry.text)
+    for old in _of_kind(replaced, "point")[:_MOST_COMPARED_CLAIMS]:
+        if words < claim_words(old.text) and not has_placeholder(old.text):
+            return f"{item}\n{indent(list_item(f'As first written: {old.text}'), '  ')}"
+    return item
 
 
 def _of_kind(entries: Iterable[Entry], kind: EntryKind) -> list[Entry]:
@@ -85,7 +96,10 @@ def _replaced_points(
 
     def is_sent_again(entry: Entry) -> bool:
         words = claim_words(entry.text)
-        return any(overlap(words, claim) >= _SAME_CLAIM for claim in new_claims)
+        return any(
+            overlap(words, claim) >= _SAME_CLAIM or (len(claim) > 2 and claim < words)
+            for claim in new_claims
+        )
 
     replaced = []
     without_valid_id = []
@@ -97,10 +111,6 @@ def _replaced_points(
         elif ids & new_ids and (is_sent_again(entry) or has_placeholder(entry.text)):
             replaced.append(entry)
         used_ids |= ids
-
-    each_has_a_replacement = len(new_ids - used_ids) >= len(without_valid_id)
-    if each_has_a_replacement:
-        return replaced + without_valid_id
     return replaced + list(filter(is_sent_again, without_valid_id))
 
 

@@ -16,6 +16,7 @@ class RuleContext(NamedTuple):
     violations: Sequence[Violation] = ()
     required_sections: Sequence[str] = ()  # by the discussion's mode
     show_all: bool = False
+    is_new_reply: bool = False  # the last round comes through `add`, so no release ever passed it
 
     @property
     def sealed_count(self) -> int:

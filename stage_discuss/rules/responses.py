@@ -106,7 +106,7 @@ class UnansweredPoint(TextRule):
     fixed_outside_round = True
 
     def check(self, context: RuleContext) -> Iterator[Fault]:
-        for gap in find_gaps(context.discussion):
+        for gap in find_gaps(context.discussion, strict=context.is_new_reply):
             round_ = gap.round
             ids = id_list(gap.points)
             problem = f"{round_.signer} left {ids} unanswered in Round {round_.number}."
@@ -159,6 +159,8 @@ class MixedStance(TextRule):
         if not rounds:
             return
         for response in rounds[-1].responses:
+            if response.is_qualified and not context.is_new_reply:
+                continue  # the rule may be set to "error", and this round may have passed it before
             if response.stance == "mixed":
                 problem = f"P{response.point} has a mixed answer, so it stays open."
                 fix = "Use hold, and raise the disputed part as a new point."

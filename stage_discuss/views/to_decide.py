@@ -10,7 +10,6 @@ from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.paragraphs import paragraphs
 from stage_discuss.markdown.text import shorten
-from stage_discuss.protocol.claims import before_evidence
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Response
 from stage_discuss.protocol.participants import name_list
@@ -49,7 +48,7 @@ class DecisionPrinter:
         if item.is_candidate:
             lines += self._in_full(trail.point.text)
         else:
-            claim = run_on(before_evidence(trail.point.text))
+            claim = run_on(trail.point.text)
             lines.append(self.wrapped(shorten(claim, _LONGEST_POINT), hanging=0))
         lines += map(self.wrapped, self._sides(item))
         for old in item.replaced:

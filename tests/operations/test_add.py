@@ -36,7 +36,7 @@ def test_it_says_how_it_read_the_reply(path):
         "add", "--json", stdin=f"Sure!\r\n{REPLY}".replace("\n", "\r\n").encode("utf-16")
     )
     assert f"Added Round 2 by {B}: 1 agree, 1 refute." in done.stderr
-    assert "Removed: the words around the round" in done.stderr
+    assert "Removed the words around the round: 'Sure!'" in done.stderr
     assert checked_json(done.stdout, "add")["round"]["responses"][1] == {
         "id": "P2",
         "stance": "refute",
@@ -198,9 +198,11 @@ def test_a_refused_reply_lends_neither_its_signer_nor_its_prose(path):
     assert path.read_text() == text(OPENING, ANSWER)
 
 
-def test_a_headed_mend_without_the_new_points_keeps_them(path):
+def test_a_whole_new_reply_replaces_the_refused_one(path):
     refusal(GAP)
-    assert add(None, REPLY).reading == "1 agree, 1 refute, P3 new"
+    added = add(None, REPLY)
+    assert added.reading == "1 agree, 1 refute"
+    assert "It replaces the version with errors" in " ".join(added.remarks)
 
 
 def test_a_name_may_start_with_a_dot(path):

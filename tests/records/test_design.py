@@ -45,7 +45,7 @@ def test_a_models_text_stays_text_and_its_links_work(repo):
         "!\\[i]",
         "[a](../../lib/src/a.py#L1) [b](../../lib/src/a.py)",
         "**Head**",
-        "  <open\n  ```",
+        "  <open\n```",
         "\\<!-- open",
     ):
         assert words in record

@@ -1,13 +1,16 @@
 import sys
+from typing import Any
 
 import click
 
 from stage_discuss.cli import console
+from stage_discuss.cli.keyboard import keyboard
 from stage_discuss.cli.options import file_argument
 from stage_discuss.cli.pasting import copy_repair_prompt, read_paste
+from stage_discuss.cli.reading import add_and_ask
 from stage_discuss.cli.reporting import report, report_added
 from stage_discuss.errors import Refused
-from stage_discuss.operations.add import add
+from stage_discuss.operations.add import UnreadStances, add
 from stage_discuss.store.find import find_discussion
 from stage_discuss.views.json_data import added_data, refusal_data
 
@@ -31,6 +34,13 @@ from stage_discuss.views.json_data import added_data, refusal_data
     "--dry-run", is_flag=True, help="Print the round as it would be added, and write nothing."
 )
 @click.option("--force", is_flag=True, help="Add it even if it leaves points unanswered.")
+@click.option(
+    "--read",
+    "readings",
+    multiple=True,
+    metavar="P=STANCE",
+    help="Say what an unreadable stance means, as in P1=agree. Repeat it for more.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the outcome as JSON.")
 def command(
     file: str | None,
@@ -39,17 +49,27 @@ def command(
     who: str | None,
     dry_run: bool,
     force: bool,
+    readings: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Clean, check and append a reply. If it has errors, print a repair prompt instead."""
     path = find_discussion(file)
     try:
         reply = read_paste(source, paste, "the reply")
-        added = add(path, reply, who=who, force=force, dry_run=dry_run)
+        read = dict(reading.partition("=")[::2] for reading in readings)
+        options: dict[str, Any] = {"who": who, "force": force, "dry_run": dry_run, "read": read}
+        if console.has_terminal() and not as_json:
+            with keyboard() as keys:
+                added = add_and_ask(path, reply, keys, **options)
+        else:
+            added = add(path, reply, **options)
     except Refused as refusal:
         if as_json:
             console.out_json(refusal_data(refusal))
             sys.exit(refusal.exit_code)
+        if isinstance(refusal, UnreadStances):
+            example = f"--read P{refusal.responses[0].point}=hold"
+            refusal.add_note(f"If you can tell what it means, say so, as in {example}.")
         if refusal.can_force:
             refusal.add_note("To add it as it is, use --force. The points can be answered later.")
         if paste and not dry_run:

@@ -7,7 +7,7 @@ from stage_discuss.markdown.lists import without_marker
 
 # The blank round's own phrases, wherever they stand.
 _OUR_PHRASES = (
-    r"<(?:your \w++|your claim, just one[^<>]{0,100}+"
+    r"<(?:your \w++|your claim, just one[^<>]{0,120}+"
     r"|\w++, \w++ or hold|file:line[^<>]{0,60}+|reason|claim|stance|question)>"
 )
 # Any other `<…>` that stands for a whole claim, reason or piece of evidence.

@@ -64,6 +64,11 @@ class ResponseReader:
         point = self.points.get(number)
         is_author = point is not None and point.author == writer.who
         stance = _stance(verdict.verb, is_author)
+        # A concession or a ruling stays one, however it goes on.
+        is_qualified = verdict.is_qualified and stance == "agree"
+        is_qualified = is_qualified and not is_author and not writer.who.is_user
+        if is_qualified:
+            stance = "mixed"
         gives_up = stance == "withdraw" or verdict.verb == "agree-with-refutation"
         response = Response(
             point=number,
@@ -75,9 +80,10 @@ class ResponseReader:
             text=verdict.text,
             line=line,
             gives_up=is_author and gives_up,
+            is_qualified=is_qualified,
         )
         if point is None or not _could_see(writer, point):
-            return response._replace(stance=None, fault="unknown-point")
+            return response._replace(stance=None, fault="unknown-point", is_qualified=False)
         if stance is None:
             return response._replace(fault="no-verb")
         if stance in ("withdraw", "maintain") and not is_author:
@@ -106,7 +112,10 @@ def _verdict_of(entry: Entry, ids: LeadingIds) -> Verdict:
     if names_several_points or (verdict.verb and "\n" not in entry.text):
         return verdict
 
-    verbs = set(_verbs_on_parts(entry.text, ids.first))
+    parts = list(_verdicts_on_parts(entry.text, ids.first))
+    verbs = {part.verb for part in parts}
+    if any(part.is_qualified for part in parts):
+        verdict = verdict._replace(is_qualified=True)
     if not verbs or verbs == {verdict.verb}:
         return verdict
     if verdict.verb:
@@ -116,8 +125,8 @@ def _verdict_of(entry: Entry, ids: LeadingIds) -> Verdict:
     return verdict._replace(verb=verbs.pop(), reason=entry.text)
 
 
-def _verbs_on_parts(text: str, number: int) -> Iterator[Verb | None]:
-    """The verbs of lines such as `P4a agree` and `(b) refute`."""
+def _verdicts_on_parts(text: str, number: int) -> Iterator[Verdict]:
+    """The verdicts of lines such as `P4a agree` and `(b) refute`."""
     for line in map(without_bullet, text.split("\n")):
         ids = read_leading_ids(line)
         if ids and ids.first == number and ids.ranges[0].part:
@@ -127,7 +136,7 @@ def _verbs_on_parts(text: str, number: int) -> Iterator[Verb | None]:
         else:
             continue
         if starts_with_verb(rest):
-            yield read_verdict(rest).verb
+            yield read_verdict(rest)
 
 
 def _combined(parts: Sequence[_PartResponse]) -> Response:
@@ -142,8 +151,9 @@ def _combined(parts: Sequence[_PartResponse]) -> Response:
     stance_on: dict[str, Stance | None] = {}
     texts = []
     for part, response in parts:
-        if stance_on.setdefault(part, response.stance) != response.stance:
-            return response._replace(stance=None, fault="contradiction")
+        stance = response.leniently().stance
+        if stance_on.setdefault(part, stance) != stance:
+            return response._replace(stance=None, fault="contradiction", is_qualified=False)
         texts.append(f"({part}) {response.text}" if part else response.text)
 
     reasons = [response.reason for response in responses if response.reason]
@@ -154,5 +164,7 @@ def _combined(parts: Sequence[_PartResponse]) -> Response:
         fault=None if reasons else "no-reason",
     )
     if len(set(stance_on.values())) > 1:
-        return combined._replace(stance="mixed")
+        return combined._replace(stance="mixed", is_qualified=False)
+    if any(response.is_qualified for response in responses):
+        return combined._replace(stance="mixed", is_qualified=True)
     return combined

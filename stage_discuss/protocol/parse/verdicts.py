@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from stage_discuss.markdown.lists import MARKER
 from stage_discuss.markdown.text import DASHES, has_words, strip_emphasis
+from stage_discuss.protocol.parse.agreement import is_plain_agreement
 from stage_discuss.protocol.parse.ids import text_from
 from stage_discuss.protocol.vocabulary import (
     CONDITIONS,
@@ -48,6 +49,7 @@ class Verdict(NamedTuple):
     phrase: str
     reason: str
     text: str  # the phrase and the reason, in the standard shape
+    is_qualified: bool = False  # it agrees, but not plainly
 
 
 def starts_with_verb(text: str) -> bool:
@@ -68,12 +70,19 @@ def read_verdict(text: str) -> Verdict:
         return Verdict(None, phrase, reason.strip(), aside + text)
     verb = _meaning(leading, aside)
     if not has_words(reason) and "```" not in reason:
-        return Verdict(verb, phrase, _words_after(leading[1], text), aside + text)
+        is_qualified = _is_qualified(verb, leading, reason="")
+        return Verdict(verb, phrase, _words_after(leading[1], text), aside + text, is_qualified)
 
     shown = _standard_phrase(leading, text[:phrase_end], aside)
-    if reason.startswith("\n"):
-        return Verdict(verb, phrase, reason.strip(), f"{shown}:{reason}")
-    return Verdict(verb, phrase, reason.strip(), f"{shown}: {reason}")
+    gap = "" if reason.startswith("\n") else " "
+    is_qualified = _is_qualified(verb, leading, reason)
+    return Verdict(verb, phrase, reason.strip(), f"{shown}:{gap}{reason}", is_qualified)
+
+
+def _is_qualified(verb: Verb, leading: re.Match[str], reason: str) -> bool:
+    if verb not in ("agree", "concede"):
+        return False
+    return not is_plain_agreement(leading.string[leading.end() :], reason)
 
 
 def _split_aside(text: str) -> tuple[str, str]:

@@ -78,6 +78,7 @@ class ReplyAdded(NamedTuple):
     round: str  # the digest of the round that it became
     listed: bool  # it brought its signer into the header
     usage: Usage | None = None
+    read: dict[str, str] | None = None  # the stances that the user read, by ID
 
 
 class TextReplaced(NamedTuple):

@@ -166,7 +166,12 @@ def reply_refused(discussion: Discussion, who: Participant, body: str) -> Event:
 
 
 def reply_added(
-    before: Discussion, who: Participant, paste: str, round_: Round, usage: Usage | None
+    before: Discussion,
+    who: Participant,
+    paste: str,
+    round_: Round,
+    usage: Usage | None,
+    read: dict[str, str],
 ) -> Event:
     return ReplyAdded(
         who=who,
@@ -174,4 +179,5 @@ def reply_added(
         round=fingerprint(round_.text),
         listed=who not in before.participants,
         usage=usage or None,
+        read=read or None,
     )

@@ -1,0 +1,300 @@
+"""Which round of a paste is the reply, who wrote it, and what it could see."""
+
+import datetime
+import re
+from typing import NamedTuple
+
+from stage_discuss.errors import Refused
+from stage_discuss.markdown.text import has_words, words
+from stage_discuss.prompts import build as prompts
+from stage_discuss.prompts.anonymous import masks_for
+from stage_discuss.protocol import filenames
+from stage_discuss.protocol.append_only import fingerprint
+from stage_discuss.protocol.model import Round, RoundHeading
+from stage_discuss.protocol.parse.seen import split_seen_line
+from stage_discuss.protocol.participants import (
+    Participant,
+    choose_participant,
+    matching_name,
+    near_duplicate,
+)
+from stage_discuss.replies.normalise.reasoning import Unfinished
+from stage_discuss.replies.removals import Removals
+from stage_discuss.replies.select import ParsedReply, Paste, read_paste
+from stage_discuss.store.commands import command_line
+from stage_discuss.store.history.events import SentPrompt
+from stage_discuss.store.history.recording import message_digest
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.sources import Sources
+
+_NO_HEADING = RoundHeading(None, Participant("", ""), None)
+
+
+class Reply(NamedTuple):
+    who: Participant
+    parsed: ParsedReply
+    sent: SentPrompt | None  # the prompt that it answers
+    remarks: list[str]
+    removals: Removals  # everything in the paste but this round
+
+    @property
+    def heading(self) -> RoundHeading:
+        return self.parsed.heading or _NO_HEADING
+
+
+class AlreadyThere(Exception):
+    def __init__(self, round_: Round) -> None:
+        self.round = round_
+
+
+class ReplyReader:
+    """Reads one paste against one discussion. `stated` is the signer that the user gave."""
+
+    def __init__(self, snapshot: Snapshot, raw: str, stated: Participant | None) -> None:
+        self.snapshot = snapshot
+        self.raw = raw
+        self.stated = stated
+        self.discussion = discussion = snapshot.discussion
+        self.pending = snapshot.history.pending(discussion)
+        self.handed_to = snapshot.history.expected(discussion)
+        self.expected = [stated] if stated else self.handed_to or self._asked_for_repair()
+        self.people = list(dict.fromkeys([*discussion.participants, *self.pending, *self.expected]))
+        self.by_number = {round_.number: round_ for round_ in discussion.rounds}
+        self.remarks: list[str] = []
+
+    def _asked_for_repair(self) -> list[Participant]:
+        """Whoever was last asked for a repair."""
+        count = len(self.discussion.rounds)
+        draft = self.snapshot.lint.draft
+        if draft and draft.signer.is_complete and self.snapshot.lint.draft_errors:
+            return [draft.signer]
+        refused = [event for event in self.snapshot.history.refused_replies if event.after == count]
+        return [event.who for event in refused[-1:]]
+
+    def read(self) -> Reply:
+        paste = self._paste()
+        self._refuse_repeat(paste)
+        parsed = self._own_round(paste)
+        who = self._signer(_heading(parsed))
+        removals = Removals(paste.removals, *(each.removals for each in paste.rounds))
+        for other in paste.rounds:
+            if other is not parsed:
+                removals.add(other.body, "another round")
+        return Reply(who, parsed, self._sent_prompt(who, _heading(parsed)), self.remarks, removals)
+
+    def repair_prompt(self, fault: str) -> str:
+        """Ask again, when nothing of the reply could be used."""
+        who = self.expected[0] if len(self.expected) == 1 else Participant("Name", "host")
+        sent = self.pending.get(who)
+        signer = masks_for(self.discussion, who)[who] if sent and sent.anonymous else who
+        number = sent.round if sent else self.discussion.next_round
+        return prompts.repair_prompt(
+            self.snapshot, RoundHeading(number, signer, datetime.date.today()), [fault], writer=who
+        )
+
+    def _paste(self) -> Paste:
+        if not has_words(self.raw):
+            raise Refused(
+                "the reply is empty; copy the model's answer and try again", cause="empty"
+            )
+        digests = {sent.prompt for sent in self.snapshot.history.sent_prompts}
+        if self.raw.lstrip().startswith(prompts.OPENINGS) or message_digest(self.raw) in digests:
+            raise _is_the_prompt()
+        sources = Sources(self.snapshot.workspace, self.snapshot.path)
+        try:
+            return read_paste(
+                self.raw,
+                {round_.heading[:2] for round_ in self.discussion.rounds},
+                self.snapshot.lint.context.required_sections,
+                lambda path: bool(sources.matches(path)),
+            )
+        except Unfinished:
+            message = "the reply was cut off inside the model's reasoning"
+            raise Refused(message, cause="cut-off") from None
+
+    def _refuse_repeat(self, paste: Paste) -> None:
+        """The same text again is the same reply, unless it can answer a newer prompt."""
+        became = self.snapshot.history.round_of_reply.get(message_digest(self.raw))
+        if became is None:
+            return
+        rounds = reversed(self.discussion.rounds)
+        same = next((round_ for round_ in rounds if fingerprint(round_.text) == became), None)
+        if same is None:
+            return
+        is_signed = any(each.heading and self._known(each.heading.who) for each in paste.rounds)
+        is_asked = self.stated and (self.stated != same.signer or self.stated in self.pending)
+        if is_signed or not is_asked:
+            raise AlreadyThere(same)
+
+    def _known(self, signed: Participant) -> Participant | None:
+        """The participant that a signature surely means."""
+        signed = self.discussion.header.aliases.get(signed, signed)
+        for who, sent in self.pending.items():
+            if sent.anonymous:
+                masked = masks_for(self.discussion, who)
+                if signed.name_key == masked[who].name_key:
+                    return who
+        same = [who for who in self.people if who == signed]
+        matches = same if signed.host else matching_name(signed.name, self.people)
+        return matches[0] if len(matches) == 1 else None
+
+    def _echoed(self, parsed: ParsedReply) -> Round | None:
+        heading = _heading(parsed)
+        there = self.by_number.get(heading.number or 0)
+        if there is None:
+            return None
+        mask = masks_for(self.discussion).get(there.signer)
+        signers = (there.heading.who, there.signer, mask)
+        known = self._known(heading.who)
+        if heading.who in signers or known == there.signer:
+            return there
+        return there if not known and self._says_the_same(parsed, there) else None
+
+    def _says_the_same(self, parsed: ParsedReply, there: Round) -> bool:
+        _, echoed = split_seen_line(parsed.body)
+        _, stored = split_seen_line(self.discussion.body(there))
+        return words(echoed) == words(stored)
+
+    def _own_round(self, paste: Paste) -> ParsedReply:
+        echoes = [(parsed, self._echoed(parsed)) for parsed in paste.rounds]
+        new = [parsed for parsed, there in echoes if not there]
+        if not new:
+            new = [self._despite_its_number(echoes)]
+            echoes.pop()
+        self._remark_on([(parsed, there) for parsed, there in echoes if there])
+        # A round in a fence is only a sample when a real one stands outside.
+        new = [each for each in new if not each.fenced and re.search(r"P\d", each.body)] or new
+        expected = (each for each in new if self._known(_heading(each).who) in self.expected)
+        own = _heading(next(expected, new[0]))
+        versions = [each for each in new if _heading(each)[:2] == own[:2]]
+        wordings = {tuple(words(each.body)) for each in versions}
+        if len(wordings) > 1 and not paste.has_unmarked_reasoning:
+            message = "the reply holds two different versions of its round; keep one"
+            raise Refused(message, cause="ambiguous")
+        for other in new:
+            if other not in versions and other.heading:
+                self.remarks.append(
+                    f"It also wrote Round {other.heading.number} as {other.heading.who}; "
+                    "that round belongs to someone else, so it was left out."
+                )
+        return versions[-1]
+
+    def _despite_its_number(self, echoes: list[tuple[ParsedReply, Round | None]]) -> ParsedReply:
+        """With nothing but echoes, the last may be a repaired draft, or have the wrong number."""
+        if any(opening in self.raw for opening in prompts.OPENINGS):
+            raise _is_the_prompt()
+        if not echoes:
+            raise Refused(
+                "no round was found in the reply: it has no round heading, point or response. "
+                "Copy the model's answer, and try again.",
+                cause="no-round",
+            )
+        parsed, there = echoes[-1]
+        assert there
+        someone_else = self.stated is not None and self.stated != there.signer
+        if self._says_the_same(parsed, there) and not (someone_else and len(echoes) == 1):
+            raise AlreadyThere(there)
+        is_last = there.position == len(self.discussion.rounds)
+        is_repair = (
+            is_last
+            and there is self.snapshot.lint.draft
+            and self._asked_for_repair() == [there.signer]
+        )
+        was_asked = someone_else or there.signer in self.pending or not is_last
+        if is_repair or (was_asked and len(echoes) == 1):
+            return parsed
+        raise Refused(
+            f"the reply has no new round, only another version of Round {there.number}, which is "
+            "sealed. To replace the last round, "
+            f"run `{command_line(self.snapshot, 'undo')}` first.",
+            cause="ambiguous",
+        )
+
+    def _remark_on(self, echoes: list[tuple[ParsedReply, Round]]) -> None:
+        if echoes:
+            numbers = ", ".join(str(there.number) for _, there in echoes)
+            self.remarks.append(f"It echoed Round {numbers}; only the new round was taken.")
+        for parsed, there in echoes:
+            is_stub = len(parsed.body) < 80 and not re.search(r"P\d", parsed.body)
+            if not is_stub and not self._says_the_same(parsed, there):
+                self.remarks.append(
+                    f"Warning: its echo of Round {there.number} differs from the file, which "
+                    "is unchanged. The model may have answered its own version."
+                )
+
+    def _signer(self, heading: RoundHeading) -> Participant:
+        signed = heading.who
+        known = self._known(signed)
+        if signed.is_user or (self.stated and self.stated.is_user):
+            raise Refused(
+                f"the reply is signed as the user, {signed if signed.is_user else self.stated}; "
+                "only `discuss note` writes the user's rounds",
+                cause="user",
+            )
+        is_asked = self.stated or self.handed_to
+        # An unsigned repair is attributed to whoever was refused last.
+        expected = self.expected if is_asked or not signed.is_complete else []
+        sure = expected[0] if len(expected) == 1 else None
+        if known and not self.stated:
+            if known in self.expected or known in self.pending or not self.handed_to:
+                return known
+            raise _unclear(f"it is signed {known}, but the prompt went to {self.expected[0]}")
+        if sure:
+            if known != sure:
+                was = f"signed {signed}" if signed.name else "not signed"
+                self.remarks.append(f"It was {was}; it is added as {sure}.")
+            return sure
+        if twin := near_duplicate(signed, self.people):
+            alias = f"add `- Alias: {signed} = {twin}` to the header"
+            raise _unclear(
+                f"it is signed {signed}, which is nearly {twin}. If they are one, {alias}"
+            )
+        if expected or not signed.is_complete:
+            raise _unclear(f"it is signed {signed}" if signed.name else "it is not signed")
+        return choose_participant(str(signed))
+
+    def _sent_prompt(self, who: Participant, heading: RoundHeading) -> SentPrompt | None:
+        """The prompt that this reply answers, which says what it could see."""
+        sent = self.pending.get(who)
+        if sent and (sent.blind or sent.shared or heading.number != self.discussion.next_round):
+            return sent
+        if sent and sent.after == len(self.discussion.rounds):
+            return sent
+        own = self.discussion.last_round_of(who)
+        # One prompt may have been pasted into a second chat, too.
+        same = [each for each in self.snapshot.history.sent_prompts if each.round == heading.number]
+        spoke_in = own.position if own else 0
+        if same and spoke_in <= same[-1].after < len(self.discussion.rounds):
+            return same[-1]._replace(who=who, anonymous=False)
+        return None
+
+
+def has_trace_of_a_round(paste: str) -> bool:
+    """Without one, a paste may be anything that was on the clipboard, such as a password."""
+    return re.search(r"(?<![\w@$#!-])P\d{1,5}[\s:,.)*]|\bRound \d|<think", paste) is not None
+
+
+def _heading(parsed: ParsedReply) -> RoundHeading:
+    return parsed.heading or _NO_HEADING
+
+
+def believable_date(snapshot: Snapshot, reply: Reply) -> datetime.date:
+    """The reply's own date, unless it is missing or cannot be true: models rarely know the day."""
+    today = datetime.date.today()
+    rounds = snapshot.discussion.rounds
+    began = filenames.date_of(snapshot.path.name) if reply.sent else None
+    seen = rounds[: reply.sent.seen] if reply.sent else rounds
+    earliest = (seen[-1].date if seen else began) or datetime.date.min
+    latest = max(today + datetime.timedelta(days=1), earliest)
+    date = reply.heading.date
+    return date if date and earliest <= date <= latest else today
+
+
+def _is_the_prompt() -> Refused:
+    message = "that is the prompt, not a reply; paste it into the chat, then copy the answer"
+    return Refused(message, cause="prompt")
+
+
+def _unclear(why: str) -> Refused:
+    message = f'it is not clear who wrote the reply: {why}. Say who with --as "Name (host)".'
+    return Refused(message, cause="signer")

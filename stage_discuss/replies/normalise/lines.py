@@ -1,0 +1,93 @@
+"""What a line of a paste looks like, before its Markdown can be trusted."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from stage_discuss.markdown.fences import FENCE, closes_fence
+from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.lists import without_marker
+from stage_discuss.markdown.text import DASHES, INVISIBLE
+from stage_discuss.protocol.model import RoundHeading
+from stage_discuss.protocol.parse.ids import read_leading_ids
+from stage_discuss.protocol.parse.round_headings import read_round_title
+from stage_discuss.protocol.parse.sections import section_kind
+from stage_discuss.protocol.parse.segments import starts_entry
+from stage_discuss.protocol.vocabulary import BARE_SECTION
+from stage_discuss.replies.words import (
+    english_round_title,
+    english_section,
+    verb_first,
+    with_space_after_id,
+)
+
+GLYPHS = "⏺●•✦"
+
+_DRESS = re.compile(rf"\[cite_start\]|\[cite: [\d, ]++\]|\[span_\d++\]\(\w++\)|[\\{INVISIBLE}]")
+_BARE_ROUND = re.compile(
+    rf"[*_]{{0,3}}round\s\S{{1,9}}?[*_]*+(?:$|\s*+[{DASHES}:：|·])", re.IGNORECASE
+)
+_LABEL = re.compile(rf"[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}}")
+_SHORT_PHRASE = re.compile(r"(?:[^\s:：]++ ?){1,4}[:：]|[^\w\s]{1,3} |\(")
+
+
+def undressed(line: str) -> str:
+    """Without citation marks, escapes and a terminal's glyph."""
+    line = _DRESS.sub("", line[:700].replace("&#x20;", " "))
+    return line.strip().lstrip(GLYPHS).lstrip("\ufe0e\ufe0f").strip()
+
+
+def round_heading(line: str, inside: bool = False) -> RoundHeading | None:
+    """Read a line as a round's heading. `inside` a round, a mention must not pass for one."""
+    if not re.search(r"(?i)round|\d", line[:60]):
+        return None
+    level, text = split_heading(undressed(line))
+    text = english_round_title(text)
+    if not level and not _BARE_ROUND.match(text):
+        return None
+    heading = read_round_title(text)
+    if heading is None or level in (1, 2):
+        return heading
+    if inside:
+        return heading if heading.who.is_complete and heading.date_text else None
+    is_signed = heading.who.is_complete or heading.date_text or not heading.who.name
+    has_short_name = level and len(heading.who.name.split()) < 4
+    return heading if is_signed or has_short_name else None
+
+
+def is_label(line: str) -> bool:
+    """Whether a line heads the responses, points, questions or answers."""
+    level, text = split_heading(undressed(line))
+    if english_section(text):
+        return True
+    if level:
+        return section_kind(text) not in ("other", "context")
+    return _LABEL.fullmatch(text) is not None
+
+
+def is_entry(line: str) -> bool:
+    """Whether a line starts a point or a response, in any form."""
+    if not re.search(r"[Pp]\d", line[:80]):
+        return False
+    text = without_marker(undressed(line).lstrip("#|│ ")).replace("\t", " | ").replace("│", "|")
+    text = with_space_after_id(text)
+    if starts_entry(text) or verb_first(text):
+        return True
+    ids = read_leading_ids(text)
+    return ids is not None and _SHORT_PHRASE.match(ids.rest[:80]) is not None
+
+
+def is_structure(line: str) -> bool:
+    return is_entry(line) or is_label(line)
+
+
+def unfenced(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """The numbered lines outside fences. Unlike Markdown, it sees a fence at any indent."""
+    opener = ""
+    for number, line in enumerate(lines):
+        if opener:
+            if closes_fence(opener, line):
+                opener = ""
+        elif fence := FENCE.match(line):
+            opener = fence[2]
+        else:
+            yield number, line

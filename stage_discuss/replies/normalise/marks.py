@@ -1,0 +1,146 @@
+"""Citation marks and escapes. A mark that holds words or evidence leaves them behind."""
+
+import json
+import re
+from collections.abc import Callable
+
+from stage_discuss.markdown.code import map_outside_code
+from stage_discuss.markdown.fences import FENCE
+from stage_discuss.markdown.footnotes import Notes, find_notes
+from stage_discuss.markdown.text import split_lines
+from stage_discuss.replies.normalise.lines import is_structure, round_heading
+from stage_discuss.replies.removals import Removals
+
+_TURN = r"turn\d++[a-z]++\d++"
+_MAY_HAVE_MARKS = re.compile("cit|\\[(?:span|ref|web)|【|\ue200|<grok|<span|⁂")
+_JUNK = re.compile(
+    r" ?(?::contentReference\[oaicite:\d++\](?:\{index=\d++\})?"
+    rf"|(?:file)?cite(?:{_TURN}(?:L\d++-L\d++)?)++"
+    r"|【\d++(?::\d++)?†[^【】\n]{0,200}+】"
+    r"|\[cite:\s{0,9}\d[\d,\s-]{0,200}+\]|\[(?:citation|reference|web): ?\d++\]|\[cite_end\]"
+    r"|<grok:render\b[^<>]{0,300}+>(?:\s*+<argument\b[^<>]{0,99}+>\d*+</argument>)*+\s*+"
+    r"</grok:render>)"
+    r"|\[cite_start\]|\[span_\d++\]\((?:start|end)_span\)"
+    r"|<span style=\"display: ?none\">(?:\[\^\w++\])*+</span>"
+    r"|(?:<div align=\"center\">)?⁂(?:</div>)?"
+)
+_PRIVATE = re.compile("( ?)\ue200(\\w{1,30})\ue202([^\ue200\ue201]{0,2000}+)\ue201")
+_FILE = re.compile(r"( ?)【F:([^†【】\n]{1,300}+)(?:†L(\d++)(?:-L(\d++))?)?】")
+_FILE_DIRECTIVE = re.compile(r"( ?):codex-file-citation\{([^{}\n]{0,600}+)\}")
+_ESCAPED_STRUCTURE = re.compile(r"^\s*+(?:\\#|\\[-*+] |\d++\\\. |(?:[-*] )?\\\*\\\*)")
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#x20;|&nbsp;|&#xA0;")
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z~]")
+
+_Replacement = Callable[[re.Match[str]], str]
+
+
+def without_citation_marks(text: str, removals: Removals) -> str:
+    if not _MAY_HAVE_MARKS.search(text):
+        return text
+    replacements: dict[re.Pattern[str], _Replacement] = {
+        _PRIVATE: _private_words,
+        _FILE: _file_citation,
+        _FILE_DIRECTIVE: _directive_citation,
+        _JUNK: lambda mark: "",
+    }
+
+    def replace(mark: re.Match[str]) -> str:
+        removals.add(mark[0], "citation marks")
+        return replacements[mark.re](mark)
+
+    def clean(prose: str) -> str:
+        for pattern in replacements:
+            prose = pattern.sub(replace, prose)
+        return prose
+
+    return map_outside_code(text, clean)
+
+
+def _private_words(mark: re.Match[str]) -> str:
+    space, kind, content = mark.groups()
+    items = content.split("\ue202")
+    if kind.endswith("cite"):
+        return ""
+    if kind == "entity":
+        try:
+            return f"{space}{json.loads(items[0])[1]}"
+        except (ValueError, LookupError, TypeError, RecursionError):
+            pass
+    items = [item for item in items if not re.fullmatch(_TURN, item)]
+    if kind == "url" and len(items) == 2 and "://" in items[1]:
+        return f"{space}[{items[0]}]({items[1]})"
+    return f"{space}{' '.join(items)}"
+
+
+def _file_citation(mark: re.Match[str]) -> str:
+    return _citation(mark, mark[2], [mark[3], mark[4]])
+
+
+def _directive_citation(mark: re.Match[str]) -> str:
+    path = re.search(r'\bpath="([^"]*)"|\bpath=(\S+)', mark[2])
+    if path is None:
+        return ""
+    return _citation(mark, path[1] or path[2] or "", re.findall(r'line\w*="?(\d+)', mark[2])[:2])
+
+
+def _citation(mark: re.Match[str], path: str, numbers: list[str]) -> str:
+    citation = f" {path}"
+    if lines := "-".join(dict.fromkeys(filter(None, numbers))):
+        citation += f":{lines}"
+    if mark.string[mark.end() : mark.end() + 1].isalnum():
+        citation += " "
+    return citation
+
+
+def take_footnotes(lines: list[str], removals: Removals) -> tuple[list[str], Notes]:
+    """Split off the addresses at the very end, since every reply numbers its own from 1."""
+    end = len(lines)
+    while end and (not lines[end - 1].strip() or _is_address_note(lines[end - 1])):
+        end -= 1
+    text = "\n".join(lines[:end])
+    notes: Notes = {}
+    unused = []
+    for line in lines[end:]:
+        for key, note in find_notes(line.strip()).items():
+            if f"[{key}]" in text:
+                notes[key] = note
+                removals.add_structure(f"{line} {key}")
+            else:
+                unused.append(line)
+    return [*lines[:end], "", *unused], notes
+
+
+def _is_address_note(line: str) -> bool:
+    return any(re.match("<?https?://", note) for note in find_notes(line.strip()).values())
+
+
+def is_escaped(lines: list[str]) -> bool:
+    """Whether a rich-text editor's escapes have hit the structure itself."""
+    return any(
+        _ESCAPED_STRUCTURE.match(line) and re.search(r"P\d|Round|Responses|oints", line[:40])
+        for line in lines
+    )
+
+
+def unescaped(text: str) -> str:
+    return map_outside_code(text, lambda prose: _ESCAPE.sub(lambda found: found[1] or " ", prose))
+
+
+def with_plain_spaces(text: str) -> str:
+    """Nobody types `&#x20;`, so it goes even where the other escapes may be the model's."""
+    if "&#x20;" not in text:
+        return text
+    return map_outside_code(text, lambda prose: prose.replace("&#x20;", " "))
+
+
+def uncoloured(text: str) -> list[str]:
+    """Split into lines, without the colour codes of a terminal that painted the structure."""
+    lines = split_lines(text.removeprefix("\ufeff"))
+    if "\x1b" not in text:
+        return lines
+    for number, line in enumerate(lines):
+        bare = _TERMINAL_CODE.sub("", line)
+        is_painted = re.match(r"[\s#*-]*+(?:P\d++\W*+)?\x1b\[", line)
+        if is_painted and (is_structure(bare) or round_heading(bare) or FENCE.match(bare)):
+            lines[number] = bare
+    return lines

@@ -1,1 +1,0 @@
-"""Finding a round in whatever a chat, a browser or a terminal made of it."""

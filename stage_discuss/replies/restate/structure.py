@@ -1,0 +1,282 @@
+"""Changes to a round's lines that let the strict reader see what the model meant."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from stage_discuss.markdown.blocks import Block, outline
+from stage_discuss.markdown.edits import Edit
+from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.lists import item_text, list_item, read_marker, without_marker
+from stage_discuss.markdown.tables import is_delimiter_row, table_cells
+from stage_discuss.markdown.text import (
+    comparable,
+    content_end,
+    has_words,
+    join_lines,
+    strip_emphasis,
+)
+from stage_discuss.protocol.citations import has_evidence
+from stage_discuss.protocol.model import Entry
+from stage_discuss.protocol.parse.discussion import Body, parse_body
+from stage_discuss.protocol.parse.ids import read_leading_ids, read_line_ids
+from stage_discuss.protocol.parse.verdicts import read_verdict
+from stage_discuss.protocol.vocabulary import EVIDENCE_LABELS, NOTHING, OWN_COLUMNS
+from stage_discuss.replies.normalise.lines import is_entry
+from stage_discuss.replies.removals import Removals
+from stage_discuss.replies.restate.verdicts import is_verdict, restated
+from stage_discuss.replies.words import (
+    english_section,
+    standard_verb,
+    verb_first,
+    with_space_after_id,
+)
+
+_SAYS_NONE = re.compile(
+    rf"(?i)[\W_]*+(?:(?:{NOTHING})[*_)]*+(?:$|[.;:。；]| ?[—–(（]| - )"
+    r"|no (?:new|further|additional) (?:points?|claims?)\b)"
+)
+_EVIDENCE = re.compile(rf"(?i)(?:{EVIDENCE_LABELS})[*_]*+ ?[:：]")
+
+
+class Structure:
+    """Each method gives the edits for one habit. `writer` is the name of the round's author."""
+
+    def __init__(
+        self, text: str, earlier_ids: Collection[int], writer: str, removals: Removals
+    ) -> None:
+        self.text = text
+        self.lines = text.split("\n")
+        self.earlier_ids = earlier_ids
+        self.writer = writer
+        self.removals = removals
+        self.shape = outline(self.lines)
+        self.body: Body = parse_body(text, earlier_ids)
+
+    def _prose(self) -> Iterator[tuple[int, str]]:
+        for number, line in enumerate(self.lines):
+            if number not in self.shape.code_lines:
+                yield number, line
+
+    def _section_at(self, line: int) -> str:
+        kinds = [each.kind for each in self.body.sections if each.start < line < each.end]
+        return next((kind for kind in reversed(kinds) if kind != "other"), "other")
+
+    def english_headings(self) -> Iterator[Edit]:
+        for number, line in self._prose():
+            title = english_section(split_heading(line)[1])
+            if title and not line.startswith(" ") and not read_marker(line):
+                self.removals.add_structure(line)
+                yield Edit(number, number + 1, f"### {title}")
+            elif (spaced := with_space_after_id(line)) != line:
+                yield Edit(number, number + 1, spaced)
+
+    def ids_first(self) -> Iterator[Edit]:
+        """`Agree with P1: why`, and a verdict under a quotation of the point."""
+        answered = {entry.ids.first for entry in self.body.entries if entry.ids}
+        inside_entries = {
+            at for each in self.body.entries for at in range(each.start + 1, each.end)
+        }
+        for number, line in self._prose():
+            if line.startswith(" ") or self._section_at(number) not in ("responses", "other"):
+                continue
+            if line.startswith(">"):
+                ids = read_leading_ids(line.lstrip("> "))
+                if ids and ids.first not in answered and self._answers_quotations:
+                    answered.add(ids.first)
+                    yield Edit(number, number, f"#### {ids.label}")
+                continue
+            level, title = split_heading(line)
+            swapped = verb_first(title if level else without_marker(line))
+            ids = read_leading_ids(swapped.text) if swapped else None
+            is_wrapped_line = number in inside_entries and not read_marker(line)
+            if swapped and ids and ids.first not in answered and not is_wrapped_line:
+                self.removals.add_structure(swapped.dropped)
+                marker = f"{'#' * level} " if level else "- "
+                yield Edit(number, number + 1, marker + swapped.text)
+
+    @cached_property
+    def _answers_quotations(self) -> bool:
+        """Whether the round quotes a point and puts its verdict below, at least once."""
+        quoted = (at for at, line in self._prose() if re.match(r"> ?[*_]*+P\d", line))
+        return any(map(self._verdict_follows_quote, quoted))
+
+    def _verdict_follows_quote(self, start: int) -> bool:
+        below = (line for line in self.lines[start : start + 30] if line.strip() and line[0] != ">")
+        line = next(below, "")
+        return not read_line_ids(line) and is_verdict(without_marker(line))
+
+    def verbs_from_headings(self) -> Iterator[Edit]:
+        """Responses that are grouped under `### Agreed` get that verb, unless they have one."""
+        for section in self.body.sections:
+            verb = standard_verb(section.title)
+            items = [
+                (block, ids)
+                for block in self.shape.blocks
+                if verb and block.kind == "item" and section.start < block.start < section.end
+                if (ids := read_line_ids(self.lines[block.start])) and ids.first in self.earlier_ids
+            ]
+            if not items:
+                continue
+            self.removals.add_structure(section.title)
+            yield Edit(section.start, section.start + 1, "### Responses")
+            for block, ids in items:
+                if not is_verdict(ids.rest):
+                    yield Edit(block.start, block.start + 1, f"- {ids.label} {verb}: {ids.rest}")
+
+    def points_from_headings(self) -> Iterator[Edit]:
+        """`### Settlement candidate (P7)`, where P7 is the next free ID."""
+        raised = [each.ids.first for each in self.body.entries if each.kind == "point" and each.ids]
+        next_id = f"P{max([*self.earlier_ids, *raised], default=0) + 1}"
+        for section in self.body.sections:
+            title = strip_emphasis(section.title)
+            if title.endswith(f" ({next_id})") and section.kind == "other":
+                label = title.removesuffix(f" ({next_id})")
+                text = join_lines(self.lines[section.start + 1 : section.end])
+                item = list_item(f"{next_id}: {label}: {text}")
+                end = content_end(self.lines, section.end)
+                yield Edit(section.start, end, f"### New points\n{item}")
+                return
+
+    def own_column_first(self) -> Iterator[Edit]:
+        """In a table of responses, the writer's own stance moves to beside the ID."""
+        for number, line in self._prose():
+            if not is_delimiter_row(self.lines, number + 1) or self._section_at(number) == "points":
+                continue
+            end = number + 2
+            while end < len(self.lines) and "|" in self.lines[end]:
+                end += 1
+            header = table_cells(line)
+            rows = [table_cells(row) for row in self.lines[number + 2 : end]]
+            if not rows or any(len(row) != len(header) for row in rows):
+                continue
+            ids = next((at for at, cell in enumerate(rows[0][:2]) if read_leading_ids(cell)), None)
+            if ids is not None and (table := self._reordered(header, rows, ids)):
+                yield Edit(number, end, table)
+
+    def _reordered(self, header: list[str], rows: list[list[str]], id_column: int) -> str:
+        columns = range(id_column + 1, len(header))
+        with_verbs = [at for at in columns if any(standard_verb(row[at]) for row in rows)]
+        own = [at for at in columns if self._is_own_column(header[at])]
+        candidates = [at for at in own if at in with_verbs] or with_verbs
+        if not candidates or candidates == [id_column + 1]:
+            return ""
+        table = [header, ["---"] * len(header), *rows]
+        for row in table:
+            if len(candidates) == 1:
+                row.insert(id_column + 1, row.pop(candidates[0]))
+            else:  # never guess whose stance is whose
+                row.insert(id_column + 1, "---" if row is table[1] else "unclear")
+        return "\n".join(f"| {' | '.join(row)} |" for row in table)
+
+    def _is_own_column(self, name: str) -> bool:
+        name = comparable(strip_emphasis(name))
+        is_named = re.match(rf"{re.escape(comparable(self.writer))}\b", name)
+        return bool(is_named or re.search(rf"\b(?:{OWN_COLUMNS})\b", name))
+
+    def responses_heading(self) -> Iterator[Edit]:
+        """Without it, a response whose verb is not a standard one would pass for prose."""
+        if any(section.kind == "responses" for section in self.body.sections):
+            return
+        for number, line in self._prose():
+            ids = read_line_ids(line.lstrip("#| "))
+            if not ids or ids.first not in self.earlier_ids or line.startswith(" "):
+                continue
+            if self._section_at(number) != "other" or not is_entry(line):
+                continue
+            if is_delimiter_row(self.lines, number - 1):
+                number -= 2
+            with_heading = "\n".join([*self.lines[:number], "### Responses", *self.lines[number:]])
+            if len(parse_body(with_heading, self.earlier_ids).entries) > len(self.body.entries):
+                yield Edit(number, number, "### Responses")
+            return
+
+    def recap_heading(self) -> Iterator[Edit]:
+        """A list of where things stand gets its own section, where it counts for nothing."""
+        entries = self.body.entries
+        verbs: dict[int, str | None] = {}
+        for index, (above, entry) in enumerate(pairwise(entries), 1):
+            if above.ids:
+                verbs.setdefault(above.ids.first, _verb_of(above))
+            end = content_end(self.lines, above.end)
+            between = [at for at in range(end, entry.start) if self.lines[at].strip()]
+            if not between or any(section.start in between for section in self.body.sections):
+                continue
+            if self._is_recap(entries[index:], verbs):
+                yield self._heading_from(between)
+                return
+
+    def _is_recap(self, entries: Sequence[Entry], verbs: dict[int, str | None]) -> bool:
+        section_starts = [
+            each.start for each in self.body.sections if each.start > entries[0].start
+        ]
+        run = [
+            each for each in entries if each.start < min(section_starts, default=len(self.lines))
+        ]
+        numbers = [each.ids.first if each.ids else 0 for each in run]
+        if len(run) < 2 or not any(number in verbs for number in numbers):
+            return False
+        for number, entry in zip(numbers, run, strict=True):
+            if number not in verbs and number not in self.earlier_ids:
+                return False
+            verb = _verb_of(entry)
+            if verb and (verbs.get(number) or verb) != verb:
+                return False
+            if verb and number not in verbs and len(entry.text.split()) > 3:
+                return False  # a real response that came late
+        return True
+
+    def _heading_from(self, lines_between: Sequence[int]) -> Edit:
+        for number in lines_between:
+            line = self.lines[number].strip()
+            if re.fullmatch(r"\*\*[^*]{1,60}\*\*:?|[\w ]{1,40}:", line):
+                return Edit(number, number + 1, f"### {strip_emphasis(line).rstrip(':')}")
+        with_words = (number for number in lines_between if has_words(self.lines[number]))
+        start = next(with_words, lines_between[-1] + 1)
+        return Edit(start, start, "### Recap")
+
+    def no_point(self) -> Iterator[Edit]:
+        """`P7: None.` raises nothing. Its words stay, as prose."""
+        for entry in self.body.entries:
+            if entry.kind != "point" or (has_evidence(entry.text) and _cites(entry.text)):
+                continue
+            if _SAYS_NONE.match(entry.text):
+                self.removals.add_structure(entry.ids.label if entry.ids else "")
+                yield Edit(entry.start, content_end(self.lines, entry.end), f"\n{entry.text}\n")
+
+    def missing_ids(self) -> Iterator[Edit]:
+        """An item or a paragraph with evidence, under New points, gets the next ID."""
+        raised = [each.ids.first for each in self.body.entries if each.kind == "point" and each.ids]
+        number = max([*self.earlier_ids, *raised], default=0)
+        for start, end, text in sorted(self._unnumbered()):
+            if _EVIDENCE.search(text) and not _SAYS_NONE.match(text):
+                number += 1
+                self.removals.add_structure(_marker_of(self.lines[start]))
+                yield Edit(start, content_end(self.lines, end), list_item(f"P{number}: {text}"))
+
+    def _unnumbered(self) -> Iterator[tuple[int, int, str]]:
+        entries = self.body.entries
+        yield from ((each.start, each.end, each.text) for each in entries if each.ids is None)
+        taken = {line for entry in entries for line in range(entry.start, entry.end)}
+        for block in self.shape.blocks:
+            is_free = block.kind == "paragraph" and taken.isdisjoint(range(block.start, block.end))
+            if is_free and self._section_at(block.start) == "points" and not self._is_table(block):
+                yield block.start, block.end, item_text(self.lines[block.start : block.end])
+
+    def _is_table(self, block: Block) -> bool:
+        return self.lines[block.start].lstrip().startswith(("|", ">"))
+
+
+def _verb_of(entry: Entry) -> str | None:
+    return read_verdict(restated(entry.text)).verb
+
+
+def _cites(text: str) -> bool:
+    """Whether its evidence is more than the blank round's mark."""
+    return "unverified" not in text.lower()
+
+
+def _marker_of(line: str) -> str:
+    marker = read_marker(line)
+    return marker.symbol if marker else ""

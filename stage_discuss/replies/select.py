@@ -1,0 +1,198 @@
+"""From a raw paste to the rounds in it, in the model's own words."""
+
+import re
+from collections.abc import Callable, Collection
+from itertools import pairwise
+from typing import NamedTuple
+
+from stage_discuss import limits
+from stage_discuss.markdown.footnotes import Notes, with_notes_inline
+from stage_discuss.markdown.headings import is_heading
+from stage_discuss.markdown.text import join_lines
+from stage_discuss.protocol.model import RoundHeading
+from stage_discuss.protocol.parse.placeholders import has_placeholder, is_untouched
+from stage_discuss.protocol.parse.sections import section_name
+from stage_discuss.replies.cut_off import CutOff, find_cut_off
+from stage_discuss.replies.normalise import layout, marks, reasoning
+from stage_discuss.replies.normalise.lines import (
+    GLYPHS,
+    is_label,
+    is_structure,
+    round_heading,
+    unfenced,
+)
+from stage_discuss.replies.normalise.wrappers import Chunk, Known, Splitter
+from stage_discuss.replies.removals import Removals
+from stage_discuss.replies.trailer import without_footer, without_next_prompt, without_offer
+
+_SPEAKER = re.compile(r"\W{0,7}[\w .-]{1,30} (?:said|responded)(?::.*)?")
+
+
+class ParsedReply(NamedTuple):
+    """One round in a paste."""
+
+    heading: RoundHeading | None
+    body: str
+    fenced: bool
+    cut_off: CutOff | None
+    removals: Removals
+
+
+class Paste(NamedTuple):
+    rounds: list[ParsedReply]
+    removals: Removals  # those outside any round
+    has_unmarked_reasoning: bool  # nothing shows where it ends
+
+
+def read_paste(
+    raw: str,
+    known: Known = (),
+    sections: Collection[str] = (),
+    is_file: Callable[[str], bool] = lambda path: False,
+) -> Paste:
+    """`known` are the rounds in the file, and `sections` those that its mode requires.
+
+    Raises `reasoning.Unfinished` for a paste that ends inside its reasoning.
+    """
+    limits.check(max(raw.count("\n"), raw.count("\r")), limits.LINES, "lines")
+    removals = Removals()
+    lines = _after_the_question(marks.uncoloured(raw), removals)
+    lines = reasoning.without_reasoning(lines, removals)
+    is_escaped = marks.is_escaped(lines)
+    if is_escaped and any(line.lstrip().startswith("\\`\\`") for line in lines):
+        # The fences are escaped too, so no code shows until the whole paste is undone.
+        lines = marks.unescaped("\n".join(lines)).split("\n")
+        is_escaped = False
+    lines, notes = marks.take_footnotes(lines, removals)
+
+    chunks = Splitter(known, removals).split(lines)
+    limits.check(len(chunks), 3 * limits.ROUNDS, "rounds and fences")
+    _rejoin_spill(chunks)
+    has_thought = any(reasoning.THOUGHT.fullmatch(line) for line in lines)
+    chosen = [chunk for chunk in chunks if chunk.heading]
+    chosen = chosen or _without_heading(chunks, has_thought, sections)
+    for chunk in chunks:
+        if not chunk.heading:
+            removals.add("\n".join(chunk.lines), "the words around the round")
+
+    rounds = []
+    for chunk in chosen:
+        if is_escaped:
+            chunk.lines = marks.unescaped("\n".join(chunk.lines)).split("\n")
+        parsed = _parsed(chunk, notes, sections, is_file)
+        if _is_blank(parsed):
+            removals.add("\n".join(chunk.lines), "a blank round")
+        else:
+            rounds.append(parsed)
+    return Paste(rounds, removals, has_thought)
+
+
+def _after_the_question(lines: list[str], removals: Removals) -> list[str]:
+    """A whole page that was selected holds the prompt too, under `You said:`."""
+    asked = [
+        number for number, line in enumerate(lines) if re.fullmatch(r"\W{0,7}You said:?", line)
+    ]
+    if not asked:
+        return lines
+    if any(
+        is_structure(line) or is_heading(line) or round_heading(line) for line in lines[: asked[0]]
+    ):
+        return lines
+    for number in range(asked[-1] + 1, len(lines)):
+        if _SPEAKER.fullmatch(lines[number]):
+            removals.add("\n".join(lines[:number]), "the chat's earlier messages")
+            return lines[number:]
+    return lines
+
+
+def _rejoin_spill(chunks: list[Chunk]) -> None:
+    """A round whose sections go on after its fence has closed keeps them."""
+    for inside, after in pairwise(chunks):
+        if not inside.heading or not inside.has_content or after.heading or after.fenced:
+            continue
+        first = next((line for line in after.lines if line.strip()), "")
+        if is_structure(first) or any(is_label(line) for _, line in unfenced(after.lines)):
+            inside.lines += after.lines
+            after.lines = []
+
+
+def _without_heading(
+    chunks: list[Chunk], has_thought: bool, sections: Collection[str]
+) -> list[Chunk]:
+    """Such a round starts at its first section or entry, and leaves its chunk what is above."""
+    found = []
+    names = set(map(section_name, sections))
+    for chunk in chunks:
+        lines = chunk.lines
+        starts = [
+            number
+            for number, line in unfenced(lines)
+            if is_structure(line) or (names and section_name(line) in names)
+        ]
+        if has_thought:
+            starts = _after_thought(lines, starts)
+        if not starts:
+            continue
+        start = _with_what_belongs_above(lines, starts[0], has_thought)
+        chunk.lines = lines[:start]
+        body = lines[start:]
+        if body[0][:1] in GLYPHS and "".join(body[1:2])[:1] != body[0][0]:
+            body[0] = f" {body[0][1:]}"  # a terminal's mark, in the place of its margin
+        found.append(Chunk(None, chunk.fenced, body, True, chunk.unclosed))
+    return found
+
+
+def _with_what_belongs_above(lines: list[str], start: int, has_thought: bool) -> int:
+    """A table's header, and any section of the round's own such as `### Context`."""
+    while start and re.search(r"[|\t│┌├]", lines[start - 1]):
+        start -= 1
+    if has_thought:
+        return start
+    return next(
+        (number for number, line in unfenced(lines[:start]) if line.startswith("### ")), start
+    )
+
+
+def _after_thought(lines: list[str], starts: list[int]) -> list[int]:
+    """Where the answer can start, when what was tried out may stand above it unmarked."""
+    labels = [number for number in starts if is_label(lines[number])]
+    responses = [number for number in labels if "responses" in lines[number].lower()]
+    if labels:
+        return responses[-1:] or labels
+    markers = [number for number, line in enumerate(lines) if reasoning.THOUGHT.fullmatch(line)]
+    below = range(max(markers, default=-1) + 1, len(lines))
+    first = next((number for number in below if lines[number].strip()), None)
+    return [number for number in starts if number == first]
+
+
+def _parsed(
+    chunk: Chunk, notes: Notes, sections: Collection[str], is_file: Callable[[str], bool]
+) -> ParsedReply:
+    removals = Removals()
+    lines = without_next_prompt(layout.dedented(chunk.lines), removals)
+    if not chunk.fenced:
+        lines = without_footer(lines, removals)
+    text = marks.with_plain_spaces(join_lines(layout.relaid(lines, sections, removals)))
+    body = join_lines(marks.without_citation_marks(text, removals).split("\n"))
+    lost_closing_marks = body[-20:] != text[-20:]
+    for key in notes:
+        removals.add_structure(" ".join(re.findall(rf"\[{re.escape(key)}\]", body)))
+    lines = with_notes_inline(body, notes).split("\n")
+    if not chunk.fenced:
+        lines = without_offer(lines, removals)
+    lines = layout.rejoined_paths(lines, is_file)
+
+    if chunk.unclosed:
+        cut_off: CutOff | None = CutOff("the fence around it never closes")
+    else:
+        cut_off = find_cut_off(lines, lost_closing_marks)
+    return ParsedReply(chunk.heading, "\n".join(lines), chunk.fenced, cut_off, removals)
+
+
+def _is_blank(parsed: ParsedReply) -> bool:
+    """A heading alone, or the blank round from the prompt."""
+    lines = [line for line in parsed.body.split("\n") if not is_label(line) and line[:1] != "#"]
+    if not any(map(has_placeholder, lines)):
+        return not parsed.body.strip()
+    filled = [line for line in lines if not is_untouched(line)]
+    return not any(map(is_structure, filled)) and (parsed.fenced or not filled)

@@ -1,0 +1,104 @@
+"""What a chat puts after its answer. Removal is the exception: a doubtful line is kept."""
+
+import re
+
+from stage_discuss.markdown.blocks import Block, outline
+from stage_discuss.markdown.text import content_end
+from stage_discuss.protocol.citations import has_evidence
+from stage_discuss.protocol.parse.ids import mentioned_points
+from stage_discuss.protocol.vocabulary import OFFERS
+from stage_discuss.replies.normalise.lines import is_label, is_structure, unfenced
+from stage_discuss.replies.removals import Removals
+
+_OFFER = re.compile(rf"[*_(¿]{{0,3}}(?:{'|'.join(OFFERS)})", re.IGNORECASE)
+_FOOTER = re.compile(
+    r"\s*+(?:[✻✽✶✳✢] \w+ for \d.{0,30}|─++ Worked for .{1,300}"
+    r"|Retry|Regenerate|Share|Copy|Good response|Bad response|Continue generating"
+    r"|Use code with caution\.|(?:本回答|内容)由 ?AI ?生成.{0,30}"
+    r"|(?:ChatGPT|Claude|Gemini|Copilot|Grok|DeepSeek|AI)\b.{0,30}\b(?:can|may) (?:make mistakes"
+    r"|display inaccurate).{0,120}|AI-generated, for reference only.{0,40})\s*+"
+)
+_TERMINAL_PROMPT = re.compile(r"\s*+(?:$|[>❯›╭│╰─?])")
+_RULE = re.compile(r"\s*+(?:-{3,}+|\*{3,}+|_{3,}+|─{3,}+)?\s*+")
+_LONGEST_OFFER = 400  # characters
+
+
+def starts_like_an_offer(text: str) -> bool:
+    return _OFFER.match(text.replace("’", "'")) is not None
+
+
+def without_footer(lines: list[str], removals: Removals) -> list[str]:
+    start = _footer_start(lines)
+    removals.add("\n".join(lines[start:]), "the chat's footer")
+    return lines[:start]
+
+
+def without_offer(lines: list[str], removals: Removals) -> list[str]:
+    lines = _without_closing_rule(lines)
+    start = _offer_start(lines)
+    removals.add("\n".join(lines[start:]), "a closing offer")
+    return _without_closing_rule(lines[:start])
+
+
+def _without_closing_rule(lines: list[str]) -> list[str]:
+    end = len(lines)
+    while end and _RULE.fullmatch(lines[end - 1]):
+        end -= 1
+    return lines[:end]
+
+
+def _footer_start(lines: list[str]) -> int:
+    """A footer is one only when nothing follows it but more of it, or a terminal's input box."""
+    outside = {number for number, _ in unfenced(lines)}
+    start = len(lines)
+    for number in reversed(range(len(lines))):
+        if number in outside and _FOOTER.fullmatch(lines[number]):
+            start = number
+        elif not _TERMINAL_PROMPT.match(lines[number]):
+            break
+    return start
+
+
+def _offer_start(lines: list[str]) -> int:
+    """The last paragraph, if it names no point, is in no list and is not all of its section."""
+    blocks = [block for block in outline(lines).blocks if block.kind != "rule"]
+    if len(blocks) < 2 or blocks[-1].kind != "paragraph":
+        return len(lines)
+    above, last = blocks[-2:]
+    text = " ".join(lines[last.start : last.end]).strip()
+    line_above = lines[content_end(lines, above.end) - 1]
+    if above.kind == "heading" or is_label(line_above) or line_above.rstrip().endswith(":"):
+        return len(lines)
+    if len(text) > _LONGEST_OFFER or mentioned_points(text) or has_evidence(text):
+        return len(lines)
+    if any(map(is_label, lines[last.start : last.end])) or "[user]" in text:
+        return len(lines)
+    return last.start if starts_like_an_offer(text) else len(lines)
+
+
+def without_next_prompt(lines: list[str], removals: Removals) -> list[str]:
+    """Take out our own prompt for the next participant, with the line that leads into it."""
+    if not any("Sign as" in line for line in lines):
+        return lines
+    last_entry = max((number for number, line in unfenced(lines) if is_structure(line)), default=-1)
+    blocks = [block for block in outline(lines).blocks if block.start > last_entry]
+    for index, block in enumerate(blocks):
+        text = "\n".join(lines[block.start : block.end])
+        if block.kind == "item" or "Sign as" not in text:
+            continue
+        if not re.search(r"respond as Round \d|SKILL\.md", text):
+            continue
+        start = block.start
+        for above in reversed(blocks[max(index - 2, 0) : index]):
+            if not _leads_into_a_prompt(lines, above):
+                break
+            start = above.start
+        removals.add("\n".join(lines[start : block.end]), "the prompt for the next participant")
+        return lines[:start] + lines[block.end :]
+    return lines
+
+
+def _leads_into_a_prompt(lines: list[str], block: Block) -> bool:
+    text = " ".join(lines[block.start : block.end]).strip()
+    is_lead_in = block.kind == "heading" or text.rstrip("*_").endswith(":")
+    return is_lead_in and len(text) < 120 and bool(re.search(r"(?i)hand.?off|prompt|next", text))
