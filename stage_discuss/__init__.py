@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from stage_discuss.operations.lint.run import lint
     from stage_discuss.operations.note import note
     from stage_discuss.operations.promote import promote
-    from stage_discuss.operations.recovery import restore, undo, waive
+    from stage_discuss.operations.recovery import undo, waive
+    from stage_discuss.operations.restoring import restore
     from stage_discuss.operations.start import branch, new
     from stage_discuss.views.json_data import status
 
@@ -33,7 +34,8 @@ _MODULES = {
     "operations.promote": ("promote",),
     "operations.note": ("note",),
     "operations.start": ("branch", "new"),
-    "operations.recovery": ("restore", "undo", "waive"),
+    "operations.recovery": ("undo", "waive"),
+    "operations.restoring": ("restore",),
     "views.json_data": ("status",),
 }
 

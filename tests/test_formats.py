@@ -54,3 +54,11 @@ def test_settings_and_approvals(stored, repo):
     agents = config.choose_agents(Settings(repo), [])
     assert unapproved(Path("/project"), agents) == []
     assert unapproved(repo, agents) == agents
+
+
+def test_the_copy_in_gits_folder_with_roles_readings_and_seen_rounds(repo):
+    shutil.copytree(ROOT / "tests/formats/seen-rounds", ".git/discuss/.discuss/.history")
+    state = stage_discuss.restore("cache").state
+    assert [round_.number for round_ in state.discussion.rounds] == [1, 2, 3]
+    assert state.history.sent_prompts[0].role == "critic"
+    assert state.history.rounds[2].protected

@@ -17,6 +17,10 @@ def file_argument(required: bool = False) -> Callable[[Command], Command]:
     return click.argument("file", required=required, shell_complete=_complete_topic)
 
 
+def base_option() -> Callable[[Command], Command]:
+    return click.option("--base", metavar="REF", help="The branch that `lint --base` was given.")
+
+
 def mode_option() -> Callable[[Command], Command]:
     return click.option(
         "--mode", metavar="MODE", help="Set the discussion's mode, from the next round on."

@@ -1,7 +1,6 @@
 """Frozen references: copies of files as they were when a discussion began."""
 
 import json
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +10,8 @@ from stage_discuss.markdown.text import digest, split_lines
 from stage_discuss.protocol import filenames
 from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.workspace import references_folder
 
-_FOLDER = "references"
 _MANIFEST = "manifest.json"
 _VERSION = 1
 
@@ -64,8 +63,8 @@ def freeze(folder: Path, references: Sequence[Reference]) -> str:
 
 
 def bundle_folder(folder: Path, bundle_id: str) -> Path:
-    bundle = folder / _FOLDER / bundle_id
-    if not re.fullmatch(r"[0-9a-f]{16}", bundle_id) or not files.is_inside(bundle, folder):
+    bundle = references_folder(folder, bundle_id)
+    if bundle is None:
         raise Refused(
             f"{folder} has no frozen references with the ID {bundle_id!r}; "
             "correct the `References` line in the header"
@@ -93,7 +92,7 @@ def references_of(snapshot: Snapshot) -> list[Reference]:
 
 def _read_verified(bundle: Path, name: str, expected_digest: str) -> bytes:
     path = bundle / name
-    advice = "Put it back, or remove the `References` line from the header to continue without it."
+    advice = "`discuss restore` puts it back if it has a copy; or remove the `References` line."
     if path.parent != bundle or not path.is_file() or not files.is_inside(path, bundle):
         raise Refused(f"the frozen reference {path} is missing. {advice}")
     data = files.read_bytes(path)

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterator
+from pathlib import Path
 
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.edits import Edit
@@ -12,8 +13,11 @@ from stage_discuss.operations.result import Result
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.store import resources, transaction
-from stage_discuss.store.find import FileArgument, find_discussion
+from stage_discuss.store.checks import is_reopened_by_accident
+from stage_discuss.store.find import FileArgument, all_discussions, find_discussion, only_one
+from stage_discuss.store.history import recording
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.workspace import Workspace
 
 _SUMMARY_TITLE = "Closed without a conclusion"
 
@@ -52,12 +56,15 @@ def _summary(snapshot: Snapshot, reason: str) -> str:
     )
 
 
-def reopen(file: FileArgument) -> Result:
+def reopen(file: FileArgument = None) -> Result:
     """Take back either ending. A promoted record stays where it is."""
 
     def act(snapshot: Snapshot) -> Result:
         discussion = snapshot.discussion
         header = discussion.header
+        if is_reopened_by_accident(snapshot):
+            saved = transaction.save(snapshot, snapshot, recording.reopened(snapshot))
+            return Result(saved, [f"{snapshot.name} stays open."])
         if discussion.is_open:
             raise Refused(f"{snapshot.name} is already open")
         changes = [
@@ -74,9 +81,16 @@ def reopen(file: FileArgument) -> Result:
 
         reopened = snapshot.with_edits(*changes, *_summary_removals(discussion))
         old_head = discussion.head if snapshot.history.log else ""
-        return Result(transaction.save(snapshot, reopened, replaces=old_head), [remark])
+        event = recording.reopened(reopened)
+        return Result(transaction.save(snapshot, reopened, event, replaces=old_head), [remark])
 
-    return transaction.change(find_discussion(file), act)
+    return transaction.change(find_discussion(file) if file else _only_ended(), act)
+
+
+def _only_ended() -> Path:
+    workspace = Workspace()
+    ended = [found.path for found in all_discussions(workspace) if not found.is_open]
+    return only_one(workspace, ended, "has ended")
 
 
 def _summary_removals(discussion: Discussion) -> Iterator[Edit]:

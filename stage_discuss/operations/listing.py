@@ -48,7 +48,7 @@ def _read_all() -> Listing:
     _ = workspace.settings.values  # wrong settings are one error, and not one for each file
     paths = [found.path for found in all_discussions(workspace)]
     tracked = [workspace.name(path) for path in paths if workspace.is_tracked(path)]
-    commits = git.read_blobs(workspace.root, "HEAD", tracked)
+    commits = git.Commits(git.read_blobs(workspace.root, "HEAD", tracked))
 
     listing = Listing([], [])
     for path in paths:

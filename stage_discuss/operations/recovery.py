@@ -1,15 +1,15 @@
-"""Recovering from an error in past rounds. The text that is replaced stays in the history."""
+"""`undo` and `waive`: two ways out of an error in a round."""
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.text import content_end, has_words, join_lines
+from stage_discuss.operations.restoring import commits_at, restore
 from stage_discuss.operations.result import Result
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.append_only import APPEND_ONLY, fingerprint
 from stage_discuss.protocol.header import Waiver
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import name_list
-from stage_discuss.protocol.restore import is_head_lost, restored_text
 from stage_discuss.rules.registry import RULES
 from stage_discuss.store import transaction
 from stage_discuss.store.commands import command_line
@@ -20,49 +20,13 @@ from stage_discuss.store.schemas import suggest
 from stage_discuss.store.snapshot import Snapshot
 
 
-def restore(file: FileArgument) -> Result:
-    """Put recorded rounds back and keep newer ones, or bring back a deleted file."""
-    return transaction.change(find_discussion(file, deleted_ok=True), _restore, deleted_ok=True)
-
-
-def _restore(snapshot: Snapshot) -> Result:
-    history = snapshot.history
-    if history.log and history.log.problem and snapshot.committed is None:
-        raise Refused(
-            f"the history of {snapshot.name} {history.log.problem}; nothing can be restored"
-        )
-    remarks = []
-    if history.accept_damage():
-        remarks.append("The damaged lines of the history are skipped from now on.")
-
-    lint = snapshot.lint
-    if not lint.violations and not is_head_lost(snapshot.discussion, lint.baseline):
-        return Result(snapshot, remarks or ["Nothing to restore: every recorded round is there."])
-    text = restored_text(snapshot.discussion, lint.baseline)
-    if not snapshot.raw and history.head:
-        text = text.replace("\n", history.head.line_end)
-    restored = transaction.save(snapshot, snapshot.with_text(text), replaces=snapshot.file.text)
-    return Result(restored, [*remarks, _describe_restore(snapshot, restored)])
-
-
-def _describe_restore(before: Snapshot, after: Snapshot) -> str:
-    restored = []
-    for violation in before.lint.violations:
-        if violation.kind == "context":
-            restored.append("the Context")
-        else:
-            restored.append(f"Round {violation.recorded.number}")
-    sentences = [f"Restored {', '.join(restored) or 'the header'}."]
-    if newer := after.discussion.rounds[before.lint.baseline.last_position :]:
-        sentences.append(f"Kept {', '.join(f'Round {round_.number}' for round_ in newer)}.")
-    if before.raw and before.history.log:
-        sentences.append("The text that was replaced is in the history.")
-    return " ".join(sentences)
-
-
-def undo(file: FileArgument) -> Result:
-    """Remove the last round."""
-    return transaction.change(find_discussion(file), _undo)
+def undo(file: FileArgument = None) -> Result:
+    """Remove the last round. In a file that cannot be read, remove what was not recorded."""
+    path = find_discussion(file)
+    try:
+        return transaction.change(path, _undo)
+    except transaction.Unreadable:
+        return restore(path)
 
 
 def _undo(snapshot: Snapshot) -> Result:
@@ -104,7 +68,7 @@ def _require_undoable(snapshot: Snapshot, last: Round, kept_count: int) -> None:
             raise Refused(f"earlier rounds have changed; run `{restore}` first")
     if not snapshot.discussion.is_open and not lint.has_round_after_the_end:
         raise Refused(f"{snapshot.name} has ended; run `{command_line(snapshot, 'reopen')}` first")
-    if lint.baseline.committed and kept_count < lint.baseline.last_position:
+    if kept_count < lint.baseline.committed_count:
         waive = lint.context.waive_command(APPEND_ONLY, last.number)
         raise Refused(f"Round {last.number} is committed. Delete it by hand, then run {waive}.")
 
@@ -118,7 +82,9 @@ def _unlist_newcomer(snapshot: Snapshot, round_: Round) -> list[Edit]:
     return [edits.set_field(discussion, "participants", name_list(others))]
 
 
-def waive(file: FileArgument, rule: str, number: int, reason: str) -> Result:
+def waive(
+    file: FileArgument, rule: str, number: int, reason: str, *, base: str | None = None
+) -> Result:
     """Excuse one rule in one round. For `append-only`, accept the edited text, once."""
     if rule not in RULES:
         raise DiscussError(f"no rule is named {rule!r}. {suggest(rule, RULES)}")
@@ -135,6 +101,11 @@ def waive(file: FileArgument, rule: str, number: int, reason: str) -> Result:
         if not discussion.header.get("status"):
             restore = command_line(snapshot, "restore")
             raise Refused(f"{snapshot.name} has no header; run `{restore}` first")
+        if discussion.hidden:
+            raise Refused(
+                f"line {discussion.hidden.line + 1} of {snapshot.name} hides what follows it, so "
+                "no round could be added. Fix that line first; `discuss lint` says how."
+            )
         events = []
         if rule == APPEND_ONLY:
             events = _accept_change(snapshot, number)
@@ -147,7 +118,8 @@ def waive(file: FileArgument, rule: str, number: int, reason: str) -> Result:
         saved = transaction.save(snapshot, snapshot.with_edits(line), *events)
         return Result(saved, [f"Waived {rule} in Round {number}."])
 
-    return transaction.change(find_discussion(file), act)
+    path = find_discussion(file)
+    return transaction.change(path, act, commits=commits_at(path, base))
 
 
 def _accept_change(snapshot: Snapshot, number: int) -> list[Event]:

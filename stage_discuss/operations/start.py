@@ -26,7 +26,14 @@ from stage_discuss.store.history.replay import History
 from stage_discuss.store.locks import locked
 from stage_discuss.store.modes import load_mode
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.workspace import FOLDER, Workspace, is_managed, locate_folder, log_path
+from stage_discuss.store.workspace import (
+    FOLDER,
+    Workspace,
+    has_log,
+    is_managed,
+    locate_folder,
+    move_log,
+)
 
 _INHERITED_FIELDS = ("mode", "references", "alias", "settle criterion")
 _LONGEST_TITLE = 500
@@ -145,7 +152,7 @@ def _reserve_file(
         home.mkdir(exist_ok=True)
         with locked(home):
             path = _free_path(workspace, home, title, date)
-            if os.path.lexists(log_path(path)):
+            if has_log(path):
                 moved = _move_history_aside(path, title, date)
                 remarks.append(
                     f"A deleted file had this name; `discuss restore {moved.name}` brings it back."
@@ -175,12 +182,12 @@ def _move_history_aside(path: Path, title: str, date: datetime.date) -> Path:
     slug = filenames.slug(title)
     candidates = (path.with_name(f"{slug}-deleted-{number}-{date}.md") for number in count(1))
     free = next(each for each in candidates if not _has_file_or_history(each))
-    log_path(path).rename(log_path(free))
+    move_log(path, free)
     return free
 
 
 def _has_file_or_history(path: Path) -> bool:
-    return os.path.lexists(path) or os.path.lexists(log_path(path))
+    return os.path.lexists(path) or has_log(path)
 
 
 def _is_same_topic(found: Found, title: str) -> bool:

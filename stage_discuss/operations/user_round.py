@@ -39,7 +39,7 @@ def with_user_round(
     if points:
         numbered = enumerate(points, discussion.next_id)
         items = [f"- P{number}: {one_line(text)}" for number, text in numbered]
-        parts.append("\n".join(["### New points", *items]))
+        parts.append("\n".join(["### New points", "", *items]))
 
     after = snapshot.with_edits(edits.append_round(discussion, "\n\n".join(parts)))
     position = after.discussion.rounds[-1].position
@@ -61,7 +61,7 @@ def _responses_section(rulings: Rulings, reason: str) -> str:
         list_item(f"{id_list(numbers)} {stance}:{separator}{reason}")
         for stance, numbers in rulings.items()
     ]
-    return "\n".join(["### Responses", *items])
+    return "\n".join(["### Responses", "", *items])
 
 
 def read_rulings(snapshot: Snapshot, options: Mapping[str, Sequence[str]]) -> Rulings:

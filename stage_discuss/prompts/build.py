@@ -4,6 +4,7 @@ Users may override the templates, so the names of their variables must not chang
 """
 
 import datetime
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -62,7 +63,9 @@ def blank_round(snapshot: Snapshot, who: Participant, date: datetime.date | None
     values = _task_values(snapshot, next_prompt(snapshot.discussion, who), role=None)
     if date:
         values["heading"] = RoundHeading(snapshot.discussion.next_round, who, date)
-    return resources.render(snapshot.settings, "round.md", **values)
+    text = resources.render(snapshot.settings, "round.md", **values)
+    # In a file, a linter would take a placeholder for HTML, and a formatter would escape it.
+    return re.sub(r"(?<![\\`])<(?=[a-z][^<>]*[ ,:][^<>]*>)", r"\\<", text)
 
 
 def short_prompt(snapshot: Snapshot, sent: SentPrompt, skill: str, role: str | None) -> Prompt:

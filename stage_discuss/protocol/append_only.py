@@ -17,6 +17,7 @@ class RecordedRound(NamedTuple):
     text: str
     digest: str
     sealed: bool
+    protected: bool = False  # sealed by a release that protects uncommitted rounds
 
     @property
     def signer(self) -> Participant | None:
@@ -31,7 +32,9 @@ class Baseline(NamedTuple):
     head: str = ""  # everything above the rounds
     context: str | None = None  # None until it is sealed
     ended_after: int | None = None  # the number of rounds when it was settled or closed
-    committed: bool = False
+    committed_count: int = 0  # how many of the rounds a commit holds
+    # Rounds of a tracked file that no commit holds, and that are gone. Git may only be hiding them.
+    vanished: Mapping[int, RecordedRound] = {}
 
     @property
     def last_position(self) -> int:
@@ -61,7 +64,32 @@ def record_of(round_: Round, sealed: bool) -> RecordedRound:
 
 
 def is_unchanged(record: RecordedRound, round_: Round) -> bool:
-    return round_.text == record.text or fingerprint(round_.text) == record.digest
+    return round_.text == record.text or is_same_text(record.text, round_.text)
+
+
+def is_same_text(recorded: str, now: str) -> bool:
+    """Formatting is not rewriting."""
+    if fingerprint(recorded) == fingerprint(now):
+        return True
+    from stage_discuss.protocol.sameness import says_the_same
+
+    return says_the_same(recorded, now)
+
+
+def with_uncommitted(
+    baseline: Baseline, uncommitted: Mapping[int, RecordedRound], now: Discussion
+) -> Baseline:
+    """Commits protect what they hold, and the history protects the rest."""
+    if not uncommitted:
+        return baseline
+    matches = match_rounds(now, Baseline({**baseline.rounds, **uncommitted}))
+    vanished = {at: record for at, record in uncommitted.items() if at not in matches}
+    guarded = {
+        position: record
+        for position, record in uncommitted.items()
+        if record.protected and position in matches and matches[position].position == position
+    }
+    return baseline._replace(rounds={**baseline.rounds, **guarded}, vanished=vanished)
 
 
 def committed_baseline(committed: Discussion, now: Discussion) -> Baseline:
@@ -72,7 +100,7 @@ def committed_baseline(committed: Discussion, now: Discussion) -> Baseline:
     if rounds and 1 not in waived:
         context = committed.body(committed.context)
     ended_after = None if committed.is_open else len(rounds)
-    baseline = Baseline(rounds, committed.head, context, ended_after, committed=True)
+    baseline = Baseline(rounds, committed.head, context, ended_after, committed_count=len(rounds))
 
     violations = find_violations(now, baseline)
     if any(each.shifts_rounds and each.recorded.number in waived for each in violations):
@@ -109,7 +137,7 @@ def find_violations(discussion: Discussion, baseline: Baseline) -> list[Violatio
 
     if baseline.context is not None:
         context = discussion.body(discussion.context)
-        if fingerprint(context) != fingerprint(baseline.context):
+        if not is_same_text(baseline.context, context):
             record = RecordedRound(1, baseline.context, digest="", sealed=True)
             violations.append(Violation("context", 1, record))
     return violations

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from stage_discuss.protocol.append_only import Baseline, Violation
+from stage_discuss.protocol.conflicts import Conflict
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.protocol.restore import restored_text
 from stage_discuss.rules.context import RuleContext
-from stage_discuss.rules.past import AppendOnly, Conclusion
+from stage_discuss.rules.past import AppendOnly, Conclusion, MergeConflict
 from stage_discuss.rules.registry import RULES, TEXT_RULES
 from stage_discuss.rules.responses import UnansweredPoint
 from stage_discuss.rules.rounds import HiddenRound
@@ -26,6 +27,10 @@ class LintResult(NamedTuple):
     @property
     def violations(self) -> Sequence[Violation]:
         return self.context.violations
+
+    @property
+    def conflict(self) -> Conflict | None:
+        return self.context.conflict
 
     @property
     def errors(self) -> list[Finding]:
@@ -52,6 +57,8 @@ class LintResult(NamedTuple):
 
 
 def lint_discussion(context: RuleContext, levels: Levels) -> LintResult:
+    if conflicts := MergeConflict().findings(context, context.path, levels):
+        return LintResult(context, conflicts)  # nothing else can be judged
     rewrites = AppendOnly().findings(context, context.path, levels)
     if any(finding.is_error for finding in rewrites):
         findings = rewrites + _errors_in_newer_rounds(context, levels)
@@ -67,7 +74,7 @@ def lint_discussion(context: RuleContext, levels: Levels) -> LintResult:
 def _check_text(context: RuleContext, levels: Levels) -> list[Finding]:
     findings = []
     for rule in TEXT_RULES:
-        if rule.name != AppendOnly.name:
+        if rule.name not in (AppendOnly.name, MergeConflict.name):
             findings += rule.findings(context, context.path, levels)
     findings = _without_waived(context, findings)
     findings = _without_repeats(findings)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from stage_discuss.protocol.append_only import Baseline, Violation
+from stage_discuss.protocol.conflicts import Conflict, find_conflict
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round
 
@@ -16,7 +17,22 @@ class RuleContext(NamedTuple):
     violations: Sequence[Violation] = ()
     required_sections: Sequence[str] = ()  # by the discussion's mode
     show_all: bool = False
+    base: str | None = None  # the `--base` that the baseline comes from
     is_new_reply: bool = False  # the last round comes through `add`, so no release ever passed it
+
+    @property
+    def conflict(self) -> Conflict | None:
+        """Markers in a recorded round that has not changed are only text."""
+        discussion = self.discussion
+        if "<<<<<<<" not in discussion.text:
+            return None
+        conflict = find_conflict(discussion.lines, discussion.code_lines)
+        if conflict is None:
+            return None
+        recorded = self.baseline.rounds.get(discussion.round_at(conflict.line))
+        if recorded and "<<<<<<<" in recorded.text:
+            return None
+        return conflict
 
     @property
     def sealed_count(self) -> int:
@@ -37,6 +53,8 @@ class RuleContext(NamedTuple):
     def command(self, name: str, *options: str) -> str:
         """A command on this discussion, in backticks, for a message."""
         words = ["discuss", name, shlex.quote(self.path), *options]
+        if self.base and name in ("restore", "waive"):
+            words += ["--base", shlex.quote(self.base)]
         return f"`{' '.join(words)}`"
 
     def waive_command(self, rule: str, number: int) -> str:

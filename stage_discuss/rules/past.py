@@ -91,6 +91,31 @@ class AppendOnly(TextRule):
         )
 
 
+class MergeConflict(TextRule):
+    """Git left conflict markers in the file, as when two branches each add a round.
+
+    Bad:
+        <<<<<<< HEAD
+        - P1 agree: the key holds no version.
+        =======
+        - P1 hold: I need the deploy log first.
+        >>>>>>> main
+    Good:
+        - P1 agree: the key holds no version.
+    """
+
+    name = "merge-conflict"
+    level = "error"
+    waivable = False
+    blocks_file = True
+    fixed_outside_round = True
+
+    def check(self, context: RuleContext) -> Iterator[Fault]:
+        if conflict := context.conflict:
+            fix = f"To keep the rounds of both sides, run {context.command('restore')}."
+            yield Fault(conflict.line, "Git left a merge conflict here.", fix)
+
+
 class Conclusion(TextRule):
     """An ended discussion has no link to its record, no summary, or a round after its end.
 

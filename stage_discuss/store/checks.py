@@ -1,17 +1,23 @@
 """Giving the rules what they need from the disk: the baseline, and the mode."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.protocol.append_only import Baseline, committed_baseline, find_violations
+from stage_discuss.protocol.append_only import (
+    Baseline,
+    RecordedRound,
+    committed_baseline,
+    find_violations,
+    with_uncommitted,
+)
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.rules.check import LintResult, lint_discussion
 from stage_discuss.rules.context import RuleContext
 from stage_discuss.rules.modes import MissingSection
-from stage_discuss.rules.past import AppendOnly
+from stage_discuss.rules.past import AppendOnly, Conclusion
 from stage_discuss.rules.rule import Finding
-from stage_discuss.store import files
+from stage_discuss.store import files, git
 from stage_discuss.store.modes import mode_of
 
 if TYPE_CHECKING:
@@ -26,15 +32,47 @@ def lint_snapshot(snapshot: "Snapshot") -> LintResult:
         baseline=baseline,
         violations=find_violations(snapshot.discussion, baseline),
         required_sections=required_sections(snapshot),
+        base=snapshot.base,
     )
     return lint_discussion(context, snapshot.settings.levels)
 
 
 def _baseline(snapshot: "Snapshot") -> Baseline:
-    if snapshot.committed is None:
-        return snapshot.history.baseline(snapshot.discussion)
+    if snapshot.committed is not None:
+        baseline = _committed_baseline(snapshot, snapshot.committed)
+        recorded = snapshot.history.rounds
+        later = {at: each for at, each in recorded.items() if at > baseline.committed_count}
+        baseline = with_uncommitted(baseline, later, snapshot.discussion)
+        if are_on_a_branch(snapshot, baseline.vanished.values()):
+            return baseline._replace(vanished={})
+        return baseline
+
+    baseline = snapshot.history.baseline(snapshot.discussion)
+    count = len(snapshot.discussion.rounds)
+    if (
+        snapshot.raw
+        and baseline.last_position > count
+        and snapshot.workspace.is_tracked(snapshot.path)
+    ):
+        # It is staged, but not yet committed. pre-commit hides the rounds that came since.
+        kept = {at: record for at, record in baseline.rounds.items() if at <= count}
+        later = {at: record for at, record in baseline.rounds.items() if at > count}
+        return with_uncommitted(baseline._replace(rounds=kept), later, snapshot.discussion)
+    return baseline
+
+
+def are_on_a_branch(snapshot: "Snapshot", records: Collection[RecordedRound]) -> bool:
+    """Whether another branch has committed these rounds, and so protects them."""
+    if not records:
+        return False
+    versions = git.versions_on_branches(snapshot.workspace.root, snapshot.name)
+    texts = [version.replace(b"\r\n", b"\n") for version in versions]
+    return all(any(record.text.encode() in text for text in texts) for record in records)
+
+
+def _committed_baseline(snapshot: "Snapshot", committed: bytes) -> Baseline:
     place = f"{snapshot.name}, as committed"
-    text = files.decode(snapshot.committed, place).text
+    text = files.decode(committed, place).text
     if text == snapshot.file.text:
         return committed_baseline(snapshot.discussion, snapshot.discussion)
     with files.errors_at(place):
@@ -48,8 +86,21 @@ def required_sections(snapshot: "Snapshot") -> Sequence[str]:
         return ()  # `skipped_checks` reports it
 
 
+def is_reopened_by_accident(snapshot: "Snapshot") -> bool:
+    """Whether every trace of the ending is gone, as when an editor saves an older text."""
+    head = snapshot.history.head
+    discussion = snapshot.discussion
+    if head is None or head.ended_after is None or discussion.header.status != "open":
+        return False
+    if len(discussion.rounds) > head.ended_after:
+        return False
+    ended = parse(head.text)
+    has_fewer_fields = len(discussion.header.fields) < len(ended.header.fields)
+    return has_fewer_fields or len(discussion.sections) < len(ended.sections)
+
+
 def skipped_checks(snapshot: "Snapshot") -> Iterator[Finding]:
-    """A warning for each check that could not be made."""
+    """A warning for each check that could not be made, or whose outcome is in doubt."""
 
     def warning(rule: str, problem: str, fix: str) -> Finding:
         return Finding(snapshot.name, 1, 1, rule, "warning", problem, fix)
@@ -65,6 +116,24 @@ def skipped_checks(snapshot: "Snapshot") -> Iterator[Finding]:
         restore = snapshot.lint.context.command("restore")
         fix = f"The rest of it is still used. To end this warning, run {restore}."
         yield warning(AppendOnly.name, problem, fix)
+
+    command = snapshot.lint.context.command
+    vanished = snapshot.lint.baseline.vanished.values()
+    if vanished and snapshot.settings.levels.get(AppendOnly.name) != "off":
+        names = ", ".join(f"Round {record.number}" for record in vanished)
+        problem = f"The file no longer has {names}, which no branch has committed."
+        fix = f"Unless git is only hiding it, as in a stash, run {command('restore')}."
+        yield warning(AppendOnly.name, problem, fix)
+    if snapshot.similar_deleted:
+        names = ", ".join(map(snapshot.workspace.name, snapshot.similar_deleted))
+        problem = f"It shares rounds with {names}, now deleted, but may be another discussion."
+        yield warning(AppendOnly.name, problem, "It was not compared, and has a new history.")
+    if is_reopened_by_accident(snapshot):
+        problem = (
+            "The discussion had ended, and is open again; an editor may have saved an old text."
+        )
+        fix = f"To end it again, run {command('restore')}. To go on, run {command('reopen')}."
+        yield warning(Conclusion.name, problem, fix)
 
     try:
         mode_of(snapshot)

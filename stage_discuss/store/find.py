@@ -1,7 +1,7 @@
 """Which discussion a command means."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from stage_discuss.protocol import filenames
 from stage_discuss.protocol.header import first_link
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.store import files, git
-from stage_discuss.store.workspace import Workspace, locate, log_path, markdown_files
+from stage_discuss.store.workspace import Workspace, has_log, locate, markdown_files
 
 FileArgument = str | Path | None
 
@@ -32,7 +32,7 @@ def peek(path: Path) -> Found | None:
     """Read a file's header. None for a file that is not a discussion."""
     if path.is_symlink() or path.parent.is_symlink() or not path.is_file():
         return None
-    is_surely_one = filenames.ends_in_date(path.name) or os.path.exists(log_path(path))
+    is_surely_one = filenames.ends_in_date(path.name) or has_log(path)
     try:
         text = files.read_text(path).text
         if is_surely_one:
@@ -78,7 +78,7 @@ def find_discussion(
 
 
 def _require_discussion(workspace: Workspace, path: Path) -> None:
-    if filenames.ends_in_date(path.name) or os.path.exists(log_path(path)):
+    if filenames.ends_in_date(path.name) or has_log(path):
         return
     name = workspace.name(path)
     if os.path.lexists(path) and _looks_like_discussion(path, files.read_bytes(path)):
@@ -118,6 +118,16 @@ def _only_open(workspace: Workspace) -> Path:
     raise DiscussError(message)
 
 
+def only_one(workspace: Workspace, paths: Sequence[Path], what: str) -> Path:
+    """For a command whose FILE was left out. `what` says what each of `paths` is."""
+    if len(paths) == 1:
+        return paths[0]
+    if not paths:
+        raise DiscussError(f"no discussion here {what}")
+    names = "".join(f"\n  {workspace.name(path)}" for path in paths)
+    raise DiscussError(f"more than one discussion {what}; name one:{names}")
+
+
 def _by_path(workspace: Workspace, given: Path, deleted_ok: bool) -> Path | None:
     if not given.suffix and len(given.parts) <= 1:
         return None  # a bare word is a topic
@@ -131,7 +141,7 @@ def _by_path(workspace: Workspace, given: Path, deleted_ok: bool) -> Path | None
 
 
 def _can_be_restored(workspace: Workspace, path: Path) -> bool:
-    if os.path.exists(log_path(path)):
+    if has_log(path):
         return True
     return workspace.is_git and bool(git.read_blobs(workspace.root, "HEAD", [workspace.name(path)]))
 

@@ -38,6 +38,12 @@ _LIST_DISCUSS_FOLDERS = (
 _started: dict[tuple[str, tuple[str, ...]], subprocess.Popen[bytes]] = {}
 
 
+class Commits(dict[str, bytes]):
+    """The committed content of files, by their path from the root."""
+
+    base: str | None = None  # the `--base` that it comes from; None for HEAD
+
+
 def clean_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in LOCAL_VARIABLES}
 
@@ -90,17 +96,30 @@ def ignored(root: Path, paths: Iterable[str]) -> set[str] | None:
 
 def read_blobs(root: Path, ref: str, paths: Iterable[str]) -> dict[str, bytes]:
     """The content of those of `paths` that are files at `ref`."""
-    paths = [path for path in paths if "\n" not in path]
-    if not paths:
+    blobs = _read_objects(root, [f"{ref}:{path}" for path in paths])
+    return {name.removeprefix(f"{ref}:"): content for name, content in blobs.items()}
+
+
+def versions_on_branches(root: Path, path: str) -> set[bytes]:
+    """A file's content at the tip of each local and remote branch."""
+    tips = _run_for_text(
+        root, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes"
+    )
+    return set(_read_objects(root, [f"{tip}:{path}" for tip in set(tips.split())]).values())
+
+
+def _read_objects(root: Path, names: Sequence[str]) -> dict[str, bytes]:
+    names = [name for name in names if "\n" not in name]
+    if not names:
         return {}
-    stdin = b"".join(os.fsencode(f"{ref}:{path}\n") for path in paths)
+    stdin = b"".join(os.fsencode(f"{name}\n") for name in names)
     output = _run(root, "cat-file", "--batch", stdin=stdin)
     if not output:
         return {}
 
     answers = io.BytesIO(output)
     blobs = {}
-    for path in paths:
+    for name in names:
         # Each answer is `<id> <type> <size>` and the content, or else `<name> missing`.
         description, _, size = answers.readline().rstrip(b"\n").rpartition(b" ")
         if not size.isdigit():
@@ -108,7 +127,7 @@ def read_blobs(root: Path, ref: str, paths: Iterable[str]) -> dict[str, bytes]:
         content = answers.read(int(size))
         answers.readline()
         if description.endswith(b" blob"):
-            blobs[path] = content
+            blobs[name] = content
     return blobs
 
 

@@ -1,6 +1,7 @@
 """One discussion as it was read: its file, its parsed text, its history and its commit."""
 
 import dataclasses
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -28,6 +29,8 @@ class Snapshot:
     discussion: Discussion
     history: History
     committed: bytes | None  # the file's content at HEAD, when git tracks it
+    base: str | None = None  # set when `committed` is from where HEAD left this ref
+    similar_deleted: Sequence[Path] = ()  # any of these may be its old name
 
     @classmethod
     def from_bytes(
@@ -37,12 +40,13 @@ class Snapshot:
         raw: bytes | None,
         history: History,
         committed: bytes | None = None,
+        base: str | None = None,
     ) -> "Snapshot":
         name = workspace.name(path)
         file = files.decode(raw or b"", name)
         with files.errors_at(name):
             discussion = parse(file.text)
-        return cls(workspace, path, name, raw, file, discussion, history, committed)
+        return cls(workspace, path, name, raw, file, discussion, history, committed, base)
 
     @property
     def settings(self) -> Settings:
@@ -62,7 +66,9 @@ class Snapshot:
             limits.check_size(len(raw))
         if text == self.file.text:
             return dataclasses.replace(self, raw=raw, file=file)
-        return self.from_bytes(self.workspace, self.path, raw, self.history, self.committed)
+        return self.from_bytes(
+            self.workspace, self.path, raw, self.history, self.committed, self.base
+        )
 
     def with_edits(self, *edits: Edit) -> "Snapshot":
         return self.with_text(apply_edits(self.file.text, edits))

@@ -1,25 +1,31 @@
 """The one way to change a discussion: lock, read, check, record in the history, replace."""
 
 import contextlib
-from collections.abc import Callable, Mapping
+import os
+import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from stage_discuss.errors import Refused
+from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.text import digest
-from stage_discuss.protocol.append_only import fingerprint
-from stage_discuss.store import files, git
+from stage_discuss.store import backup, files, git
+from stage_discuss.store.git import Commits
 from stage_discuss.store.history.events import Event
 from stage_discuss.store.history.recording import unrecorded_events
 from stage_discuss.store.history.replay import History
 from stage_discuss.store.locks import locked
+from stage_discuss.store.renames import with_history_of_old_name
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.workspace import Workspace, log_path
+from stage_discuss.store.workspace import Workspace, has_log, is_managed, references_folder
 
 T = TypeVar("T")
-Commits = Mapping[str, bytes]  # the committed content of files, by their path from the root
 
 _RETRIES = 4
+
+
+class Unreadable(DiscussError):
+    """The file is not text, or is past a limit."""
 
 
 def change(
@@ -38,8 +44,9 @@ def change(
 
     def attempt() -> T:
         snapshot = read(path, workspace=workspace, commits=commits, deleted_ok=deleted_ok)
-        snapshot = _with_history_of_old_name(snapshot)
+        snapshot = with_history_of_old_name(snapshot)
         snapshot.history.record(*unrecorded_events(snapshot))
+        _keep_copies(snapshot)
         return action(snapshot)
 
     with files.errors_at(workspace.name(path)), locked(path.parent):
@@ -67,14 +74,23 @@ def read(
     workspace = workspace or Workspace.of(path)
     name = workspace.name(path)
     if commits is None and workspace.is_git:
-        commits = git.read_blobs(workspace.root, "HEAD", [name])
+        commits = Commits(git.read_blobs(workspace.root, "HEAD", [name]))
     committed = commits.get(name) if commits else None
 
     raw = None
-    if path.exists() or not deleted_ok:
-        raw = files.read_bytes(path)
-    history = History(path, digest(raw or b""))
-    return Snapshot.from_bytes(workspace, path, raw, history, committed)
+    try:
+        if path.exists() or not deleted_ok:
+            raw = files.read_bytes(path)
+        history = History(path, digest(raw or b""))
+        base = commits.base if commits is not None else None
+        return Snapshot.from_bytes(workspace, path, raw, history, committed, base)
+    except DiscussError as error:
+        if not path.is_file() or not os.access(path, os.R_OK):
+            raise
+        advice = ""
+        if is_managed(path) and (committed or has_log(path)):
+            advice = f". Or run `discuss restore {shlex.quote(name)}`, for the recorded rounds."
+        raise Unreadable(f"{error}{advice}") from None
 
 
 def save(
@@ -104,18 +120,14 @@ def save(
         history.end_change(written=False)
         raise
     history.end_change(written=True)
+    _keep_copies(new)
     return new.with_history(history.with_events(events))
 
 
-def _with_history_of_old_name(snapshot: Snapshot) -> Snapshot:
-    """A file without a history takes that of a deleted file with which it shares a round."""
-    log = snapshot.history.log
-    if log is None or log.raw or not snapshot.discussion.rounds or not snapshot.workspace.deleted:
-        return snapshot
-    digests = {fingerprint(round_.text) for round_ in snapshot.discussion.rounds}
-    for old_path in snapshot.workspace.deleted:
-        if any(record.digest in digests for record in History(old_path).rounds.values()):
-            with contextlib.suppress(OSError):
-                log_path(old_path).rename(log.path)
-            return snapshot.with_history(History(snapshot.path, digest(snapshot.raw or b"")))
-    return snapshot
+def _keep_copies(snapshot: Snapshot) -> None:
+    if snapshot.history.log:
+        backup.keep_file(snapshot.history.log.path)
+    if folder := references_folder(
+        snapshot.path.parent, snapshot.discussion.header.get("references")
+    ):
+        backup.keep_folder(folder)

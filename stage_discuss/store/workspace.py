@@ -7,11 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.store import files, git
+from stage_discuss.store import backup, files, git
 from stage_discuss.store.settings import SETTINGS_FILE, Settings
 
 FOLDER = ".discuss"
 HISTORY = ".history"
+REFERENCES = "references"
 
 _LOG_SUFFIX = ".jsonl"
 _NEVER_SEARCHED = ("node_modules", "__pycache__", "venv")
@@ -91,7 +92,15 @@ class Workspace:
             if not folder.is_symlink():
                 with contextlib.suppress(OSError):
                     found += _deleted_from(folder)
-        return found
+        if self.is_git:
+            copies = backup.backup_root(self.root)
+            for history in copies.glob(f"**/{FOLDER}/{HISTORY}"):
+                folder = self.root / history.parent.relative_to(copies)
+                names = (
+                    log.name.removesuffix(_LOG_SUFFIX) for log in history.glob(f"*{_LOG_SUFFIX}")
+                )
+                found += [folder / name for name in names if not os.path.lexists(folder / name)]
+        return sorted(set(found))
 
     @cached_property
     def source_files(self) -> list[str]:
@@ -156,6 +165,27 @@ def is_managed(path: Path) -> bool:
 
 def log_path(discussion: Path) -> Path:
     return discussion.parent / HISTORY / (discussion.name + _LOG_SUFFIX)
+
+
+def has_log(discussion: Path) -> bool:
+    copy = backup.backup_of(log_path(discussion))
+    return os.path.lexists(log_path(discussion)) or (copy is not None and copy.exists())
+
+
+def move_log(old: Path, new: Path) -> None:
+    """Give the history of one discussion's name to another."""
+    backup.bring_back_file(log_path(old))
+    log_path(old).rename(log_path(new))
+    backup.keep_file(log_path(new))
+    backup.forget_file(log_path(old))
+
+
+def references_folder(folder: Path, bundle_id: str) -> Path | None:
+    """Where the frozen references that a header names belong; None for an ID that cannot be one."""
+    if len(bundle_id) != 16 or bundle_id.strip("0123456789abcdef"):
+        return None
+    bundle = folder / REFERENCES / bundle_id
+    return bundle if files.is_inside(bundle, folder) else None
 
 
 def component_of(discussion: Path) -> Path:

@@ -98,6 +98,7 @@ def test_waive_refuses_bad_arguments(path):
 def test_only_a_rule_about_one_round_can_be_waived(path):
     assert {name for name, rule in RULES.items() if not rule.waivable} == {
         "header",
+        "merge-conflict",
         "blank-round",
         "broken-link",
         "unlisted-participant",

@@ -92,8 +92,9 @@ def test_the_users_decision_wins_word_for_word():
         lambda text: "⏺ " + text.replace("\n", "\n  "),
         lambda text: text.replace("#", "\\#").replace("[", "\\[").replace("]", "\\]"),
         lambda text: text.replace("## ", "").replace("# ", ""),
+        lambda text: "\x1b[1m" + text.replace("\n", "\x1b[0m\n", 1),
     ],
-    ids=["wrapped", "chatty", "marks", "terminal", "escaped", "browser"],
+    ids=["wrapped", "chatty", "marks", "terminal", "escaped", "browser", "coloured"],
 )
 def test_a_mangled_draft_reads_the_same(damage):
     assert planned(damage(DRAFT)).text.split() == planned().text.split()

@@ -6,7 +6,7 @@ from stage_discuss.operations.ending import reopen
 
 
 @click.command()
-@file_argument(required=True)
-def command(file: str) -> None:
+@file_argument()
+def command(file: str | None) -> None:
     """Take back an ending. A promoted record stays where it is."""
     report(*reopen(file))

@@ -1,12 +1,13 @@
 import click
 
-from stage_discuss.cli.options import file_argument
+from stage_discuss.cli.options import base_option, file_argument
 from stage_discuss.cli.reporting import report
-from stage_discuss.operations.recovery import restore
+from stage_discuss.operations.restoring import restore
 
 
 @click.command()
-@file_argument(required=True)
-def command(file: str) -> None:
-    """Put recorded rounds back and keep newer ones, or bring back a deleted file."""
-    report(*restore(file))
+@file_argument()
+@base_option()
+def command(file: str | None, base: str | None) -> None:
+    """Bring back changed or deleted rounds and keep newer ones, or resolve a merge conflict."""
+    report(*restore(file, base=base))

@@ -11,6 +11,7 @@ from stage_discuss.cli.reporting import report
 from stage_discuss.operations.listing import list_discussions, matching_points
 from stage_discuss.protocol.header import STATUSES
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.workspace import Workspace
 from stage_discuss.views.json_data import status_data
 
 
@@ -42,9 +43,18 @@ def command(file: str | None, as_json: bool, search: str, status: str | None) ->
 
     for snapshot in snapshots:
         report(snapshot, next_step=False)
+    if not file and not as_json:
+        _mention_deleted()
     if unreadable:
         console.err(*(f"Error: {problem}" for problem in unreadable))
         sys.exit(2)
+
+
+def _mention_deleted() -> None:
+    workspace = Workspace()
+    if workspace.deleted:
+        console.err("These are gone, and `discuss restore FILE` brings one back:")
+        console.err(*(f"  {workspace.name(path)}" for path in workspace.deleted))
 
 
 def _print_screen(snapshots: Sequence[Snapshot], search: str, in_full: bool) -> None:

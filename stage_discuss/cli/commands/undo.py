@@ -6,7 +6,7 @@ from stage_discuss.operations.recovery import undo
 
 
 @click.command()
-@file_argument(required=True)
-def command(file: str) -> None:
+@file_argument()
+def command(file: str | None) -> None:
     """Remove the last round, for example after a wrong paste. The history keeps its text."""
     report(*undo(file))

@@ -85,13 +85,18 @@ class _WorkspaceLint:
         return path in self.targets.named or filenames.ends_in_date(path.name)
 
     def _check(self, path: Path) -> CheckedFile:
-        raw = files.read_bytes(path)
+        try:
+            raw = files.read_bytes(path)
+        except DiscussError:
+            if not path.is_file():
+                raise
+            raw = b""  # reading it in full fails too, and says how to recover
         try:
             history = read_raw(log_path(path)) if is_managed(path) else b""
         except OSError:
             return self._check_anew(path, raw, b"")
         cached = self.caches[path.parent].get(path.name, self._key(path, raw, history))
-        if cached and not self.fix:
+        if cached and raw and not self.fix:
             return cached
         return self._check_anew(path, raw, history)
 
@@ -123,5 +128,5 @@ class _WorkspaceLint:
 
     def _key(self, path: Path, raw: bytes, history: bytes) -> str:
         name = self.targets.names[path]
-        options = (name, self.show_all, path in self.targets.named)
+        options = (name, self.show_all, path in self.targets.named, self.commits.base)
         return input_digest(options, raw, history, self.commits.get(name))

@@ -76,7 +76,13 @@ def _files_in(folders: Sequence[Path], warnings: list[str]) -> list[Path]:
     return found
 
 
-def committed_texts(targets: Targets, base: str | None) -> dict[str, bytes]:
+def committed_texts(targets: Targets, base: str | None) -> git.Commits:
+    commits = git.Commits(_texts(targets, base))
+    commits.base = base
+    return commits
+
+
+def _texts(targets: Targets, base: str | None) -> dict[str, bytes]:
     """The content of each tracked file at HEAD, or where HEAD left `base`."""
     workspace = targets.workspace
     root = workspace.root

@@ -22,7 +22,7 @@ _SCAFFOLDING = re.compile(r"(?:P\d++|evidence|\W)*+")
 def has_placeholder(line: str) -> bool:
     if "<" not in line:
         return False
-    return _PLACEHOLDER.search(CODE_SPAN.sub("code", line)) is not None
+    return _PLACEHOLDER.search(CODE_SPAN.sub("code", line.replace("\\<", "<"))) is not None
 
 
 def is_untouched(line: str) -> bool:

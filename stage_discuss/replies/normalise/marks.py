@@ -7,6 +7,7 @@ from collections.abc import Callable
 from stage_discuss.markdown.code import map_outside_code
 from stage_discuss.markdown.fences import FENCE
 from stage_discuss.markdown.footnotes import Notes, find_notes
+from stage_discuss.markdown.headings import is_heading
 from stage_discuss.markdown.text import split_lines
 from stage_discuss.replies.normalise.lines import is_structure, round_heading
 from stage_discuss.replies.removals import Removals
@@ -141,6 +142,7 @@ def uncoloured(text: str) -> list[str]:
     for number, line in enumerate(lines):
         bare = _TERMINAL_CODE.sub("", line)
         is_painted = re.match(r"[\s#*-]*+(?:P\d++\W*+)?\x1b\[", line)
-        if is_painted and (is_structure(bare) or round_heading(bare) or FENCE.match(bare)):
+        is_markdown = is_heading(bare) or FENCE.match(bare)
+        if is_painted and (is_markdown or is_structure(bare) or round_heading(bare)):
             lines[number] = bare
     return lines

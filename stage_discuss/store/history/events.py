@@ -32,10 +32,19 @@ class RoundRecorded(NamedTuple):
     digest: str
     sealed: bool
     cited: dict[str, str] | None = None  # from each citation to a digest of its lines
+    protected: bool | None = None  # when sealed, it is guarded in a tracked file too
+
+
+class RoundSeen(NamedTuple):
+    """A round that is not among the recorded ones: it had errors, or another took its place."""
+
+    number: int
+    text: str
 
 
 class RoundSealed(NamedTuple):
     position: int
+    protected: bool | None = None
 
 
 class RoundsDropped(NamedTuple):
@@ -105,6 +114,7 @@ class ChangeUndone(NamedTuple):
 Event = (
     HeadRecorded
     | RoundRecorded
+    | RoundSeen
     | RoundSealed
     | RoundsDropped
     | SentPrompt
@@ -120,6 +130,7 @@ Event = (
 _TYPES: dict[str, type[Event]] = {
     "head": HeadRecorded,
     "round": RoundRecorded,
+    "seen": RoundSeen,
     "seal": RoundSealed,
     "drop": RoundsDropped,
     "handoff": SentPrompt,

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from stage_discuss.store import backup
 from stage_discuss.store.files import OPEN_FLAGS
 from stage_discuss.store.locks import history_folder
 
@@ -26,8 +27,11 @@ def read_raw(path: Path) -> bytes:
     """Empty when there is no log. Raises OSError for one that cannot be read."""
     if path.parent.is_symlink() or path.is_symlink():
         raise OSError("it is behind a symlink, which is not followed")
+    if path.parent.is_file():
+        raise OSError("a file is in the place of its folder")
     if not os.path.lexists(path):
-        return b""
+        copy = backup.backup_of(path)
+        return copy.read_bytes() if copy and copy.is_file() else b""
     if not path.is_file():
         raise OSError("it is not a regular file")
     return path.read_bytes()
@@ -76,11 +80,13 @@ class Log:
             data = b"\n" + data  # a kill cut the last line short
         try:
             history_folder(self.path.parent.parent)
+            backup.bring_back_file(self.path)
             self._write(data, durable)
         except OSError as error:
             self.problem = f"cannot be written ({error.strerror or error})"
             return False
         self.raw += data
+        backup.keep_file(self.path)
         return True
 
     def accept_damage(self) -> bool:

@@ -5,15 +5,19 @@ from collections.abc import Iterator, Sequence
 from stage_discuss.markdown.text import digest, line_end, one_line
 from stage_discuss.protocol.append_only import (
     APPEND_ONLY,
+    Baseline,
+    RecordedRound,
     Violation,
     fingerprint,
     is_unchanged,
+    match_rounds,
     record_of,
 )
 from stage_discuss.protocol.citations import citations_in
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import Participant
+from stage_discuss.store.checks import are_on_a_branch, is_reopened_by_accident
 from stage_discuss.store.history.events import (
     Event,
     HeadRecorded,
@@ -23,6 +27,7 @@ from stage_discuss.store.history.events import (
     RoundRecorded,
     RoundsDropped,
     RoundSealed,
+    RoundSeen,
     SentPrompt,
     Usage,
 )
@@ -33,32 +38,68 @@ from stage_discuss.store.sources import Sources
 def unrecorded_events(snapshot: Snapshot, *, seal: bool = False) -> list[Event]:
     """The events that bring the history up to date with the file. `seal` seals the draft too."""
     history = snapshot.history
-    if snapshot.raw is None or history.log is None:
+    if snapshot.raw is None or history.log is None or snapshot.lint.conflict:
         return []
     if snapshot.lint.violations and snapshot.settings.levels.get(APPEND_ONLY) != "off":
-        return []
+        matched = match_rounds(snapshot.discussion, snapshot.lint.baseline).values()
+        known = {round_.position for round_ in matched}
+        newer = [each for each in snapshot.discussion.rounds if each.position not in known]
+        return list(_seen_events(snapshot, newer))
 
     events: list[Event] = []
     head = _head_event(snapshot)
     is_head_intact = bool(snapshot.discussion.header.get("status"))
+    is_head_intact = is_head_intact and not is_reopened_by_accident(snapshot)
     if history.head is None or (is_head_intact and head != history.head):
         events.append(head)
     round_count = len(snapshot.discussion.rounds)
-    if max(history.rounds, default=0) > round_count:
-        events.append(RoundsDropped(keep=round_count))
     sealed_count = round_count if seal else snapshot.lint.context.sealed_count
-    return [*events, *_round_events(snapshot, sealed_count)]
+    recordable = _recordable_rounds(snapshot, sealed_count)
+    round_events = list(_round_events(snapshot, recordable, sealed_count))
+    displaced = _displaced(snapshot, recordable)
+    vanished = snapshot.lint.baseline.vanished
+    if max(history.rounds, default=0) > round_count and (displaced or not vanished):
+        events.append(RoundsDropped(keep=round_count))
+    events += round_events
+    events += [RoundSeen(record.number, record.text) for record in displaced]
+    return [*events, *_seen_events(snapshot, snapshot.discussion.rounds[len(recordable) :])]
 
 
-def _round_events(snapshot: Snapshot, sealed_count: int) -> Iterator[Event]:
+def _displaced(snapshot: Snapshot, recordable: Sequence[Round]) -> list[RecordedRound]:
+    """In a tracked file, the recorded rounds that git hid, and whose place another has taken."""
+    if snapshot.committed is None and not snapshot.lint.baseline.vanished:
+        return []
+    recorded = snapshot.history.rounds
+    matches = match_rounds(snapshot.discussion, Baseline(recorded))
+    gone = sorted(recorded.keys() - matches.keys())
+    if not gone or gone[0] > len(recordable):
+        return []
+    records = [recorded[position] for position in gone]
+    return [] if are_on_a_branch(snapshot, records) else records
+
+
+def _seen_events(snapshot: Snapshot, rounds: Sequence[Round]) -> Iterator[Event]:
+    history = snapshot.history
+    known = {record.digest for record in (*history.seen, *history.rounds.values())}
+    for round_ in rounds:
+        if fingerprint(round_.text) not in known:
+            yield RoundSeen(round_.number, round_.text)
+
+
+def _round_events(
+    snapshot: Snapshot, rounds: Sequence[Round], sealed_count: int
+) -> Iterator[Event]:
     sources = Sources(snapshot.workspace, snapshot.path)
-    for round_ in _recordable_rounds(snapshot, sealed_count):
+    for round_ in rounds:
         record = snapshot.history.rounds.get(round_.position)
         is_sealed = round_.position <= sealed_count
         if record is None or not is_unchanged(record, round_):
             yield _round_event(snapshot, sources, round_, is_sealed)
+        elif record.digest != fingerprint(round_.text):  # reformatted; next time, it is quick again
+            event = _round_event(snapshot, sources, round_, is_sealed or record.sealed)
+            yield event._replace(cited=snapshot.history.cited.get(record.digest))
         elif is_sealed and not record.sealed:
-            yield RoundSealed(round_.position)
+            yield RoundSealed(round_.position, protected=True)
 
 
 def _recordable_rounds(snapshot: Snapshot, sealed_count: int) -> Sequence[Round]:
@@ -80,7 +121,13 @@ def _round_event(
     if record.digest not in snapshot.history.cited:
         cited = sources.digests(citations_in(snapshot.discussion, round_))
     return RoundRecorded(
-        round_.position, record.number, record.text, record.digest, record.sealed, cited
+        round_.position,
+        record.number,
+        record.text,
+        record.digest,
+        record.sealed,
+        cited,
+        record.sealed,
     )
 
 
@@ -122,6 +169,10 @@ def accepted_shift(snapshot: Snapshot) -> list[Event]:
     """The same after rounds were deleted or moved: those from there on are recorded anew."""
     first = min(violation.position for violation in snapshot.lint.violations)
     return [RoundsDropped(keep=first - 1), _head_event(snapshot)]
+
+
+def reopened(snapshot: Snapshot) -> Event:
+    return _head_event(snapshot)
 
 
 def rounds_removed(keep: int) -> Event:

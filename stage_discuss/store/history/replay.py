@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from stage_discuss.protocol.append_only import Baseline, RecordedRound
+from stage_discuss.protocol.append_only import Baseline, RecordedRound, fingerprint
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.store.history.events import (
@@ -19,6 +19,7 @@ from stage_discuss.store.history.events import (
     RoundRecorded,
     RoundsDropped,
     RoundSealed,
+    RoundSeen,
     SentPrompt,
     TextReplaced,
     Usage,
@@ -36,6 +37,7 @@ class History:
         self.log = Log(log_path(path)) if is_managed(path) else None
         self.head: HeadRecorded | None = None
         self.rounds: dict[int, RecordedRound] = {}  # by position
+        self.seen: list[RecordedRound] = []  # the latest version of each that is not recorded
         self.sent_prompts: list[SentPrompt] = []
         self.refused_replies: list[ReplyRefused] = []  # those that still wait for a repair
         self.round_of_reply: dict[str, str] = {}  # from one digest to the other
@@ -137,11 +139,22 @@ class History:
             case HeadRecorded():
                 self.head = event
             case RoundRecorded():
-                record = RecordedRound(event.number, event.text, event.digest, event.sealed)
+                record = RecordedRound(
+                    event.number, event.text, event.digest, event.sealed, bool(event.protected)
+                )
                 self.rounds[event.position] = record
+                self._forget_versions_of(record)
                 self.cited.setdefault(event.digest, event.cited or {})
             case RoundSealed() if event.position in self.rounds:
-                self.rounds[event.position] = self.rounds[event.position]._replace(sealed=True)
+                self.rounds[event.position] = self.rounds[event.position]._replace(
+                    sealed=True, protected=bool(event.protected)
+                )
+            case RoundSeen():
+                record = RecordedRound(event.number, event.text, fingerprint(event.text), False)
+                self._forget_versions_of(record)
+                self.seen.append(record)
+            case TextReplaced():  # what a command removed is not missing
+                self.seen = [each for each in self.seen if each.text != event.text]
             case RoundsDropped():
                 self.rounds = {at: record for at, record in self.rounds.items() if at <= event.keep}
             case SentPrompt():
@@ -150,6 +163,15 @@ class History:
                 self.refused_replies.append(event)
             case ReplyAdded():
                 self._apply_added(event)
+
+    def _forget_versions_of(self, record: RecordedRound) -> None:
+        """A round that was fixed keeps its heading, or else what stands below that."""
+        heading, _, body = record.text.partition("\n")
+        self.seen = [
+            each
+            for each in self.seen
+            if each.text.partition("\n")[0] != heading and each.text.partition("\n")[2] != body
+        ]
 
     def _apply_added(self, added: ReplyAdded) -> None:
         self.round_of_reply[added.reply] = added.round

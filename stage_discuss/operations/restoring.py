@@ -1,0 +1,228 @@
+"""Bringing rounds back: from the history, from a commit, or out of a merge conflict."""
+
+import dataclasses
+import os
+import re
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.markdown.edits import Edit
+from stage_discuss.markdown.text import content_end
+from stage_discuss.operations import merging
+from stage_discuss.operations.lint.targets import Targets, committed_texts
+from stage_discuss.operations.result import Result
+from stage_discuss.protocol.append_only import APPEND_ONLY, Baseline, RecordedRound, is_unchanged
+from stage_discuss.protocol.header import Waiver
+from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.restore import is_head_lost, restored_text
+from stage_discuss.store import backup, files, git, transaction
+from stage_discuss.store.checks import is_reopened_by_accident
+from stage_discuss.store.commands import command_line
+from stage_discuss.store.find import FileArgument, all_discussions, find_discussion, only_one
+from stage_discuss.store.git import Commits
+from stage_discuss.store.history import recording
+from stage_discuss.store.locks import locked, output_folder
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.workspace import Workspace, has_log, is_managed, references_folder
+
+
+def restore(file: FileArgument = None, *, base: str | None = None) -> Result:
+    """Put recorded rounds back and keep newer ones, or bring back a deleted file.
+
+    With `base`, the rounds are those that `lint --base` compares with.
+    """
+    path = find_discussion(file, deleted_ok=True) if file else _only_damaged()
+    with files.errors_at(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    remarks = list(set_aside_if_unreadable(path))
+
+    def act(snapshot: Snapshot) -> Result:
+        return _Restoration(snapshot, base, list(remarks)).run()
+
+    return transaction.change(path, act, commits=commits_at(path, base), deleted_ok=True)
+
+
+def commits_at(path: Path, base: str | None) -> Commits | None:
+    if base is None:
+        return None
+    workspace = Workspace.of(path)
+    return committed_texts(Targets(workspace, {path: workspace.name(path)}, set()), base)
+
+
+def _only_damaged() -> Path:
+    workspace = Workspace()
+    present = [found.path for found in all_discussions(workspace)]
+    damaged = list(filter(_is_damaged, present))
+    return only_one(workspace, damaged or workspace.deleted or present, "could be restored")
+
+
+def _is_damaged(path: Path) -> bool:
+    try:
+        lint = transaction.read(path).lint
+    except DiscussError:
+        return True
+    return bool(lint.violations or lint.baseline.vanished)
+
+
+def set_aside_if_unreadable(path: Path) -> Iterator[str]:
+    """Move a file that is no longer text into the history's folder, and say so."""
+    workspace = Workspace.of(path)
+    name = workspace.name(path)
+    if not path.is_file() or not is_managed(path):
+        return
+    with files.errors_at(name), locked(path.parent):
+        try:
+            transaction.read(path)
+        except transaction.Unreadable:
+            if not has_log(path) and not git.read_blobs(workspace.root, "HEAD", [name]):
+                raise
+            folder = output_folder(path.parent)
+            names = (folder / f"{path.name}.unreadable-{number}" for number in count(1))
+            kept = next(each for each in names if not os.path.lexists(each))
+            path.rename(kept)
+            yield f"The file could not be read. What it held is now {workspace.name(kept)}."
+
+
+class _Restoration:
+    def __init__(self, snapshot: Snapshot, base: str | None, remarks: list[str]) -> None:
+        self.before = snapshot
+        self.base = base
+        self.remarks = remarks
+
+    def run(self) -> Result:
+        before = self.before
+        history = before.history
+        if history.log and history.log.problem and before.committed is None:
+            raise Refused(
+                f"the history of {before.name} {history.log.problem}; nothing can be restored"
+            )
+        if history.accept_damage():
+            self.remarks.append("The damaged lines of the history are skipped from now on.")
+
+        events = []
+        if before.lint.conflict:
+            after = self._merged()
+            events.append(recording.rounds_removed(keep=0))
+        else:
+            after = self._with_seen_rounds(self._with_ending(self._with_recorded_rounds()))
+        if after is not before:
+            after = self._excused_against_head(after)
+            after = transaction.save(before, after, *events, replaces=before.file.text)
+            if before.raw and history.log:
+                self.remarks.append("The text that was replaced is in the history.")
+        self._restore_surroundings(after)
+        return Result(after, self.remarks or ["Nothing to restore: every recorded round is there."])
+
+    def _merged(self) -> Snapshot:
+        before = self.before
+        assert before.lint.conflict
+        base_text = None
+        if self.base:
+            blobs = git.read_blobs(before.workspace.root, self.base, [before.name])
+            base_text = files.decode(blobs.get(before.name, b""), before.name).text
+        merged = merging.resolved(before, before.lint.conflict, base_text)
+        self.remarks.append("Resolved the conflict, with both sides' rounds. `git add` the file.")
+        return merged.with_history(before.history.with_events([recording.rounds_removed(keep=0)]))
+
+    def _with_recorded_rounds(self) -> Snapshot:
+        before = self.before
+        lint = before.lint
+        baseline = self._whole_baseline()
+        has_lost_head = is_head_lost(before.discussion, baseline)
+        if not lint.violations and not has_lost_head and baseline.rounds == lint.baseline.rounds:
+            return before
+        text = restored_text(before.discussion, baseline)
+        if not before.raw and before.history.head:
+            text = text.replace("\n", before.history.head.line_end)
+        after = before.with_text(text)
+
+        names = [
+            "the Context" if each.kind == "context" else f"Round {each.recorded.number}"
+            for each in lint.violations
+        ]
+        added = baseline.rounds.keys() - lint.baseline.rounds.keys()
+        names += [f"Round {baseline.rounds[position].number}" for position in sorted(added)]
+        self.remarks.append(f"Restored {', '.join(names) or 'the header'}.")
+        if newer := after.discussion.rounds[baseline.last_position :]:
+            self.remarks.append(f"Kept {', '.join(f'Round {each.number}' for each in newer)}.")
+        return after
+
+    def _whole_baseline(self) -> Baseline:
+        """With the vanished rounds, if no other round has taken their place."""
+        baseline = self.before.lint.baseline
+        if head := self.before.history.head:
+            baseline = baseline._replace(head=head.text)
+        vanished = baseline.vanished
+        if not vanished or len(self.before.discussion.rounds) >= min(vanished):
+            return baseline
+        return baseline._replace(rounds={**baseline.rounds, **vanished})
+
+    def _with_ending(self, snapshot: Snapshot) -> Snapshot:
+        head = snapshot.history.head
+        if head is None or not is_reopened_by_accident(snapshot):
+            return snapshot
+        self.remarks.append("Restored the header, so the discussion has ended again.")
+        discussion = snapshot.discussion
+        end = content_end(discussion.lines, discussion.head_end)
+        return snapshot.with_edits(Edit(0, end, head.text))
+
+    def _with_seen_rounds(self, snapshot: Snapshot) -> Snapshot:
+        """Rounds that were never accepted, or whose place was taken, may be gone on purpose."""
+        missing = [record for record in snapshot.history.seen if not _holds(snapshot, record)]
+        if not missing or not snapshot.discussion.is_open:
+            return snapshot
+        lost_everything = not self.before.discussion.rounds
+        if snapshot is not self.before and not lost_everything:
+            again = command_line(snapshot, "restore")
+            self.remarks.append(f"The history has more rounds that are gone; `{again}` adds them.")
+            return snapshot
+        for record in missing:
+            discussion = snapshot.discussion
+            seen = min(max(record.number - 1, 0), len(discussion.rounds))
+            above = [discussion.head, *(round_.text for round_ in discussion.rounds[:seen])]
+            rounds = parse("\n\n".join([*above, record.text])).rounds[seen:]
+            snapshot = merging.with_side_rounds(snapshot, rounds, seen)
+            self.remarks.append(f"Brought back a round by {record.signer}, as the last one.")
+        return snapshot
+
+    def _excused_against_head(self, snapshot: Snapshot) -> Snapshot:
+        """The hook compares with HEAD, whose rounds may differ from the base's."""
+        if not self.base and not self.before.lint.conflict:
+            return snapshot
+        at_head = git.read_blobs(snapshot.workspace.root, "HEAD", [snapshot.name]).get(
+            snapshot.name
+        )
+        as_hook_sees_it = dataclasses.replace(snapshot, committed=at_head, base=None)
+        committed = as_hook_sees_it.lint.baseline.committed_count
+        violations = [
+            each for each in as_hook_sees_it.lint.violations if each.position <= committed
+        ]
+        reason = f"brought into line with {self.base or 'the other branch'}"
+        for number in sorted({violation.recorded.number for violation in violations}):
+            snapshot = merging.with_waiver(snapshot, Waiver(APPEND_ONLY, number, reason))
+        return snapshot
+
+    def _restore_surroundings(self, snapshot: Snapshot) -> None:
+        folder = references_folder(
+            snapshot.path.parent, snapshot.discussion.header.get("references")
+        )
+        with files.errors_at(snapshot.name):
+            if folder and backup.bring_back_folder(folder):
+                self.remarks.append("Restored the frozen references.")
+        was_deleted = self.before.raw is None and self.before.committed is None
+        if was_deleted and snapshot.workspace.ignore_discussions(snapshot.path.parent):
+            self.remarks.append("Added .discuss/ to .gitignore.")
+
+
+def _holds(snapshot: Snapshot, record: RecordedRound) -> bool:
+    """Whether a round is in the file, perhaps under another heading or with other IDs."""
+    words = _words(record.text)
+    rounds = snapshot.discussion.rounds
+    return any(is_unchanged(record, each) or _words(each.text) == words for each in rounds)
+
+
+def _words(round_text: str) -> list[str]:
+    body = re.sub(r"(?m)^- Seen through:.*", "", round_text.partition("\n")[2])
+    return re.findall(r"[^\W_]+", re.sub(r"\bP\d+", "", body))

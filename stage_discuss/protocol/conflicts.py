@@ -1,0 +1,48 @@
+"""Git's conflict markers in a discussion, and the two versions between them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_OURS = re.compile(r"<{7}(?: |$)")
+_ANCESTOR = re.compile(r"\|{7}(?: |$)")
+_DIVIDER = "======="
+_THEIRS = re.compile(r">{7}(?: (.*)|$)")
+# Git labels the incoming side like this when it is the user's own work: a stash, or a rebase.
+_REPLAYED = re.compile(r"Stashed changes|[0-9a-f]{7,}\b(?:\.\.\.| \()")
+
+
+class Conflict(NamedTuple):
+    line: int  # of the first marker
+    ours: str
+    theirs: str
+    ours_is_upstream: bool
+
+
+def find_conflict(lines: Sequence[str], code_lines: set[int]) -> Conflict | None:
+    """Markers that only stand in code are a quotation."""
+    starts = [number for number, line in enumerate(lines) if line[:1] == "<" and _OURS.match(line)]
+    if code_lines.issuperset(starts):
+        return None
+    sides: dict[str, list[str]] = {"ours": [], "ancestor": [], "theirs": []}
+    side = ""
+    labels = []
+    for line in lines:
+        if not side and _OURS.match(line):
+            side = "ours"
+        elif side == "ours" and _ANCESTOR.match(line):
+            side = "ancestor"
+        elif side in ("ours", "ancestor") and line == _DIVIDER:
+            side = "theirs"
+        elif side == "theirs" and (end := _THEIRS.match(line)):
+            side = ""
+            labels.append(end[1] or "")
+        elif side:
+            sides[side].append(line)
+        else:
+            sides["ours"].append(line)
+            sides["theirs"].append(line)
+    if not labels or side:
+        return None
+    ours, theirs = ("\n".join(sides[name]) + "\n" for name in ("ours", "theirs"))
+    return Conflict(starts[0], ours, theirs, _REPLAYED.match(labels[0]) is not None)
