@@ -8,3 +8,12 @@
   pass_filenames: false
   # Without this, pre-commit hides warnings.
   verbose: true
+- id: discuss-why
+  name: discuss why
+  description: Print the recorded decisions on the staged files. It never fails a commit.
+  # pre-commit adds the files' names, which covers `git commit -a` and its own index.
+  entry: discuss why --staged
+  language: python
+  require_serial: true
+  stages: [pre-commit]
+  verbose: true

@@ -1,6 +1,6 @@
 """Times whole commands side by side, and prints the tables of docs/limits.md.
 
-Usage: bench.py [hook] [growth] [parallel] [slow]
+Usage: bench.py [hook] [growth] [why] [parallel] [slow]
 """
 
 import compileall
@@ -155,6 +155,22 @@ def growth(scratch):
     row("The history's size", *sizes.values(), "", "")
 
 
+def why(scratch):
+    table("Work", "`discuss why`", "Beside", "Ratio", "Target")
+    seconds = {}
+    for count in (50, 500):
+        repository(scratch)
+        os.makedirs("docs/adr")
+        names = [f"docs/adr/{number:04}-topic.md" for number in range(1, count + 1)]
+        for number, name in enumerate(names, 1):
+            Path(name).write_text(inputs.record(number))
+        commands = {"discuss": ["discuss", "why", "cache.py"], "floor": linters(names)["floor"]}
+        times = medians(commands)
+        seconds[count] = times["discuss"]
+    compare("500 records of 3 KB", times, {"floor": 2})
+    compare("The same", {"discuss": seconds[500], "50 records": seconds[50]}, {"50 records": 12})
+
+
 def parallel(scratch):
     table("Agents that take 2 s each", "`run --parallel --rounds 1`")
     for count in (1, 3):
@@ -203,7 +219,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         compileall.compile_dir(HERE.parent / "stage_discuss", quiet=1)  # as an install does
         os.environ["XDG_CONFIG_HOME"] = scratch
-        for part in (hook, growth, parallel, slow):
-            if part.__name__ in (sys.argv[1:] or ["hook", "growth", "parallel"]):
+        for part in (hook, growth, why, parallel, slow):
+            if part.__name__ in (sys.argv[1:] or ["hook", "growth", "why", "parallel"]):
                 part(scratch)
         os.chdir(HERE)

@@ -71,3 +71,13 @@ def slow(size):
         "nesting": repeated("- " * 40 + "x\n"),
         "alike points": "### Points\n" + "".join(alike),
     }
+
+
+def record(number):
+    """A decision record of about 400 words. One in twenty names `cache.py`."""
+    path = "cache.py" if number % 20 == 0 else f"src/module{number}.py"
+    sentence = "An entry outlives a deploy, because its key holds nothing but the product's id. "
+    text = f"{sentence * 3}\n\n" + f"- {sentence}\n" * 7
+    sections = [f"## {title}\n\n{text}" for title in ("Context", "Decision", "Consequences")]
+    top = f"# {number}. Topic\n\nDate: 2026-03-02\n\n## Status\n\nAccepted\n"
+    return "\n".join([top, *sections, f"Applies to: `{path}`\n"])

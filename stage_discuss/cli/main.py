@@ -35,6 +35,7 @@ GROUPS = {
         "status": About("See where it stands", "status cache"),
         "show": About("Print a point, or a round", "show cache P1"),
         "view": About("Write one HTML page", "view cache"),
+        "why": About("List the decisions on some files", "why src/cache.py"),
         "restore": About("Put rewritten rounds back", "restore cache"),
         "undo": About("Remove the last round", "undo cache"),
         "waive": About(

@@ -19,11 +19,13 @@ from stage_discuss.operations.add import add
 from stage_discuss.operations.handoff import handoff
 from stage_discuss.operations.lint import run as linter
 from stage_discuss.operations.start import new
+from stage_discuss.operations.why import why as find_decisions
 from stage_discuss.store import transaction
 from stage_discuss.store.find import all_discussions, matching_topic
 from stage_discuss.store.workspace import Workspace
 from stage_discuss.views import findings, wording
 from stage_discuss.views.show import show
+from stage_discuss.views.why import why_text
 
 P = ParamSpec("P")
 
@@ -106,11 +108,18 @@ def lint(discussion: str = "") -> str:
     return "\n".join(lines) or "No findings."
 
 
+def why(paths: list[str] | None = None, search: str = "") -> str:
+    """The recorded decisions on some files or folders, from the root. Ask before you propose."""
+    root = Workspace().root
+    data = find_decisions([root / path for path in paths or ()], search=search)
+    return why_text(data) or "No recorded decision fits."
+
+
 def make_server() -> MCPServer:
     server = MCPServer(
         "discuss", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
-    readers: list[Callable[..., str]] = [list_discussions, list_points, read, lint]
+    readers: list[Callable[..., str]] = [list_discussions, list_points, read, lint, why]
     writers: list[Callable[..., str]] = [start_discussion, get_owed, append_round]
     for tool in readers + writers:
         hints = ToolAnnotations(

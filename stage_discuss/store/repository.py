@@ -63,6 +63,40 @@ def lines_on_branches(root: Path, pattern: str, paths: Sequence[str]) -> str:
     return "\n".join(outputs)
 
 
+def staged_paths(root: Path) -> list[str]:
+    return _names(root, "diff", "--cached", "--name-only", "--no-renames", "-z")
+
+
+def paths_at(root: Path, commit: str) -> list[str]:
+    return _names(root, "ls-tree", "-rz", "--name-only", commit)
+
+
+def all_renames(root: Path) -> list[tuple[str, str]]:
+    """The old and the new name in each rename, from the oldest to those not yet committed."""
+    options = ("-M", "--diff-filter=R", "--name-status", "-z")
+    fields = _names(root, "log", "--reverse", "--format=", *options)
+    fields += _names(root, "diff", *options, "HEAD")
+    return list(zip(fields[1::3], fields[2::3], strict=True))
+
+
+def commit_that_added(root: Path, path: str, line: int | None = None) -> str:
+    """The commit that added a file, or last changed one of its lines; empty when none has."""
+    with _opened(root) as repo:
+        if repo is None:
+            return ""
+        if line:
+            blame = _query(repo, "blame", "--porcelain", f"-L{line},{line}", "--", path)
+            commit = blame.partition(" ")[0]
+            return commit if commit.strip("0") else ""
+        options = ("--diff-filter=A", "--format=%H", "-1")
+        return _query(repo, "log", *options, "--", f":(literal){path}")
+
+
+def _names(root: Path, command: str, *arguments: str) -> list[str]:
+    with _opened(root) as repo:
+        return split_names(os.fsencode(_query(repo, command, *arguments))) if repo else []
+
+
 def _branch_tips(repo: "Repo") -> list[str]:
     listing = _query(repo, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
     return sorted(set(listing.split()))
