@@ -36,9 +36,23 @@ def is_broken(sources: Sources, citation: Citation) -> bool:
     return any(broken_citations(sources, [citation]))
 
 
+def why_unresolved(sources: Sources, cited: str) -> str:
+    """Why a cited file cannot be shown; empty for something that may be no file at all."""
+    if len(sources.matches(cited)) > 1:
+        return "several files have that name"
+    if _is_missing(sources, cited):
+        return "there is no such file"
+    if not sources.matches(cited) and cited.rpartition(".")[2].lower() not in _SOURCE_SUFFIXES:
+        return ""
+    if sources.inside(cited).startswith(("/", "../")):
+        return "it is outside the repository"
+    return "it is not a text file that git would track"
+
+
 def _is_missing(sources: Sources, cited: str) -> bool:
     """A path that does not resolve may still exist: it may be ignored, or match several files."""
-    if cited.startswith("/") or ".." in cited or "." not in cited:
+    cited = sources.inside(cited)
+    if cited.startswith("/") or ".." in cited or " " in cited or "." not in cited:
         return False
     if cited.rpartition(".")[2].lower() not in _SOURCE_SUFFIXES:
         return False

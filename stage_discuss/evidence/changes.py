@@ -1,34 +1,72 @@
-"""Cited lines that have changed since their round was recorded."""
+"""Following cited lines: whether they are still there, have moved, or have changed."""
 
-from collections.abc import Mapping
+from bisect import bisect_right
+from typing import Literal, NamedTuple
 
 from stage_discuss.protocol.append_only import fingerprint
-from stage_discuss.protocol.citations import find_citations
+from stage_discuss.protocol.citations import Citation, find_citations
+from stage_discuss.protocol.standings import Trail
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.sources import Sources
+from stage_discuss.store.sources import Sources, lines_digest
+
+_MOST_HASHED_LINES = 2_000_000  # in the search for one citation
+
+
+class Located(NamedTuple):
+    now: Citation  # with the numbers that its lines have today
+    state: Literal["same", "moved", "changed"]
+
+
+def trail_citations(trail: Trail, after_round: int = 0) -> list[Citation]:
+    """What a point and its responses cite, in the rounds after a position."""
+    statements = [statement for statement in trail.statements if statement.round > after_round]
+    return [citation for each in statements for citation in find_citations(each.text, each.line)]
+
+
+class Locator:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.sources = Sources(snapshot.workspace, snapshot.path)
+        rounds = snapshot.discussion.rounds
+        self._starts = [round_.start for round_ in rounds]
+        self._recorded = [snapshot.history.cited.get(fingerprint(each.text), {}) for each in rounds]
+        self._found: dict[tuple[Citation, str], Located] = {}
+
+    def locate(self, citation: Citation) -> Located:
+        """Lines of which the history has no digest count as the same."""
+        position = bisect_right(self._starts, citation.line)
+        digest = self._recorded[position - 1].get(str(citation)) if position else None
+        citation = citation._replace(line=0)
+        if digest is None:
+            return Located(citation, "same")
+        if (citation, digest) not in self._found:
+            self._found[citation, digest] = self._search(citation, digest)
+        return self._found[citation, digest]
+
+    def _search(self, citation: Citation, digest: str) -> Located:
+        if lines_digest(self.sources.cited_lines(citation)) == digest:
+            return Located(citation, "same")
+        name = self.sources.resolve(citation.path)
+        lines = (self.sources.lines(name) if name else None) or []
+        first = max(citation.first, 1)
+        length = citation.last - first + 1
+        if len(lines) * length <= _MOST_HASHED_LINES:
+            nearest_first = sorted(range(len(lines)), key=lambda start: abs(start + 1 - first))
+            for start in nearest_first:
+                window = lines[start : start + length]
+                if lines_digest(window) == digest:
+                    moved = citation._replace(first=start + 1, last=start + len(window))
+                    return Located(moved, "moved")
+        return Located(citation, "changed")
 
 
 def changed_citations(snapshot: Snapshot) -> dict[int, list[str]]:
-    """For each point, the citations whose lines are no longer what they were when cited."""
-    discussion = snapshot.discussion
-    recorded = {
-        round_.position: snapshot.history.cited.get(fingerprint(round_.text), {})
-        for round_ in discussion.rounds
-    }
-    sources = Sources(snapshot.workspace, snapshot.path)
+    """For each point, the citations whose lines are nowhere in their file any more."""
+    locator = Locator(snapshot)
     changed = {}
-    for number, trail in discussion.trails.items():
-        labels = []
-        for statement in trail.statements:
-            labels += _changed_in(statement.text, recorded[statement.round], sources)
+    for number, trail in snapshot.discussion.trails.items():
+        citations = trail_citations(trail)
+        labels = [str(each) for each in citations if locator.locate(each).state == "changed"]
         if labels:
             changed[number] = list(dict.fromkeys(labels))
     return changed
-
-
-def _changed_in(text: str, recorded: Mapping[str, str], sources: Sources) -> list[str]:
-    if not recorded:
-        return []
-    citations = [citation for citation in find_citations(text) if str(citation) in recorded]
-    now = sources.digests(citations)
-    return [label for label in map(str, citations) if now.get(label) != recorded[label]]

@@ -1,12 +1,13 @@
 """The cited lines that go with a prompt or a page."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
+from stage_discuss.evidence.broken import why_unresolved
+from stage_discuss.evidence.changes import Located, Locator
 from stage_discuss.evidence.references import Reference
-from stage_discuss.protocol.citations import Citation, find_citations
-from stage_discuss.protocol.standings import Trail
-from stage_discuss.store.sources import Sources
+from stage_discuss.protocol.citations import Citation
 
 MOST_LINES = 300  # of one citation
 MOST_CHARACTERS = 60_000  # of all the citations in one prompt
@@ -19,13 +20,8 @@ class Excerpt(NamedTuple):
 
 class Excerpts(NamedTuple):
     included: list[Excerpt]
-    too_long: list[str]  # the titles of those that were left out
-
-
-def trail_citations(trail: Trail, after_round: int = 0) -> list[Citation]:
-    """What a point and its responses cite, in the rounds after a position."""
-    statements = [statement for statement in trail.statements if statement.round > after_round]
-    return [citation for statement in statements for citation in find_citations(statement.text)]
+    too_long: list[str]  # the titles of those for which there was no room
+    left_out: list[str]  # the others, each with its reason
 
 
 def whole_references(references: Iterable[Reference]) -> list[Excerpt]:
@@ -61,36 +57,79 @@ def _reference_for(citation: Citation, references: Sequence[Reference]) -> Refer
     return max(copies, key=lambda copy: copy.first)
 
 
-def live_excerpts(
-    sources: Sources, citations: Iterable[Citation], references: Sequence[Reference] = ()
-) -> Excerpts:
-    """The cited lines as they are now, apart from those that a frozen reference holds."""
-    frozen_whole = {reference.path for reference in references if not reference.lines}
-    shown: dict[str, set[int]] = {}  # line numbers, by file
-    for reference in references:
-        numbers = range(reference.first, reference.first + len(reference.text_lines))
-        shown.setdefault(reference.path, set()).update(numbers)
+@dataclass
+class _Range:
+    first: int
+    last: int
+    notes: list[str]
 
-    excerpts = Excerpts([], [])
+
+def live_excerpts(
+    locator: Locator, citations: Iterable[Citation], references: Sequence[Reference] = ()
+) -> Excerpts:
+    """The cited lines where they are now, apart from those that a frozen reference holds."""
+    sources = locator.sources
+    excerpts = Excerpts([], [], [])
+    ranges: dict[str, list[_Range]] = {}  # by file
+    shown: dict[str, set[int]] = {}
     room = MOST_CHARACTERS
-    for citation in dict.fromkeys(citation._replace(line=0) for citation in citations):
-        name = sources.resolve(citation.path)
-        lines = sources.cited_lines(citation)
-        if not name or not lines or name in frozen_whole:
+    located = {(each._replace(line=0), locator.locate(each)): None for each in citations}
+    for cited, (now, state) in located:
+        name = sources.resolve(cited.path)
+        if _is_frozen(name or cited.path, cited, references):
             continue
-        first = max(citation.first, 1)
-        title = _title(name, first, lines)
-        if len(lines) > MOST_LINES or sum(map(len, lines)) > room:
-            excerpts.too_long.append(title)
+        lines = sources.cited_lines(now)
+        if not name or not lines:
+            reason = "the file is shorter" if name else why_unresolved(sources, cited.path)
+            if reason:
+                excerpts.left_out.append(f"{cited}: {reason}")
             continue
+        first = max(now.first, 1)
         numbers = range(first, first + len(lines))
-        if shown.setdefault(name, set()).issuperset(numbers):
+        new_numbers = set(numbers) - shown.setdefault(name, set())
+        size = sum(len(lines[number - first]) + 8 for number in new_numbers)
+        if len(lines) > MOST_LINES or size > room:
+            excerpts.too_long.append(_title(name, first, lines))
             continue
+        room -= size
         shown[name].update(numbers)
-        text = _numbered(lines, first)
-        excerpts.included.append(Excerpt(title, text))
-        room -= len(text)
+        notes = list(_notes(cited, Located(now, state)))
+        ranges.setdefault(name, []).append(_Range(first, numbers[-1], notes))
+
+    for name, wanted in ranges.items():
+        for each in _merged(wanted):
+            lines = (sources.lines(name) or [])[each.first - 1 : each.last]
+            title = _title(name, each.first, lines)
+            if each.notes:
+                title += f" ({'; '.join(dict.fromkeys(each.notes))})"
+            excerpts.included.append(Excerpt(title, _numbered(lines, each.first)))
     return excerpts
+
+
+def _is_frozen(name: str, citation: Citation, references: Sequence[Reference]) -> bool:
+    for reference in references:
+        first, last = reference.lines or (citation.first, citation.last)
+        if reference.path == name and first <= citation.first and citation.last <= last:
+            return True
+    return False
+
+
+def _notes(cited: Citation, located: Located) -> Iterator[str]:
+    if located.state == "moved":
+        yield f"{cited} is now at {str(located.now).rpartition(':')[2]}"
+    elif located.state == "changed":
+        yield f"{cited} has changed since it was cited"
+
+
+def _merged(ranges: Sequence[_Range]) -> list[_Range]:
+    merged: list[_Range] = []
+    for each in sorted(ranges, key=lambda each: each.first):
+        if merged and each.first <= merged[-1].last + 1:
+            merged[-1].last = max(merged[-1].last, each.last)
+            merged[-1].notes += each.notes
+        else:
+            merged.append(each)
+    return merged
 
 
 def _title(path: str, first: int, lines: Sequence[str]) -> str:

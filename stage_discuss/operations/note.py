@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.evidence.attachments import read_attachments
+from stage_discuss.evidence.references import freeze, references_of
 from stage_discuss.operations.preconditions import require_open, require_valid_draft
 from stage_discuss.operations.result import Result
 from stage_discuss.operations.user_round import read_rulings, with_user_round
-from stage_discuss.protocol.edits import quote_if_structure
+from stage_discuss.protocol.edits import quote_if_structure, set_field
 from stage_discuss.store import transaction
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.snapshot import Snapshot
@@ -20,12 +22,13 @@ def note(
     refute: Sequence[str] = (),
     hold: Sequence[str] = (),
     points: Sequence[str] = (),
+    attach: Sequence[str] = (),
 ) -> Result:
-    """Append the user's round: a message, rulings on points, or new points."""
+    """Append the user's round: a message, rulings on points, new points, or frozen files."""
     path = find_discussion(file)
-    if not (message.strip() or agree or refute or hold or points):
+    if not (message.strip() or agree or refute or hold or points or attach):
         raise DiscussError(
-            "the note is empty; give -m TEXT, a ruling such as --agree P3, or --point"
+            "the note is empty; give -m TEXT, a ruling such as --agree P3, --point or --attach"
         )
 
     def act(snapshot: Snapshot) -> Result:
@@ -33,10 +36,12 @@ def note(
         require_valid_draft(snapshot, gaps_ok=True)
         rulings = read_rulings(snapshot, {"agree": agree, "refute": refute, "hold": hold})
         text = quote_if_structure(message)
+        after, attached = _with_attachments(snapshot, attach)
         if rulings:
-            after = with_user_round(snapshot, rulings, reason=text, points=points)
+            after = with_user_round(after, rulings, message=attached, reason=text, points=points)
         else:
-            after = with_user_round(snapshot, rulings, message=text, points=points)
+            said = "\n\n".join(filter(None, [text, attached]))
+            after = with_user_round(after, rulings, message=said, points=points)
 
         remarks = []
         was_quoted = text.startswith(">") and not message.lstrip().startswith(">")
@@ -48,3 +53,21 @@ def note(
         return Result(transaction.save(snapshot, after, seal=True), remarks)
 
     return transaction.change(path, act)
+
+
+def _with_attachments(snapshot: Snapshot, attach: Sequence[str]) -> tuple[Snapshot, str]:
+    """A new bundle holds the old copies and the new. Also returns a sentence that says so."""
+    if not attach:
+        return snapshot, ""
+    old = references_of(snapshot)
+    new, skipped = read_attachments(snapshot.workspace, attach)
+    if again := set(map(str, old)) & set(map(str, new)):
+        raise DiscussError(
+            f"--attach: {min(again)} is already attached, and a frozen copy never changes; "
+            "attach a range of its lines, or a copy with another name"
+        )
+    if not new:
+        raise DiscussError(f"--attach: {', '.join(skipped)} is not text; name a text file")
+    bundle_id = freeze(snapshot.path.parent, [*old, *new])
+    after = snapshot.with_edits(set_field(snapshot.discussion, "references", bundle_id))
+    return after, f"Attached: {', '.join(f'`{reference}`' for reference in new)}."

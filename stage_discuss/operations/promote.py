@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.evidence.changes import changed_citations
+from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.markdown.escaping import link
 from stage_discuss.markdown.text import has_words, normalize_newlines
 from stage_discuss.operations.drafting import check_draft, take_draft
@@ -190,8 +190,8 @@ def _require_committable(path: Path) -> None:
 def _cautions(snapshot: Snapshot) -> Iterator[str]:
     if still_open := [trail.point.number for trail in open_points(snapshot.discussion)]:
         yield f"These are still open: {id_list(still_open)}."
-    if changed := changed_citations(snapshot):
-        yield f"The lines cited for {id_list(changed)} have changed since."
+    for facts in evidence_facts(snapshot).values():
+        yield from facts
 
 
 def _settled(snapshot: Snapshot, plan: Plan) -> Snapshot:

@@ -16,6 +16,7 @@ from stage_discuss.markdown.text import comparable, one_line, plural
 from stage_discuss.operations.preconditions import require_intact
 from stage_discuss.operations.result import Result
 from stage_discuss.prompts.build import blank_round
+from stage_discuss.prompts.earlier import earlier_decisions
 from stage_discuss.protocol import edits, filenames
 from stage_discuss.protocol.append_only import APPEND_ONLY
 from stage_discuss.protocol.discussion import Discussion
@@ -85,6 +86,8 @@ def new(
         if first:
             blank = blank_round(snapshot, first, date)
             snapshot = snapshot.with_edits(edits.append_round(snapshot.discussion, blank))
+        if decisions := earlier_decisions(snapshot):
+            remarks += ["Earlier decisions bear on this:", *(f"  {each}" for each in decisions)]
         return _create(empty, snapshot, remarks)
 
 

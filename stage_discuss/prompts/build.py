@@ -8,16 +8,18 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from stage_discuss.evidence.changes import Locator, trail_citations
 from stage_discuss.evidence.excerpts import (
     Excerpt,
     live_excerpts,
-    trail_citations,
     whole_references,
 )
+from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.evidence.references import bundle_folder, references_of
 from stage_discuss.markdown.escaping import as_code_block, escape_controls
 from stage_discuss.markdown.text import join_lines
 from stage_discuss.prompts.anonymous import anonymised, masks_for
+from stage_discuss.prompts.earlier import earlier_decisions
 from stage_discuss.prompts.secrets import has_secret
 from stage_discuss.protocol.citations import Citation, citations_in
 from stage_discuss.protocol.discussion import Discussion
@@ -31,7 +33,6 @@ from stage_discuss.store.history.events import SentPrompt
 from stage_discuss.store.history.recording import next_prompt
 from stage_discuss.store.modes import Role, dealt_role, load_role, mode_of
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.sources import Sources
 
 # How each bundled prompt begins, so that one that is pasted back by mistake is recognised.
 OPENINGS = (
@@ -42,6 +43,9 @@ OPENINGS = (
     "Your draft of the record needs a fix.",
     "Your round needs mending ",  # a user's copy of the repair template may begin this way
 )
+
+
+_MOST_FACTS = 20  # those about the newest points
 
 
 class Prompt(NamedTuple):
@@ -78,6 +82,7 @@ def short_prompt(snapshot: Snapshot, sent: SentPrompt, skill: str, role: str | N
         snapshot.settings,
         "prompts/short.md",
         **_task_values(snapshot, sent, role),
+        **_background(snapshot, sent),
         skill=skill,
         path=snapshot.name,
         bundle=bundle,
@@ -101,10 +106,10 @@ def inline_prompt(snapshot: Snapshot, sent: SentPrompt, new_only: bool, role: st
         shown_text = anonymised(shown_text, masks_for(discussion, sent.who))
 
     references = references_of(snapshot)
-    attached = [] if own_round else whole_references(references)
-    sources = Sources(snapshot.workspace, snapshot.path)
-    excerpts = live_excerpts(sources, shown.citations, references)
-    values = _task_values(snapshot, sent, role)
+    unseen = [each for each in references if not own_round or f"`{each}`" in shown.text]
+    attached = whole_references(unseen)
+    excerpts = live_excerpts(Locator(snapshot), shown.citations, references)
+    values = _task_values(snapshot, sent, role) | _background(snapshot, sent)
     blank = resources.render(snapshot.settings, "round.md", **values)
     text = resources.render(
         snapshot.settings,
@@ -116,6 +121,7 @@ def inline_prompt(snapshot: Snapshot, sent: SentPrompt, new_only: bool, role: st
         references=attached,
         excerpts=excerpts.included,
         omitted=excerpts.too_long,
+        left_out=list(dict.fromkeys(excerpts.left_out)),
         blank=as_code_block(blank, "markdown"),
     )
 
@@ -193,6 +199,16 @@ def _task_values(snapshot: Snapshot, sent: SentPrompt, role: str | None) -> dict
         "mode": mode,
         "role": _role_for(snapshot, sent.who, role),
     }
+
+
+def _background(snapshot: Snapshot, sent: SentPrompt) -> dict[str, object]:
+    """What the tool knows that the discussion does not say. A blind prompt reveals no round."""
+    if sent.blind:
+        return {"facts": [], "decisions": earlier_decisions(snapshot)}
+    trails = snapshot.discussion.trails.values()
+    citations = [citation for trail in trails for citation in trail_citations(trail)]
+    facts = [fact for each in evidence_facts(snapshot).values() for fact in each]
+    return {"facts": facts[-_MOST_FACTS:], "decisions": earlier_decisions(snapshot, citations)}
 
 
 def _role_for(snapshot: Snapshot, who: Participant, chosen: str | None) -> Role | None:

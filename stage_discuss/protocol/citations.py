@@ -11,9 +11,12 @@ if TYPE_CHECKING:  # the hook checks cached citations without loading the model
     from stage_discuss.protocol.model import Round, Section
 
 _LINES = r"L?\d{1,9}+(?:[-–]L?\d{1,9}+)?"
-_LINE_NUMBER = re.compile(r":L?\d")
+_LINE_NUMBER = re.compile(r":L?\d|#L\d")
+# Web frameworks name folders `[id]` and `(group)`.
+_PATH = r"(?:[\w./\\@+%-]|\[{1,2}[\w.-]{1,40}+\]{1,2}(?=[/.])|\([\w.-]{1,40}+\)(?=/)){1,300}+"
 _CITATION = re.compile(
-    rf"(?<![\w./\\@:~+-])([\w./\\@+-]{{1,300}}+):({_LINES}(?:,{_LINES}){{0,50}})(?![\w/]|\.\d)"
+    rf"(?:(?<![\w./\\@:~+%-])({_PATH})|(?<=[`<])([\w/][^`<>:#\n]{{1,200}}+)(?=[:#]L?[\d,L–-]++[`>]))"
+    rf"(?::|#(?=L))({_LINES}(?:,{_LINES}){{0,50}})(?![\w/]|\.\d)"
 )
 _UNVERIFIED = r"(?i)\bunverified\W{0,9}presumed|evidence\W{1,9}unverified"
 _STATED_EVIDENCE = (
@@ -43,16 +46,16 @@ class CitedSpan(NamedTuple):
 
 
 def cited_spans(text: str, line: int = 0) -> Iterator[CitedSpan]:
-    """Finds `util.py:24-27` and `__init__.py:75,97`, but not `12:30` or anything in a URL."""
+    """Finds `a.py:24-27`, `a.py:75,97` and `a.py#L7-L8`, but not `12:30` or anything in a URL."""
     if not _LINE_NUMBER.search(text):
         return
     for found in _CITATION.finditer(text):
-        path = found[1].replace("\\", "/")
+        path = (found[1] or found[2]).replace("\\", "/").replace("%20", " ")
         name = path.rpartition("/")[2]
         if not re.search(r"[^\W\d_]", name):
             continue
         citations = []
-        for lines in found[2].split(","):
+        for lines in found[3].split(","):
             numbers = [int(number) for number in re.findall(r"\d+", lines)]
             citations.append(Citation(path, min(numbers), max(numbers), line))
         yield CitedSpan(found.start(), found.end(), citations)
@@ -67,7 +70,7 @@ def citations_in(discussion: "Discussion", part: "Round | Section") -> list[Cita
     """The citations in a round or a section, outside code blocks."""
     citations = []
     for number, line in enumerate(discussion.lines[part.start : part.end], part.start):
-        if ":" not in line or number in discussion.code_lines:
+        if (":" not in line and "#L" not in line) or number in discussion.code_lines:
             continue
         for citation in find_citations(line, number):
             citations.append(citation)

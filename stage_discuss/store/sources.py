@@ -45,6 +45,10 @@ def _index_of(workspace: Workspace) -> _Index:
     return _Index(workspace)
 
 
+def lines_digest(lines: Iterable[str]) -> str:
+    return digest("\n".join(lines))[:16]
+
+
 class Sources:
     """Resolves the citations of one discussion."""
 
@@ -57,11 +61,20 @@ class Sources:
     def matches(self, cited: str) -> list[str]:
         """The files that a cited path may mean, from the root."""
         if cited not in self._matches:
-            self._matches[cited] = self._find(posixpath.normpath(cited))
+            found = self._find(posixpath.normpath(cited))
+            if not found and " " in cited:  # as in `Traceback in a.py:3`
+                found = self.matches(cited.partition(" ")[2])
+            self._matches[cited] = found
         return self._matches[cited]
+
+    def inside(self, cited: str) -> str:
+        """An absolute path into the repository, from the root; any other path as it is."""
+        return cited.removeprefix(f"{self.workspace.root.as_posix()}/")
 
     def _find(self, path: str) -> list[str]:
         same_name = _index_of(self.workspace).by_base_name.get(posixpath.basename(path), [])
+        if self.inside(path) != path:
+            return [name for name in same_name if name == self.inside(path)]
         found = [name for name in same_name if f"/{name}".endswith(f"/{path}")]
         from_component = self._component_prefix + path
         if from_component in found:
@@ -93,5 +106,5 @@ class Sources:
         digests = {}
         for label, citation in {str(citation): citation for citation in citations}.items():
             if lines := self.cited_lines(citation):
-                digests[label] = digest("\n".join(lines))[:16]
+                digests[label] = lines_digest(lines)
         return digests

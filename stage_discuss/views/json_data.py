@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.changes import changed_citations
+from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.operations.listing import list_discussions
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Response, Round
@@ -67,6 +68,7 @@ def refusal_data(refusal: Refused) -> Data:
 def _discussion(snapshot: Snapshot) -> Data:
     discussion = snapshot.discussion
     changed = changed_citations(snapshot)
+    facts = evidence_facts(snapshot)
     return {
         "path": snapshot.name,
         "topic": discussion.header.title,
@@ -76,6 +78,7 @@ def _discussion(snapshot: Snapshot) -> Data:
         "rounds": [_round(round_) for round_ in discussion.rounds],
         "points": [
             _point(discussion, trail, changed.get(number, []))
+            | {"evidence_facts": facts.get(number, [])}
             for number, trail in discussion.trails.items()
         ],
         "next": _next_turn(discussion),

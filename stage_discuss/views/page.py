@@ -11,13 +11,13 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from stage_discuss.evidence.changes import changed_citations
+from stage_discuss.evidence.changes import Locator, trail_citations
 from stage_discuss.evidence.excerpts import (
     Excerpt,
     frozen_excerpts,
     live_excerpts,
-    trail_citations,
 )
+from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.evidence.references import references_of
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
@@ -35,7 +35,6 @@ from stage_discuss.store import files
 from stage_discuss.store.find import Found, discussions_in
 from stage_discuss.store.resources import TEMPLATES
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.sources import Sources
 from stage_discuss.store.workspace import linked_path
 from stage_discuss.views import sides, wording
 from stage_discuss.views.markup import Renderer
@@ -74,11 +73,11 @@ class Article:
         self.page_folder = page_folder
         self.neighbours = neighbours
         self.render = Renderer(self.discussion.points, prefix).render
-        self.changed_citations = changed_citations(snapshot)
+        self.facts = evidence_facts(snapshot)
+        self.locator = Locator(snapshot)
         self.signers = list(dict.fromkeys(round_.signer for round_ in self.discussion.rounds))
         self.signer_key = {who: index for index, who in enumerate(self.signers)}
         self.references = references_of(snapshot)
-        self.sources = Sources(snapshot.workspace, snapshot.path)
         self.succession = succession_of(self.discussion)
         self.to_decide = left_to_decide(self.discussion)
         self.left_open = open_points(self.discussion)
@@ -106,7 +105,7 @@ class Article:
 
     def excerpts(self, trail: Trail) -> list[Excerpt]:
         citations = trail_citations(trail)
-        live = live_excerpts(self.sources, citations, self.references)
+        live = live_excerpts(self.locator, citations, self.references)
         return frozen_excerpts(self.references, citations) + live.included
 
     def cost(self, rounds: Sequence[Round]) -> str:

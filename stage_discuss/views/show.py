@@ -4,7 +4,7 @@ import re
 from textwrap import indent
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.evidence.changes import changed_citations
+from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.markdown.text import plural
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.store.commands import command_line
@@ -55,6 +55,5 @@ def _point_text(snapshot: Snapshot, number: int) -> str:
         elif meaning(trail, response) == "defend":
             title += ", defending it"
         parts.append(f"{title}\n{indent(response.text, '    ')}")
-    if changed := changed_citations(snapshot).get(number):
-        parts.append(f"Changed since cited: {', '.join(changed)}")
+    parts += evidence_facts(snapshot).get(number, [])
     return "\n\n".join(parts)

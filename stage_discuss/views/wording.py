@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from stage_discuss.evidence.changes import changed_citations
+from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.markdown.text import one_line, plural, shorten
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Point, Response, id_list
@@ -112,8 +112,8 @@ def cautions(snapshot: Snapshot) -> Iterator[str]:
     open_trails = open_points(snapshot.discussion)
     if stalled := id_list(trail.point.number for trail in open_trails if trail.is_stalled):
         yield f"Both sides only repeat themselves on {stalled}. You can rule with `discuss note`."
-    for number, citations in changed_citations(snapshot).items():
-        yield f"P{number} cites lines that have changed since: {', '.join(citations)}"
+    for facts in evidence_facts(snapshot).values():
+        yield from facts
     if errors := snapshot.lint.errors:
         yield f"The file has {plural(len(errors), 'error')}."
 

@@ -49,7 +49,7 @@ def test_cited_lines_go_with_the_prompt_and_are_watched(repo):
     assert "changed" not in discuss("status").stdout
     edit(source, "line 3\n", "three\n")
     assert "P1 cites lines that have changed since: util.py:2-3" in discuss("status").stdout
-    assert "have changed since: `util.py:2-3`" in discuss("promote", "--dry-run").stdout
+    assert "have changed since: util.py:2-3" in discuss("promote", "--dry-run").stderr
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,80 @@
+"""What can be said for certain about each point's evidence. Never a score."""
+
+import re
+from collections.abc import Iterator
+
+from stage_discuss.evidence.broken import broken_citations
+from stage_discuss.evidence.changes import Locator, trail_citations
+from stage_discuss.protocol.citations import Citation, cited_spans, has_evidence
+from stage_discuss.protocol.claims import after_evidence
+from stage_discuss.protocol.model import Point, Response
+from stage_discuss.protocol.standings import Trail
+from stage_discuss.protocol.succession import succession_of
+from stage_discuss.store.snapshot import Snapshot
+
+_CODE_BEFORE = re.compile(r"`([^`\n]{4,200})`(?: (?:at|in|on) | \()`?$")
+_CODE_AFTER = re.compile(r"`?(?::| reads| has| is| says| shows)? `([^`\n]{4,200})`")
+_MAY_BE_EVIDENCE = re.compile(r"`|://|(?<![P\d])(?<!Round )\d")
+
+
+def evidence_facts(snapshot: Snapshot) -> dict[int, list[str]]:
+    """For each point that has any, sentences that start with its ID."""
+    locator = Locator(snapshot)
+    succession = succession_of(snapshot.discussion)
+    facts = {}
+    for number, trail in snapshot.discussion.trails.items():
+        found = list(_about_citations(trail, locator))
+        for statement in trail.statements:
+            found += _about_quotations(statement, locator)
+        if not succession.is_outdated(trail) and _was_given_up_without_evidence(trail):
+            found.append("was given up to a refutation that cited no evidence.")
+        if found:
+            facts[number] = [f"P{number} {fact}" for fact in dict.fromkeys(found)]
+    return facts
+
+
+def _about_citations(trail: Trail, locator: Locator) -> Iterator[str]:
+    changed = []
+    for citation in trail_citations(trail):
+        now, state = locator.locate(citation)
+        broken = next(broken_citations(locator.sources, [now]), None)
+        if broken:
+            yield f"has broken evidence: {broken.problem}"
+        elif state == "changed":
+            changed.append(str(citation))
+    if changed:
+        yield f"cites lines that have changed since: {', '.join(dict.fromkeys(changed))}"
+
+
+def _about_quotations(statement: Point | Response, locator: Locator) -> Iterator[str]:
+    """A point's claim may well name code that is yet to be written, so only its evidence counts."""
+    text = after_evidence(statement.text) if isinstance(statement, Point) else statement.text
+    if "`" not in text:
+        return
+    for span in cited_spans(text, statement.line):
+        before = _CODE_BEFORE.search(text[max(span.start - 220, 0) : span.start])
+        quoted = before or _CODE_AFTER.match(text, span.end)
+        if quoted and _is_nowhere_in(quoted[1], span.citations[0], locator):
+            yield f"quotes `{quoted[1]}`, which is nowhere in {span.citations[0].path}."
+
+
+def _is_nowhere_in(code: str, citation: Citation, locator: Locator) -> bool:
+    """Models shorten what they quote, so it takes a name that the whole file lacks."""
+    name = locator.sources.resolve(citation.path)
+    if name is None or locator.locate(citation).state == "changed" or any(cited_spans(code)):
+        return False
+    content = "\n".join(locator.sources.lines(name) or [])
+    last_parts = re.findall(r"[A-Za-z_]\w{3,}+(?![./\w])", code)
+    looks_like_code = re.search(r"[=(_\[]", code) is not None
+    return looks_like_code and any(word not in content for word in last_parts)
+
+
+def _was_given_up_without_evidence(trail: Trail) -> bool:
+    concession = trail.concession
+    if trail.standing != "conceded" or concession is None:
+        return False
+    earlier = [each for each in trail.responses if each.round <= concession.round]
+    if not any(trail.is_challenge(each) and each.stance == "refute" for each in earlier):
+        return False
+    texts = [each.text for each in earlier]
+    return not any(has_evidence(text) or _MAY_BE_EVIDENCE.search(text) for text in texts)

@@ -1,0 +1,96 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import ROOT, A, checked_json, commit, discuss, discussion, git, put
+
+import stage_discuss
+from stage_discuss import why
+
+
+def record(name, text, status="Accepted", top=""):
+    body = f"{top}# {name}\n\n## Status\n\n{status}\n\n## Context\n\nx\n\n## Decision\n\n{text}\n"
+    return put(f"docs/adr/{name}.md", body)
+
+
+def titles(*paths, **options):
+    return [each["title"] for each in why(paths, **options)["records"]]
+
+
+@pytest.fixture(autouse=True)
+def code(repo):
+    for name in ("src/cache/keys.py", "src/cache/util.py", "src/web/util.py"):
+        put(name, f"# {name}\n" * 5)
+
+
+def test_from_a_promotion_through_a_clone_to_a_stale_record(repo):
+    discussion("A:- P1: No version. — evidence: keys.py:1")
+    stage_discuss.promote(None, "Version the keys. Then wait.")
+    commit()
+    git("clone", "-q", ".", "clone")
+    os.chdir("clone")
+    (found,) = checked_json(discuss("why", "src/cache/keys.py", "--json").stdout, "why")["records"]
+    assert (found["path"], found["decision"]) == ("DESIGN.md#cache", "Version the keys.")
+    assert found["date"] and found["matches"] == ["src/cache/keys.py"]
+
+    assert "Version the keys." in discuss("new", "Keys", "--context", "Is keys.py slow?").stderr
+    stage_discuss.new("Other", participants=[A, "B (c)"])
+    stage_discuss.add("other", "- P1: Slow. — evidence: keys.py:2", who=A)
+    assert "Version the keys." in stage_discuss.handoff("other").prompts[0].text
+    assert "Version the keys." not in stage_discuss.handoff("other", blind=True).prompts[0].text
+
+    assert titles(stale=True) == []
+    Path("src/cache/keys.py").unlink()
+    assert "Gone: src/cache/keys.py" in discuss("why", "--stale").stdout
+
+
+def test_the_surest_match_comes_first():
+    record("0001-glob", "Go.", top="---\nfiles:\n  - src/**/keys.py\n---\n")
+    record("0002-link", "See [it](https://example.com/o/r/blob/main/src/cache/keys.py#L3).")
+    record("0003-name", "Change keys.py.")
+    record("0004-vague", "Change `util.py`, somewhere in `src/`.")
+    record("0005-folder", "Change [this](../../src/cache).")
+    assert titles("src/cache/keys.py") == ["0001-glob", "0005-folder", "0002-link", "0003-name"]
+    assert titles("src/web") == []
+    assert titles(search="SOMEWHERE") == ["0004-vague"]
+
+
+@pytest.mark.parametrize("pointer", ["[2](0002-new.md)", "ADR-0002"])
+def test_a_successor_takes_over(pointer):
+    record("0001-old", "Change keys.py.", f"Superseded by {pointer}")
+    record("0002-new", "Go back.")
+    record("0003-no", "Change keys.py.", "Rejected")
+    assert titles("src/cache") == ["0002-new"]
+
+
+def test_an_entry_of_a_log():
+    put("DECISIONS.md", "# Log\n\n## 2025-01-02: Keys\n**Decision:** Hash in keys.py.\n")
+    (found,) = why(["src"])["records"]
+    assert (found["date"], found["decision"]) == ("2025-01-02", "Hash in keys.py.")
+
+
+def test_what_is_not_stale():
+    record("0001-a", "Use `src/cache/keys.py` and `src/never.py`.\n\nDelete `src/web/util.py`.")
+    commit()
+    git("mv", "src/cache/keys.py", "src/names.py")
+    git("rm", "-q", "src/web/util.py")
+    assert titles(stale=True) == []
+    commit()
+    assert titles(stale=True) == []
+    git("rm", "-q", "src/names.py")
+    assert why(stale=True)["records"][0]["stale"] == ["src/cache/keys.py"]
+
+
+def test_the_hook_prints_and_never_fails():
+    import yaml
+
+    hook = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())[1] | {"language": "system"}
+    put(".pre-commit-config.yaml", yaml.safe_dump({"repos": [{"repo": "local", "hooks": [hook]}]}))
+    record("0001-a", "Hash in keys.py.")
+    commit()
+    subprocess.run(["pre-commit", "install"], check=True, capture_output=True)
+    put("src/cache/keys.py", "changed\n")
+    assert "Hash in keys.py." in git("commit", "-am", "Change").stderr
+    put("discuss.toml", "broken")
+    assert "Warning" in discuss("why", "--staged").stderr
