@@ -68,6 +68,7 @@ def blank_round(snapshot: Snapshot, who: Participant, date: datetime.date | None
     if date:
         values["heading"] = RoundHeading(snapshot.discussion.next_round, who, date)
     text = resources.render(snapshot.settings, "round.md", **values)
+    text = re.sub(r"(?m)^(#+ .*\n)(?=.)", r"\1\n", text)  # as every formatter wants it
     # In a file, a linter would take a placeholder for HTML, and a formatter would escape it.
     return re.sub(r"(?<![\\`])<(?=[a-z][^<>]*[ ,:][^<>]*>)", r"\\<", text)
 

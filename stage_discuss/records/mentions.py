@@ -47,6 +47,8 @@ def may_declare(text: str) -> bool:
 
 def mentions_in(text: str) -> Iterator[Mention]:
     for line in text.split("\n"):
+        if re.search("[├└]─", line):
+            continue  # a drawn tree shows names without their folders, often as mere examples
         rest = line[:5000]
         if "://" in rest:
             yield from (Mention(f"/{unquote(path)}", line=line) for path in _HOSTED.findall(rest))

@@ -157,7 +157,7 @@ def test_a_faulty_draft_is_not_handed_on_and_add_mends_it(path):
 
 def test_add_replaces_a_blank_round(path):
     discuss("round", "--as", "Critic")
-    assert "- P2 <agree, refute or hold>: <your reason>" in path.read_text()
+    assert r"- P2 \<agree, refute or hold>: \<your reason>" in path.read_text()
     assert rules_found() == ["blank-round"]
     add(None, REPLY)
     assert path.read_text() == text(OPENING, ANSWER)

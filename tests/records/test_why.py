@@ -71,10 +71,14 @@ def test_an_entry_of_a_log():
 
 
 def test_what_is_not_stale():
-    record("0001-a", "Use `src/cache/keys.py` and `src/never.py`.\n\nDelete `src/web/util.py`.")
+    record(
+        "0001-a",
+        "Use `src/cache/keys.py` and `src/never.py`.\n\n"
+        "Delete `src/web/util.py`.\n\n└── cache/util.py",
+    )
     commit()
     git("mv", "src/cache/keys.py", "src/names.py")
-    git("rm", "-q", "src/web/util.py")
+    git("rm", "-q", "src/web/util.py", "src/cache/util.py")
     assert titles(stale=True) == []
     commit()
     assert titles(stale=True) == []
