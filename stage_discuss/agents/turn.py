@@ -100,5 +100,5 @@ class TurnTaker:
     def _ask_again(self, call: Call, reply: str, why: str, repair_prompt: str = "") -> RunEvent:
         if call.is_repair or not self.may_spend():
             return call.failure("refused", why)
-        request = repair_prompt or f"It was refused: {why}. Write your new round."
+        request = repair_prompt or f"Your round needs a fix ({why}). Write your new round."
         return call.ask_again(reply, why, request)
