@@ -11,7 +11,7 @@ from pathlib import Path
 
 def answer(prompt, verb="agree"):
     """Fill in the prompt's blank round."""
-    blank = prompt.rpartition("do not need:")[2]
+    blank = prompt.rpartition("Fill in this form")[2]
     owed = re.findall(r"- (P\d+) <(\w+),", blank)
     lines = [f"- {point} {own if own == 'maintain' else verb}: checked." for point, own in owed]
     if opening := re.search(r"### Points\n- (P\d+)", blank):

@@ -60,6 +60,7 @@ def test_three_rounds_while_add_writes_too(repo):
         "get_owed",
         "append_round",
         "lint",
+        "why",
     }
     assert rules_found() == []
 
