@@ -33,10 +33,11 @@ def test_status_shows_the_argument_at_80_columns(repo):
     ]
     assert max(map(cell_len, lines)) <= 80
     assert "  Proposer (terminal) gave up P2 in Round 3" in lines
-    assert lines[-5:] == [
+    assert lines[-6:] == [
         "  For (Round 3, Proposer (terminal)): so.",
         "  In doubt (Round 2, Critic (web chat)): hold: hm.",
         "",
+        "P2 was given up to a refutation that cited no evidence.",
         "Round 4 goes to Critic (web chat), who owes P3.",
         "Next: discuss handoff cache",
     ]
