@@ -45,6 +45,7 @@ class Prose(NamedTuple):
     def safe(self, text: str) -> str:
         """The same text, with nothing in it that runs, and no path of this machine."""
         text = "\n".join(split_lines(escape_controls(text.replace("\r\n", "\n"))))
+        text = _without_html_blocks(text)
         if "](" in text:
             text = map_outside_code(text, lambda prose: _LINK.sub(self._moved, prose))
         text = self._without_local_paths(text)
@@ -121,6 +122,17 @@ def labelled(label: str, text: str) -> str:
     if re.match(rf"{MARKER}|```|~~~|[|>]", text):
         return f"{label}\n\n{text}"
     return f"{label} {text}".rstrip()
+
+
+def _without_html_blocks(text: str) -> str:
+    """Escape their openings one at a time, because each can hide code that must not change."""
+    lines = text.split("\n")
+    for _ in range(_MOST_PASSES):
+        html = next((block for block in outline(lines).blocks if block.kind == "html"), None)
+        if html is None:
+            break
+        lines[html.start] = lines[html.start].replace("<", "\\<", 1)
+    return "\n".join(lines)
 
 
 def _with_fences(text: str) -> str:

@@ -45,18 +45,11 @@ def test_a_models_text_stays_text_and_its_links_work(repo):
         "!\\[i]",
         "[a](../../lib/src/a.py#L1) [b](../../lib/src/a.py)",
         "**Head**",
-        "<open\n```",
+        "  <open\n```",
         "\\<!-- open",
     ):
         assert words in record
     assert "## Forged" not in record
-
-
-@pytest.mark.xfail(strict=True, reason="code below raw HTML is escaped as if it were prose")
-def test_code_below_raw_html_is_unchanged():
-    discussion("A:- P1: Claim.")
-    decision = "<!-- open\n\n## Forged\n\n<script>x</script> a\n  # Head\n  ```\n  <open"
-    assert "  <open\n```" in promote(None, decision).plan.text
 
 
 @pytest.mark.parametrize("name", ["DESIGN.md", "ARCHITECTURE.md", "docs/design.md"])
