@@ -26,7 +26,7 @@ def main() -> None:
 
         discuss(prog_name="discuss")
     except DiscussError as error:
-        console.err(f"Error: {error}", *getattr(error, "__notes__", ()))
+        console.error(error)
         if isinstance(error, Refused) and error.prompt:
             console.err("\nGive this to the same chat, and add its answer:\n")
             console.out(error.prompt)

@@ -6,12 +6,18 @@ class DiscussError(Exception):
 
     exit_code = 2
 
+    @property
+    def lines(self) -> list[str]:
+        """The message, and the notes that were added for the user."""
+        return [str(self), *getattr(self, "__notes__", ())]
+
 
 class Refused(DiscussError):
     """An action that the protocol does not allow.
 
     `prompt`, when set, asks the model that caused the refusal to fix its round. `details` are
     the separate faults, which follow the message. `can_force` says that `--force` accepts them.
+    `advice` is for a person alone. It becomes a note, so a model is never shown it.
     """
 
     exit_code = 1
@@ -24,9 +30,12 @@ class Refused(DiscussError):
         prompt: str = "",
         details: tuple[str, ...] = (),
         can_force: bool = False,
+        advice: str = "",
     ) -> None:
         super().__init__("\n  ".join([message, *details]))
         self.cause = cause
         self.prompt = prompt
         self.details = details
         self.can_force = can_force
+        if advice:
+            self.add_note(advice)

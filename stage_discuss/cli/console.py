@@ -5,6 +5,7 @@ import os
 import sys
 from typing import TextIO
 
+from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.escaping import escape_controls
 
 
@@ -23,9 +24,9 @@ def write(stream: TextIO, text: str) -> None:
     try:
         stream.write(text)
         stream.flush()
-    except OSError as error:
+    except OSError as failure:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        if not isinstance(error, BrokenPipeError) and stream is sys.stdout:
+        if not isinstance(failure, BrokenPipeError) and stream is sys.stdout:
             raise
 
 
@@ -35,6 +36,10 @@ def out(text: str) -> None:
 
 def err(*lines: str) -> None:
     write(sys.stderr, "".join(escape_controls(line) + "\n" for line in lines))
+
+
+def error(problem: DiscussError) -> None:
+    err("Error: " + "\n".join(problem.lines))
 
 
 def out_json(data: object, indent: int | None = 2) -> None:

@@ -156,7 +156,7 @@ class PromotionDialog:
 
     def _repair(self, refusal: Refused) -> None:
         assert self.draft is not None
-        console.err(f"Error: {refusal}")
+        console.error(refusal)
         with keyboard() as keys:
             key = keys.key("s send it back to the chat, e edit it, q quit: ", "seq")
         if key == "s":

@@ -28,6 +28,7 @@ from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.sources import Sources
 
 _NO_HEADING = RoundHeading(None, Participant("", ""), None)
+_COPY_THE_ANSWER = "Copy the model's answer, and try again."
 
 
 class Reply(NamedTuple):
@@ -94,9 +95,7 @@ class ReplyReader:
 
     def _paste(self) -> Paste:
         if not has_words(self.raw):
-            raise Refused(
-                "the reply is empty; copy the model's answer and try again", cause="empty"
-            )
+            raise Refused("the reply is empty", cause="empty", advice=_COPY_THE_ANSWER)
         digests = {sent.prompt for sent in self.snapshot.history.sent_prompts}
         if self.raw.lstrip().startswith(prompts.OPENINGS) or message_digest(self.raw) in digests:
             raise _is_the_prompt()
@@ -185,9 +184,9 @@ class ReplyReader:
             raise _is_the_prompt()
         if not echoes:
             raise Refused(
-                "no round was found in the reply: it has no round heading, point or response. "
-                "Copy the model's answer, and try again.",
+                "no round was found in the reply: it has no round heading, point or response",
                 cause="no-round",
+                advice=_COPY_THE_ANSWER,
             )
         parsed, there = echoes[-1]
         assert there
@@ -291,8 +290,8 @@ def believable_date(snapshot: Snapshot, reply: Reply) -> datetime.date:
 
 
 def _is_the_prompt() -> Refused:
-    message = "that is the prompt, not a reply; paste it into the chat, then copy the answer"
-    return Refused(message, cause="prompt")
+    advice = "Paste it into the chat, then copy the answer."
+    return Refused("that is the prompt, not a reply", cause="prompt", advice=advice)
 
 
 def _unclear(why: str) -> Refused:

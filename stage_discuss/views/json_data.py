@@ -60,7 +60,7 @@ def refusal_data(refusal: Refused) -> Data:
         "version": 1,
         "outcome": "refused",
         "cause": refusal.cause,
-        "message": str(refusal),
+        "message": "\n".join(refusal.lines),
         "repair_prompt": refusal.prompt,
     }
 

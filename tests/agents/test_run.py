@@ -125,6 +125,13 @@ def test_failure_is_named_and_finished_rounds_stay(path, how, failure):
         eventually(lambda: not is_alive((home() / "child").read_text()))
 
 
+def test_an_agent_is_not_given_the_advice_for_a_person(path):
+    configure(a=["sloppy"])
+    run()
+    assert "no round was found" in calls()[1]["prompt"]
+    assert "Copy the model" not in calls()[1]["prompt"]
+
+
 def test_it_stops_early_and_never_settles(path):
     configure(a=["agree"], b=["sloppy"])
     events = run()
