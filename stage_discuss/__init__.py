@@ -18,13 +18,14 @@ if TYPE_CHECKING:
     from stage_discuss.operations.recovery import undo, waive
     from stage_discuss.operations.restoring import restore
     from stage_discuss.operations.start import branch, new
+    from stage_discuss.operations.wait import wait
     from stage_discuss.operations.why import why
     from stage_discuss.views.json_data import status
 
 __version__ = "0.1.0"
 __all__ = [
     "DiscussError", "Refused", "add", "branch", "close", "handoff", "lint", "new", "note",
-    "promote", "reopen", "restore", "status", "undo", "waive", "why",
+    "promote", "reopen", "restore", "status", "undo", "wait", "waive", "why",
 ]  # fmt: skip
 
 _MODULES = {
@@ -37,6 +38,7 @@ _MODULES = {
     "operations.start": ("branch", "new"),
     "operations.recovery": ("undo", "waive"),
     "operations.restoring": ("restore",),
+    "operations.wait": ("wait",),
     "operations.why": ("why",),
     "views.json_data": ("status",),
 }

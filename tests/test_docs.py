@@ -43,7 +43,8 @@ def test_mentioned_options_and_links_exist(page):
     for target, anchor in re.findall(r"\]\((?!http|\.\./DES)([^)#]*)#?([^)]*)\)", page.read_text()):
         assert (page.parent / target).exists()
         if anchor:
-            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text())
+            linked = page.parent / target if target else page
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text())
             assert anchor in [
                 title.lower().replace(",", "").replace(" ", "-") for title in headings
             ]

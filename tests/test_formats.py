@@ -62,3 +62,12 @@ def test_the_copy_in_gits_folder_with_roles_readings_and_seen_rounds(repo):
     assert [round_.number for round_ in state.discussion.rounds] == [1, 2, 3]
     assert state.history.sent_prompts[0].role == "critic"
     assert state.history.rounds[2].protected
+
+
+def test_a_history_with_turns_from_wait_and_a_chosen_prompt(repo):
+    shutil.copytree(ROOT / "tests/formats/live-agents", ".discuss/.history")
+    state = stage_discuss.restore("cache").state
+    proposer, critic = state.discussion.participants
+    assert (state.history.is_live(proposer), state.history.is_live(critic)) == (True, False)
+    assert state.history.chose_short_prompt == {critic: False}
+    assert state.history.last_includes == ["cache.py:1"]

@@ -9,15 +9,14 @@ from stage_discuss.agents.turn import TurnTaker
 from stage_discuss.markdown.text import digest
 from stage_discuss.operations.handoff import is_blind_opening
 from stage_discuss.operations.rounds import enlist, mark_as_left
+from stage_discuss.protocol.bounds import has_moved_since
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.turns import by_longest_silence, owed_points
 from stage_discuss.store import transaction
 from stage_discuss.store.locks import locked
 from stage_discuss.store.snapshot import Snapshot
 
-# Rounds for each agent.
-DEFAULT_ROUNDS = 2
-ROUNDS_UNTIL_AGREED = 10
+DEFAULT_ROUNDS = 2  # for each agent
 
 StopReason = Literal[
     "agreed", "waiting", "limit", "stalled", "cost", "failed", "changed", "stopped", "interrupted"
@@ -137,7 +136,8 @@ class Run:
                 return "agreed"
             if not any(_is_due(after, agent) for agent in self.agents):
                 return "waiting"
-            if self.options.until_agreed and _positions(before.discussion) == _positions(after):
+            has_moved = has_moved_since(after, len(before.discussion.rounds))
+            if self.options.until_agreed and not has_moved:
                 return "stalled"
         return "limit"
 
@@ -198,12 +198,3 @@ def _is_due(discussion: Discussion, agent: Agent) -> bool:
     if not discussion.points or discussion.last_round_of(agent.who) is None:
         return True
     return bool(owed_points(discussion, agent.who))
-
-
-def _positions(discussion: Discussion) -> object:
-    """Where everyone stands. It is the same after a round in which nothing moved."""
-    positions = {}
-    for number, trail in discussion.trails.items():
-        speakers = (trail.point.author, *trail.latest)
-        positions[number] = (trail.standing, {who: trail.positions(who)[-1] for who in speakers})
-    return positions

@@ -36,13 +36,16 @@ def write(text: str) -> bool:
     return False
 
 
-def copy_or_print(text: str) -> bool:
-    """Put text on the clipboard, or print it when there is none. True when it was copied."""
+def copy_or_print(text: str, label: str) -> bool:
+    """Put text on the clipboard, or print it when there is none. True when it was copied.
+
+    `label` names it in the message.
+    """
     if write(text):
-        console.err("It is on the clipboard.")
+        console.err(f"{label} is on the clipboard.")
         return True
     console.out(text)
-    message = "There is no clipboard here, so it is printed."
+    message = f"{label} is printed, since there is no clipboard here."
     if _offer_to_terminal(text):
         message += " The terminal was asked to copy it (OSC 52), which it may ignore."
     console.err(message)

@@ -7,7 +7,9 @@ and a model's paragraph can be longer, so the editor is turned off while this re
 import codecs
 import contextlib
 import os
+import select
 import sys
+import time
 from collections.abc import Container, Iterator
 
 from stage_discuss import limits
@@ -36,6 +38,18 @@ class Keyboard:
     def line(self, question: str) -> str | None:
         """One line; None at the end of input."""
         return self.read(question, None)
+
+    def has_input(self, seconds: float) -> bool:
+        """Wait up to that long for the user to begin typing."""
+        if self._unread:
+            return True
+        if sys.platform == "win32":
+            import msvcrt
+
+            time.sleep(seconds)
+            return msvcrt.kbhit()
+        readable, _, _ = select.select([sys.stdin], [], [], seconds)
+        return bool(readable)
 
     def key(self, question: str, letters: str) -> str | None:
         """One of some letters, without Enter. Other keys do nothing. None at the end of input."""

@@ -27,6 +27,7 @@ GROUPS = {
     },
     "Carry": {
         "relay": About("Carry each turn by clipboard", "relay"),
+        "wait": About("Hand on, and wait for your turn", "wait --as Critic"),
         "round": About("Append a blank round", "round --as Critic"),
         "note": About("Add a message, or rule on points", 'note -m "Measured." --agree P1'),
         "run": About("Let agent CLIs take the turns", "run --agent claude --agent codex"),

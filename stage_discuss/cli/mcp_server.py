@@ -19,9 +19,10 @@ from stage_discuss.operations.add import add
 from stage_discuss.operations.handoff import handoff
 from stage_discuss.operations.lint import run as linter
 from stage_discuss.operations.start import new
+from stage_discuss.operations.wait import wait as wait_for_turn
 from stage_discuss.operations.why import why as find_decisions
 from stage_discuss.store import transaction
-from stage_discuss.store.find import all_discussions, matching_topic
+from stage_discuss.store.find import all_discussions, find_open_or_latest, matching_topic
 from stage_discuss.store.workspace import Workspace
 from stage_discuss.views import findings, wording
 from stage_discuss.views.show import show
@@ -31,9 +32,12 @@ P = ParamSpec("P")
 
 _INSTRUCTIONS = (
     "Design discussions between models. To take a turn, call get_owed and then append_round. "
+    "To take turns with another agent, call wait before each. "
     "`discussion` is a path or a part of a topic; leave it empty for the only open one. "
     "Only the user settles a discussion."
 )
+_LONGEST_WAIT = 45.0  # seconds; a client may give a call up after 60
+_AFTER_A_TURN = "If you cannot edit the file, use get_owed and append_round. Then call wait again."
 
 
 def list_discussions() -> str:
@@ -101,6 +105,17 @@ def append_round(text: str, sign_as: str, discussion: str = "") -> str:
     return "\n".join(lines)
 
 
+def wait(sign_as: str, discussion: str = "", timeout: float = _LONGEST_WAIT) -> str:
+    """Hand on your round, and wait up to 45 seconds for your next turn.
+
+    It gives a prompt to follow, or begins "Not yet" (call it again) or "Stop" (tell the user).
+    """
+    path = _find(discussion, ended_ok=True)
+    seconds = min(_LONGEST_WAIT, timeout)
+    waited = wait_for_turn(path, who=sign_as, timeout=seconds, afterwards=_AFTER_A_TURN)
+    return "\n".join([waited.prompt or wording.after_waiting(waited), *waited.remarks])
+
+
 def lint(discussion: str = "") -> str:
     """Check one discussion against the protocol; with none named, all of them."""
     report = linter.lint([_find(discussion)] if discussion else [])
@@ -120,7 +135,7 @@ def make_server() -> MCPServer:
         "discuss", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
     readers: list[Callable[..., str]] = [list_discussions, list_points, read, lint, why]
-    writers: list[Callable[..., str]] = [start_discussion, get_owed, append_round]
+    writers: list[Callable[..., str]] = [start_discussion, get_owed, append_round, wait]
     for tool in readers + writers:
         hints = ToolAnnotations(
             read_only_hint=tool in readers, destructive_hint=False, open_world_hint=False
@@ -129,7 +144,7 @@ def make_server() -> MCPServer:
     return server
 
 
-def _find(discussion: str) -> Path:
+def _find(discussion: str, ended_ok: bool = False) -> Path:
     """Unlike the command line, this finds only what the repository's `.discuss/` folders hold."""
     workspace = Workspace()
     known = all_discussions(workspace)
@@ -140,6 +155,8 @@ def _find(discussion: str) -> Path:
         matches = by_path or matching_topic(discussion, known)
     else:
         matches = [found for found in known if found.is_open]
+        if ended_ok and known and not matches:
+            return find_open_or_latest(None)
     if len(matches) == 1:
         return matches[0].path
     names = ", ".join(workspace.name(found.path) for found in matches or known) or "none yet"

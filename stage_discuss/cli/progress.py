@@ -40,6 +40,7 @@ class Progress:
             disable=not sys.stderr.isatty(),
         )
         self.working: dict[str, progress.TaskID] = {}
+        self.includes: list[str] = []  # the files in the last prompt
 
     def __enter__(self) -> Self:
         return self
@@ -67,7 +68,9 @@ class Progress:
         message = event.get("message", "")
         match event["event"]:
             case "start":
-                if event["includes"]:
+                is_new = event["includes"] != self.includes
+                self.includes = event["includes"]
+                if self.includes and is_new:
                     yield f"{who} is working, with {', '.join(event['includes'])}."
                 else:
                     yield f"{who} is working."

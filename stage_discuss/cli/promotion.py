@@ -213,7 +213,9 @@ def _ask_where(undecided: Undecided) -> Path:
 
 def _carry(prompt: str) -> str:
     """Put a prompt on the clipboard, if there is one to give, and wait for the chat's answer."""
-    has_clipboard = clipboard.copy_or_print(prompt) if prompt else clipboard.read() is not None
+    has_clipboard = (
+        clipboard.copy_or_print(prompt, "The prompt") if prompt else clipboard.read() is not None
+    )
     how = "Copy the answer, then press Enter" if has_clipboard else HOW_TO_PASTE
     with keyboard() as keys:
         typed = keys.read(f"{how}\n(q quit): ", ("", "q"))

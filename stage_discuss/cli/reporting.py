@@ -18,9 +18,13 @@ _DEFAULT_LONG_PROMPT = 40_000  # characters
 def report(snapshot: Snapshot, remarks: Sequence[str] = (), *, next_step: bool = True) -> None:
     """Remarks, warnings about checks that could not be made, and the command to run next."""
     console.err(*remarks, *map(findings.as_text, skipped_checks(snapshot)))
-    if next_step and (commands := wording.next_commands(snapshot)):
-        console.err(*wording.open_questions(snapshot.discussion))
-        console.err(wording.whose_turn(snapshot.discussion), f"Next: {' or '.join(commands)}")
+    if not next_step:
+        return
+    commands = wording.next_commands(snapshot)
+    if commands or snapshot.discussion.is_open:
+        console.err(*wording.open_questions(snapshot.discussion), *wording.turn_lines(snapshot))
+    if commands:
+        console.err(f"Next: {' or '.join(commands)}")
 
 
 def report_added(added: "Added") -> None:
@@ -30,18 +34,26 @@ def report_added(added: "Added") -> None:
         return
     verb = "Added" if added.outcome == "added" else "Would add"
     console.err(f"{verb} {round_}: {added.reading}.")
+    movements = wording.movements(added.before.discussion, added.state.discussion)
+    console.err(*(f"  {line}" for line in movements))
     console.err(*added.remarks, *map(findings.as_text, added.findings))
 
 
+def prompt_label(prompt: "Prompt") -> str:
+    if prompt.inline:
+        return f"The prompt, of {len(prompt.text):,} characters,"
+    return "The short prompt"
+
+
 def report_prompt(snapshot: Snapshot, prompt: "Prompt") -> None:
-    """An inline prompt's size, what it includes, and what to look at before sending it."""
+    """What an inline prompt includes, if that has changed, and what to check before sending it."""
     if not prompt.inline:
         return
-    size = len(prompt.text)
-    console.err(f"The prompt for {prompt.who} has {size:,} characters.")
-    if prompt.includes:
+    if prompt.includes and not prompt.includes_the_same:
         console.err(f"It includes: {', '.join(prompt.includes)}")
-    if size > snapshot.settings.table("handoff").get("warn_above", _DEFAULT_LONG_PROMPT):
+    if len(prompt.text) > snapshot.settings.table("handoff").get(
+        "warn_above", _DEFAULT_LONG_PROMPT
+    ):
         console.err(
             "Warning: that is too long for a usual chat box. Send it as a file, or try --new-only."
         )

@@ -18,7 +18,7 @@ def add_typed_note(path: Path, typed: str) -> None:
     try:
         result = _note(path, typed.strip())
     except DiscussError as error:
-        console.err(f"Not added: {error}")
+        console.error(error)
     else:
         console.err(f"Added your note as Round {result.state.discussion.rounds[-1].number}.")
 

@@ -15,6 +15,7 @@ from stage_discuss.store import files, resources, transaction
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.history import recording
+from stage_discuss.store.history.events import SentPrompt
 from stage_discuss.store.modes import dealt_role, load_mode, mode_of
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import FOLDER, is_managed, locate
@@ -28,6 +29,18 @@ class Handoff(NamedTuple):
     remarks: Sequence[str]
 
 
+class PromptOptions(NamedTuple):
+    inline: bool = False
+    new_only: bool = False
+    blind: bool = False
+    anonymous: bool = False
+    recap: bool = False
+    role: str | Mapping[Participant, str] | None = None
+    mode: str | None = None
+    afterwards: str = ""  # the last line of a short prompt
+    from_wait: bool = False  # its reader fetched it themselves
+
+
 def handoff(
     file: FileArgument = None,
     *,
@@ -36,49 +49,63 @@ def handoff(
     new_only: bool = False,
     blind: bool = False,
     anonymous: bool = False,
+    recap: bool = False,
     role: str | Mapping[Participant, str] | None = None,
     mode: str | None = None,
     dry_run: bool = False,
 ) -> Handoff:
     """The prompt for each of `to`, or else for whoever's turn it is."""
-
-    def act(before: Snapshot) -> Handoff:
-        require_open(before)
-        require_valid_draft(before)
-        snapshot = with_mode(before, mode)
-        recipients = _recipients(snapshot, to)
-
-        prompts = []
-        events = []
-        for who in recipients:
-            sent = recording.next_prompt(
-                snapshot.discussion,
-                who,
-                blind=blind or is_blind_opening(snapshot, who),
-                anonymous=anonymous,
-                shared=len(recipients) > 1,
-            )
-            own_role = role.get(who) if isinstance(role, Mapping) else role
-            # The short prompt names the file, which shows everything and has one writer at a time.
-            if inline or new_only or sent.blind or sent.anonymous or sent.shared:
-                prompt = inline_prompt(snapshot, sent, new_only, own_role)
-            else:
-                prompt = short_prompt(snapshot, sent, _skill_path(snapshot), own_role)
-            prompts.append(prompt)
-            events.append(
-                recording.prompt_sent(sent, prompt.text, own_role or dealt_role(snapshot, who))
-            )
-
-        if not dry_run:
-            snapshot = transaction.save(before, snapshot, *events, seal=True)
-        return Handoff(
-            snapshot, prompts, list(_misspelling_warnings(snapshot.discussion, recipients))
-        )
-
+    options = PromptOptions(inline, new_only, blind, anonymous, recap, role, mode)
     path = find_discussion(file)
     if dry_run:
-        return act(transaction.read(path))
-    return transaction.change(path, act)
+        return write_prompts(transaction.read(path), to, options, dry_run=True)
+    return transaction.change(path, lambda snapshot: write_prompts(snapshot, to, options))
+
+
+def write_prompts(
+    before: Snapshot, to: Sequence[str], options: PromptOptions, *, dry_run: bool = False
+) -> Handoff:
+    """Inside a transaction, unless it is a dry run."""
+    require_open(before)
+    require_valid_draft(before)
+    snapshot = with_mode(before, options.mode)
+    recipients = _recipients(snapshot, to)
+
+    prompts = []
+    events = []
+    last_includes = None if dry_run else snapshot.history.last_includes
+    for who in recipients:
+        sent = recording.next_prompt(
+            snapshot.discussion,
+            who,
+            blind=options.blind or is_blind_opening(snapshot, who),
+            anonymous=options.anonymous,
+            shared=len(recipients) > 1,
+        )
+        role = options.role.get(who) if isinstance(options.role, Mapping) else options.role
+        prompt = _prompt(snapshot, sent, role, options)
+        includes = sorted(prompt.includes) if prompt.inline else None
+        prompts.append(prompt._replace(includes_the_same=includes == last_includes))
+        last_includes = includes
+        role = role or dealt_role(snapshot, who)
+        events.append(recording.prompt_sent(sent, prompt.text, role, includes, options.from_wait))
+
+    if not dry_run:
+        snapshot = transaction.save(before, snapshot, *events, seal=True)
+    return Handoff(snapshot, prompts, list(_misspelling_warnings(snapshot.discussion, recipients)))
+
+
+def _prompt(
+    snapshot: Snapshot, sent: SentPrompt, role: str | None, options: PromptOptions
+) -> Prompt:
+    is_for_a_chat = options.inline or options.new_only or options.recap
+    # The short prompt names the file, which shows everything and has one writer at a time.
+    if is_for_a_chat or sent.blind or sent.anonymous or sent.shared:
+        return inline_prompt(snapshot, sent, options.new_only, role, recap=options.recap)
+    prompt = short_prompt(snapshot, sent, _skill_path(snapshot), role)
+    if options.afterwards:
+        return prompt._replace(text=f"{prompt.text}\n\n{options.afterwards}")
+    return prompt
 
 
 def with_mode(snapshot: Snapshot, name: str | None) -> Snapshot:

@@ -73,11 +73,8 @@ class Placement:
             yield f"It replaces the draft of Round {number}, which is kept in the history."
         if given.number not in (None, self.heading.number):
             yield f"Its heading said Round {given.number}; it is now Round {self.heading.number}."
-        if self.reply.parsed.heading and given.date != self.heading.date:
-            if given.date_text:
-                yield f"It was dated {given.date_text}; it now has today's date."
-            else:
-                yield "It had no date; it now has today's."
+        if given.date_text and given.date != self.heading.date:
+            yield f"It was dated {given.date_text}; it now has today's date."
 
     def candidates(self) -> Iterator[Candidate]:
         """The reply alone, and merged into the round that it repairs; the likelier first."""

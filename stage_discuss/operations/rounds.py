@@ -31,6 +31,13 @@ def append_blank_round(file: FileArgument, who: str) -> Result:
     return transaction.change(find_discussion(file), act)
 
 
+def seal_draft(snapshot: Snapshot, admit: Sequence[Participant] = ()) -> Snapshot:
+    """Inside a transaction. A draft with errors is refused, with its repair prompt."""
+    require_valid_draft(snapshot)
+    after = snapshot.with_edits(*edits.admit(snapshot.discussion, admit))
+    return transaction.save(snapshot, after, seal=True)
+
+
 def enlist(path: Path, people: Sequence[Participant], mode: str | None = None) -> Snapshot:
     """List those who are about to take part, and set the mode."""
 

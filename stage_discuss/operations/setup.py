@@ -20,6 +20,7 @@ SKILL_FOLDERS = {
     "pi": ".agents/skills",
 }
 _HOOK_ID = "discuss-lint"
+_GEMINI_IGNORE = ".geminiignore"
 _CONFIG = ".pre-commit-config.yaml"
 
 
@@ -35,6 +36,8 @@ def init(*, hook: bool = False, skills: Sequence[str] = ()) -> list[str]:
         remarks.append(_add_hook(workspace))
     for folder in dict.fromkeys(SKILL_FOLDERS[agent] for agent in skills):
         remarks.append(_add_skill(workspace, folder))
+    if "gemini" in skills:
+        remarks.append(_let_gemini_read(workspace))
     return remarks
 
 
@@ -57,6 +60,17 @@ def _add_skill(workspace: Workspace, folder: str) -> str:
     if existing == skill:
         return f"{name} already exists."
     return f"{name} differs from this release's skill. To update it, delete it and run this again."
+
+
+def _let_gemini_read(workspace: Workspace) -> str:
+    """Gemini CLI refuses to read what git ignores, unless its own file says otherwise."""
+    path = workspace.root / _GEMINI_IGNORE
+    rule = f"!{FOLDER}/"
+    existing = files.read_text(path).text if path.exists() else ""
+    if rule in map(str.strip, split_lines(existing)):
+        return f"{_GEMINI_IGNORE} already lets Gemini read {FOLDER}/."
+    files.append_lines(path, rule)
+    return f"Added {rule} to {_GEMINI_IGNORE}, so that Gemini can read the discussions."
 
 
 def _add_hook(workspace: Workspace) -> str:

@@ -38,6 +38,7 @@ from stage_discuss.store.snapshot import Snapshot
 OPENINGS = (
     "Follow the procedure in ",
     "You are taking part in a written design discussion.",
+    "Put the conclusions of our conversation so far into one round",
     "Your round needs a fix ",
     "Write the decision record for a design discussion",
     "Your draft of the record needs a fix.",
@@ -54,6 +55,7 @@ class Prompt(NamedTuple):
     includes: Sequence[str] = ()  # the files and lines in it
     warnings: Sequence[str] = ()
     inline: bool = False
+    includes_the_same: bool = False  # as the inline prompt before it
 
 
 class _Shown(NamedTuple):
@@ -92,8 +94,10 @@ def short_prompt(snapshot: Snapshot, sent: SentPrompt, skill: str, role: str | N
     return Prompt(sent.who, escape_controls(text))
 
 
-def inline_prompt(snapshot: Snapshot, sent: SentPrompt, new_only: bool, role: str | None) -> Prompt:
-    """For a chat that has nothing but the prompt."""
+def inline_prompt(
+    snapshot: Snapshot, sent: SentPrompt, new_only: bool, role: str | None, *, recap: bool = False
+) -> Prompt:
+    """For a chat that has nothing but the prompt, and with `recap` its own conversation."""
     discussion = snapshot.discussion
     own_round = None
     if sent.blind:
@@ -114,7 +118,7 @@ def inline_prompt(snapshot: Snapshot, sent: SentPrompt, new_only: bool, role: st
     blank = resources.render(snapshot.settings, "round.md", **values)
     text = resources.render(
         snapshot.settings,
-        "prompts/inline.md",
+        "prompts/recap.md" if recap else "prompts/inline.md",
         **values,
         is_blind=sent.blind,
         is_partial=own_round is not None,

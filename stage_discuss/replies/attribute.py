@@ -20,7 +20,7 @@ from stage_discuss.protocol.participants import (
 )
 from stage_discuss.replies.normalise.reasoning import Unfinished
 from stage_discuss.replies.removals import Removals
-from stage_discuss.replies.select import ParsedReply, Paste, read_paste
+from stage_discuss.replies.select import ParsedReply, Paste, is_conversation, read_paste
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.history.events import SentPrompt
 from stage_discuss.store.history.recording import message_digest
@@ -186,7 +186,7 @@ class ReplyReader:
             raise Refused(
                 "no round was found in the reply: it has no round heading, point or response",
                 cause="no-round",
-                advice=_COPY_THE_ANSWER,
+                advice=self._advice_without_a_round(),
             )
         parsed, there = echoes[-1]
         assert there
@@ -208,6 +208,12 @@ class ReplyReader:
             f"run `{command_line(self.snapshot, 'undo')}` first.",
             cause="ambiguous",
         )
+
+    def _advice_without_a_round(self) -> str:
+        if not is_conversation(self.raw):
+            return _COPY_THE_ANSWER
+        recap = command_line(self.snapshot, "handoff", "--recap")
+        return f"If that is a chat under way, `{recap}` asks it to put its conclusions as a round."
 
     def _remark_on(self, echoes: list[tuple[ParsedReply, Round]]) -> None:
         if echoes:
@@ -239,9 +245,8 @@ class ReplyReader:
                 return known
             raise _unclear(f"it is signed {known}, but the prompt went to {self.expected[0]}")
         if sure:
-            if known != sure:
-                was = f"signed {signed}" if signed.name else "not signed"
-                self.remarks.append(f"It was {was}; it is added as {sure}.")
+            if known != sure and signed.name:
+                self.remarks.append(f"It was signed {signed}; it is added as {sure}.")
             return sure
         if twin := near_duplicate(signed, self.people):
             alias = f"add `- Alias: {signed} = {twin}` to the header"

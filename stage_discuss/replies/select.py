@@ -26,6 +26,10 @@ from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.trailer import without_footer, without_next_prompt, without_offer
 
 _SPEAKER = re.compile(r"\W{0,7}[\w .-]{1,30} (?:said|responded)(?::.*)?")
+_TURN_OF_A_CHAT = re.compile(
+    r"(?im)^\W{0,7}(?:[\w .-]{1,30} said|you|user|human|assistant)\W{0,3}:"
+)
+_FEWEST_WORDS_OF_AN_ANSWER = 40
 
 
 class ParsedReply(NamedTuple):
@@ -85,6 +89,11 @@ def read_paste(
         else:
             rounds.append(parsed)
     return Paste(rounds, removals, has_thought)
+
+
+def is_conversation(raw: str) -> bool:
+    """Whether a paste that has no round has speakers, or is as long as a chat's answer."""
+    return _TURN_OF_A_CHAT.search(raw) is not None or len(raw.split()) >= _FEWEST_WORDS_OF_AN_ANSWER
 
 
 def _after_the_question(lines: list[str], removals: Removals) -> list[str]:

@@ -77,6 +77,15 @@ def find_discussion(
     return path
 
 
+def find_open_or_latest(file: FileArgument) -> Path:
+    """The same; but when all have ended, the one that changed last."""
+    if not file:
+        known = all_discussions(Workspace())
+        if known and not any(found.is_open for found in known):
+            return max((found.path for found in known), key=os.path.getmtime)
+    return find_discussion(file)
+
+
 def _require_discussion(workspace: Workspace, path: Path) -> None:
     if filenames.ends_in_date(path.name) or has_log(path):
         return

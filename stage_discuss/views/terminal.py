@@ -49,7 +49,7 @@ def print_discussion(
         console.out(DecisionPrinter(discussion).whole_list(to_decide), highlight=False)
 
     console.print()
-    for line in [*wording.cautions(snapshot), wording.whose_turn(discussion)]:
+    for line in [*wording.cautions(snapshot), *wording.turn_lines(snapshot)]:
         console.print(_plain(line))
     for index, command in enumerate(wording.next_commands(snapshot)):
         label = "Next: " if index == 0 else "  or: "

@@ -2,19 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.markdown.text import one_line, plural, shorten
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Point, Response, id_list
+from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.questions import questions_to_user
 from stage_discuss.protocol.standings import Standing, Trail
 from stage_discuss.protocol.succession import succession_of
-from stage_discuss.protocol.to_decide import left_to_decide, open_points
-from stage_discuss.protocol.turns import next_turn
+from stage_discuss.protocol.to_decide import left_to_decide, open_points, settlement_candidate
+from stage_discuss.protocol.turns import next_turn, owed_points
 from stage_discuss.rules.registry import RULES
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from stage_discuss.operations.wait import Waited
 
 STANDINGS: dict[Standing, str] = {
     "agreed": "All the others agree. That does not make it verified.",
@@ -50,10 +55,38 @@ def whose_turn(discussion: Discussion) -> str:
         if still_open := id_list(trail.point.number for trail in open_points(discussion)):
             return f"Your turn: nobody owes an answer, and these stay open: {still_open}."
         return "Your turn: nobody owes an answer, and nothing is open."
-    sentence = f"Round {turn.round} goes to {turn.who or 'someone not yet listed'}"
-    if turn.owes:
-        sentence += f", who owes {id_list(turn.owes)}"
-    return sentence + "."
+    if turn.who:
+        return turn_sentence(discussion, turn.who)
+    return _goes_to(turn.round, "someone not yet listed", turn.owes)
+
+
+def turn_sentence(discussion: Discussion, who: Participant) -> str:
+    return _goes_to(discussion.next_round, str(who), owed_points(discussion, who))
+
+
+def _goes_to(number: int, name: str, owes: list[int]) -> str:
+    if owes:
+        return f"Round {number} goes to {name}, who owes {id_list(owes)}."
+    return f"Round {number} goes to {name}."
+
+
+def after_waiting(waited: "Waited") -> str:
+    """What an agent is told when `wait` has no prompt for it."""
+    if waited.outcome == "not-yet":
+        return f"Not yet: {waited.reason} Wait again."
+    lines = [f"Stop: {waited.reason}"]
+    discussion = waited.state.discussion
+    if not discussion.is_open:
+        return lines[0]
+    lines.append(f"The points: {tally(discussion)}.")
+    if candidate := settlement_candidate(discussion):
+        lines.append(
+            f"The settlement candidate is {candidate.point.id}, which is {standing(candidate)}."
+        )
+    note = command_line(waited.state, "note", "-m TEXT")
+    promote = command_line(waited.state, "promote")
+    lines.append(f"Tell the user. They go on with `{note}`, or decide with `{promote}`.")
+    return "\n".join(lines)
 
 
 def to_decide_in_brief(discussion: Discussion) -> str:
@@ -92,7 +125,16 @@ def _commands_for_turn(snapshot: Snapshot) -> list[str]:
         ]
     if turn.who is None:
         return [command_line(snapshot, "handoff", '--to "Name (host)"')]
+    if snapshot.history.is_live(turn.who):
+        return []
     return [command_line(snapshot, "handoff")]
+
+
+def turn_lines(snapshot: Snapshot) -> Iterator[str]:
+    yield whose_turn(snapshot.discussion)
+    turn = next_turn(snapshot.discussion)
+    if turn and turn.who and snapshot.history.is_live(turn.who):
+        yield "That agent uses `discuss wait`. If it has stopped, tell it to go on."
 
 
 def position_changes(discussion: Discussion) -> Iterator[str]:

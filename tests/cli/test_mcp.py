@@ -61,8 +61,24 @@ def test_three_rounds_while_add_writes_too(repo):
         "append_round",
         "lint",
         "why",
+        "wait",
     }
     assert rules_found() == []
+
+
+def test_wait_hands_on_and_wakes_while_other_tools_answer(repo):
+    discussion(OPENING)
+
+    async def story(call):
+        assert (await call("wait", sign_as=A, timeout=0)).startswith("Not yet")
+        waiting = asyncio.create_task(call("wait", sign_as=A))
+        assert "respond as Round 2" in await call("wait", sign_as=B)
+        await call("append_round", text="- P1, P2 refute: no.", sign_as=B)
+        assert "respond as Round 3" in await waiting
+        discuss("close", "--reason", "Overtaken.")
+        assert (await call("wait", sign_as=A)).startswith("Stop")
+
+    with_client(story)
 
 
 def test_no_tool_signs_as_the_user_or_leaves_the_folders(repo, tmp_path):

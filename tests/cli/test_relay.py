@@ -1,14 +1,20 @@
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
+from agents.live import live_agent
 from support import (
     ANSWER,
     MARK,
     OPENING,
+    A,
+    B,
     Terminal,
+    append,
     discuss,
     discussion,
+    eventually,
     needs,
     round_text,
     rules_found,
@@ -47,7 +53,7 @@ def xclip(monkeypatch):
 def test_four_rounds_by_terminal_paste_one_repaired(repo):
     path, relay = discussion(), Terminal("relay")
     first = relay.expect(WAITING)
-    assert "give this to Proposer (terminal)" in first
+    assert "Round 1 goes to Proposer (terminal)" in first
     assert "\x1b]52;c;" in first
     assert "on the clipboard" not in first
     relay.send(f"\x1b[200~{OPENING[2:]}\r.\r{LONG}end.\x1b[201~\n")
@@ -76,7 +82,7 @@ def test_four_rounds_by_terminal_paste_one_repaired(repo):
 
 def test_one_key_a_turn_with_a_real_clipboard(repo, xclip):
     path, relay = discussion(OPENING), Terminal("relay")
-    assert "It is on the clipboard" in relay.expect(WAITING)
+    assert "is on the clipboard" in relay.expect(WAITING)
     assert "Sign as: Critic (web chat)." in xclip()
     relay.send("\n")
     assert "that is the prompt" in relay.expect(WAITING)
@@ -108,3 +114,129 @@ def test_without_a_clipboard_or_terminal(repo):
     assert "no clipboard" in done.stderr
     assert "--from" in discuss("add", "--paste", code=2).stderr
     assert "needs a terminal" in discuss("relay", code=2).stderr
+
+
+SHORT = "Follow the procedure in"
+INLINE = "You are taking part"
+PASSWORD = "correct horse P1: battery staple"
+
+
+def clipboard_gets(xclip, words):
+    eventually(lambda: words in xclip())
+
+
+def test_a_round_in_the_file_waits_for_its_seal_or_for_enter(repo, xclip):
+    path, relay = discussion(), Terminal("relay")
+    relay.expect(WAITING)
+    append(path, 1, OPENING)
+    relay.expect("has not handed it on")
+    relay.expect(WAITING)
+    assert "Write Round 1" in xclip()
+    relay.send("\n")
+    assert "P2 new" in relay.expect("Round 2 goes to Critic")
+    relay.expect(WAITING)
+    discuss("add", stdin=ANSWER[2:])
+    assert "P2 waiting -> disputed" in relay.expect("The short prompt is on the clipboard")
+    assert xclip().startswith(SHORT)
+    assert "discuss wait cache --as" in xclip()
+    append(path, 3, "A:- P2 hold: I will measure.")
+    discuss("handoff")
+    clipboard_gets(xclip, "Write Round 4")
+    discuss("close", "--reason", "Overtaken.")
+    assert relay.finish() == 0
+
+
+def test_a_draft_with_errors_gets_its_repair_prompt_on_enter(repo, xclip):
+    path, relay = discussion(OPENING), Terminal("relay")
+    relay.expect(WAITING)
+    append(path, 2, "B:- P1 agree: yes.")
+    relay.send("\n")
+    clipboard_gets(xclip, "left P2 unanswered")
+    relay.expect("repair prompt")
+    path.write_text(f"{path.read_text()}- P2 agree: that too.\n")
+    relay.expect("has not handed it on")
+    discuss("wait", "--as", B, code=4)
+    relay.expect("nothing is open")
+    relay.send("\n")
+    assert relay.finish() == 0
+
+
+def test_the_choice_of_prompt_is_remembered(repo, xclip):
+    discussion(OPENING)
+    for before, after in ((INLINE, SHORT), (SHORT, INLINE)):
+        relay = Terminal("relay")
+        relay.expect(WAITING)
+        assert xclip().startswith(before)
+        relay.send("s\n")
+        relay.expect(WAITING)
+        assert xclip().startswith(after)
+        relay.send("q\n")
+        assert relay.finish() == 0
+
+
+def test_a_file_in_pieces_does_not_end_it(repo, xclip):
+    path, relay = discussion(OPENING), Terminal("relay")
+    relay.expect(WAITING)
+    whole = path.read_bytes()
+    path.write_bytes(b"")
+    relay.expect("whole again")
+    path.write_bytes(whole)
+    relay.expect("Round 2 goes to Critic")
+    relay.send("q\n")
+    assert relay.finish() == 0
+
+
+def test_watch_carries_four_rounds_without_a_key(repo, xclip):
+    path, relay = discussion(), Terminal("relay", "--watch")
+    agent = live_agent(A, "hold")
+    clipboard_gets(xclip, "Write Round 2")
+    xclip(round_text(2, "B:- P1 refute: billing reads it."))
+    clipboard_gets(xclip, "Write Round 4")
+    xclip(f"Sure!\n\n{round_text(4, 'B:- P1 agree: measured.')}")
+    relay.expect("Added Round 4")
+    assert "is in `discuss wait`, so nothing is copied" in relay.output.decode()
+    assert "Stop:" in agent.communicate(timeout=60)[0]
+    assert len(parse(path.read_text()).rounds) == 4
+    relay.send("q\n")
+    assert relay.finish() == 0
+
+
+def test_watch_leaves_a_password_alone(repo, xclip):
+    path = discussion()
+    discuss("wait", "--as", A)
+    relay = Terminal("relay", "--watch")
+    relay.expect("nothing is copied")
+    relay.expect(WAITING)
+    xclip(PASSWORD)
+    append(path, 1, OPENING)
+    discuss("wait", "--as", A, "--timeout", "0", code=3)
+    relay.expect("holds something else")
+    relay.expect(WAITING)
+    assert xclip() == PASSWORD
+    relay.send("c\n")
+    clipboard_gets(xclip, "Write Round 2")
+    relay.send("q\n")
+    assert relay.finish() == 0
+    assert b"horse" not in relay.output
+    assert not [
+        each for each in Path().rglob("*") if each.is_file() and b"horse" in each.read_bytes()
+    ]
+
+
+def test_watch_sends_a_faulty_round_back_and_takes_its_missing_lines(repo, xclip):
+    discussion(OPENING)
+    relay = Terminal("relay", "--watch")
+    clipboard_gets(xclip, "Write Round 2")
+    xclip(round_text(2, "B:- P1 agree: yes.\n- P2 noted: hm."))
+    clipboard_gets(xclip, "Your round needs a fix")
+    xclip("- P2 agree: that too.")
+    relay.expect("Added Round 2 by Critic (web chat): 2 agree")
+    relay.send("q\n")
+    assert relay.finish() == 0
+
+
+def test_watch_needs_a_clipboard(repo):
+    discussion(OPENING)
+    relay = Terminal("relay", "--watch")
+    relay.expect("needs a clipboard")
+    assert relay.finish() == 2

@@ -5,7 +5,7 @@ import click
 
 from stage_discuss.cli import clipboard, console
 from stage_discuss.cli.options import file_argument, prompt_options, record_options, refuse_together
-from stage_discuss.cli.reporting import report, report_prompt
+from stage_discuss.cli.reporting import prompt_label, report, report_prompt
 from stage_discuss.errors import DiscussError
 from stage_discuss.operations.handoff import handoff
 from stage_discuss.prompts.build import Prompt
@@ -27,6 +27,9 @@ from stage_discuss.store.snapshot import Snapshot
     help="Put the rules, the discussion and the cited lines in the prompt.",
 )
 @prompt_options
+@click.option(
+    "--recap", is_flag=True, help="Ask a chat that is under way to put its conclusions as a round."
+)
 @record_options("Ask for a draft of the decision record instead of a round.")
 @click.option("--copy", is_flag=True, help="Put the prompt on the clipboard.")
 def command(
@@ -35,7 +38,7 @@ def command(
     """Print the prompt for the next participant, and seal the rounds so far.
 
     The short prompt is for an agent that has the repository. Use --inline for a chat that does
-    not. --new-only, --blind, --anonymous and a second --to all imply --inline.
+    not. --new-only, --blind, --anonymous, --recap and a second --to all imply --inline.
     """
     if record:
         _ask_for_draft(file, decision, copy, options)
@@ -62,9 +65,8 @@ def command(
 def _ask_for_draft(file: str | None, decision: str, copy: bool, options: dict[str, Any]) -> None:
     from stage_discuss.operations.drafting import ask_for_draft
 
-    refuse_together(
-        "--record", {key: options[key] for key in ("new_only", "blind", "role", "mode")}
-    )
+    for_rounds = ("new_only", "blind", "role", "mode", "recap")
+    refuse_together("--record", {key: options[key] for key in for_rounds})
     snapshot, prompt = ask_for_draft(file, decision, anonymous=options["anonymous"])
     (_copy if copy else _print)(snapshot, [prompt])
     next_command = command_line(snapshot, "promote", "--paste", *decision_option(decision))
@@ -76,7 +78,7 @@ def _copy(snapshot: Snapshot, prompts: Sequence[Prompt]) -> None:
         if index > 0:
             question = f"Press Enter for the prompt for {prompt.who}"
             click.prompt(question, default="", show_default=False, err=True)
-        clipboard.copy_or_print(prompt.text)
+        clipboard.copy_or_print(prompt.text, prompt_label(prompt))
         report_prompt(snapshot, prompt)
 
 
@@ -87,4 +89,6 @@ def _print(snapshot: Snapshot, prompts: Sequence[Prompt]) -> None:
         if len(prompts) > 1:
             console.out(f"======== The prompt for {prompt.who} ========")
         console.out(prompt.text)
+        if prompt.inline:
+            console.err(f"The prompt has {len(prompt.text):,} characters.")
         report_prompt(snapshot, prompt)

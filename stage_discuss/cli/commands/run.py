@@ -7,7 +7,7 @@ import click
 
 from stage_discuss.agents import approvals
 from stage_discuss.agents.config import Agent, choose_agents, with_fallbacks
-from stage_discuss.agents.run import DEFAULT_ROUNDS, ROUNDS_UNTIL_AGREED, Run, RunOptions
+from stage_discuss.agents.run import DEFAULT_ROUNDS, Run, RunOptions
 from stage_discuss.cli import console
 from stage_discuss.cli.keyboard import keyboard
 from stage_discuss.cli.options import file_argument, mode_option, record_options, refuse_together
@@ -19,6 +19,7 @@ from stage_discuss.markdown.text import plural
 from stage_discuss.operations.handoff import handoff, with_mode
 from stage_discuss.operations.preconditions import require_open, require_valid_draft
 from stage_discuss.prompts.build import Prompt
+from stage_discuss.protocol.bounds import ROUNDS_UNTIL_AGREED
 from stage_discuss.protocol.to_decide import left_to_decide
 from stage_discuss.store import transaction
 from stage_discuss.store.commands import command_line, decision_option

@@ -27,5 +27,7 @@ def command(paths: tuple[str, ...], staged: bool, search: str, stale: bool, as_j
         console.out(why_text(data))
     elif stale:
         console.err("No accepted record names a file that is gone.")
-    elif not staged:
+    elif not staged and (paths or search):
         console.err("No recorded decision fits.")
+    elif not staged:
+        console.err("No recorded decision was found in this repository.")

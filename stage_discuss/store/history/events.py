@@ -63,10 +63,19 @@ class SentPrompt(NamedTuple):
     shared: bool = False  # others were asked for the same round
     prompt: str = ""  # its digest
     role: str | None = None  # the part that they were told to play
+    includes: list[str] | None = None  # the files and lines in an inline prompt
+    from_wait: bool | None = None  # they fetched it themselves
 
     @property
     def seen(self) -> int:
         return 0 if self.blind else self.after
+
+
+class PromptChosen(NamedTuple):
+    """Which prompt the user wants `relay` to give someone."""
+
+    who: Participant
+    short: bool
 
 
 class ReplyReceived(NamedTuple):
@@ -118,6 +127,7 @@ Event = (
     | RoundSealed
     | RoundsDropped
     | SentPrompt
+    | PromptChosen
     | ReplyReceived
     | ReplyRefused
     | ReplyAdded
@@ -134,6 +144,7 @@ _TYPES: dict[str, type[Event]] = {
     "seal": RoundSealed,
     "drop": RoundsDropped,
     "handoff": SentPrompt,
+    "prompt": PromptChosen,
     "reply": ReplyReceived,
     "refused": ReplyRefused,
     "added": ReplyAdded,

@@ -21,6 +21,7 @@ from stage_discuss.store.checks import are_on_a_branch, is_reopened_by_accident
 from stage_discuss.store.history.events import (
     Event,
     HeadRecorded,
+    PromptChosen,
     ReplyAdded,
     ReplyReceived,
     ReplyRefused,
@@ -204,8 +205,16 @@ def next_prompt(
     )
 
 
-def prompt_sent(planned: SentPrompt, text: str, role: str | None = None) -> Event:
-    return planned._replace(prompt=message_digest(text), role=role)
+def prompt_sent(
+    planned: SentPrompt, text: str, role: str | None, includes: list[str] | None, from_wait: bool
+) -> Event:
+    return planned._replace(
+        prompt=message_digest(text), role=role, includes=includes, from_wait=from_wait or None
+    )
+
+
+def prompt_chosen(who: Participant, short: bool) -> Event:
+    return PromptChosen(who, short)
 
 
 def reply_received(paste: str) -> Event:

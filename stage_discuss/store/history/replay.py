@@ -14,6 +14,7 @@ from stage_discuss.store.history.events import (
     ChangeUndone,
     Event,
     HeadRecorded,
+    PromptChosen,
     ReplyAdded,
     ReplyRefused,
     RoundRecorded,
@@ -42,7 +43,9 @@ class History:
         self.refused_replies: list[ReplyRefused] = []  # those that still wait for a repair
         self.round_of_reply: dict[str, str] = {}  # from one digest to the other
         self.last_written = ""  # the digest of the file as the tool last wrote it
-        # These three go by a round's digest.
+        self.chose_short_prompt: dict[Participant, bool] = {}
+        # These go by a round's digest.
+        self.pasted_rounds: set[str] = set()  # they came through `add`
         self.cited: dict[str, dict[str, str]] = {}
         self.usage: dict[str, Usage] = {}
         self.rounds_that_listed_their_signer: set[str] = set()
@@ -117,6 +120,23 @@ class History:
             return [last.who]
         return []
 
+    def is_live(self, who: Participant) -> bool:
+        """Whether someone has ever fetched a turn with `wait`."""
+        return any(sent.from_wait and sent.who == who for sent in self.sent_prompts)
+
+    def took_turn_from_wait(self, discussion: Discussion, who: Participant) -> bool:
+        """Whether `wait` has given someone the prompt for the next round."""
+        count = len(discussion.rounds)
+        return any(
+            sent.from_wait and sent.who == who and sent.after == count for sent in self.sent_prompts
+        )
+
+    @property
+    def last_includes(self) -> list[str] | None:
+        """The files in the last inline prompt."""
+        lists = (sent.includes for sent in reversed(self.sent_prompts))
+        return next((includes for includes in lists if includes is not None), None)
+
     def _append(self, events: Sequence[Event], *, durable: bool = False) -> bool:
         if self.log is None:
             return False
@@ -142,6 +162,9 @@ class History:
                 record = RecordedRound(
                     event.number, event.text, event.digest, event.sealed, bool(event.protected)
                 )
+                earlier = self.rounds.get(event.position)
+                if earlier and earlier.digest in self.pasted_rounds:  # it was reformatted
+                    self.pasted_rounds.add(record.digest)
                 self.rounds[event.position] = record
                 self._forget_versions_of(record)
                 self.cited.setdefault(event.digest, event.cited or {})
@@ -159,6 +182,8 @@ class History:
                 self.rounds = {at: record for at, record in self.rounds.items() if at <= event.keep}
             case SentPrompt():
                 self.sent_prompts.append(event)
+            case PromptChosen():
+                self.chose_short_prompt[event.who] = event.short
             case ReplyRefused():
                 self.refused_replies.append(event)
             case ReplyAdded():
@@ -175,6 +200,7 @@ class History:
 
     def _apply_added(self, added: ReplyAdded) -> None:
         self.round_of_reply[added.reply] = added.round
+        self.pasted_rounds.add(added.round)
         self.refused_replies = [each for each in self.refused_replies if each.who != added.who]
         if added.listed:
             self.rounds_that_listed_their_signer.add(added.round)

@@ -1,0 +1,35 @@
+import sys
+
+import click
+
+from stage_discuss.cli import console
+from stage_discuss.cli.options import file_argument
+from stage_discuss.operations.wait import DEFAULT_TIMEOUT, wait
+from stage_discuss.views import wording
+
+_EXIT_CODES = {"turn": 0, "repair": 0, "not-yet": 3, "stop": 4}
+
+
+@click.command()
+@file_argument()
+@click.option("--as", "who", required=True, metavar="WHO", help="Whose turn to wait for.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0),
+    default=DEFAULT_TIMEOUT,
+    metavar="SECONDS",
+    help=f"When to give up, with exit code 3. By default {DEFAULT_TIMEOUT:.0f}.",
+)
+def command(file: str | None, who: str, timeout: float) -> None:
+    """Hand on WHO's round, and block until their next turn. It is for an agent in a terminal.
+
+    Exit 0: do what the prompt on stdout says, a turn or a repair. Exit 3: not yet, run it again.
+    Exit 4: stop, and stderr says why.
+    """
+    waited = wait(file, who=who, timeout=timeout)
+    console.err(*waited.remarks)
+    if waited.prompt:
+        console.out(waited.prompt)
+    else:
+        console.err(wording.after_waiting(waited))
+    sys.exit(_EXIT_CODES[waited.outcome])

@@ -1,0 +1,75 @@
+"""What every step of `relay` works with: the keys, and the file as it changes meanwhile."""
+
+import sys
+from collections.abc import Callable, Container
+from pathlib import Path
+
+from stage_discuss.cli import console
+from stage_discuss.cli.keyboard import Keyboard
+from stage_discuss.errors import DiscussError
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.watching import POLL_SECONDS, Watcher
+
+_KEYS = ("note", "pick", "copy", "switch", "decide", "record", "quit")
+_ANSWERS = ("", *_KEYS, *(key[0] for key in _KEYS))
+
+
+class Quit(Exception):
+    """The user wants to stop."""
+
+
+class Outdated(Exception):
+    """What is on the screen no longer holds, so the next step must be worked out anew."""
+
+
+class Desk:
+    def __init__(self, path: Path, keys: Keyboard) -> None:
+        self.path = path
+        self.keys = keys
+        self.watcher = Watcher(path)
+        self.shown = self.watcher.latest()  # what the screen speaks of
+
+    def refresh(self) -> Snapshot | DiscussError:
+        self.shown = self.watcher.latest()
+        return self.shown
+
+    def is_current(self, now: Snapshot | DiscussError) -> bool:
+        return now is self.shown or _situation(now) == _situation(self.shown)
+
+    def require_current(self, now: Snapshot | None = None) -> None:
+        if not self.is_current(now or self.watcher.latest()):
+            raise Outdated
+
+    def ask(self, question: str, meanwhile: Callable[[], None] | None = None) -> str:
+        """A key as one letter, or else whatever was typed or pasted."""
+        typed = self._read(question, _ANSWERS, meanwhile or self.require_current)
+        key = typed.strip().lower()
+        return key[:1] if key in _ANSWERS else typed
+
+    def ask_line(self, question: str) -> str:
+        return self._read(question, None, self.require_current)
+
+    def _read(
+        self, question: str, keys: Container[str] | None, meanwhile: Callable[[], None]
+    ) -> str:
+        """`meanwhile` is called until the user begins to type. It raises to end the question."""
+        console.write(sys.stderr, question)
+        try:
+            while not self.keys.has_input(POLL_SECONDS):
+                meanwhile()
+        except Exception:
+            console.err("")
+            raise
+        typed = self.keys.read("", keys)
+        if typed is None:
+            raise Quit
+        return typed
+
+
+def _situation(latest: Snapshot | DiscussError) -> object:
+    """All that a prompt or a question depends on. A blank round, or a lint run, changes nothing."""
+    if isinstance(latest, DiscussError):
+        return str(latest)
+    discussion = latest.discussion
+    texts = [round_.text for round_ in discussion.rounds]
+    return discussion.head, texts, latest.lint.draft is None

@@ -1,0 +1,294 @@
+"""The loop of `relay`: work out what comes next, ask for it, and show what moved."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Literal
+
+from stage_discuss.cli import console
+from stage_discuss.cli.keyboard import Keyboard
+from stage_discuss.cli.relay.carrier import Carrier
+from stage_discuss.cli.relay.desk import Desk, Outdated, Quit
+from stage_discuss.cli.relay.turn import ModelsTurn
+from stage_discuss.cli.reporting import prompt_label, report_prompt
+from stage_discuss.cli.steering import NOTE_QUESTION, add_typed_note
+from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.operations.carrying import choose_prompt, gets_short_prompt
+from stage_discuss.operations.handoff import Handoff, PromptOptions, write_prompts
+from stage_discuss.operations.preconditions import require_intact, require_open
+from stage_discuss.operations.rounds import seal_draft
+from stage_discuss.operations.wait import next_writers, then_wait
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round, id_list
+from stage_discuss.protocol.participants import Participant, choose_model
+from stage_discuss.protocol.questions import Question
+from stage_discuss.protocol.to_decide import left_to_decide, open_points
+from stage_discuss.protocol.turns import next_turn
+from stage_discuss.store import transaction
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.views import wording
+from stage_discuss.views.to_decide import HEADING, DecisionPrinter
+
+_BELL = "\a"
+
+
+class _Decide(Exception):
+    """The user wants to go on to `promote`."""
+
+
+class _Record(Exception):
+    """The same, with a draft that a model writes."""
+
+
+def _stalled(discussion: Discussion) -> set[int]:
+    return {trail.point.number for trail in open_points(discussion) if trail.is_stalled}
+
+
+class Relay:
+    def __init__(
+        self,
+        path: Path,
+        keys: Keyboard,
+        carrier: Carrier,
+        options: PromptOptions,
+        first: str | None,
+    ) -> None:
+        snapshot = transaction.read_and_record(path)
+        require_open(snapshot)
+        require_intact(snapshot)
+        self.path = path
+        self.keys = keys
+        self.carrier = carrier
+        self.options = options
+        self.desk = Desk(path, keys)
+        self.reported = snapshot.discussion  # what moved is told against this
+        self.taken_draft = _finished_draft(snapshot)
+        self.picked = None  # who goes next, whoever's turn it is
+        if first:
+            self.picked = choose_model(first, snapshot.discussion.participants)
+        self.shown_as_stalled: set[int] = set()
+        self.shown_questions: set[Question] = set()
+
+    def run(self) -> Literal["quit", "promote", "record"]:
+        try:
+            while True:
+                with contextlib.suppress(Outdated):
+                    self._step()
+        except Quit:
+            return "quit"
+        except _Decide:
+            return "promote"
+        except _Record:
+            return "record"
+
+    def _step(self) -> None:
+        snapshot = self._intact_snapshot()
+        discussion = snapshot.discussion
+        if not discussion.is_open:
+            console.err(wording.whose_turn(discussion))
+            raise Quit
+        if draft := snapshot.lint.draft:
+            self._handle_draft(snapshot, draft)
+            return
+
+        self._report_arrivals(discussion)
+        turn = next_turn(discussion)
+        questions = left_to_decide(discussion).questions
+        if not self.shown_questions.issuperset(questions):
+            self._offer_to_answer(discussion, questions)
+        elif self.picked:
+            self._models_turn(snapshot, self.picked)
+        elif turn is None:
+            self._users_turn(discussion)
+        elif not next_writers(snapshot):
+            if not self._pick(discussion):
+                raise Quit
+        elif _stalled(discussion) - self.shown_as_stalled:
+            self._show_stalled(discussion)
+        else:
+            self._models_turn(snapshot, next_writers(snapshot)[0])
+
+    def _intact_snapshot(self) -> Snapshot:
+        """Another writer may have the file in pieces for a moment, which ends nothing."""
+        try:
+            latest = self.desk.refresh()
+            if isinstance(latest, DiscussError):
+                raise latest
+            require_intact(latest)
+        except DiscussError as error:
+            console.error(error)
+            if self.desk.ask("It goes on when the file is whole again (q quit): ") == "q":
+                raise Quit from None
+            raise Outdated from None
+        return latest
+
+    def _handle_draft(self, snapshot: Snapshot, draft: Round) -> None:
+        if draft.text != self.taken_draft:
+            self._await_draft(snapshot, draft)
+            return
+        try:
+            transaction.change(self.path, self._seal)
+        except Refused as refusal:
+            if not refusal.prompt:
+                raise
+            console.error(refusal)
+            turn = ModelsTurn(self.desk, self.carrier, draft.signer, draft.number)
+            turn.offer(refusal.prompt, "The repair prompt for its writer")
+            self._finish(turn, snapshot)
+
+    def _seal(self, snapshot: Snapshot) -> None:
+        self.desk.require_current(snapshot)
+        seal_draft(snapshot)
+
+    def _await_draft(self, snapshot: Snapshot, draft: Round) -> None:
+        def require_draft() -> None:
+            latest = self.desk.watcher.latest()
+            if isinstance(latest, Snapshot) and latest.lint.draft is None:
+                raise Outdated
+
+        console.err(f"Round {draft.number} is in the file, but its writer has not handed it on.")
+        question = "It goes on by itself when they do. Enter takes it as it is (q quit): "
+        if key := self.desk.ask(question, require_draft):
+            self._handle_key(key, snapshot.discussion)
+        else:
+            self._take_draft()
+
+    def _take_draft(self) -> None:
+        latest = self.desk.watcher.latest()
+        if isinstance(latest, Snapshot) and latest.lint.draft:
+            self.taken_draft = latest.lint.draft.text
+
+    def _report_arrivals(self, discussion: Discussion) -> None:
+        """The rounds that came through the file."""
+        arrived = discussion.rounds[len(self.reported.rounds) :]
+        from_models = [round_ for round_ in arrived if not round_.signer.is_user]
+        for round_ in from_models:
+            console.err(f"Round {round_.number} by {round_.signer} has arrived.")
+        if arrived:
+            console.err(*(f"  {line}" for line in wording.movements(self.reported, discussion)))
+        if from_models:
+            self.picked = None
+        self.reported = discussion
+
+    def _call_the_user(self) -> None:
+        if self.carrier.watches:  # they are in another window
+            console.write(sys.stderr, _BELL)
+
+    def _offer_to_answer(self, discussion: Discussion, questions: list[Question]) -> None:
+        self._call_the_user()
+        printer = DecisionPrinter(discussion)
+        for question in questions:
+            console.err("", printer.question(question))
+        typed = self.desk.ask_line("Your answer (Enter to skip): ")
+        self.shown_questions.update(questions)
+        if typed.strip().lower() == "q":
+            raise Quit
+        add_typed_note(self.path, typed)
+
+    def _users_turn(self, discussion: Discussion) -> None:
+        self._call_the_user()
+        console.err(f"\n{wording.whose_turn(discussion)}\n")
+        self._show_list(discussion)
+        key = self.desk.ask(
+            "Enter stops; r draft the record, d decide without a draft, n note, p pick, q quit: "
+        )
+        self._handle_key(key or "q", discussion)
+
+    def _show_stalled(self, discussion: Discussion) -> None:
+        self._call_the_user()
+        ids = id_list(sorted(_stalled(discussion)))
+        console.err(f"\nStalled, having gone round twice without movement: {ids}.\n")
+        self._show_list(discussion)
+        if key := self.desk.ask(
+            "Enter continues; r draft the record, d decide, n note, p pick, q quit: "
+        ):
+            self._handle_key(key, discussion)
+
+    def _show_list(self, discussion: Discussion) -> None:
+        self.shown_as_stalled = _stalled(discussion)
+        to_decide = left_to_decide(discussion)
+        if not to_decide.is_empty:
+            console.err(HEADING, "", DecisionPrinter(discussion).whole_list(to_decide), "")
+
+    def _models_turn(self, snapshot: Snapshot, who: Participant) -> None:
+        turn = ModelsTurn(self.desk, self.carrier, who, snapshot.discussion.next_round)
+        options = self._options_for(snapshot, who, turn.was_in_wait)
+
+        def hand_off(now: Snapshot) -> Handoff:
+            self.desk.require_current(now)
+            return write_prompts(now, [str(who)], options)
+
+        saved, (prompt,), remarks = transaction.change(self.path, hand_off)
+        self.desk.shown = saved
+        console.err("", wording.turn_sentence(saved.discussion, who), *remarks)
+        turn.is_short = not prompt.inline
+        turn.offer(prompt.text, prompt_label(prompt))
+        report_prompt(saved, prompt)
+        self._finish(turn, saved)
+
+    def _options_for(self, snapshot: Snapshot, who: Participant, is_in_wait: bool) -> PromptOptions:
+        options = self.options
+        if snapshot.discussion.last_round_of(who):
+            options = options._replace(blind=False)
+        if is_in_wait:  # they read the file, which hides nothing
+            options = options._replace(blind=False, anonymous=False)
+        if is_in_wait or gets_short_prompt(snapshot, who):
+            return options._replace(new_only=False, afterwards=then_wait(snapshot, who))
+        return options._replace(inline=True)
+
+    def _finish(self, turn: ModelsTurn, snapshot: Snapshot) -> None:
+        outcome = turn.take_reply()
+        if not isinstance(outcome, str):
+            self.reported = outcome.state.discussion
+            self.picked = None
+        elif outcome == "":
+            self._take_draft()
+        elif outcome == "s" and turn.who.is_complete:
+            if not choose_prompt(self.path, turn.who, short=not turn.is_short):
+                console.err("This discussion has no history in which to keep that choice.")
+        else:
+            self._handle_key(outcome, snapshot.discussion)
+
+    def _handle_key(self, key: str, discussion: Discussion) -> None:
+        if key == "q":
+            raise Quit
+        if key == "d":
+            raise _Decide
+        if key == "r":
+            raise _Record
+        if key == "n":
+            add_typed_note(self.path, self.keys.line(NOTE_QUESTION) or "")
+        elif key == "p":
+            self._pick(discussion)
+        elif key == "c":
+            self.carrier.release()
+            console.err("There is no prompt to copy yet.")
+        else:
+            console.err("That is not one of the keys.")
+
+    def _pick(self, discussion: Discussion) -> bool:
+        """Ask who goes next. False when the user names nobody."""
+        people = discussion.participants
+        by_number = {str(number): str(who) for number, who in enumerate(people, 1)}
+        console.err(*(f"  {number}. {who}" for number, who in by_number.items()))
+        while True:
+            typed = self.desk.ask_line('Who goes next? A number, or "Name (host)": ').strip()
+            if not typed:
+                return False
+            try:
+                self.picked = choose_model(by_number.get(typed, typed), people)
+            except DiscussError as error:
+                console.err(str(error))
+            else:
+                return True
+
+
+def _finished_draft(snapshot: Snapshot) -> str:
+    """Starting `relay` takes a draft, as Enter does, unless its writer is going to hand it on."""
+    draft = snapshot.lint.draft
+    if draft is None:
+        return ""
+    prompts = snapshot.history.sent_prompts
+    if any(sent.from_wait and sent.after == draft.position - 1 for sent in prompts):
+        return ""
+    return draft.text

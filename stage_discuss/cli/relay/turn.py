@@ -1,0 +1,150 @@
+"""One model's turn in `relay`: offer the prompt, and take the reply however it comes."""
+
+from stage_discuss.cli import clipboard, console
+from stage_discuss.cli.keyboard import HOW_TO_PASTE
+from stage_discuss.cli.reading import add_and_ask
+from stage_discuss.cli.relay.carrier import Carrier
+from stage_discuss.cli.relay.desk import Desk, Outdated
+from stage_discuss.cli.reporting import report_added
+from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.operations.add import Added, add
+from stage_discuss.operations.carrying import is_awaited_round
+from stage_discuss.protocol.participants import Participant
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.watching import Heartbeat
+
+_SHORTEST_REPLY = 3  # characters; anything shorter was meant as a key
+
+
+class _Copied(Exception):
+    """The awaited round is on the clipboard."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+class ModelsTurn:
+    def __init__(self, desk: Desk, carrier: Carrier, who: Participant, number: int) -> None:
+        self.desk = desk
+        self.carrier = carrier
+        self.who = who
+        self.number = number
+        self.prompt = ""
+        self.label = ""
+        self.is_short = False
+        self.is_repair = False
+        self.heartbeat = Heartbeat(desk.path, who)
+        self.was_in_wait = self._is_in_wait()
+
+    def _is_in_wait(self) -> bool:
+        """Whether they are waiting, or have just got this turn that way."""
+        if self.heartbeat.is_alive():  # first, since it stops after the turn is recorded
+            return True
+        latest = self.desk.watcher.latest()
+        if isinstance(latest, DiscussError):
+            return False
+        return latest.history.took_turn_from_wait(latest.discussion, self.who)
+
+    def offer(self, prompt: str, label: str) -> None:
+        self.prompt = prompt
+        self.label = label
+        self.carrier.look_again()
+        if not self.was_in_wait:
+            self.carrier.offer(prompt, label)
+            return
+        console.err(f"{self.who} is in `discuss wait`, so nothing is copied.")
+        if self.carrier.holds_something_else():
+            console.err("The clipboard holds something else. Press c to let prompts replace it.")
+
+    def take_reply(self) -> Added | str:
+        """The round that was added; or a key for the loop to handle, none for a draft to take."""
+        while True:
+            try:
+                typed = self.desk.ask(self._question(), self._meanwhile)
+            except _Copied as copied:
+                added = self._add(copied.text, may_ask=False)
+            else:
+                if typed != "c" and 0 < len(typed) < _SHORTEST_REPLY:
+                    return typed
+                if not typed and self._draft_has_changed():
+                    return ""
+                added = self._handle(typed)
+            if added and added.outcome == "added":
+                return added
+
+    def _question(self) -> str:
+        if self.is_short and not self.is_repair:
+            how = f"Waiting for Round {self.number} to arrive in the file."
+        elif self.carrier.watches:
+            how = "Copy the answer, and it is taken. Enter takes one that has no heading."
+        elif self.carrier.has_clipboard:
+            how = "Copy the answer, then press Enter."
+        else:
+            how = HOW_TO_PASTE
+        other = "inline" if self.is_short else "short"
+        return f"{how}\n(n note, p pick, s {other} prompt, c copy again, q quit): "
+
+    def _meanwhile(self) -> None:
+        self.desk.require_current()
+        if self.was_in_wait != self._is_in_wait():
+            raise Outdated
+        text = self.carrier.newly_copied()
+        latest = self.desk.watcher.latest()
+        if not text or not isinstance(latest, Snapshot):
+            return
+        if is_awaited_round(latest, text, self.who, self.number):
+            raise _Copied(text)
+
+    def _draft_has_changed(self) -> bool:
+        """Enter may come before the file is next looked at."""
+        latest = self.desk.watcher.latest()
+        if isinstance(latest, DiscussError) or latest.lint.draft is None:
+            return False
+        return not self.desk.is_current(latest)
+
+    def _handle(self, typed: str) -> Added | None:
+        if typed == "c":
+            self.carrier.release()
+            self.desk.require_current()
+            self.carrier.copy(self.prompt, self.label)
+            return None
+        if typed:
+            return self._add(typed, may_ask=True)
+        if self.is_short:
+            self.desk.require_current()
+        copied = clipboard.read()
+        if copied is None:
+            return None
+        return self._add(copied, may_ask=True)
+
+    def _add(self, reply: str, *, may_ask: bool) -> Added | None:
+        """Someone who works in a browser would not see a question, so the chat is asked."""
+        try:
+            if may_ask:
+                added = self._add_and_ask(reply)
+            else:
+                added = add(self.desk.path, reply, who=str(self.who))
+        except DiscussError as error:
+            console.error(error)
+            if isinstance(error, Refused) and error.prompt:
+                self.carrier.claim(reply)
+                self.prompt = error.prompt
+                self.label = f"The repair prompt for {self.who}"
+                self.is_repair = True
+                self.carrier.offer(self.prompt, self.label)
+            return None
+        self.carrier.claim(reply)
+        report_added(added)
+        return added
+
+    def _add_and_ask(self, reply: str) -> Added:
+        path, keys = self.desk.path, self.desk.keys
+        try:
+            return add_and_ask(path, reply, keys)
+        except Refused as refusal:
+            if refusal.cause != "signer":
+                raise
+            who = keys.line(f"{refusal}\nWho wrote it? ")
+            if not who:
+                raise
+            return add_and_ask(path, reply, keys, who=who)

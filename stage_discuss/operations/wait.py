@@ -1,0 +1,237 @@
+"""`wait`: hand on one's own round, and block until there is something to do."""
+
+import shlex
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.markdown.text import one_line, plural
+from stage_discuss.operations.handoff import PromptOptions, write_prompts
+from stage_discuss.operations.preconditions import require_intact
+from stage_discuss.operations.rounds import seal_draft
+from stage_discuss.protocol import edits
+from stage_discuss.protocol.bounds import ROUNDS_UNTIL_AGREED, reached_bound
+from stage_discuss.protocol.model import id_list
+from stage_discuss.protocol.participants import Participant, choose_model, near_duplicate
+from stage_discuss.protocol.to_decide import left_to_decide, open_points
+from stage_discuss.protocol.turns import next_turn
+from stage_discuss.store import transaction
+from stage_discuss.store.commands import command_line
+from stage_discuss.store.find import FileArgument, find_open_or_latest
+from stage_discuss.store.modes import mode_of
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.watching import POLL_SECONDS, Heartbeat, Watcher
+from stage_discuss.store.workspace import FOLDER, is_managed
+
+DEFAULT_TIMEOUT = 90.0  # seconds; an agent's shell may cut a command off after 120
+
+_SECONDS_FOR_A_SAVE = 1.0  # a file that another program is writing looks broken meanwhile
+
+
+class Waited(NamedTuple):
+    outcome: Literal["turn", "repair", "not-yet", "stop"]
+    state: Snapshot
+    prompt: str = ""  # for a turn or a repair
+    reason: str = ""  # for the other two
+    remarks: Sequence[str] = ()
+
+
+def wait(
+    file: FileArgument = None, *, who: str, timeout: float = DEFAULT_TIMEOUT, afterwards: str = ""
+) -> Waited:
+    """Seal `who`'s round, and wait for their next turn. `afterwards` ends the prompt."""
+    path = find_open_or_latest(file)
+    if not is_managed(path):
+        raise DiscussError(f"{path} has no history to seal its rounds in; move it into {FOLDER}/")
+    waiter = _Waiter(path, who, afterwards)
+    try:
+        waited = waiter.run(time.monotonic() + timeout)
+    finally:
+        waiter.heartbeat.stop()
+    return waited._replace(remarks=waiter.remarks)
+
+
+def then_wait(snapshot: Snapshot, who: Participant) -> str:
+    """The last line of a prompt for an agent that takes its turns through `wait`."""
+    command = command_line(snapshot, "wait", "--as", shlex.quote(str(who)))
+    return f"When it is in the file, hand it on with: {command}"
+
+
+def next_writers(snapshot: Snapshot) -> list[Participant]:
+    """Those who have the prompt for the next round; or else whoever's turn it is."""
+    discussion = snapshot.discussion
+    handed_to = [who for who in snapshot.history.expected(discussion) if who not in discussion.left]
+    if handed_to:
+        return handed_to
+    turn = next_turn(discussion)
+    if turn and turn.who:
+        return [turn.who]
+    return []
+
+
+class _Waiter:
+    def __init__(self, path: Path, who: str, afterwards: str) -> None:
+        self.path = path
+        self.watcher = Watcher(path)
+        self.first = self._first_intact()
+        discussion = self.first.discussion
+        named = choose_model(who, discussion.participants)
+        self.who = discussion.header.aliases.get(named, named)
+        self.afterwards = afterwards or then_wait(self.first, self.who)
+        self.heartbeat = Heartbeat(path, self.who)
+        self.remarks: list[str] = []
+
+    def _first_intact(self) -> Snapshot:
+        try:
+            return _intact(self.watcher.latest())
+        except DiscussError:
+            time.sleep(_SECONDS_FOR_A_SAVE)
+            return _intact(self.watcher.latest())
+
+    def run(self, deadline: float) -> Waited:
+        if self._has_draft(self.first):
+            try:
+                transaction.change(self.path, self._hand_on)
+            except Refused as refusal:
+                if not refusal.prompt:
+                    raise
+                return Waited("repair", self.first, f"{refusal.prompt}\n\n{self.afterwards}")
+
+        judged = None
+        while True:
+            self.heartbeat.beat()
+            latest = self.watcher.latest()
+            if latest is not judged:
+                judged = latest
+                if waited := self._judge(latest):
+                    return waited
+            elif time.monotonic() >= deadline:
+                snapshot = _intact(latest)
+                return Waited("not-yet", snapshot, reason=self._what_is_awaited(snapshot))
+            else:
+                time.sleep(POLL_SECONDS)
+
+    def _has_draft(self, snapshot: Snapshot) -> bool:
+        draft = snapshot.lint.draft
+        if draft is None:
+            return False
+        if draft.signer.is_complete:
+            return draft.signer == self.who
+        was_asked = self.who in snapshot.history.pending(snapshot.discussion)
+        return was_asked or draft.signer.name_key == self.who.name_key
+
+    def _hand_on(self, snapshot: Snapshot) -> None:
+        if self._has_draft(snapshot):
+            sealed = seal_draft(snapshot, admit=[self.who]).discussion.rounds[-1]
+            self.remarks.append(f"Round {sealed.number} is handed on.")
+
+    def _judge(self, latest: Snapshot | DiscussError) -> Waited | None:
+        """None means to go on waiting. Whoever broke the file hears of it in their own `wait`."""
+        try:
+            snapshot = _intact(latest)
+        except DiscussError:
+            return None
+        if not snapshot.discussion.is_open:
+            status = snapshot.discussion.header.status
+            return Waited("stop", snapshot, reason=f"{snapshot.name} is {status}.")
+        if self.who in snapshot.discussion.left:
+            return Waited("stop", snapshot, reason=f"the header says that {self.who} has left.")
+        if self._is_being_written(snapshot):
+            return None
+        if self.who not in snapshot.discussion.participants:
+            transaction.change(self.path, self._join)
+            return None
+        if reason := _reason_to_stop(snapshot):
+            return Waited("stop", snapshot, reason=reason)
+        if self._is_due(snapshot):
+            return transaction.change(self.path, lambda now: self._take_turn(now, snapshot))
+        return None
+
+    def _is_being_written(self, snapshot: Snapshot) -> bool:
+        blank = snapshot.discussion.blank
+        is_anothers_blank = blank is not None and blank.signer != self.who
+        return is_anothers_blank or snapshot.lint.draft is not None
+
+    def _is_due(self, snapshot: Snapshot) -> bool:
+        if self._is_being_written(snapshot):
+            return False
+        return snapshot.discussion.blank is not None or self.who in next_writers(snapshot)
+
+    def _join(self, snapshot: Snapshot) -> None:
+        discussion = snapshot.discussion
+        twin = near_duplicate(self.who, discussion.participants)
+        if twin and not self._has_taken_part(snapshot, twin):
+            raise DiscussError(
+                f"{self.who} is not listed, but {twin} is. If that is you, sign as it; "
+                "if not, choose a name that is less alike."
+            )
+        transaction.save(snapshot, snapshot.with_edits(*edits.admit(discussion, [self.who])))
+        self.remarks.append(f"{self.who} is now listed as a participant.")
+
+    def _has_taken_part(self, snapshot: Snapshot, other: Participant) -> bool:
+        if snapshot.discussion.last_round_of(other) or Heartbeat(self.path, other).is_alive():
+            return True
+        return snapshot.history.took_turn_from_wait(snapshot.discussion, other)
+
+    def _take_turn(self, snapshot: Snapshot, judged: Snapshot) -> Waited | None:
+        if snapshot.raw != judged.raw or not self._is_due(snapshot):
+            return None  # someone was quicker to take the lock
+        handed = snapshot.history.pending(snapshot.discussion).get(self.who)
+        options = PromptOptions(
+            role=handed.role if handed else None, afterwards=self.afterwards, from_wait=True
+        )
+        saved, (prompt,), _ = write_prompts(snapshot, [str(self.who)], options)
+        if prompt.inline:
+            add = command_line(saved, "add", "--as", shlex.quote(str(self.who)))
+            self.remarks.append(f"Do not read the file yet. Give your round on stdin to: {add}")
+        return Waited("turn", saved, prompt.text)
+
+    def _what_is_awaited(self, snapshot: Snapshot) -> str:
+        discussion = snapshot.discussion
+        if unfinished := snapshot.lint.draft or discussion.blank:
+            writer = str(unfinished.signer) or "its writer"
+            return f"{writer} has not handed on Round {unfinished.number}."
+        if writers := next_writers(snapshot):
+            return (
+                f"Round {discussion.next_round} is awaited from {' and '.join(map(str, writers))}."
+            )
+        return "nobody else has joined."
+
+
+def _intact(latest: Snapshot | DiscussError) -> Snapshot:
+    if isinstance(latest, DiscussError):
+        raise latest
+    log = latest.history.log
+    if log and log.problem:
+        raise DiscussError(f"{latest.name}: its history {log.problem}, so no round can be sealed")
+    require_intact(latest)
+    return latest
+
+
+def _reason_to_stop(snapshot: Snapshot) -> str:
+    """It depends only on the discussion, so everyone who waits stops together."""
+    discussion = snapshot.discussion
+    if questions := left_to_decide(discussion).questions:
+        asked = (f"\n  {each.who} asks: {one_line(each.text)}" for each in questions)
+        return f"the user must answer first.{''.join(asked)}"
+
+    still_open = id_list(trail.point.number for trail in open_points(discussion))
+    writers = next_writers(snapshot)
+    if not writers:
+        if next_turn(discussion):
+            return ""  # someone has yet to join
+        if still_open:
+            return (
+                f"it is the user's turn. Nobody owes an answer, and these stay open: {still_open}."
+            )
+        return "it is the user's turn, and nothing is open."
+
+    limit = mode_of(snapshot).rounds or ROUNDS_UNTIL_AGREED
+    bound = reached_bound(discussion, writers[0], limit)
+    if bound == "stalled":
+        return f"nothing moved when each of you last wrote. The user decides on {still_open}."
+    if bound == "limit":
+        return f"each of you has had {plural(limit, 'round')}. The user decides on {still_open}."
+    return ""

@@ -1,0 +1,87 @@
+from pathlib import Path
+
+import pytest
+from support import ANSWER, MARK, OPENING, A, B, discuss, discussion, edit, put, round_text
+
+import stage_discuss
+from stage_discuss.operations.carrying import gets_short_prompt, is_awaited_round
+from stage_discuss.protocol.participants import read_participant
+from stage_discuss.store import transaction
+
+ROUND = round_text(2, ANSWER)
+CONVERSATION = "You said:\nWhy are prices stale?\n\nAssistant said:\nThe key has no version."
+
+
+@pytest.mark.parametrize(
+    ("text", "is_awaited"),
+    [
+        (ROUND, True),
+        (f"Here it is:\n\n```markdown\n{ROUND}```\n", True),
+        (ROUND.replace("#", "").replace("\n", "\r\n"), True),
+        (ROUND.replace("web chat", "browser"), True),
+        (ROUND.replace("Round 2", "Round 7"), False),
+        (ROUND.replace("Critic", "Someone"), False),
+        (round_text(1, OPENING), False),
+        (ANSWER[2:], False),
+        ("Round 2 of the interviews is at noon. P1: bring the key.", False),
+        ("hunter2", False),
+        ("", False),
+    ],
+)
+def test_only_the_awaited_round_is_plain(repo, text, is_awaited):
+    discussion(OPENING)
+    state, (prompt,), _ = stage_discuss.handoff(inline=True)
+    assert is_awaited_round(state, text, read_participant(B), 2) is is_awaited
+    assert not is_awaited_round(state, prompt.text, read_participant(B), 2)
+    assert transaction.read(state.path).history.log.raw == state.history.log.raw
+
+
+def test_whoever_wrote_into_the_file_gets_the_short_prompt_even_after_a_formatter(repo):
+    path = discussion(OPENING)
+    stage_discuss.add(None, ANSWER[2:], who=B)
+    edit(path, "- P1 agree", "* P1 agree")
+    edit(path, "- P2 refute", "* P2 refute")
+    snapshot = transaction.read_and_record(path)
+    assert [gets_short_prompt(snapshot, read_participant(who)) for who in (A, B)] == [True, False]
+
+
+def test_a_chat_under_way_is_pointed_to_recap_and_its_round_is_taken(repo):
+    discussion()
+    assert "--recap" in discuss("add", stdin=CONVERSATION, code=1).stderr
+    assert "--recap" not in discuss("add", stdin="hunter2", code=1).stderr
+    prompt = discuss("handoff", "--recap", "--to", B).stdout
+    assert prompt.startswith("Put the conclusions")
+    assert f"## Round 1 — {B}" in prompt
+    assert "that is the prompt" in discuss("add", stdin=prompt, code=1).stderr
+    assert f"Round 1 by {B}" in discuss("add", stdin=f"- P1: No version.{MARK}").stderr
+    discuss("handoff", "--recap", "--record", code=2)
+
+
+def test_a_good_turn_says_what_moved_and_who_is_next(repo):
+    discussion(OPENING)
+    discuss("handoff")
+    assert discuss("add", stdin=ANSWER[2:]).stderr.splitlines() == [
+        f"Added Round 2 by {B}: 1 agree, 1 refute.",
+        "  P1 waiting -> agreed",
+        "  P2 waiting -> disputed",
+        f"Round 3 goes to {A}, who owes P2.",
+        "Next: discuss handoff cache",
+    ]
+
+
+def test_the_included_files_are_listed_when_they_change(repo):
+    put("one.py", "one\n")
+    put("two.py", "two\n")
+    discussion("A:- P1: So. — evidence: one.py:1")
+    assert "It includes: one.py:1" in discuss("handoff", "--inline").stderr
+    discuss("handoff")
+    assert "It includes" not in discuss("handoff", "--inline").stderr
+    discuss("add", stdin="- P1 refute: see two.py:1.")
+    assert "two.py:1" in discuss("handoff", "--inline").stderr
+
+
+def test_gemini_may_read_the_discussions(repo):
+    put(".geminiignore", b"secrets/\r\nbuild/")
+    for _ in range(2):
+        discuss("init", "--skill", "gemini")
+    assert Path(".geminiignore").read_bytes() == b"secrets/\r\nbuild/\r\n!.discuss/\r\n"
