@@ -1,6 +1,6 @@
 """Times whole commands side by side, and prints the tables of docs/limits.md.
 
-Usage: bench.py [hook] [growth] [why] [parallel] [slow]
+Usage: bench.py [hook] [growth] [why] [waking] [parallel] [slow]
 """
 
 import compileall
@@ -171,6 +171,42 @@ def why(scratch):
     compare("The same", {"discuss": seconds[500], "50 records": seconds[50]}, {"50 records": 12})
 
 
+def waking(scratch):
+    table("`discuss wait`", "Median", "Worst", "Target")
+    delays = []
+    for _ in range(RUNS):
+        repository(scratch)
+        Path(FILE).write_text(inputs.discussion(12))
+        opener, other = inputs.PEOPLE[:2]
+        subprocess.run(["discuss", "handoff"], capture_output=True, check=True)
+        command = ["discuss", "wait", "--as", other]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as waiting:
+            time.sleep(1.5)
+            Path(FILE).write_text(inputs.discussion(13))
+            began = time.perf_counter()
+            sealing = ["discuss", "wait", "--as", opener, "--timeout", "0"]
+            with subprocess.Popen(sealing, stderr=subprocess.DEVNULL):
+                assert b"respond as Round 14" in waiting.stdout.read()
+                delays.append(time.perf_counter() - began)
+    worst = max(delays)
+    verdict = "met" if worst <= 1 else "missed"
+    row(
+        "From starting the writer's `wait` to the other's prompt",
+        f"{statistics.median(delays):.2f} s",
+        f"{worst:.2f} s",
+        f"1 s: {verdict}",
+    )
+    idle = cpu_seconds([*sealing[:-1], "30"]) - cpu_seconds(sealing)
+    row("Share of one core while it waits 30 s", f"{idle / 30:.1%}", "", "")
+
+
+def cpu_seconds(command):
+    before = os.times()
+    once(command, (3,))
+    after = os.times()
+    return sum(after[2:4]) - sum(before[2:4])
+
+
 def parallel(scratch):
     table("Agents that take 2 s each", "`run --parallel --rounds 1`")
     for count in (1, 3):
@@ -219,7 +255,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         compileall.compile_dir(HERE.parent / "stage_discuss", quiet=1)  # as an install does
         os.environ["XDG_CONFIG_HOME"] = scratch
-        for part in (hook, growth, why, parallel, slow):
-            if part.__name__ in (sys.argv[1:] or ["hook", "growth", "why", "parallel"]):
+        for part in (hook, growth, why, waking, parallel, slow):
+            if part.__name__ in (sys.argv[1:] or ["hook", "growth", "why", "waking", "parallel"]):
                 part(scratch)
         os.chdir(HERE)
