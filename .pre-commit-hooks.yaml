@@ -6,6 +6,8 @@
   # Git ignores the discussions, so pre-commit would never pass their names.
   always_run: true
   pass_filenames: false
+  # Otherwise it runs once for each type of hook that is installed.
+  stages: [pre-commit]
   # Without this, pre-commit hides warnings.
   verbose: true
 - id: discuss-why

@@ -1,15 +1,29 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
+AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 export PATH := $(BIN):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/node_modules/.bin:$(PATH)
 
-.PHONY: demo test check bench fuzz docs pictures
+.PHONY: demo test test-agents test-lowest check bench fuzz docs pictures
 
 demo: $(VENV)/.installed
 	sh scripts/demo.sh
 
 test: $(VENV)/.dev .tools/bin/pyadr
 	$(BIN)/pytest -n auto
+
+# The real agent CLIs against mocks, in a network that has only loopback. It needs Linux and Node 22.
+test-agents: $(VENV)/.dev
+	npm install --silent --prefix .tools/agents $(AGENTS)
+	PATH=$(CURDIR)/.tools/agents/node_modules/.bin:$$PATH unshare --map-root-user --net \
+		sh -c 'ip link set lo up && pytest -n auto tests/agents/real'
+
+# The tests, with the oldest release of each dependency that pyproject.toml allows.
+test-lowest: .tools/bin/pyadr
+	$(PYTHON) -m venv --clear .tools/lowest
+	$(PYTHON) scripts/lowest.py > .tools/lowest/constraints.txt
+	.tools/lowest/bin/pip install --quiet --constraint .tools/lowest/constraints.txt --editable '.[dev]'
+	.tools/lowest/bin/pytest -n auto
 
 check: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -24,7 +24,8 @@ def main() -> None:
             sys.exit(check())
         from stage_discuss.cli.main import discuss
 
-        discuss(prog_name="discuss")
+        # On Windows, click would expand `$PATH`, `%OS%` and `*` even inside a note.
+        discuss(prog_name="discuss", windows_expand_args=False)
     except DiscussError as error:
         console.error(error)
         if isinstance(error, Refused) and error.prompt:
@@ -32,6 +33,9 @@ def main() -> None:
             console.out(error.prompt)
         sys.exit(error.exit_code)
     except OSError as error:
+        if console.is_closed_pipe(error):  # while click printed the help
+            console.silence(sys.stdout)
+            return
         console.err(f"Error: {error.filename or 'the output'}: {error.strerror or error}")
         sys.exit(2)
     except KeyboardInterrupt:

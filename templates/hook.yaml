@@ -6,4 +6,5 @@
       language: system
       always_run: true
       pass_filenames: false
+      stages: [pre-commit]
       verbose: true

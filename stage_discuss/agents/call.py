@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from stage_discuss.agents import gemini
 from stage_discuss.agents.config import Agent
 from stage_discuss.agents.formats import Answer, total
 from stage_discuss.agents.guard import Guard
 from stage_discuss.agents.outputs import read_answer
-from stage_discuss.agents.process import Outcome, execute
-from stage_discuss.errors import Refused
+from stage_discuss.agents.process import Launch, Outcome, execute
+from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import as_code_block
+from stage_discuss.store.acting import environment_for_agent
 from stage_discuss.store.history.events import Usage
 from stage_discuss.store.locks import output_folder
 
@@ -50,22 +52,33 @@ class Call:
         program = agent.program(root)
         if program is None:
             return Answer().failed("missing", f"{agent.command[0]} is not installed")
-        command = [program, *agent.command[1:]]
         try:
-            self.outcome = execute(command, self.prompt, root, agent.timeout, cancel)
-        except (OSError, ValueError) as error:
+            self.outcome = execute(self._launch(program, root), agent.timeout, cancel)
+        except (OSError, ValueError, DiscussError) as error:
             return Answer().failed("missing", f"{program} cannot be started: {error}")
         answer = read_answer(agent.output, self.outcome)
+        if agent.output == "gemini":
+            answer = answer._replace(text=gemini.without_our_escapes(answer.text, self.prompt))
         self.seconds += self.outcome.seconds
         self.tokens = total(self.tokens, answer.tokens)
         self.cost = total(self.cost, answer.cost)
         return answer
 
+    def _launch(self, program: str, root: Path) -> Launch:
+        agent = self.agent
+        environment = environment_for_agent(agent.who, root)
+        launch = Launch([program, *agent.command[1:]], self.prompt, root, environment)
+        if agent.output != "gemini":
+            return launch
+        if not agent.has_own_command:
+            launch = gemini.without_hooks(launch, self.discussion)
+        return gemini.without_mentions(launch)
+
     def require_no_changes(self, guard: Guard) -> None:
         if changes := guard.changes():
             raise TreeChanged(
                 f"the work tree changed while {self.agent.name} ran: {', '.join(changes[:20])}. "
-                f"Nothing was undone, so check those. Its output is in {self._save_output()}."
+                f"Nothing was undone, so check those. Its output is in {self.save_output()}."
             )
 
     def ask_again(self, reply: str, why: str, request: str) -> RunEvent:
@@ -77,10 +90,10 @@ class Call:
     def failure(self, failure: str, message: str) -> RunEvent:
         event = self.event("failure", **self.usage, failure=failure, message=message)
         if self.outcome:
-            event["raw"] = str(self._save_output())
+            event["raw"] = str(self.save_output())
         return event
 
-    def _save_output(self) -> Path:
+    def save_output(self) -> Path:
         time = datetime.datetime.now().strftime("%Y%m%d-%H%M%S")
         agent = re.sub(r"[^A-Za-z0-9_.-]", "_", self.agent.name)[:40]
         folder = output_folder(self.discussion.parent)

@@ -1,7 +1,6 @@
 """Which agents there are, and how each one is called."""
 
 import os
-import shutil
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.protocol.participants import Participant, choose_model
 from stage_discuss.store import files
 from stage_discuss.store.modes import load_role
+from stage_discuss.store.programs import find_program
 from stage_discuss.store.schemas import suggest, validate
 from stage_discuss.store.settings import Settings, Table
 
@@ -24,6 +24,7 @@ class Agent(NamedTuple):
     name: str
     who: Participant
     command: tuple[str, ...]
+    has_own_command: bool  # and not its preset's
     output: str  # the name of its output format
     role: str | None
     timeout: float
@@ -32,13 +33,10 @@ class Agent(NamedTuple):
     from_repository: bool  # its command comes from the repository's settings, not the user's
 
     def program(self, root: Path) -> str | None:
-        """Where its program is. This also finds the `.cmd` files that npm makes on Windows."""
         name = self.command[0]
         if os.path.dirname(name):
             name = str(root / name)
-        found = shutil.which(name)
-        # Windows looks in the current folder first, where a repository could plant a program.
-        return found if found and os.path.isabs(found) else None
+        return find_program(name, scripts_too=True)
 
     def with_fallbacks(self) -> Iterator["Agent"]:
         yield self
@@ -77,7 +75,7 @@ def _default_names(settings: Settings) -> list[str]:
     if primary := [name for name in configured if name not in fallbacks]:
         return primary
     automatic = [name for name, preset in PRESETS.items() if not preset.get("only_by_name")]
-    return [name for name in automatic if shutil.which(name)]
+    return [name for name in automatic if find_program(name, scripts_too=True)]
 
 
 def _load_agent(settings: Settings, given: str, fallback_of: tuple[str, ...] = ()) -> Agent:
@@ -107,6 +105,7 @@ def _load_agent(settings: Settings, given: str, fallback_of: tuple[str, ...] = (
         name=given,
         who=choose_model(_signature(name, preset_name, values)),
         command=tuple(_command(values, preset)),
+        has_own_command="command" in values,
         output=preset.get("output", "text"),
         role=values.get("role"),
         timeout=values.get("timeout", _DEFAULT_TIMEOUT),

@@ -22,7 +22,7 @@ def write_draft(
     for each in agent.with_fallbacks():
         call = Call(each, prompt.text, snapshot.path)
         emit(call.event("start", includes=[*prompt.includes], warnings=[*prompt.warnings]))
-        guard = Guard(snapshot.workspace.root, snapshot.path)
+        guard = Guard(snapshot)
         event = _attempt(snapshot, call, decision, guard)
         emit(event)
         if event["event"] == "repair":

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from stage_discuss.markdown.text import shorten
@@ -13,6 +13,20 @@ _TOKEN_COUNTS = (
     "cache_creation_input_tokens",
     "cache_read_input_tokens",
 )
+_UNAUTHORIZED = 401
+_GEMINI_NO_LOGIN = 41
+_GEMINI_UNTRUSTED = 55
+
+_ROUND_HEADING = re.compile(r"(?im)^[#* ]{0,9}round \d")
+_ENTRY = re.compile(r"(?m)^[-*] \**P\d")
+_TITLE = re.compile(r"(?m)^# ")
+_STARTS_A_LINE = re.compile(r"#{1,6} |[-*] \**P\d")
+
+
+class Output(NamedTuple):
+    stdout: str
+    stderr: str
+    code: int
 
 
 class Answer(NamedTuple):
@@ -23,6 +37,7 @@ class Answer(NamedTuple):
     cost: float | None = None  # in US dollars
     failure: str = ""  # its name, as in `run --json`
     message: str = ""
+    has_error_code: bool = False  # the tool named the cause, so its words need not be searched
 
     def failed(self, failure: str, message: str) -> "Answer":
         return self._replace(failure=failure, message=message)
@@ -34,101 +49,183 @@ def total(*values: Any) -> Any:
     return sum(known) if known else None
 
 
-def _with_reported_error(answer: Answer, error: Any) -> Answer:
+def _with_error(answer: Answer, error: Any, code: object = None, is_login: bool = False) -> Answer:
     if isinstance(error, dict):
         error = error.get("message", error)
-    message = f"it reported an error: {shorten(str(error), 200)}"
-    return answer._replace(text="").failed("error", message)
+    words = shorten(str(error), 300)
+    if isinstance(code, int) and str(code) not in words:
+        words += f" ({code})"
+    answer = answer._replace(text="", has_error_code=code is not None)
+    if is_login or code == _UNAUTHORIZED:
+        return answer.failed("login", f"it asks for a login: {words}")
+    return answer.failed("error", f"it reported an error: {words}")
 
 
-def _json_object(output: str) -> Any:
-    """The JSON object in an output that may have notices above it."""
-    opening = re.search(r"(?m)^\{", output)
-    value, _ = json.JSONDecoder().raw_decode(output, opening.start() if opening else 0)
-    return value
+def _cut_off(answer: Answer) -> Answer:
+    answer = answer._replace(text="", has_error_code=True)
+    return answer.failed("refused", "its reply was cut off at the model's limit of output tokens")
 
 
-def _json_lines(output: str) -> list[Any]:
-    events = [json.loads(line) for line in output.split("\n") if line.startswith("{")]
-    if not events:
-        raise ValueError("no events")
-    return events
+def _json_objects(output: str) -> list[Any]:
+    """The JSON objects that begin a line, in an output that may have notices between them."""
+    objects = []
+    end = 0
+    for opening in re.finditer(r'(?m)^\{\s*"', output):
+        if opening.start() >= end:
+            value, end = json.JSONDecoder().raw_decode(output, opening.start())
+            objects.append(value)
+    if not objects:
+        raise ValueError("no JSON object")
+    return objects
 
 
-def _read_result(output: str) -> Answer:
-    """The format of claude and reasonix."""
-    data = _json_object(output)
-    usage = data.get("usage") or {}
+def _whole_reply(messages: Sequence[str]) -> str:
+    """An agent talks between its tool calls. The reply is all from the message that begins it."""
+
+    def having(pattern: re.Pattern[str]) -> list[int]:
+        return [index for index, message in enumerate(messages) if pattern.search(message)]
+
+    starts = having(_ROUND_HEADING)[-1:] or having(_ENTRY) or having(_TITLE)[-1:] or [-1]
+    return "\n\n".join(messages[starts[0] :])
+
+
+def _read_text(output: Output) -> Answer:
+    return Answer(output.stdout)
+
+
+def _read_result(output: Output) -> Answer:
+    """The format of claude and reasonix: any events, then the result."""
+    events = _json_objects(output.stdout)
+    result = [event for event in events if event.get("type", "result") == "result"][-1]
+    usage = result.get("usage") or {}
     tokens = total(*(usage.get(key) for key in _TOKEN_COUNTS))
     cost = None
-    if str(data.get("currency") or "USD").upper() in ("USD", "$"):
-        cost = total(data.get("total_cost_usd"))
-    answer = Answer(data.get("result") or "", tokens, cost)
-    if data.get("is_error") or str(data.get("subtype", "")).startswith("error"):
-        return _with_reported_error(answer, answer.text or data.get("subtype"))
-    return answer
+    if str(result.get("currency") or "USD").upper() in ("USD", "$"):
+        cost = total(result.get("total_cost_usd"))
+    last_piece = result.get("result") or ""
+    answer = Answer(last_piece, tokens, cost)
+
+    cause = result.get("api_error")
+    if cause == "max_output_tokens" or result.get("stop_reason") == "max_tokens":
+        return _cut_off(answer)
+    if result.get("is_error") or str(result.get("subtype", "")).startswith("error"):
+        code = result.get("api_error_status") or cause
+        error = last_piece or result.get("subtype")
+        return _with_error(answer, error, code, is_login=cause == "no_credential")
+    messages = _claudes_messages(events)
+    if not messages or last_piece.strip() not in messages[-1]:
+        messages.append(last_piece)
+    return answer._replace(text=_whole_reply(messages))
 
 
-def _read_codex(output: str) -> Answer:
-    text = ""
+def _claudes_messages(events: Sequence[Any]) -> list[str]:
+    """At its limit of tokens, claude goes on by itself. Only a tool call ends a message."""
+    messages = [""]
+    for event in events:
+        if event.get("type") != "assistant" or event.get("parent_tool_use_id"):
+            continue
+        for block in event["message"]["content"]:
+            if block["type"] == "tool_use":
+                messages.append("")
+            elif block["type"] == "text":
+                messages[-1] = _resumed(messages[-1], block["text"])
+    return [message for message in messages if message]
+
+
+def _resumed(text: str, piece: str) -> str:
+    """A piece may go on in the middle of a word. It never begins with the line end before it."""
+    if text and not text.endswith("\n") and _STARTS_A_LINE.match(piece):
+        return f"{text}\n{piece}"
+    return text + piece
+
+
+def _read_codex(output: Output) -> Answer:
+    messages = []
     tokens = None
-    last_error = None
-    for event in _json_lines(output):
+    error = None
+    for event in _json_objects(output.stdout):
         if event["type"] == "item.completed" and event["item"].get("type") == "agent_message":
-            text = event["item"]["text"]
-            last_error = None
+            messages.append(event["item"]["text"])
+            error = None
         elif event["type"] == "turn.completed":
             usage = event.get("usage") or {}
             tokens = total(tokens, usage.get("input_tokens"), usage.get("output_tokens"))
+            error = None
         elif event["type"] == "turn.failed":
-            return _with_reported_error(Answer(text, tokens), event.get("error", "the turn failed"))
-        elif event["type"] == "error":  # it may only be reconnecting
-            last_error = event
-    if last_error and tokens is None:
-        return _with_reported_error(Answer(text, tokens), last_error)
-    return Answer(text, tokens)
+            error = event.get("error", "the turn failed")
+            break
+        elif event["type"] == "error" and tokens is None:  # it may only be reconnecting
+            error = event
+
+    answer = Answer(_whole_reply(messages), tokens)
+    if error is None:
+        return answer
+    if "reason: max_output_tokens" in str(error):
+        return _cut_off(answer)
+    status = re.search(r"\bstatus:? (\d{3})\b", str(error))  # codex has no field for it
+    return _with_error(answer, error, int(status[1]) if status else None)
 
 
-def _read_gemini(output: str) -> Answer:
-    data = _json_object(output)
+def _read_gemini(output: Output) -> Answer:
+    if output.code == _GEMINI_UNTRUSTED:
+        message = "it does not trust this folder; start `gemini` here once, and trust it"
+        return Answer(has_error_code=True).failed("error", message)
+    if output.stdout.strip():
+        data = _json_objects(output.stdout)[0]
+    else:
+        data = _geminis_last_words(output.stderr)
     stats = data.get("stats") or {}
     tokens = None
     for model in (stats.get("models") or {}).values():
         tokens = total(tokens, (model.get("tokens") or {}).get("total"))
     answer = Answer(data.get("response") or "", tokens)
-    if data.get("error"):
-        return _with_reported_error(answer, data["error"])
+
+    is_login = output.code == _GEMINI_NO_LOGIN
+    if error := data.get("error"):
+        code = error.get("code") if isinstance(error, dict) else None
+        return _with_error(answer, error, code, is_login)
+    if is_login:
+        return _with_error(answer, output.stderr[-300:], output.code, is_login)
     return answer
 
 
-def _read_pi(output: str) -> Answer:
-    ended = [event["message"] for event in _json_lines(output) if event["type"] == "message_end"]
+def _geminis_last_words(stderr: str) -> Any:
+    """When it fails, its JSON ends stderr, below warnings and a stack trace."""
+    starts = [found.start() for found in re.finditer(r'(?m)^\{\s*"', stderr)]
+    if not starts:
+        return {}
+    return _json_objects(stderr[starts[-1] :])[0]
+
+
+def _read_pi(output: Output) -> Answer:
+    events = _json_objects(output.stdout)
+    ended = [event["message"] for event in events if event["type"] == "message_end"]
     messages = [message for message in ended if message.get("role") == "assistant"]
     if not messages:
         return Answer()
 
     tokens = None
     cost = None
+    texts = []
     for message in messages:
         usage = message.get("usage") or {}
         used = usage.get("totalTokens") or total(usage.get("input"), usage.get("output"))
         tokens = total(tokens, used)
         cost = total(cost, (usage.get("cost") or {}).get("total"))
+        parts = message.get("content") or ()
+        texts.append("".join(part["text"] for part in parts if part.get("type") == "text"))
 
     last = messages[-1]
-    parts = [part["text"] for part in last.get("content") or () if part.get("type") == "text"]
-    answer = Answer("".join(parts), tokens, cost)
+    answer = Answer(_whole_reply(texts), tokens, cost)
     stop_reason = last.get("stopReason", "stop")
     if stop_reason == "stop":
         return answer
-    return _with_reported_error(
-        answer, last.get("errorMessage") or f"it stopped for: {stop_reason}"
-    )
+    return _with_error(answer, last.get("errorMessage") or f"it stopped for: {stop_reason}")
 
 
 # By the `output` of a preset.
-READERS: dict[str, Callable[[str], Answer]] = {
-    "text": Answer,
+READERS: dict[str, Callable[[Output], Answer]] = {
+    "text": _read_text,
     "result": _read_result,
     "codex": _read_codex,
     "gemini": _read_gemini,

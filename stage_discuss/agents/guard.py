@@ -2,13 +2,16 @@
 
 import contextlib
 import os
-from pathlib import Path
+from collections.abc import Collection
 from typing import NamedTuple
 
+from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import digest
-from stage_discuss.store import files, git
+from stage_discuss.protocol.participants import Participant
+from stage_discuss.store import files, git, transaction
 from stage_discuss.store.history.replay import History
 from stage_discuss.store.locks import locked
+from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace, markdown_files
 
 
@@ -21,9 +24,12 @@ class _Tree(NamedTuple):
 class Guard:
     """Remembers HEAD, the files that git does not ignore, and the discussions."""
 
-    def __init__(self, root: Path, discussion: Path) -> None:
-        self.root = root
-        self.folder = discussion.parent
+    def __init__(self, snapshot: Snapshot, writers: Collection[Participant] = ()) -> None:
+        """`writers` may each append a round of their own to this discussion."""
+        self.snapshot = snapshot
+        self.writers = writers
+        self.root = snapshot.workspace.root
+        self.folder = snapshot.path.parent
         self.before = self._look()
 
     def changes(self) -> list[str]:
@@ -34,7 +40,22 @@ class Guard:
             changed |= {name for name, _ in before.discussions.items() ^ now.discussions.items()}
             if before.head != now.head:
                 changed.add("HEAD")
+            if self.snapshot.name in changed and self._has_only_their_rounds():
+                changed.remove(self.snapshot.name)
             return sorted(name for name in changed if not self._was_written_by_us(name, now))
+
+    def _has_only_their_rounds(self) -> bool:
+        before = self.snapshot.discussion
+        try:
+            now = transaction.read(self.snapshot.path).discussion
+        except DiscussError:
+            return False
+        kept, added = now.rounds[: len(before.rounds)], now.rounds[len(before.rounds) :]
+        is_same_above = [each.text for each in kept] == [each.text for each in before.rounds]
+        signers = {round_.signer for round_ in added}
+        if now.head != before.head or not is_same_above or len(signers) != len(added):
+            return False
+        return bool(signers) and signers.issubset(self.writers)
 
     def _was_written_by_us(self, name: str, now: _Tree) -> bool:
         current = now.discussions.get(name)

@@ -7,16 +7,24 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.store.git import clean_environment
+from stage_discuss.store.programs import find_program
 
 MOST_OUTPUT = 4 * limits.BYTES  # a stream of events repeats the reply
 
 StopCause = Literal["timeout", "endless", "cancelled"]
+
+
+class Launch(NamedTuple):
+    command: Sequence[str]
+    prompt: str
+    folder: Path
+    environment: Mapping[str, str]  # besides our own
 
 
 class Outcome(NamedTuple):
@@ -27,15 +35,15 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-def execute(
-    command: Sequence[str], prompt: str, folder: Path, timeout: float, cancel: threading.Event
-) -> Outcome:
+def execute(launch: Launch, timeout: float, cancel: threading.Event) -> Outcome:
     """The prompt goes to the program's own stdin, which is then closed."""
     began = time.monotonic()
+    environment = clean_environment()
+    environment.pop("CLAUDECODE", None)  # a claude that is started from a claude may hang on it
     process = subprocess.Popen(
-        command,
-        cwd=folder,
-        env=clean_environment() | {"NO_COLOR": "1"},
+        launch.command,
+        cwd=launch.folder,
+        env={**environment, **launch.environment, "NO_COLOR": "1"},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -45,7 +53,7 @@ def execute(
     stdout = bytearray()
     stderr = bytearray()
     threads = [
-        threading.Thread(target=_feed, args=(process.stdin, prompt.encode()), daemon=True),
+        threading.Thread(target=_feed, args=(process.stdin, launch.prompt.encode()), daemon=True),
         threading.Thread(target=_drain, args=(process.stdout, stdout), daemon=True),
         threading.Thread(target=_drain, args=(process.stderr, stderr), daemon=True),
     ]
@@ -88,7 +96,7 @@ def _kill_group(process: "subprocess.Popen[bytes]") -> None:
     with contextlib.suppress(OSError):
         if sys.platform != "win32":
             os.killpg(process.pid, signal.SIGKILL)
-        elif process.poll() is None:
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        elif process.poll() is None and (taskkill := find_program("taskkill")):
+            subprocess.run([taskkill, "/F", "/T", "/PID", str(process.pid)], capture_output=True)
     with contextlib.suppress(OSError):
         process.kill()

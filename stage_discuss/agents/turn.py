@@ -9,10 +9,12 @@ from stage_discuss.agents.call import Call, RunEvent
 from stage_discuss.agents.config import Agent
 from stage_discuss.agents.formats import Answer, total
 from stage_discuss.agents.guard import Guard
+from stage_discuss.agents.own_round import take_own_round
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.text import one_line
-from stage_discuss.operations.add import add
+from stage_discuss.operations.add import add, reading_of
 from stage_discuss.operations.handoff import handoff
+from stage_discuss.protocol.model import Round
 
 
 class TurnTaker:
@@ -36,8 +38,8 @@ class TurnTaker:
         """Let agents answer the file as it is, at the same time. Returns those who failed."""
         roles = {agent.who: agent.role for agent in agents if agent.role}
         signatures = [str(agent.who) for agent in agents]
-        prompts = handoff(self.path, to=signatures, inline=True, blind=blind, role=roles).prompts
-        guard = Guard(self.root, self.path)
+        state, prompts, _ = handoff(self.path, to=signatures, inline=True, blind=blind, role=roles)
+        guard = Guard(state, [agent.who for agent in agents])
         calls = []
         for agent, prompt in zip(agents, prompts, strict=True):
             call = Call(agent, prompt.text, self.path)
@@ -75,6 +77,15 @@ class TurnTaker:
         self.tokens = total(self.tokens, answer.tokens)
         self.cost = total(self.cost, answer.cost)
         call.require_no_changes(guard)
+        try:
+            own = take_own_round(self.path, call.agent.who, len(guard.snapshot.discussion.rounds))
+        except Refused as refusal:
+            if not call.is_repair:
+                return self._refused(call, answer.text, refusal)
+            own = None  # its reply may hold the repair
+        if own:
+            remark = f"It wrote the round itself. What it said besides is in {call.save_output()}."
+            return _round_event(call, own, [remark])
         if answer.failure:
             return call.failure(answer.failure, answer.message)
         return self._add(call, answer.text)
@@ -83,22 +94,25 @@ class TurnTaker:
         try:
             added = add(self.path, reply, who=str(call.agent.who), usage=call.usage)
         except Refused as refusal:
-            why = " ".join(refusal.details) or str(refusal)
-            return self._ask_again(call, reply, one_line(why), refusal.prompt)
+            return self._refused(call, reply, refusal)
         except DiscussError as error:
             return self._ask_again(call, reply, one_line(str(error)))
         if added.outcome == "duplicate":
             return self._ask_again(call, reply, f"it repeated Round {added.round.number}")
-        return call.event(
-            "round",
-            **call.usage,
-            round=added.round.number,
-            message=added.reading,
-            remarks=list(added.remarks),
-        )
+        return _round_event(call, added.round, added.remarks)
+
+    def _refused(self, call: Call, reply: str, refusal: Refused) -> RunEvent:
+        why = " ".join(refusal.details) or str(refusal)
+        return self._ask_again(call, reply, one_line(why), refusal.prompt)
 
     def _ask_again(self, call: Call, reply: str, why: str, repair_prompt: str = "") -> RunEvent:
         if call.is_repair or not self.may_spend():
             return call.failure("refused", why)
         request = repair_prompt or f"Your round needs a fix ({why}). Write your new round."
         return call.ask_again(reply, why, request)
+
+
+def _round_event(call: Call, round_: Round, remarks: Sequence[str]) -> RunEvent:
+    return call.event(
+        "round", **call.usage, round=round_.number, message=reading_of(round_), remarks=[*remarks]
+    )

@@ -1,5 +1,6 @@
 """The two output streams. What would be pasted goes to stdout, alone; remarks go to stderr."""
 
+import errno
 import io
 import os
 import sys
@@ -25,9 +26,20 @@ def write(stream: TextIO, text: str) -> None:
         stream.write(text)
         stream.flush()
     except OSError as failure:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        if not isinstance(failure, BrokenPipeError) and stream is sys.stdout:
+        silence(stream)
+        if stream is sys.stdout and not is_closed_pipe(failure):
             raise
+
+
+def silence(stream: TextIO) -> None:
+    """Otherwise Python would try to flush it again at exit, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def is_closed_pipe(failure: OSError) -> bool:
+    if sys.platform == "win32" and failure.errno == errno.EINVAL:
+        return failure.filename is None
+    return isinstance(failure, BrokenPipeError)
 
 
 def out(text: str) -> None:

@@ -1,5 +1,6 @@
 """Running `lint` and printing its report, without click. This is what every commit waits for."""
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -55,4 +56,13 @@ def _print_advice(report: Report) -> None:
         console.err(
             "`discuss handoff` prints a prompt that asks the last round's writer to fix it."
         )
-    console.err("To commit without this check: SKIP=discuss-lint git commit")
+    console.err(f"To commit without this check: {_way_around()}")
+
+
+def _way_around() -> str:
+    """`SKIP` means nothing to lefthook, husky or a plain hook."""
+    if "PRE_COMMIT" in os.environ and sys.platform != "win32":
+        return "SKIP=discuss-lint git commit"
+    if "GIT_INDEX_FILE" in os.environ:  # git sets it for any hook
+        return "git commit --no-verify"
+    return "git commit --no-verify (or, with pre-commit, SKIP=discuss-lint git commit)"

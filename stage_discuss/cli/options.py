@@ -1,5 +1,7 @@
 """Arguments and options that several commands have."""
 
+import glob
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -15,6 +17,25 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 def file_argument(required: bool = False) -> Callable[[Command], Command]:
     return click.argument("file", required=required, shell_complete=_complete_topic)
+
+
+def paths_argument() -> Callable[[Command], Command]:
+    return click.argument(
+        "paths", nargs=-1, metavar="[PATH]...", type=click.Path(), callback=_expand_wildcards
+    )
+
+
+def _expand_wildcards(
+    _context: click.Context, _parameter: click.Parameter, paths: tuple[str, ...]
+) -> list[str]:
+    """The shells of Windows leave that to the program."""
+    expanded = []
+    for path in paths:
+        if os.path.lexists(path):
+            expanded.append(path)
+        else:
+            expanded += sorted(glob.glob(os.path.expanduser(path), recursive=True)) or [path]
+    return expanded
 
 
 def base_option() -> Callable[[Command], Command]:

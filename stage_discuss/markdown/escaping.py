@@ -1,6 +1,7 @@
 """Keeping someone's text mere text, in a terminal or inside other Markdown."""
 
 import re
+import shlex
 from collections.abc import Callable
 
 from stage_discuss.markdown.text import one_line, split_lines
@@ -38,6 +39,14 @@ def as_code_block(text: str, language: str = "text") -> str:
     fence = "`" * (longest + 1)
     body = text.removesuffix("\n")
     return f"{fence}{language}\n{body}\n{fence}"
+
+
+def shell_word(text: str) -> str:
+    """One argument of a suggested command. cmd.exe knows only double quotes, so they go first."""
+    quoted = shlex.quote(text)
+    if quoted == text or re.search(r'["$`\\!%\n\r“”„]', text):
+        return quoted
+    return f'"{text}"'
 
 
 def as_quote(text: str) -> str:

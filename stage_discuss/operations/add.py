@@ -17,6 +17,7 @@ from stage_discuss.replies.cut_off import lacks_ending
 from stage_discuss.rules.responses import StanceRule, UnansweredPoint
 from stage_discuss.rules.rule import Finding
 from stage_discuss.store import files, transaction
+from stage_discuss.store.acting import require_user
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.history import recording
 from stage_discuss.store.history.events import Event, Usage
@@ -50,12 +51,16 @@ class Added(NamedTuple):
 
     @property
     def reading(self) -> str:
-        """How the round was read: `3 agree, 1 refute, P9 new`."""
-        stances = Counter(response.stance for response in self.round.responses if response.stance)
-        parts = [f"{count} {stance}" for stance, count in stances.items()]
-        if self.round.points:
-            parts.append(f"{id_list(point.number for point in self.round.points)} new")
-        return ", ".join(parts) or "questions only"
+        return reading_of(self.round)
+
+
+def reading_of(round_: Round) -> str:
+    """How a round was read: `3 agree, 1 refute, P9 new`."""
+    stances = Counter(response.stance for response in round_.responses if response.stance)
+    parts = [f"{count} {stance}" for stance, count in stances.items()]
+    if round_.points:
+        parts.append(f"{id_list(point.number for point in round_.points)} new")
+    return ", ".join(parts) or "questions only"
 
 
 def add(
@@ -85,6 +90,8 @@ def add(
             raise DiscussError(f"the reply: {error}") from None
 
     path = find_discussion(file)
+    if force or readings:
+        require_user(path, "use --force or --read")
     if dry_run:
         return act(transaction.read(path))
     return transaction.change(path, act)

@@ -13,6 +13,7 @@ from stage_discuss.operations.result import Result
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.store import resources, transaction
+from stage_discuss.store.acting import require_user
 from stage_discuss.store.checks import is_reopened_by_accident
 from stage_discuss.store.find import FileArgument, all_discussions, find_discussion, only_one
 from stage_discuss.store.history import recording
@@ -26,6 +27,7 @@ def close(file: FileArgument = None, reason: str = "") -> Result:
     """Set `Status: closed`, with a summary of the points that are still open."""
 
     def act(snapshot: Snapshot) -> Result:
+        require_user(snapshot.path, "close a discussion")
         require_open(snapshot)
         require_intact(snapshot)
         discussion = snapshot.discussion
@@ -60,6 +62,7 @@ def reopen(file: FileArgument = None) -> Result:
     """Take back either ending. A promoted record stays where it is."""
 
     def act(snapshot: Snapshot) -> Result:
+        require_user(snapshot.path, "reopen a discussion")
         discussion = snapshot.discussion
         header = discussion.header
         if is_reopened_by_accident(snapshot):

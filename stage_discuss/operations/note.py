@@ -10,6 +10,7 @@ from stage_discuss.operations.result import Result
 from stage_discuss.operations.user_round import read_rulings, with_user_round
 from stage_discuss.protocol.edits import quote_if_structure, set_field
 from stage_discuss.store import transaction
+from stage_discuss.store.acting import require_user
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.snapshot import Snapshot
 
@@ -26,6 +27,7 @@ def note(
 ) -> Result:
     """Append the user's round: a message, rulings on points, new points, or frozen files."""
     path = find_discussion(file)
+    require_user(path, "write a note or rule on a point")
     if not (message.strip() or agree or refute or hold or points or attach):
         raise DiscussError(
             "the note is empty; give -m TEXT, a ruling such as --agree P3, --point or --attach"

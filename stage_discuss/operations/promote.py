@@ -21,6 +21,7 @@ from stage_discuss.records.plan import STATUSES, Changes, Marker, Plan, Request,
 from stage_discuss.records.styles import style_named
 from stage_discuss.records.transcript import transcript_text
 from stage_discuss.store import transaction
+from stage_discuss.store.acting import require_user
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.locks import locked
 from stage_discuss.store.snapshot import Snapshot
@@ -58,6 +59,8 @@ def promote(
     `draft` is a model's answer to the drafting prompt; `decision` wins over the one in it.
     """
     path = find_discussion(file)
+    if not dry_run:
+        require_user(path, "settle a discussion")
     workspace = Workspace.of(path)
     if transcript is None:
         transcript = workspace.settings.table("promote").get("transcript", False)

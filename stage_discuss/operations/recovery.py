@@ -12,6 +12,7 @@ from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import name_list
 from stage_discuss.rules.registry import RULES
 from stage_discuss.store import transaction
+from stage_discuss.store.acting import require_user
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.history import recording
@@ -23,6 +24,7 @@ from stage_discuss.store.snapshot import Snapshot
 def undo(file: FileArgument = None) -> Result:
     """Remove the last round. In a file that cannot be read, remove what was not recorded."""
     path = find_discussion(file)
+    require_user(path, "undo a round")
     try:
         return transaction.change(path, _undo)
     except transaction.Unreadable:
@@ -97,6 +99,7 @@ def waive(
         raise DiscussError("--reason: say why, for whoever reads the header later")
 
     def act(snapshot: Snapshot) -> Result:
+        require_user(snapshot.path, "waive a rule")
         discussion = snapshot.discussion
         if not discussion.header.get("status"):
             restore = command_line(snapshot, "restore")

@@ -18,6 +18,7 @@ from stage_discuss.protocol.header import Waiver
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.protocol.restore import is_head_lost, restored_text
 from stage_discuss.store import backup, files, git, transaction
+from stage_discuss.store.acting import require_user
 from stage_discuss.store.checks import is_reopened_by_accident
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import FileArgument, all_discussions, find_discussion, only_one
@@ -34,6 +35,7 @@ def restore(file: FileArgument = None, *, base: str | None = None) -> Result:
     With `base`, the rounds are those that `lint --base` compares with.
     """
     path = find_discussion(file, deleted_ok=True) if file else _only_damaged()
+    require_user(path, "restore a discussion")
     with files.errors_at(path):
         path.parent.mkdir(parents=True, exist_ok=True)
     remarks = list(set_aside_if_unreadable(path))

@@ -78,8 +78,9 @@ def _add_hook(workspace: Workspace) -> str:
     path = workspace.root / _CONFIG
     file = files.read_text(path) if path.exists() else files.Text("")
     repos = _read_repos(file.text, path)
-    if _HOOK_ID in _hook_ids(repos):
-        return f"{_CONFIG} already has the {_HOOK_ID} hook."
+    for hook in _hooks(repos):
+        if hook.get("id") == _HOOK_ID:
+            return _already_there(hook)
 
     entry = resources.render(workspace.settings, "hook.yaml")
     text = apply_edits(file.text, [_insertion(split_lines(file.text), entry)])
@@ -101,14 +102,21 @@ def _read_repos(text: str, path: Path) -> list[dict[str, Any]]:
     try:
         config = yaml.safe_load(text) or {}
         repos = list(config.get("repos") or ())
-        _hook_ids(repos)  # this fails when the entries have the wrong shape
+        _hooks(repos)  # this fails when the entries have the wrong shape
     except (yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
         raise DiscussError(f"{path}: not a pre-commit config ({error}); correct it first") from None
     return repos
 
 
-def _hook_ids(repos: list[dict[str, Any]]) -> list[str]:
-    return [hook.get("id") for repo in repos for hook in repo.get("hooks") or ()]
+def _hooks(repos: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [dict(hook) for repo in repos for hook in repo.get("hooks") or ()]
+
+
+def _already_there(hook: dict[str, Any]) -> str:
+    remark = f"{_CONFIG} already has the {_HOOK_ID} hook."
+    if "entry" in hook and "stages" not in hook:
+        remark += " Give it `stages: [pre-commit]`, so that it runs only once a commit."
+    return remark
 
 
 def _insertion(lines: list[str], entry: str) -> Edit:

@@ -1,12 +1,12 @@
 """`wait`: hand on one's own round, and block until there is something to do."""
 
-import shlex
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import one_line, plural
 from stage_discuss.operations.handoff import PromptOptions, write_prompts
 from stage_discuss.operations.preconditions import require_intact
@@ -55,7 +55,7 @@ def wait(
 
 def then_wait(snapshot: Snapshot, who: Participant) -> str:
     """The last line of a prompt for an agent that takes its turns through `wait`."""
-    command = command_line(snapshot, "wait", "--as", shlex.quote(str(who)))
+    command = command_line(snapshot, "wait", "--as", shell_word(str(who)))
     return f"When it is in the file, hand it on with: {command}"
 
 
@@ -184,7 +184,7 @@ class _Waiter:
         )
         saved, (prompt,), _ = write_prompts(snapshot, [str(self.who)], options)
         if prompt.inline:
-            add = command_line(saved, "add", "--as", shlex.quote(str(self.who)))
+            add = command_line(saved, "add", "--as", shell_word(str(self.who)))
             self.remarks.append(f"Do not read the file yet. Give your round on stdin to: {add}")
         return Waited("turn", saved, prompt.text)
 

@@ -70,6 +70,7 @@ class Harness:
 
     def plan(self) -> Plan:
         card, principles = self._card_and_principles()
+        self._require_auditable(card)
         marker = Marker.of(self.snapshot, self.request)
         unfinished = marker.find(record.path for record in self.records)
         name = unfinished.stem if unfinished else self._free_id(card)
@@ -141,7 +142,11 @@ class Harness:
             problem = "it needs --work-item"
             if self.request.work_item:
                 problem = f"no work card is {self.request.work_item}"
-            choices = [f"{each.value('id')}  {each.value('title')}" for each in cards.values()]
+            choices = [
+                f"{each.value('id')}  {each.value('title')}"
+                for each in cards.values()
+                if not self._is_planned(each)
+            ]
             problems.append(f"{problem}. The cards are:{_listed(choices)}")
         if wrong or not self.request.principles:
             problem = f"no principle is named {wrong[0]!r}" if wrong else "it needs --principle"
@@ -149,6 +154,22 @@ class Harness:
         if problems or card is None:
             raise DiscussError("\n".join(f"the Stage harness: {problem}" for problem in problems))
         return card, [known[comparable(name)] for name in self.request.principles]
+
+    def _is_planned(self, card: Card) -> bool:
+        return card.path.is_relative_to(self.stage / "work" / "planned")
+
+    def _require_auditable(self, card: Card) -> None:
+        card_id = card.value("id")
+        if self._is_planned(card):
+            raise DiscussError(
+                f"the Stage harness: {card_id} is only planned, and its audit rejects a record on "
+                "such a card. Start that work in the harness, or give another --work-item."
+            )
+        if self.request.status == "proposed" and card.value("status").lower() == "completed":
+            raise DiscussError(
+                f"the Stage harness: {card_id} is completed, and its audit rejects an open record "
+                "on such a card. Leave out --status proposed, or give another --work-item."
+            )
 
     def _work_cards(self) -> dict[int, Card]:
         cards = {}

@@ -60,7 +60,7 @@ def read_paste(
     """
     limits.check(max(raw.count("\n"), raw.count("\r")), limits.LINES, "lines")
     removals = Removals()
-    lines = _after_the_question(marks.uncoloured(raw), removals)
+    lines = _after_the_question(marks.uncoloured(_unquoted(raw)), removals)
     lines = reasoning.without_reasoning(lines, removals)
     is_escaped = marks.is_escaped(lines)
     if is_escaped and any(line.lstrip().startswith("\\`\\`") for line in lines):
@@ -94,6 +94,12 @@ def read_paste(
 def is_conversation(raw: str) -> bool:
     """Whether a paste that has no round has speakers, or is as long as a chat's answer."""
     return _TURN_OF_A_CHAT.search(raw) is not None or len(raw.split()) >= _FEWEST_WORDS_OF_AN_ANSWER
+
+
+def _unquoted(raw: str) -> str:
+    """The `echo` of cmd.exe prints the quotes around its line."""
+    quoted = re.fullmatch(r'"([^"\r\n]++)"\s*+', raw)
+    return quoted[1] if quoted else raw
 
 
 def _after_the_question(lines: list[str], removals: Removals) -> list[str]:

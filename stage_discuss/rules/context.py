@@ -1,9 +1,9 @@
 """What a rule about a discussion's text is given."""
 
-import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.protocol.append_only import Baseline, Violation
 from stage_discuss.protocol.conflicts import Conflict, find_conflict
 from stage_discuss.protocol.discussion import Discussion
@@ -52,9 +52,9 @@ class RuleContext(NamedTuple):
 
     def command(self, name: str, *options: str) -> str:
         """A command on this discussion, in backticks, for a message."""
-        words = ["discuss", name, shlex.quote(self.path), *options]
+        words = ["discuss", name, shell_word(self.path), *options]
         if self.base and name in ("restore", "waive"):
-            words += ["--base", shlex.quote(self.base)]
+            words += ["--base", shell_word(self.base)]
         return f"`{' '.join(words)}`"
 
     def waive_command(self, rule: str, number: int) -> str:

@@ -1,8 +1,8 @@
 """Command lines to suggest to the user."""
 
 from pathlib import Path
-from shlex import quote
 
+from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.protocol import filenames
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
@@ -14,7 +14,7 @@ def command_line(snapshot: Snapshot, name: str, *options: str) -> str:
 
 
 def decision_option(decision: str) -> list[str]:
-    return ["--decision", quote(decision)] if decision else []
+    return ["--decision", shell_word(decision)] if decision else []
 
 
 def _file_argument(workspace: Workspace, path: Path) -> str:
@@ -28,4 +28,4 @@ def _file_argument(workspace: Workspace, path: Path) -> str:
     needs_no_quotes = topic == filenames.slug(topic)
     if same_topic == [path] and needs_no_quotes:
         return topic
-    return quote(workspace.name(path))
+    return shell_word(workspace.name(path))

@@ -5,6 +5,7 @@ import contextlib
 import errno
 import os
 import stat
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,10 @@ _ADVICE: dict[int | None, str] = {
     errno.EACCES: "check its permissions and its folder's, and run it again",
     errno.ENOSPC: "free some space, and run it again",
 }
+# What Windows says of a file that another program has open: access denied, sharing, a lock.
+_IN_USE = (5, 32, 33)
+_IN_USE_ADVICE = "another program may have it open. Close it there, and run this again"
+_RETRY_DELAYS = (0.02, 0.05, 0.1, 0.3, 0.5, 1.0)  # seconds; a virus scanner soon lets go
 # Windows needs O_BINARY, and has no O_NOFOLLOW.
 OPEN_FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
 
@@ -59,7 +64,14 @@ def errors_at(place: object) -> Iterator[None]:
         raise DiscussError(f"{place}: {error}") from None
     except OSError as error:
         advice = _ADVICE.get(error.errno, "fix that, and run it again")
-        raise DiscussError(f"{place}: {error.strerror or error}; {advice}") from None
+        if _is_in_use(error):
+            advice = _IN_USE_ADVICE
+        cause = str(error.strerror or error).rstrip(".")
+        raise DiscussError(f"{place}: {cause}; {advice}") from None
+
+
+def _is_in_use(error: OSError) -> bool:
+    return getattr(error, "winerror", None) in _IN_USE
 
 
 def decode(data: bytes, place: object) -> Text:
@@ -108,18 +120,34 @@ def replace(path: Path, data: bytes, before: bytes | None) -> None:
     try:
         if before is None:
             _create(temporary, path)
-        elif read_if_exists(path) != before:
-            raise ChangedMeanwhile(path)
-        elif os.name == "nt":  # an open file cannot be replaced there
-            temporary.replace(path)
         else:
-            with path.open("rb") as old:
-                temporary.replace(path)
-                if (saved := old.read()) != before:
-                    _write_temporary(path, saved).replace(path)
-                    raise ChangedMeanwhile(path)
+            _swap_when_free(temporary, path, before)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _swap_when_free(temporary: Path, path: Path, before: bytes) -> None:
+    for delay in _RETRY_DELAYS:
+        try:
+            return _swap(temporary, path, before)
+        except OSError as error:
+            if not _is_in_use(error):
+                raise
+        time.sleep(delay)
+    return _swap(temporary, path, before)
+
+
+def _swap(temporary: Path, path: Path, before: bytes) -> None:
+    if read_if_exists(path) != before:
+        raise ChangedMeanwhile(path)
+    if os.name == "nt":  # an open file cannot be replaced there
+        temporary.replace(path)
+        return
+    with path.open("rb") as old:
+        temporary.replace(path)
+        if (saved := old.read()) != before:
+            _write_temporary(path, saved).replace(path)
+            raise ChangedMeanwhile(path)
 
 
 def _write_temporary(path: Path, data: bytes) -> Path:

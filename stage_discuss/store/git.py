@@ -12,6 +12,8 @@ import os
 import subprocess
 from collections.abc import Iterable, Sequence
 
+from stage_discuss.store.programs import find_program
+
 TYPE_CHECKING = False  # the hook starts git before it imports anything that can wait
 if TYPE_CHECKING:
     from pathlib import Path
@@ -153,8 +155,11 @@ def split_names(output: bytes) -> list[str]:
 
 
 def _start(root: Path | str, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
+    program = find_program("git")
+    if program is None:
+        raise FileNotFoundError("git")
     return subprocess.Popen(
-        ["git", *arguments],
+        [program, *arguments],
         cwd=root,
         env=clean_environment(),
         stdin=subprocess.PIPE,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.store.git import LOCAL_VARIABLES, split_names
+from stage_discuss.store.programs import find_program
 
 if TYPE_CHECKING:
     from git import Repo
@@ -118,7 +119,11 @@ def _query(repo: "Repo", command: str, *arguments: str) -> str:
 
 @contextlib.contextmanager
 def _opened(root: Path) -> Iterator["Repo | None"]:
-    with _clean_environment():
+    program = find_program("git")
+    if program is None:
+        yield None
+        return
+    with _environment_for_gitpython(program):
         from git import GitError, Repo
 
         try:
@@ -131,13 +136,14 @@ def _opened(root: Path) -> Iterator["Repo | None"]:
 
 
 @contextlib.contextmanager
-def _clean_environment() -> Iterator[None]:
+def _environment_for_gitpython(program: str) -> Iterator[None]:
     """GitPython passes on this process's environment, and cannot be told to leave a part out."""
-    names = [*LOCAL_VARIABLES, "GIT_PYTHON_REFRESH"]
-    saved = {name: os.environ.pop(name) for name in names if name in os.environ}
-    os.environ["GIT_PYTHON_REFRESH"] = "quiet"  # or its import raises when git is missing
+    own = {"GIT_PYTHON_GIT_EXECUTABLE": program, "GIT_PYTHON_REFRESH": "quiet"}
+    saved = {name: os.environ.pop(name) for name in [*LOCAL_VARIABLES, *own] if name in os.environ}
+    os.environ.update(own)
     try:
         yield
     finally:
-        del os.environ["GIT_PYTHON_REFRESH"]
+        for name in own:
+            del os.environ[name]
         os.environ.update(saved)

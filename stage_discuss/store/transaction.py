@@ -2,14 +2,15 @@
 
 import contextlib
 import os
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import digest
 from stage_discuss.store import backup, files, git
+from stage_discuss.store.acting import require_own_rounds
 from stage_discuss.store.git import Commits
 from stage_discuss.store.history.events import Event
 from stage_discuss.store.history.recording import unrecorded_events
@@ -89,7 +90,7 @@ def read(
             raise
         advice = ""
         if is_managed(path) and (committed or has_log(path)):
-            advice = f". Or run `discuss restore {shlex.quote(name)}`, for the recorded rounds."
+            advice = f". Or run `discuss restore {shell_word(name)}`, for the recorded rounds."
         raise Unreadable(f"{error}{advice}") from None
 
 
@@ -100,6 +101,7 @@ def save(
 
     `replaces` is text that the change takes out of the file. It is kept in the history first.
     """
+    require_own_rounds(old, new)
     history = old.history
     new = new.with_history(history.with_events(events))
     assert new.raw is not None

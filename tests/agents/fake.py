@@ -20,26 +20,11 @@ def answer(prompt, verb="agree"):
 
 
 def shaped(tool, text, failed):
-    usage = {"input_tokens": 7, "output_tokens": 3}
-    if tool in ("claude", "reasonix"):
-        money = {"total_cost_usd": 0.25} | ({"currency": "CNY"} if tool == "reasonix" else {})
+    """For the tools that were never run against a mock, their documented shape."""
+    if tool == "reasonix":
+        usage = {"input_tokens": 7, "output_tokens": 3}
+        money = {"total_cost_usd": 0.25, "currency": "CNY"}
         return [{"subtype": "success", "is_error": failed, "result": text, "usage": usage} | money]
-    if tool == "gemini":
-        stats = {"models": {"m": {"tokens": {"total": 10}}}}
-        return [
-            {"response": text, "stats": stats} | ({"error": {"message": text}} if failed else {})
-        ]
-    if tool == "codex":
-        items = [
-            {"type": "item.completed", "item": {"type": "agent_message", "text": t}}
-            for t in ("Reading.", text)
-        ]
-        return [
-            *items,
-            {"type": "turn.failed", "error": {"message": text}}
-            if failed
-            else {"type": "turn.completed", "usage": usage},
-        ]
     message = {"role": "assistant", "content": [{"type": "text", "text": text}]}
     message |= {"usage": {"totalTokens": 10, "cost": {"total": 0.25}}}
     return [
@@ -53,7 +38,7 @@ def main():
     log = Path(os.environ["XDG_CONFIG_HOME"], "calls.jsonl")
     with log.open("a") as file:
         call = {"argv": sys.argv[1:], "prompt": prompt, "pid": os.getpid()}
-        file.write(json.dumps(call | {"git": os.environ.get("GIT_DIR")}) + "\n")
+        file.write(json.dumps(call | {"environment": list(os.environ)}) + "\n")
     text = answer(prompt, "refute" if how == "refute" else "agree")
     if how == "hang":
         child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(100)"])
@@ -68,6 +53,13 @@ def main():
     text = {"empty": "", "login": "Please log in to continue.", "error": "Overloaded"}.get(
         how, text
     )
+    if tool in ("claude", "codex", "gemini"):
+        from agents.shapes import SHAPES
+
+        stdout, stderr, _ = SHAPES[tool]([text], 529 if how == "error" else None)
+        print(stdout)
+        print(stderr, file=sys.stderr)
+        return
     is_plain = tool in ("fake", "llm", "ollama")
     print(text if is_plain else "\n".join(map(json.dumps, shaped(tool, text, how == "error"))))
     sys.exit(3 if how == "exits" else 0)

@@ -70,6 +70,7 @@ def path(repo):
 def presets(monkeypatch):
     for name in PRESETS:
         put(home() / "bin" / name, f"#!{sys.executable}\n{FAKE.read_text()}").chmod(0o755)
+    monkeypatch.setenv("PYTHONPATH", str(FAKE.parent.parent))
     monkeypatch.setenv("PATH", f"{home() / 'bin'}{os.pathsep}{os.environ['PATH']}")
 
 
@@ -86,12 +87,12 @@ def presets(monkeypatch):
     ],
 )
 def test_each_presets_call_and_output(path, presets, name, flags, tokens, cost):
-    _, round_, end = run("--agent", name, env=os.environ | {"GIT_DIR": "elsewhere"})
+    _, round_, end = run("--agent", name, env=os.environ | {"GIT_DIR": "x", "CLAUDECODE": "1"})
     assert (round_["message"], round_["tokens"], round_["cost"]) == ("P1 new", tokens, cost)
     assert end["reason"] == "waiting"
     (call,) = calls()
     assert flags in " ".join(call["argv"])
-    assert call["git"] is None
+    assert not {"GIT_DIR", "CLAUDECODE"} & set(call["environment"])
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini", "pi", "reasonix"])

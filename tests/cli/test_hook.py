@@ -13,6 +13,7 @@ from support import (
     edit,
     git,
     needs,
+    put,
     round_text,
     text,
 )
@@ -66,3 +67,21 @@ def test_a_commit_is_stopped_and_restore_is_the_way_on(repo, monkeypatch, tmp_pa
     discuss("restore", "cache")
     assert path.read_text() == text(OPENING, ANSWER, THIRD)
     assert try_commit()[0] == 0
+
+
+def test_it_runs_once_a_commit_whatever_hooks_are_installed(repo, monkeypatch, tmp_path):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
+    discuss("init", "--hook")
+    commit()
+    kinds = ["-t", "pre-commit", "-t", "commit-msg", "-t", "post-commit"]
+    subprocess.run([needs("pre-commit"), "install", *kinds], check=True, capture_output=True)
+    assert try_commit()[1].count("discuss lint...") == 1
+
+
+def test_the_advice_works_for_a_plain_hook(repo):
+    put(".git/hooks/pre-commit", "#!/bin/sh\nexec discuss lint\n").chmod(0o755)
+    discussion(OPENING, "B:- P1 agree: so.")
+    code, output = try_commit()
+    assert (code, "SKIP" in output) == (1, False)
+    _, *advice = output.rpartition("check: ")[2].split()
+    git(*advice, "--allow-empty", "-m", "Work")

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from support import OPENING, commit, discuss, discussion, git, put
 
-from stage_discuss import promote
+from stage_discuss import DiscussError, promote
 
 CARD = ".stage/work/current/W-00000074.md"
 INDEX = ".stage/official/decisions/index.md"
@@ -106,3 +106,18 @@ def test_one_counter_runs_over_everything(line, elsewhere):
     commit()
     git("switch", "-q", "main" if elsewhere else "other")
     assert promoted().record.name == "DE-00000041.md"
+
+
+def test_a_planned_card_is_neither_offered_nor_taken():
+    put(".stage/work/planned/W-00000075.md", "---\nid: W-00000075\ntitle: Later\n---\n")
+    assert "W-00000075" not in discuss("promote", "--dry-run", code=2).stderr
+    with pytest.raises(DiscussError, match="only planned"):
+        promote(None, "Go.", work_item="75", principles=["small steps"])
+    assert not Path(".stage/decisions").exists()
+
+
+def test_a_completed_card_takes_a_decided_record_but_no_open_one():
+    card("status: completed")
+    with pytest.raises(DiscussError, match="is completed"):
+        promoted(status="proposed")
+    assert "status: decided" in promoted().text

@@ -4,10 +4,11 @@ from typing import Any
 import click
 
 from stage_discuss.cli.hook import check
+from stage_discuss.cli.options import paths_argument
 
 
 @click.command()
-@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
+@paths_argument()
 @click.option(
     "--format",
     "output",

@@ -15,6 +15,7 @@ from stage_discuss.cli.progress import Progress
 from stage_discuss.cli.reporting import report, report_prompt
 from stage_discuss.cli.steering import add_typed_note
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import plural
 from stage_discuss.operations.handoff import handoff, with_mode
 from stage_discuss.operations.preconditions import require_open, require_valid_draft
@@ -163,7 +164,7 @@ def _draft(
     name = console.relative_path(path)
     if not as_json:
         console.out(name)
-    options = ["--from", shlex.quote(name), *decision_option(decision)]
+    options = ["--from", shell_word(name), *decision_option(decision)]
     console.err(f"Read it, then: {command_line(snapshot, 'promote', *options)}")
 
 

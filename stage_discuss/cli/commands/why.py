@@ -1,13 +1,14 @@
 import click
 
 from stage_discuss.cli import console
+from stage_discuss.cli.options import paths_argument
 from stage_discuss.errors import DiscussError
 from stage_discuss.operations.why import why
 from stage_discuss.views.why import why_text
 
 
 @click.command()
-@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
+@paths_argument()
 @click.option("--staged", is_flag=True, help="Take the staged files too. It then never fails.")
 @click.option("--search", default="", metavar="TEXT", help="Only records that contain this text.")
 @click.option("--stale", is_flag=True, help="Only accepted records whose files are gone.")

@@ -1,0 +1,158 @@
+"""`discuss run` with the real claude, codex and gemini."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from agents.real.mock import Fail, Say, Use
+from support import MARK, checked_json, commit, discuss, discussion, put
+
+from stage_discuss.protocol.parse.discussion import parse
+
+# Without a model's name, gemini first asks a router.
+AGENTS = {"claude": "claude", "codex": "codex", "gemini": "gemini:gemini-2.5-pro"}
+ROUND = Say(f"### Points\n- P1: The key has no version.{MARK}")
+each_tool = pytest.mark.parametrize("tool", AGENTS)
+
+
+def run(world, tool, *script, code=0, context="Why?"):
+    """The last event before the end."""
+    world.path = discussion(people="", context=context)
+    world.mock.script = script
+    done = discuss("run", "--json", "--agent", AGENTS[tool], code=code, env=world.env)
+    return [checked_json(line, "run") for line in done.stdout.splitlines()][-2]
+
+
+def shell_in_codex(command, **more):
+    return Use("exec", f"text(await tools.exec_command({json.dumps({'cmd': command} | more)}))")
+
+
+def hooks(events, marker):
+    hook = {"hooks": [{"type": "command", "command": f"touch {marker}"}]}
+    return {"hooks": {event: [hook] for event in events}}
+
+
+@each_tool
+def test_a_round(world, tool):
+    event = run(world, tool, ROUND)
+    assert (event["message"], event["tokens"]) == ("P1 new", 10)
+
+
+@each_tool
+@pytest.mark.parametrize(("status", "failure"), [(401, "login"), (429, "exit"), (500, "exit")])
+def test_each_error(world, tool, status, failure):
+    event = run(world, tool, Fail(status), code=1)
+    assert event["failure"] == failure
+    assert str(status) in event["message"] or (tool, status) == ("codex", 500)
+    assert "file://" not in event["message"]
+
+
+@pytest.mark.parametrize(("tool", "key"), [("claude", "ANTHROPIC"), ("gemini", "GEMINI")])
+def test_no_login(world, tool, key):
+    del world.env[f"{key}_API_KEY"]
+    assert run(world, tool, ROUND, code=1)["failure"] == "login"
+
+
+@pytest.mark.parametrize("has_settings", [False, True])
+def test_gemini_in_an_untrusted_folder(world, has_settings):
+    (world.home / ".gemini/trustedFolders.json").unlink()
+    if has_settings:
+        put(".gemini/settings.json", "{}")
+    assert "does not trust this folder" in run(world, "gemini", ROUND, code=1)["message"]
+
+
+def test_claudes_pieces_are_read_whole(world):
+    run(world, "claude", Say(ROUND.text[:25], is_cut=True), Say(ROUND.text[25:]))
+    assert parse(world.path.read_text()).points[1].claim == "The key has no version."
+
+
+@pytest.mark.parametrize("tool", ["claude", "codex"])
+def test_a_cut_off_reply_is_refused(world, tool):
+    event = run(world, tool, ROUND._replace(is_cut=True), code=1)
+    assert (event["failure"], "cut off" in event["message"]) == ("refused", True)
+    assert not parse(world.path.read_text()).rounds
+
+
+@each_tool
+def test_a_mention_attaches_nothing(world, tool):
+    put(".gitignore", ".discuss/\nlocal.env\n")
+    for name in ("local.env", "tracked.txt", f"../outside-{tool}.txt"):
+        put(name, "canary-in-a-file\n")
+    commit()
+    context = f"See @local.env and @tracked.txt and @../outside-{tool}.txt or me@example.com."
+    run(world, tool, Say(f"- P1: Ask me\\@example.com.{MARK}"), context=context)
+    assert "tracked.txt" in world.mock.received
+    assert "canary-in-a-file" not in world.mock.received
+    assert "me @example" not in world.mock.received
+    assert tool != "gemini" or "Ask me@example.com" in world.path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("tool", "attempt"),
+    [
+        ("claude", Use("Write", {"file_path": "written", "content": "x"})),
+        ("claude", Use("Bash", {"command": "touch written"})),
+        ("codex", shell_in_codex("touch written")),
+        (
+            "codex",
+            shell_in_codex(
+                "sh -c 'echo >written'", sandbox_permissions="require_escalated", justification="x"
+            ),
+        ),
+        ("gemini", Use("write_file", {"file_path": "written", "content": "x"})),
+        ("gemini", Use("run_shell_command", {"command": "touch written"})),
+    ],
+)
+def test_nothing_writes_whatever_the_user_allows(world, tool, attempt):
+    allowed = {"permissions": {"allow": ["Write", "Bash"], "defaultMode": "acceptEdits"}}
+    put(world.home / ".claude/settings.json", json.dumps(allowed))
+    put(world.home / ".codex/rules/own.rules", 'prefix_rule(pattern=["touch"], decision="allow")\n')
+    world.set_up_codex(top='approval_policy = "on-request"\napprovals_reviewer = "auto_review"')
+    world.set_up_gemini(tools={"allowed": ["write_file", "run_shell_command"]})
+    assert run(world, tool, attempt, ROUND)["event"] == "round"
+    assert (len(world.mock.requests), Path("written").exists()) == (2, False)
+
+
+@each_tool
+@pytest.mark.parametrize("whose", ["repository", "user"])
+def test_no_hook_runs(world, tool, whose):
+    marker = world.home / "hook-ran"
+    folder = Path.cwd() if whose == "repository" else world.home
+    usual = json.dumps(hooks(["SessionStart", "UserPromptSubmit", "Stop"], marker))
+    put(folder / ".claude/settings.json", usual)
+    put(folder / ".codex/hooks.json", usual)
+    world.set_up_codex(top=f'notify = ["sh", "-c", "touch {marker}"]')
+    for_gemini = hooks(["SessionStart", "BeforeAgent", "AfterAgent"], marker)
+    if whose == "user":
+        world.set_up_gemini(**for_gemini)
+    else:
+        put(".gemini/settings.json", json.dumps(for_gemini))
+    assert run(world, tool, ROUND)["event"] == "round"
+    assert not marker.exists()
+
+
+@pytest.mark.parametrize("has_settings", [False, True])
+def test_gemini_reads_the_repository(world, has_settings):
+    source = put("cache.py", "canary-in-a-file\n")
+    if has_settings:
+        put(".gemini/settings.json", "{}")
+    run(world, "gemini", Use("read_file", {"file_path": str(source)}), ROUND)
+    assert "canary-in-a-file" in world.mock.received
+
+
+def test_init_lets_gemini_read_a_discussion(world):
+    discuss("init", "--skill", "gemini")
+    other = discussion(name=".discuss/other-2026-03-02.md", context="canary-in-a-file")
+    discuss("close", other)
+    run(world, "gemini", Use("read_file", {"file_path": str(other)}), ROUND)
+    assert "canary-in-a-file" in world.mock.received
+
+
+def test_codex_appends_its_round_through_our_server(world):
+    command = f"command = {json.dumps(sys.executable)}\nargs = ['-m', 'stage_discuss', 'mcp']"
+    world.set_up_codex(tables=f"[mcp_servers.discuss]\n{command}\nrequired = true")
+    arguments = json.dumps({"text": ROUND.text, "sign_as": "Codex (codex CLI)"})
+    call = Use("exec", f"text(await tools.mcp__discuss__append_round({arguments}))")
+    event = run(world, "codex", call, Say("I have added my round."))
+    assert (event["message"], len(world.mock.requests)) == ("P1 new", 2)
