@@ -6,15 +6,20 @@ from pathlib import Path
 
 import click
 
-from stage_discuss.cli.main import GROUPS, discuss
+from stage_discuss.cli.main import COMMANDS, GROUPS, discuss
 from stage_discuss.rules.registry import RULES, manual
 
 NOTE = "<!-- Built from the code by `make docs`. -->"
 
 
+def overview():
+    rows = [f"| [`{name}`](#{name}) | {about.summary} |" for name, about in COMMANDS.items()]
+    return "\n".join(["| Command | What it is for |", "|---|---|", *rows])
+
+
 def commands():
     root = click.Context(discuss, info_name="discuss")
-    parts = ["# Commands", NOTE, inspect.cleandoc(discuss.help).partition("\n\n")[2]]
+    parts = ["# Commands", NOTE, overview(), inspect.cleandoc(discuss.help).partition("\n\n")[2]]
     for group, names in GROUPS.items():
         parts.append(f"## {group}")
         for name, (_, example) in names.items():
@@ -22,7 +27,11 @@ def commands():
             context = click.Context(command, root, name)
             usage = " ".join(["discuss", name, *command.collect_usage_pieces(context)])
             parts += [f"### {name}", inspect.cleandoc(command.help), f"Usage: `{usage}`"]
-            options = filter(None, (option.get_help_record(context) for option in command.params))
+            options = [
+                option.get_help_record(context)
+                for option in command.params
+                if isinstance(option, click.Option) and not option.hidden
+            ]
             rows = [
                 " | ".join(["", f"`{flag}`".replace("|", "\\|"), text, ""]).strip()
                 for flag, text in options

@@ -33,6 +33,14 @@ def test_the_commands_shown_run_and_print_what_is_shown(repo, page):
         )
         assert done.returncode == 0, done.stderr
         assert all(line in done.stdout + done.stderr for line in shown), done.stderr
+    if page.name == "README.md":
+        assert blocks(page, "markdown")[0] in (repo / "DESIGN.md").read_text()
+
+
+def test_the_readmes_commands_suit_the_shells_of_windows():
+    commands = "".join(blocks(PAGES[0], "sh") + blocks(PAGES[0], "console"))
+    assert commands.isascii()
+    assert not re.search(r"['`%]| #|&&|\$\w", commands)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -51,11 +59,10 @@ def test_mentioned_options_and_links_exist(page):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_each_example_is_in_the_readme_and_parses(name):
+def test_each_example_parses(name):
     example = COMMANDS[name][1]
     context = group.get_command(None, name).make_context(name, shlex.split(example)[1:])
     assert isinstance(context, click.Context)
-    assert f"discuss {name}" in PAGES[0].read_text()
 
 
 def test_the_built_pages_are_fresh():
