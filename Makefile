@@ -19,10 +19,11 @@ test-agents: $(VENV)/.dev
 		sh -c 'ip link set lo up && pytest -n auto tests/agents/real'
 
 # The tests, with the oldest release of each dependency that pyproject.toml allows.
+# That click brings an old `llm`, which imports httpx without declaring it.
 test-lowest: .tools/bin/pyadr
 	$(PYTHON) -m venv --clear .tools/lowest
 	$(PYTHON) scripts/lowest.py > .tools/lowest/constraints.txt
-	.tools/lowest/bin/pip install --quiet --constraint .tools/lowest/constraints.txt --editable '.[dev]'
+	.tools/lowest/bin/pip install --quiet --constraint .tools/lowest/constraints.txt --editable '.[dev]' httpx
 	.tools/lowest/bin/pytest -n auto
 
 check: $(VENV)/.dev
