@@ -1,6 +1,6 @@
 """Times whole commands side by side, and prints the tables of docs/limits.md.
 
-Usage: bench.py [hook] [growth] [why] [waking] [parallel] [slow]
+Usage: bench.py [hook] [turn] [growth] [why] [waking] [parallel] [slow]
 """
 
 import compileall
@@ -115,7 +115,7 @@ def hook(scratch):
     compare(
         f"One changed, {len(text) / 1000:.0f} KB",
         times,
-        {"floor": 1.4, "markdownlint-cli2": 1 / 3, "rumdl": None},
+        {"floor": 1.3, "markdownlint-cli2": 1 / 3, "rumdl": None},
     )
 
     repository(scratch)
@@ -125,7 +125,36 @@ def hook(scratch):
     commands.pop("markdownlint-cli2", None)
     times = medians(commands, lambda: shutil.rmtree(".discuss/.history", ignore_errors=True))
     compare(f"200 of {size:.0f} KB, first run", times, {"floor": 2})
-    compare("The same, unchanged", medians(commands), {"rumdl": 1.5, "floor": 1 / 3})
+    compare("The same, unchanged", medians(commands), {"rumdl": 0.9, "floor": 1 / 3})
+
+
+def turn(scratch):
+    """The commands that a person waits for, on a discussion whose rounds are sealed."""
+    table("Work", "`discuss`", "Beside", "Ratio", "Target")
+    text = inputs.discussion(12)
+
+    def seal():
+        shutil.rmtree(".discuss/.history", ignore_errors=True)
+        shutil.rmtree(".git/discuss", ignore_errors=True)
+        Path(FILE).write_text(text)
+        once(["discuss", "handoff", "--inline"])
+
+    repository(scratch)
+    Path("reply.txt").write_text(inputs.one_round(13))
+    for command, most in (
+        ("status", 1.5),
+        ("add --from reply.txt", 1.5),
+        ("handoff --inline", 1.8),
+    ):
+        commands = {"discuss": ["discuss", *command.split()], "floor": linters([FILE])["floor"]}
+        work = f"`{command.partition(' --from')[0]}`, {len(text) / 1000:.0f} KB"
+        compare(work, medians(commands, seal, 2 * RUNS), {"floor": most})
+
+    for number in range(199):
+        Path(f".discuss/topic{number}-2026-03-02.md").write_text(inputs.discussion(6, number))
+    once(["discuss", "lint"])
+    commands = {"discuss": ["discuss", "status", "cache"], "its path": ["discuss", "status", FILE]}
+    compare("`status cache`, among 200", medians(commands, runs=2 * RUNS), {"its path": 1.2})
 
 
 def growth(scratch):
@@ -255,7 +284,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         compileall.compile_dir(HERE.parent / "stage_discuss", quiet=1)  # as an install does
         os.environ["XDG_CONFIG_HOME"] = scratch
-        for part in (hook, growth, why, waking, parallel, slow):
-            if part.__name__ in (sys.argv[1:] or ["hook", "growth", "why", "waking", "parallel"]):
+        for part in (hook, turn, growth, why, waking, parallel, slow):
+            if part.__name__ in sys.argv[1:] or (not sys.argv[1:] and part is not slow):
                 part(scratch)
         os.chdir(HERE)

@@ -5,6 +5,9 @@ import sys
 
 from stage_discuss.errors import DiscussError, Refused
 
+# With Python's default, collecting takes a tenth of a short command's time.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
 
 def main() -> None:
     # The hook's call bypasses click, whose import alone would use up most of the hook's time.
@@ -14,6 +17,8 @@ def main() -> None:
 
         gc.disable()  # it makes many objects and few cycles, and soon ends
         start_listing()
+    else:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from stage_discuss.cli import console
 
     console.prepare()

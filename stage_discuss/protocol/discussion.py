@@ -30,7 +30,7 @@ class Discussion:
 
     @property
     def is_open(self) -> bool:
-        return self.header.status not in ("settled", "closed")
+        return self.header.is_open
 
     @property
     def present(self) -> list[Participant]:

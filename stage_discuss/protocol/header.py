@@ -61,6 +61,10 @@ class Header(NamedTuple):
         return ""
 
     @property
+    def is_open(self) -> bool:
+        return self.status not in ("settled", "closed")
+
+    @property
     def status(self) -> str:
         return status_word(self.get("status"))
 

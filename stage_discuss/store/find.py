@@ -2,57 +2,66 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.text import comparable, split_lines
+from stage_discuss.markdown.text import comparable
 from stage_discuss.protocol import filenames
-from stage_discuss.protocol.header import first_link
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.header import Header, first_link
+from stage_discuss.protocol.parse.discussion import parse, parse_header
 from stage_discuss.store import files, git
 from stage_discuss.store.workspace import Workspace, has_log, locate, markdown_files
 
 FileArgument = str | Path | None
 
-_HEADER_LINES = 250
 _HOW_TO_START = "Start one with `discuss new TOPIC`."
+_NO_HEADER = Header("", None, (), 0, "")
 
 
-class Found(NamedTuple):
-    """What a discussion's header says about it."""
+class Found:
+    """A discussion's file. Its header is read only when something in it is asked for."""
 
-    path: Path
-    title: str
-    is_open: bool
-    parent_link: str = ""  # from its `Branched from` line
+    def __init__(self, path: Path, is_deleted: bool = False) -> None:
+        self.path = path
+        self.is_deleted = is_deleted
+
+    @cached_property
+    def _header(self) -> Header:
+        try:
+            return parse_header(files.read_text(self.path).text)
+        except DiscussError:  # whoever reads it in full will report the cause
+            return _NO_HEADER
+
+    @property
+    def title(self) -> str:
+        return self._header.title
+
+    @property
+    def is_open(self) -> bool:
+        return not self.is_deleted and self._header.is_open
+
+    @property
+    def parent_link(self) -> str:
+        return first_link(self._header.get("branched from"))
 
 
-def peek(path: Path) -> Found | None:
-    """Read a file's header. None for a file that is not a discussion."""
+def is_discussion(path: Path) -> bool:
     if path.is_symlink() or path.parent.is_symlink() or not path.is_file():
-        return None
-    is_surely_one = filenames.ends_in_date(path.name) or has_log(path)
+        return False
+    if filenames.ends_in_date(path.name) or has_log(path):
+        return True
     try:
-        text = files.read_text(path).text
-        if is_surely_one:
-            text = "\n".join(split_lines(text)[:_HEADER_LINES])
-        discussion = parse(text)
+        discussion = parse(files.read_text(path).text)
     except DiscussError:
-        # Whoever reads it in full will report the cause.
-        return Found(path, "", is_open=True) if is_surely_one else None
-
-    header = discussion.header
-    looks_like_one = header.all("status") and (discussion.rounds or discussion.blank)
-    if not is_surely_one and not looks_like_one:
-        return None
-    return Found(path, header.title, discussion.is_open, first_link(header.get("branched from")))
+        return False
+    return bool(discussion.header.all("status") and (discussion.rounds or discussion.blank))
 
 
 def discussions_in(folder: Path) -> list[Found]:
     if not folder.is_dir():
         return []
-    return [found for path in markdown_files(folder) if (found := peek(path))]
+    return [Found(path) for path in markdown_files(folder) if is_discussion(path)]
 
 
 def all_discussions(workspace: Workspace) -> list[Found]:
@@ -157,7 +166,7 @@ def _can_be_restored(workspace: Workspace, path: Path) -> bool:
 
 def _by_topic(workspace: Workspace, part: str, deleted_ok: bool) -> Path:
     known = all_discussions(workspace)
-    deleted = [Found(path, "", is_open=False) for path in workspace.deleted]
+    deleted = [Found(path, is_deleted=True) for path in workspace.deleted]
     matches = matching_topic(part, known + deleted if deleted_ok else known)
     if len(matches) == 1:
         return matches[0].path

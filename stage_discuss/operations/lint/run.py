@@ -105,7 +105,7 @@ class _WorkspaceLint:
         from stage_discuss.store import find, transaction
 
         cache = self.caches[path.parent]
-        if not self._is_surely_a_discussion(path) and not find.peek(path):
+        if not self._is_surely_a_discussion(path) and not find.is_discussion(path):
             result = CheckedFile([], [], is_discussion=False)
             cache.put(path.name, self._key(path, raw, history), result)
             return result

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from stage_discuss import limits
-from stage_discuss.markdown.blocks import Block, outline
+from stage_discuss.markdown.blocks import Block, Outline, outline
 from stage_discuss.markdown.front_matter import FrontMatter, find_front_matter
 from stage_discuss.markdown.headings import is_heading
 from stage_discuss.markdown.text import split_lines
@@ -21,6 +21,7 @@ from stage_discuss.protocol.parse.sections import read_sections
 from stage_discuss.protocol.participants import Participant
 
 _LONGEST_ALIAS_CHAIN = 10
+_LONGEST_HEADER = 250  # lines
 
 
 class Body(NamedTuple):
@@ -33,11 +34,7 @@ def parse(text: str) -> Discussion:
     limits.check(max(text.count("\n"), text.count("\r")), limits.LINES, "lines")
     lines = split_lines(text)
     respelled = respell_headings(lines)
-    front_matter = _front_matter(lines)
-    skipped = front_matter.end if front_matter else 0
-    structure = outline([""] * skipped + respelled[skipped:])
-
-    header = read_header(respelled, structure.blocks, front_matter)
+    header, structure = _header_and_outline(lines, respelled)
     headings = _round_headings(respelled, structure.blocks, header)
     resolver = _SignatureResolver(header, [heading.who for heading in headings.values()])
     spans = _spans(headings, len(lines))
@@ -70,6 +67,21 @@ def parse(text: str) -> Discussion:
         left=frozenset(map(resolver.resolve, header.left)),
         points=reader.points,
     )
+
+
+def parse_header(text: str) -> Header:
+    """Read no more than the header, which is much quicker."""
+    above_the_rounds = text.partition("\n## Round ")[0]
+    lines = split_lines(above_the_rounds)[:_LONGEST_HEADER]
+    header, _ = _header_and_outline(lines, respell_headings(lines))
+    return header
+
+
+def _header_and_outline(lines: Sequence[str], respelled: list[str]) -> tuple[Header, Outline]:
+    front_matter = _front_matter(lines)
+    skipped = front_matter.end if front_matter else 0
+    structure = outline([""] * skipped + respelled[skipped:])
+    return read_header(respelled, structure.blocks, front_matter), structure
 
 
 def parse_body(text: str, earlier_ids: Container[int]) -> Body:
