@@ -20,4 +20,4 @@ _PATTERNS = (
 
 
 def has_secret(text: str) -> bool:
-    return re.search("|".join(_PATTERNS), text) is not None
+    return any(re.search(pattern, text) for pattern in _PATTERNS)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
-from rich.cells import cell_len
 
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.cost import renders_quickly
@@ -101,6 +100,8 @@ class _Writer:
 
 
 def _heading(text: str, adornment: Adornment) -> str:
+    from rich.cells import cell_len
+
     rule = adornment[0] * max(cell_len(text), 4)
     if len(adornment) == 2:
         return f"{rule}\n{text}\n{rule}"

@@ -53,7 +53,7 @@ def standard_verb(phrase: str) -> str:
 @cache
 def _leading_agreement() -> re.Pattern[str]:
     words = sorted(VERB_SYNONYMS["agree"].split("|"), key=len, reverse=True)
-    return re.compile(rf"(?i)(?<![^\W぀-鿿])(?:{'|'.join(words)})(?![^\W぀-鿿])")
+    return re.compile(rf"(?<![^\W぀-鿿])(?i:{'|'.join(words)})(?![^\W぀-鿿])")
 
 
 def without_agreement(phrase: str) -> str | None:
@@ -85,6 +85,8 @@ def english_round_title(title: str) -> str:
 
 def with_space_after_id(text: str) -> str:
     """Chinese, Japanese and Korean put none in `P1同意`."""
+    if text.isascii():  # spares compiling these ranges
+        return text
     return re.sub(r"^([\s*_-]*+P\d++)(?=[぀-鿿가-힣])", r"\1 ", text)
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
-from rich.text import Text
 
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.text import shorten, with_ellipsis
@@ -17,6 +16,7 @@ from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.turns import next_turn
+from stage_discuss.views.screen import Screen
 
 _STYLES = {
     "agree": "green", "agreed": "green", "upheld": "green",
@@ -51,7 +51,8 @@ class _Cell(NamedTuple):
         return f"{label}*" if self.has_changed else label
 
 
-def grid_lines(discussion: Discussion, trails: Sequence[Trail], width: int) -> Iterator[Text]:
+def grid_lines(screen: Screen, discussion: Discussion, trails: Sequence[Trail]) -> Iterator[str]:
+    width = screen.width
     columns = _columns(discussion)
     turn = next_turn(discussion)
     owed = {(turn.who, number) for number in turn.owes} if turn and turn.who else set()
@@ -72,18 +73,18 @@ def grid_lines(discussion: Discussion, trails: Sequence[Trail], width: int) -> I
 
     current_version = succession_of(discussion).current_version
     titles = "".join(each.title.ljust(size) for each, size in zip(columns, widths, strict=True))
-    yield Text(f"{'':{id_width}}{'Standing':{_STANDING_WIDTH}}{titles} Point", "bold")
+    yield screen.styled(f"{'':{id_width}}{'Standing':{_STANDING_WIDTH}}{titles} Point", "bold")
     for trail, row in zip(trails, rows, strict=True):
-        line = Text(trail.point.id.ljust(id_width))
-        line.append(trail.standing.ljust(_STANDING_WIDTH), _STYLES.get(trail.standing))
+        line = trail.point.id.ljust(id_width)
+        line += screen.styled(trail.standing.ljust(_STANDING_WIDTH), _STYLES.get(trail.standing))
         for cell, size in zip(row, widths, strict=True):
-            line.append(cell.label(use_signs).ljust(size), _STYLES.get(cell.word))
+            line += screen.styled(cell.label(use_signs).ljust(size), _STYLES.get(cell.word))
         claim = trail.point.claim
         if successor := current_version.get(trail.point.number):
             claim = f"(now P{successor}) {claim}"
-        yield line.append(" " + _fitted(claim, claim_width))
+        yield f"{line} {_fitted(claim, claim_width)}"
     if use_signs:
-        yield Text(_LEGEND)
+        yield _LEGEND
 
 
 def _columns(discussion: Discussion) -> list[_Column]:

@@ -1,10 +1,6 @@
 """The list of what is left to decide, as plain text for a terminal."""
 
-import shutil
 from collections.abc import Iterator
-
-from rich.console import Console
-from rich.text import Text
 
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
@@ -16,6 +12,7 @@ from stage_discuss.protocol.participants import name_list
 from stage_discuss.protocol.questions import Question
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.to_decide import PointToDecide, ToDecide
+from stage_discuss.views.screen import terminal_width, wrap
 from stage_discuss.views.sides import latest_words, meaning, own_words
 from stage_discuss.views.wording import byline, standing
 
@@ -30,8 +27,7 @@ _LONGEST_RESPONSE = 160
 class DecisionPrinter:
     def __init__(self, discussion: Discussion) -> None:
         self.discussion = discussion
-        self.width = min(max(shutil.get_terminal_size().columns, 40), _WIDEST)
-        self._console = Console(width=self.width)
+        self.width = min(terminal_width(), _WIDEST)
 
     def whole_list(self, to_decide: ToDecide) -> str:
         parts = [*map(self.question, to_decide.questions), *map(self.point, to_decide.points)]
@@ -73,11 +69,10 @@ class DecisionPrinter:
                 yield self.wrapped(paragraph.text, paragraph.indent + 2, len(paragraph.marker))
 
     def wrapped(self, text: str, indent: int = 2, hanging: int = 2) -> str:
-        """Rich does the wrapping, because it knows how wide each character is."""
         indent = min(indent, self.width // 2)
-        lines = Text(escape_controls(text)).wrap(self._console, self.width - indent - hanging)
+        lines = wrap(escape_controls(text), self.width - indent - hanging)
         separator = "\n" + " " * (indent + hanging)
-        return " " * indent + separator.join(line.plain.rstrip() for line in lines)
+        return " " * indent + separator.join(lines)
 
 
 def _label(trail: Trail, response: Response) -> str:

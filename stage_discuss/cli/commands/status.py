@@ -1,5 +1,3 @@
-import io
-import shutil
 import sys
 from collections.abc import Sequence
 
@@ -58,26 +56,16 @@ def _mention_deleted() -> None:
 
 
 def _print_screen(snapshots: Sequence[Snapshot], search: str, in_full: bool) -> None:
-    from rich.console import Console
-
     from stage_discuss.views import terminal
+    from stage_discuss.views.screen import Screen
 
-    buffer = io.StringIO()
-    screen = Console(
-        file=buffer,
-        width=max(shutil.get_terminal_size().columns, 40),
-        color_system="standard" if console.has_colour() else None,
-        highlight=False,
-        markup=False,
-        emoji=False,
-    )
+    screen = Screen(console.has_colour())
     if in_full:
         only = matching_points(snapshots[0].discussion, search) if search else None
         terminal.print_discussion(screen, snapshots[0], only)
     else:
         terminal.print_list(screen, snapshots, search)
 
-    lines = buffer.getvalue().rstrip().split("\n")
-    console.write(sys.stdout, "".join(f"{line.rstrip()}\n" for line in lines))
+    console.write(sys.stdout, screen.text())
     if not in_full:
         console.err("", "`discuss status FILE` shows one of them point by point.")

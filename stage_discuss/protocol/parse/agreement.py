@@ -6,8 +6,9 @@ from functools import cache
 from stage_discuss.markdown.text import comparable, strip_emphasis
 from stage_discuss.protocol import vocabulary
 
-_UNSPACED = "぀-鿿"  # Chinese and Japanese have no spaces between words
-_WORD_END = rf"(?:(?<=[{_UNSPACED}가-힣])|(?![\w-]))"
+# Chinese, Japanese and Korean need no space after a word. Their own ranges are slow to compile.
+_LATIN_OR_CYRILLIC = r"\x00-\u04ff"
+_WORD_END = rf"(?:(?<![{_LATIN_OR_CYRILLIC}])|(?![\w-]))"
 
 
 @cache

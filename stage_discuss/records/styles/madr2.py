@@ -1,6 +1,5 @@
 """MADR 2, as pyadr checks it: `*` before the fields, and a name made from the title."""
 
-import configparser
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,6 +40,8 @@ Chosen option: TITLE
 """
 
     def read_config(self, text: str, component: Path) -> tuple[str, Style]:
+        import configparser
+
         config = configparser.ConfigParser()
         config.read_string(text)
         return config.get("adr", "records-dir", fallback=self.usual_folder), self
