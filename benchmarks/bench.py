@@ -58,6 +58,11 @@ def repository(scratch):
     os.mkdir(".discuss")
 
 
+def forget_history():
+    for folder in (".discuss/.history", ".git/discuss"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def row(*cells):
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
@@ -123,7 +128,7 @@ def hook(scratch):
     size = sum(Path(name).write_text(inputs.discussion(6, name)) for name in names) / 200_000
     commands = linters(names)
     commands.pop("markdownlint-cli2", None)
-    times = medians(commands, lambda: shutil.rmtree(".discuss/.history", ignore_errors=True))
+    times = medians(commands, forget_history)
     compare(f"200 of {size:.0f} KB, first run", times, {"floor": 2})
     compare("The same, unchanged", medians(commands), {"rumdl": 0.9, "floor": 1 / 3})
 
@@ -134,8 +139,7 @@ def turn(scratch):
     text = inputs.discussion(12)
 
     def seal():
-        shutil.rmtree(".discuss/.history", ignore_errors=True)
-        shutil.rmtree(".git/discuss", ignore_errors=True)
+        forget_history()
         Path(FILE).write_text(text)
         once(["discuss", "handoff", "--inline"])
 
@@ -164,7 +168,7 @@ def growth(scratch):
         repository(scratch)
         Path("reply.txt").write_text(inputs.one_round(rounds + 1))
         for _ in range(3):
-            shutil.rmtree(".discuss/.history", ignore_errors=True)
+            forget_history()
             Path(FILE).write_text(inputs.discussion(rounds))
             for command in ("lint", "add --from reply.txt", "status cache", "view cache"):
                 measured = once(["discuss", *command.split()])
@@ -262,7 +266,7 @@ def slow(scratch):
                 ("view cache", round_),
                 ("add --dry-run --from reply.txt", ""),
             ):
-                shutil.rmtree(".discuss/.history", ignore_errors=True)
+                forget_history()
                 Path(FILE).write_text(inputs.HEAD + text)
                 measured = once(["discuss", *command.split()], (0, 1, 2), preexec_fn=cap)
                 results[command.split()[0]].append((size, *measured, name))

@@ -22,7 +22,9 @@ def one_round(number, seed=0):
     first = 3 * number - 2
     lines = [f"## Round {number} — {PEOPLE[(number - 1) % 2]} — 2026-03-02", ""]
     if number > 1:
-        lines += ["### Responses", *(item(f"P{n} agree:") for n in range(first - 3, first)), ""]
+        # A random first word could be a condition, as the Spanish `si` is.
+        responses = (item(f"P{n} agree: yes,") for n in range(first - 3, first))
+        lines += ["### Responses", *responses, ""]
     lines.append("### New points")
     for n in range(first, first + 3):
         lines.append(item(f"P{n}:", f" — evidence: `cache.py:{rng.randint(1, 200)}`"))
