@@ -230,7 +230,7 @@ def waking(scratch):
         f"1 s: {verdict}",
     )
     idle = cpu_seconds([*sealing[:-1], "30"]) - cpu_seconds(sealing)
-    row("Share of one core while it waits 30 s", f"{idle / 30:.1%}", "", "")
+    row("Share of one core while it waits 30 s", f"{max(idle, 0) / 30:.1%}", "", "")
 
 
 def cpu_seconds(command):

@@ -70,6 +70,7 @@ def slow(size):
         "marks": repeated("\ue200a\ue202【F:"),
         "wrapped paths": repeated("a/\n", "- P1: ", "b.py:1"),
         "headings": repeated("### Points\n"),
+        "recaps": repeated("- P1 agree: x\n\ny\n\n- P1 refute: x\n\ny\n\n", "### Responses\n"),
         "nesting": repeated("- " * 40 + "x\n"),
         "alike points": "### Points\n" + "".join(alike),
     }

@@ -242,3 +242,17 @@ def test_further_marks(wrapped, kept):
 def test_none_yet_is_no_evidence(path):
     added = add(None, f"{ANSWER[2:]}\n- P3: Claim. — evidence: none yet")
     assert [finding.rule for finding in added.findings] == ["missing-evidence"]
+
+
+@pytest.mark.parametrize(
+    ("below", "is_recap"),
+    [
+        ("- P1 agreed\n- P2 open", True),
+        ("- P1 refute: no.\n- P2 open", False),
+        ("- P1 agreed\n- P2 refute: billing reads it too.", False),
+        ("- P1 agreed\n\n### New points\n- P3: A claim.", False),
+    ],
+)
+def test_a_list_of_standings_is_a_recap_unless_it_says_something_new(below, is_recap):
+    reply = f"### Responses\n- P1 agree: it does.\n\nWhere we stand:\n\n{below}"
+    assert ("### Where we stand" in restate(reply, {1, 2}, "Critic").text) == is_recap

@@ -1,6 +1,7 @@
 """Changes to a round's lines that let the strict reader see what the model meant."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -59,9 +60,18 @@ class Structure:
             if number not in self.shape.code_lines:
                 yield number, line
 
+    @cached_property
+    def _section_kinds(self) -> dict[int, str]:
+        """By line. Where sections nest, the inner one counts."""
+        return {
+            line: section.kind
+            for section in self.body.sections
+            if section.kind != "other"
+            for line in range(section.start + 1, section.end)
+        }
+
     def _section_at(self, line: int) -> str:
-        kinds = [each.kind for each in self.body.sections if each.start < line < each.end]
-        return next((kind for kind in reversed(kinds) if kind != "other"), "other")
+        return self._section_kinds.get(line, "other")
 
     def english_headings(self) -> Iterator[Edit]:
         for number, line in self._prose():
@@ -109,21 +119,22 @@ class Structure:
 
     def verbs_from_headings(self) -> Iterator[Edit]:
         """Responses that are grouped under `### Agreed` get that verb, unless they have one."""
+        item_starts = {block.start for block in self.shape.blocks if block.kind == "item"}
         for section in self.body.sections:
             verb = standard_verb(section.title)
             items = [
-                (block, ids)
-                for block in self.shape.blocks
-                if verb and block.kind == "item" and section.start < block.start < section.end
-                if (ids := read_line_ids(self.lines[block.start])) and ids.first in self.earlier_ids
+                (line, ids)
+                for line in range(section.start + 1, section.end)
+                if verb and line in item_starts
+                if (ids := read_line_ids(self.lines[line])) and ids.first in self.earlier_ids
             ]
             if not items:
                 continue
             self.removals.add_structure(section.title)
             yield Edit(section.start, section.start + 1, "### Responses")
-            for block, ids in items:
+            for line, ids in items:
                 if not is_verdict(ids.rest):
-                    yield Edit(block.start, block.start + 1, f"- {ids.label} {verb}: {ids.rest}")
+                    yield Edit(line, line + 1, f"- {ids.label} {verb}: {ids.rest}")
 
     def points_from_headings(self) -> Iterator[Edit]:
         """`### Settlement candidate (P7)`, where P7 is the next free ID."""
@@ -195,37 +206,38 @@ class Structure:
     def recap_heading(self) -> Iterator[Edit]:
         """A list of where things stand gets its own section, where it counts for nothing."""
         entries = self.body.entries
+        numbers = [each.ids.first if each.ids else 0 for each in entries]
+        entry_starts = [each.start for each in entries]
+        section_starts = [*sorted(each.start for each in self.body.sections), len(self.lines)]
         verbs: dict[int, str | None] = {}
+        misfit: int | None = 0
         for index, (above, entry) in enumerate(pairwise(entries), 1):
             if above.ids:
                 verbs.setdefault(above.ids.first, _verb_of(above))
+            if misfit and index <= misfit:  # a recap that began here would hold it too
+                continue
             end = content_end(self.lines, above.end)
             between = [at for at in range(end, entry.start) if self.lines[at].strip()]
-            if not between or any(section.start in between for section in self.body.sections):
+            next_heading = section_starts[bisect_left(section_starts, end)]
+            if not between or next_heading < entry.start:
                 continue
-            if self._is_recap(entries[index:], verbs):
+            section_end = section_starts[bisect_right(section_starts, entry.start)]
+            run = range(index, bisect_left(entry_starts, section_end))
+            if len(run) < 2 or verbs.keys().isdisjoint(numbers[run.start : run.stop]):
+                continue
+            misfit = next((at for at in run if not self._fits_recap(entries[at], verbs)), None)
+            if misfit is None:
                 yield self._heading_from(between)
                 return
 
-    def _is_recap(self, entries: Sequence[Entry], verbs: dict[int, str | None]) -> bool:
-        section_starts = [
-            each.start for each in self.body.sections if each.start > entries[0].start
-        ]
-        run = [
-            each for each in entries if each.start < min(section_starts, default=len(self.lines))
-        ]
-        numbers = [each.ids.first if each.ids else 0 for each in run]
-        if len(run) < 2 or not any(number in verbs for number in numbers):
-            return False
-        for number, entry in zip(numbers, run, strict=True):
-            if number not in verbs and number not in self.earlier_ids:
-                return False
-            verb = _verb_of(entry)
-            if verb and (verbs.get(number) or verb) != verb:
-                return False
-            if verb and number not in verbs and len(entry.text.split()) > 3:
-                return False  # a real response that came late
-        return True
+    def _fits_recap(self, entry: Entry, verbs: dict[int, str | None]) -> bool:
+        """`verbs` has the stances that the round took above the recap."""
+        number = entry.ids.first if entry.ids else 0
+        verb = _verb_of(entry)
+        if number in verbs:
+            return not verb or verbs[number] in (verb, None)
+        is_late_response = verb and len(entry.text.split()) > 3
+        return number in self.earlier_ids and not is_late_response
 
     def _heading_from(self, lines_between: Sequence[int]) -> Edit:
         for number in lines_between:
