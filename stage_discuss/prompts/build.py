@@ -20,7 +20,7 @@ from stage_discuss.markdown.escaping import as_code_block, escape_controls
 from stage_discuss.markdown.text import join_lines
 from stage_discuss.prompts.anonymous import anonymised, masks_for
 from stage_discuss.prompts.earlier import earlier_decisions
-from stage_discuss.prompts.secrets import has_secret
+from stage_discuss.prompts.secrets import start_of_secret
 from stage_discuss.protocol.citations import Citation, citations_in
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round, RoundHeading
@@ -261,7 +261,8 @@ def _context_citations(discussion: Discussion) -> list[Citation]:
 
 def secret_warnings(parts: Sequence[Excerpt]) -> list[str]:
     return [
-        f"{part.title} holds what looks like a key or token; read the prompt before you send it"
+        f"{part.title} holds what looks like a key or token, at “{start}…”; "
+        "read the prompt before you send it"
         for part in parts
-        if has_secret(part.text)
+        if (start := start_of_secret(part.text))
     ]

@@ -17,7 +17,11 @@ _PATTERNS = (
     r"(?i:api.?key|secret|token|passw(?:or)?d|bearer)\w{0,20}[\"']?\s?[:= ]\s?[\"']?"
     r"(?=[\w/+-]{0,60}\d)[A-Za-z0-9/+_-]{20}",
 )
+_SHOWN = 6  # characters; enough to search for, and too few to give it away
 
 
-def has_secret(text: str) -> bool:
-    return any(re.search(pattern, text) for pattern in _PATTERNS)
+def start_of_secret(text: str) -> str:
+    """How the first likely secret begins; empty when there is none."""
+    matches = filter(None, (re.search(pattern, text) for pattern in _PATTERNS))
+    first = min(matches, key=re.Match.start, default=None)
+    return first[0][:_SHOWN] if first else ""

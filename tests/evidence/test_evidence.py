@@ -82,7 +82,7 @@ def test_what_looks_like_a_key_gets_a_warning(repo):
     citing("conf.py:1")
     remarks = discuss("handoff", "--inline").stderr
     assert "It includes: conf.py:1" in remarks
-    assert "conf.py:1 holds what looks like a key or token" in remarks
+    assert "conf.py:1 holds what looks like a key or token, at “token …”" in remarks
 
 
 def test_frozen_references_are_used_and_verified(repo):
