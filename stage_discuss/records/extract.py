@@ -8,7 +8,7 @@ from stage_discuss.markdown.footnotes import find_notes, with_notes_inline
 from stage_discuss.markdown.lists import MARKER, list_item, run_on
 from stage_discuss.markdown.paragraphs import unwrapped
 from stage_discuss.markdown.sentences import opening, sentences
-from stage_discuss.markdown.text import has_words, one_line
+from stage_discuss.markdown.text import has_words, one_line, shorten, strip_emphasis
 from stage_discuss.protocol.citations import has_evidence, is_unverified
 from stage_discuss.protocol.claims import after_evidence, before_evidence
 from stage_discuss.protocol.discussion import Discussion
@@ -25,6 +25,7 @@ from stage_discuss.records.titles import is_question
 _SENTENCES = 2
 _SAME_AS_THE_DECISION = 0.8  # the share of a candidate's words that the decision has
 _LONGEST_BARE_AGREEMENT = 4  # words
+_LONGEST_SUBJECT = 50  # characters
 
 
 class _Item(NamedTuple):
@@ -114,7 +115,10 @@ class Extract:
         point = trail.point
         challenges = [each for each in trail.responses if trail.is_challenge(each)]
         refutations = [each for each in challenges if each.stance == "refute"]
-        endings = refutations or challenges or list(filter(None, [trail.concession]))
+        concessions = list(filter(None, [trail.concession]))
+        # A hold only doubts; the author's own reason for giving up says more.
+        endings = refutations or list(filter(_gives_a_reason, concessions)) or challenges
+        endings = endings or concessions
         reason = self._ruling_reason(trail) or "".join(map(self._words, endings[-1:]))
         notes = [_labelled("Why", reason)] if reason else []
         if trail.is_backed:
@@ -151,8 +155,10 @@ class Extract:
             yield _labelled(label if trail.is_open else "Dissent", self._words(challenge))
 
     def _unverified(self, trail: Trail) -> Iterator[_Item]:
-        for sentence in self._doubts(trail):
-            yield _Item(0, "unverified", "", sentence)
+        """It stands apart from its claim, so it names that."""
+        if doubts := self._doubts(trail):
+            subject = shorten(strip_emphasis(run_on(self._claim(trail.point))), _LONGEST_SUBJECT)
+            yield _Item(0, "unverified", f"On “{subject}”", " ".join(doubts))
 
     def _doubts(self, trail: Trail) -> list[str]:
         """The sentences of a point's evidence that say what was not checked."""
@@ -208,9 +214,13 @@ def _end_of_challenge(trail: Trail) -> list[Response]:
     later = [each for each in trail.responses if each.round > last.round]
     defences = [each for each in later if each.who == trail.point.author][-1:]
     agreement = next(each for each in later if each.who == last.who)
-    if defences and len(agreement.reason.split()) <= _LONGEST_BARE_AGREEMENT:
+    if defences and not _gives_a_reason(agreement):
         return defences
     return [*defences, agreement]
+
+
+def _gives_a_reason(response: Response) -> bool:
+    return len(response.reason.split()) > _LONGEST_BARE_AGREEMENT
 
 
 def answered_questions(discussion: Discussion) -> list[str]:

@@ -169,3 +169,13 @@ def test_model_written_drafts_of_the_corpus_pass(part):
     draft = (ROOT / f"tests/corpus/drafts/{part}.md").read_text()
     plan = promote(corpus(part), draft=draft, dry_run=True).plan
     assert len(plan.text.split()) < 700
+
+
+def test_the_preview_shows_a_point_once_and_what_the_user_really_said(payments):
+    discuss("note", "-m", "We deploy daily.")
+    added = "## Reasons\n\n- We never deploy. [user]\n- Once more. [P4]\n"
+    put("draft.md", DRAFT.replace("## Reasons\n\n", added))
+    preview = discuss("promote", "--from", "draft.md", *FLAGS, "--dry-run").stderr
+    assert ": We deploy daily." in preview.partition("We never deploy.")[2]
+    assert preview.count("    P4 (") == 1
+    assert "    P4: as above" in preview
