@@ -98,3 +98,9 @@ def test_the_hook_prints_and_never_fails():
     assert "Hash in keys.py." in git("commit", "-am", "Change").stderr
     put("discuss.toml", "broken")
     assert "Warning" in discuss("why", "--staged").stderr
+
+
+def test_a_path_that_does_not_exist_is_named(repo):
+    put("cache.py", "")
+    assert "no such file" not in discuss("why", "cache.py").stderr
+    assert "no such file or folder here: cahce.py" in discuss("why", "cahce.py").stderr

@@ -1,3 +1,5 @@
+import os
+
 import click
 
 from stage_discuss.cli import console
@@ -30,5 +32,10 @@ def command(paths: tuple[str, ...], staged: bool, search: str, stale: bool, as_j
         console.err("No accepted record names a file that is gone.")
     elif not staged and (paths or search):
         console.err("No recorded decision fits.")
+        if missing := [path for path in paths if not os.path.exists(path)]:
+            console.err(
+                f"There is no such file or folder here: {', '.join(missing)}. "
+                "To look for words, use --search TEXT."
+            )
     elif not staged:
         console.err("No recorded decision was found in this repository.")
