@@ -46,7 +46,7 @@ def list_discussions() -> str:
     lines = []
     for snapshot in snapshots:
         header = snapshot.discussion.header
-        turn = wording.whose_turn(snapshot.discussion)
+        turn = wording.where_it_stands(snapshot)
         lines.append(f"{snapshot.name} [{header.status}] {header.title} — {turn}")
     return "\n".join(lines + unreadable) or "There is no discussion yet."
 
@@ -67,7 +67,8 @@ def start_discussion(
 
 def list_points(discussion: str = "") -> str:
     """The index of a discussion: its question, and each point's standing and first words."""
-    parsed = transaction.read_and_record(_find(discussion)).discussion
+    snapshot = transaction.read_and_record(_find(discussion))
+    parsed = snapshot.discussion
     lines = [f"# {parsed.header.title}"]
     if context := parsed.body(parsed.context):
         lines.append(context)
@@ -78,7 +79,7 @@ def list_points(discussion: str = "") -> str:
         lines.append(f"{point.id} [{wording.standing(trail)}] {point.author}: {claim}")
     if to_decide := wording.to_decide_in_brief(parsed):
         lines.append(f"For the user to decide: {to_decide}.")
-    lines.append(wording.whose_turn(parsed))
+    lines.append(wording.where_it_stands(snapshot))
     return "\n".join(lines)
 
 
@@ -100,7 +101,7 @@ def append_round(text: str, sign_as: str, discussion: str = "") -> str:
         f"{outcome} Round {added.round.number} of {added.state.name}: {added.reading}.",
         *added.remarks,
         *(f"Warning: {finding.problem}" for finding in added.findings),
-        wording.whose_turn(added.state.discussion),
+        wording.where_it_stands(added.state),
     ]
     return "\n".join(lines)
 

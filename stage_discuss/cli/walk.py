@@ -8,6 +8,7 @@ from stage_discuss.errors import Refused
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.to_decide import ToDecide
 from stage_discuss.views.to_decide import HEADING, DecisionPrinter
+from stage_discuss.views.wording import ANSWER_IS_QUOTED
 
 
 @dataclass
@@ -25,6 +26,7 @@ def walk(discussion: Discussion, to_decide: ToDecide) -> Choices:
         if to_decide.questions:
             for question in to_decide.questions:
                 console.err("", printer.question(question))
+            console.err(ANSWER_IS_QUOTED)
             if _choose(keys, "a answer, o leave open, q quit: ", "ao") == "a":
                 choices.answer = keys.line("Your answer: ") or ""
 

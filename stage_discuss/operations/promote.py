@@ -1,20 +1,18 @@
 """Writing the decision record, then settling the discussion. Only the user does this."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.markdown.escaping import link
 from stage_discuss.markdown.text import has_words, normalize_newlines
 from stage_discuss.operations.drafting import check_draft, take_draft
 from stage_discuss.operations.preconditions import require_open, require_valid_draft
 from stage_discuss.operations.user_round import answer_as_message, read_rulings, with_user_round
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.model import id_list
-from stage_discuss.protocol.to_decide import open_points
+from stage_discuss.records.cautions import cautions
 from stage_discuss.records.destination import plan_record
 from stage_discuss.records.draft.read import Draft
 from stage_discuss.records.plan import STATUSES, Changes, Marker, Plan, Request, relative, written
@@ -50,6 +48,7 @@ def promote(
     uphold: Sequence[str] = (),
     reject: Sequence[str] = (),
     answer: str = "",
+    with_answers: bool = True,
     dry_run: bool = False,
     shown: str | None = None,
 ) -> Promotion:
@@ -76,6 +75,7 @@ def promote(
         transcript=bool(transcript),
         applies_to=[_from_root(workspace, pattern) for pattern in applies_to],
         answer=answer_as_message(answer),
+        with_answers=with_answers,
     )
     _check_request(asked, has_draft=draft is not None)
 
@@ -163,9 +163,8 @@ def _plan(snapshot: Snapshot, request: Request, remarks: Sequence[str]) -> Plan:
         writes += _transcript(snapshot, plan).writes
     for path in {plan.record, *(write.path for write in writes)}:
         _require_committable(path)
-    return plan._replace(
-        writes=writes, remarks=[*remarks, *_cautions(snapshot), *plan.remarks], draft=request.draft
-    )
+    remarks = [*remarks, *cautions(snapshot, request), *plan.remarks]
+    return plan._replace(writes=writes, remarks=remarks, draft=request.draft)
 
 
 def _transcript(snapshot: Snapshot, plan: Plan) -> Changes:
@@ -188,13 +187,6 @@ def _require_committable(path: Path) -> None:
             f"{path} is ignored by git, or is inside {FOLDER} or .git, so a record there would "
             "be lost; choose another place with --to"
         )
-
-
-def _cautions(snapshot: Snapshot) -> Iterator[str]:
-    if still_open := [trail.point.number for trail in open_points(snapshot.discussion)]:
-        yield f"These are still open: {id_list(still_open)}."
-    for facts in evidence_facts(snapshot).values():
-        yield from facts
 
 
 def _settled(snapshot: Snapshot, plan: Plan) -> Snapshot:

@@ -112,7 +112,7 @@ class Content:
             raw = parts_of_draft(self.request.draft, snapshot.discussion, language)
         else:
             raw = Extract(snapshot.discussion, self.request.decision).parts()
-        answers = answered_questions(snapshot.discussion)
+        answers = answered_questions(snapshot.discussion) if self.request.with_answers else []
         raw["context"] = "\n\n".join(filter(None, [raw.get("context"), *answers]))
         parts = {role: self._block(text) for role, text in raw.items() if text}
         return parts | {"decision": self.decision}

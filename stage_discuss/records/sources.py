@@ -46,6 +46,14 @@ def cited_files(snapshot: Snapshot) -> list[str]:
     return sorted(name for name in names if name)
 
 
+def context_files(snapshot: Snapshot) -> list[str]:
+    """The files that the context cites, and that exist."""
+    discussion = snapshot.discussion
+    sources = Sources(snapshot.workspace, snapshot.path)
+    citations = find_citations(discussion.body(discussion.context))
+    return sorted({name for each in citations if (name := sources.resolve(each.path))})
+
+
 def with_citations_checked(snapshot: Snapshot, text: str) -> str:
     """Say `(not found)` after each citation that points at nothing."""
     sources = Sources(snapshot.workspace, snapshot.path)

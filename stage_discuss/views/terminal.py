@@ -66,7 +66,7 @@ def print_list(screen: Screen, snapshots: Sequence[Snapshot], search: str = "") 
         if to_decide := wording.to_decide_in_brief(discussion):
             lines.append(f"{HEADING} {to_decide}.")
         screen.line(one_line(snapshot.name), "bold")
-        for line in [*lines, wording.whose_turn(discussion)]:
+        for line in [*lines, wording.where_it_stands(snapshot)]:
             screen.paragraph(line, indent=2)
         screen.line()
 

@@ -17,10 +17,12 @@ from stage_discuss.protocol.turns import next_turn, owed_points
 from stage_discuss.rules.registry import RULES
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.workspace import linked_path
 
 if TYPE_CHECKING:
     from stage_discuss.operations.wait import Waited
 
+ANSWER_IS_QUOTED = "The decision record will quote your answer."
 STANDINGS: dict[Standing, str] = {
     "agreed": "All the others agree. That does not make it verified.",
     "waiting": "Someone has not answered it yet.",
@@ -58,6 +60,16 @@ def whose_turn(discussion: Discussion) -> str:
     if turn.who:
         return turn_sentence(discussion, turn.who)
     return _goes_to(turn.round, "someone not yet listed", turn.owes)
+
+
+def where_it_stands(snapshot: Snapshot) -> str:
+    """Whose turn it is; or the record, by its path from the root."""
+    header = snapshot.discussion.header
+    is_settled = header.status == "settled"
+    if is_settled and (record := linked_path(snapshot.workspace, snapshot.path, header.record)):
+        _, mark, anchor = header.record.partition("#")
+        return f"Settled: {snapshot.workspace.name(record)}{mark}{anchor}"
+    return whose_turn(snapshot.discussion)
 
 
 def turn_sentence(discussion: Discussion, who: Participant) -> str:
@@ -99,9 +111,11 @@ def to_decide_in_brief(discussion: Discussion) -> str:
 
 
 def open_questions(discussion: Discussion) -> Iterator[str]:
-    for question in questions_to_user(discussion):
-        if not question.answer:
-            yield f"{question.who} asks you: {one_line(question.text)}"
+    questions = [question for question in questions_to_user(discussion) if not question.answer]
+    for question in questions:
+        yield f"{question.who} asks you: {one_line(question.text)}"
+    if questions:
+        yield ANSWER_IS_QUOTED
 
 
 def next_commands(snapshot: Snapshot) -> list[str]:
@@ -127,11 +141,13 @@ def _commands_for_turn(snapshot: Snapshot) -> list[str]:
         return [command_line(snapshot, "handoff", '--to "Name (host)"')]
     if snapshot.history.is_live(turn.who):
         return []
+    if snapshot.history.expects_inline(turn.who):
+        return [command_line(snapshot, "handoff", "--inline")]
     return [command_line(snapshot, "handoff")]
 
 
 def turn_lines(snapshot: Snapshot) -> Iterator[str]:
-    yield whose_turn(snapshot.discussion)
+    yield where_it_stands(snapshot)
     turn = next_turn(snapshot.discussion)
     if turn and turn.who and snapshot.history.is_live(turn.who):
         yield "That agent uses `discuss wait`. If it has stopped, tell it to go on."

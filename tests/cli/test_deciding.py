@@ -125,3 +125,29 @@ def test_another_file_is_not_a_discussion(repo, command):
     arguments = [*command, "a.py", *(["P1"] if command == ["show"] else [])]
     assert "is not a discussion" in discuss(*arguments, code=2).stderr
     assert path.read_text() == "# A comment\nx = 1\n"
+
+
+def test_an_answer_is_never_quoted_unawares(repo):
+    discussion(OPENING)
+    asked = discuss("add", "--as", "Critic", stdin=f"{DISPUTED[2:]}\n\n{ASKING}")
+    assert "The decision record will quote your answer." in asked.stderr
+    discuss("note", "-m", "Daily, as P1 in Round 1 says.")
+    quoted = discuss("promote", "--decision", "Go.", "--dry-run")
+    assert "Daily" in quoted.stdout
+    assert "your answer to a question names P1, Round 1," in quoted.stderr
+    left_out = discuss("promote", "--decision", "Go.", "--dry-run", "--no-answers")
+    assert "Daily" not in left_out.stdout
+    assert "your answer to a question" not in left_out.stderr
+
+
+def test_note_takes_the_words_of_promote(repo):
+    path = discussion(OPENING, DISPUTED)
+    discuss("note", "--uphold", "P1", "--reject", "P2")
+    assert standings(path) == ["upheld", "rejected"]
+
+
+def test_a_settled_discussion_can_still_be_looked_at(repo):
+    discussion(OPENING, DISPUTED)
+    discuss("promote", "--decision", "Go.", "--yes")
+    assert "Settled: DESIGN.md#" in discuss("status").stdout
+    assert "a deploy flushes it" in discuss("show", "P1").stdout

@@ -85,3 +85,18 @@ def test_gemini_may_read_the_discussions(repo):
     for _ in range(2):
         discuss("init", "--skill", "gemini")
     assert Path(".geminiignore").read_bytes() == b"secrets/\r\nbuild/\r\n!.discuss/\r\n"
+
+
+def test_the_next_command_keeps_to_the_kind_of_prompt_in_use(repo):
+    discussion()
+    assert "A chat needs --inline" in discuss("handoff").stderr
+    assert discuss("status").stdout.endswith("Next: discuss handoff cache\n")
+    assert "A chat needs" not in discuss("handoff", "--inline").stderr
+    added = discuss("add", stdin=OPENING[2:])
+    assert added.stderr.endswith("Next: discuss handoff cache --inline\n")
+
+
+def test_without_a_clipboard_the_next_command_needs_none(repo):
+    discussion(OPENING)
+    assert "add cache --from FILE" in discuss("handoff", "--inline", "--copy").stderr
+    assert "promote cache --from FILE" in discuss("handoff", "--record", "--copy").stderr

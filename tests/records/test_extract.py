@@ -110,3 +110,24 @@ def test_an_assigned_role_is_named(repo):
         Path("DESIGN.md").read_text().split()
     )
     assert "A model's draft would read better" in done.stderr
+
+
+def test_what_is_unverified_names_its_claim(repo):
+    evidence = "evidence: what they may read is unverified — presumed"
+    discussion(f"A:- P1: Agents read **files** themselves. — {evidence}", "B:- P1 agree: yes.")
+    record = promote(None, "Go on.").plan.text
+    assert "- On “Agents read files themselves.”: What they may read is unverified" in record
+
+
+def test_the_authors_reason_for_giving_up_goes_before_a_mere_doubt(repo):
+    conceded = "A:- P2 withdraw: billing reads it within the expiry."
+    discussion(OPENING, "B:- P1 agree: yes.\n- P2 hold: I need to know more.", conceded)
+    assert "Why: billing reads it within the expiry." in promote(None, "Go on.").plan.text
+
+
+def test_a_file_that_only_the_context_cites_is_pointed_out(repo):
+    put("keys.py", "key = 1\n")
+    discussion(OPENING, ANSWER, context="Why is keys.py:1 stale?")
+    assert "context cites keys.py" in " ".join(promote(None, "Go.", dry_run=True).plan.remarks)
+    chosen = promote(None, "Go.", applies_to=["keys.py"], dry_run=True)
+    assert "context cites" not in " ".join(chosen.plan.remarks)

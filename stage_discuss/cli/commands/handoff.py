@@ -48,16 +48,14 @@ def command(
     if copy and len(to) > 1 and not console.has_terminal():
         raise DiscussError("copying several prompts in turn needs a terminal; leave out --copy")
     snapshot, prompts, remarks = handoff(file, to=to, **options)
-    if copy:
-        _copy(snapshot, prompts)
-    else:
-        _print(snapshot, prompts)
+    reply_option = _deliver(snapshot, prompts, copy)
     report(snapshot, remarks, next_step=False)
 
     recipients = " and ".join(str(prompt.who) for prompt in prompts)
     if prompts[0].inline:
-        next_command = command_line(snapshot, "add", "--paste")
+        next_command = command_line(snapshot, "add", reply_option)
     else:
+        console.err("That prompt is for an agent that has the repository. A chat needs --inline.")
         next_command = command_line(snapshot, "status")
     console.err(f"Give it to {recipients}. Next: {next_command}")
 
@@ -68,18 +66,30 @@ def _ask_for_draft(file: str | None, decision: str, copy: bool, options: dict[st
     for_rounds = ("new_only", "blind", "role", "mode", "recap")
     refuse_together("--record", {key: options[key] for key in for_rounds})
     snapshot, prompt = ask_for_draft(file, decision, anonymous=options["anonymous"])
-    (_copy if copy else _print)(snapshot, [prompt])
-    next_command = command_line(snapshot, "promote", "--paste", *decision_option(decision))
+    reply_option = _deliver(snapshot, [prompt], copy)
+    next_command = command_line(snapshot, "promote", reply_option, *decision_option(decision))
     console.err(f"Give it to any chat. Next: {next_command}")
 
 
-def _copy(snapshot: Snapshot, prompts: Sequence[Prompt]) -> None:
+def _deliver(snapshot: Snapshot, prompts: Sequence[Prompt], copy: bool) -> str:
+    """Copy or print the prompts. Returns the option that will take the reply."""
+    if not copy:
+        _print(snapshot, prompts)
+    elif not _copy(snapshot, prompts):
+        return "--from FILE"
+    return "--paste"
+
+
+def _copy(snapshot: Snapshot, prompts: Sequence[Prompt]) -> bool:
+    """False when there is no clipboard."""
+    copied = False
     for index, prompt in enumerate(prompts):
         if index > 0:
             question = f"Press Enter for the prompt for {prompt.who}"
             click.prompt(question, default="", show_default=False, err=True)
-        clipboard.copy_or_print(prompt.text, prompt_label(prompt))
+        copied = clipboard.copy_or_print(prompt.text, prompt_label(prompt))
         report_prompt(snapshot, prompt)
+    return copied
 
 
 def _print(snapshot: Snapshot, prompts: Sequence[Prompt]) -> None:

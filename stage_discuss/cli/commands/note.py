@@ -17,8 +17,8 @@ from stage_discuss.operations.note import note
     metavar="TEXT",
     help="What you want to say. With rulings, it is their reason.",
 )
-@click.option("--agree", multiple=True, metavar="P", help="Uphold a point.")
-@click.option("--refute", multiple=True, metavar="P", help="Reject a point.")
+@click.option("--agree", "--uphold", multiple=True, metavar="P", help="Uphold a point.")
+@click.option("--refute", "--reject", multiple=True, metavar="P", help="Reject a point.")
 @click.option("--hold", multiple=True, metavar="P", help="Take back your ruling on a point.")
 @click.option("--point", "points", multiple=True, metavar="TEXT", help="Raise a point of your own.")
 @click.option("--attach", multiple=True, metavar="PATH[:A-B]", help="Add a frozen copy of a file.")

@@ -61,7 +61,14 @@ from stage_discuss.store.find import find_discussion
     "--applies-to",
     multiple=True,
     metavar="PATH_OR_GLOB",
-    help="What the decision bears on. By default, the files that the standing points cite.",
+    help="What the decision bears on, instead of the files that the standing points cite. "
+    "Repeat it for more.",
+)
+@click.option(
+    "--answers/--no-answers",
+    "with_answers",
+    default=True,
+    help="Quote your answers to the models' questions, as it does by default.",
 )
 @click.option(
     "--transcript/--no-transcript",

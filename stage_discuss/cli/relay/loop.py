@@ -85,7 +85,7 @@ class Relay:
         snapshot = self._intact_snapshot()
         discussion = snapshot.discussion
         if not discussion.is_open:
-            console.err(wording.whose_turn(discussion))
+            console.err(wording.where_it_stands(snapshot))
             raise Quit
         if draft := snapshot.lint.draft:
             self._handle_draft(snapshot, draft)
@@ -99,7 +99,7 @@ class Relay:
         elif self.picked:
             self._models_turn(snapshot, self.picked)
         elif turn is None:
-            self._users_turn(discussion)
+            self._users_turn(snapshot)
         elif not next_writers(snapshot):
             if not self._pick(discussion):
                 raise Quit
@@ -179,15 +179,17 @@ class Relay:
         printer = DecisionPrinter(discussion)
         for question in questions:
             console.err("", printer.question(question))
+        console.err(wording.ANSWER_IS_QUOTED)
         typed = self.desk.ask_line("Your answer (Enter to skip): ")
         self.shown_questions.update(questions)
         if typed.strip().lower() == "q":
             raise Quit
         add_typed_note(self.path, typed)
 
-    def _users_turn(self, discussion: Discussion) -> None:
+    def _users_turn(self, snapshot: Snapshot) -> None:
+        discussion = snapshot.discussion
         self._call_the_user()
-        console.err(f"\n{wording.whose_turn(discussion)}\n")
+        console.err(f"\n{wording.where_it_stands(snapshot)}\n")
         self._show_list(discussion)
         key = self.desk.ask(
             "Enter stops; r draft the record, d decide without a draft, n note, p pick, q quit: "

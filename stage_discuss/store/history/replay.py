@@ -124,6 +124,11 @@ class History:
         """Whether someone has ever fetched a turn with `wait`."""
         return any(sent.from_wait and sent.who == who for sent in self.sent_prompts)
 
+    def expects_inline(self, who: Participant) -> bool:
+        """Whether their last prompt was inline; for a newcomer, whether anyone's last was."""
+        prompts = [sent for sent in self.sent_prompts if sent.who == who] or self.sent_prompts
+        return bool(prompts) and prompts[-1].includes is not None
+
     def took_turn_from_wait(self, discussion: Discussion, who: Participant) -> bool:
         """Whether `wait` has given someone the prompt for the next round."""
         count = len(discussion.rounds)
