@@ -172,12 +172,12 @@ def _by_topic(workspace: Workspace, part: str, deleted_ok: bool) -> Path:
         return matches[0].path
     if matches:
         names = _name_lines(workspace, matches)
-        raise DiscussError(f"{part!r} matches several discussions; name one:{names}")
+        raise DiscussError(f"'{part}' matches several discussions; name one:{names}")
     if gone := matching_topic(Path(part).name, deleted):
         name = workspace.name(gone[0].path)
         raise DiscussError(f"{name} was deleted; `discuss restore` with that path brings it back")
     hint = f"There are:{_name_lines(workspace, known)}" if known else _HOW_TO_START
-    raise DiscussError(f"no discussion is named {part!r}. {hint}")
+    raise DiscussError(f"no discussion is named '{part}'. {hint}")
 
 
 def matching_topic(part: str, known: list[Found]) -> list[Found]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from stage_discuss import limits
+from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.parse.discussion import parse
@@ -57,6 +58,11 @@ class Snapshot:
         return lint_snapshot(self)
 
     def with_text(self, text: str) -> "Snapshot":
+        if "\0" in text:
+            raise DiscussError(
+                f"the text for {self.name} has a NUL character, which a discussion cannot hold; "
+                "remove it, and try again"
+            )
         encoding = self.file.encoding
         if not self.raw and self.history.head:
             encoding = self.history.head.encoding

@@ -63,3 +63,7 @@ def test_the_quotes_that_cmd_echoes_are_not_the_reply(repo):
 def test_a_suggested_argument_survives_the_shell(text):
     assert shlex.split(shell_word(text)) == [text]
     assert shell_word(A) == f'"{A}"'
+
+
+def test_an_unknown_path_is_named_with_its_backslashes_as_typed(repo):
+    assert r"named 'old\cache.md'" in discuss("status", r"old\cache.md", code=2).stderr

@@ -185,6 +185,14 @@ def test_a_symlink_is_never_written_through(repo, tmp_path, link):
     assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
 
 
+def test_a_nul_in_new_text_is_not_blamed_on_the_file(repo):
+    path = discussion(OPENING)
+    before = path.read_bytes()
+    with pytest.raises(stage_discuss.DiscussError, match=r"the text for .* has a NUL character"):
+        stage_discuss.add(path, round_text(2, "B:- P1 refute: not \0 so."))
+    assert path.read_bytes() == before
+
+
 def test_files_that_are_no_text(repo):
     discussion("A:- P1: Bare.")
     os.mkfifo(".discuss/pipe-2026-03-02.md")
