@@ -12,6 +12,8 @@ import sys
 import time
 from collections.abc import Container, Iterator
 
+import click
+
 from stage_discuss import limits
 from stage_discuss.cli import console
 from stage_discuss.markdown.escaping import escape_controls
@@ -54,10 +56,10 @@ class Keyboard:
     def key(self, question: str, letters: str) -> str | None:
         """One of some letters, without Enter. Other keys do nothing. None at the end of input."""
         console.write(sys.stderr, escape_controls(question))
-        while (piece := self._next_piece()) not in _END_OF_INPUT:
+        while (piece := self._next_key()) not in _END_OF_INPUT:
             if len(piece) == 1 and piece in letters:
                 self._unread = self._unread.lstrip("\r\n")  # an Enter that came with it
-                _echo(f"{piece}\n")
+                console.err(piece)
                 return piece
         console.err("")
         return None
@@ -93,6 +95,15 @@ class Keyboard:
             limits.check_size(len(typed))
         console.err("")
         return "".join(typed) or None
+
+    def _next_key(self) -> str:
+        """Windows gives whole lines by default, and a typed `agree` would then answer `r` too."""
+        if sys.platform != "win32" or self._unread:
+            return self._next_piece()
+        try:
+            return click.getchar()
+        except EOFError:
+            return ""
 
     def _next_piece(self) -> str:
         """One character, or one whole paste; nothing at the end of input."""
