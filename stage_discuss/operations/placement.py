@@ -84,7 +84,7 @@ class Placement:
             removals.add_structure(self.reply.parsed.body.partition("\n")[0])  # `Seen through`
         faulty = self._faulty_version()
         has_headings = self.reply.parsed.heading or any(map(is_label, self.body.split("\n")))
-        if not faulty:
+        if not faulty or faulty == body:  # the same again, as with `--read` or `--force`
             yield self._candidate(body, removals)
         elif not has_headings:
             yield self._merged_candidate(faulty, body, removals)

@@ -197,7 +197,7 @@ def test_the_user_reads_a_stance_in_a_script(path):
     assert "--read P1=" in discuss("add", stdin=reply, code=1).stderr
     with pytest.raises(DiscussError, match="no unreadable stance on P2"):
         add(None, reply, read={"P1": "agree", "P2": "agree"})
-    discuss("add", "--read", "P1=agree", stdin=reply)
+    assert "fix" not in discuss("add", "--read", "P1=agree", stdin=reply).stderr
     assert "- P1 agree (read by the user): noted: if it has no version." in path.read_text()
     assert parse(path.read_text()).trails[1].standing == "agreed"
     assert (
