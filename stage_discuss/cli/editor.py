@@ -18,7 +18,7 @@ def edit_decision(discussion: Discussion) -> str:
         lines.append(f"- {trail.point.id} ({trail.standing}): {shorten(trail.point.text, 200)}")
     offered = escape_controls("\n".join(lines) + "\n")
 
-    edited = click.edit(offered, extension=".md", require_save=False) or ""
+    edited = _edit(offered, instead="--decision TEXT")
     above, _, below = normalize_newlines(edited).partition(_CUT_LINE)
     if above.strip():
         return above.strip()
@@ -31,4 +31,14 @@ def edit_decision(discussion: Discussion) -> str:
 
 def edit_draft(draft: str) -> str:
     offered = escape_controls(normalize_newlines(draft))
-    return click.edit(offered, extension=".md", require_save=False) or ""
+    return _edit(offered, instead="the edited draft with --from FILE")
+
+
+def _edit(text: str, instead: str) -> str:
+    try:
+        return click.edit(text, extension=".md", require_save=False) or ""
+    except click.ClickException as error:
+        raise Refused(
+            f"{error.message}, so nothing was written. "
+            f"Name another editor in VISUAL or EDITOR, or give {instead}."
+        ) from None

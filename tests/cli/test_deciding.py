@@ -84,6 +84,15 @@ def test_quitting_the_walk_writes_nothing(repo):
     assert (path.read_bytes(), Path("DESIGN.md").exists()) == (before, False)
 
 
+def test_a_failing_editor_is_named_with_a_way_around_it(repo, monkeypatch):
+    monkeypatch.setenv("EDITOR", "false")
+    discussion("A:- P1: Version it.")
+    terminal = Terminal("promote", "--uphold", "P1", "--yes")
+    assert "false: Editing failed, so nothing" in terminal.expect("or give --decision TEXT.")
+    assert terminal.finish() == 1
+    assert not Path("DESIGN.md").exists()
+
+
 def test_the_editor_opens_with_the_candidate(repo, monkeypatch):
     monkeypatch.setenv("EDITOR", "true")
     discussion("A:- P1: Settlement candidate: Do both.\n  1. Version it.\n  2. Flush it.")
