@@ -25,13 +25,11 @@ def cautions(snapshot: Snapshot, request: Request) -> Iterator[str]:
             f"Warning: your answer to a question names {', '.join(names)}, which a reader of the "
             "record cannot look up. --no-answers leaves your answers out."
         )
-    if not request.applies_to:
-        listed = sources.cited_files(snapshot)
-        if others := [name for name in sources.context_files(snapshot) if name not in listed]:
-            yield (
-                f"The context cites {', '.join(others)}, but no standing point does, so "
-                '"Applies to" lacks that. To give the whole list, repeat --applies-to PATH.'
-            )
+    if not request.applies_to and (others := sources.files_only_in_context(snapshot)):
+        yield (
+            f"The context cites {', '.join(others)}, but no standing point does, so "
+            '"Applies to" lacks that. To give the whole list, repeat --applies-to PATH.'
+        )
 
 
 def _named_in_answers(discussion: Discussion) -> list[str]:

@@ -1,6 +1,7 @@
 """Where a record's statements came from: the models, their stances, and the cited files."""
 
 import re
+from collections.abc import Iterable
 
 from stage_discuss.evidence.broken import is_broken
 from stage_discuss.markdown.code import split_code_blocks
@@ -38,20 +39,27 @@ def cited_files(snapshot: Snapshot) -> list[str]:
     """The files that the standing points cite, and that exist."""
     discussion = snapshot.discussion
     succession = succession_of(discussion)
-    sources = Sources(snapshot.workspace, snapshot.path)
-    names = set()
-    for trail in discussion.trails.values():
-        if not trail.is_dropped and not succession.is_outdated(trail):
-            names |= {sources.resolve(each.path) for each in find_citations(trail.point.text)}
-    return sorted(name for name in names if name)
+    standing = (
+        trail.point.text
+        for trail in discussion.trails.values()
+        if not trail.is_dropped and not succession.is_outdated(trail)
+    )
+    return _files_cited_in(snapshot, standing)
 
 
-def context_files(snapshot: Snapshot) -> list[str]:
-    """The files that the context cites, and that exist."""
+def files_only_in_context(snapshot: Snapshot) -> list[str]:
+    """The files that exist, and that the context cites but no standing point does."""
     discussion = snapshot.discussion
+    names = _files_cited_in(snapshot, [discussion.body(discussion.context)])
+    if not names:
+        return []
+    return sorted(set(names).difference(cited_files(snapshot)))
+
+
+def _files_cited_in(snapshot: Snapshot, texts: Iterable[str]) -> list[str]:
     sources = Sources(snapshot.workspace, snapshot.path)
-    citations = find_citations(discussion.body(discussion.context))
-    return sorted({name for each in citations if (name := sources.resolve(each.path))})
+    names = {sources.resolve(each.path) for text in texts for each in find_citations(text)}
+    return sorted(name for name in names if name)
 
 
 def with_citations_checked(snapshot: Snapshot, text: str) -> str:
