@@ -113,13 +113,9 @@ class Extract:
 
     def _dropped(self, trail: Trail) -> _Item:
         point = trail.point
-        challenges = [each for each in trail.responses if trail.is_challenge(each)]
-        refutations = [each for each in challenges if each.stance == "refute"]
-        concessions = list(filter(None, [trail.concession]))
-        # A hold only doubts; the author's own reason for giving up says more.
-        endings = refutations or list(filter(_gives_a_reason, concessions)) or challenges
-        endings = endings or concessions
-        reason = self._ruling_reason(trail) or "".join(map(self._words, endings[-1:]))
+        reason = self._ruling_reason(trail)
+        if not reason and (ending := _why_it_was_dropped(trail)):
+            reason = self._words(ending)
         notes = [_labelled("Why", reason)] if reason else []
         if trail.is_backed:
             backing = [each for each in trail.supporters if not each.who.is_user]
@@ -217,6 +213,18 @@ def _end_of_challenge(trail: Trail) -> list[Response]:
     if defences and not _gives_a_reason(agreement):
         return defences
     return [*defences, agreement]
+
+
+def _why_it_was_dropped(trail: Trail) -> Response | None:
+    """A hold only doubts, so the author's own reason for giving up goes before it."""
+    challenges = [each for each in trail.responses if trail.is_challenge(each)]
+    if refutations := [each for each in challenges if each.stance == "refute"]:
+        return refutations[-1]
+    if trail.concession and _gives_a_reason(trail.concession):
+        return trail.concession
+    if challenges:
+        return challenges[-1]
+    return trail.concession
 
 
 def _gives_a_reason(response: Response) -> bool:
