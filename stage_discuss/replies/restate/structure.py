@@ -210,11 +210,11 @@ class Structure:
         entry_starts = [each.start for each in entries]
         section_starts = [*sorted(each.start for each in self.body.sections), len(self.lines)]
         verbs: dict[int, str | None] = {}
-        misfit: int | None = 0
+        last_misfit = 0
         for index, (above, entry) in enumerate(pairwise(entries), 1):
             if above.ids:
                 verbs.setdefault(above.ids.first, _verb_of(above))
-            if misfit and index <= misfit:  # a recap that began here would hold it too
+            if index <= last_misfit:  # a recap that began here would hold it too
                 continue
             end = content_end(self.lines, above.end)
             between = [at for at in range(end, entry.start) if self.lines[at].strip()]
@@ -229,6 +229,7 @@ class Structure:
             if misfit is None:
                 yield self._heading_from(between)
                 return
+            last_misfit = misfit
 
     def _fits_recap(self, entry: Entry, verbs: dict[int, str | None]) -> bool:
         """`verbs` has the stances that the round took above the recap."""
