@@ -46,6 +46,7 @@ def tally(discussion: Discussion) -> str:
 
 
 def whose_turn(discussion: Discussion) -> str:
+    """The page's templates call this, and so may a user's own."""
     header = discussion.header
     if header.status == "settled":
         return f"Settled: {header.record or 'no link'}"
