@@ -21,6 +21,7 @@ def stored(request, repo):
     shutil.copy(request.param / "cache.txt", "cache.py")
     shutil.copy(request.param / "discuss.toml", ".")
     put(user_folder() / "approved-commands", (request.param / "approved-commands").read_bytes())
+    return request.param.name
 
 
 def test_the_history_still_protects_and_restores(stored):
@@ -35,7 +36,8 @@ def test_the_history_still_protects_and_restores(stored):
 
 def test_a_turn_that_was_under_way_goes_on(stored):
     added = stage_discuss.add("cache", "- P2 refute: no.", who="Critic")
-    assert (added.reading, added.round.seen_line is not None) == ("1 agree, 1 refute", True)
+    was_blind = stored == "0.1.0"
+    assert (added.reading, added.round.seen_line is not None) == ("1 agree, 1 refute", was_blind)
     assert transaction.read(added.state.path).history.usage
 
 
@@ -71,3 +73,22 @@ def test_a_history_with_turns_from_wait_and_a_chosen_prompt(repo):
     assert (state.history.is_live(proposer), state.history.is_live(critic)) == (True, False)
     assert state.history.chose_short_prompt == {critic: False}
     assert state.history.last_includes == ["cache.py:1"]
+
+
+RELEASE_2 = ROOT / "tests/formats/0.2.0"
+
+
+def test_the_copy_that_release_2_kept_in_gits_folder(repo):
+    shutil.copytree(RELEASE_2 / "git-copy/history", ".git/discuss/.discuss/.history")
+    shutil.copytree(RELEASE_2 / "git-copy/references", ".git/discuss/.discuss/references")
+    (sample,) = (RELEASE_2 / "discuss").glob("cache-*.md")
+    assert stage_discuss.restore("cache").state.raw == sample.read_bytes()
+    assert '1: key = "id"' in stage_discuss.handoff("cache", inline=True).prompts[0].text
+
+
+@pytest.mark.parametrize("stored", [RELEASE_2], indirect=True)
+def test_an_outline_draft_and_the_files_that_its_record_names(stored):
+    outline = (RELEASE_2 / "outline-draft.md").read_text()
+    assert stage_discuss.promote("drafted", draft=outline).plan.writes == ()
+    paths = [record["path"] for record in stage_discuss.why(["cache.py"])["records"]]
+    assert paths == ["docs/decisions/0002-version-the-keys.md", "docs/decisions/0001-ended.md"]
