@@ -15,7 +15,7 @@ from stage_discuss.operations.drafting import ask_for_draft, keep_draft
 from stage_discuss.operations.promote import Promotion, promote
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.to_decide import ToDecide, left_to_decide
-from stage_discuss.records.places import Undecided
+from stage_discuss.records.targets.places import Undecided
 from stage_discuss.store import transaction
 from stage_discuss.store.commands import command_line
 from stage_discuss.views.draft import beside_its_points

@@ -11,11 +11,11 @@ from stage_discuss.operations.preconditions import require_open, require_valid_d
 from stage_discuss.operations.user_round import answer_as_message, read_rulings, with_user_round
 from stage_discuss.prompts.build import Prompt
 from stage_discuss.prompts.record import record_prompt, record_repair_prompt
-from stage_discuss.records.destination import guide_for_draft
-from stage_discuss.records.draft.check import find_faults, find_warnings
-from stage_discuss.records.draft.read import Draft, read_draft
-from stage_discuss.records.find import Finder
+from stage_discuss.records.compose.check import find_faults, find_warnings
+from stage_discuss.records.compose.outline import Draft, read_draft
 from stage_discuss.records.plan import Request
+from stage_discuss.records.read.find import Finder
+from stage_discuss.records.targets.destination import guide_for_draft
 from stage_discuss.replies.draft import clean_draft
 from stage_discuss.store import files, transaction
 from stage_discuss.store.find import FileArgument, find_discussion

@@ -12,12 +12,12 @@ from stage_discuss.operations.drafting import check_draft, take_draft
 from stage_discuss.operations.preconditions import require_open, require_valid_draft
 from stage_discuss.operations.user_round import answer_as_message, read_rulings, with_user_round
 from stage_discuss.protocol import edits
-from stage_discuss.records.cautions import cautions
-from stage_discuss.records.destination import plan_record
-from stage_discuss.records.draft.read import Draft
+from stage_discuss.records.compose.cautions import cautions
+from stage_discuss.records.compose.outline import Draft
+from stage_discuss.records.compose.transcript import transcript_text
 from stage_discuss.records.plan import STATUSES, Changes, Marker, Plan, Request, relative, written
 from stage_discuss.records.styles import style_named
-from stage_discuss.records.transcript import transcript_text
+from stage_discuss.records.targets.destination import plan_record
 from stage_discuss.store import transaction
 from stage_discuss.store.acting import require_user
 from stage_discuss.store.find import FileArgument, find_discussion

@@ -7,8 +7,8 @@ from typing import Any
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import comparable
-from stage_discuss.records.catalogue import Catalogue, Match
-from stage_discuss.records.stale import StaleFinder
+from stage_discuss.records.read.catalogue import Catalogue, Match
+from stage_discuss.records.read.stale import StaleFinder
 from stage_discuss.store import files, repository
 from stage_discuss.store.workspace import Workspace
 

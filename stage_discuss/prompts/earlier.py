@@ -24,7 +24,7 @@ def earlier_decisions(snapshot: Snapshot, citations: Iterable[Citation] = ()) ->
     if not names and "." not in context and "/" not in context:
         return []
 
-    from stage_discuss.records.catalogue import Catalogue
+    from stage_discuss.records.read.catalogue import Catalogue
 
     catalogue = Catalogue(workspace)
     names += catalogue.named_in([context], workspace.name(component_of(snapshot.path)))

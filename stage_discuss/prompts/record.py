@@ -12,9 +12,9 @@ from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import settlement_candidate
-from stage_discuss.records.draft.check import MOST_WORDS, must_be_tagged
+from stage_discuss.records.compose.check import MOST_WORDS, must_be_tagged
+from stage_discuss.records.compose.transcript import with_footnotes_inline
 from stage_discuss.records.plan import Guide
-from stage_discuss.records.transcript import with_footnotes_inline
 from stage_discuss.store import resources
 from stage_discuss.store.snapshot import Snapshot
 

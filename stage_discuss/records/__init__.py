@@ -1,1 +1,1 @@
-"""The decision record, and one module for each kind of destination."""
+"""Decision records: reading them, composing a new one, and writing it to its place."""

@@ -9,8 +9,8 @@ from stage_discuss.markdown.fences import FENCE, closes_fence
 from stage_discuss.markdown.headings import split_heading
 from stage_discuss.markdown.text import dedent, has_words, join_lines, strip_emphasis
 from stage_discuss.prompts.build import OPENINGS
-from stage_discuss.records.draft.read import HEADINGS, without_tags
-from stage_discuss.records.vocabulary import PARTS, meaning_of
+from stage_discuss.records.compose.outline import HEADINGS, without_tags
+from stage_discuss.records.read.vocabulary import PARTS, meaning_of
 from stage_discuss.replies.cut_off import find_cut_off
 from stage_discuss.replies.normalise import layout, marks, reasoning
 from stage_discuss.replies.normalise.lines import GLYPHS

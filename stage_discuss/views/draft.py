@@ -7,7 +7,7 @@ from stage_discuss.markdown.text import shorten
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.questions import user_message
 from stage_discuss.protocol.standings import Trail
-from stage_discuss.records.draft.read import Draft, Tag
+from stage_discuss.records.compose.outline import Draft, Tag
 from stage_discuss.views.sides import meaning, own_words
 from stage_discuss.views.to_decide import DecisionPrinter
 

@@ -29,8 +29,8 @@ from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, open_points
 from stage_discuss.protocol.vocabulary import BARE_RULING
-from stage_discuss.records.decision import recorded_decision
 from stage_discuss.records.plan import relative
+from stage_discuss.records.read.stored import recorded_decision
 from stage_discuss.store import files
 from stage_discuss.store.find import Found, discussions_in
 from stage_discuss.store.resources import TEMPLATES

@@ -5,9 +5,9 @@ import pytest
 from support import ANSWER, OPENING, ROOT, discussion, put
 
 from stage_discuss import Refused, promote
-from stage_discuss.records.vocabulary import find_status, role_of
+from stage_discuss.records.read.vocabulary import find_status, role_of
 
-VOCABULARY = tomllib.loads((ROOT / "stage_discuss/records/vocabulary.toml").read_text())
+VOCABULARY = tomllib.loads((ROOT / "stage_discuss/records/read/vocabulary.toml").read_text())
 BODY = "## Status\n\nAccepted\n\n## Context\n\nx\n\n## Decision\n\ny\n"
 
 

@@ -1,0 +1,40 @@
+"""What the user should know before they approve a record."""
+
+import re
+from collections.abc import Iterator
+
+from stage_discuss.evidence.facts import evidence_facts
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import id_list
+from stage_discuss.protocol.parse.ids import mentioned_points
+from stage_discuss.protocol.questions import questions_to_user
+from stage_discuss.protocol.to_decide import open_points
+from stage_discuss.records.compose import sources
+from stage_discuss.records.plan import Request
+from stage_discuss.store.snapshot import Snapshot
+
+
+def cautions(snapshot: Snapshot, request: Request) -> Iterator[str]:
+    discussion = snapshot.discussion
+    if still_open := [trail.point.number for trail in open_points(discussion)]:
+        yield f"These are still open: {id_list(still_open)}."
+    for facts in evidence_facts(snapshot).values():
+        yield from facts
+    if request.with_answers and (names := _named_in_answers(discussion)):
+        yield (
+            f"Warning: your answer to a question names {', '.join(names)}, which a reader of the "
+            "record cannot look up. --no-answers leaves your answers out."
+        )
+    if not request.applies_to and (others := sources.files_only_in_context(snapshot)):
+        yield (
+            f"The context cites {', '.join(others)}, but no standing point does, so "
+            '"Applies to" lacks that. To give the whole list, repeat --applies-to PATH.'
+        )
+
+
+def _named_in_answers(discussion: Discussion) -> list[str]:
+    """The points and rounds that the user's answers refer to."""
+    answers = "\n".join(question.answer for question in questions_to_user(discussion))
+    points = sorted(mentioned_points(answers) & set(discussion.points))
+    rounds = dict.fromkeys(re.findall(r"\b[Rr]ound \d+\b", answers))
+    return [*(f"P{number}" for number in points), *rounds]

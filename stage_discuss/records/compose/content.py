@@ -1,0 +1,181 @@
+"""What a record says, as Markdown for one folder. It must stand without the discussion."""
+
+import datetime
+import re
+from pathlib import Path
+
+from stage_discuss.markdown.escaping import link
+from stage_discuss.markdown.lists import run_on
+from stage_discuss.markdown.paragraphs import unwrapped, wrapped
+from stage_discuss.markdown.text import strip_emphasis
+from stage_discuss.protocol import filenames
+from stage_discuss.protocol.claims import summary
+from stage_discuss.records.compose import sources
+from stage_discuss.records.compose.extract import Extract, answered_questions
+from stage_discuss.records.compose.outline import parts_of_draft
+from stage_discuss.records.compose.prose import Prose, inline
+from stage_discuss.records.plan import Marker, Request, relative
+from stage_discuss.records.read.titles import is_question
+from stage_discuss.store.repository import head_commit
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.user import current_user
+from stage_discuss.store.workspace import component_of
+
+_OWN_WIDTH = 80  # of the lines that we compose; markdownlint's default
+_LONGEST_TITLE = 70
+_FEWEST_TITLE_WORDS = 3
+_UNBREAKABLE = "\ue000"  # stands for a space while a line is wrapped
+
+
+def prose_for(snapshot: Snapshot, folder: Path, bullet: str = "-", width: int = 0) -> Prose:
+    root = snapshot.workspace.root
+    bases = (snapshot.path.parent, component_of(snapshot.path), root, Path.cwd(), folder)
+    return Prose(folder, root, bases, bullet, width)
+
+
+class Names:
+    """What a record is called. That does not depend on where it goes."""
+
+    def __init__(self, snapshot: Snapshot, request: Request) -> None:
+        self.asked = snapshot.discussion.header.title
+        self.topic = filenames.topic_of(snapshot.path.name)
+        first_sentence = summary(unwrapped(request.decision))
+        self.summary = strip_emphasis(run_on(first_sentence))
+        self.opens_a_list = "\n" in first_sentence
+        drafted = request.draft.title if request.draft else ""
+        self.given = request.title or ("" if is_question(drafted) else drafted)
+
+    @property
+    def title(self) -> str:
+        """The choice, or at least no question."""
+        if self.given:
+            return self.given
+        if self.asked and not is_question(self.asked):
+            return self.asked
+        return self._short_decision() or self._topic_as_title()
+
+    @property
+    def choice(self) -> str:
+        return self.given or self._short_decision() or self.title
+
+    @property
+    def slug(self) -> str:
+        is_named_by_question = is_question(self.asked) and self._is_topic_the_title()
+        if self.given or is_named_by_question:
+            return filenames.slug(self.title)
+        return filenames.slug(self.topic)
+
+    def _is_topic_the_title(self) -> bool:
+        return filenames.slug(self.asked).startswith(self.topic)
+
+    def _short_decision(self) -> str:
+        """The decision's first sentence, or its first clause, if that can serve as a title."""
+        if self.opens_a_list:
+            return ""
+        sentence = self.summary.rstrip(".。!")
+        clause = re.split(r"[,;:] | [—–] |[，；：]", sentence)[0]
+        is_condition = re.match(r"(?i)(?:if|when|unless|for|after|before|since|as)\b", clause)
+        for text in (sentence, "" if is_condition else clause):
+            says_enough = len(text.split()) >= _FEWEST_TITLE_WORDS or not text.isascii()
+            if says_enough and len(text) <= _LONGEST_TITLE and not is_question(text):
+                return text[0].upper() + text[1:]
+        return ""
+
+    def _topic_as_title(self) -> str:
+        if self.asked and self._is_topic_the_title():
+            return f"Decision on: {self.asked.strip('¿?？ ')}"
+        return self.topic.replace("-", " ").capitalize()
+
+
+class Content:
+    def __init__(self, snapshot: Snapshot, request: Request, prose: Prose, suffix: str) -> None:
+        self.snapshot = snapshot
+        self.request = request
+        self.prose = prose
+        self.suffix = suffix
+        names = Names(snapshot, request)
+        self.title = names.title
+        self.choice = names.choice
+        self.summary = names.summary
+        self.status = request.status
+        self.date = datetime.date.today()
+        self.decider = current_user(snapshot.workspace).name
+        self.models = [str(who) for who in sources.models(snapshot.discussion)]
+        self.applies_to = list(request.applies_to) or sources.cited_files(snapshot)
+        self.marker = Marker.of(snapshot, request)
+        self.transcript: Path | None = None
+
+    def parts(self, language: str = "en") -> dict[str, str]:
+        """The text for each role that has any."""
+        snapshot = self.snapshot
+        if self.request.draft:
+            raw = parts_of_draft(self.request.draft, snapshot.discussion, language)
+        else:
+            raw = Extract(snapshot.discussion, self.request.decision).parts()
+        answers = answered_questions(snapshot.discussion) if self.request.with_answers else []
+        raw["context"] = "\n\n".join(filter(None, [raw.get("context"), *answers]))
+        parts = {role: self._block(text) for role, text in raw.items() if text}
+        return parts | {"decision": self.decision}
+
+    @property
+    def other_sections(self) -> dict[str, str]:
+        """What a draft has under further headings."""
+        if self.request.draft is None:
+            return {}
+        return {title: self._block(text) for title, text in self.request.draft.others.items()}
+
+    def _block(self, text: str) -> str:
+        return self.prose.block(sources.with_citations_checked(self.snapshot, text))
+
+    @property
+    def decision(self) -> str:
+        """Word for word, and with its own line breaks."""
+        bases = (Path.cwd(), *self.prose.bases)
+        width = self.prose.width if self.request.is_drafted_decision else 0
+        return self.prose._replace(bases=bases, width=width).block(self.request.decision)
+
+    @property
+    def applies_to_list(self) -> str:
+        paths = (f"`{path.replace('`', '')}`" for path in self.applies_to)
+        return inline(", ".join(paths))
+
+    def footer(self, *, applies_to: bool = True, with_label: bool = True) -> str:
+        """The files that it bears on, and the one line that says where it came from."""
+        source = self._source()
+        lines = [f"Source: {source[0].lower()}{source[1:]}" if with_label else source]
+        if applies_to and self.applies_to:
+            lines.insert(0, f"Applies to: {self.applies_to_list}")
+        return wrapped("\n\n".join(lines), _OWN_WIDTH).replace(_UNBREAKABLE, " ")
+
+    def _source(self) -> str:
+        workspace = self.snapshot.workspace
+        verb = "Proposed" if self.status == "proposed" else "Decided"
+        line = f"{verb} by {_unbroken(self.decider)} on {self.date}"
+        if workspace.is_git and (commit := head_commit(workspace.root)):
+            line += f", at commit{_UNBREAKABLE}`{commit}`"
+        if self.models:
+            kind = "the model" if len(self.models) == 1 else "the models"
+            line += (
+                f", after a discussion with {kind} {_in_words(list(map(_unbroken, self.models)))}"
+            )
+        for who, stance in sources.assigned_stances(self.snapshot).items():
+            line += f". {_unbroken(str(who))} {inline(stance)}"
+        if self.transcript:
+            line += f". See the {link('transcript', relative(self.transcript, self.prose.folder))}"
+        return f"{line}."
+
+    @property
+    def marker_comment(self) -> str:
+        if self.suffix == ".mdx":
+            return f"{{/* {self.marker} */}}"
+        return f"<!-- {self.marker} -->"
+
+
+def _unbroken(name: str) -> str:
+    return inline(name).replace(" ", _UNBREAKABLE)
+
+
+def _in_words(names: list[str]) -> str:
+    if len(names) == 1:
+        return names[0]
+    return f"{', '.join(names[:-1])} and {names[-1]}"

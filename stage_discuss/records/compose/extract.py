@@ -1,0 +1,277 @@
+"""A record without a draft: a short extract, in the words of the discussion."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from stage_discuss.markdown.footnotes import find_notes, with_notes_inline
+from stage_discuss.markdown.lists import MARKER, list_item, run_on
+from stage_discuss.markdown.paragraphs import unwrapped
+from stage_discuss.markdown.sentences import opening, sentences
+from stage_discuss.markdown.text import has_words, one_line, shorten, strip_emphasis
+from stage_discuss.protocol.citations import has_evidence, is_unverified
+from stage_discuss.protocol.claims import after_evidence, before_evidence
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Point, Response
+from stage_discuss.protocol.parse.ids import mentioned_points
+from stage_discuss.protocol.parse.labels import without_label
+from stage_discuss.protocol.questions import questions_to_user
+from stage_discuss.protocol.similarity import claim_words
+from stage_discuss.protocol.standings import Trail
+from stage_discuss.protocol.succession import succession_of
+from stage_discuss.protocol.vocabulary import BARE_RULING
+from stage_discuss.records.read.titles import is_question
+
+_SENTENCES = 2
+_SAME_AS_THE_DECISION = 0.8  # the share of a candidate's words that the decision has
+_LONGEST_BARE_AGREEMENT = 4  # words
+_LONGEST_SUBJECT = 50  # characters
+
+
+class _Item(NamedTuple):
+    number: int
+    role: str
+    label: str  # such as `Set aside`
+    text: str
+    notes: Sequence[str] = ()  # each becomes an item below it
+
+
+class Extract:
+    def __init__(self, discussion: Discussion, decision: str) -> None:
+        self.discussion = discussion
+        self.decision = decision
+        self.succession = succession_of(discussion)
+
+    def parts(self) -> dict[str, str]:
+        trails = self.discussion.trails.values()
+        current = [trail for trail in trails if not self.succession.is_outdated(trail)]
+        items = [item for trail in current for item in self._items(trail)]
+        context = self._context()
+
+        texts = [context, self.decision]
+        texts += [text for item in items for text in (item.text, *item.notes)]
+        mentioned = mentioned_points(" ".join(texts))
+        lines: dict[str, list[str]] = {"open": []}
+        for item in items:
+            lines.setdefault(item.role, []).append(_as_list_item(item, item.number in mentioned))
+        for question in questions_to_user(self.discussion):
+            if not question.answer:
+                lines["open"].append(list_item(f"Not answered: {unwrapped(question.text)}"))
+        return {"context": context} | {role: "\n".join(each) for role, each in lines.items()}
+
+    def _context(self) -> str:
+        discussion = self.discussion
+        text = discussion.body(discussion.context)
+        if not text and discussion.rounds:
+            # What follows the first paragraph there is its writer's own position.
+            sections = discussion.rounds[0].sections
+            own = next((section for section in sections if section.kind == "context"), None)
+            text = discussion.body(own).partition("\n\n")[0]
+        asked = discussion.header.title
+        if is_question(asked) and not re.search("[?？]", text):
+            text = f"{text}\n\n{asked}".strip()
+        return unwrapped(with_notes_inline(text, find_notes(text)))
+
+    def _items(self, trail: Trail) -> Iterator[_Item]:
+        if trail.is_dropped:
+            yield self._dropped(trail)
+            return
+        objections = list(self._objections(trail))
+        if self._is_the_decision(trail):
+            if objections:
+                yield _Item(trail.point.number, "open", "", "The decision was doubted.", objections)
+            return
+        if trail.is_open:
+            yield self._open(trail, objections)
+        else:
+            yield self._established(trail, objections)
+        yield from self._unverified(trail)
+
+    def _is_the_decision(self, trail: Trail) -> bool:
+        if self.succession.kind[trail.point.number] != "settlement":
+            return False
+        words = claim_words(without_label(trail.point.text))
+        shared = words & claim_words(self.decision)
+        return trail.standing == "upheld" or len(shared) >= _SAME_AS_THE_DECISION * len(words)
+
+    def _established(self, trail: Trail, objections: Sequence[str]) -> _Item:
+        point = trail.point
+        text = self._claim(point)
+        evidence = self._evidence(point)
+        if evidence:
+            text = _followed_by(text, f"Evidence:{evidence}")
+        elif not point.author.is_user and not has_evidence(text) and not self._doubts(trail):
+            text = _followed_by(text, "(Unverified.)")
+        notes = [
+            _labelled("After a challenge", self._words(each)) for each in _end_of_challenge(trail)
+        ]
+        if reason := self._ruling_reason(trail):
+            notes.append(_labelled("Upheld", reason))
+        is_candidate = self.succession.kind[point.number] == "settlement"
+        label = "The models' own proposal" if is_candidate else ""
+        return _Item(point.number, "reasons", label, text, [*notes, *objections])
+
+    def _dropped(self, trail: Trail) -> _Item:
+        point = trail.point
+        reason = self._ruling_reason(trail)
+        if not reason and (ending := _why_it_was_dropped(trail)):
+            reason = self._words(ending)
+        notes = [_labelled("Why", reason)] if reason else []
+        if trail.is_backed:
+            backing = [each for each in trail.supporters if not each.who.is_user]
+            notes += [_labelled("Dissent", self._words(each)) for each in backing[-1:]]
+
+        if trail.standing == "rejected":
+            label = "Rejected"
+        elif self.succession.kind[point.number] == "finding":
+            label = "Set aside"
+        else:
+            label = "Dropped"
+        return _Item(point.number, "alternatives", label, self._claim(point), notes)
+
+    def _open(self, trail: Trail, objections: Sequence[str]) -> _Item:
+        point = trail.point
+        text = self._claim(point)
+        evidence = self._evidence(point)
+        if evidence.startswith("\n"):  # the list says what the claim is about
+            text += evidence
+        doubts = [each for each in trail.latest.values() if each.stance in ("hold", "mixed")]
+        if not objections and doubts:
+            objections = [_labelled("Doubt", self._words(doubts[-1]))]
+        if not objections:
+            text = _followed_by(text, "(Unconfirmed.)")
+        label = "Proposed" if self.succession.kind[point.number] == "settlement" else ""
+        return _Item(point.number, "open", label, text, objections)
+
+    def _objections(self, trail: Trail) -> Iterator[str]:
+        """The latest challenge that stands; a refutation goes before a doubt."""
+        standing = sorted(trail.challengers, key=lambda each: (each.stance == "refute", each.round))
+        for challenge in standing[-1:]:
+            label = "Doubt" if challenge.stance == "hold" else "Objection"
+            yield _labelled(label if trail.is_open else "Dissent", self._words(challenge))
+
+    def _unverified(self, trail: Trail) -> Iterator[_Item]:
+        """It stands apart from its claim, so it names that."""
+        if doubts := self._doubts(trail):
+            subject = shorten(strip_emphasis(run_on(self._claim(trail.point))), _LONGEST_SUBJECT)
+            yield _Item(0, "unverified", f"On “{subject}”", " ".join(doubts))
+
+    def _doubts(self, trail: Trail) -> list[str]:
+        """The sentences of a point's evidence that say what was not checked."""
+        evidence = after_evidence(self._text(trail.point))
+        doubts = []
+        for sentence in sentences(run_on(evidence)):
+            rest = re.sub(r"(?i)^\W*unverified\W+(?=presumed)", "", sentence)
+            if is_unverified(sentence) and len(rest.split()) > 2:
+                doubts.append(_as_sentence(rest))
+        return doubts
+
+    def _ruling_reason(self, trail: Trail) -> str:
+        rulings = [each for each in trail.responses if each.who.is_user]
+        if trail.standing not in ("upheld", "rejected") or rulings[-1].reason == BARE_RULING:
+            return ""
+        return self._words(rulings[-1])
+
+    def _text(self, statement: Point | Response, text: str | None = None) -> str:
+        notes = find_notes(self.discussion.rounds[statement.round - 1].text)
+        return unwrapped(with_notes_inline(statement.text if text is None else text, notes))
+
+    def _claim(self, point: Point) -> str:
+        claim = before_evidence(without_label(self._text(point)))
+        return _as_sentence(opening(claim, _SENTENCES))
+
+    def _evidence(self, point: Point) -> str:
+        """With the space or line end that goes before it; empty when nothing was checked."""
+        evidence = after_evidence(self._text(point))
+        if evidence.startswith("\n"):
+            return "\n" + opening(evidence, _SENTENCES).strip("\n")
+        checked = [
+            each for each in sentences(opening(evidence, _SENTENCES)) if not is_unverified(each)
+        ]
+        text = " ".join(checked)
+        return f" {_with_full_stop(text)}" if has_words(text) else ""
+
+    def _words(self, response: Response) -> str:
+        """Its reason; with the stance phrase too, if that says more than a verb."""
+        has_plain_verb = response.stance != "mixed" or " " not in response.phrase
+        text = response.reason if has_plain_verb and response.reason else response.text
+        text = opening(self._text(response, text), _SENTENCES)
+        if re.match(MARKER, text):  # a list of reasons, with nothing to introduce it
+            return "\n".join(" ".join(sentences(line)[:1]) for line in text.split("\n"))
+        return _with_full_stop(text)
+
+
+def _end_of_challenge(trail: Trail) -> list[Response]:
+    """The author's answer to a challenge that was given up, and the challenger's agreement."""
+    challenges = [each for each in trail.responses if trail.is_challenge(each)]
+    if not challenges or trail.challengers:
+        return []
+    last = challenges[-1]
+    later = [each for each in trail.responses if each.round > last.round]
+    defences = [each for each in later if each.who == trail.point.author][-1:]
+    agreement = next(each for each in later if each.who == last.who)
+    if defences and not _gives_a_reason(agreement):
+        return defences
+    return [*defences, agreement]
+
+
+def _why_it_was_dropped(trail: Trail) -> Response | None:
+    """A hold only doubts, so the author's own reason for giving up goes before it."""
+    challenges = [each for each in trail.responses if trail.is_challenge(each)]
+    if refutations := [each for each in challenges if each.stance == "refute"]:
+        return refutations[-1]
+    if trail.concession and _gives_a_reason(trail.concession):
+        return trail.concession
+    if challenges:
+        return challenges[-1]
+    return trail.concession
+
+
+def _gives_a_reason(response: Response) -> bool:
+    return len(response.reason.split()) > _LONGEST_BARE_AGREEMENT
+
+
+def answered_questions(discussion: Discussion) -> list[str]:
+    """A paragraph for each answer of the user's, with the questions that it answers."""
+    asked: dict[str, list[str]] = {}
+    for question in questions_to_user(discussion):
+        if question.answer:
+            asked.setdefault(question.answer, []).append(f"“{one_line(question.text)}”")
+    paragraphs = []
+    for answer, questions in asked.items():
+        lead_in = f"Asked {' and '.join(questions)}, the decider answered:"
+        gap = "\n\n" if "\n" in answer else " "
+        paragraphs.append(f"{lead_in}{gap}{answer}")
+    return paragraphs
+
+
+def _as_list_item(item: _Item, is_mentioned: bool) -> str:
+    label = item.label
+    if is_mentioned:
+        label = f"{label} (P{item.number})" if label else f"P{item.number}"
+    text = _labelled(label, item.text) if label else item.text
+    return list_item("\n".join([text, *map(list_item, item.notes)]))
+
+
+def _labelled(label: str, text: str) -> str:
+    gap = "\n" if re.match(rf"{MARKER}|```", text) else " "
+    return f"{label}:{gap}{text}"
+
+
+def _followed_by(text: str, more: str) -> str:
+    """After a list or code, it becomes an item of its own."""
+    if "\n" in text:
+        return f"{text}\n{list_item(more)}"
+    return f"{text} {more}"
+
+
+def _with_full_stop(text: str) -> str:
+    is_finished = re.search(r"[.!?:。！？][*_)\"”]*$", text) or "\n" in text
+    return text if is_finished or not text else f"{text}."
+
+
+def _as_sentence(text: str) -> str:
+    """A capital for an ordinary first word, but not for `dumps()` or `load_all`."""
+    if re.match(r"[a-z]+[ ,]", text):
+        text = text[0].upper() + text[1:]
+    return _with_full_stop(text)

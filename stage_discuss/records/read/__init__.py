@@ -1,0 +1,1 @@
+"""Finding a repository's decision records and reading them: all that `why` needs."""

@@ -1,0 +1,223 @@
+"""Reading one decision record, ours or anyone's."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from stage_discuss.markdown.blocks import Outline, outline
+from stage_discuss.markdown.front_matter import front_matter_end
+from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.lists import without_bullet
+from stage_discuss.markdown.text import join_lines, split_lines
+from stage_discuss.records.read import rst
+from stage_discuss.records.read.fields import ISO_DATE, Field, Key, read_fields, read_keys
+from stage_discuss.records.read.vocabulary import PARTS, Roles, find_status
+from stage_discuss.store import files
+
+WRITABLE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst")
+ASCIIDOC_SUFFIXES = (".adoc", ".asciidoc")
+
+
+class Heading(NamedTuple):
+    line: int
+    level: int
+    title: str
+    end: int  # where the next heading of its level or above stands
+
+
+def anchor_of(title: str) -> str:
+    """The fragment by which a link reaches a heading."""
+    return re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+
+
+def as_markdown(text: str, suffix: str) -> str:
+    """The same lines, with headings marked as Markdown has them, so that one reader serves."""
+    if suffix == ".rst":
+        return rst.as_markdown(text)
+    if suffix in ASCIIDOC_SUFFIXES:
+        return re.sub(r"(?m)^={1,6}(?= )", lambda marks: "#" * len(marks[0]), text)
+    is_underlined = re.match(r"\s*+[^\n#]++\r?\n={3,}\s", text)
+    return rst.as_markdown(text) if is_underlined else text
+
+
+class Document:
+    """A file that is one record; or, with `within`, one section of a longer file."""
+
+    def __init__(
+        self, text: str, roles: Roles | None = None, within: "Heading | None" = None
+    ) -> None:
+        self.text = text
+        self.roles = roles or Roles()
+        self.lines = split_lines(text)
+        self.within = within
+        self.start = front_matter_end(self.lines)
+        self.end = len(self.lines)
+
+    @classmethod
+    def read(cls, path: Path, roles: Roles | None = None) -> "Document":
+        return cls(as_markdown(files.read_text(path).text, path.suffix.lower()), roles)
+
+    def parsed(self) -> "Document":
+        """Parse it now, so that an exceeded limit shows where the file's name is known."""
+        self.headings = list(self.headings)
+        return self
+
+    def section(self, heading: Heading) -> "Document":
+        """The record under one heading. Its line numbers are those of the whole file."""
+        part = Document("", self.roles, heading)
+        part.lines = self.lines
+        part.start = heading.line
+        part.end = heading.end
+        part.outline = self.outline
+        part.headings = [each for each in self.headings if part.start <= each.line < part.end]
+        return part
+
+    @cached_property
+    def outline(self) -> Outline:
+        return outline([""] * self.start + self.lines[self.start :])
+
+    @cached_property
+    def keys(self) -> dict[str, Key]:
+        return {} if self.within else read_keys(self.lines)
+
+    @cached_property
+    def headings(self) -> list[Heading]:
+        headings: list[Heading] = []
+        unfinished: list[int] = []
+        for block in self.outline.blocks:
+            if block.kind != "heading":
+                continue
+            level, title = split_heading(self.lines[block.start])
+            while unfinished and headings[unfinished[-1]].level >= level:
+                index = unfinished.pop()
+                headings[index] = headings[index]._replace(end=block.start)
+            unfinished.append(len(headings))
+            headings.append(Heading(block.start, level, title, self.end))
+        return headings
+
+    @cached_property
+    def title_heading(self) -> Heading | None:
+        if self.within or not self.headings:
+            return self.within
+        first = self.headings[0]
+        meaning = self.roles.meaning(first.title)
+        if meaning.role in ("status", "context") and meaning.is_exact:
+            return None
+        return first if first.level == 1 or first.end == self.end else None
+
+    @property
+    def title(self) -> str:
+        if self.title_heading:
+            return self.title_heading.title
+        return str(self.keys["title"].value or "") if "title" in self.keys else ""
+
+    @property
+    def sections(self) -> list[Heading]:
+        return [heading for heading in self.headings if heading != self.title_heading]
+
+    @property
+    def preamble(self) -> range:
+        """The lines above the first section, the title among them."""
+        return range(self.start, self.sections[0].line if self.sections else self.end)
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        """Those of the preamble. In a record without sections, they are its labelled parts."""
+        skipped = self.outline.code_lines
+        numbers = [number for number in self.preamble if number not in skipped]
+        return [field for at in numbers for field in read_fields(self.lines, at, self.roles)]
+
+    def field(self, role: str) -> Field | None:
+        return next((field for field in self.fields if field.role == role), None)
+
+    def key(self, role: str) -> Key | None:
+        for key in self.keys.values():
+            meaning = self.roles.meaning(key.name)
+            if meaning.role == role and meaning.is_exact:
+                return key
+        return None
+
+    def heading(self, role: str) -> Heading | None:
+        found = [heading for heading in self.sections if self.roles.of(heading.title) == role]
+        return min(
+            found, key=lambda each: not self.roles.meaning(each.title).is_exact, default=None
+        )
+
+    def lines_under(self, heading: Heading) -> range:
+        """Up to the next heading of any level."""
+        later = (each.line for each in self.headings if each.line > heading.line)
+        return range(heading.line + 1, next(later, self.end))
+
+    def text_under(self, heading: Heading) -> str:
+        return join_lines(self.lines[number] for number in self.lines_under(heading))
+
+    def values(self, role: str) -> Iterator[Field]:
+        """Where a short fact stands: as a field, and as the first line under a heading."""
+        if field := self.field(role):
+            yield field
+        if heading := self.heading(role):
+            for number in self.lines_under(heading):
+                line = self.lines[number].rstrip()
+                if line and not line.lstrip().startswith("<!--"):
+                    value = without_bullet(line).lstrip()
+                    yield Field(heading.title, role, number, len(line) - len(value), value)
+                    break
+
+    def value(self, role: str) -> str:
+        for field in self.values(role):
+            return field.value
+        key = self.key(role)
+        return str(key.value or "") if key else ""
+
+    @property
+    def status(self) -> str:
+        """accepted, proposed, rejected or superseded; empty when it states none that we know."""
+        key = self.key("status")
+        values = [field.value for field in self.values("status")]
+        if key:
+            values.append(str(key.value))
+        statuses = [found.status for found in map(find_status, values) if found]
+        if "superseded" in statuses or self._names_its_successor():
+            return "superseded"
+        return statuses[0] if statuses else ""
+
+    def _names_its_successor(self) -> bool:
+        if re.search(r"\d|\]\(", self.value("superseded-by")):
+            return True
+        heading = self.heading("status")
+        numbers = [*self.preamble[:20], *(self.lines_under(heading) if heading else ())]
+        return any(re.match(r"\W*+Super[sc]eded by\W.*[\d(]", self.lines[at]) for at in numbers)
+
+    @property
+    def date(self) -> str:
+        found = ISO_DATE.search(f"{self.value('date')} {self.title} {self.value('status')}")
+        return found[0] if found else ""
+
+    @property
+    def decision(self) -> str:
+        """The text of its decision; empty when no heading or label names one."""
+        if heading := self.heading("decision"):
+            below = (each for each in self.headings if heading.line <= each.line < heading.end)
+            return next(filter(None, map(self.text_under, below)), "")
+        field = self.field("decision")
+        if field is None:
+            return ""
+        later = (each.line for each in self.fields if each.role and each.line > field.line)
+        lines = self.lines[field.line + 1 : next(later, self.preamble.stop)]
+        text = join_lines([self.lines[field.line][field.start :], *lines])
+        return text.partition("<!--")[0].strip()
+
+    @property
+    def parts(self) -> set[str]:
+        """The roles of its headings and labels."""
+        roles = {self.roles.of(heading.title) for heading in self.sections}
+        return (roles | {field.role for field in self.fields}) & set(PARTS)
+
+    @property
+    def looks_like_a_record(self) -> bool:
+        parts = self.parts
+        if "decision" in parts:
+            return len(parts) > 1 or bool(self.status)
+        return bool(self.status) and len(parts) > 1 and "consequences" in parts

@@ -1,0 +1,141 @@
+"""The short facts of a record: keys of its front matter, and lines such as `Status: accepted`."""
+
+import datetime
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from stage_discuss.markdown.front_matter import FrontMatter, InvalidFrontMatter, front_matter_end
+from stage_discuss.markdown.tables import is_delimiter_row, table_cells
+from stage_discuss.markdown.text import content_end
+from stage_discuss.records.read.vocabulary import Roles, find_status
+
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+_FIELD = re.compile(
+    r"[-*+>|:\s]*+[*_]{0,2}(?P<label>[^\W\d_][\w ()-]{0,30}?)"
+    r"[*_]{0,2} *+(?:[:：][*_]{0,2} *+\||[:：|])(?:[*_]{1,2}(?= |$))? *+"
+    r"(?P<value>.*?)\s*+(?:\||\\|<br ?/?>)?\s*+$"
+)
+_BETWEEN_FIELDS = re.compile(r" ++[·•|] ++")
+_LONGEST_LINE = 400
+_DATE_FORMATS = (
+    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%B %d, %Y",
+    "%b %d, %Y", "%d %B %Y", "%d %b %Y", "%Y年%m月%d日",
+)  # fmt: skip
+
+
+class Key(NamedTuple):
+    """One top-level key of the front matter."""
+
+    name: str
+    start: int
+    end: int
+    text: str  # its lines as written
+    value: Any  # with YAML's type; the text after the colon when that is not valid YAML
+
+    @property
+    def written(self) -> str:
+        """What follows the colon, without a comment."""
+        return re.sub(r"\s+#.*", "", self.text.partition(":")[2]).strip()
+
+
+class Field(NamedTuple):
+    label: str
+    role: str
+    line: int
+    start: int  # the column where its value starts
+    value: str
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.value)
+
+
+def read_keys(lines: Sequence[str]) -> dict[str, Key]:
+    """Each key is read by itself, because people's front matter is often not valid as a whole."""
+    end = front_matter_end(lines) - 1
+    starts = [number for number in range(1, end) if re.match(r"[\w-]+ *:", lines[number])]
+    keys = {}
+    for start, following in zip(starts, [*starts[1:], end], strict=False):
+        stop = start + 1
+        while stop < following and not lines[stop].startswith("#"):
+            stop += 1
+        stop = content_end(lines, stop)
+        name, _, rest = lines[start].partition(":")
+        try:
+            (value,) = FrontMatter(lines[start:stop]).load().values()
+        except (InvalidFrontMatter, AttributeError, ValueError):
+            value = rest.strip()
+        keys[name.strip()] = Key(name.strip(), start, stop, "\n".join(lines[start:stop]), value)
+    return keys
+
+
+def read_fields(lines: Sequence[str], number: int, roles: Roles) -> list[Field]:
+    """The fields on one line. `Status: accepted · Date: …` has two."""
+    line = lines[number][:_LONGEST_LINE]
+    if is_delimiter_row(lines, number + 1) and _names_fields(line, roles):
+        return []
+    if is_delimiter_row(lines, number - 1) and _names_fields(lines[number - 2], roles):
+        return list(_cells_as_fields(lines[number - 2], line, number, roles))
+
+    if not line.lstrip().startswith("|"):
+        fields = []
+        start = 0
+        for piece in _BETWEEN_FIELDS.split(line):
+            start = line.index(piece, start)
+            fields += _one_field(piece, number, start, roles)
+            start += len(piece)
+        if sum(bool(field.role) for field in fields) > 1:
+            return fields
+    return _one_field(line, number, 0, roles)
+
+
+def _one_field(text: str, number: int, offset: int, roles: Roles) -> list[Field]:
+    found = _FIELD.match(text)
+    if found is None or found["value"].startswith("//"):
+        return []
+    meaning = roles.meaning(found["label"])
+    role = meaning.role if meaning.is_exact else ""
+    return [Field(found["label"], role, number, offset + found.start("value"), found["value"])]
+
+
+def _names_fields(row: str, roles: Roles) -> bool:
+    """Whether a table's header names several fields, whose values stand in the row below."""
+    return sum(roles.of(cell) in ("status", "date", "deciders") for cell in table_cells(row)) > 1
+
+
+def _cells_as_fields(header: str, row: str, number: int, roles: Roles) -> Iterator[Field]:
+    start = 0
+    for label, cell in zip(table_cells(header), table_cells(row), strict=False):
+        start = row.index(cell, start) if cell else row.find("|", start) + 1
+        yield Field(label, roles.of(label), number, start, cell)
+        start += len(cell)
+
+
+def date_like(date: datetime.date, example: str) -> str:
+    """A date, written as the example is."""
+    for date_format in _DATE_FORMATS:
+        try:
+            datetime.datetime.strptime(example.strip("*_` "), date_format)
+        except ValueError:
+            continue
+        text = date.strftime(date_format)
+        has_month_name = "%b" in date_format.lower()
+        return re.sub(r"\b0(?=\d\b)", "", text) if has_month_name else text
+    return str(date)
+
+
+def status_like(word: str, date: datetime.date, example: str) -> str:
+    """A status with the example's emphasis, and with a date if it has one; never its sentences."""
+    found = find_status(example)
+    if found is None or re.search(r"[^\W_]|[{<\[]", example[: found.start]):
+        return word
+    before = example[: found.start]
+    if found.word != word:
+        before = re.sub(r"[^*_`]", "", before)  # an emoji goes with its own status
+    after = example[found.end :]
+    dated = re.match(rf"[*_`]*+\W{{1,3}}(?:on )?{ISO_DATE.pattern}\)?[*_`.]*+", after)
+    marks = dated or re.match(r"[*_`.]*+", after)
+    assert marks, "the pattern also matches nothing"
+    return before + word + ISO_DATE.sub(str(date), marks[0])

@@ -1,0 +1,75 @@
+"""A file that holds many decisions, one under each heading."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from stage_discuss.markdown.tables import is_delimiter_row, table_cells
+from stage_discuss.markdown.text import content_end
+from stage_discuss.records.conventions.form import Example
+from stage_discuss.records.read.document import Document
+from stage_discuss.records.read.titles import read_title
+
+
+class Position(NamedTuple):
+    """Where the next entry goes."""
+
+    line: int
+    before: str = ""  # a rule between entries, on the side where it is needed
+    after: str = ""
+
+
+def find_entries(document: Document) -> list[Example]:
+    """The sections that are records, from the top down: most headings of one level, or none."""
+    by_level: dict[int, list[Example]] = {}
+    for heading in document.headings:
+        meaning = document.roles.meaning(heading.title)
+        is_part = bool(meaning.role) and meaning.is_exact
+        is_page_title = heading == document.title_heading and heading.end == document.end
+        if is_part or is_page_title or _is_sample(heading.title):
+            continue
+        entry = document.section(heading)
+        title = read_title(heading.title)
+        own_parts = {
+            document.roles.of(each.title)
+            for each in entry.sections
+            if each.level == heading.level + 1
+        }
+        if title.form.has_key or entry.field("decision") or "decision" in own_parts:
+            by_level.setdefault(heading.level, []).append(Example(entry, title.number))
+    return max(by_level.values(), key=len, default=[])
+
+
+def _is_sample(title: str) -> bool:
+    return re.search(r"YYYY|NNN|XXX|^(?i:(?:entry |adr )?template)$", title) is not None
+
+
+def is_newest_first(entries: Sequence[Example]) -> bool:
+    ages = [(each.number or 0, each.document.date) for each in entries]
+    steps = Counter(above > below for above, below in pairwise(ages) if above != below)
+    return steps[True] > steps[False]
+
+
+def next_position(document: Document, entries: Sequence[Example]) -> Position:
+    lines = document.lines
+    first = entries[0].document
+    last_line_of_first = lines[content_end(lines, first.end) - 1].strip()
+    rule = last_line_of_first if last_line_of_first in ("---", "***", "___") else ""
+    if is_newest_first(entries):
+        return Position(first.start, after=rule)
+    end = content_end(lines, entries[-1].document.end)
+    if rule and lines[end - 1].strip() == rule:
+        return Position(end, after=rule)
+    return Position(end, before=rule)
+
+
+def is_table_log(document: Document | None) -> bool:
+    if document is None or find_entries(document):
+        return False
+    lines = document.lines
+    headers = [line for number, line in enumerate(lines) if is_delimiter_row(lines, number + 1)]
+    return any(
+        document.roles.of(cell) == "decision" for row in headers for cell in table_cells(row)
+    )

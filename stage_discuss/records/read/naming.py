@@ -1,0 +1,133 @@
+"""How a folder names its records, and the next free name."""
+
+import datetime
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from stage_discuss.records.read.document import ASCIIDOC_SUFFIXES, WRITABLE_SUFFIXES
+
+SUFFIXES = (*WRITABLE_SUFFIXES, *ASCIIDOC_SUFFIXES)
+INDEX_STEMS = ("readme", "index", "_index", "toc", "log", "summary")
+
+_INNER_STEMS = ("readme", "index", "adr", "decision")  # of a record that has a folder to itself
+_DATED = re.compile(
+    r"(?P<prefix>(?:[A-Za-z]{1,12}[-_])?)(?:19|20)\d\d(?P<gap>-?)(?:0[1-9]|1[0-2])(?P=gap)"
+    r"(?:0[1-9]|[12]\d|3[01])(?P<separator>[-_]).+"
+)
+_NUMBERED = re.compile(
+    # A prefix of several words needs a padded number, or `move-to-python-3` would have one.
+    r"(?P<prefix>(?:[A-Za-z]{1,12}[-_]?)??|(?:[A-Za-z]{1,12}[-_]){2,4}(?=\d{3}))"
+    r"(?P<number>\d{1,9})(?:(?P<separator>[-_. ]).*)?"
+)
+_TEMPLATE = re.compile(
+    r"(?:[a-z_-]*?(?:0++|x++|n++)[-_]?)?[_.]?(?:(?:adr|madr|decision|record)[-_])*template"
+)
+
+
+class Naming(NamedTuple):
+    prefix: str = ""
+    width: int = 4  # 0 when names have no number
+    separator: str = "-"  # empty when a name is only its number
+    suffix: str = ".md"
+    date_format: str = ""  # set when names begin with a date, which is no number
+    inner_stem: str = ""  # set when each record is a folder; the name of the file in it
+
+    def name(self, number: int | None, slug: str, today: datetime.date) -> str:
+        """The path of a new record, from its folder."""
+        if self.separator == "_":
+            slug = slug.replace("-", "_")
+        if self.date_format:
+            stem = f"{self.prefix}{today.strftime(self.date_format)}{self.separator}{slug}"
+        elif not self.width:
+            stem = slug
+        elif self.separator:
+            stem = f"{self.prefix}{number:0{self.width}}{self.separator}{slug}"
+        else:
+            stem = f"{self.prefix}{number:0{self.width}}"
+        if self.inner_stem:
+            return f"{stem}/{self.inner_stem}{self.suffix}"
+        return stem + self.suffix
+
+
+class RecordFile(NamedTuple):
+    path: Path
+    naming: Naming
+    number: int | None = None
+
+    @property
+    def stem(self) -> str:
+        """Its own name: that of its folder, if it has one to itself."""
+        return self.path.parent.name if self.naming.inner_stem else self.path.stem
+
+    @property
+    def folder(self) -> Path:
+        """The folder of records that it is in."""
+        return self.path.parent.parent if self.naming.inner_stem else self.path.parent
+
+    @property
+    def has_key(self) -> bool:
+        """Whether its name has a number or a date."""
+        return bool(self.number is not None or self.naming.date_format)
+
+    @property
+    def age(self) -> tuple[int, str]:
+        return self.number or 0, self.stem
+
+
+def is_template(path: PurePath) -> bool:
+    return _TEMPLATE.fullmatch(path.stem.lower()) is not None
+
+
+def read_name(path: Path) -> RecordFile | None:
+    """What a file would be as a record; None for an index or a file of another kind."""
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        return None
+    if path.stem.lower() in _INNER_STEMS:
+        record = _read_stem(path, path.parent.name, Naming(suffix=suffix, inner_stem=path.stem))
+        if record.has_key and record.naming.separator:
+            return record
+    if path.stem.lower() in INDEX_STEMS:
+        return None
+    return _read_stem(path, path.stem, Naming(suffix=suffix))
+
+
+def _read_stem(path: Path, stem: str, naming: Naming) -> RecordFile:
+    if dated := _DATED.fullmatch(stem):
+        date_format = dated["gap"].join(("%Y", "%m", "%d"))
+        naming = naming._replace(prefix=dated["prefix"], separator=dated["separator"], width=0)
+        return RecordFile(path, naming._replace(date_format=date_format))
+    if found := _NUMBERED.fullmatch(stem):
+        naming = naming._replace(prefix=found["prefix"], separator=found["separator"] or "")
+        return RecordFile(path, naming._replace(width=len(found["number"])), int(found["number"]))
+    separator = "_" if "_" in stem and "-" not in stem else "-"
+    return RecordFile(path, naming._replace(width=0, separator=separator))
+
+
+def usual_naming(records: Iterable[RecordFile]) -> Naming | None:
+    """The naming that most of these have; of two as common, the later one's."""
+    namings = [record.naming for record in sorted(records, key=lambda record: record.age)]
+    if not namings:
+        return None
+    kind = Counter(map(_without_width, reversed(namings))).most_common(1)[0][0]
+    return kind._replace(width=min(each.width for each in namings if _without_width(each) == kind))
+
+
+def _without_width(naming: Naming) -> Naming:
+    return naming._replace(width=min(naming.width, 1))
+
+
+def next_number(naming: Naming, paths: Iterable[Path]) -> int | None:
+    if not naming.width:
+        return None
+    same_series = ("", _bare(naming.prefix))
+    records = [record for record in map(read_name, paths) if record]
+    taken = [each.number or 0 for each in records if _bare(each.naming.prefix) in same_series]
+    return max(taken, default=0) + 1
+
+
+def _bare(prefix: str) -> str:
+    return prefix.lower().rstrip("-_")

@@ -1,0 +1,53 @@
+"""Finding the record that a discussion links to."""
+
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from stage_discuss.errors import DiscussError
+from stage_discuss.records.read.document import WRITABLE_SUFFIXES, Document, anchor_of
+from stage_discuss.store import files
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.workspace import linked_path
+
+
+class StoredRecord(NamedTuple):
+    path: Path
+    anchor: str = ""  # set for a section of a longer file
+
+    def within(self, whole: Document) -> Document | None:
+        """The record in its file's text; None when its section is gone."""
+        if not self.anchor:
+            return whole
+        matches = [each for each in whole.headings if anchor_of(each.title) == self.anchor]
+        return whole.section(matches[-1]) if matches else None
+
+    def read(self) -> Document | None:
+        try:
+            return self.within(Document.read(self.path))
+        except DiscussError:
+            return None
+
+
+def linked_record(snapshot: Snapshot, link: str) -> StoredRecord | None:
+    """The link may be a model's text, so it reaches only what a citation could."""
+    workspace = snapshot.workspace
+    path = linked_path(workspace, snapshot.path, link)
+    if path is None or path.suffix.lower() not in WRITABLE_SUFFIXES:
+        return None
+    if not files.is_inside(path, workspace.root):
+        return None
+    if workspace.name(path) not in workspace.source_files:
+        return None
+    return StoredRecord(path, unquote(link.partition("#")[2]))
+
+
+def recorded_decision(snapshot: Snapshot) -> str:
+    """The decision of a settled discussion; empty when it is not found."""
+    stored = linked_record(snapshot, snapshot.discussion.header.record)
+    record = stored.read() if stored else None
+    if record is None:
+        return ""
+    if record.within and not record.decision:
+        return record.text_under(record.within)
+    return record.decision

@@ -1,0 +1,210 @@
+"""Choosing where a record goes."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.records.plan import Request
+from stage_discuss.records.read.document import ASCIIDOC_SUFFIXES, WRITABLE_SUFFIXES
+from stage_discuss.records.read.find import Finder, names_decisions, records_among
+from stage_discuss.records.read.log import is_table_log
+from stage_discuss.records.read.naming import usual_naming
+from stage_discuss.records.styles import Style, all_styles, style_named
+from stage_discuss.store import files
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.workspace import component_of
+
+# These count even while they are empty, and go before a folder with any other name.
+USUAL_FOLDERS = (
+    "doc/adr", "docs/adr", "docs/adrs", "doc/decisions", "docs/decisions",
+    "doc/architecture/decisions", "docs/architecture/decisions", "docs/architecture/adr",
+    "docs/architecture-decisions", "docs/source/decisions", "adr", "adrs", "decisions",
+)  # fmt: skip
+DESIGN_DOCUMENTS = ("DESIGN.md", "ARCHITECTURE.md", "docs/design.md")
+
+_ARCHIVE = re.compile(r"(?i)_?(?:old|archived?|superseded|deprecated|rejected)")
+
+
+class Place(NamedTuple):
+    kind: Literal["document", "folder", "harness"]
+    path: Path
+    why: str
+    style: Style | None = None  # what a tool's own config says
+
+
+class Undecided(Refused):
+    """The user must say where the record goes. `places` are the choices, if there are any."""
+
+    def __init__(self, problem: str, places: Sequence[Place] = ()) -> None:
+        super().__init__(f"{problem}; choose a place with --to, or set promote.to")
+        self.problem = problem
+        self.places = places
+
+
+def find_place(snapshot: Snapshot, request: Request, finder: Finder) -> Place:
+    return _Search(snapshot, finder).place(request)
+
+
+class _Search:
+    def __init__(self, snapshot: Snapshot, finder: Finder) -> None:
+        self.workspace = snapshot.workspace
+        self.root = snapshot.workspace.root
+        self.finder = finder
+        self.component = component_of(snapshot.path)
+        nearest_first = (self.component, *self.component.parents)
+        self.above = [folder for folder in nearest_first if folder.is_relative_to(self.root)]
+
+    def place(self, request: Request) -> Place:
+        if request.to:
+            return self._named(Path(os.path.realpath(request.to)), "--to names it")
+        if setting := self.workspace.settings.table("promote").get("to"):
+            path = Path(os.path.realpath(self.root / setting))
+            if not path.is_relative_to(self.root):
+                raise DiscussError(
+                    f"the setting promote.to leads outside the repository, to {path}; correct it"
+                )
+            return self._named(path, "the setting promote.to names it")
+
+        place = self._nearest() or self._without_near_records(request)
+        real = Path(os.path.realpath(place.path))
+        if not real.is_relative_to(self.root):
+            raise Refused(
+                f"{place.path} leads outside the repository; if you mean it, name it with --to"
+            )
+        self._require_writable(place)
+        return place._replace(path=real)
+
+    def _named(self, path: Path, why: str) -> Place:
+        if path.suffix.lower() in WRITABLE_SUFFIXES and not path.is_dir():
+            return Place("document", path, why)
+        if path.is_file() or (path.suffix and not path.exists()):
+            raise DiscussError(f"{path}: a record goes in a folder, or in a .md or .rst document")
+        for folder in (path, *path.parents):
+            stage = _stage_in(folder.parent) if folder.name == ".stage" else None
+            if stage and (stage.kind == "harness" or stage.path.is_relative_to(path)):
+                return stage._replace(why=why)
+        for folder in self.above:
+            for declared in declared_places(folder, path):
+                if declared.path == path:
+                    return declared._replace(why=why)
+        return Place("folder", path, why)
+
+    def _nearest(self) -> Place | None:
+        for folder in self.above:
+            if stage := _stage_in(folder):
+                return stage
+        for folder in self.above:
+            for places in self._candidates(folder):
+                if places:
+                    return self._only(places)
+        return None
+
+    def _candidates(self, folder: Path) -> Iterator[list[Place]]:
+        """The places of one folder, from the best kind to the worst."""
+        yield list({each.path: each for each in declared_places(folder, self.component)}.values())
+
+        why = "it is the nearest folder of records"
+        usual = [path for name in USUAL_FOLDERS if (path := folder / name).is_dir()]
+        yield [Place("folder", path, why) for each in usual for path in self._used_folders(each)]
+
+        own = [each.folder for each in self.finder.series if self._is_of(each.folder, folder)]
+        named_so = [path for path in own if names_decisions(self.workspace.name(path))]
+        yield [Place("folder", path, why) for path in named_so or own]
+
+        logs = [path for path in self.finder.logs if self._is_of(path, folder)]
+        yield [Place("document", path, "it is the log of decisions") for path in logs]
+
+        yield [Place("folder", path, why) for path in usual if _holds_no_code(path)]
+
+    def _is_of(self, place: Path, folder: Path) -> bool:
+        return place.parent == folder or self.finder.component_of(place) == folder
+
+    def _used_folders(self, usual: Path) -> list[Path]:
+        """A usual folder, if it has records; or its subfolders, when all the records are there."""
+        records = records_among(path for path in usual.rglob("*") if path.is_file())
+        if not records or not (records[0].has_key or self.finder.are_decisions(usual, records)):
+            return []
+        folders = {record.folder for record in records}
+        current = sorted(path for path in folders if not _ARCHIVE.fullmatch(path.name))
+        return [usual] if usual in folders or not current else current
+
+    def _without_near_records(self, request: Request) -> Place:
+        if request.style:
+            folder = self.component / style_named(request.style).usual_folder
+            return Place("folder", folder, f"it is the usual folder for {request.style}")
+        for name in DESIGN_DOCUMENTS:
+            if (path := self.component / name).is_file():
+                return Place("document", path, "it is the component's design document")
+
+        why = "there is no folder of records or design document yet"
+        new = Place("document", self.component / DESIGN_DOCUMENTS[0], why)
+        others = [Place("folder", each.folder, why) for each in self.finder.series]
+        others += [Place("document", path, why) for path in self.finder.logs]
+        if others:
+            raise Undecided(
+                f"the only records are those of other folders, in {self._names(others)}",
+                [*others, new],
+            )
+        return new
+
+    def _only(self, places: Sequence[Place]) -> Place:
+        if len(places) > 1:
+            each = "both" if len(places) == 2 else "all"
+            raise Undecided(f"{self._names(places)} could {each} take the record", places)
+        return places[0]
+
+    def _names(self, places: Sequence[Place]) -> str:
+        return " and ".join(self.workspace.name(place.path) for place in places)
+
+    def _require_writable(self, place: Place) -> None:
+        name = self.workspace.name(place.path)
+        if place.kind == "folder":
+            naming = usual_naming(records_among(place.path.rglob("*")))
+            suffix = naming.suffix if naming else ""
+        else:
+            suffix = place.path.suffix.lower()
+        if suffix in ASCIIDOC_SUFFIXES:
+            raise Undecided(f"the records in {name} are AsciiDoc, which cannot be written")
+        if place.path in self.finder.logs and is_table_log(self.finder.read(place.path)):
+            raise Undecided(
+                f"{name} keeps its decisions as rows of a table, too small for a record"
+            )
+
+
+def _stage_in(folder: Path) -> Place | None:
+    stage = folder / ".stage"
+    decisions = stage / "official" / "decisions"
+    if (stage / "work").is_dir() and (decisions.is_dir() or (stage / "decisions").is_dir()):
+        return Place("harness", stage, "the repository has the Stage harness")
+    for path in (decisions / "records", decisions):
+        if path.is_dir():
+            return Place("folder", path, "it is Stage's folder of decisions")
+    return None
+
+
+def declared_places(folder: Path, component: Path) -> Iterator[Place]:
+    """The folders that a tool's own config names."""
+    for style in all_styles().values():
+        config = folder / style.config_file
+        if not style.config_file or not config.is_file():
+            continue
+        text = files.read_text(config).text
+        try:
+            where, chosen = style.read_config(text, Path(os.path.relpath(component, folder)))
+            path = Path(os.path.normpath(folder / where))
+        except Exception as error:  # each parser has errors of its own, and shapes to miss
+            raise DiscussError(
+                f"{config} cannot be read ({error}); correct it, or use --to"
+            ) from None
+        yield Place("folder", path, f"{style.config_file} names it", chosen)
+
+
+def _holds_no_code(folder: Path) -> bool:
+    """`decisions/` may as well be a package."""
+    return all(
+        path.suffix in WRITABLE_SUFFIXES or path.name.startswith(".") or path.is_dir()
+        for path in folder.iterdir()
+    )
