@@ -5,7 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-# Both are for use inside a character class.
+# These are for use inside a character class.
+UNSPACED = "\u3040-\u9fff"  # Chinese and Japanese put no spaces between words
 DASHES = "\\-‐‑‒–—―−﹘﹣－"
 INVISIBLE = "\u200b\u2060\ufeff"
 
@@ -62,6 +63,17 @@ def comparable(text: str) -> str:
 
 def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
+
+
+def wording(text: str) -> str:
+    """A text's words alone, so that wrapping, case, emphasis and punctuation make no difference."""
+    spaced = re.sub(f"[{UNSPACED}]", r" \g<0> ", comparable(text))
+    return " ".join(words(spaced))
+
+
+def has_wording(text: str, part: str) -> bool:
+    """Whether all the words of `part` stand in `text`, in a row."""
+    return f" {wording(part)} " in f" {wording(text)} "
 
 
 def has_words(text: str) -> bool:

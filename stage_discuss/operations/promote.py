@@ -16,9 +16,10 @@ from stage_discuss.records.compose.cautions import cautions
 from stage_discuss.records.compose.outline import Draft
 from stage_discuss.records.compose.transcript import transcript_text
 from stage_discuss.records.plan import STATUSES, Changes, Marker, Plan, Request, relative, written
+from stage_discuss.records.read.naming import SUFFIXES
 from stage_discuss.records.styles import style_named
 from stage_discuss.records.targets.destination import plan_record
-from stage_discuss.store import transaction
+from stage_discuss.store import files, transaction
 from stage_discuss.store.acting import require_user
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.locks import locked
@@ -104,6 +105,7 @@ def promote(
                 "something changed after the preview, so the record would differ from the one "
                 "that you saw. Nothing was written; run the command again."
             )
+        _remove_leftovers(workspace, plan)
         with written(plan.writes):
             return Promotion(transaction.save(before, _settled(snapshot, plan), seal=True), plan)
 
@@ -176,6 +178,18 @@ def _transcript(snapshot: Snapshot, plan: Plan) -> Changes:
         plan.transcript, transcript_text(_settled(snapshot, plan), plan.transcript.parent)
     )
     return changes
+
+
+def _remove_leftovers(workspace: Workspace, plan: Plan) -> None:
+    """Delete the temporary files that a killed promotion left, before `git add` takes them."""
+    paths = {workspace.root / name for name in workspace.source_files if name.endswith("-tmp")}
+    for folder in (plan.record.parent, plan.transcript.parent):
+        paths.update(folder.glob(".*"))
+    for path in paths:
+        is_temporary = path.name.startswith(".") and path.suffix == files.TEMPORARY_SUFFIX
+        if is_temporary and path.stem.lower().endswith(SUFFIXES):
+            with files.errors_at(path):
+                path.unlink(missing_ok=True)
 
 
 def _require_committable(path: Path) -> None:

@@ -28,6 +28,7 @@ _ADVICE: dict[int | None, str] = {
 _IN_USE = (5, 32, 33)
 _IN_USE_ADVICE = "another program may have it open. Close it there, and run this again"
 _RETRY_DELAYS = (0.02, 0.05, 0.1, 0.3, 0.5, 1.0)  # seconds; a virus scanner soon lets go
+TEMPORARY_SUFFIX = ".discuss-tmp"
 # Windows needs O_BINARY, and has no O_NOFOLLOW.
 OPEN_FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
 
@@ -152,7 +153,7 @@ def _swap(temporary: Path, path: Path, before: bytes) -> None:
 
 def _write_temporary(path: Path, data: bytes) -> Path:
     # One fixed name, so that the next write clears away what a kill left.
-    temporary = path.with_name(f".{path.name[-50:]}.discuss-tmp")
+    temporary = path.with_name(f".{path.name[-50:]}{TEMPORARY_SUFFIX}")
     temporary.unlink(missing_ok=True)
     try:
         descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | OPEN_FLAGS, 0o666)

@@ -64,6 +64,11 @@ def lines_on_branches(root: Path, pattern: str, paths: Sequence[str]) -> str:
     return "\n".join(outputs)
 
 
+def files_with(root: Path, text: str) -> list[str]:
+    """The tracked text files that contain `text`."""
+    return _names(root, "grep", "-lIFz", "-e", text)
+
+
 def staged_paths(root: Path) -> list[str]:
     return _names(root, "diff", "--cached", "--name-only", "--no-renames", "-z")
 

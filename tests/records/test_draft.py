@@ -179,3 +179,11 @@ def test_the_preview_shows_a_point_once_and_what_the_user_really_said(payments):
     assert ": We deploy daily." in preview.partition("We never deploy.")[2]
     assert preview.count("    P4 (") == 1
     assert "    P4: as above" in preview
+
+
+@pytest.mark.parametrize("decision", ["Use the queue.", "Use the queue.\n\n1. Ship the key."])
+def test_the_users_decision_keeps_the_steps_below_the_drafts(decision):
+    steps = "\n\n1. Ship the key. [P4]\n2. Switch over.\n\n## Reasons"
+    text = planned(DRAFT.replace("\n\n## Reasons", steps), decision).text
+    assert "Store an idempotency key" not in text
+    assert (text.count("1. Ship the key.\n"), text.count("2. Switch over.\n")) == (1, 1)

@@ -55,7 +55,7 @@ def test_what_ended_a_challenge_and_dissent_are_kept(repo):
 def test_an_adopted_amendment_is_not_called_rejected(repo):
     amended = "A:- P2 withdraw: see P3.\n- P3: Proposal, replacing P2: expire after 5 s."
     discussion(OPENING, ANSWER, amended, "B:- P3 agree: fine.")
-    assert "- Expire after 5 s." in record()
+    assert "- Proposed: Expire after 5 s. (Unverified.)\n  - The models agreed on it." in record()
     assert "Alternatives" not in record()
 
 
@@ -131,3 +131,36 @@ def test_a_file_that_only_the_context_cites_is_pointed_out(repo):
     assert "context cites keys.py" in " ".join(promote(None, "Go.", dry_run=True).plan.remarks)
     chosen = promote(None, "Go.", applies_to=["keys.py"], dry_run=True)
     assert "context cites" not in " ".join(chosen.plan.remarks)
+
+
+@pytest.mark.parametrize("label", ["Proposal", "Settlement candidate"])
+@pytest.mark.parametrize(
+    ("answer", "rulings", "how_it_stood"),
+    [
+        ("agree", {}, "The models agreed on it."),
+        ("refute", {}, "It was left disputed."),
+        ("hold", {}, "It was left in doubt."),
+        ("agree", {"uphold": ["P1"]}, "Upheld by the decider."),
+    ],
+)
+def test_a_proposal_is_never_a_reason_and_never_vanishes(
+    repo, label, answer, rulings, how_it_stood
+):
+    discussion(f"A:- P1: {label}: Cache prices in the browser.", f"B:- P1 {answer}: it is so.")
+    text = record("Do not cache prices in the browser.", **rulings)
+    proposed = text.partition("**Proposed in the discussion:**")[2]
+    assert "- Proposed: Cache prices in the browser." in proposed
+    assert how_it_stood in proposed
+    assert "Reasons" not in text
+
+
+def test_a_proposal_that_is_the_decisions_very_text_stands_once(repo):
+    discussion("A:- P1: Proposal: cache **prices**\n  in the browser.", "B:- P1 agree: yes.")
+    assert record("Cache prices in the browser").count("in the browser") == 1
+
+
+def test_a_reworded_proposal_is_still_named(repo):
+    discussion(
+        "A:- P1: Proposal: expire at once.", "B:- P1 hold: see P2.\n- P2: Replaces P1: Wait."
+    )
+    assert "- Later reworded: Expire at once." in record()

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from functools import cached_property
 from pathlib import Path
 
 from stage_discuss.markdown.escaping import link
@@ -11,7 +12,12 @@ from stage_discuss.markdown.text import strip_emphasis
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.claims import summary
 from stage_discuss.records.compose import sources
-from stage_discuss.records.compose.extract import Extract, answered_questions
+from stage_discuss.records.compose.extract import (
+    PROPOSALS,
+    PROPOSALS_HEADING,
+    Extract,
+    answered_questions,
+)
 from stage_discuss.records.compose.outline import parts_of_draft
 from stage_discuss.records.compose.prose import Prose, inline
 from stage_discuss.records.plan import Marker, Request, relative
@@ -111,18 +117,32 @@ class Content:
         if self.request.draft:
             raw = parts_of_draft(self.request.draft, snapshot.discussion, language)
         else:
-            raw = Extract(snapshot.discussion, self.request.decision).parts()
+            raw = {role: text for role, text in self._extract.items() if role != PROPOSALS}
         answers = answered_questions(snapshot.discussion) if self.request.with_answers else []
         raw["context"] = "\n\n".join(filter(None, [raw.get("context"), *answers]))
         parts = {role: self._block(text) for role, text in raw.items() if text}
-        return parts | {"decision": self.decision}
+        return parts | {"decision": "\n\n".join(filter(None, [self.decision, self._steps()]))}
 
-    @property
+    def _steps(self) -> str:
+        """What the outline has below the statement that the user's own decision replaces."""
+        draft = self.request.draft
+        if draft is None or self.request.is_drafted_decision:
+            return ""
+        steps = draft.below_decision(self.request.decision)
+        return self._block(unwrapped(steps)) if steps else ""
+
+    @cached_property
     def other_sections(self) -> dict[str, str]:
-        """What a draft has under further headings."""
-        if self.request.draft is None:
-            return {}
-        return {title: self._block(text) for title, text in self.request.draft.others.items()}
+        """What goes under further headings: an outline's own, or an extract's proposals."""
+        if self.request.draft:
+            sections = self.request.draft.others
+        else:
+            sections = {PROPOSALS_HEADING: self._extract.get(PROPOSALS, "")}
+        return {title: self._block(text) for title, text in sections.items() if text}
+
+    @cached_property
+    def _extract(self) -> dict[str, str]:
+        return Extract(self.snapshot.discussion, self.request.decision).parts()
 
     def _block(self, text: str) -> str:
         return self.prose.block(sources.with_citations_checked(self.snapshot, text))

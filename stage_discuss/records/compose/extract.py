@@ -8,23 +8,33 @@ from stage_discuss.markdown.footnotes import find_notes, with_notes_inline
 from stage_discuss.markdown.lists import MARKER, list_item, run_on
 from stage_discuss.markdown.paragraphs import unwrapped
 from stage_discuss.markdown.sentences import opening, sentences
-from stage_discuss.markdown.text import has_words, one_line, shorten, strip_emphasis
+from stage_discuss.markdown.text import has_words, one_line, shorten, strip_emphasis, wording
 from stage_discuss.protocol.citations import has_evidence, is_unverified
-from stage_discuss.protocol.claims import after_evidence, before_evidence
+from stage_discuss.protocol.claims import after_evidence, before_evidence, without_closing_evidence
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Point, Response
 from stage_discuss.protocol.parse.ids import mentioned_points
 from stage_discuss.protocol.parse.labels import without_label
 from stage_discuss.protocol.questions import questions_to_user
-from stage_discuss.protocol.similarity import claim_words
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.vocabulary import BARE_RULING
 from stage_discuss.records.read.titles import is_question
 
+# Only a reader can tell whether the decision adopts a proposal, so these get a neutral place.
+PROPOSALS = "proposals"
+PROPOSALS_HEADING = "Proposed in the discussion"
+
+_HOW_IT_STOOD = {
+    "upheld": "Upheld by the decider.",
+    "agreed": "The models agreed on it.",
+    "waiting": "Not every model answered it.",
+    "held": "It was left in doubt.",
+    "disputed": "It was left disputed.",
+}
 _SENTENCES = 2
-_SAME_AS_THE_DECISION = 0.8  # the share of a candidate's words that the decision has
 _LONGEST_BARE_AGREEMENT = 4  # words
+_LONGEST_GIST = 160  # characters
 _LONGEST_SUBJECT = 50  # characters
 
 
@@ -43,9 +53,7 @@ class Extract:
         self.succession = succession_of(discussion)
 
     def parts(self) -> dict[str, str]:
-        trails = self.discussion.trails.values()
-        current = [trail for trail in trails if not self.succession.is_outdated(trail)]
-        items = [item for trail in current for item in self._items(trail)]
+        items = [item for trail in self.discussion.trails.values() for item in self._items(trail)]
         context = self._context()
 
         texts = [context, self.decision]
@@ -73,26 +81,42 @@ class Extract:
         return unwrapped(with_notes_inline(text, find_notes(text)))
 
     def _items(self, trail: Trail) -> Iterator[_Item]:
+        number = trail.point.number
+        is_proposal = self.succession.kind[number] != "finding"
+        if self.succession.is_outdated(trail):
+            if is_proposal:
+                yield _Item(number, PROPOSALS, "Later reworded", self._gist(trail.point))
+            return
         if trail.is_dropped:
             yield self._dropped(trail)
             return
         objections = list(self._objections(trail))
-        if self._is_the_decision(trail):
+        if is_proposal and self._is_the_decision(trail.point):
             if objections:
-                yield _Item(trail.point.number, "open", "", "The decision was doubted.", objections)
+                yield _Item(number, "open", "", "The decision was doubted.", objections)
             return
-        if trail.is_open:
+        if is_proposal:
+            yield self._proposed(trail, objections)
+        elif trail.is_open:
             yield self._open(trail, objections)
         else:
             yield self._established(trail, objections)
         yield from self._unverified(trail)
 
-    def _is_the_decision(self, trail: Trail) -> bool:
-        if self.succession.kind[trail.point.number] != "settlement":
-            return False
-        words = claim_words(without_label(trail.point.text))
-        shared = words & claim_words(self.decision)
-        return trail.standing == "upheld" or len(shared) >= _SAME_AS_THE_DECISION * len(words)
+    def _is_the_decision(self, point: Point) -> bool:
+        """Whether the decision is the point's very text."""
+        text = without_closing_evidence(without_label(point.text))
+        return wording(text) == wording(self.decision)
+
+    def _proposed(self, trail: Trail, objections: Sequence[str]) -> _Item:
+        item = (
+            self._open(trail, objections) if trail.is_open else self._established(trail, objections)
+        )
+        notes = [_HOW_IT_STOOD[trail.standing], *item.notes]
+        return item._replace(role=PROPOSALS, label="Proposed", notes=notes)
+
+    def _gist(self, point: Point) -> str:
+        return shorten(run_on(self._claim(point)), _LONGEST_GIST)
 
     def _established(self, trail: Trail, objections: Sequence[str]) -> _Item:
         point = trail.point
@@ -107,9 +131,7 @@ class Extract:
         ]
         if reason := self._ruling_reason(trail):
             notes.append(_labelled("Upheld", reason))
-        is_candidate = self.succession.kind[point.number] == "settlement"
-        label = "The models' own proposal" if is_candidate else ""
-        return _Item(point.number, "reasons", label, text, [*notes, *objections])
+        return _Item(point.number, "reasons", "", text, [*notes, *objections])
 
     def _dropped(self, trail: Trail) -> _Item:
         point = trail.point
@@ -140,8 +162,7 @@ class Extract:
             objections = [_labelled("Doubt", self._words(doubts[-1]))]
         if not objections:
             text = _followed_by(text, "(Unconfirmed.)")
-        label = "Proposed" if self.succession.kind[point.number] == "settlement" else ""
-        return _Item(point.number, "open", label, text, objections)
+        return _Item(point.number, "open", "", text, objections)
 
     def _objections(self, trail: Trail) -> Iterator[str]:
         """The latest challenge that stands; a refutation goes before a doubt."""

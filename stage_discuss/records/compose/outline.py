@@ -7,8 +7,9 @@ from typing import NamedTuple
 from stage_discuss.markdown.blocks import outline
 from stage_discuss.markdown.code import map_outside_code
 from stage_discuss.markdown.footnotes import find_notes, with_notes_inline
+from stage_discuss.markdown.lists import without_marker
 from stage_discuss.markdown.paragraphs import unwrapped
-from stage_discuss.markdown.text import DASHES, join_lines, one_line, strip_emphasis
+from stage_discuss.markdown.text import DASHES, has_wording, join_lines, one_line, strip_emphasis
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.parse.questions import says_nothing
 from stage_discuss.protocol.parse.sections import section_name
@@ -65,6 +66,13 @@ class Draft(NamedTuple):
     def decision(self) -> str:
         return joined(self.under("decision"))
 
+    def below_decision(self, decision: str) -> str:
+        """What stays when `decision` replaces the opening statement: the steps and lists."""
+        statements = self.under("decision")
+        if statements and statements[0].kind == "paragraph":
+            statements = statements[1:]
+        return joined([each for each in statements if not has_wording(decision, _bare(each))])
+
     @property
     def others(self) -> dict[str, str]:
         """The text under each further heading."""
@@ -72,6 +80,10 @@ class Draft(NamedTuple):
         for statement in self.under(""):
             groups.setdefault(statement.heading, []).append(statement)
         return {heading: joined(statements) for heading, statements in groups.items()}
+
+
+def _bare(statement: Statement) -> str:
+    return without_marker(statement.text)
 
 
 def joined(statements: list[Statement]) -> str:

@@ -53,6 +53,7 @@ class Form(NamedTuple):
     bullet: str
     width: int  # at which prose is wrapped; 0 when it is not
     names_chosen_option: bool  # MADR's `Chosen option: …`
+    template: Document | None
 
     @property
     def has_text_slots(self) -> bool:
@@ -91,6 +92,7 @@ def learn(examples: Sequence[Example], template: Document | None = None) -> Form
     return Form(
         examples=examples,
         model=model,
+        template=template,
         title=usual_title_form([title for title in titles if title.words]),
         slots=_shared_slots(voters, everything),
         level=_most_common((_top_level(voter) for voter in voters if voter.sections), 2),

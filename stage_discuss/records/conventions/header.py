@@ -19,6 +19,11 @@ from stage_discuss.records.read.vocabulary import status_word
 from stage_discuss.store.schemas import validate
 
 _NUMBER_KEYS = ("id", "number", "nav_order", "sidebar_position", "weight")
+# What Jekyll and its themes, Hugo, MkDocs and Docusaurus read to lay a page out.
+_LAYOUT_KEYS = (
+    "layout", "template", "type", "parent", "grand_parent", "nav_exclude", "has_children", "toc",
+    "has_toc", "hide", "hide_title", "hide_table_of_contents", "displayed_sidebar", "draft",
+)  # fmt: skip
 _PLACEHOLDER = re.compile(r"[{<].*[}>]|^\[.* .*\]$|^[A-Z]{4,}$")
 _NOTHING = ("n/a", "none", "-", "–", "—")
 # A component, an import, a comment or a directive: none is a sentence.
@@ -86,6 +91,7 @@ class Header:
         self.identity = identity
         self.replaced = replaced
         self.records = form.documents
+        self.blank_keys: list[str] = []  # those that `front_matter` left for the user to fill
         self.title = form.title.filled(inline(content.title), identity.number, content.date)
 
     def front_matter(self) -> str:
@@ -122,13 +128,27 @@ class Header:
         is_own = role in ("supersedes", "superseded-by")
         if not others:
             return "" if _PLACEHOLDER.search(key.written) or is_own else key.text
+        if is_own:
+            return _blank_line(key)
+        if from_template := self._line_in_template(key.name):
+            return from_template
         usual, count = Counter(other.text for other in others).most_common(1)[0]
-        is_constant = count > 1 and count >= len(others) * 0.8
-        if isinstance(key.value, bool) or (is_constant and not is_own):
+        if key.name in _LAYOUT_KEYS and count * 2 > len(others):
             return usual
-        if isinstance(key.value, list | dict | str):
-            return yaml_line(key.name, type(key.value)())
-        return f"{key.name}:"
+        self.blank_keys.append(key.name)
+        return _blank_line(key)
+
+    def _line_in_template(self, name: str) -> str:
+        """A key as the template has it, if it holds a value that a record has too."""
+        key = self.form.template.keys.get(name) if self.form.template else None
+        values = [record.keys[name].value for record in self.records if name in record.keys]
+        return key.text if key and key.value in values else ""
+
+    @property
+    def remarks(self) -> list[str]:
+        if not self.blank_keys:
+            return []
+        return [f"Left blank in its front matter, for you to fill: {', '.join(self.blank_keys)}."]
 
     def _value_for(self, role: str, key: Key) -> Any:
         content = self.content
@@ -139,7 +159,8 @@ class Header:
                 return status_word(content.status, examples)
             case "date":
                 is_text = isinstance(key.value, str) and not _PLACEHOLDER.search(key.written)
-                return date_like(content.date, key.value) if is_text else content.date
+                dates = [str(each.value) for each in self._keys_with(role)] or [str(key.value)]
+                return date_like(content.date, dates) if is_text else content.date
             case "deciders":
                 return [content.decider] if is_list else content.decider
             case "consulted":
@@ -245,7 +266,7 @@ class Header:
                 )
                 return status_like(word, content.date, example)
             case "date":
-                return date_like(content.date, example)
+                return date_like(content.date, examples or [example])
             case "deciders":
                 return inline(content.decider)
             case "consulted":
@@ -262,6 +283,12 @@ class Header:
             elif has_words(line) and "promoted by discuss" not in line:
                 break
         return "\n".join(lines)
+
+
+def _blank_line(key: Key) -> str:
+    if isinstance(key.value, list | dict | str):
+        return yaml_line(key.name, type(key.value)())
+    return f"{key.name}:"
 
 
 def _holds_own_number(example: Example, name: str) -> bool:

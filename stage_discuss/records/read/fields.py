@@ -1,8 +1,10 @@
 """The short facts of a record: keys of its front matter, and lines such as `Status: accepted`."""
 
+import contextlib
 import datetime
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from stage_discuss.markdown.front_matter import FrontMatter, InvalidFrontMatter, front_matter_end
@@ -19,8 +21,10 @@ _FIELD = re.compile(
 )
 _BETWEEN_FIELDS = re.compile(r" ++[·•|] ++")
 _LONGEST_LINE = 400
+_DAY_FIRST = "%d/%m/%Y"
+_MONTH_FIRST = "%m/%d/%Y"
 _DATE_FORMATS = (
-    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%B %d, %Y",
+    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", _DAY_FIRST, _MONTH_FIRST, "%B %d, %Y",
     "%b %d, %Y", "%d %B %Y", "%d %b %Y", "%Y年%m月%d日",
 )  # fmt: skip
 
@@ -113,17 +117,27 @@ def _cells_as_fields(header: str, row: str, number: int, roles: Roles) -> Iterat
         start += len(cell)
 
 
-def date_like(date: datetime.date, example: str) -> str:
-    """A date, written as the example is."""
+def date_like(date: datetime.date, examples: Iterable[str]) -> str:
+    """Write a date as the examples are written; or as ISO, where they can be read in two ways."""
+    readings = [formats for formats in map(_formats_that_read, examples) if formats]
+    votes = Counter(date_format for formats in readings for date_format in formats)
+    most = max(votes.values(), default=0)
+    usual = [date_format for date_format in _DATE_FORMATS if votes[date_format] == most]
+    is_order_unknown = _DAY_FIRST in usual and _MONTH_FIRST in usual
+    if not votes or is_order_unknown:
+        return str(date)
+    text = date.strftime(usual[0])
+    has_month_name = "%b" in usual[0].lower()
+    return re.sub(r"\b0(?=\d\b)", "", text) if has_month_name else text
+
+
+def _formats_that_read(example: str) -> list[str]:
+    formats = []
     for date_format in _DATE_FORMATS:
-        try:
+        with contextlib.suppress(ValueError):
             datetime.datetime.strptime(example.strip("*_` "), date_format)
-        except ValueError:
-            continue
-        text = date.strftime(date_format)
-        has_month_name = "%b" in date_format.lower()
-        return re.sub(r"\b0(?=\d\b)", "", text) if has_month_name else text
-    return str(date)
+            formats.append(date_format)
+    return formats
 
 
 def status_like(word: str, date: datetime.date, example: str) -> str:

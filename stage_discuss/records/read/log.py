@@ -12,6 +12,12 @@ from stage_discuss.records.conventions.form import Example
 from stage_discuss.records.read.document import Document
 from stage_discuss.records.read.titles import read_title
 
+_SAMPLE_TITLE = re.compile(
+    r"^\W*(?:(?:[A-Z]{1,5}|Decision)[-_ #]*)??(?:YYYY[-MD]*|N{3,}|X{3,})(?:[:.\])]| [-–—·|] |$)"
+    r"|[(\[]YYYY-MM-DD[)\]]$"
+    r"|^(?i:(?:entry |adr )?template)$"
+)
+
 
 class Position(NamedTuple):
     """Where the next entry goes."""
@@ -43,7 +49,10 @@ def find_entries(document: Document) -> list[Example]:
 
 
 def _is_sample(title: str) -> bool:
-    return re.search(r"YYYY|NNN|XXX|^(?i:(?:entry |adr )?template)$", title) is not None
+    """Whether a heading is a template's: it has a placeholder where an entry has its key."""
+    if read_title(title).number is not None:
+        return False
+    return _SAMPLE_TITLE.search(title) is not None
 
 
 def is_newest_first(entries: Sequence[Example]) -> bool:

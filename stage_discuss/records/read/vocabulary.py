@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stage_discuss.markdown.text import comparable
+from stage_discuss.markdown.text import UNSPACED, comparable
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.store import files
 
@@ -18,7 +18,6 @@ PARTS = ("context", "decision", "reasons", "alternatives", "consequences", "open
 _LONGEST_LOOSE_MATCH = 5  # words; a longer heading is a sentence about the record's own subject
 # These are read as one of our statuses, but say something else than we mean.
 _ONLY_READ = ("implemented", "draft", "pending", "withdrawn", "abandoned", "reverted", "deprecated")
-_UNSPACED = "\u3040-\u9fff"  # Chinese and Japanese put no spaces between words
 
 
 class Meaning(NamedTuple):
@@ -56,7 +55,7 @@ def _meanings() -> dict[str, Meaning]:
 
 def _whole_words(terms: Iterable[str]) -> re.Pattern[str]:
     choices = "|".join(map(re.escape, sorted(terms, key=len, reverse=True)))
-    letter = rf"[^\W_{_UNSPACED}]"
+    letter = rf"[^\W_{UNSPACED}]"
     return re.compile(rf"(?<!{letter})(?:{choices})(?!{letter})", re.IGNORECASE)
 
 

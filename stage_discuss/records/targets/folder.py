@@ -162,8 +162,10 @@ class Folder:
         for old in olds:
             supersede.mark_superseded(changes, old, successor)
         listing = Listing(new, content.title, content.status, str(content.date), content.decider)
-        Indexes(self.finder, self.path, self._listings()).update(changes, listing, replaced)
-        return Plan(new.path, text, changes.writes, transcript)
+        remarks = Indexes(self.finder, self.path, self._listings()).update(
+            changes, listing, replaced
+        )
+        return Plan(new.path, text, changes.writes, transcript, remarks=[*header.remarks, *remarks])
 
     def _listings(self) -> list[Listing]:
         titles = {

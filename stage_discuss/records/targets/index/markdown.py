@@ -18,7 +18,6 @@ from stage_discuss.records.read.vocabulary import find_status, role_of, status_w
 from stage_discuss.records.targets.index.rows import LINK, Listing, OldRow, RowMaker, by_column
 
 _LONGEST_ROW = 4000
-_LONGEST_LEAD_IN = 25  # characters before an item's link; with more, it is a sentence
 
 
 class MarkdownIndex:
@@ -39,8 +38,9 @@ class MarkdownIndex:
                 continue
             for link in LINK.finditer(line[:_LONGEST_ROW]):
                 listing = self._by_target.get(self._resolved(link["target"]))
-                if listing and (not is_item or link.start() <= _LONGEST_LEAD_IN):
-                    rows[number] = OldRow(line, link, listing)
+                row = OldRow(line, link, listing) if listing else None
+                if row and (not is_item or row.opens_with_its_record):
+                    rows[number] = row
                     break
         return rows
 
@@ -49,7 +49,8 @@ class MarkdownIndex:
 
     @property
     def listed(self) -> set[Path]:
-        return {row.listing.record.path for row in self.rows.values()}
+        """The records that have a row which calls them by their number, name or title."""
+        return {row.listing.record.path for row in self.rows.values() if row.names_its_record}
 
     def with_row(self, new: Listing) -> str:
         stem = new.record.stem

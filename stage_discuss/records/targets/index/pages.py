@@ -3,19 +3,21 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.edits import Edit, apply_edits
-from stage_discuss.markdown.text import split_lines
+from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.text import one_line, split_lines
 from stage_discuss.records.plan import Changes, relative
 from stage_discuss.records.read.find import Finder
-from stage_discuss.records.read.naming import INDEX_STEMS, RecordFile, is_template
+from stage_discuss.records.read.naming import INDEX_STEMS, SUFFIXES, RecordFile, is_template
 from stage_discuss.records.targets.index.markdown import MarkdownIndex
 from stage_discuss.records.targets.index.rows import Listing
-from stage_discuss.records.targets.index.toctree import with_toctree_entry
+from stage_discuss.records.targets.index.toctree import is_in_a_toctree, with_toctree_entry
 from stage_discuss.store import files
+from stage_discuss.store.repository import files_with
 
 _NO_INDEX = ("changelog", "changes", "history", "news", "releases")  # a release mentions records
 _SHARE_LISTED = 0.7  # of the records, for a page that is not the folder's own index
@@ -27,48 +29,76 @@ class Indexes:
         self.folder = folder
         self.listings = listings
 
-    def update(self, changes: Changes, new: Listing, superseded: Sequence[RecordFile]) -> None:
-        for path, text in self._pages():
-            if path.suffix == ".rst":
-                changes.edit(path, partial(self._with_toctree_entry, path, new))
-            elif path.suffix == ".yml":
-                changes.edit(path, partial(self._with_nav_entry, new))
-            elif self._is_index(path, text):
-                changes.edit(path, partial(self._with_row, path, new, superseded))
+    def update(self, changes: Changes, new: Listing, superseded: Sequence[RecordFile]) -> list[str]:
+        """Add a row to each page that lists the records. Returns a remark for each one skipped."""
+        remarks = []
+        for path in self._pages():
+            try:
+                problem = self._update_page(changes, path, new, superseded)
+            except DiscussError as error:
+                problem = f"it cannot be read ({error})" if self._is_own(path) else ""
+            if problem:
+                name = self.finder.workspace.name(path)
+                remarks.append(f"{name} gets no row for the record, since {problem}.")
+        return remarks
 
     def _is_own(self, path: Path) -> bool:
-        is_named_so = path.stem.lower() in (*INDEX_STEMS, self.folder.name)
-        return path.parent == self.folder and is_named_so
+        return path.parent == self.folder and self._is_named_as_an_index(path)
 
-    def _pages(self) -> Iterator[tuple[Path, str]]:
-        """The folder's own index, and every page that names one of its records."""
+    def _is_named_as_an_index(self, path: Path) -> bool:
+        return path.stem.lower() in (*INDEX_STEMS, self.folder.name)
+
+    def _pages(self) -> Iterator[Path]:
         root = self.finder.workspace.root
         records = {listing.record.path for listing in self.listings}
-        stems = [listing.record.stem for listing in self.listings]
         nearby = [*self.folder.glob("*.*"), *self.folder.parent.glob("index.rst")]
-        for path in sorted({*self.finder.pages, *nearby, root / "mkdocs.yml"} - records):
-            if path.suffix not in (".md", ".mdx", ".rst", ".yml") or is_template(path):
-                continue
-            if path.stem.lower() in _NO_INDEX or not files.is_inside(path, root):
-                continue
-            try:
-                text = files.read_text(path).text
-            except DiscussError:
-                continue
-            if self._is_own(path) or any(stem in text for stem in stems[-3:]):
-                yield path, text
+        paths = {*self.finder.pages, *nearby, root / "mkdocs.yml"}
+        if self.listings:  # a sidebar or a table of contents may be any kind of file
+            paths |= {root / name for name in files_with(root, self.listings[-1].record.stem)}
+        for path in sorted(paths - records):
+            is_no_index = is_template(path) or path.stem.lower() in _NO_INDEX
+            if not is_no_index and path.is_file() and files.is_inside(path, root):
+                yield path
+
+    def _update_page(
+        self, changes: Changes, path: Path, new: Listing, superseded: Sequence[RecordFile]
+    ) -> str:
+        """Returns why a page that names most of the records gets no row; mostly nothing."""
+        is_own = self._is_own(path) and path.suffix in SUFFIXES
+        text = files.read_text(path).text
+        named_count = sum(_is_linked(each.record, path, text) for each in self.listings)
+        if not is_own and not named_count:
+            return ""
+        with files.errors_at(path):
+            edited = self._edited(path, text, new, superseded)
+        if path.suffix == ".yml" and not _is_yaml(edited):
+            return "it would no longer be valid YAML"
+        changes.edit(path, lambda current: self._edited(path, current, new, superseded))
+
+        target = relative(new.record.path, path.parent)
+        has_row = _is_linked(new.record, path, edited) or is_in_a_toctree(edited, target)
+        if has_row or named_count < self._fewest_listed(path):
+            return ""
+        return "no list of the records was found in it. If it has one, add the row yourself"
+
+    def _edited(self, path: Path, text: str, new: Listing, superseded: Sequence[RecordFile]) -> str:
+        if path.name == "mkdocs.yml":
+            return self._with_nav_entry(new, text)
+        if path.suffix in (".md", ".mdx") and self._is_index(path, text):
+            text = self._with_row(path, new, superseded, text)
+        if path.suffix in (".md", ".rst"):
+            text = self._with_toctree_entry(path, new, text)
+        return text
 
     def _is_index(self, path: Path, text: str) -> bool:
         if self._is_own(path):
             return True
-        with files.errors_at(path):
-            count = len(MarkdownIndex(path, text, self.listings).listed)
-        is_next_to_the_folder = path.parent == self.folder.parent and path.stem.lower() in (
-            *INDEX_STEMS,
-            self.folder.name,
-        )
-        fewest = 1 if is_next_to_the_folder else 2
-        return count >= max(fewest, _SHARE_LISTED * len(self.listings))
+        return len(MarkdownIndex(path, text, self.listings).listed) >= self._fewest_listed(path)
+
+    def _fewest_listed(self, path: Path) -> float:
+        is_near = path.parent in (self.folder, self.folder.parent)
+        fewest = 1 if is_near and self._is_named_as_an_index(path) else 2
+        return max(fewest, _SHARE_LISTED * len(self.listings))
 
     def _with_row(
         self, path: Path, new: Listing, superseded: Sequence[RecordFile], text: str
@@ -91,7 +121,26 @@ class Indexes:
         entry = rf"(\s*- )(.+: )?([\"']?\S*){re.escape(newest.stem)}(\S*)"
         for number, line in enumerate(lines):
             if found := re.fullmatch(entry, line.rstrip()):
-                label = f"{json.dumps(new.title, ensure_ascii=False)}: " if found[2] else ""
+                title = escape_controls(one_line(new.title))
+                label = f"{json.dumps(title, ensure_ascii=False)}: " if found[2] else ""
                 row = f"{found[1]}{label}{found[3]}{new.record.stem}{found[4]}"
                 return apply_edits(text, [Edit(number + 1, number + 1, row)])
         return text
+
+
+def _is_linked(record: RecordFile, page: Path, text: str) -> bool:
+    """Whether a page names a record's file. A name that is only a number needs its path."""
+    name = record.stem
+    if name.isdigit():
+        name = relative(record.path.with_suffix(""), page.parent)
+    return name in text or quote(name) in text
+
+
+def _is_yaml(text: str) -> bool:
+    import yaml
+
+    try:
+        yaml.compose(text, yaml.BaseLoader)  # it builds nothing, so MkDocs's own tags pass
+    except (yaml.YAMLError, RecursionError):
+        return False
+    return True

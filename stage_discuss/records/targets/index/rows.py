@@ -6,9 +6,9 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from stage_discuss.markdown.escaping import escape_inline
-from stage_discuss.markdown.lists import read_marker
+from stage_discuss.markdown.lists import read_marker, without_marker
 from stage_discuss.markdown.tables import table_cells
-from stage_discuss.markdown.text import comparable, has_words, strip_emphasis
+from stage_discuss.markdown.text import comparable, has_wording, has_words, strip_emphasis, wording
 from stage_discuss.records.compose.prose import inert
 from stage_discuss.records.read.fields import ISO_DATE
 from stage_discuss.records.read.naming import RecordFile
@@ -38,6 +38,19 @@ class Listing(NamedTuple):
     def label(self) -> str:
         return inert(escape_inline(self.title))
 
+    def is_named_in(self, text: str) -> bool:
+        """Whether a text has the record's number, date, file name or title."""
+        numbers = {int(digits) for digits in re.findall(r"\d{1,9}", text)}
+        if self.record.number in numbers or self.record.stem in text:
+            return True
+        if self.record.naming.date_format and self.digits in text.replace("-", ""):
+            return True
+        return any(has_words(name) and has_wording(text, name) for name in self._names)
+
+    @property
+    def _names(self) -> tuple[str, str]:
+        return self.title, self.record.stem.lstrip("0123456789")
+
     @property
     def digits(self) -> str:
         found = re.search(r"\d+", self.record.stem)
@@ -48,6 +61,18 @@ class OldRow(NamedTuple):
     line: str
     link: re.Match[str]  # the one to its record
     listing: Listing
+
+    @property
+    def opens_with_its_record(self) -> bool:
+        """False for a list item that is a sentence with a link somewhere in it."""
+        lead_in = without_marker(self.line[: self.link.start()])
+        is_a_status = (found := find_status(lead_in)) and wording(lead_in) == wording(found.word)
+        return not has_words(lead_in) or bool(is_a_status) or self.listing.is_named_in(lead_in)
+
+    @property
+    def names_its_record(self) -> bool:
+        shown = LINK.sub(lambda link: link["label"], self.line)
+        return self.listing.is_named_in(without_marker(shown))
 
 
 class RowMaker:
