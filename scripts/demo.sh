@@ -13,7 +13,10 @@ show() { printf '$ %s\n' "$*"; "$@"; }
 git init -q .
 git config user.name Maintainer
 git config user.email maintainer@example.com
-mkdir src
+mkdir -p src docs/adr
+printf '%s\n\n' "# 1. Cache profiles" "Date: 2026-01-12" "## Status" Accepted "## Context" \
+  "Profiles are read far more often than they change." "## Decision" > docs/adr/0001-cache-profiles.md
+echo "Keep them in a cache." >> docs/adr/0001-cache-profiles.md
 printf 'def key(user):\n    return f"profile:{user}"\n' > src/cache.py
 git add . && git -c commit.gpgsign=false commit -qm "Add the cache"
 
@@ -66,21 +69,35 @@ say "Put Round 1 back, and keep Round 3."
 show discuss restore cache
 show discuss status
 
-say "You decide. A model answers the prompt of 'handoff --record' with a draft; the tool checks it."
-show discuss promote --decision "Put the build id in every cache key." --from - --yes <<'DRAFT'
-# Version cache keys by build
+say "You decide. The prompt asks a chat for the record, in the form of those in docs/adr/."
+printf '$ discuss promote --prompt --decision "Put the build id in every cache key." > prompt.txt\n'
+discuss promote --prompt --decision "Put the build id in every cache key." > prompt.txt
+
+say "The tool checks the answer's tags against the standings, removes them, and writes the file."
+show discuss promote --from - --yes <<DRAFT
+BEGIN RECORD
+File: docs/adr/0002-put-the-build-id-in-every-cache-key.md
+Applies to: src/cache.py
+
+# 2. Put the build id in every cache key
+
+Date: $(date +%Y-%m-%d)
+
+## Status
+
+Accepted
 
 ## Context
 
-Users see stale profiles after a deploy.
+Users see stale profiles after a deploy. A key is only the user's id, so its entry outlives a
+deploy. [P1]
 
-## Reasons
+## Decision
 
-- A key is only the user's id, so its entry outlives a deploy. [P1]
-- With the build id in the key, a deploy needs no flush. [P3]
+Put the build id in every cache key. [user] A deploy then needs no flush. [P3]
 
-## Alternatives
-
-- **A 60 s expiry.** Billing reads profiles, and cannot bear a stale minute. [P2]
+A 60 s expiry was dropped: billing reads profiles, and cannot bear a stale minute. [not P2]
+END RECORD
 DRAFT
-show cat DESIGN.md
+show cat docs/adr/0002-*.md
+show discuss why src/cache.py

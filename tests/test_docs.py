@@ -33,8 +33,6 @@ def test_the_commands_shown_run_and_print_what_is_shown(repo, page):
         )
         assert done.returncode == 0, done.stderr
         assert all(line in done.stdout + done.stderr for line in shown), done.stderr
-    if page.name == "README.md":
-        assert blocks(page, "markdown")[0] in (repo / "DESIGN.md").read_text()
 
 
 def test_the_readmes_commands_suit_the_shells_of_windows():

@@ -3,14 +3,22 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from stage_discuss.agents.call import Call, RunEvent
 from stage_discuss.agents.config import Agent
 from stage_discuss.agents.guard import Guard
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.text import one_line
-from stage_discuss.operations.drafting import ask_for_draft, check_draft, keep_draft, take_draft
-from stage_discuss.replies.draft import clean_draft
+from stage_discuss.operations.drafting import (
+    check_outline,
+    keep_draft,
+    with_draft,
+    with_repair_prompt,
+)
+from stage_discuss.operations.promote import promote
+from stage_discuss.records.plan import Request
+from stage_discuss.records.targets.whole import NeedsConsent
 from stage_discuss.store.snapshot import Snapshot
 
 
@@ -18,7 +26,8 @@ def write_draft(
     snapshot: Snapshot, agent: Agent, decision: str, emit: Callable[[RunEvent], None]
 ) -> Path | None:
     """The file with the draft; None when the agent and its fallbacks all failed."""
-    snapshot, prompt = ask_for_draft(snapshot.path, decision)
+    snapshot, _, prompt = promote(snapshot.path, decision, prompt=True)
+    assert prompt is not None
     for each in agent.with_fallbacks():
         call = Call(each, prompt.text, snapshot.path)
         emit(call.event("start", includes=[*prompt.includes], warnings=[*prompt.warnings]))
@@ -39,12 +48,32 @@ def _attempt(snapshot: Snapshot, call: Call, decision: str, guard: Guard) -> Run
     if answer.failure:
         return call.failure(answer.failure, answer.message)
     try:
-        draft, _ = take_draft(snapshot, answer.text)
-        warnings = check_draft(snapshot, draft, decision)
+        warnings = _check(snapshot, answer.text, decision)
     except Refused as refusal:
         why = one_line(" ".join(refusal.details) or str(refusal))
         if call.is_repair:
             return call.failure("refused", why)
         return call.ask_again(answer.text, why, refusal.prompt or f"It was refused: {why}.")
-    path = keep_draft(snapshot.path, clean_draft(answer.text).text)
+    path = keep_draft(snapshot.path, answer.text)
     return call.event("draft", **call.usage, path=str(path), remarks=warnings)
+
+
+def _check(snapshot: Snapshot, draft: str, decision: str) -> list[str]:
+    """Refuse a draft that its writer must fix. Returns what the user should know of it."""
+    asked = Request(decision)
+    with with_repair_prompt(snapshot, asked, draft):
+        request, _ = with_draft(snapshot, asked, draft)
+        if request.outline:  # its place may need options that only the user can give
+            return check_outline(snapshot, request.outline, decision)
+    options: dict[str, Any] = {}
+    questions: list[str] = []
+    while True:
+        try:
+            plan = promote(snapshot.path, decision, draft=draft, dry_run=True, **options).plan
+        except NeedsConsent as needed:
+            if "amends" not in needed.options or needed.question in questions:
+                raise
+            options |= needed.options
+            questions.append(needed.question)
+        else:
+            return [*plan.remarks, *(f"`promote` will ask: {each}" for each in questions)]

@@ -59,7 +59,7 @@ class Keyboard:
         while (piece := self._next_key()) not in _END_OF_INPUT:
             if len(piece) == 1 and piece in letters:
                 self._unread = self._unread.lstrip("\r\n")  # an Enter that came with it
-                console.err(piece)
+                console.err(piece.strip())
                 return piece
         console.err("")
         return None

@@ -1,14 +1,18 @@
-"""Reading what a model wrote: from a file, from stdin, or from the clipboard."""
+"""Carrying by hand: printing or copying a prompt, and reading what a model wrote back."""
 
 import sys
+from collections.abc import Sequence
 
 import click
 
 from stage_discuss import limits
 from stage_discuss.cli import clipboard, console
 from stage_discuss.cli.keyboard import HOW_TO_PASTE, keyboard
+from stage_discuss.cli.reporting import prompt_label, report_prompt
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.prompts.build import Prompt
 from stage_discuss.store import files
+from stage_discuss.store.snapshot import Snapshot
 
 
 def read_paste(source: str | None, paste: bool, what: str) -> str:
@@ -41,3 +45,36 @@ def _read(source: str, what: str) -> str:
 def copy_repair_prompt(refusal: Refused) -> None:
     if refusal.prompt and clipboard.write(refusal.prompt):
         refusal.add_note("The repair prompt is on the clipboard.")
+
+
+def deliver(snapshot: Snapshot, prompts: Sequence[Prompt], copy: bool) -> str:
+    """Copy or print the prompts. Returns the option that will take the reply."""
+    if not copy:
+        _print(snapshot, prompts)
+    elif not _copy(snapshot, prompts):
+        return "--from FILE"
+    return "--paste"
+
+
+def _copy(snapshot: Snapshot, prompts: Sequence[Prompt]) -> bool:
+    """False when there is no clipboard."""
+    copied = False
+    for index, prompt in enumerate(prompts):
+        if index > 0:
+            question = f"Press Enter for the prompt for {prompt.who}"
+            click.prompt(question, default="", show_default=False, err=True)
+        copied = clipboard.copy_or_print(prompt.text, prompt_label(prompt))
+        report_prompt(snapshot, prompt)
+    return copied
+
+
+def _print(snapshot: Snapshot, prompts: Sequence[Prompt]) -> None:
+    for index, prompt in enumerate(prompts):
+        if index > 0:
+            console.out("")
+        if len(prompts) > 1:
+            console.out(f"======== The prompt for {prompt.who} ========")
+        console.out(prompt.text)
+        if prompt.inline:
+            console.err(f"The prompt has {len(prompt.text):,} characters.")
+        report_prompt(snapshot, prompt)

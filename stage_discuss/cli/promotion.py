@@ -1,28 +1,58 @@
 """The steps of `promote` at the command line: rule, take the words, preview, confirm."""
 
+import re
+import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
 from stage_discuss.cli import clipboard, console
 from stage_discuss.cli.editor import edit_decision, edit_draft
 from stage_discuss.cli.keyboard import HOW_TO_PASTE, keyboard
-from stage_discuss.cli.reporting import report, report_prompt
+from stage_discuss.cli.pasting import deliver
+from stage_discuss.cli.reporting import prompt_label, report, report_prompt
 from stage_discuss.cli.walk import walk
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.operations.drafting import ask_for_draft, keep_draft
-from stage_discuss.operations.promote import Promotion, promote
+from stage_discuss.markdown.escaping import shell_word
+from stage_discuss.operations.drafting import keep_draft, remember_decision
+from stage_discuss.operations.promote import Promotion, as_ruled, promote
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.to_decide import ToDecide, left_to_decide
-from stage_discuss.records.targets.places import Undecided
+from stage_discuss.records.compose.whole import BEGIN
+from stage_discuss.records.targets.places import NotUnderstood, Undecided
+from stage_discuss.records.targets.whole import NeedsConsent
+from stage_discuss.replies.draft import is_whole
 from stage_discuss.store import transaction
-from stage_discuss.store.commands import command_line
-from stage_discuss.views.draft import beside_its_points
+from stage_discuss.store.commands import command_line, promote_options
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.views.draft import what_to_check
+from stage_discuss.views.show import show
 from stage_discuss.views.to_decide import DecisionPrinter
 
+Writer = Literal["chat", "tool"]
+
 _NO_DECISION_YET = "(Your decision goes here.)"
-_CONFIRMATION = "Write it, and settle the discussion?"
+_NOTHING_WRITTEN = "nothing was written"
+
+
+def give_drafting_prompt(
+    file: str | None, options: dict[str, Any], *, copy: bool, **how: Any
+) -> None:
+    """`promote --prompt` and `handoff --record`."""
+    options = options | {"decision": options["decision"] or ""}
+    snapshot, _, prompt = promote(file, prompt=True, **options | how)
+    assert prompt is not None
+    if (options.get("uphold") or options.get("reject")) and not how.get("dry_run"):
+        console.err(f"Your rulings are in {snapshot.name}.")
+    reply_option = deliver(snapshot, [prompt], copy)
+
+    done = ["uphold", "reject"]
+    if BEGIN in prompt.text:  # that draft will carry these
+        done += ["decision", "title", "status", "style"]
+    rest = promote_options({name: value for name, value in options.items() if name not in done})
+    next_command = command_line(snapshot, "promote", reply_option, *rest)
+    console.err(f"Give it to any chat. Next: {next_command}")
 
 
 class PromotionDialog:
@@ -32,172 +62,254 @@ class PromotionDialog:
         self, path: Path, options: dict[str, Any], *, dry_run: bool = False, yes: bool = False
     ) -> None:
         self.path = path
-        self.options = options
+        self.has_decision = options.get("decision") is not None
+        self.options: dict[str, Any] = options | {"decision": options.get("decision") or ""}
         self.dry_run = dry_run
         self.yes = yes
         self.may_ask = console.has_terminal() and not dry_run and not yes
-        self.decision = ""
         self.draft: str | None = None
 
-    def run(self, decision: str | None, draft: str | None = None) -> None:
-        needs_editor = decision is None and draft is None and not self.dry_run
-        if needs_editor and not console.has_terminal():
+    def run(self, draft: str | None = None, writer: Writer | None = None) -> None:
+        """Without a draft, `writer` says who writes the record; by default the user is asked."""
+        self.draft = draft
+        needs_words = not self.has_decision and draft is None
+        if needs_words and not self.dry_run and not console.has_terminal():
             raise DiscussError(
-                "there is no terminal for an editor; give the decision with --decision TEXT, "
+                "there is no terminal to ask at; give the decision with --decision TEXT, "
                 "or a draft with --from PATH"
             )
-        self.decision = decision or ""
-        if draft is not None and not self.may_ask:
-            self.draft = draft
-        elif decision is None:
-            self.decision = _NO_DECISION_YET
-        if draft is not None and not transaction.read(self.path).discussion.is_open:
-            self.decision, self.draft = decision or "", draft
+        if not self.may_ask or not transaction.read(self.path).discussion.is_open:
+            self._run_without_questions(needs_words)
+            return
 
         # Plan first, so that nobody rules and writes a decision only to hear that it has no place.
-        preview = self._preview()
-        if not preview.state.discussion.is_open:
-            console.out(console.relative_path(preview.plan.record))
-            console.err(f"{preview.state.name} is already promoted there.")
-            return
-        if self._settle_the_rest(preview.state.discussion):
-            preview = self._preview()
+        if not self._can_be_laid_out():
+            writer = "chat"
+        self._walk()
+        if draft is None:
+            self._take_words(writer)
+        try:
+            while not self._offer():
+                pass
+        except (DiscussError, click.Abort, KeyboardInterrupt):
+            self._say_how_to_go_on()
+            raise
 
-        if draft is not None and self.may_ask:
-            self.decision = decision or ""
-            self._work_on_draft(draft)
+    def _run_without_questions(self, needs_words: bool) -> None:
+        preview = self._preview(decision=_NO_DECISION_YET) if needs_words else self._preview()
+        snapshot = preview.state
+        if not snapshot.discussion.is_open:
+            console.out(console.relative_path(preview.plan.record))
+            console.err(f"{snapshot.name} is already promoted there.")
             return
-        if needs_editor:
-            self.decision = edit_decision(preview.state.discussion)
+        rest = _not_ruled_on(snapshot.discussion)
+        if not rest.is_empty and self.draft is None:
+            console.err("You have not ruled on these (--uphold and --reject do that):", "")
+            console.err(DecisionPrinter(snapshot.discussion).whole_list(rest), "")
+        if needs_words and not self.dry_run:
+            self._take_from_editor()
             preview = self._preview()
         self._show(preview)
-        if not self.dry_run:
-            self._confirm()
+        if self.dry_run:
+            if self.draft is not None:
+                console.err("The draft passed the checks. Nothing was written.")
+        elif self.yes:
             self._write(preview)
+        else:
+            raise DiscussError("there is no terminal to ask at, so nothing was written; add --yes")
 
-    def run_with_model(self) -> None:
-        """For `relay`: rule, carry the drafting prompt to a chat, and take its answer."""
-        self.decision = _NO_DECISION_YET
-        self._settle_the_rest(self._preview().state.discussion)
-        with keyboard() as keys:
-            self.decision = (
-                keys.line("Your decision (Enter leaves the wording to the draft): ") or ""
-            )
-        wanted = ("to", "uphold", "reject", "answer")
-        chosen = {name: value for name, value in self.options.items() if name in wanted}
-        snapshot, prompt = ask_for_draft(self.path, self.decision, **chosen)
-        report_prompt(snapshot, prompt)
-        console.err("Give this to any chat.")
-        self._work_on_draft(_carry(prompt.text))
-
-    def _preview(self) -> Promotion:
+    def _preview(self, **changed: Any) -> Promotion:
         while True:
             try:
-                return promote(
-                    self.path, self.decision, draft=self.draft, dry_run=True, **self.options
-                )
+                options: dict[str, Any] = {"draft": self.draft} | self.options | changed
+                return promote(self.path, dry_run=True, **options)
             except Undecided as undecided:
                 if not console.has_terminal():
                     raise
                 self.options["to"] = _ask_where(undecided)
 
-    def _settle_the_rest(self, discussion: Discussion) -> bool:
-        """Walk the list, or only show it when nothing may be asked. True when it was walked."""
-        questions, points = left_to_decide(discussion)
-        unruled = [item for item in points if item.trail.standing != "upheld"]
-        rest = ToDecide(questions, unruled)
-        if rest.is_empty:
-            return False
-        if not self.may_ask:
-            console.err("You have not ruled on these (--uphold and --reject do that):", "")
-            console.err(DecisionPrinter(discussion).whole_list(rest), "")
-            return False
+    def _ruled(self) -> Snapshot:
+        """The discussion with the rulings so far, which are not in the file yet."""
+        said = {name: self.options.get(name) for name in ("uphold", "reject", "answer")}
+        return as_ruled(self.path, said["uphold"] or (), said["reject"] or (), said["answer"] or "")
 
+    def _can_be_laid_out(self) -> bool:
+        if self.draft is not None and is_whole(self.draft):
+            return True
+        try:
+            self._preview(draft=None, decision=self.options["decision"] or _NO_DECISION_YET)
+        except NotUnderstood as refusal:
+            if self.draft is not None:
+                raise
+            console.err(f"A chat must write this record: {refusal.problem}.", "")
+            return False
+        except Refused as refusal:
+            if refusal.cause != "unfinished":  # the same words and rulings will finish it
+                raise
+        return True
+
+    def _walk(self) -> None:
+        discussion = self._ruled().discussion
+        rest = _not_ruled_on(discussion)
+        if rest.is_empty:
+            return
         choices = walk(discussion, rest)
         self.options["uphold"] = [*self.options.get("uphold", ()), *choices.uphold]
         self.options["reject"] = [*self.options.get("reject", ()), *choices.reject]
         self.options["answer"] = choices.answer
-        return True
 
-    def _work_on_draft(self, draft: str) -> None:
-        """Check, show and edit until the user agrees or stops. A draft is never lost."""
-        self.draft = draft
+    def _take_words(self, writer: Writer | None) -> None:
+        """Ask for the decision, and then for a chat's draft unless the user wants an extract."""
+        if self.has_decision:
+            writer = writer or "tool"
+        elif writer != "tool":
+            with keyboard() as keys:
+                typed = keys.line(
+                    "Your decision (e opens the editor, Enter leaves it to the chat): "
+                )
+            if typed is None or typed.strip().lower() == "q":
+                raise Refused(_NOTHING_WRITTEN)
+            if typed.strip().lower() == "e":
+                self._take_from_editor()
+            else:
+                self.options["decision"] = typed.strip()
+        if self.draft is not None:
+            return
+        if (writer or _ask_who_writes()) == "chat":
+            self._ask_a_chat()
+        elif not self.options["decision"] and not self.has_decision:
+            self._take_from_editor()
+
+    def _take_from_editor(self) -> None:
+        text = edit_decision(self._ruled().discussion)
+        if is_whole(text):
+            self.draft = text
+        else:
+            self.options["decision"] = text
+
+    def _ask_a_chat(self) -> None:
+        snapshot, _, prompt = self._preview(draft=None, prompt=True)
+        assert prompt is not None
+        remember_decision(self.path, self.options["decision"])
+        has_clipboard = clipboard.copy_or_print(prompt.text, prompt_label(prompt))
+        report_prompt(snapshot, prompt)
+        console.err("Give it to any chat.")
+        self.draft = ""
         try:
-            while not self._offer_draft():
-                pass
-        except (DiscussError, click.Abort, KeyboardInterrupt):
-            if self.draft.strip():
-                kept = console.relative_path(keep_draft(self.path, self.draft))
-                console.err(f"The draft is kept in {kept}; give it to `discuss promote --from`.")
+            self.draft = _wait_for_answer(has_clipboard)
+        except (Refused, KeyboardInterrupt):
+            self._say_how_to_go_on()
             raise
 
-    def _offer_draft(self) -> bool:
-        """True when the record was written."""
-        assert self.draft is not None
+    def _offer(self) -> bool:
+        """Check and show the record, and do what the user says. True when it was written."""
         try:
             preview = self._preview()
         except Refused as refusal:
-            if refusal.cause == "protocol":
+            if refusal.cause in ("protocol", "unfinished") or self.draft is None:
                 raise
             self._repair(refusal)
             return False
         self._show(preview)
-        answer = click.prompt(
-            f"{_CONFIRMATION} (e edits the draft) [y/N]", default="n", show_default=False, err=True
-        )
-        key = answer.strip().lower()[:1]
-        if key == "e":
+        key = self._confirmation(preview.state)
+        if key == "y":
+            self._write(preview)
+        elif key == "e" and self.draft is not None:
             self.draft = edit_draft(self.draft)
-            return False
-        if key != "y":
-            raise Refused("nothing was written")
-        self._write(preview)
-        return True
+        elif key == "c" and self.draft is None:
+            self._ask_a_chat()
+        else:
+            raise Refused(_NOTHING_WRITTEN)
+        return key == "y"
+
+    def _confirmation(self, snapshot: Snapshot) -> str:
+        """The user's answer as one letter. A point is shown as often as they ask."""
+        others = "c has a chat write it" if self.draft is None else "e edits, 3 shows P3"
+        question = f"Write it, and settle the discussion? ({others}) [y/N]"
+        while True:
+            typed = click.prompt(question, default="n", show_default=False, err=True)
+            point = re.fullmatch(r"(?i)\s*p?(\d{1,9})\s*", typed)
+            if point is None:
+                return str(typed).strip().lower()[:1]
+            try:
+                console.err("", show(snapshot, f"P{point[1]}"), "")
+            except DiscussError as error:
+                console.error(error)
 
     def _repair(self, refusal: Refused) -> None:
         assert self.draft is not None
-        console.error(refusal)
+        choices = "s send it back to the chat, e edit it, q quit: "
         with keyboard() as keys:
-            key = keys.key("s send it back to the chat, e edit it, q quit: ", "seq")
-        if key == "s":
-            self.draft = _carry(refusal.prompt)
+            if isinstance(refusal, NeedsConsent):
+                console.err(refusal.question)
+                key = keys.key(f"y yes, {choices}", "yseqn")
+            else:
+                console.error(refusal)
+                key = keys.key(choices, "seq")
+        if key == "y" and isinstance(refusal, NeedsConsent):
+            self.options |= refusal.options
+        elif key == "s" and refusal.prompt:
+            self.draft = _wait_for_answer(
+                clipboard.copy_or_print(refusal.prompt, "The repair prompt")
+            )
+        elif key == "s":
+            self.draft = _wait_for_answer(clipboard.read() is not None)
         elif key == "e":
             self.draft = edit_draft(self.draft)
         else:
-            raise Refused("nothing was written")
+            raise Refused(_NOTHING_WRITTEN)
+
+    def _say_how_to_go_on(self) -> None:
+        """A draft is never lost, nor are the rulings that it rests on."""
+        if self.draft is None:
+            return
+        source = "--paste"
+        if self.draft.strip():
+            kept = console.relative_path(keep_draft(self.path, self.draft))
+            console.err(f"The draft is kept in {kept}.")
+            source = f"--from {shell_word(kept)}"
+        options = promote_options(self.options)
+        command = command_line(transaction.read(self.path), "promote", source, *options)
+        console.err(f"To go on later: {command}")
+        self.draft = None
 
     def _show(self, preview: Promotion) -> None:
-        snapshot, plan = preview
-        if plan.draft and not self.yes:
-            console.err(beside_its_points(plan.draft, snapshot.discussion), "")
+        snapshot, plan, _ = preview
         console.err(f"The record goes to {snapshot.workspace.name(plan.record)}: {plan.why}.")
-        if self.dry_run:
-            console.out(plan.text.rstrip())
+        is_outline = self.draft is not None and not is_whole(self.draft)
+        if self.dry_run and is_outline and not sys.stdout.isatty():
+            console.out(plan.text.rstrip())  # a script gets it as it would be written
+        elif self.dry_run:
+            console.out((plan.tagged or plan.text).rstrip())
         elif not self.yes:
-            console.err("", plan.text.rstrip(), "")
-        for write in plan.writes:
-            if write.path != plan.record:
-                console.err(f"It also writes {snapshot.workspace.name(write.path)}.")
-        console.err(*plan.remarks)
-        if plan.draft is None and snapshot.discussion.points:
-            command = command_line(snapshot, "handoff", "--record")
+            console.err("", (plan.tagged or plan.text).rstrip())
+        if to_check := what_to_check(snapshot, plan):
+            console.err("", to_check)
+        if self.draft is None and snapshot.discussion.points and not self.may_ask:
+            command = command_line(snapshot, "promote", "--prompt")
             console.err(f"This is an extract. A model's draft would read better: {command}")
-
-    def _confirm(self) -> None:
-        if self.yes:
-            return
-        if not console.has_terminal():
-            raise DiscussError("there is no terminal to ask at, so nothing was written; add --yes")
-        if not click.confirm(_CONFIRMATION, err=True):
-            raise Refused("nothing was written")
+        if not self.yes:
+            console.err("")
 
     def _write(self, preview: Promotion) -> None:
         shown = None if self.yes else preview.plan.text
-        snapshot, plan = promote(
-            self.path, self.decision, draft=self.draft, shown=shown, **self.options
-        )
+        snapshot, plan, _ = promote(self.path, draft=self.draft, shown=shown, **self.options)
         console.out(console.relative_path(plan.record))
         report(snapshot, [f"Settled {snapshot.name}. Commit the record to keep it."])
+
+
+def _not_ruled_on(discussion: Discussion) -> ToDecide:
+    questions, points = left_to_decide(discussion)
+    return ToDecide(questions, [item for item in points if item.trail.standing != "upheld"])
+
+
+def _ask_who_writes() -> Writer:
+    question = "Enter has a chat write the record; x writes an extract of the points, q quits: "
+    with keyboard() as keys:
+        key = keys.key(question, "\n\rcxq")
+    if key is None or key == "q":
+        raise Refused(_NOTHING_WRITTEN)
+    return "tool" if key == "x" else "chat"
 
 
 def _ask_where(undecided: Undecided) -> Path:
@@ -211,14 +323,10 @@ def _ask_where(undecided: Undecided) -> Path:
             return by_number.get(typed, Path(typed))
 
 
-def _carry(prompt: str) -> str:
-    """Put a prompt on the clipboard, if there is one to give, and wait for the chat's answer."""
-    has_clipboard = (
-        clipboard.copy_or_print(prompt, "The prompt") if prompt else clipboard.read() is not None
-    )
+def _wait_for_answer(has_clipboard: bool) -> str:
     how = "Copy the answer, then press Enter" if has_clipboard else HOW_TO_PASTE
     with keyboard() as keys:
         typed = keys.read(f"{how}\n(q quit): ", ("", "q"))
     if typed is None or typed.strip().lower() == "q":
-        raise Refused("nothing was written")
+        raise Refused(_NOTHING_WRITTEN)
     return typed or clipboard.read() or ""

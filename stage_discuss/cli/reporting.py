@@ -54,7 +54,6 @@ def report_prompt(snapshot: Snapshot, prompt: "Prompt") -> None:
     if len(prompt.text) > snapshot.settings.table("handoff").get(
         "warn_above", _DEFAULT_LONG_PROMPT
     ):
-        console.err(
-            "Warning: that is too long for a usual chat box. Send it as a file, or try --new-only."
-        )
+        advice = "Send it as a file, or try --new-only" if prompt.who.host else "Send it as a file"
+        console.err(f"Warning: that is too long for a usual chat box. {advice}.")
     console.err(*(f"Warning: {warning}." for warning in prompt.warnings))

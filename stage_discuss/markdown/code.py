@@ -6,10 +6,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.fences import closes_fence, fence_marks
 from stage_discuss.markdown.lists import MARKER
 
 CODE_SPAN = re.compile(r"(?<![`\\])(`{1,8}+)(?!`)(?:[^`]++|(?!\1(?!`))`++){1,50}?\1(?!`)")
+MASK = "\ue000"  # a character for private use, which no markup gives a meaning
 
+_SPAN_OR_TAG = re.compile(rf"{CODE_SPAN.pattern}|(?<!\\)<[A-Za-z][^<>]{{0,500}}+>")
 # A code span ends with its paragraph or list item, so a stray backtick cannot reach further.
 _BLOCK_START = rf"(?<=\n)(?=[ \t]*+(?:\n|[#|]|{MARKER}))"
 
@@ -37,6 +40,44 @@ def map_outside_code(text: str, change: Callable[[str], str]) -> str:
             blocks = re.split(_BLOCK_START, part.text)
             parts.append("".join(_map_outside_spans(block, change) for block in blocks))
     return "\n".join(parts)
+
+
+def masked_code(text: str, *, has_indented_code: bool = True) -> str:
+    """Overwrite code blocks and code spans with `MASK`. Everything else keeps its position."""
+    lines = text.split("\n")
+    code_lines = outline(lines).code_lines
+    if not has_indented_code:
+        code_lines = code_lines & _fenced_lines(lines)
+    parts = []
+    for is_code, numbers in groupby(range(len(lines)), key=code_lines.__contains__):
+        part = "\n".join(lines[number] for number in numbers)
+        if is_code:
+            parts.append(masked(part))
+        else:
+            parts.append("".join(map(_masked_spans, re.split(_BLOCK_START, part))))
+    return "\n".join(parts)
+
+
+def masked(text: str) -> str:
+    return re.sub(r"[^\n]", MASK, text)
+
+
+def _masked_spans(block: str) -> str:
+    """A backtick inside a tag or an expression opens no code span."""
+    return _SPAN_OR_TAG.sub(lambda found: masked(found[0]) if found[1] else found[0], block)
+
+
+def _fenced_lines(lines: list[str]) -> set[int]:
+    fenced = set()
+    marks = ""
+    for number, line in enumerate(lines):
+        if marks or fence_marks(line):
+            fenced.add(number)
+        if not marks:
+            marks = fence_marks(line)
+        elif closes_fence(marks, line):
+            marks = ""
+    return fenced
 
 
 def _map_outside_spans(block: str, change: Callable[[str], str]) -> str:

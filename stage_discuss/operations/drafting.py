@@ -1,82 +1,104 @@
 """Asking for a draft of the record, and taking one back. A draft settles nothing by itself."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.errors import Refused
-from stage_discuss.markdown.text import normalize_newlines
-from stage_discuss.operations.preconditions import require_open, require_valid_draft
-from stage_discuss.operations.user_round import answer_as_message, read_rulings, with_user_round
+from stage_discuss.markdown.lists import without_marker
 from stage_discuss.prompts.build import Prompt
-from stage_discuss.prompts.record import record_prompt, record_repair_prompt
-from stage_discuss.records.compose.check import find_faults, find_warnings
-from stage_discuss.records.compose.outline import Draft, read_draft
+from stage_discuss.prompts.record import (
+    Brief,
+    asks_for_outline,
+    record_prompt,
+    record_repair_prompt,
+)
+from stage_discuss.records.compose.check import find_warnings, outline_faults
+from stage_discuss.records.compose.outline import Outline, read_outline
 from stage_discuss.records.plan import Request
 from stage_discuss.records.read.find import Finder
-from stage_discuss.records.targets.destination import guide_for_draft
-from stage_discuss.replies.draft import clean_draft
+from stage_discuss.records.targets.destination import destination, require_fitting_options
+from stage_discuss.records.targets.places import Place, Undecided, find_place
+from stage_discuss.records.targets.supersede import find_earlier
+from stage_discuss.records.targets.whole import Faulty
+from stage_discuss.replies.draft import find_outline, find_whole_draft, is_whole
 from stage_discuss.store import files, transaction
-from stage_discuss.store.find import FileArgument, find_discussion
+from stage_discuss.store.history import recording
 from stage_discuss.store.locks import output_folder
 from stage_discuss.store.snapshot import Snapshot
 
 
-class DraftRequest(NamedTuple):
-    state: Snapshot
-    prompt: Prompt
+def likeliest_place(
+    snapshot: Snapshot, request: Request, finder: Finder
+) -> tuple[Place, list[str]]:
+    """The place for a prompt, and a warning if the user could mean another."""
+    try:
+        return find_place(snapshot, request, finder), []
+    except Undecided as undecided:
+        place = undecided.places[0]
+        name = snapshot.workspace.name(place.path)
+        return place, [f"{undecided.problem}. This prompt is for {name}; --to names another place"]
 
 
-def ask_for_draft(
-    file: FileArgument = None,
-    decision: str = "",
-    *,
-    anonymous: bool = False,
-    to: str | Path | None = None,
-    uphold: Sequence[str] = (),
-    reject: Sequence[str] = (),
-    answer: str = "",
-) -> DraftRequest:
-    """The drafting prompt. Rulings that are not in the file yet are shown as if they were."""
-    before = transaction.read_and_record(find_discussion(file))
-    require_open(before)
-    require_valid_draft(before, gaps_ok=True)
-    snapshot = before
-    rulings = read_rulings(before, {"uphold": uphold, "reject": reject})
-    message = answer_as_message(answer)
-    if rulings or message:
-        snapshot = with_user_round(before, rulings, message=message)
-    decision = normalize_newlines(decision).strip()
-    guide = guide_for_draft(snapshot, Request(decision, to=Path(to) if to else None))
-    return DraftRequest(before, record_prompt(snapshot, decision, guide, anonymous))
+def wants_outline(snapshot: Snapshot, request: Request) -> bool:
+    place, _ = likeliest_place(snapshot, request, Finder(snapshot.workspace))
+    return asks_for_outline(snapshot, place)
 
 
-def take_draft(snapshot: Snapshot, paste: str) -> tuple[Draft, list[str]]:
-    """The draft in a paste, and remarks on what was removed around it."""
+def drafting_prompt(snapshot: Snapshot, request: Request, anonymous: bool) -> Prompt:
+    finder = Finder(snapshot.workspace)
+    place, warnings = likeliest_place(snapshot, request, finder)
+    require_fitting_options(request, place)
+    target = destination(snapshot, request, place, finder)
+    earlier = find_earlier(snapshot, request, target.pick, place.path)
+    with files.errors_at("a decision record"):
+        prompt = record_prompt(snapshot, Brief(request, place, target.guide(), earlier), anonymous)
+    return prompt._replace(warnings=[*warnings, *prompt.warnings])
+
+
+def remember_decision(path: Path, decision: str) -> None:
+    """Note which decision a prompt carried, so that the draft can be compared with it."""
+    event = recording.draft_asked(decision.strip())
+    transaction.change(path, lambda snapshot: snapshot.history.record(event))
+
+
+@contextlib.contextmanager
+def with_repair_prompt(snapshot: Snapshot, request: Request, paste: str) -> Iterator[None]:
+    """Give a refusal that the draft's writer can mend the prompt that asks them to."""
+    try:
+        yield
+    except Refused as refusal:
+        if refusal.cause in ("cut-off", "no-draft", "draft"):
+            asks_for_whole = is_whole(paste)
+            if refusal.cause == "no-draft":
+                asks_for_whole = asks_for_whole or not wants_outline(snapshot, request)
+            faults = refusal.details or [f"{str(refusal)[0].upper()}{str(refusal)[1:]}."]
+            refusal.prompt = record_repair_prompt(snapshot, faults, asks_for_whole)
+        raise
+
+
+def with_draft(snapshot: Snapshot, request: Request, paste: str) -> tuple[Request, list[str]]:
+    """The request with the draft in a paste, and remarks on what was removed from it."""
     with files.errors_at("the draft"):
         limits.check_size(len(files.Text(paste).encode()))
-        try:
-            cleaned = clean_draft(paste)
-        except Refused as refusal:
-            if refusal.cause in ("cut-off", "no-draft"):
-                refusal.prompt = record_repair_prompt(snapshot, [f"{str(refusal).capitalize()}."])
-            raise
-        return read_draft(cleaned.text, Finder(snapshot.workspace).roles), cleaned.remarks
+        if is_whole(paste):
+            whole, remarks = find_whole_draft(paste)
+            return request._replace(whole=whole), remarks
+        cleaned = find_outline(paste)
+        outline = read_outline(cleaned.text, Finder(snapshot.workspace).roles)
+    decision = request.decision or outline.decision
+    return request._replace(outline=outline, decision=decision), cleaned.remarks
 
 
-def check_draft(snapshot: Snapshot, draft: Draft, users_decision: str) -> list[str]:
-    """Refuse a draft with faults. Returns the warnings."""
+def check_outline(snapshot: Snapshot, outline: Outline, users_decision: str) -> list[str]:
+    """Refuse an outline with faults. Returns the warnings."""
     discussion = snapshot.discussion
-    if faults := find_faults(draft, discussion, users_decision or draft.decision):
-        raise Refused(
-            "the draft was refused, and nothing was written:",
-            cause="draft",
-            prompt=record_repair_prompt(snapshot, faults),
-            details=tuple(faults),
-        )
-    warnings = find_warnings(draft, discussion, f"{discussion.text}\n{users_decision}")
-    return [f"Warning, in the draft: {warning}." for warning in warnings]
+    if faults := outline_faults(outline, discussion, users_decision or outline.decision):
+        raise Faulty(*faults)
+    text = "\n".join([outline.title, *(without_marker(each.text) for each in outline.blocks)])
+    known_text = f"{discussion.text}\n{users_decision}\n{snapshot.history.decision_in_prompt}"
+    return [f"Warning: {warning}." for warning in find_warnings(text, discussion, known_text)]
 
 
 def keep_draft(discussion: Path, text: str) -> Path:

@@ -8,20 +8,28 @@ from typing import NamedTuple
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import link
 from stage_discuss.markdown.text import has_words, normalize_newlines
-from stage_discuss.operations.drafting import check_draft, take_draft
+from stage_discuss.operations.drafting import (
+    check_outline,
+    drafting_prompt,
+    with_draft,
+    with_repair_prompt,
+)
 from stage_discuss.operations.preconditions import require_open, require_valid_draft
 from stage_discuss.operations.user_round import answer_as_message, read_rulings, with_user_round
+from stage_discuss.prompts.build import Prompt
+from stage_discuss.prompts.record import has_own_prompt
 from stage_discuss.protocol import edits
 from stage_discuss.records.compose.cautions import cautions
-from stage_discuss.records.compose.outline import Draft
 from stage_discuss.records.compose.transcript import transcript_text
 from stage_discuss.records.plan import STATUSES, Changes, Marker, Plan, Request, relative, written
 from stage_discuss.records.read.naming import SUFFIXES
 from stage_discuss.records.styles import style_named
-from stage_discuss.records.targets.destination import plan_record
+from stage_discuss.records.targets.destination import plan_layout
+from stage_discuss.records.targets.whole import plan_whole
 from stage_discuss.store import files, transaction
 from stage_discuss.store.acting import require_user
 from stage_discuss.store.find import FileArgument, find_discussion
+from stage_discuss.store.history import recording
 from stage_discuss.store.locks import locked
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import FOLDER, Workspace, linked_path
@@ -30,6 +38,7 @@ from stage_discuss.store.workspace import FOLDER, Workspace, linked_path
 class Promotion(NamedTuple):
     state: Snapshot
     plan: Plan
+    prompt: Prompt | None = None  # the drafting prompt, when that was asked for
 
 
 def promote(
@@ -38,9 +47,10 @@ def promote(
     *,
     to: str | Path | None = None,
     title: str = "",
-    status: str = "accepted",
+    status: str = "",
     style: str = "",
     supersedes: Sequence[str] = (),
+    amends: Sequence[str] = (),
     work_item: str = "",
     principles: Sequence[str] = (),
     transcript: bool | None = None,
@@ -49,18 +59,18 @@ def promote(
     uphold: Sequence[str] = (),
     reject: Sequence[str] = (),
     answer: str = "",
-    with_answers: bool = True,
+    with_answers: bool | None = None,
+    prompt: bool = False,
+    anonymous: bool = False,
     dry_run: bool = False,
     shown: str | None = None,
 ) -> Promotion:
     """Write the record and settle the discussion. With `shown`, only if the record is that text.
 
     Rulings, and an answer to the models' questions, become the user's round in the same step.
-    `draft` is a model's answer to the drafting prompt; `decision` wins over the one in it.
+    With `prompt`, it writes only that round, and gives the prompt that asks a model for `draft`.
     """
     path = find_discussion(file)
-    if not dry_run:
-        require_user(path, "settle a discussion")
     workspace = Workspace.of(path)
     if transcript is None:
         transcript = workspace.settings.table("promote").get("transcript", False)
@@ -68,46 +78,31 @@ def promote(
         decision=normalize_newlines(decision).strip(),
         to=Path(to) if to else None,
         title=title,
-        status=status,
+        given_status=status,
         style=style,
         supersedes=supersedes,
+        amends=amends,
         work_item=work_item,
         principles=principles,
         transcript=bool(transcript),
         applies_to=[_from_root(workspace, pattern) for pattern in applies_to],
         answer=answer_as_message(answer),
-        with_answers=with_answers,
     )
-    _check_request(asked, has_draft=draft is not None)
+    _check_request(asked, needs_decision=draft is None and not prompt)
+    if prompt and draft is not None:
+        raise DiscussError("ask for the prompt or give a draft, not both")
+    if not dry_run and (not prompt or uphold or reject or answer):
+        require_user(path, "rule on a point" if prompt else "settle a discussion")
 
     def act(before: Snapshot) -> Promotion:
-        rulings = read_rulings(before, {"uphold": uphold, "reject": reject})
-        request = asked._replace(uphold=rulings.get("agree", []), reject=rulings.get("refute", []))
-        remarks: list[str] = []
-        if draft is not None:
-            parsed, remarks = take_draft(before, draft)
-            request = _with_draft(request, parsed)
-        if record := _same_record(before, request):
-            return Promotion(before, Plan(record, "", (), record, "it is already promoted there"))
-        require_open(before)
-        require_valid_draft(before, gaps_ok=True)
-        snapshot = before
-        if request.adds_user_round:
-            snapshot = with_user_round(before, rulings, message=request.answer)
-        if request.draft:
-            remarks += check_draft(snapshot, request.draft, asked.decision)
-
-        plan = _plan(snapshot, request, remarks)
-        if dry_run:
-            return Promotion(snapshot, plan)
-        if shown is not None and plan.text != shown:
-            raise Refused(
-                "something changed after the preview, so the record would differ from the one "
-                "that you saw. Nothing was written; run the command again."
-            )
-        _remove_leftovers(workspace, plan)
-        with written(plan.writes):
-            return Promotion(transaction.save(before, _settled(snapshot, plan), seal=True), plan)
+        request = _ruling(asked, before, uphold, reject)
+        if prompt:
+            return _ask_for_draft(before, request, anonymous, dry_run)
+        with with_repair_prompt(before, request, draft or ""):
+            promotion = _prepare(before, request, draft, with_answers)
+        if dry_run or not before.discussion.is_open:
+            return promotion
+        return _write(before, promotion, shown)
 
     if dry_run:
         return act(transaction.read(path))
@@ -115,8 +110,76 @@ def promote(
         return transaction.change(path, act)
 
 
-def _with_draft(request: Request, draft: Draft) -> Request:
-    return request._replace(draft=draft, decision=request.decision or draft.decision)
+def as_ruled(path: Path, uphold: Sequence[str], reject: Sequence[str], answer: str) -> Snapshot:
+    """The discussion as it would be with the user's rulings and answer. Nothing is written."""
+    before = transaction.read(path)
+    request = Request("", answer=answer_as_message(answer))
+    return _with_rulings(before, _ruling(request, before, uphold, reject))
+
+
+def _ruling(
+    request: Request, snapshot: Snapshot, uphold: Sequence[str], reject: Sequence[str]
+) -> Request:
+    rulings = read_rulings(snapshot, {"uphold": uphold, "reject": reject})
+    return request._replace(uphold=rulings.get("agree", []), reject=rulings.get("refute", []))
+
+
+def _with_rulings(before: Snapshot, request: Request) -> Snapshot:
+    require_open(before)
+    require_valid_draft(before, gaps_ok=True)
+    if not request.adds_user_round:
+        return before
+    rulings = {"agree": list(request.uphold), "refute": list(request.reject)}
+    given = {stance: numbers for stance, numbers in rulings.items() if numbers}
+    return with_user_round(before, given, message=request.answer)
+
+
+def _ask_for_draft(before: Snapshot, request: Request, anonymous: bool, dry_run: bool) -> Promotion:
+    trails = before.discussion.trails
+    request = request._replace(  # asking again with the same rulings adds no second round
+        uphold=[number for number in request.uphold if trails[number].standing != "upheld"],
+        reject=[number for number in request.reject if trails[number].standing != "rejected"],
+    )
+    snapshot = _with_rulings(before, request)
+    prompt = drafting_prompt(snapshot, request, anonymous)
+    asked = recording.draft_asked(request.decision)
+    if not dry_run and snapshot is before:
+        before.history.record(asked)
+    elif not dry_run:
+        snapshot = transaction.save(before, snapshot, asked, seal=True)
+    return Promotion(snapshot, Plan(before.path, "", (), before.path), prompt)
+
+
+def _prepare(
+    before: Snapshot, asked: Request, draft: str | None, with_answers: bool | None
+) -> Promotion:
+    """Check everything and plan the record, but write nothing."""
+    request, remarks = (asked, []) if draft is None else with_draft(before, asked, draft)
+    _check_request(request, needs_decision=False)
+    if with_answers is None:
+        with_answers = draft is None or has_own_prompt(before)
+    request = request._replace(with_answers=with_answers and not request.whole)
+    if record := _same_record(before, request):
+        return Promotion(before, Plan(record, "", (), record, "it is already promoted there"))
+    snapshot = _with_rulings(before, request)
+    if request.outline:
+        remarks += check_outline(snapshot, request.outline, asked.decision)
+    with files.errors_at("the record"):
+        plan = _plan(snapshot, request, remarks)
+    decision = asked.decision or before.history.decision_in_prompt
+    return Promotion(snapshot, plan._replace(decision=decision))
+
+
+def _write(before: Snapshot, promotion: Promotion, shown: str | None) -> Promotion:
+    snapshot, plan, _ = promotion
+    if shown is not None and plan.text != shown:
+        raise Refused(
+            "something changed after the preview, so the record would differ from the one "
+            "that you saw. Nothing was written; run the command again."
+        )
+    _remove_leftovers(before.workspace, plan)
+    with written(plan.writes):
+        return Promotion(transaction.save(before, _settled(snapshot, plan), seal=True), plan)
 
 
 def _from_root(workspace: Workspace, pattern: str) -> str:
@@ -130,8 +193,8 @@ def _from_root(workspace: Workspace, pattern: str) -> str:
     return f"{name}/" if path.is_dir() else name
 
 
-def _check_request(request: Request, has_draft: bool) -> None:
-    if not has_words(request.decision) and not has_draft:
+def _check_request(request: Request, needs_decision: bool) -> None:
+    if needs_decision and not has_words(request.decision):
         raise DiscussError("the decision is empty; say what you decided with --decision TEXT")
     if request.status not in STATUSES:
         raise DiscussError(f"the status must be one of: {', '.join(STATUSES)}")
@@ -142,6 +205,8 @@ def _check_request(request: Request, has_draft: bool) -> None:
             f"a {request.status} record cannot supersede another; "
             "leave out --supersedes or --status"
         )
+    if request.amends and request.status == "rejected":
+        raise DiscussError("a rejected record cannot amend another; leave out --amends or --status")
 
 
 def _same_record(snapshot: Snapshot, request: Request) -> Path | None:
@@ -159,14 +224,20 @@ def _same_record(snapshot: Snapshot, request: Request) -> Path | None:
 
 
 def _plan(snapshot: Snapshot, request: Request, remarks: Sequence[str]) -> Plan:
-    plan = plan_record(snapshot, request)
+    if request.whole:
+        plan = plan_whole(snapshot, request, request.whole)
+    else:
+        plan = plan_layout(snapshot, request)
+    if outline := request.outline:
+        tagged = plan_layout(snapshot, request._replace(outline=outline.with_tags_shown()))
+        plan = plan._replace(tagged=tagged.text, statements=outline.statements)
     writes = list(plan.writes)
     if request.transcript:
         writes += _transcript(snapshot, plan).writes
     for path in {plan.record, *(write.path for write in writes)}:
         _require_committable(path)
     remarks = [*remarks, *cautions(snapshot, request), *plan.remarks]
-    return plan._replace(writes=writes, remarks=remarks, draft=request.draft)
+    return plan._replace(writes=writes, remarks=remarks)
 
 
 def _transcript(snapshot: Snapshot, plan: Plan) -> Changes:

@@ -210,10 +210,15 @@ def _background(snapshot: Snapshot, sent: SentPrompt) -> dict[str, object]:
     """What the tool knows that the discussion does not say. A blind prompt reveals no round."""
     if sent.blind:
         return {"facts": [], "decisions": earlier_decisions(snapshot)}
-    trails = snapshot.discussion.trails.values()
-    citations = [citation for trail in trails for citation in trail_citations(trail)]
     facts = [fact for each in evidence_facts(snapshot).values() for fact in each]
-    return {"facts": facts[-_MOST_FACTS:], "decisions": earlier_decisions(snapshot, citations)}
+    return {
+        "facts": facts[-_MOST_FACTS:],
+        "decisions": earlier_decisions(snapshot, all_citations(snapshot.discussion)),
+    }
+
+
+def all_citations(discussion: Discussion) -> list[Citation]:
+    return [citation for trail in discussion.trails.values() for citation in trail_citations(trail)]
 
 
 def _role_for(snapshot: Snapshot, who: Participant, chosen: str | None) -> Role | None:

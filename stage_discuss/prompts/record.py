@@ -1,25 +1,38 @@
 """The prompts that ask for a draft of the record, and for its repair."""
 
+import datetime
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 from stage_discuss.evidence.excerpts import Excerpt
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import shorten
 from stage_discuss.prompts.anonymous import anonymised, masks_for
-from stage_discuss.prompts.build import Prompt, secret_warnings
+from stage_discuss.prompts.build import Prompt, all_citations, secret_warnings
+from stage_discuss.prompts.earlier import earlier_decisions
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import settlement_candidate
-from stage_discuss.records.compose.check import MOST_WORDS, must_be_tagged
+from stage_discuss.records.compose.check import MOST_WORDS, must_be_tagged, was_objected_to
 from stage_discuss.records.compose.transcript import with_footnotes_inline
-from stage_discuss.records.plan import Guide
+from stage_discuss.records.plan import SLUG, Guide, Request, Sample
+from stage_discuss.records.read.document import Document, as_markdown
+from stage_discuss.records.read.markup import markup_of
+from stage_discuss.records.targets.places import Place
+from stage_discuss.records.targets.supersede import Earlier
 from stage_discuss.store import resources
+from stage_discuss.store.resources import TEMPLATES
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.user import current_user
+
+LONGEST_SAMPLE = 12_000  # characters
 
 _DRAFTER = Participant("the record", "")
-_LONGEST_SAMPLE = 5000  # characters
+_OUTLINE_PROMPT = "prompts/record.md"
+_MOST_HEADINGS = 40
 _MEANINGS = {
     "upheld": "upheld by the user",
     "rejected": "rejected by the user",
@@ -31,38 +44,105 @@ _MEANINGS = {
 }
 
 
-def record_prompt(snapshot: Snapshot, decision: str, guide: Guide, anonymous: bool) -> Prompt:
+class Brief(NamedTuple):
+    """What a drafting prompt is made from, beside the discussion."""
+
+    request: Request
+    place: Place
+    guide: Guide
+    earlier: Earlier
+
+
+def asks_for_outline(snapshot: Snapshot, place: Place) -> bool:
+    """Whether the tool must lay the record out, or the user has their own prompt for that."""
+    is_elsewhere = not place.path.is_relative_to(snapshot.workspace.root)
+    return place.kind == "harness" or is_elsewhere or has_own_prompt(snapshot)
+
+
+def has_own_prompt(snapshot: Snapshot) -> bool:
+    return resources.find(snapshot.settings, _OUTLINE_PROMPT) != TEMPLATES / _OUTLINE_PROMPT
+
+
+def record_prompt(snapshot: Snapshot, brief: Brief, anonymous: bool) -> Prompt:
     discussion = snapshot.discussion
     shown = with_footnotes_inline(discussion)
     if anonymous:
         shown = anonymised(shown, masks_for(discussion))
-    sample = guide.sample
-    if len(sample) > _LONGEST_SAMPLE:
-        sample = sample[:_LONGEST_SAMPLE].rpartition("\n")[0] + "\n…"
-    sample_name = snapshot.workspace.name(guide.sample_path) if guide.sample_path else ""
+    if asks_for_outline(snapshot, brief.place):
+        template, samples = _OUTLINE_PROMPT, [_capped(each) for each in brief.guide.samples[-1:]]
+        values = _outline_values(brief.guide, samples)
+    else:
+        template, samples = "prompts/whole-record.md", list(map(_capped, brief.guide.samples))
+        values = _whole_values(snapshot, brief, samples)
+        samples = [*samples, *filter(None, [brief.guide.template])]
     candidate = settlement_candidate(discussion)
     text = resources.render(
         snapshot.settings,
-        "prompts/record.md",
+        template,
+        **values,
         discussion=shown,
         standings=list(_standings(discussion)),
-        decision=decision,
+        decision=brief.request.decision,
         candidate=candidate.point.id if candidate else "",
-        sample=sample,
-        sample_name=sample_name,
-        headings=guide.unknown_headings,
         must_be_tagged=list(must_be_tagged(discussion)),
         most_words=MOST_WORDS,
     )
-    warnings = secret_warnings([Excerpt("the discussion", shown), Excerpt(sample_name, sample)])
-    includes = [sample_name] if sample else []
-    return Prompt(_DRAFTER, escape_controls(text), includes, warnings, inline=True)
+    parts = [Excerpt("the discussion", shown), *(Excerpt(*sample) for sample in samples)]
+    includes = list(dict.fromkeys(sample.name for sample in samples))
+    return Prompt(_DRAFTER, escape_controls(text), includes, secret_warnings(parts), inline=True)
 
 
-def record_repair_prompt(snapshot: Snapshot, faults: Sequence[str]) -> str:
-    return escape_controls(
-        resources.render(snapshot.settings, "prompts/record-repair.md", faults=faults)
-    )
+def _outline_values(guide: Guide, samples: Sequence[Sample]) -> dict[str, object]:
+    name, text = samples[-1] if samples else ("", "")
+    return {"sample": text, "sample_name": name, "headings": guide.unknown_headings}
+
+
+def _whole_values(snapshot: Snapshot, brief: Brief, samples: Sequence[Sample]) -> dict[str, object]:
+    request, place, guide, earlier = brief
+    workspace = snapshot.workspace
+    discussion = snapshot.discussion
+    example = guide.file or "".join(guide.names[-1:])
+    objected = [number for number, trail in discussion.trails.items() if was_objected_to(trail)]
+    return {
+        "place": workspace.name(place.path),
+        "is_entry": place.kind == "document",
+        "file": guide.file,
+        "slug": SLUG if SLUG in guide.file else "",
+        "markup": markup_of(Path(example).suffix).name,
+        "next_number": guide.next_number,
+        "names": guide.names,
+        "samples": samples,
+        "template": _capped(guide.template) if guide.template else None,
+        "own_form": guide.own_form,
+        "today": datetime.date.today(),
+        "status": request.status,
+        "user": current_user(workspace).name,
+        "title": request.title,
+        "supersedes": [record.name(workspace) for record in earlier.superseded],
+        "amends": [record.name(workspace) for record in earlier.amended],
+        "applies_to": request.applies_to,
+        "decisions": earlier_decisions(snapshot, all_citations(discussion)),
+        "objected": objected,
+    }
+
+
+def _capped(sample: Sample) -> Sample:
+    """Cut a long sample, and keep the headings of the rest, which show its form."""
+    if len(sample.text) <= LONGEST_SAMPLE:
+        return sample
+    kept = sample.text[:LONGEST_SAMPLE].rpartition("\n")[0] or sample.text[:LONGEST_SAMPLE]
+    headings = Document(as_markdown(sample.text, Path(sample.name).suffix)).headings
+    later = [each.title for each in headings if each.line > kept.count("\n")]
+    note = f"[Cut at {LONGEST_SAMPLE:,} characters."
+    if later:
+        note += f" Its further headings: {'; '.join(later[:_MOST_HEADINGS])}"
+    return sample._replace(text=f"{kept}\n\n{note}]")
+
+
+def record_repair_prompt(snapshot: Snapshot, faults: Sequence[str], is_whole: bool) -> str:
+    template = "prompts/record-repair.md"
+    text = resources.render(snapshot.settings, template, faults=faults, is_whole=is_whole)
+    return escape_controls(text)
 
 
 def _standings(discussion: Discussion) -> Iterator[str]:

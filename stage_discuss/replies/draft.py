@@ -1,15 +1,17 @@
-"""Finding a draft of the record in a paste, with the same cleaning as a reply gets."""
+"""Finding a draft of the record in a paste: a whole one between its markers, or an outline."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.blocks import outline
-from stage_discuss.markdown.fences import FENCE, closes_fence
+from stage_discuss.markdown.fences import FENCE, closes_fence, fence_marks
 from stage_discuss.markdown.headings import split_heading
-from stage_discuss.markdown.text import dedent, has_words, join_lines, strip_emphasis
+from stage_discuss.markdown.text import dedent, has_words, join_lines, split_lines, strip_emphasis
 from stage_discuss.prompts.build import OPENINGS
 from stage_discuss.records.compose.outline import HEADINGS, without_tags
+from stage_discuss.records.compose.whole import BEGIN, END, WholeDraft, split_fields
 from stage_discuss.records.read.vocabulary import PARTS, meaning_of
 from stage_discuss.replies.cut_off import find_cut_off
 from stage_discuss.replies.normalise import layout, marks, reasoning
@@ -17,18 +19,69 @@ from stage_discuss.replies.normalise.lines import GLYPHS
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.trailer import without_footer, without_offer
 
+# A terminal, a chat or the model may put marks around a marker.
+_DRESS = r"[^\w\n]{0,12}+"
+_BEGIN = re.compile(rf"{_DRESS}BEGIN\sRECORD{_DRESS}")
+_END = re.compile(rf"{_DRESS}END\sRECORD{_DRESS}")
+_IS_THE_PROMPT = "that is the prompt, not a draft; paste it into the chat, then copy the answer"
+
+
+def is_whole(paste: str) -> bool:
+    """Whether a paste has a marker of a whole draft."""
+    return any(_BEGIN.fullmatch(line) or _END.fullmatch(line) for line in _plain_lines(paste))
+
+
+def _plain_lines(paste: str) -> list[str]:
+    return [marks.without_colours(line).rstrip() for line in split_lines(paste.lstrip("\ufeff"))]
+
+
+def find_whole_draft(paste: str) -> tuple[WholeDraft, list[str]]:
+    """The last draft in a paste, and remarks on the citation marks that came off it."""
+    plain = _plain_lines(paste)
+    begins = [number for number, line in enumerate(plain) if _BEGIN.fullmatch(line)]
+    if paste.lstrip().startswith(OPENINGS) and len(begins) < 2:
+        raise Refused(_IS_THE_PROMPT, cause="prompt")
+    if not begins:
+        raise Refused(f"the draft's start is missing: it has no line {BEGIN}", cause="cut-off")
+    begin = begins[-1]
+    ends = [number for number in range(begin, len(plain)) if _END.fullmatch(plain[number])]
+    if not ends:
+        raise Refused(f"the draft was cut off: it has no line {END}", cause="cut-off")
+    try:
+        reasoning.without_reasoning(plain[:begin], Removals())
+    except reasoning.Unfinished:
+        raise Refused("the only draft is inside the model's reasoning", cause="cut-off") from None
+
+    between = split_lines(paste)[begin + 1 : ends[-1]]
+    # A terminal indents all that it shows.
+    margin = min((len(line) - len(line.lstrip(" ")) for line in between if line.strip()), default=0)
+    fields, lines = split_fields(_unfenced([line[margin:] for line in between]))
+    if not has_words("".join(lines)):
+        raise Refused(f"there is no record between {BEGIN} and {END}", cause="no-draft")
+    removals = Removals()
+    text = marks.without_citation_marks("\n".join(_unfenced(lines)), removals)
+    return WholeDraft(fields, text.split("\n")), list(removals.remarks())
+
+
+def _unfenced(lines: Sequence[str]) -> Sequence[str]:
+    """Take off a fence around all the lines, which a model may put inside the markers too."""
+    inner = join_lines(lines).split("\n")
+    opening = fence_marks(inner[0])
+    if opening and len(inner) > 1 and closes_fence(opening, inner[-1]):
+        return inner[1:-1]
+    return lines
+
 
 class CleanedDraft(NamedTuple):
     text: str
     remarks: list[str]
 
 
-def clean_draft(paste: str) -> CleanedDraft:
+def find_outline(paste: str) -> CleanedDraft:
     if not has_words(paste):
         raise Refused("the draft is empty; copy the model's answer and try again", cause="empty")
     if paste.lstrip().startswith(OPENINGS):
-        message = "that is the prompt, not a draft; paste it into the chat, then copy the answer"
-        raise Refused(message, cause="prompt")
+        raise Refused(_IS_THE_PROMPT, cause="prompt")
     removals = Removals()
     try:
         lines = reasoning.without_reasoning(marks.uncoloured(paste), removals)
@@ -66,7 +119,7 @@ def _find_draft(lines: list[str]) -> tuple[int, int]:
     first = next((number for number, line in enumerate(lines) if _is_section(line)), None)
     if first is None:
         raise Refused(
-            f"no draft was found: it has none of the headings {', '.join(HEADINGS)}",
+            f"no draft was found: it has no line {BEGIN}, and none of an outline's headings",
             cause="no-draft",
         )
     opener = next((at for at in range(first, -1, -1) if _is_opener(lines[at])), -1)

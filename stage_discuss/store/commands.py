@@ -1,6 +1,8 @@
 """Command lines to suggest to the user."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.protocol import filenames
@@ -13,8 +15,18 @@ def command_line(snapshot: Snapshot, name: str, *options: str) -> str:
     return " ".join(["discuss", name, _file_argument(snapshot.workspace, snapshot.path), *options])
 
 
-def decision_option(decision: str) -> list[str]:
-    return ["--decision", shell_word(decision)] if decision else []
+def promote_options(options: Mapping[str, Any]) -> list[str]:
+    """The flags for some options of `promote`, which go by their names in Python."""
+    words = []
+    for name, value in options.items():
+        flag = {"principles": "principle", "with_answers": "answers"}.get(name, name)
+        flag = flag.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif value and name != "answer":
+            values = value if isinstance(value, list | tuple) else [value]
+            words += [f"--{flag} {shell_word(str(each))}" for each in values]
+    return words
 
 
 def _file_argument(workspace: Workspace, path: Path) -> str:

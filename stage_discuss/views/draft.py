@@ -1,58 +1,52 @@
-"""A draft beside what it rests on, so that the user can judge each statement."""
+"""What needs a look below the preview of a record."""
 
+import difflib
 from collections.abc import Iterator
 
 from stage_discuss.markdown.lists import run_on, without_marker
-from stage_discuss.markdown.text import shorten
-from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.questions import user_message
-from stage_discuss.protocol.standings import Trail
-from stage_discuss.records.compose.outline import Draft, Tag
-from stage_discuss.views.sides import meaning, own_words
+from stage_discuss.markdown.text import shorten, split_lines
+from stage_discuss.records.compose.check import unconfirmed
+from stage_discuss.records.plan import Plan, Write
+from stage_discuss.store import files
+from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views.to_decide import DecisionPrinter
 
-_INTRODUCTION = (
-    "The tags fit the standings, but cannot prove a sentence true. Compare each with its points:"
-)
-_LONGEST = 200  # characters of a point or a response
+_LONGEST_STATEMENT = 160  # characters
 
 
-def beside_its_points(draft: Draft, discussion: Discussion) -> str:
-    printer = DecisionPrinter(discussion)
-    parts = [printer.wrapped(_INTRODUCTION, indent=0, hanging=0)]
-    shown: set[int | None] = set()
-    for statement in draft.statements:
-        if statement.kind not in ("item", "paragraph"):
-            continue
-        text = run_on(without_marker(statement.text))
-        lines = [printer.wrapped(f"{statement.heading}: {text}", indent=0)]
-        if not statement.tags:
-            lines.append("    (no tag)")
-        for tag in dict.fromkeys(statement.tags):
-            if tag.point in shown:
-                lines.append(f"    {tag}: as above")
-            elif tag.point is None:
-                lines += _users_words(discussion, printer)
-            else:
-                lines += _point(tag, discussion.trails[tag.point], printer)
-            shown.add(tag.point)
-        parts.append("\n".join(lines))
-    return "\n\n".join(parts)
+def what_to_check(snapshot: Snapshot, plan: Plan) -> str:
+    """The user's decision, the unconfirmed statements, the remarks and the other files' changes."""
+    printer = DecisionPrinter(snapshot.discussion)
+    parts = []
+    if plan.decision and plan.tagged:
+        parts.append(printer.wrapped(f"Your decision: {run_on(plan.decision)}", indent=0))
+    doubtful = []
+    for statement, trails in unconfirmed(plan.statements, snapshot.discussion):
+        standings = ", ".join(f"{trail.point.id} is {trail.standing}" for trail in trails)
+        text = shorten(run_on(without_marker(statement.text)), _LONGEST_STATEMENT)
+        doubtful.append(printer.wrapped(f"{text} ({standings})", indent=2))
+    if doubtful:
+        parts.append("\n".join(["These rest on points that not everyone confirmed:", *doubtful]))
+    parts.append("\n".join(plan.remarks))
+    parts += ["\n".join(_change(snapshot, plan, write)) for write in plan.writes]
+    return "\n\n".join(filter(None, parts))
 
 
-def _users_words(discussion: Discussion, printer: DecisionPrinter) -> Iterator[str]:
-    yield "    user: credited to you; compare your context, your decision and your notes"
-    for round_ in discussion.rounds:
-        if round_.signer.is_user and (message := user_message(round_)):
-            said = shorten(run_on(message), _LONGEST)
-            yield printer.wrapped(f"Round {round_.number}: {said}", indent=8)
-
-
-def _point(tag: Tag, trail: Trail, printer: DecisionPrinter) -> Iterator[str]:
-    claim = shorten(run_on(trail.point.text), _LONGEST)
-    yield printer.wrapped(f"{tag} ({trail.standing}): {claim}", indent=4)
-    for response in trail.latest.values():
-        words = response.reason or own_words(trail, response)
-        words = shorten(run_on(words), _LONGEST)
-        said = f"{response.who.name}, {meaning(trail, response)}: {words}"
-        yield printer.wrapped(said, indent=8)
+def _change(snapshot: Snapshot, plan: Plan, write: Write) -> Iterator[str]:
+    """The lines that change in a file, apart from the record itself."""
+    name = snapshot.workspace.name(write.path)
+    if write.before is None:
+        if write.path != plan.record:
+            yield f"It also writes {name}."
+        return
+    before = split_lines(files.decode(write.before, name).text)
+    after = split_lines(files.decode(write.after, name).text)
+    shown = set(split_lines(plan.text)) if write.path == plan.record else set()
+    changed = [
+        f"  {line[0]} {line[1:]}"
+        for line in list(difflib.unified_diff(before, after, n=0))[2:]
+        if line[0] != "@" and line[1:].strip(" -*_") and line[1:] not in shown
+    ]
+    if changed:
+        yield f"It also changes {name}:"
+        yield from changed

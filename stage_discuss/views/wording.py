@@ -22,7 +22,7 @@ from stage_discuss.store.workspace import linked_path
 if TYPE_CHECKING:
     from stage_discuss.operations.wait import Waited
 
-ANSWER_IS_QUOTED = "The decision record will quote your answer."
+ANSWER_IS_QUOTED = "The decision record may use your answer, and an extract quotes it."
 STANDINGS: dict[Standing, str] = {
     "agreed": "All the others agree. That does not make it verified.",
     "waiting": "Someone has not answered it yet.",

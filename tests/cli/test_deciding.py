@@ -139,7 +139,7 @@ def test_another_file_is_not_a_discussion(repo, command):
 def test_an_answer_is_never_quoted_unawares(repo):
     discussion(OPENING)
     asked = discuss("add", "--as", "Critic", stdin=f"{DISPUTED[2:]}\n\n{ASKING}")
-    assert "The decision record will quote your answer." in asked.stderr
+    assert "an extract quotes it." in asked.stderr
     discuss("note", "-m", "Daily, as P1 in Round 1 says.")
     quoted = discuss("promote", "--decision", "Go.", "--dry-run")
     assert "Daily" in quoted.stdout

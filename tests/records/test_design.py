@@ -123,6 +123,10 @@ def test_it_asks_before_it_writes(repo, monkeypatch):
         terminal = Terminal("promote")
         terminal.expect("P1? u uphold")
         terminal.send("o")
+        terminal.expect("e opens the editor")
+        terminal.send("e\n")
+        terminal.expect("x writes an extract")
+        terminal.send("x")
         assert "**Decision:** Edited." in terminal.expect("[y/N]")
         terminal.send(f"{answer}\n")
         assert terminal.finish() == code

@@ -100,7 +100,8 @@ def test_a_mangled_draft_reads_the_same(damage):
     assert planned(damage(DRAFT)).text.split() == planned().text.split()
 
 
-def test_the_prompt_has_the_sample_and_asks_for_unknown_headings():
+def test_an_overridden_prompt_asks_for_an_outline_with_the_unknown_headings():
+    put(".discuss.d/prompts/record.md", (ROOT / "templates/prompts/record.md").read_text())
     put("adr/0001-old.md", NYGARD)
     prompt = discuss("handoff", "--record", "--decision", "Use the queue.").stdout
     for words in ("An old sample.", "Use the queue.", "P3 (disputed)", "## Rollout\n\nThis repo"):
@@ -112,11 +113,12 @@ def test_the_prompt_has_the_sample_and_asks_for_unknown_headings():
     )
 
 
-def test_the_preview_shows_each_statement_beside_its_points(payments):
+def test_a_dry_run_gives_a_script_the_record_and_names_what_is_unconfirmed(payments):
     before = payments.read_bytes()
-    shown = discuss("promote", "--from", "-", "--dry-run", *FLAGS, stdin=DRAFT).stderr
-    assert "not P2 (conceded): A retry is safe" in shown
-    assert "Tester, refute: two sandbox calls" in shown
+    shown = discuss("promote", "--from", "-", "--dry-run", "--reject", "P3", stdin=DRAFT)
+    assert shown.stdout == f"{planned(uphold=[]).text}\n"
+    assert 'show "payment pending". (P5 is held)' in shown.stderr
+    assert shown.stderr.endswith("The draft passed the checks. Nothing was written.\n")
     assert payments.read_bytes() == before
 
 
@@ -127,7 +129,7 @@ def test_the_editor_can_change_it_and_a_draft_is_kept(monkeypatch):
     terminal.send("o")
     terminal.expect("e edit it")
     terminal.send("e")
-    terminal.expect("[y/N]")
+    assert "were captured. [P1]" in terminal.expect("[y/N]")
     terminal.send("n\n")
     assert terminal.finish() == 1
     assert next(Path(".discuss/.history").glob("*.draft.md")).read_text() == DRAFT
@@ -171,14 +173,14 @@ def test_model_written_drafts_of_the_corpus_pass(part):
     assert len(plan.text.split()) < 700
 
 
-def test_the_preview_shows_a_point_once_and_what_the_user_really_said(payments):
+def test_the_users_answers_are_quoted_only_on_request(payments):
+    question = "- P6 hold: it depends.\n\n### Questions for the user\n- How often do you deploy?"
+    discuss("add", "--as", "Tester", "--force", stdin=question)
     discuss("note", "-m", "We deploy daily.")
-    added = "## Reasons\n\n- We never deploy. [user]\n- Once more. [P4]\n"
-    put("draft.md", DRAFT.replace("## Reasons\n\n", added))
-    preview = discuss("promote", "--from", "draft.md", *FLAGS, "--dry-run").stderr
-    assert ": We deploy daily." in preview.partition("We never deploy.")[2]
-    assert preview.count("    P4 (") == 1
-    assert "    P4: as above" in preview
+    assert "We deploy daily." not in planned().text
+    assert "We deploy daily." in planned(with_answers=True).text
+    put(".discuss.d/prompts/record.md", "Write it. The tool adds the answers.")
+    assert "We deploy daily." in planned().text
 
 
 @pytest.mark.parametrize("decision", ["Use the queue.", "Use the queue.\n\n1. Ship the key."])

@@ -143,9 +143,7 @@ def test_a_file_that_only_the_context_cites_is_pointed_out(repo):
         ("agree", {"uphold": ["P1"]}, "Upheld by the decider."),
     ],
 )
-def test_a_proposal_is_never_a_reason_and_never_vanishes(
-    repo, label, answer, rulings, how_it_stood
-):
+def test_a_proposal_is_no_reason_and_never_vanishes(repo, label, answer, rulings, how_it_stood):
     discussion(f"A:- P1: {label}: Cache prices in the browser.", f"B:- P1 {answer}: it is so.")
     text = record("Do not cache prices in the browser.", **rulings)
     proposed = text.partition("**Proposed in the discussion:**")[2]
@@ -160,7 +158,5 @@ def test_a_proposal_that_is_the_decisions_very_text_stands_once(repo):
 
 
 def test_a_reworded_proposal_is_still_named(repo):
-    discussion(
-        "A:- P1: Proposal: expire at once.", "B:- P1 hold: see P2.\n- P2: Replaces P1: Wait."
-    )
+    discussion("A:- P1: Proposal: expire at once.", "B:- P1 hold: see P2.\n- P2: Replaces P1: Go.")
     assert "- Later reworded: Expire at once." in record()

@@ -1,16 +1,14 @@
-from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from stage_discuss.cli import clipboard, console
+from stage_discuss.cli import console
 from stage_discuss.cli.options import file_argument, prompt_options, record_options, refuse_together
-from stage_discuss.cli.reporting import prompt_label, report, report_prompt
+from stage_discuss.cli.pasting import deliver
+from stage_discuss.cli.reporting import report
 from stage_discuss.errors import DiscussError
 from stage_discuss.operations.handoff import handoff
-from stage_discuss.prompts.build import Prompt
-from stage_discuss.store.commands import command_line, decision_option
-from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.commands import command_line
 
 
 @click.command()
@@ -48,7 +46,7 @@ def command(
     if copy and len(to) > 1 and not console.has_terminal():
         raise DiscussError("copying several prompts in turn needs a terminal; leave out --copy")
     snapshot, prompts, remarks = handoff(file, to=to, **options)
-    reply_option = _deliver(snapshot, prompts, copy)
+    reply_option = deliver(snapshot, prompts, copy)
     report(snapshot, remarks, next_step=False)
 
     recipients = " and ".join(str(prompt.who) for prompt in prompts)
@@ -61,44 +59,8 @@ def command(
 
 
 def _ask_for_draft(file: str | None, decision: str, copy: bool, options: dict[str, Any]) -> None:
-    from stage_discuss.operations.drafting import ask_for_draft
+    from stage_discuss.cli.promotion import give_drafting_prompt
 
     for_rounds = ("new_only", "blind", "role", "mode", "recap")
     refuse_together("--record", {key: options[key] for key in for_rounds})
-    snapshot, prompt = ask_for_draft(file, decision, anonymous=options["anonymous"])
-    reply_option = _deliver(snapshot, [prompt], copy)
-    next_command = command_line(snapshot, "promote", reply_option, *decision_option(decision))
-    console.err(f"Give it to any chat. Next: {next_command}")
-
-
-def _deliver(snapshot: Snapshot, prompts: Sequence[Prompt], copy: bool) -> str:
-    """Copy or print the prompts. Returns the option that will take the reply."""
-    if not copy:
-        _print(snapshot, prompts)
-    elif not _copy(snapshot, prompts):
-        return "--from FILE"
-    return "--paste"
-
-
-def _copy(snapshot: Snapshot, prompts: Sequence[Prompt]) -> bool:
-    """False when there is no clipboard."""
-    copied = False
-    for index, prompt in enumerate(prompts):
-        if index > 0:
-            question = f"Press Enter for the prompt for {prompt.who}"
-            click.prompt(question, default="", show_default=False, err=True)
-        copied = clipboard.copy_or_print(prompt.text, prompt_label(prompt))
-        report_prompt(snapshot, prompt)
-    return copied
-
-
-def _print(snapshot: Snapshot, prompts: Sequence[Prompt]) -> None:
-    for index, prompt in enumerate(prompts):
-        if index > 0:
-            console.out("")
-        if len(prompts) > 1:
-            console.out(f"======== The prompt for {prompt.who} ========")
-        console.out(prompt.text)
-        if prompt.inline:
-            console.err(f"The prompt has {len(prompt.text):,} characters.")
-        report_prompt(snapshot, prompt)
+    give_drafting_prompt(file, {"decision": decision}, copy=copy, anonymous=options["anonymous"])

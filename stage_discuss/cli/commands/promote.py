@@ -1,11 +1,12 @@
+import sys
 from typing import Any
 
 import click
 
-from stage_discuss.cli.options import file_argument
+from stage_discuss.cli.options import file_argument, refuse_together
 from stage_discuss.cli.pasting import copy_repair_prompt, read_paste
-from stage_discuss.cli.promotion import PromotionDialog
-from stage_discuss.errors import Refused
+from stage_discuss.cli.promotion import PromotionDialog, give_drafting_prompt
+from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.records.plan import STATUSES
 from stage_discuss.records.styles import all_styles
 from stage_discuss.store.find import find_discussion
@@ -13,13 +14,17 @@ from stage_discuss.store.find import find_discussion
 
 @click.command()
 @file_argument()
-@click.option("--decision", metavar="TEXT", help="What you decided. Without it, the editor opens.")
+@click.option("--decision", metavar="TEXT", help="What you decided. Without it, you are asked.")
+@click.option(
+    "--prompt", is_flag=True, help="Print the prompt that has a chat write the record, and stop."
+)
+@click.option("--copy", is_flag=True, help="With --prompt: put it on the clipboard.")
 @click.option(
     "--from",
     "source",
     metavar="PATH|-",
     type=click.Path(allow_dash=True),
-    help="The file with a draft of the record, as `handoff --record` asks for it.",
+    help="The file with a draft of the record, as --prompt asks for it.",
 )
 @click.option("--paste", is_flag=True, help="Take the draft from the clipboard.")
 @click.option("--uphold", multiple=True, metavar="P", help="Rule for a point. Repeat it for more.")
@@ -33,8 +38,7 @@ from stage_discuss.store.find import find_discussion
 @click.option(
     "--status",
     type=click.Choice(STATUSES),
-    default="accepted",
-    help="The record's status. By default, accepted.",
+    help="The record's status. By default the draft's, or else accepted.",
 )
 @click.option(
     "--style",
@@ -46,6 +50,12 @@ from stage_discuss.store.find import find_discussion
     multiple=True,
     metavar="ID",
     help="The number or file name of a record that this replaces.",
+)
+@click.option(
+    "--amends",
+    multiple=True,
+    metavar="ID",
+    help="The number or file name of a record that this changes, and that stays in force.",
 )
 @click.option(
     "--work-item", default="", metavar="W-N", help="The work card, for the Stage harness."
@@ -61,14 +71,14 @@ from stage_discuss.store.find import find_discussion
     "--applies-to",
     multiple=True,
     metavar="PATH_OR_GLOB",
-    help="What the decision bears on, instead of the files that the standing points cite. "
+    help="What the decision bears on, instead of the draft's list or the cited files. "
     "Repeat it for more.",
 )
 @click.option(
     "--answers/--no-answers",
     "with_answers",
-    default=True,
-    help="Quote your answers to the models' questions, as it does by default.",
+    default=None,
+    help="Quote your answers to the models' questions. By default only an extract does.",
 )
 @click.option(
     "--transcript/--no-transcript",
@@ -79,22 +89,34 @@ from stage_discuss.store.find import find_discussion
 @click.option("-y", "--yes", is_flag=True, help="Write without asking.")
 def command(
     file: str | None,
-    decision: str | None,
+    prompt: bool,
+    copy: bool,
     source: str | None,
     paste: bool,
     dry_run: bool,
     yes: bool,
     **options: Any,
 ) -> None:
-    """Write the decision record in the repository's own convention, then settle the discussion.
+    """Write the decision record in the repository's own form, then settle the discussion.
 
-    At a terminal it first asks you to rule on what is left to decide, unless you give --yes.
+    At a terminal it asks you to rule on what is left to decide, takes your decision, and has a
+    chat write the record. In a script, --prompt and then --from do that. Without a draft, the
+    record is an extract of the points.
     """
-    options["style"] = options["style"] or ""
+    for name in ("style", "status"):
+        options[name] = options[name] or ""
+    if prompt:
+        refuse_together("--prompt", {"from": source, "paste": paste})
+        give_drafting_prompt(file, options, copy=copy, dry_run=dry_run)
+        return
+    if copy:
+        raise DiscussError("--copy needs --prompt")
     path = find_discussion(file)
     draft = read_paste(source, paste, "the draft") if source or paste else None
+    if draft is None and options["decision"] is None and not dry_run and not sys.stdin.isatty():
+        draft = read_paste("-", False, "the draft").strip() or None
     try:
-        PromotionDialog(path, options, dry_run=dry_run, yes=yes).run(decision, draft)
+        PromotionDialog(path, options, dry_run=dry_run, yes=yes).run(draft)
     except Refused as refusal:
         if paste and not dry_run:
             copy_repair_prompt(refusal)

@@ -37,8 +37,8 @@ def command(file: str | None, to: str | None, watch: bool, **options: Any) -> No
     with keyboard() as keys:
         ending = Relay(path, keys, carrier, PromptOptions(**options), to).run()
     if ending == "promote":
-        PromotionDialog(path, {}).run(decision=None)
+        PromotionDialog(path, {}).run(writer="tool")
     elif ending == "record":
-        PromotionDialog(path, {}).run_with_model()
+        PromotionDialog(path, {}).run(writer="chat")
     else:
         report(transaction.read_and_record(path))

@@ -23,7 +23,7 @@ from stage_discuss.prompts.build import Prompt
 from stage_discuss.protocol.bounds import ROUNDS_UNTIL_AGREED
 from stage_discuss.protocol.to_decide import left_to_decide
 from stage_discuss.store import transaction
-from stage_discuss.store.commands import command_line, decision_option
+from stage_discuss.store.commands import command_line, promote_options
 from stage_discuss.store.find import find_discussion
 from stage_discuss.store.modes import mode_of
 from stage_discuss.store.snapshot import Snapshot
@@ -150,10 +150,12 @@ def _draft(
     snapshot: Snapshot, agent: Agent, decision: str, *, dry_run: bool, yes: bool, as_json: bool
 ) -> None:
     from stage_discuss.agents.drafting import write_draft
-    from stage_discuss.operations.drafting import ask_for_draft
+    from stage_discuss.operations.promote import promote
 
     if dry_run:
-        _show_plan(snapshot, agent, ask_for_draft(snapshot.path, decision).prompt, as_json)
+        prompt = promote(snapshot.path, decision, prompt=True, dry_run=True).prompt
+        assert prompt is not None
+        _show_plan(snapshot, agent, prompt, as_json)
         return
     _approve(snapshot, [agent], yes)
     _treat_signals_as_interrupts()
@@ -164,7 +166,7 @@ def _draft(
     name = console.relative_path(path)
     if not as_json:
         console.out(name)
-    options = ["--from", shell_word(name), *decision_option(decision)]
+    options = ["--from", shell_word(name), *promote_options({"decision": decision})]
     console.err(f"Read it, then: {command_line(snapshot, 'promote', *options)}")
 
 

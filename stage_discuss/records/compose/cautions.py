@@ -16,7 +16,9 @@ from stage_discuss.store.snapshot import Snapshot
 
 def cautions(snapshot: Snapshot, request: Request) -> Iterator[str]:
     discussion = snapshot.discussion
-    if still_open := [trail.point.number for trail in open_points(discussion)]:
+    is_drafted = request.whole or request.outline  # a draft had to tag every open point
+    still_open = [trail.point.number for trail in open_points(discussion)]
+    if still_open and not is_drafted:
         yield f"These are still open: {id_list(still_open)}."
     for facts in evidence_facts(snapshot).values():
         yield from facts
@@ -25,7 +27,8 @@ def cautions(snapshot: Snapshot, request: Request) -> Iterator[str]:
             f"Warning: your answer to a question names {', '.join(names)}, which a reader of the "
             "record cannot look up. --no-answers leaves your answers out."
         )
-    if not request.applies_to and (others := sources.files_only_in_context(snapshot)):
+    has_own_list = request.applies_to or (request.whole and request.whole.applies_to)
+    if not has_own_list and (others := sources.files_only_in_context(snapshot)):
         yield (
             f"The context cites {', '.join(others)}, but no standing point does, so "
             '"Applies to" lacks that. To give the whole list, repeat --applies-to PATH.'

@@ -1,7 +1,7 @@
 """Checking a draft's tags against the standings. Tags cannot prove a sentence true."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from stage_discuss.markdown.lists import without_marker
 from stage_discuss.markdown.text import shorten
@@ -10,12 +10,17 @@ from stage_discuss.protocol.model import id_list
 from stage_discuss.protocol.parse.ids import mentioned_points
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.to_decide import open_points
-from stage_discuss.records.compose.outline import Draft, Statement, Tag
+from stage_discuss.records.compose.outline import Block, Outline
+from stage_discuss.records.compose.tags import Statement
+from stage_discuss.records.compose.whole import WholeDraft
 
 MOST_WORDS = 600
 
 _ADDRESS = re.compile(r"https?://[^\s<>()\]`]++(?<![.,;:])|https?://[^\s<>()\]`]+(?=[.,;:])")
 _PATH = re.compile(r"(?<![\w/.:-])(?:[\w.-]++/)*+[\w-]{2,}+(?:\.[a-z][a-z0-9]{0,4})++(?![\w(])")
+_ABSOLUTE_PATH = re.compile(
+    r"(?<![\w.:/~<*}\])-])(?<!\]\()(?:/|[A-Z]:[\\/])[\w.-]++(?:[\\/][\w.-]*\w)+"
+)
 _FIGURE = re.compile(r"(?<![\w.,])\d++(?:[.,]\d++)*+")
 _NUMBER_WORDS = (
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
@@ -35,59 +40,114 @@ def must_be_tagged(discussion: Discussion) -> dict[int, str]:
     return dict(sorted(points.items()))
 
 
-def find_faults(draft: Draft, discussion: Discussion, decision: str) -> list[str]:
-    """What the draft's writer must fix. Each is worded for a repair prompt."""
+def outline_faults(draft: Outline, discussion: Discussion, decision: str) -> list[str]:
+    """What the writer of an outline must fix. Each is worded for a repair prompt."""
     faults = []
     if not decision.strip():
         faults.append("Decision is empty. Under `## Decision`, say what will be done.")
-    for statement in draft.statements:
-        place = f'Under {statement.heading}, "{shorten(without_marker(statement.text), 50)}"'
-        faults += [f"{place} {fault}" for fault in _statement_faults(statement, discussion)]
-    tagged = {number for statement in draft.statements for number in statement.points}
-    for number, why in must_be_tagged(discussion).items():
-        if number not in tagged:
-            faults.append(
-                f"P{number} {why}, and is tagged nowhere. State the doubt or the dissent under "
-                f"Open, and end it with [P{number}]."
-            )
+    for block in draft.blocks:
+        place = f"Under {block.heading}, {_quoted(block.statement)}"
+        faults += [f"{place} {fault}" for fault in _block_faults(block, discussion)]
+    for number, why in _untagged(draft.statements, discussion).items():
+        faults.append(
+            f"P{number} {why}, and is tagged nowhere. State the doubt or the dissent under "
+            f"Open, and end it with [P{number}]."
+        )
     return faults
 
 
-def _statement_faults(statement: Statement, discussion: Discussion) -> Iterator[str]:
-    leads_in = statement.text.rstrip("*_ ").endswith((":", "："))
-    is_claim = statement.kind == "item" or (statement.kind == "paragraph" and not leads_in)
-    if statement.role == "reasons" and is_claim and not statement.tags:
+def _block_faults(block: Block, discussion: Discussion) -> Iterator[str]:
+    leads_in = block.text.rstrip("*_ ").endswith((":", "："))
+    is_claim = block.kind == "item" or (block.kind == "paragraph" and not leads_in)
+    if block.role == "reasons" and is_claim and not block.tags:
         yield "has no tag. End it with the points that it rests on, such as [P1], or remove it."
+    yield from _impossible_tags(block.statement, discussion)
+    for trail in _rests_on(block.statement, discussion):
+        name = trail.point.id
+        if trail.is_dropped and block.role not in ("alternatives", "open"):
+            yield (
+                f"rests on {name}, which was {trail.standing}. If it rests on the objection to "
+                f"{name}, write [not {name}]; otherwise move it under Alternatives, or remove it."
+            )
+        elif trail.standing == "disputed" and block.role == "reasons":
+            yield f"rests on {name}, which is disputed. Move it under Open, with the objection."
+
+
+def tag_faults(draft: WholeDraft, discussion: Discussion) -> list[str]:
+    """What the writer of a whole draft must fix in its tags."""
+    if discussion.points and not draft.statements:
+        return [
+            "It has no tag. End each statement that rests on a point with that point's tag, such "
+            "as [P1], outside code and links."
+        ]
+    faults = []
+    for statement in draft.statements:
+        found = list(_impossible_tags(statement, discussion))
+        for trail in _rests_on(statement, discussion):
+            name = trail.point.id
+            if trail.is_dropped or trail.standing == "disputed":
+                found.append(
+                    f"rests on {name}, whose standing is {trail.standing}. If it reports {name} as "
+                    f"dropped or objected to, write [about {name}]. If it rests on the objection, "
+                    f"write [not {name}]. Otherwise remove it."
+                )
+        faults += [f"{_quoted(statement)} {fault}" for fault in found]
+    for number, why in _untagged(draft.statements, discussion).items():
+        faults.append(
+            f"P{number} {why}, and is tagged nowhere. State the doubt or the dissent, and end "
+            f"that statement with [about P{number}]."
+        )
+    return faults
+
+
+def _quoted(statement: Statement) -> str:
+    return f'"{shorten(without_marker(statement.text), 50)}"'
+
+
+def _untagged(statements: Sequence[Statement], discussion: Discussion) -> dict[int, str]:
+    tagged = {number for statement in statements for number in statement.points}
+    required = must_be_tagged(discussion)
+    return {number: why for number, why in required.items() if number not in tagged}
+
+
+def _impossible_tags(statement: Statement, discussion: Discussion) -> Iterator[str]:
     for tag in dict.fromkeys(statement.tags):
         if tag.point is None:
             continue
         trail = discussion.trails.get(tag.point)
         if trail is None:
             yield f"is tagged {tag}, but there is no such point. Tag the point that it rests on."
-        elif fault := _tag_fault(tag, trail, statement.role):
-            yield fault
+        elif tag.word == "not" and not was_objected_to(trail):
+            yield (
+                f"is tagged `{tag}`, but nobody challenged {trail.point.id}. "
+                "Drop the `not`, or the statement."
+            )
 
 
-def _tag_fault(tag: Tag, trail: Trail, role: str) -> str:
-    name = trail.point.id
-    if tag.is_objection:
-        user_objected = any(each.who.is_user and each.stance != "agree" for each in trail.responses)
-        if trail.was_challenged or user_objected:
-            return ""
-        return f"is tagged `{tag}`, but nobody challenged {name}. Drop the `not`, or the statement."
-    if trail.is_dropped and role not in ("alternatives", "open"):
-        return (
-            f"rests on {name}, which was {trail.standing}. If it rests on the objection to "
-            f"{name}, write [not {name}]; otherwise move it under Alternatives, or remove it."
-        )
-    if trail.standing == "disputed" and role == "reasons":
-        return f"rests on {name}, which is disputed. Move it under Open, with the objection."
-    return ""
+def was_objected_to(trail: Trail) -> bool:
+    by_user = any(each.who.is_user and each.stance != "agree" for each in trail.responses)
+    return trail.was_challenged or by_user
 
 
-def find_warnings(draft: Draft, discussion: Discussion, known_text: str) -> Iterator[str]:
-    """What the user should look at. `known_text` is the discussion and the user's decision."""
-    text = "\n".join([draft.title, *(without_marker(each.text) for each in draft.statements)])
+def _rests_on(statement: Statement, discussion: Discussion) -> list[Trail]:
+    numbers = dict.fromkeys(tag.point for tag in statement.tags if not tag.word)
+    return [discussion.trails[number] for number in numbers if number in discussion.trails]
+
+
+def unconfirmed(
+    statements: Sequence[Statement], discussion: Discussion
+) -> Iterator[tuple[Statement, list[Trail]]]:
+    """The statements that rest on held or waiting points, each with those points."""
+    for statement in statements:
+        trails = _rests_on(statement, discussion)
+        if doubtful := [trail for trail in trails if trail.standing in ("held", "waiting")]:
+            yield statement, doubtful
+
+
+def find_warnings(
+    text: str, discussion: Discussion, known_text: str, most_words: int = MOST_WORDS
+) -> Iterator[str]:
+    """What the user should look at in a draft's text. Its writer was shown `known_text`."""
     addresses = _ADDRESS.findall(text)
     text_without_addresses = _ADDRESS.sub("", text)
     invented = [address for address in addresses if address not in known_text]
@@ -98,12 +158,14 @@ def find_warnings(draft: Draft, discussion: Discussion, known_text: str) -> Iter
     invented += sorted(_figures(text_without_addresses) - known_figures)
     if invented:
         listed = ", ".join(dict.fromkeys(invented))
-        yield f"these are in neither the discussion nor your decision: {listed}"
+        yield f"these are not in the discussion, your decision or the other records: {listed}"
+    if absolute := dict.fromkeys(_ABSOLUTE_PATH.findall(text_without_addresses)):
+        yield f"it has an absolute path, which may fit only one machine: {', '.join(absolute)}"
     if mentioned := sorted(mentioned_points(text) & set(discussion.points)):
         yield f"its text names {id_list(mentioned)}, which a reader of the record cannot look up"
     word_count = len(text.split())
-    if word_count > MOST_WORDS:
-        yield f"it has {word_count:,} words, and a record of more than {MOST_WORDS} is seldom read"
+    if word_count > most_words:
+        yield f"it has {word_count:,} words, and more than {most_words:,} are seldom read here"
 
 
 def _is_new(path: str, known_text: str) -> bool:
@@ -115,7 +177,7 @@ def _is_new(path: str, known_text: str) -> bool:
 def _figures(text: str) -> set[str]:
     text = re.sub(r"(?m)^\s*\d+[.)] ", "", text)
     figures = (re.sub(r",(?=\d{3}\b)", "", found) for found in _FIGURE.findall(text))
-    return {part for figure in figures for part in figure.split(",")}
+    return {re.sub(r"^0+(?=\d)", "", part) for figure in figures for part in figure.split(",")}
 
 
 def _spelled_figures(text: str) -> set[str]:

@@ -18,11 +18,11 @@ from stage_discuss.records.compose.extract import (
     Extract,
     answered_questions,
 )
-from stage_discuss.records.compose.outline import parts_of_draft
+from stage_discuss.records.compose.outline import parts_of_outline
 from stage_discuss.records.compose.prose import Prose, inline
 from stage_discuss.records.plan import Marker, Request, relative
+from stage_discuss.records.read.markup import MARKDOWN, MDX
 from stage_discuss.records.read.titles import is_question
-from stage_discuss.store.repository import head_commit
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.user import current_user
 from stage_discuss.store.workspace import component_of
@@ -48,7 +48,7 @@ class Names:
         first_sentence = summary(unwrapped(request.decision))
         self.summary = strip_emphasis(run_on(first_sentence))
         self.opens_a_list = "\n" in first_sentence
-        drafted = request.draft.title if request.draft else ""
+        drafted = request.outline.title if request.outline else ""
         self.given = request.title or ("" if is_question(drafted) else drafted)
 
     @property
@@ -114,8 +114,8 @@ class Content:
     def parts(self, language: str = "en") -> dict[str, str]:
         """The text for each role that has any."""
         snapshot = self.snapshot
-        if self.request.draft:
-            raw = parts_of_draft(self.request.draft, snapshot.discussion, language)
+        if self.request.outline:
+            raw = parts_of_outline(self.request.outline, snapshot.discussion, language)
         else:
             raw = {role: text for role, text in self._extract.items() if role != PROPOSALS}
         answers = answered_questions(snapshot.discussion) if self.request.with_answers else []
@@ -125,7 +125,7 @@ class Content:
 
     def _steps(self) -> str:
         """What the outline has below the statement that the user's own decision replaces."""
-        draft = self.request.draft
+        draft = self.request.outline
         if draft is None or self.request.is_drafted_decision:
             return ""
         steps = draft.below_decision(self.request.decision)
@@ -134,8 +134,8 @@ class Content:
     @cached_property
     def other_sections(self) -> dict[str, str]:
         """What goes under further headings: an outline's own, or an extract's proposals."""
-        if self.request.draft:
-            sections = self.request.draft.others
+        if self.request.outline:
+            sections = self.request.outline.others
         else:
             sections = {PROPOSALS_HEADING: self._extract.get(PROPOSALS, "")}
         return {title: self._block(text) for title, text in sections.items() if text}
@@ -168,34 +168,18 @@ class Content:
         return wrapped("\n\n".join(lines), _OWN_WIDTH).replace(_UNBREAKABLE, " ")
 
     def _source(self) -> str:
-        workspace = self.snapshot.workspace
-        verb = "Proposed" if self.status == "proposed" else "Decided"
-        line = f"{verb} by {_unbroken(self.decider)} on {self.date}"
-        if workspace.is_git and (commit := head_commit(workspace.root)):
-            line += f", at commit{_UNBREAKABLE}`{commit}`"
-        if self.models:
-            kind = "the model" if len(self.models) == 1 else "the models"
-            line += (
-                f", after a discussion with {kind} {_in_words(list(map(_unbroken, self.models)))}"
-            )
-        for who, stance in sources.assigned_stances(self.snapshot).items():
-            line += f". {_unbroken(str(who))} {inline(stance)}"
+        line = sources.source_line(self.snapshot, self.status, _unbroken)
+        line = re.sub(r"at commit (\w+)", rf"at commit{_UNBREAKABLE}`\1`", line)
         if self.transcript:
             line += f". See the {link('transcript', relative(self.transcript, self.prose.folder))}"
         return f"{line}."
 
     @property
     def marker_comment(self) -> str:
-        if self.suffix == ".mdx":
-            return f"{{/* {self.marker} */}}"
-        return f"<!-- {self.marker} -->"
+        """In Markdown or MDX. A record in reStructuredText is converted afterwards."""
+        markup = MDX if self.suffix == ".mdx" else MARKDOWN
+        return markup.comment(str(self.marker))
 
 
 def _unbroken(name: str) -> str:
     return inline(name).replace(" ", _UNBREAKABLE)
-
-
-def _in_words(names: list[str]) -> str:
-    if len(names) == 1:
-        return names[0]
-    return f"{', '.join(names[:-1])} and {names[-1]}"

@@ -1,17 +1,22 @@
 """Where a record's statements came from: the models, their stances, and the cited files."""
 
+import datetime
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from stage_discuss.evidence.broken import is_broken
 from stage_discuss.markdown.code import split_code_blocks
+from stage_discuss.markdown.text import one_line
 from stage_discuss.protocol.citations import cited_spans, find_citations
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.succession import succession_of
+from stage_discuss.records.compose.prose import inline
 from stage_discuss.store.modes import dealt_role
+from stage_discuss.store.repository import head_commit
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.sources import Sources
+from stage_discuss.store.user import current_user
 
 
 def models(discussion: Discussion) -> list[Participant]:
@@ -33,6 +38,23 @@ def assigned_stances(snapshot: Snapshot) -> dict[Participant, str]:
         elif any(re.search(r"(?i)\b(?:an|my) assigned\s+(?:stance|role)", text) for text in texts):
             stances[who] = "argued an assigned stance"
     return stances
+
+
+def source_line(snapshot: Snapshot, status: str, spelled: Callable[[str], str] = one_line) -> str:
+    """Who decided, when, at which commit and with which models. `spelled` writes each name."""
+    workspace = snapshot.workspace
+    verb = "Proposed" if status == "proposed" else "Decided"
+    line = f"{verb} by {spelled(current_user(workspace).name)} on {datetime.date.today()}"
+    if workspace.is_git and (commit := head_commit(workspace.root)):
+        line += f", at commit {commit}"
+    names = [spelled(str(who)) for who in models(snapshot.discussion)]
+    if len(names) == 1:
+        line += f", after a discussion with the model {names[0]}"
+    elif names:
+        line += f", after a discussion with the models {', '.join(names[:-1])} and {names[-1]}"
+    for who, stance in assigned_stances(snapshot).items():
+        line += f". {spelled(str(who))} {inline(stance)}"
+    return line
 
 
 def cited_files(snapshot: Snapshot) -> list[str]:

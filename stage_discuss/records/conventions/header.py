@@ -38,6 +38,18 @@ class Identity(NamedTuple):
     file_name: str = ""
 
 
+class Links(NamedTuple):
+    """Markdown links to the earlier records."""
+
+    superseded: Sequence[str] = ()
+    amended: Sequence[str] = ()
+
+    @property
+    def lines(self) -> list[str]:
+        supersedes = [f"Supersedes {link}" for link in self.superseded]
+        return supersedes + [f"Amends {link}" for link in self.amended]
+
+
 def yaml_line(name: str, value: Any, like: str = "") -> str:
     """One key, with a list in brackets unless `like` has its items on lines of their own."""
     import yaml

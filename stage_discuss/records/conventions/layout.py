@@ -10,22 +10,19 @@ from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.records.compose.content import Content
 from stage_discuss.records.compose.prose import inline, labelled
 from stage_discuss.records.conventions.form import Form, Slot
-from stage_discuss.records.conventions.header import Header
+from stage_discuss.records.conventions.header import Header, Links
 from stage_discuss.records.read.vocabulary import PARTS, heading_for
 
 _NOTHING_TO_SAY = "None recorded."
 
 
 class Layout:
-    """`links` name the records that this one supersedes.
-
-    `extra` is the text for sections that only one convention has, by their role.
-    """
+    """`extra` is the text for sections that only one convention has, by their role."""
 
     def __init__(
         self,
         header: Header,
-        links: Sequence[str] = (),
+        links: Links,
         required_roles: Collection[str] = (),
         extra: Mapping[str, str] | None = None,
     ) -> None:
@@ -41,7 +38,7 @@ class Layout:
 
     def record(self) -> str:
         front_matter = self.header.front_matter()
-        preamble = self.header.preamble(self.links)
+        preamble = self.header.preamble(self.links.superseded)
         parts = [
             front_matter,
             preamble,
@@ -107,7 +104,7 @@ class Layout:
         states_status = model.key("status") or model.field("status") or "status" in self.extra
         if self.content.status != "accepted" and not states_status:
             yield f"Status: {self.content.status}"
-        yield from (f"Supersedes {link}" for link in self.links if link not in top)
+        yield from (line for line in self.links.lines if line.partition(" ")[2] not in top)
 
     def _body(self) -> str:
         has_source_slot = self._has("source") and self._index_of("source") > self._index_of(
@@ -156,8 +153,7 @@ class Layout:
                 return text
         match slot.role:
             case "status":
-                supersedes = [f"Supersedes {link}" for link in self.links]
-                return "\n\n".join([self.header.short_value("status"), *supersedes])
+                return "\n\n".join([self.header.short_value("status"), *self.links.lines])
             case "date" | "deciders" | "consulted":
                 return self.header.short_value(slot.role)
             case "changelog":

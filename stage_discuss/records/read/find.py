@@ -27,6 +27,7 @@ _LOG_NAME = re.compile(
 )
 _DOCUMENTATION = re.compile(r"(?i)docs?|documentation|website|wiki|\..+")
 _NOT_CODE = (*SUFFIXES, "", ".txt", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".drawio")
+_OTHER_TEXT = (".txt", ".org", ".textile", ".tex", ".typ", ".wiki")
 _SAMPLES = 5
 _FEWEST_UNNAMED = 3  # records in a folder where no name says what they are
 
@@ -43,6 +44,11 @@ def records_among(paths: Iterable[Path]) -> list[RecordFile]:
     named = [read_name(path) for path in paths if not is_template(path)]
     records = [each for each in named if each and each.path.parent.name != TRANSCRIPTS]
     keyed = [record for record in records if record.has_key]
+    # Beside a record, a README only introduces it.
+    occupied = {record.path.parent for record in keyed if not record.naming.inner_stem}
+    keyed = [
+        each for each in keyed if not (each.naming.inner_stem and each.path.parent in occupied)
+    ]
     return sorted(keyed or records, key=lambda record: record.age)
 
 
@@ -129,6 +135,35 @@ class Finder:
         return [
             path for path in logs if files.is_inside(path, self.workspace.root) and path.is_file()
         ]
+
+    @cached_property
+    def strays(self) -> dict[Path, list[Path]]:
+        """Files that look like records but are in no series or log, by their folders."""
+        known = {record.path for series in self.series for record in series.records}
+        known.update(self.logs)
+        strays = defaultdict(list)
+        for name in self.workspace.source_files:
+            path = self.workspace.root / name
+            is_foreign = any(map(_FOREIGN_FOLDER.fullmatch, name.split("/")[:-1]))
+            if not is_foreign and path not in known and (folder := self._folder_of_stray(path)):
+                strays[folder].append(path)
+        return strays
+
+    def _folder_of_stray(self, path: Path) -> Path | None:
+        if path.suffix.lower() not in (*SUFFIXES, *_OTHER_TEXT) or is_template(path):
+            return None
+        record = read_name(path.with_suffix(".md"))
+        folder = record.folder if record else path.parent.parent  # an index may be a record
+        if not folder.is_relative_to(self.workspace.root):
+            return None
+        if folder != self.workspace.root and _LOG_NAME.fullmatch(folder.name.lstrip("_.")):
+            return folder
+        if record is None or not record.has_key:
+            return None
+        if re.match(r"(?i)(?:\d+[-_])?adr(?![a-z])", record.stem):
+            return folder
+        document = self.read(path)
+        return folder if document and document.looks_like_a_record else None
 
     def component_of(self, place: Path) -> Path:
         """The folder whose decisions are kept in a place: the nearest with code, above any docs."""

@@ -26,6 +26,10 @@ class Position(NamedTuple):
     before: str = ""  # a rule between entries, on the side where it is needed
     after: str = ""
 
+    @property
+    def has_rule(self) -> bool:
+        return bool(self.before or self.after)
+
 
 def find_entries(document: Document) -> list[Example]:
     """The sections that are records, from the top down: most headings of one level, or none."""
@@ -74,11 +78,15 @@ def next_position(document: Document, entries: Sequence[Example]) -> Position:
     return Position(end, before=rule)
 
 
-def is_table_log(document: Document | None) -> bool:
+def table_of_decisions(document: Document | None) -> range:
+    """The lines of the last table whose rows are the decisions, with its header; mostly none."""
     if document is None or find_entries(document):
-        return False
+        return range(0)
     lines = document.lines
-    headers = [line for number, line in enumerate(lines) if is_delimiter_row(lines, number + 1)]
-    return any(
-        document.roles.of(cell) == "decision" for row in headers for cell in table_cells(row)
-    )
+    for start in reversed(range(len(lines))):
+        if not is_delimiter_row(lines, start + 1):
+            continue
+        if any(document.roles.of(cell) == "decision" for cell in table_cells(lines[start])):
+            below = range(start, len(lines))
+            return range(start, next((at for at in below if "|" not in lines[at]), len(lines)))
+    return range(0)

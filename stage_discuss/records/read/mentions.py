@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from stage_discuss.records.read.document import Document
+from stage_discuss.records.read.markup import comment_value
 
 # How surely a record is about a path; the lowest is the surest.
 DECLARED, IN_TEXT, BY_NAME = range(3)
@@ -34,11 +35,20 @@ def declared_patterns(record: Document) -> Iterator[str]:
             pattern = item.get("pattern") if isinstance(item, dict) else item
             if isinstance(pattern, str) and pattern.strip():
                 yield pattern.strip()
-    texts = [record.text_under(heading) for heading in filter(None, [record.heading("applies-to")])]
     own_text = "\n".join(record.lines[record.start : record.end])
+    if listed := comment_value(own_text, "applies to"):
+        yield from split_list(listed)
+        return
+    texts = [record.text_under(heading) for heading in filter(None, [record.heading("applies-to")])]
     texts += re.findall(r"(?im)^\W{0,4}applies to\W{0,2}:((?:.+\n?)+)", own_text)
     for text in texts:
         yield from re.findall(r"`+([^`\n]+)`", text) or _PATH.findall(text)
+
+
+def split_list(text: str) -> list[str]:
+    """Split at the commas, except those in a glob's braces, and take off code marks."""
+    items = re.findall(r"(?:\{[^{}]*+\}|[^,，、])++", text)
+    return [name for item in items if (name := item.strip().strip("`").strip())]
 
 
 def may_declare(text: str) -> bool:

@@ -88,7 +88,8 @@ def read_name(path: Path) -> RecordFile | None:
         return None
     if path.stem.lower() in _INNER_STEMS:
         record = _read_stem(path, path.parent.name, Naming(suffix=suffix, inner_stem=path.stem))
-        if record.has_key and record.naming.separator:
+        is_a_year = re.fullmatch(r"(?:19|20)\d\d", path.parent.name)
+        if record.has_key and (record.naming.separator or not is_a_year):
             return record
     if path.stem.lower() in INDEX_STEMS:
         return None
@@ -120,13 +121,12 @@ def _without_width(naming: Naming) -> Naming:
     return naming._replace(width=min(naming.width, 1))
 
 
-def next_number(naming: Naming, paths: Iterable[Path]) -> int | None:
-    if not naming.width:
-        return None
+def numbers_in_series(naming: Naming, paths: Iterable[Path]) -> set[int]:
+    """The numbers of those files that are named with the same prefix, or with none."""
     same_series = ("", _bare(naming.prefix))
     records = [record for record in map(read_name, paths) if record]
-    taken = [each.number or 0 for each in records if _bare(each.naming.prefix) in same_series]
-    return max(taken, default=0) + 1
+    numbers = (each.number for each in records if _bare(each.naming.prefix) in same_series)
+    return {number for number in numbers if number is not None}
 
 
 def _bare(prefix: str) -> str:

@@ -5,15 +5,29 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.records.read.document import WRITABLE_SUFFIXES, Document, anchor_of
+from stage_discuss.records.read.document import Document, anchor_of
+from stage_discuss.records.read.markup import MARKUPS
+from stage_discuss.records.read.naming import read_name
 from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.workspace import linked_path
+from stage_discuss.store.workspace import Workspace, linked_path
 
 
 class StoredRecord(NamedTuple):
     path: Path
     anchor: str = ""  # set for a section of a longer file
+
+    def name(self, workspace: Workspace) -> str:
+        name = workspace.name(self.path)
+        return f"{name}#{self.anchor}" if self.anchor else name
+
+    @property
+    def short_name(self) -> str:
+        """What any link to its file contains."""
+        record = read_name(self.path)
+        if record and record.naming.inner_stem:
+            return f"{record.stem}/"
+        return self.path.stem
 
     def within(self, whole: Document) -> Document | None:
         """The record in its file's text; None when its section is gone."""
@@ -33,7 +47,7 @@ def linked_record(snapshot: Snapshot, link: str) -> StoredRecord | None:
     """The link may be a model's text, so it reaches only what a citation could."""
     workspace = snapshot.workspace
     path = linked_path(workspace, snapshot.path, link)
-    if path is None or path.suffix.lower() not in WRITABLE_SUFFIXES:
+    if path is None or path.suffix.lower() not in MARKUPS:
         return None
     if not files.is_inside(path, workspace.root):
         return None

@@ -5,22 +5,36 @@ from typing import Protocol
 from stage_discuss.errors import DiscussError
 from stage_discuss.records.plan import Guide, Plan, Request
 from stage_discuss.records.read.find import Finder
+from stage_discuss.records.read.stored import StoredRecord
 from stage_discuss.records.targets.document import DesignDocument
 from stage_discuss.records.targets.folder import Folder
-from stage_discuss.records.targets.places import Place, Undecided, find_place
+from stage_discuss.records.targets.places import NotUnderstood, Place, find_place
 from stage_discuss.records.targets.stage import Harness
+from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
 
 
 class Destination(Protocol):
-    def plan(self) -> Plan: ...
+    def plan(self) -> Plan:
+        """Lay out an outline or an extract."""
 
     def guide(self) -> Guide: ...
 
+    def pick(self, wanted: str) -> StoredRecord:
+        """The record here with a number, a name or a title."""
 
-def plan_record(snapshot: Snapshot, request: Request) -> Plan:
+
+def plan_layout(snapshot: Snapshot, request: Request) -> Plan:
+    """Plan the record from an outline, or as an extract."""
     finder = Finder(snapshot.workspace)
     place = find_place(snapshot, request, finder)
+    require_fitting_options(request, place)
+    if place.problem:
+        raise NotUnderstood(place, command_line(snapshot, "promote", "--prompt"))
+    return destination(snapshot, request, place, finder).plan()._replace(why=place.why)
+
+
+def require_fitting_options(request: Request, place: Place) -> None:
     if place.kind != "harness" and (request.work_item or request.principles):
         raise DiscussError(
             "--work-item and --principle are only for the Stage harness, "
@@ -30,22 +44,9 @@ def plan_record(snapshot: Snapshot, request: Request) -> Plan:
         raise DiscussError(
             f"--style needs a folder of records, and {place.path} is not one; name one with --to"
         )
-    return _destination(snapshot, request, place, finder).plan()._replace(why=place.why)
 
 
-def guide_for_draft(snapshot: Snapshot, request: Request) -> Guide:
-    """A draft has one form wherever it goes, so a place that is undecided stops nothing."""
-    finder = Finder(snapshot.workspace)
-    try:
-        place = find_place(snapshot, request, finder)
-    except Undecided as undecided:
-        if not undecided.places:
-            return Guide()
-        place = undecided.places[0]
-    return _destination(snapshot, request, place, finder).guide()
-
-
-def _destination(snapshot: Snapshot, request: Request, place: Place, finder: Finder) -> Destination:
+def destination(snapshot: Snapshot, request: Request, place: Place, finder: Finder) -> Destination:
     if place.kind == "harness":
         return Harness(snapshot, request, place.path)
     if place.kind == "folder":

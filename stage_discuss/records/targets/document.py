@@ -1,30 +1,57 @@
 """A record as a new section of a design document or a log. Every byte that is there stays."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.edits import Edit, apply_edits
-from stage_discuss.markdown.text import comparable, content_end, join_lines
+from stage_discuss.markdown.tables import table_cells
+from stage_discuss.markdown.text import (
+    comparable,
+    content_end,
+    join_lines,
+    split_lines,
+    strip_emphasis,
+)
 from stage_discuss.records.compose.content import Content, prose_for
 from stage_discuss.records.compose.prose import inline, labelled
+from stage_discuss.records.compose.whole import WholeDraft
 from stage_discuss.records.conventions import rst
 from stage_discuss.records.conventions.form import Example, Form, learn, usual_bullet, usual_width
-from stage_discuss.records.conventions.header import Header, Identity
+from stage_discuss.records.conventions.header import Header, Identity, Links
 from stage_discuss.records.conventions.layout import Layout
-from stage_discuss.records.plan import Changes, Guide, Plan, Request
+from stage_discuss.records.plan import (
+    NAME_COUNT,
+    SAMPLE_COUNT,
+    Changes,
+    Guide,
+    Marker,
+    Plan,
+    Request,
+    Sample,
+)
 from stage_discuss.records.read import log
-from stage_discuss.records.read.document import Document, Heading, anchor_of
+from stage_discuss.records.read.document import Document, Heading, anchor_of, as_markdown
 from stage_discuss.records.read.find import TRANSCRIPTS, Finder
+from stage_discuss.records.read.markup import (
+    ASCIIDOC,
+    MARKER_WORDS,
+    RST,
+    markup_of,
+    without_our_comments,
+)
 from stage_discuss.records.read.rst import adornments
 from stage_discuss.records.read.stored import StoredRecord
 from stage_discuss.records.read.titles import read_title
 from stage_discuss.records.read.vocabulary import PARTS, heading_for
 from stage_discuss.records.targets import supersede
+from stage_discuss.records.targets.closing import Closing
 from stage_discuss.store import files, resources
 from stage_discuss.store.snapshot import Snapshot
 
+_LINES_OF_A_PLAIN_LOG = 40  # the sample of a log without headings
 _VERBS = {"accepted": "Decided", "proposed": "Proposed", "rejected": "Rejected"}
 
 
@@ -38,24 +65,146 @@ class DesignDocument:
             with files.errors_at(path):
                 self.document = Document.read(path, finder.roles).parsed()
         self.entries = log.find_entries(self.document)
-        self.form = self._form_of_entries(is_named_a_log=path in finder.logs)
+        self.is_log = path in finder.logs
+        self.form = self._form_of_entries()
 
-    def _form_of_entries(self, is_named_a_log: bool) -> Form | None:
+    def _form_of_entries(self) -> Form | None:
         """None unless other people's entries show a form. Ours get the template's."""
-        theirs = [each for each in self.entries if "promoted by discuss" not in _text_of(each)]
+        theirs = [each for each in self.entries if MARKER_WORDS not in _text_of(each)]
         if len(theirs) < len(self.entries) / 2 or not theirs:
             return None
         if log.is_newest_first(self.entries):
             theirs.reverse()
         form = learn(theirs)
-        return form if form.has_text_slots or (is_named_a_log and form.title.has_key) else None
+        return form if form.has_text_slots or (self.is_log and form.title.has_key) else None
+
+    @cached_property
+    def _written_lines(self) -> list[str]:
+        """The file's own lines. Those of `document` have Markdown's headings."""
+        return split_lines(files.read_text(self.path).text) if self.path.exists() else []
+
+    @cached_property
+    def _table(self) -> range:
+        return log.table_of_decisions(self.document) if self.is_log else range(0)
+
+    @cached_property
+    def _sections(self) -> list[Heading]:
+        """The entries, the oldest first; or the top sections of a log that has no other."""
+        entries = self.entries[::-1] if log.is_newest_first(self.entries) else self.entries
+        if all(each.number is not None for each in entries):
+            entries = sorted(entries, key=lambda each: each.number or 0)
+        headings = [each.document.within for each in entries if each.document.within]
+        if headings or not self.is_log:
+            return headings
+        level = min((each.level for each in self.document.sections), default=0)
+        return [each for each in self.document.sections if each.level == level]
+
+    def texts(self) -> Iterator[str]:
+        yield without_our_comments("\n".join(self._written_lines))
 
     def guide(self) -> Guide:
-        records = [each for each in self.entries if each.document.decision]
-        if not records:
-            return Guide()
-        latest = records[0] if log.is_newest_first(self.entries) else records[-1]
-        return Guide(self.path, _text_of(latest), self.form.unknown_headings if self.form else ())
+        name = self.snapshot.workspace.name(self.path)
+        lines = self._written_lines
+        if self._table:
+            header, rows = lines[self._table.start :][:2], self._rows
+            newest = rows[:NAME_COUNT] if self._has_newest_row_first else rows[-NAME_COUNT:]
+            texts = ["\n".join([*header, *newest])]
+        else:
+            texts = [join_lines(lines[each.line : each.end]) for each in self._sections]
+        if not texts and self.is_log and self.document.sections == [] and len(lines) > 2:
+            texts = [join_lines(lines[-_LINES_OF_A_PLAIN_LOG:])]
+        numbers = [each.number for each in self.entries if each.number is not None]
+        return Guide(
+            samples=[Sample(name, without_our_comments(text)) for text in texts[-SAMPLE_COUNT:]],
+            own_form="" if texts else self._own_form(),
+            names=[each.title for each in self._sections[-NAME_COUNT:]],
+            next_number=str(max(numbers) + 1) if numbers else "",
+            file=name,
+            unknown_headings=self.form.unknown_headings if self.form else (),
+        )
+
+    def _own_form(self) -> str:
+        sections = [(heading_for(role), "…") for role in PARTS if role != "unverified"]
+        text = self._rendered("TITLE", self.request.status, sections, Links(), "", "")
+        if self.path.suffix == ".rst":
+            return rst.convert(text, adornments("\n".join(self._written_lines)))
+        return text.replace("## ", "== ", 1) if markup_of(self.path.suffix) is ASCIIDOC else text
+
+    @property
+    def _rows(self) -> list[str]:
+        return self._written_lines[self._table.start + 2 : self._table.stop]
+
+    @property
+    def _has_newest_row_first(self) -> bool:
+        keys = [list(map(int, re.findall(r"\d{1,9}", _first_cell(row)))) for row in self._rows]
+        return bool(keys) and keys[0] > keys[-1]
+
+    def holds(self, path: Path) -> bool:
+        return path == self.path
+
+    def faults_of_file(self, path: Path, draft: WholeDraft) -> Iterator[str]:
+        """Why a draft's text cannot be this document's next entry."""
+        if not path.exists() or Marker.of(self.snapshot, self.request).is_in(path):
+            return
+        name = self.snapshot.workspace.name(path)
+        if self._table:
+            if "\n" in draft.text or "|" not in draft.text:
+                yield f"An entry of {name} is one row of its table. Send that row alone."
+            elif _first_cell(draft.text) in filter(_is_a_key, map(_first_cell, self._rows)):
+                yield f"{name} already has the row {_first_cell(draft.text)}. Use the next number."
+            return
+        headings = draft.document.headings
+        if draft.document.start or (self.document.sections and not headings):
+            yield f"Send one entry for {name}, which starts with its heading, and nothing else."
+            return
+        taken = {anchor_of(each.title) for each in self._sections}
+        repeated = [each.title for each in headings if anchor_of(each.title) in taken]
+        if headings and anchor_of(headings[0].title) in self._anchors:
+            repeated.append(headings[0].title)
+        number = read_title(headings[0].title).number if headings else None
+        if repeated:
+            yield (
+                f'{name} already has the heading "{repeated[0]}". '
+                "Send the new entry alone, under a title of its own."
+            )
+        elif number is not None and number in {each.number for each in self.entries}:
+            yield f"The number {number} is taken. The next free one is {self.guide().next_number}."
+
+    @property
+    def _anchors(self) -> set[str]:
+        return {anchor_of(heading.title) for heading in self.document.headings}
+
+    def plan_whole(self, path: Path, draft: WholeDraft, closing: Closing) -> Plan:
+        self._require_no_open_block()
+        comments = closing.comments(self._transcript)
+        if self._table:
+            text, tagged = (_row_with(each, comments) for each in (draft.text, draft.tagged))
+            line = self._table.start + 2 if self._has_newest_row_first else self._table.stop
+            return self._with_entry(text, Edit(line, line, text), closing.earlier)._replace(
+                tagged=tagged
+            )
+        text, tagged = (
+            "\n".join([self._fitted(each, draft), "", *comments])
+            for each in (draft.text, draft.tagged)
+        )
+        insertion = self._insertion(text, among_entries=bool(self.entries))
+        return self._with_entry(text, insertion, closing.earlier)._replace(tagged=tagged)
+
+    def _fitted(self, text: str, draft: WholeDraft) -> str:
+        """An entry with its headings at the level of the others, and without a rule around it."""
+        if not self.path.exists() or draft.markup is RST:
+            return text
+        lines = text.split("\n")
+        if self.entries and log.next_position(self.document, self.entries).has_rule:
+            lines = re.sub(r"\A([-*_])\1\1\n+|\n\n([-*_])\2\2\Z", "", text).split("\n")
+        headings = Document(as_markdown("\n".join(lines), draft.suffix)).headings
+        level = self._sections[-1].level if self._sections else 2
+        for heading in headings:
+            line = lines[heading.line].lstrip()
+            if line[0] in "#=":
+                marks = line[0] * min(max(heading.level + level - headings[0].level, 1), 6)
+                lines[heading.line] = marks + line.lstrip(line[0])
+        return "\n".join(lines)
 
     def plan(self) -> Plan:
         path = self.path
@@ -64,35 +213,47 @@ class DesignDocument:
             self.snapshot, path.parent, usual_bullet([self.document]), usual_width([self.document])
         )
         content = Content(self.snapshot, self.request, prose, path.suffix)
-        transcript = path.parent / TRANSCRIPTS / self.snapshot.path.name
         if self.request.transcript:
-            content.transcript = transcript
+            content.transcript = self._transcript
 
-        olds = [self._pick(name) for name in self.request.supersedes]
-        olds += supersede.earlier_record(self.snapshot, self.request, path)
-        olds = list(dict.fromkeys(olds))
+        earlier = supersede.find_earlier(self.snapshot, self.request, self.pick, path)
         content.title = self._free_title(content)
-        text = self._section(content, supersede.links_to(olds, path))
-        title = Document(text).headings[0].title if Document(text).headings else content.title
-
-        changes = Changes()
+        text = self._section(content, earlier.links(path))
         if path.suffix == ".rst":
-            text = rst.convert(
-                text, adornments(files.read_text(path).text if path.exists() else "")
-            )
+            text = rst.convert(text, adornments("\n".join(self._written_lines)))
+        return self._with_entry(text, self._insertion(text, among_entries=bool(self.form)), earlier)
+
+    @property
+    def _transcript(self) -> Path:
+        return self.path.parent / TRANSCRIPTS / self.snapshot.path.name
+
+    def _with_entry(self, text: str, insertion: Edit, earlier: supersede.Earlier) -> Plan:
+        """Plan the new entry, and the links back to it."""
+        path = self.path
+        entry = Document(as_markdown(text, path.suffix))
+        title = entry.headings[0].title if entry.headings else ""
+        marker = Marker.of(self.snapshot, self.request)
+        changes = Changes()
         if not path.exists():
-            page_title = rst.convert("# Design") if path.suffix == ".rst" else "# Design"
-            changes.create(path, f"{page_title}\n\n{text}\n")
-        elif content.marker.is_in(path):
-            title = self._title_above(str(content.marker)) or title
+            changes.create(path, f"{self._page_title(entry)}{text}\n")
+        elif marker.is_in(path):
+            title = title and self._title_above(str(marker))
         else:
-            changes.edit(path, lambda old: apply_edits(old, [self._insertion(text)]))
+            changes.edit(path, lambda old: apply_edits(old, [insertion]))
 
         stored = StoredRecord(path, anchor_of(title))
-        successor = supersede.Successor(stored, title, Identity(None, path.stem, path.name))
-        for old in olds:
-            supersede.mark_superseded(changes, old, successor)
-        return Plan(path, text, changes.writes, transcript, anchor=stored.anchor)
+        identity = Identity(None, path.stem, path.name)
+        earlier.link_back(changes, supersede.Successor(stored, title or path.name, identity))
+        return Plan(path, text, changes.writes, self._transcript, anchor=stored.anchor)
+
+    def _page_title(self, entry: Document) -> str:
+        """What goes above the first entry of a new document, unless that is a page by itself."""
+        markup = markup_of(self.path.suffix)
+        if markup is RST:
+            return f"{rst.convert('# Design')}\n\n"
+        if entry.start or (entry.headings and entry.headings[0].level == 1):
+            return ""
+        return "= Design\n\n" if markup is ASCIIDOC else "# Design\n\n"
 
     def _require_no_open_block(self) -> None:
         unclosed = self.document.outline.unclosed
@@ -102,7 +263,7 @@ class DesignDocument:
                 "record; close it"
             )
 
-    def _pick(self, wanted: str) -> StoredRecord:
+    def pick(self, wanted: str) -> StoredRecord:
         """The section with a title, an anchor or a number."""
         headings = [each.document.within for each in self.entries if each.document.within]
         headings = headings or self.document.sections
@@ -115,14 +276,14 @@ class DesignDocument:
             found = [each for each in headings if comparable(name) in comparable(each.title)]
         if len(found) != 1:
             names = [each.title for each in found or headings]
-            raise supersede.unclear_choice(wanted, names, fits_several=bool(found))
+            raise supersede.UnclearChoice(wanted, names, fits_several=bool(found))
         return StoredRecord(self.path, anchor_of(found[0].title))
 
     def _free_title(self, content: Content) -> str:
         """A title whose anchor no other heading has."""
         if self.form and "{number}" in self.form.title.pattern:
             return content.title
-        taken = {anchor_of(heading.title) for heading in self.document.headings}
+        taken = self._anchors
         title = content.title
         count = 1
         while anchor_of(self._heading(title, content)) in taken:
@@ -143,7 +304,7 @@ class DesignDocument:
         above = [each for each in headings or self.document.headings if each.line < line]
         return above[-1].title if above else ""
 
-    def _section(self, content: Content, links: Sequence[str]) -> str:
+    def _section(self, content: Content, links: Links) -> str:
         if self.form is None:
             return self._from_template(content, links)
         number = max((each.number or 0 for each in self.entries), default=0) + 1
@@ -157,32 +318,44 @@ class DesignDocument:
         has_no_gap = model.start + 1 < model.end and model.lines[model.start + 1].strip()
         return text.replace("\n\n", "\n", 1) if has_no_gap else text
 
-    def _from_template(self, content: Content, links: Sequence[str]) -> str:
-        """`decision`, `outcome` and `parts` are for users' own templates."""
+    def _from_template(self, content: Content, links: Links) -> str:
         texts = content.parts()
         sections = [(heading_for(role), texts[role]) for role in PARTS if role in texts]
         sections += [(inline(title), text) for title, text in content.other_sections.items()]
-        supersedes = [f"Supersedes {link}" for link in links]
-        source = "\n\n".join([*supersedes, content.footer(with_label=False)])
-        text = resources.render(
+        source = "\n\n".join([*links.lines, content.footer(with_label=False)])
+        title = inline(content.title)
+        text = self._rendered(title, content.status, sections, links, content.footer(), source)
+        return f"{text}\n\n{content.marker_comment}"
+
+    def _rendered(
+        self,
+        title: str,
+        status: str,
+        sections: Sequence[tuple[str, str]],
+        links: Links,
+        footer: str,
+        source: str,
+    ) -> str:
+        """Fill in `records/design.md`. `decision`, `outcome` and `parts` are for users' own."""
+        return resources.render(
             self.snapshot.settings,
             "records/design.md",
-            title=inline(content.title),
-            status=content.status,
-            supersedes=links,
+            title=title,
+            status=status,
+            supersedes=links.superseded,
+            amends=links.amended,
             sections=sections,
             labelled=labelled,
-            footer=content.footer(),
-            decision=labelled(f"**{_VERBS[content.status]}:**", texts["decision"]),
+            footer=footer,
+            decision=labelled(f"**{_VERBS[status]}:**", dict(sections)["Decision"]),
             outcome="",
             parts=[*(each for each in sections if each[0] != "Decision"), ("Source", source)],
         )
-        return f"{text}\n\n{content.marker_comment}"
 
-    def _insertion(self, text: str) -> Edit:
+    def _insertion(self, text: str, among_entries: bool) -> Edit:
         lines = self.document.lines
         position = log.Position(len(lines))
-        if self.form:
+        if among_entries:
             position = log.next_position(self.document, self.entries)
         line = content_end(lines, position.line) if position.line < len(lines) else position.line
         if self.path.suffix == ".rst" and line < len(lines):
@@ -198,3 +371,19 @@ class DesignDocument:
 def _text_of(entry: Example) -> str:
     record = entry.document
     return join_lines(record.lines[record.start : record.end])
+
+
+def _first_cell(row: str) -> str:
+    return strip_emphasis("".join(table_cells(row)[:1]))
+
+
+def _is_a_key(cell: str) -> bool:
+    """Whether a cell holds a number. Two rows may share a date."""
+    return re.fullmatch(r"\D*\d+", cell) is not None
+
+
+def _row_with(row: str, comments: Sequence[str]) -> str:
+    """Put the comments into a row's last cell, since a line of their own would end the table."""
+    closing_mark = " |" if row.endswith("|") else ""
+    escaped = " ".join(comments).replace("|", "\\|")
+    return f"{row.removesuffix('|').rstrip()} {escaped}{closing_mark}"

@@ -3,23 +3,40 @@
 import datetime
 import itertools
 import os
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from stage_discuss.errors import DiscussError
+from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.markdown.text import normalize_newlines
 from stage_discuss.records.compose.content import Content, Names, prose_for
+from stage_discuss.records.compose.whole import WholeDraft
 from stage_discuss.records.conventions import rst
 from stage_discuss.records.conventions.form import Example, Form, learn
 from stage_discuss.records.conventions.header import Header, Identity, precedent
 from stage_discuss.records.conventions.layout import Layout
-from stage_discuss.records.plan import Changes, Guide, Marker, Plan, Request
+from stage_discuss.records.plan import (
+    NAME_COUNT,
+    SAMPLE_COUNT,
+    SLUG,
+    Changes,
+    Guide,
+    Marker,
+    Plan,
+    Request,
+    Sample,
+)
 from stage_discuss.records.read.document import WRITABLE_SUFFIXES, Document
-from stage_discuss.records.read.find import TRANSCRIPTS, Finder, records_among
+from stage_discuss.records.read.fields import ISO_DATE
+from stage_discuss.records.read.find import TRANSCRIPTS, Finder, names_decisions, records_among
+from stage_discuss.records.read.markup import without_our_comments
 from stage_discuss.records.read.naming import (
+    INDEX_STEMS,
+    SUFFIXES,
     Naming,
     RecordFile,
     is_template,
-    next_number,
+    numbers_in_series,
     read_name,
     usual_naming,
 )
@@ -28,15 +45,20 @@ from stage_discuss.records.read.stored import StoredRecord
 from stage_discuss.records.read.titles import read_title
 from stage_discuss.records.styles import Style, all_styles, style_named
 from stage_discuss.records.targets import supersede
+from stage_discuss.records.targets.closing import Closing
 from stage_discuss.records.targets.index.pages import Indexes
 from stage_discuss.records.targets.index.rows import Listing
 from stage_discuss.records.targets.places import Place
 from stage_discuss.store import files, resources
+from stage_discuss.store.commands import command_line
 from stage_discuss.store.repository import paths_on_branches
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.workspace import Workspace
+from stage_discuss.store.user import current_user
+from stage_discuss.store.workspace import FOLDER, Workspace
 
 _MOST_EXAMPLES = 200  # the newest ones
+_SHORTEST_SAMPLE = 30  # characters; a shorter file is a stub
+_TOP_OF_A_RECORD = 1500  # characters
 _DEFAULT_STYLE = "madr4"
 
 
@@ -47,7 +69,7 @@ class Folder:
         self.place = place
         self.path = place.path
         self.finder = finder
-        self.files = sorted(path for path in self.path.rglob("*") if path.is_file())
+        self.files = sorted(_files_below(self.path))
         found = records_among(self.files)
         if found and not found[0].has_key and not finder.are_decisions(self.path, found):
             found = []
@@ -66,7 +88,7 @@ class Folder:
     def template(self) -> Path | None:
         for folder in (self.path / "templates", self.path):
             for path in self.files:
-                if path.parent == folder and is_template(path) and path.suffix in WRITABLE_SUFFIXES:
+                if path.parent == folder and is_template(path) and path.suffix in SUFFIXES:
                     return path
         return None
 
@@ -127,45 +149,177 @@ class Folder:
             return learned._replace(suffix=".md")
         return learned
 
+    @cached_property
+    def pages(self) -> list[Path]:
+        """The records, the oldest first; where no name is understood, what may be records."""
+        if self.records and self.records[-1].has_key:
+            named_so = [each for each in self.own_records if names_decisions(each.stem)]
+            is_mixed = 1 < len(named_so) < len(self.own_records) / 2
+            return [each.path for each in (named_so if is_mixed else self.own_records)]
+        paths = [each.path for each in self.own_records] or [
+            path for path in self.files if self._may_be_a_record(path)
+        ]
+        return sorted(paths, key=lambda path: (self._date_in(path), path))
+
+    def _may_be_a_record(self, path: Path) -> bool:
+        is_index = path.parent == self.path and path.stem.lower() in INDEX_STEMS
+        is_text = path.suffix.lower() in SUFFIXES or path in self.finder.strays.get(self.path, ())
+        is_ours = path == self.unfinished or path.parent.name == TRANSCRIPTS
+        return is_text and not is_index and not is_template(path) and not is_ours
+
+    def _date_in(self, path: Path) -> str:
+        found = ISO_DATE.search(self._text(path)[:_TOP_OF_A_RECORD])
+        return found[0] if found else ""
+
+    def _text(self, path: Path) -> str:
+        """Empty for a file that is not text, or is behind a symlink."""
+        if not files.is_inside(path, self.path):
+            return ""
+        try:
+            return without_our_comments(normalize_newlines(files.read_text(path).text))
+        except DiscussError:
+            return ""
+
+    def texts(self) -> Iterator[str]:
+        """The template and every record, the newest first."""
+        paths = [self.template, *reversed(self.pages), *(each.path for each in self.records)]
+        return map(self._text, dict.fromkeys(filter(None, paths)))
+
     def guide(self) -> Guide:
-        if not self.own_records:
-            return Guide(unknown_headings=self.form.unknown_headings)
-        latest = self.own_records[-1].path
-        is_readable = self.finder.read(latest) is not None
-        sample = files.read_text(latest).text if is_readable else ""
-        return Guide(latest, sample, self.form.unknown_headings)
+        name = self.snapshot.workspace.name
+        newest_first = (Sample(name(path), self._text(path)) for path in reversed(self.pages))
+        real = (sample for sample in newest_first if len(sample.text) > _SHORTEST_SAMPLE)
+        samples = list(itertools.islice(real, SAMPLE_COUNT))[::-1]
+        template = Sample(name(self.template), self._text(self.template)) if self.template else None
+        own_form = ""
+        if self.forced_style or not (samples or template):
+            samples, template, own_form = [], None, self._own_form()
+
+        naming = self.naming
+        if self.pages and not self.forced_style:
+            naming = naming._replace(suffix=self.pages[-1].suffix)
+        is_naming_known = bool(self.records) or not self.pages
+        number = self._next_number() if is_naming_known else None
+        file = ""
+        if is_naming_known and not self._is_in_subfolders:
+            file = name(self.path / naming.name(number, SLUG, datetime.date.today()))
+        return Guide(
+            samples=samples,
+            template=template,
+            own_form=own_form,
+            names=[name(path) for path in self.pages[-NAME_COUNT:]],
+            next_number=f"{number:0{naming.width}}" if number else "",
+            file=file,
+            unknown_headings=self.form.unknown_headings,
+        )
+
+    @property
+    def _is_in_subfolders(self) -> bool:
+        return bool(self.records) and all(each.folder != self.path for each in self.records)
+
+    def _own_form(self) -> str:
+        style = self.style or style_named(_DEFAULT_STYLE)
+        own = resources.find(self.snapshot.settings, f"records/{style.name}.md")
+        skeleton = files.read_text(own).text if own else style.skeleton
+        return rst.convert(skeleton) if self.naming.suffix == ".rst" else skeleton
+
+    def pick(self, wanted: str) -> StoredRecord:
+        records = self.records or [RecordFile(path, Naming()) for path in self.pages]
+        return StoredRecord(supersede.pick(wanted, records).path)
+
+    def holds(self, path: Path) -> bool:
+        """Whether a new file is among the records: in the folder, and no deeper than they are."""
+        paths = [*self.pages, *(record.path for record in self.records)]
+        deepest = max((len(each.parts) for each in paths), default=len(self.path.parts) + 1)
+        return path.is_relative_to(self.path) and len(path.parts) <= deepest
+
+    def faults_of_file(self, path: Path, draft: WholeDraft) -> Iterator[str]:
+        """Why a draft's record cannot have that path."""
+        if Marker.of(self.snapshot, self.request).is_in(path):
+            return
+        if self.unfinished:
+            raise Refused(
+                f"{self.unfinished} has this record, from a promotion that did not finish. "
+                "Name that file under File: to finish it, or remove it."
+            )
+        name = self.snapshot.workspace.name(path)
+        next_free = self.guide().next_number
+        advice = f" The next free number is {next_free}." if next_free else ""
+        is_index = path.parent == self.path and path.stem.lower() in INDEX_STEMS
+        if os.path.lexists(path):
+            yield f"{name} exists, and is never written over. Name a new file under File:.{advice}"
+        elif is_index or is_template(path) or path.parent.name == TRANSCRIPTS:
+            yield f"{name} is not the name of a record. Name it as the other records are named."
+        elif (new := read_name(path)) and new.number in self._taken_numbers(new.naming):
+            yield f"The number of {name} is taken.{advice} Change it in the record too."
+
+    def plan_whole(self, path: Path, draft: WholeDraft, closing: Closing) -> Plan:
+        new = read_name(path) or RecordFile(path, Naming(inner_stem=path.stem))
+        transcript = self._transcript_of(new)
+        comments = "\n".join(closing.comments(transcript))
+        title = draft.document.title or new.stem
+        listing = Listing(
+            new,
+            read_title(title, new.number).words,
+            self.request.status,
+            str(datetime.date.today()),
+            current_user(self.snapshot.workspace).name,
+        )
+        plan = self._with_record(listing, f"{draft.text}\n\n{comments}\n", title, closing.earlier)
+        return plan._replace(tagged=f"{draft.tagged}\n\n{comments}\n")
 
     def plan(self) -> Plan:
         new = self._new_record()
         form = self.form
         prose = prose_for(self.snapshot, new.path.parent, form.bullet, form.width)
         content = Content(self.snapshot, self.request, prose, new.path.suffix)
-        transcript = self.path / TRANSCRIPTS / f"{new.stem}.md"
         if self.request.transcript:
-            content.transcript = transcript
+            content.transcript = self._transcript_of(new)
 
-        olds = self._superseded(new.path)
-        replaced = [record for record in self.records if StoredRecord(record.path) in olds]
+        earlier = supersede.find_earlier(self.snapshot, self.request, self.pick, new.path)
+        replaced = self._records_among(earlier.superseded)
         header = Header(form, content, _identity(new), list(map(_identity, replaced)))
         required_roles = self.style.required_roles if self.style else ()
-        text = Layout(header, supersede.links_to(olds, new.path), required_roles).record()
-        like = self.own_records[-1].path if self.own_records else self.template
+        text = Layout(header, earlier.links(new.path), required_roles).record()
         if new.path.suffix == ".rst":
-            levels = adornments(files.read_text(like).text if like else "")
+            levels = adornments(files.read_text(self._like).text if self._like else "")
             text = rst.with_doc_roles(rst.convert(text, levels), self.path) + "\n"
 
-        changes = Changes()
-        changes.create(new.path, text, like)
         title = form.title.filled(content.title, new.number, content.date)
-        key_like = precedent(form.documents, "superseded-by")
-        successor = supersede.Successor(StoredRecord(new.path), title, _identity(new), key_like)
-        for old in olds:
-            supersede.mark_superseded(changes, old, successor)
         listing = Listing(new, content.title, content.status, str(content.date), content.decider)
-        remarks = Indexes(self.finder, self.path, self._listings()).update(
-            changes, listing, replaced
-        )
-        return Plan(new.path, text, changes.writes, transcript, remarks=[*header.remarks, *remarks])
+        plan = self._with_record(listing, text, title, earlier)
+        return plan._replace(remarks=[*self._doubts_about_form(), *header.remarks, *plan.remarks])
+
+    def _doubts_about_form(self) -> Iterator[str]:
+        if self.pages and not self.learned_form.has_text_slots and not self.forced_style:
+            command = command_line(self.snapshot, "promote", "--prompt")
+            yield (
+                "The form of the other records is not understood, so this one has ours. "
+                f"`{command}` has a chat write it in theirs, and --to names another place."
+            )
+
+    @property
+    def _like(self) -> Path | None:
+        """The file whose line ends and adornments a new one gets."""
+        return self.own_records[-1].path if self.own_records else self.template
+
+    def _transcript_of(self, record: RecordFile) -> Path:
+        return self.path / TRANSCRIPTS / f"{record.stem}.md"
+
+    def _records_among(self, stored: Sequence[StoredRecord]) -> list[RecordFile]:
+        return [record for record in self.records if StoredRecord(record.path) in stored]
+
+    def _with_record(self, new: Listing, text: str, title: str, earlier: supersede.Earlier) -> Plan:
+        """Plan the new file, the links back to it, and its rows in the indexes."""
+        path = new.record.path
+        changes = Changes()
+        changes.create(path, text, self._like)
+        key_like = precedent(self.form.documents, "superseded-by")
+        successor = supersede.Successor(StoredRecord(path), title, _identity(new.record), key_like)
+        earlier.link_back(changes, successor)
+        indexes = Indexes(self.finder, self.path, self._listings())
+        remarks = indexes.update(changes, new, self._records_among(earlier.superseded))
+        return Plan(path, text, changes.writes, self._transcript_of(new.record), remarks=remarks)
 
     def _listings(self) -> list[Listing]:
         titles = {
@@ -173,12 +327,6 @@ class Folder:
             for example in self.learned_form.examples
         }
         return [Listing(record, titles.get(record.stem, "")) for record in self.records]
-
-    def _superseded(self, new_path: Path) -> list[StoredRecord]:
-        chosen = [supersede.pick(name, self.records) for name in self.request.supersedes]
-        olds = [StoredRecord(record.path) for record in chosen]
-        olds += supersede.earlier_record(self.snapshot, self.request, new_path)
-        return list(dict.fromkeys(olds))
 
     def _new_record(self) -> RecordFile:
         if self.unfinished and (record := read_name(self.unfinished)):
@@ -191,7 +339,7 @@ class Folder:
         if self.style:
             slug = self.style.slug(names.title, slug)
 
-        number = next_number(self.naming, [*self.files, *self._files_on_branches()])
+        number = self._next_number()
         slugs = itertools.chain([slug], (f"{slug}-{count}" for count in itertools.count(2)))
         paths = (
             self.path / self.naming.name(number, each, datetime.date.today()) for each in slugs
@@ -199,6 +347,13 @@ class Folder:
         path = next(path for path in paths if not os.path.lexists(path))
         return RecordFile(path, self.naming, number)
 
+    def _next_number(self) -> int | None:
+        return max(self._taken_numbers(self.naming), default=0) + 1 if self.naming.width else None
+
+    def _taken_numbers(self, naming: Naming) -> set[int]:
+        return numbers_in_series(naming, [*self.files, *self._files_on_branches])
+
+    @cached_property
     def _files_on_branches(self) -> list[Path]:
         nearest = next(folder for folder in (self.path, *self.path.parents) if folder.is_dir())
         workspace = Workspace(nearest)
@@ -206,6 +361,13 @@ class Folder:
             return []
         names = paths_on_branches(workspace.root, workspace.name(self.path))
         return [workspace.root / name for name in names]
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    """Without git's files and the discussions, since the folder may be the root."""
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = [name for name in subfolders if name not in (".git", FOLDER)]
+        yield from filter(Path.is_file, (Path(parent, name) for name in names))
 
 
 def skeleton_form(snapshot: Snapshot, style: Style) -> Form:

@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -10,7 +12,8 @@ from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.records.plan import Request
 from stage_discuss.records.read.document import ASCIIDOC_SUFFIXES, WRITABLE_SUFFIXES
 from stage_discuss.records.read.find import Finder, names_decisions, records_among
-from stage_discuss.records.read.log import is_table_log
+from stage_discuss.records.read.log import table_of_decisions
+from stage_discuss.records.read.markup import MARKER_WORDS
 from stage_discuss.records.read.naming import usual_naming
 from stage_discuss.records.styles import Style, all_styles, style_named
 from stage_discuss.store import files
@@ -25,6 +28,9 @@ USUAL_FOLDERS = (
 )  # fmt: skip
 DESIGN_DOCUMENTS = ("DESIGN.md", "ARCHITECTURE.md", "docs/design.md")
 
+_MOST_NAMES = 4
+_FEWEST_SUBFOLDERS = 3
+_SHARE_OF_CLASHES = 0.1  # two branches often take the same number
 _ARCHIVE = re.compile(r"(?i)_?(?:old|archived?|superseded|deprecated|rejected)")
 
 
@@ -33,6 +39,7 @@ class Place(NamedTuple):
     path: Path
     why: str
     style: Style | None = None  # what a tool's own config says
+    problem: str = ""  # why only a whole draft can go there
 
 
 class Undecided(Refused):
@@ -42,6 +49,17 @@ class Undecided(Refused):
         super().__init__(f"{problem}; choose a place with --to, or set promote.to")
         self.problem = problem
         self.places = places
+
+
+class NotUnderstood(Refused):
+    """The tool cannot lay a record out in this place's form. A model can."""
+
+    def __init__(self, place: Place, command: str) -> None:
+        super().__init__(
+            f"{place.problem}. Have a chat write the record in that form, with `{command}`, "
+            "or choose another place with --to."
+        )
+        self.problem = place.problem
 
 
 def find_place(snapshot: Snapshot, request: Request, finder: Finder) -> Place:
@@ -74,14 +92,18 @@ class _Search:
             raise Refused(
                 f"{place.path} leads outside the repository; if you mean it, name it with --to"
             )
-        self._require_writable(place)
-        return place._replace(path=real)
+        return place._replace(path=real, problem=place.problem or self._problem(place))
 
     def _named(self, path: Path, why: str) -> Place:
         if path.suffix.lower() in WRITABLE_SUFFIXES and not path.is_dir():
             return Place("document", path, why)
+        if path.suffix.lower() in ASCIIDOC_SUFFIXES and not path.is_dir():
+            place = Place("document", path, why)
+            return place._replace(problem=self._problem(place))
         if path.is_file() or (path.suffix and not path.exists()):
-            raise DiscussError(f"{path}: a record goes in a folder, or in a .md or .rst document")
+            raise DiscussError(
+                f"{path}: a record goes in a folder, or in a .md, .mdx, .rst or .adoc document"
+            )
         for folder in (path, *path.parents):
             stage = _stage_in(folder.parent) if folder.name == ".stage" else None
             if stage and (stage.kind == "harness" or stage.path.is_relative_to(path)):
@@ -117,7 +139,21 @@ class _Search:
         logs = [path for path in self.finder.logs if self._is_of(path, folder)]
         yield [Place("document", path, "it is the log of decisions") for path in logs]
 
+        if not self._has_own_document:
+            yield [self._stray(path) for path in self.finder.strays if self._is_of(path, folder)]
+
         yield [Place("folder", path, why) for path in usual if _holds_no_code(path)]
+
+    @cached_property
+    def _has_own_document(self) -> bool:
+        """Whether the component's design document already holds a record of ours."""
+        documents = (self.finder.read(self.component / name) for name in DESIGN_DOCUMENTS)
+        return any(document and MARKER_WORDS in document.text for document in documents)
+
+    def _stray(self, folder: Path) -> Place:
+        example = self.workspace.name(self.finder.strays[folder][-1])
+        problem = f"files such as {example} look like records, but their form is not understood"
+        return Place("folder", folder, "its files look like records", problem=problem)
 
     def _is_of(self, place: Path, folder: Path) -> bool:
         return place.parent == folder or self.finder.component_of(place) == folder
@@ -142,6 +178,7 @@ class _Search:
         why = "there is no folder of records or design document yet"
         new = Place("document", self.component / DESIGN_DOCUMENTS[0], why)
         others = [Place("folder", each.folder, why) for each in self.finder.series]
+        others += map(self._stray, self.finder.strays)
         others += [Place("document", path, why) for path in self.finder.logs]
         if others:
             raise Undecided(
@@ -151,15 +188,20 @@ class _Search:
         return new
 
     def _only(self, places: Sequence[Place]) -> Place:
-        if len(places) > 1:
-            each = "both" if len(places) == 2 else "all"
-            raise Undecided(f"{self._names(places)} could {each} take the record", places)
-        return places[0]
+        places = list({os.path.realpath(place.path): place for place in places}.values())
+        if len(places) == 1:
+            return places[0]
+        each = "both" if len(places) == 2 else "all"
+        problem = f"{self._names(places)} could {each} take the record"
+        raise Undecided(problem, [*_home_of_one_series(places), *places])
 
     def _names(self, places: Sequence[Place]) -> str:
-        return " and ".join(self.workspace.name(place.path) for place in places)
+        names = [self.workspace.name(place.path) for place in places]
+        if len(names) > _MOST_NAMES:
+            return f"{', '.join(names[:_MOST_NAMES])} and {len(names) - _MOST_NAMES} more"
+        return " and ".join(names)
 
-    def _require_writable(self, place: Place) -> None:
+    def _problem(self, place: Place) -> str:
         name = self.workspace.name(place.path)
         if place.kind == "folder":
             naming = usual_naming(records_among(place.path.rglob("*")))
@@ -167,11 +209,26 @@ class _Search:
         else:
             suffix = place.path.suffix.lower()
         if suffix in ASCIIDOC_SUFFIXES:
-            raise Undecided(f"the records in {name} are AsciiDoc, which cannot be written")
-        if place.path in self.finder.logs and is_table_log(self.finder.read(place.path)):
-            raise Undecided(
-                f"{name} keeps its decisions as rows of a table, too small for a record"
-            )
+            return f"the records in {name} are AsciiDoc, which the tool does not lay out"
+        if place.path in self.finder.logs and table_of_decisions(self.finder.read(place.path)):
+            return f"{name} keeps its decisions as rows of a table, too small for an extract"
+        return ""
+
+
+def _home_of_one_series(places: Sequence[Place]) -> list[Place]:
+    """The folder above some folders, if their records are counted through all of them."""
+    if any(place.kind != "folder" for place in places):
+        return []
+    home = Path(os.path.commonpath([place.path for place in places]))
+    subfolders = [place.path for place in places if place.path.parent == home]
+    if len(subfolders) < _FEWEST_SUBFOLDERS:
+        return []
+    uses: Counter[int | None] = Counter()
+    for folder in subfolders:
+        uses.update({record.number for record in records_among(folder.glob("*"))})
+    if sum(count > 1 for count in uses.values()) > _SHARE_OF_CLASHES * len(uses):
+        return []
+    return [Place("folder", home, "its records are counted through its subfolders")]
 
 
 def _stage_in(folder: Path) -> Place | None:

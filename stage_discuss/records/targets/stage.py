@@ -14,11 +14,12 @@ from stage_discuss.markdown.text import comparable, split_lines, strip_emphasis
 from stage_discuss.records.compose.content import Content, prose_for
 from stage_discuss.records.compose.prose import inline
 from stage_discuss.records.conventions.form import Form, learn
-from stage_discuss.records.conventions.header import Header, Identity, yaml_line
+from stage_discuss.records.conventions.header import Header, Identity, Links, yaml_line
 from stage_discuss.records.conventions.layout import Layout
-from stage_discuss.records.plan import Changes, Guide, Marker, Plan, Request, relative
+from stage_discuss.records.plan import Changes, Guide, Marker, Plan, Request, Sample, relative
 from stage_discuss.records.read.document import Document
 from stage_discuss.records.read.find import records_among
+from stage_discuss.records.read.stored import StoredRecord
 from stage_discuss.records.read.titles import TitleForm
 from stage_discuss.records.targets import supersede
 from stage_discuss.records.targets.card import Card, with_value
@@ -62,11 +63,13 @@ class Harness:
         self.records = records_among(path for path in paths if re.match(r"DE?-\d+", path.name))
 
     def guide(self) -> Guide:
-        unknown_headings = self._form().unknown_headings
-        if not self.records:
-            return Guide(unknown_headings=unknown_headings)
-        latest = self.records[-1].path
-        return Guide(latest, files.read_text(latest).text, unknown_headings)
+        paths = [record.path for record in self.records[-1:]]
+        name = self.snapshot.workspace.name
+        samples = [Sample(name(path), files.read_text(path).text) for path in paths]
+        return Guide(samples, unknown_headings=self._form().unknown_headings)
+
+    def pick(self, wanted: str) -> StoredRecord:
+        return StoredRecord(supersede.pick(wanted, self.records).path)
 
     def plan(self) -> Plan:
         card, principles = self._card_and_principles()
@@ -86,25 +89,24 @@ class Harness:
         transcript = self.stage / "decisions" / "transcripts" / path.name
         if self.request.transcript:
             content.transcript = transcript
-        olds = self._superseded(path)
+        earlier = supersede.find_earlier(self.snapshot, self.request, self.pick, path)
+        olds, amended = (self._own_paths(records) for records in earlier)
         front_matter = self._front_matter(name, card, olds, is_official=path == official)
-        text = f"{front_matter}\n\n{self._body(content, name, principles, olds)}"
+        text = f"{front_matter}\n\n{self._body(content, name, principles, olds, amended)}"
 
         changes = Changes()
         changes.create(path, text)
         changes.edit(card.path, partial(with_value, key="decision_refs", value=name))
-        remarks = list(self._link_back(changes, olds, name, card))
+        remarks = list(self._link_back(changes, olds, "superseded_by", name, card))
+        remarks += self._link_back(changes, amended, "amended_by", name, card)
         if path == official:
             changes.create(self.index, _EMPTY_INDEX)
             changes.edit(self.index, partial(_with_row, name=name, content=content))
         remarks.append(self._remaining_steps(card, official, is_official=path == official))
         return Plan(path, text, changes.writes, transcript, remarks=remarks)
 
-    def _superseded(self, path: Path) -> list[Path]:
-        olds = [supersede.pick(wanted, self.records).path for wanted in self.request.supersedes]
-        earlier = supersede.earlier_record(self.snapshot, self.request, path)
-        olds += [old.path for old in earlier if old.path.is_relative_to(self.stage)]
-        return list(dict.fromkeys(olds))
+    def _own_paths(self, records: Sequence[StoredRecord]) -> list[Path]:
+        return [record.path for record in records if record.path.is_relative_to(self.stage)]
 
     def _front_matter(self, name: str, card: Card, olds: Sequence[Path], is_official: bool) -> str:
         if is_official:
@@ -119,7 +121,7 @@ class Harness:
         return "\n".join(["---", *(yaml_line(key, value) for key, value in values.items()), "---"])
 
     def _link_back(
-        self, changes: Changes, olds: Sequence[Path], name: str, card: Card
+        self, changes: Changes, olds: Sequence[Path], key: str, name: str, card: Card
     ) -> Iterator[str]:
         """Yields a remark for each record that the gate does not let us change."""
         for old in olds:
@@ -127,7 +129,7 @@ class Harness:
                 card_id = card.value("id")
                 yield f"{old.stem} has no link back: {card_id} does not list it under `promotes`."
             else:
-                changes.edit(old, partial(with_value, key="superseded_by", value=name))
+                changes.edit(old, partial(with_value, key=key, value=name))
 
     def _card_and_principles(self) -> tuple[Card, list[str]]:
         """Both, or one error that lists the choices for both."""
@@ -220,7 +222,12 @@ class Harness:
         )
 
     def _body(
-        self, content: Content, name: str, principles: Sequence[str], olds: Sequence[Path]
+        self,
+        content: Content,
+        name: str,
+        principles: Sequence[str],
+        olds: Sequence[Path],
+        amended: Sequence[Path],
     ) -> str:
         component = self.snapshot.workspace.name(component_of(self.snapshot.path))
         scope = "The whole repository." if component == "." else f"`{component}/`"
@@ -230,7 +237,11 @@ class Harness:
         }
         form = self._form()
         header = Header(form, content, Identity(int(name.partition("-")[2]), name))
-        links = [link(old.stem, relative(old, content.prose.folder)) for old in olds]
+
+        def links_to(paths: Sequence[Path]) -> list[str]:
+            return [link(path.stem, relative(path, content.prose.folder)) for path in paths]
+
+        links = Links(links_to(olds), links_to(amended))
         return Layout(header, links, [slot.role for slot in form.slots], extra).record()
 
     def _remaining_steps(self, card: Card, official: Path, is_official: bool) -> str:

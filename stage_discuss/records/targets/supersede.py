@@ -1,21 +1,26 @@
-"""Marking an old record as superseded: its status word changes, it gets a link, and no more."""
+"""The earlier records that a new one supersedes or amends: finding them, and linking back."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.escaping import link
 from stage_discuss.markdown.text import content_end
 from stage_discuss.protocol.header import first_link
+from stage_discuss.records.compose.prose import inline
 from stage_discuss.records.conventions import rst
-from stage_discuss.records.conventions.header import Identity, reference_line
+from stage_discuss.records.conventions.header import Identity, Links, reference_line
 from stage_discuss.records.plan import Changes, Request, relative
+from stage_discuss.records.read.catalogue import Catalogue
 from stage_discuss.records.read.document import Document, as_markdown
 from stage_discuss.records.read.fields import Field, Key
-from stage_discuss.records.read.naming import RecordFile
+from stage_discuss.records.read.markup import ASCIIDOC, MARKER_WORDS, RST, markup_of
+from stage_discuss.records.read.naming import SUFFIXES, RecordFile
 from stage_discuss.records.read.stored import StoredRecord, linked_record
 from stage_discuss.records.read.vocabulary import find_status, status_word
 from stage_discuss.store.snapshot import Snapshot
@@ -26,6 +31,61 @@ class Successor(NamedTuple):
     title: str
     identity: Identity
     key_like: Key | None = None  # how the folder's front matter names a successor, if it does
+
+
+class UnclearChoice(DiscussError):
+    """A name fits no record, or several."""
+
+    def __init__(self, wanted: str, names: Sequence[str], fits_several: bool) -> None:
+        problem = "fits several records" if fits_several else "is no record here"
+        choices = ", ".join(names[-20:]) or "none"
+        super().__init__(f"{wanted} {problem}; give one of these by name: {choices}")
+
+
+class Earlier(NamedTuple):
+    superseded: Sequence[StoredRecord] = ()
+    amended: Sequence[StoredRecord] = ()
+
+    def links(self, page: Path) -> Links:
+        return Links(_links_to(self.superseded, page), _links_to(self.amended, page))
+
+    def link_back(self, changes: Changes, successor: Successor) -> None:
+        for old in self.superseded:
+            changes.edit(old.path, partial(_superseded, old=old, successor=successor))
+        for old in self.amended:
+            changes.edit(old.path, partial(_amended, old=old, successor=successor))
+
+
+def find_earlier(
+    snapshot: Snapshot, request: Request, pick: Callable[[str], StoredRecord], new_path: Path
+) -> Earlier:
+    """Those that the options name. Reopening supersedes the discussion's own record."""
+
+    def named(option: str, names: Sequence[str]) -> list[StoredRecord]:
+        try:
+            return [find_named(snapshot, name, pick) for name in names]
+        except UnclearChoice as error:
+            raise DiscussError(f"{option} {error}") from None
+
+    superseded = named("--supersedes", request.supersedes)
+    amended = named("--amends", request.amends)
+    if both := set(superseded) & set(amended):
+        name = both.pop().name(snapshot.workspace)
+        raise DiscussError(f"{name} is named by both --supersedes and --amends; leave one out")
+    superseded += [old for old in _own_record(snapshot, request, new_path) if old not in amended]
+    return Earlier(list(dict.fromkeys(superseded)), list(dict.fromkeys(amended)))
+
+
+def find_named(
+    snapshot: Snapshot, wanted: str, pick: Callable[[str], StoredRecord]
+) -> StoredRecord:
+    """The record at a path as `why` prints it, wherever that is; or else one of the place's own."""
+    workspace = snapshot.workspace
+    if (workspace.root / wanted.partition("#")[0]).suffix.lower() in SUFFIXES:
+        for decision in Catalogue(workspace).decisions:
+            if decision.location == wanted.removeprefix("./"):
+                return StoredRecord(workspace.root / decision.name, wanted.partition("#")[2])
+    return pick(wanted)
 
 
 def pick(wanted: str, records: Sequence[RecordFile]) -> RecordFile:
@@ -43,17 +103,11 @@ def pick(wanted: str, records: Sequence[RecordFile]) -> RecordFile:
         found = [each for each in records if name in each.stem]
     if len(found) != 1:
         names = [each.stem + each.path.suffix for each in found or records]
-        raise unclear_choice(wanted, names, fits_several=bool(found))
+        raise UnclearChoice(wanted, names, fits_several=bool(found))
     return found[0]
 
 
-def unclear_choice(wanted: str, names: Sequence[str], fits_several: bool) -> DiscussError:
-    problem = "fits several records" if fits_several else "is no record here"
-    choices = ", ".join(names[-20:]) or "none"
-    return DiscussError(f"--supersedes {wanted} {problem}; give one of these by name: {choices}")
-
-
-def earlier_record(snapshot: Snapshot, request: Request, new_path: Path) -> list[StoredRecord]:
+def _own_record(snapshot: Snapshot, request: Request, new_path: Path) -> list[StoredRecord]:
     """The record from before the discussion was reopened, unless something else has ended it."""
     fields = snapshot.discussion.header.all("earlier record")
     if request.status != "accepted" or not fields:
@@ -63,7 +117,7 @@ def earlier_record(snapshot: Snapshot, request: Request, new_path: Path) -> list
     if stored is None or record is None or stored == StoredRecord(new_path):
         return []
     is_whole_document = not stored.anchor and not record.looks_like_a_record
-    if is_whole_document and "promoted by discuss" not in record.text:
+    if is_whole_document and MARKER_WORDS not in record.text:
         return []
     is_ours_unfinished = new_path.stem in "\n".join(record.lines[record.start : record.end])
     if record.status == "superseded" and not is_ours_unfinished:
@@ -77,7 +131,7 @@ def link_to(stored: StoredRecord, title: str, page: Path) -> str:
     return link(title, f"{target}#{stored.anchor}" if stored.anchor else target)
 
 
-def links_to(olds: Sequence[StoredRecord], page: Path) -> list[str]:
+def _links_to(olds: Sequence[StoredRecord], page: Path) -> list[str]:
     links = []
     for old in olds:
         record = old.read()
@@ -85,17 +139,37 @@ def links_to(olds: Sequence[StoredRecord], page: Path) -> list[str]:
     return links
 
 
-def mark_superseded(changes: Changes, old: StoredRecord, successor: Successor) -> None:
-    changes.edit(old.path, lambda text: _superseded(text, old, successor))
+def _pointer(old: StoredRecord, successor: Successor) -> str:
+    """A link to the new record, in the markup of the old one."""
+    markup = markup_of(old.path.suffix)
+    if markup is ASCIIDOC:
+        new = successor.stored
+        label = inline(successor.title).replace("]", "\\]")
+        if new.path == old.path:
+            return f"<<{successor.title}>>"
+        return f"xref:{quote(relative(new.path, old.path.parent))}[{label}]"
+    pointer = link_to(successor.stored, successor.title, old.path)
+    if markup is RST:
+        return rst.with_doc_roles(rst.convert(pointer), old.path.parent)
+    return pointer
+
+
+def _amended(text: str, old: StoredRecord, successor: Successor) -> str:
+    record = old.within(Document(as_markdown(text, old.path.suffix)))
+    pointer = _pointer(old, successor)
+    if record is None or pointer in "\n".join(record.lines[record.start : record.end]):
+        return text
+    line = _end_of_status(record, list(record.values("status")), is_rst=old.path.suffix == ".rst")
+    return apply_edits(
+        text, [Edit(line, line, f"\nAmended by {pointer}{_gap_before(record, line)}")]
+    )
 
 
 def _superseded(text: str, old: StoredRecord, successor: Successor) -> str:
     record = old.within(Document(as_markdown(text, old.path.suffix)))
     if record is None:
         return text
-    pointer = link_to(successor.stored, successor.title, old.path)
-    if old.path.suffix == ".rst":
-        pointer = rst.with_doc_roles(rst.convert(pointer), old.path.parent)
+    pointer = _pointer(old, successor)
     key = record.key("superseded-by")
     if pointer in "\n".join(record.lines[record.start : record.end]):
         return text

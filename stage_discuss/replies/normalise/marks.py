@@ -134,13 +134,17 @@ def with_plain_spaces(text: str) -> str:
     return map_outside_code(text, lambda prose: prose.replace("&#x20;", " "))
 
 
+def without_colours(line: str) -> str:
+    return _TERMINAL_CODE.sub("", line)
+
+
 def uncoloured(text: str) -> list[str]:
     """Split into lines, without the colour codes of a terminal that painted the structure."""
     lines = split_lines(text.removeprefix("\ufeff"))
     if "\x1b" not in text:
         return lines
     for number, line in enumerate(lines):
-        bare = _TERMINAL_CODE.sub("", line)
+        bare = without_colours(line)
         is_painted = re.match(r"[\s#*-]*+(?:P\d++\W*+)?\x1b\[", line)
         is_markdown = is_heading(bare) or FENCE.match(bare)
         if is_painted and (is_markdown or is_structure(bare) or round_heading(bare)):

@@ -78,6 +78,12 @@ class PromptChosen(NamedTuple):
     short: bool
 
 
+class DraftAsked(NamedTuple):
+    """The prompt for a draft of the record went out."""
+
+    decision: str  # the user's, as the prompt carried it; empty when it had none
+
+
 class ReplyReceived(NamedTuple):
     text: str  # as it was pasted
 
@@ -128,6 +134,7 @@ Event = (
     | RoundsDropped
     | SentPrompt
     | PromptChosen
+    | DraftAsked
     | ReplyReceived
     | ReplyRefused
     | ReplyAdded
@@ -145,6 +152,7 @@ _TYPES: dict[str, type[Event]] = {
     "drop": RoundsDropped,
     "handoff": SentPrompt,
     "prompt": PromptChosen,
+    "drafting": DraftAsked,
     "reply": ReplyReceived,
     "refused": ReplyRefused,
     "added": ReplyAdded,

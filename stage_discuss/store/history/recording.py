@@ -19,6 +19,7 @@ from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.store.checks import are_on_a_branch, is_reopened_by_accident
 from stage_discuss.store.history.events import (
+    DraftAsked,
     Event,
     HeadRecorded,
     PromptChosen,
@@ -215,6 +216,10 @@ def prompt_sent(
 
 def prompt_chosen(who: Participant, short: bool) -> Event:
     return PromptChosen(who, short)
+
+
+def draft_asked(decision: str) -> Event:
+    return DraftAsked(decision)
 
 
 def reply_received(paste: str) -> Event:

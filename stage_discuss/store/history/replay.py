@@ -12,6 +12,7 @@ from stage_discuss.store.history.events import (
     ChangeBegun,
     ChangeDone,
     ChangeUndone,
+    DraftAsked,
     Event,
     HeadRecorded,
     PromptChosen,
@@ -44,6 +45,7 @@ class History:
         self.round_of_reply: dict[str, str] = {}  # from one digest to the other
         self.last_written = ""  # the digest of the file as the tool last wrote it
         self.chose_short_prompt: dict[Participant, bool] = {}
+        self.decision_in_prompt = ""  # that of the last drafting prompt, until the end
         # These go by a round's digest.
         self.pasted_rounds: set[str] = set()  # they came through `add`
         self.cited: dict[str, dict[str, str]] = {}
@@ -163,6 +165,10 @@ class History:
         match event:
             case HeadRecorded():
                 self.head = event
+                if event.ended_after is not None:
+                    self.decision_in_prompt = ""
+            case DraftAsked():
+                self.decision_in_prompt = event.decision
             case RoundRecorded():
                 record = RecordedRound(
                     event.number, event.text, event.digest, event.sealed, bool(event.protected)

@@ -1,0 +1,108 @@
+"""The markups that records are written in: their code, their links and their comments."""
+
+import re
+from typing import NamedTuple
+
+from stage_discuss.markdown.code import masked, masked_code
+from stage_discuss.markdown.front_matter import front_matter_end
+
+MARKER_WORDS = "promoted by discuss"  # they open the last comment of each record that we write
+
+_MARKDOWN_LINK = re.compile(r"\[(?:[^\[\]]|\[[^\[\]]{0,200}+\]){0,600}+\]\([^()\n]{0,2000}+\)")
+_LINK_DEFINITION = re.compile(r"(?m)^ {0,3}\[([^\[\]\n]{1,200}+)\]:(?= *+\S++ *+(?:[\"'(].*)?$)")
+_MARKDOWN_REFERENCE = re.compile(r"(?:\[[^\[\]]{0,600}+\])?\[([^\[\]\n]{1,200}+)\]")
+_RST_CODE_BLOCK = re.compile(
+    r"(?m)^(?P<opener>( *+)(?:\.\. (?:code|code-block|sourcecode)::.*|(?!\.\. ).*::)\n)"
+    r"(?P<code>(?:\2 +\S.*\n| *\n)++)"
+)
+_RST_SPAN = re.compile(r"(?m)``.{1,500}?``|`[^`]{1,500}+`|\[\w{1,30}+\]_|^\.\. \[\w{1,30}+\]")
+_ASCIIDOC_CODE_OR_LINK = re.compile(
+    r"(?m)^(-{4,}|\.{4,}|```).*+\n(?s:.*?)^\1 *$|`[^`\n]{1,500}+`"
+    r"|(?<![\w:])\w++:[^\s\[]{0,2000}+\[[^\[\]]{0,600}+\]|\[\[[^\[\]]{1,200}+\]\]"
+)
+_OUR_COMMENT = re.compile(
+    rf"(?m)^(?:<!--|\{{/\*|\.\.|//) (?:{MARKER_WORDS}:|applies to:|supersedes:|amends:|transcript:"
+    r"|(?:decided|proposed) by .* on \d{4}-\d\d-\d\d).*\n?"
+    # In a row of a table, they stand in the last cell.
+    r"| <!-- (?:applies to:|supersedes:|amends:|transcript:|decided by|proposed by) .*-->"
+)
+
+
+class Markup(NamedTuple):
+    name: str
+    comment_start: str
+    comment_end: str = ""
+
+    def comment(self, text: str) -> str:
+        """Make a comment of one line, which nothing in `text` can end."""
+        if self.comment_end:
+            ending = r"\*(?=/)" if self is MDX else r"--!?(?=>)"
+            text = re.sub(ending, r"\g<0>\\", text)
+        return f"{self.comment_start} {text} {self.comment_end}".rstrip()
+
+    def prose(self, text: str) -> str:
+        """Mask the front matter, the code and the links. The rest keeps its position."""
+        front_matter, body = split_front_matter(text)
+        if self is RST:
+            body = _RST_CODE_BLOCK.sub(
+                lambda found: found["opener"] + masked(found["code"]), f"{body}\n"
+            )
+            body = _RST_SPAN.sub(_masked_match, body[:-1])
+        elif self is ASCIIDOC:
+            body = _ASCIIDOC_CODE_OR_LINK.sub(_masked_match, body)
+        else:
+            body = _masked_links(masked_code(body, has_indented_code=self is MARKDOWN))
+        return masked(front_matter) + body
+
+
+MARKDOWN = Markup("Markdown", "<!--", "-->")
+MDX = Markup("MDX", "{/*", "*/}")
+RST = Markup("reStructuredText", "..")
+ASCIIDOC = Markup("AsciiDoc", "//")
+
+MARKUPS = {
+    ".md": MARKDOWN,
+    ".markdown": MARKDOWN,
+    ".mdx": MDX,
+    ".rst": RST,
+    ".adoc": ASCIIDOC,
+    ".asciidoc": ASCIIDOC,
+}
+
+
+def markup_of(suffix: str) -> Markup:
+    return MARKUPS.get(suffix.lower(), MARKDOWN)
+
+
+def split_front_matter(text: str) -> tuple[str, str]:
+    """Split off YAML or TOML front matter, with its last line end; the first is empty without."""
+    lines = text.split("\n")
+    end = front_matter_end(lines)
+    if lines[0] == "+++" and "+++" in lines[1:]:
+        end = lines.index("+++", 1) + 1
+    length = sum(len(line) + 1 for line in lines[:end])
+    return text[:length], text[length:]
+
+
+def comment_value(text: str, label: str) -> str:
+    """What follows `label:` in a comment that we wrote; empty when there is none."""
+    found = re.search(rf"(?m)(?:<!--|\{{/\*|^\.\.|^//) {label}: (.+?)(?: -->| \*/\}}|\s*$)", text)
+    return re.sub(r"\\(?=[/>])", "", found[1]) if found else ""
+
+
+def without_our_comments(text: str) -> str:
+    return _OUR_COMMENT.sub("", text).rstrip() if MARKER_WORDS in text else text
+
+
+def _masked_match(found: re.Match[str]) -> str:
+    return masked(found[0])
+
+
+def _masked_links(text: str) -> str:
+    defined = {label.lower() for label in _LINK_DEFINITION.findall(text)}
+    text = _MARKDOWN_LINK.sub(_masked_match, text)
+    if not defined:
+        return text
+    return _MARKDOWN_REFERENCE.sub(
+        lambda found: masked(found[0]) if found[1].lower() in defined else found[0], text
+    )
