@@ -11,8 +11,6 @@ from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views.to_decide import DecisionPrinter
 
-_LONGEST_STATEMENT = 160  # characters
-
 
 def what_to_check(snapshot: Snapshot, plan: Plan) -> str:
     """The user's decision, the unconfirmed statements, the remarks and the other files' changes."""
@@ -22,9 +20,9 @@ def what_to_check(snapshot: Snapshot, plan: Plan) -> str:
         parts.append(printer.wrapped(f"Your decision: {run_on(plan.decision)}", indent=0))
     doubtful = []
     for statement, trails in unconfirmed(plan.statements, snapshot.discussion):
-        standings = ", ".join(f"{trail.point.id} is {trail.standing}" for trail in trails)
-        text = shorten(run_on(without_marker(statement.text)), _LONGEST_STATEMENT)
-        doubtful.append(printer.wrapped(f"{text} ({standings})", indent=2))
+        standings = ", ".join(f"{trail.point.id} {trail.standing}" for trail in trails)
+        text = run_on(without_marker(statement.text))
+        doubtful.append(f"  {shorten(f'{standings}: {text}', printer.width - 2)}")
     if doubtful:
         parts.append("\n".join(["These rest on points that not everyone confirmed:", *doubtful]))
     parts.append("\n".join(plan.remarks))

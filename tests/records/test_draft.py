@@ -117,7 +117,7 @@ def test_a_dry_run_gives_a_script_the_record_and_names_what_is_unconfirmed(payme
     before = payments.read_bytes()
     shown = discuss("promote", "--from", "-", "--dry-run", "--reject", "P3", stdin=DRAFT)
     assert shown.stdout == f"{planned(uphold=[]).text}\n"
-    assert 'show "payment pending". (P5 is held)' in shown.stderr
+    assert "P5 held: The order page can already show" in shown.stderr
     assert shown.stderr.endswith("The draft passed the checks. Nothing was written.\n")
     assert payments.read_bytes() == before
 

@@ -259,6 +259,10 @@ def test_warnings(folder):
         assert words in remarks
 
 
+def test_a_decimal_comma_is_the_same_figure(folder):
+    assert "99" not in " ".join(planned(with_text("Es sind 99,6 %.")).remarks)
+
+
 def test_brackets_in_code_links_and_front_matter_are_no_tags(folder):
     kept = (
         "`a[P9]`, [P9](https://example.com), [see][P8], rows[user] and [all [P9]](x.md).\n\n"
@@ -393,9 +397,22 @@ def test_a_log_that_is_a_table_gets_a_row():
     assert "one row" in refusal(whole("DECISIONS.md", f"## New\n\n{TAGS}"))
     assert "already has the row D1" in refusal(whole("DECISIONS.md", f"| D1 | {TAGS} |"))
     written(whole("DECISIONS.md", f"| D2 | {TAGS} |"))
-    assert re.fullmatch(
-        rf"{re.escape(table)}\| D2 \| It is so\. <!-- .* --> \|\n\nAsk first.\n", log.read_text()
-    )
+    top, _, rest = log.read_text().partition("<!-- decided")
+    assert top == f"{table}| D2 | It is so. |\n\n"
+    assert rest.endswith(" -->\n\nAsk first.\n")
+
+
+def test_an_entry_stays_above_the_rule_that_ends_its_topic():
+    log = put("DECISIONS.md", f"## Code\n\n{entry(1)}\n## Tests\n\n{entry(2)}\n---\n\n## Notes\n")
+    plan = planned(whole("DECISIONS.md", f"### D-3: New\n\n{TAGS}"), dry_run=False)
+    assert log.read_text().endswith(f"{entry(2)}\n{plan.text}\n\n---\n\n## Notes\n")
+    assert "It goes under “Tests”." in " ".join(plan.remarks)
+
+
+def test_an_index_that_links_from_the_root_of_its_site(folder):
+    index = put("docs/adr/index.md", "- [0002](/adr/0002-one-attempt): One attempt\n")
+    written()
+    assert f"\n- [0003](/adr/{Path(FILE).stem}): Retry timed-out" in index.read_text()
 
 
 def test_with_nothing_yet_the_prompt_has_our_form():
@@ -464,7 +481,7 @@ def test_records_of_an_unknown_form_start_no_second_place():
 def test_a_dry_run_shows_the_record_once_with_its_tags(folder):
     done = discuss("promote", "--from", "-", "--dry-run", "--reject", "P3", stdin=DRAFT)
     assert DRAFT.split("\n\n", 1)[1].removesuffix("END RECORD\n") in done.stdout
-    assert "already has that state. (P5 is held)" in " ".join(done.stderr.split())
+    assert '  P5 held: Show "payment pending" while the queue' in done.stderr
     assert "About one checkout" not in done.stderr
     assert done.stderr.endswith("The draft passed the checks. Nothing was written.\n")
 

@@ -11,7 +11,10 @@ from stage_discuss.protocol.questions import questions_to_user
 from stage_discuss.protocol.to_decide import open_points
 from stage_discuss.records.compose import sources
 from stage_discuss.records.plan import Request
+from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
+
+_MOST_FACTS = 4
 
 
 def cautions(snapshot: Snapshot, request: Request) -> Iterator[str]:
@@ -20,8 +23,10 @@ def cautions(snapshot: Snapshot, request: Request) -> Iterator[str]:
     still_open = [trail.point.number for trail in open_points(discussion)]
     if still_open and not is_drafted:
         yield f"These are still open: {id_list(still_open)}."
-    for facts in evidence_facts(snapshot).values():
-        yield from facts
+    facts = [fact for each in evidence_facts(snapshot).values() for fact in each]
+    yield from facts[:_MOST_FACTS]
+    if more := facts[_MOST_FACTS:]:
+        yield f"`{command_line(snapshot, 'status')}` has {len(more)} more on the evidence."
     if request.with_answers and (names := _named_in_answers(discussion)):
         yield (
             f"Warning: your answer to a question names {', '.join(names)}, which a reader of the "

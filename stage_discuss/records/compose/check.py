@@ -120,7 +120,7 @@ def _impossible_tags(statement: Statement, discussion: Discussion) -> Iterator[s
         elif tag.word == "not" and not was_objected_to(trail):
             yield (
                 f"is tagged `{tag}`, but nobody challenged {trail.point.id}. "
-                "Drop the `not`, or the statement."
+                "A `not` covers the IDs after it too. Put this ID before it, or drop the `not`."
             )
 
 
@@ -155,7 +155,12 @@ def find_warnings(
         path for path in _PATH.findall(text_without_addresses) if _is_new(path, known_text)
     ]
     known_figures = _figures(known_text) | _spelled_figures(known_text)
-    invented += sorted(_figures(text_without_addresses) - known_figures)
+    # Many languages write a comma for the decimal point.
+    decimals = {figure.replace(".", ",") for figure in known_figures if "." in figure}
+    unexplained = _FIGURE.sub(
+        lambda found: "" if found[0] in decimals else found[0], text_without_addresses
+    )
+    invented += sorted(_figures(unexplained) - known_figures)
     if invented:
         listed = ", ".join(dict.fromkeys(invented))
         yield f"these are not in the discussion, your decision or the other records: {listed}"

@@ -12,6 +12,7 @@ from stage_discuss.records.conventions.form import Example
 from stage_discuss.records.read.document import Document
 from stage_discuss.records.read.titles import read_title
 
+_RULES = ("---", "***", "___")
 _SAMPLE_TITLE = re.compile(
     r"^\W*(?:(?:[A-Z]{1,5}|Decision)[-_ #]*)??(?:YYYY[-MD]*|N{3,}|X{3,})(?:[:.\])]| [-–—·|] |$)"
     r"|[(\[]YYYY-MM-DD[)\]]$"
@@ -69,12 +70,14 @@ def next_position(document: Document, entries: Sequence[Example]) -> Position:
     lines = document.lines
     first = entries[0].document
     last_line_of_first = lines[content_end(lines, first.end) - 1].strip()
-    rule = last_line_of_first if last_line_of_first in ("---", "***", "___") else ""
+    rule = last_line_of_first if last_line_of_first in _RULES else ""
     if is_newest_first(entries):
         return Position(first.start, after=rule)
     end = content_end(lines, entries[-1].document.end)
     if rule and lines[end - 1].strip() == rule:
         return Position(end, after=rule)
+    if not rule and lines[end - 1].strip() in _RULES and not lines[end - 2].strip():
+        end = content_end(lines, end - 1)  # that rule ends all the entries
     return Position(end, before=rule)
 
 

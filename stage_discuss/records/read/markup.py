@@ -23,8 +23,6 @@ _ASCIIDOC_CODE_OR_LINK = re.compile(
 _OUR_COMMENT = re.compile(
     rf"(?m)^(?:<!--|\{{/\*|\.\.|//) (?:{MARKER_WORDS}:|applies to:|supersedes:|amends:|transcript:"
     r"|(?:decided|proposed) by .* on \d{4}-\d\d-\d\d).*\n?"
-    # In a row of a table, they stand in the last cell.
-    r"| <!-- (?:applies to:|supersedes:|amends:|transcript:|decided by|proposed by) .*-->"
 )
 
 

@@ -178,17 +178,37 @@ class DesignDocument:
         self._require_no_open_block()
         comments = closing.comments(self._transcript)
         if self._table:
-            text, tagged = (_row_with(each, comments) for each in (draft.text, draft.tagged))
-            line = self._table.start + 2 if self._has_newest_row_first else self._table.stop
-            return self._with_entry(text, Edit(line, line, text), closing.earlier)._replace(
-                tagged=tagged
-            )
+            return self._plan_row(draft, comments, closing.earlier)
         text, tagged = (
             "\n".join([self._fitted(each, draft), "", *comments])
             for each in (draft.text, draft.tagged)
         )
         insertion = self._insertion(text, among_entries=bool(self.entries))
-        return self._with_entry(text, insertion, closing.earlier)._replace(tagged=tagged)
+        plan = self._with_entry(text, [insertion], closing.earlier)
+        return plan._replace(tagged=tagged, remarks=list(self._topic_remarks(insertion.start)))
+
+    def _plan_row(self, draft: WholeDraft, comments: list[str], earlier: supersede.Earlier) -> Plan:
+        """The comments go below the table, which a line of their own would end."""
+        end = self._table.stop
+        line = self._table.start + 2 if self._has_newest_row_first else end
+        below = "\n".join(["", *comments])
+        gap = "\n" if "".join(self._written_lines[end : end + 1]).strip() else ""
+        edits = [Edit(line, line, draft.text), Edit(end, end, below + gap)]
+        plan = self._with_entry(f"{draft.text}\n{below}", edits, earlier)
+        return plan._replace(tagged=f"{draft.tagged}\n{below}")
+
+    def _topic_remarks(self, line: int) -> Iterator[str]:
+        """Only a reader can choose among the headings under which a log groups its entries."""
+        level = self._sections[-1].level if self._sections else 0
+        topics = [
+            heading
+            for heading in self.document.sections
+            if heading.level == level - 1
+            and any(heading.line < entry.line < heading.end for entry in self._sections)
+        ]
+        above = [topic for topic in topics if topic.line < line]
+        if len(topics) > 1 and above:
+            yield f"It goes under “{above[-1].title}”. If it belongs under another heading, move it."
 
     def _fitted(self, text: str, draft: WholeDraft) -> str:
         """An entry with its headings at the level of the others, and without a rule around it."""
@@ -221,13 +241,15 @@ class DesignDocument:
         text = self._section(content, earlier.links(path))
         if path.suffix == ".rst":
             text = rst.convert(text, adornments("\n".join(self._written_lines)))
-        return self._with_entry(text, self._insertion(text, among_entries=bool(self.form)), earlier)
+        return self._with_entry(
+            text, [self._insertion(text, among_entries=bool(self.form))], earlier
+        )
 
     @property
     def _transcript(self) -> Path:
         return self.path.parent / TRANSCRIPTS / self.snapshot.path.name
 
-    def _with_entry(self, text: str, insertion: Edit, earlier: supersede.Earlier) -> Plan:
+    def _with_entry(self, text: str, edits: Sequence[Edit], earlier: supersede.Earlier) -> Plan:
         """Plan the new entry, and the links back to it."""
         path = self.path
         entry = Document(as_markdown(text, path.suffix))
@@ -239,7 +261,7 @@ class DesignDocument:
         elif marker.is_in(path):
             title = title and self._title_above(str(marker))
         else:
-            changes.edit(path, lambda old: apply_edits(old, [insertion]))
+            changes.edit(path, lambda old: apply_edits(old, edits))
 
         stored = StoredRecord(path, anchor_of(title))
         identity = Identity(None, path.stem, path.name)
@@ -380,10 +402,3 @@ def _first_cell(row: str) -> str:
 def _is_a_key(cell: str) -> bool:
     """Whether a cell holds a number. Two rows may share a date."""
     return re.fullmatch(r"\D*\d+", cell) is not None
-
-
-def _row_with(row: str, comments: Sequence[str]) -> str:
-    """Put the comments into a row's last cell, since a line of their own would end the table."""
-    closing_mark = " |" if row.endswith("|") else ""
-    escaped = " ".join(comments).replace("|", "\\|")
-    return f"{row.removesuffix('|').rstrip()} {escaped}{closing_mark}"

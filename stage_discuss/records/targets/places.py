@@ -177,6 +177,7 @@ class _Search:
 
         why = "there is no folder of records or design document yet"
         new = Place("document", self.component / DESIGN_DOCUMENTS[0], why)
+        why = "it has the only records"
         others = [Place("folder", each.folder, why) for each in self.finder.series]
         others += map(self._stray, self.finder.strays)
         others += [Place("document", path, why) for path in self.finder.logs]

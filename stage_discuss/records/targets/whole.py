@@ -39,6 +39,7 @@ from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.user import current_user
 from stage_discuss.store.workspace import FOLDER
 
+_LONGEST_QUOTE = 400  # characters
 _SUFFIXES = (".md", ".mdx", ".rst", ".adoc")
 
 
@@ -277,7 +278,7 @@ class _Planner:
         if decision and not has_wording(draft.text, decision):
             yield (
                 "the draft does not have your decision word for word. In its place it has: "
-                f"“{one_line(self._drafted_decision())}”"
+                f"“{shorten(self._drafted_decision(), _LONGEST_QUOTE)}”"
             )
         guide = self.target.guide()
         counts = [len(sample.text.split()) for sample in guide.samples]
@@ -324,8 +325,8 @@ class _Planner:
                 with contextlib.suppress(ValueError):
                     first_line += lines.index(plan.text.partition("\n")[0])
         for number, line in enumerate(plan.text.split("\n"), first_line):
-            if blank := re.search(r"\bTODO\b.{0,80}", line):
-                yield f"To fill in, at {self.name}:{number}: {blank[0]}"
+            if blank := re.search(r"\bTODO\b[^|<\"]{0,80}", line):
+                yield f"To fill in, at {self.name}:{number}: {blank[0].strip()}"
 
 
 def _disagreement(option: str, in_draft: str, given: str) -> NeedsConsent:

@@ -26,6 +26,7 @@ class MarkdownIndex:
         self.text = text
         self.lines = split_lines(text)
         self._by_target = {each: one for one in listings for each in _targets(one.record)}
+        self._by_stem = {listing.record.stem: listing for listing in listings}
         self.rows = self._find_rows()
 
     def _find_rows(self) -> dict[int, OldRow]:
@@ -37,15 +38,18 @@ class MarkdownIndex:
             if number in code_lines or not (is_item or "|" in line):
                 continue
             for link in LINK.finditer(line[:_LONGEST_ROW]):
-                listing = self._by_target.get(self._resolved(link["target"]))
+                listing = self._listing_at(link["target"])
                 row = OldRow(line, link, listing) if listing else None
                 if row and (not is_item or row.opens_with_its_record):
                     rows[number] = row
                     break
         return rows
 
-    def _resolved(self, target: str) -> str:
-        return os.path.normpath(self.path.parent / unquote(target.partition("#")[0]))
+    def _listing_at(self, target: str) -> Listing | None:
+        path = unquote(target.partition("#")[0])
+        if path.startswith("/"):  # from the root of a site, which need not be the repository's
+            return self._by_stem.get(Path(path).name) or self._by_stem.get(Path(path).stem)
+        return self._by_target.get(os.path.normpath(self.path.parent / path))
 
     @property
     def listed(self) -> set[Path]:
