@@ -329,6 +329,7 @@ def test_code_is_text_in_mdx_and_docusaurus_reads_markdown_as_mdx(folder):
     assert planned(with_text("A {brace}.")).text
     put("docusaurus.config.ts", "")
     assert "MDX expression" in refusal(with_text("A {brace}."))
+    assert planned(with_text("They appear in the provider's\nexport as captured.")).text
     assert planned(with_text("`{a} <5`\n\n```js\nimport x from 'y'\n{<b>}\n```")).text
 
 

@@ -25,7 +25,7 @@ _EVENT_HANDLER = re.compile(r"(?i)[\s/\"']on\w+\s*=|srcdoc\s*=")
 _SCRIPT_ADDRESS = re.compile(r"(?i)(?:javascript|vbscript):\S|data:\w+/")
 _ADDRESS_START = r"(?:\]\(|\]:|<|link:|=)\s*+[<\"']?"
 _IMAGE = re.compile(r"(?<!\\)!\[[^\]]*+\](?:\(\s*+<?(?P<address>[^\s)]*+))?")
-_MDX_IMPORT = re.compile(r"(?m)^(?:import|export)\b.*(?:\n.+)*")
+_MDX_IMPORT = re.compile(r"(?m)^(?:import|export)[\s{*].*(?:\n.+)*")
 # Liquid, Hugo, MkDocs and MyST read these in code too.
 _INCLUDE = re.compile(
     r"\{%-?\s*(?:include|render|import)\w*\s.*|--8<--.*|\{!\s*\S+\.\w+.*!\}|<<< +@.*"
@@ -119,6 +119,8 @@ def _flattened(tokens: Iterable[Token]) -> Iterator[Token]:
 def _in_mdx(body: str, prose: str) -> Iterator[Active]:
     prose = prose.replace("\\\\", "__")  # so that a backslash before a mark always escapes it
     for found in _MDX_IMPORT.finditer(prose):
+        if _continues_a_paragraph(prose, found.start()):
+            continue
         for line in body[found.start() : found.end()].split("\n"):
             yield Active("an import or an export", line, True)
     for start, end in _braces(prose):
@@ -128,6 +130,12 @@ def _in_mdx(body: str, prose: str) -> Iterator[Active]:
         yield Active("a bare `<`", body[found.start() : found.end()], True)
     for found in _IMAGE.finditer(prose):
         yield _image(found["address"] or "", found[0])
+
+
+def _continues_a_paragraph(prose: str, start: int) -> bool:
+    """An import cannot interrupt one, so there its keyword is a word that was wrapped."""
+    above = prose[: max(start - 1, 0)].rpartition("\n")[2]
+    return re.fullmatch(r"[^\W\d_].*[^>}]", above) is not None
 
 
 def _braces(prose: str) -> Iterator[tuple[int, int]]:

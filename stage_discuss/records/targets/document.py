@@ -208,7 +208,7 @@ class DesignDocument:
         ]
         above = [topic for topic in topics if topic.line < line]
         if len(topics) > 1 and above:
-            yield f"It goes under “{above[-1].title}”. If it belongs under another heading, move it."
+            yield f"It goes under “{above[-1].title}”. If it belongs elsewhere, move it."
 
     def _fitted(self, text: str, draft: WholeDraft) -> str:
         """An entry with its headings at the level of the others, and without a rule around it."""
