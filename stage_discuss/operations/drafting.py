@@ -20,7 +20,7 @@ from stage_discuss.records.plan import Request
 from stage_discuss.records.read.find import Finder
 from stage_discuss.records.targets.destination import destination, require_fitting_options
 from stage_discuss.records.targets.places import Place, Undecided, find_place
-from stage_discuss.records.targets.supersede import find_earlier
+from stage_discuss.records.targets.supersede import advice_on_own_record, find_earlier
 from stage_discuss.records.targets.whole import Faulty
 from stage_discuss.replies.draft import find_outline, find_whole_draft, is_whole
 from stage_discuss.store import files, transaction
@@ -54,7 +54,7 @@ def drafting_prompt(snapshot: Snapshot, request: Request, anonymous: bool) -> Pr
     earlier = find_earlier(snapshot, request, target.pick, place.path)
     with files.errors_at("a decision record"):
         prompt = record_prompt(snapshot, Brief(request, place, target.guide(), earlier), anonymous)
-    return prompt._replace(warnings=[*warnings, *prompt.warnings])
+    return prompt._replace(warnings=[*warnings, *advice_on_own_record(snapshot), *prompt.warnings])
 
 
 def remember_decision(path: Path, decision: str) -> None:

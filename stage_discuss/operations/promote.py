@@ -19,12 +19,13 @@ from stage_discuss.operations.user_round import answer_as_message, read_rulings,
 from stage_discuss.prompts.build import Prompt
 from stage_discuss.prompts.record import has_own_prompt
 from stage_discuss.protocol import edits
-from stage_discuss.records.compose.cautions import cautions
+from stage_discuss.records.compose.cautions import cautions, records_left_standing
 from stage_discuss.records.compose.transcript import transcript_text
 from stage_discuss.records.plan import STATUSES, Changes, Marker, Plan, Request, relative, written
 from stage_discuss.records.read.naming import SUFFIXES
 from stage_discuss.records.styles import style_named
 from stage_discuss.records.targets.destination import plan_layout
+from stage_discuss.records.targets.supersede import advice_on_own_record
 from stage_discuss.records.targets.whole import plan_whole
 from stage_discuss.store import files, transaction
 from stage_discuss.store.acting import require_user
@@ -237,6 +238,8 @@ def _plan(snapshot: Snapshot, request: Request, remarks: Sequence[str]) -> Plan:
     for path in {plan.record, *(write.path for write in writes)}:
         _require_committable(path)
     remarks = [*remarks, *cautions(snapshot, request), *plan.remarks]
+    remarks += [f"Note: {advice}." for advice in advice_on_own_record(snapshot)]
+    remarks += records_left_standing(snapshot, request, plan)
     return plan._replace(writes=writes, remarks=remarks)
 
 

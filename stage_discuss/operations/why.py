@@ -3,40 +3,53 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import comparable
 from stage_discuss.records.read.catalogue import Catalogue, Match
+from stage_discuss.records.read.decision import Decision, as_typed
+from stage_discuss.records.read.lineage import Lineage
 from stage_discuss.records.read.stale import StaleFinder
 from stage_discuss.store import files, repository
 from stage_discuss.store.workspace import Workspace
+
+
+class Answer(NamedTuple):
+    data: dict[str, Any]  # as `--json` prints it
+    places: list[str]  # where the records were read
+    unreadable: list[str]
 
 
 def why(
     paths: Sequence[str | Path] = (), *, staged: bool = False, search: str = "", stale: bool = False
 ) -> dict[str, Any]:
     """What `discuss why --json` prints. With no paths, every decision that is in force."""
+    return look_up(paths, staged=staged, search=search, stale=stale).data
+
+
+def look_up(paths: Sequence[str | Path], *, staged: bool, search: str, stale: bool) -> Answer:
     workspace = Workspace()
     wanted = [_from_root(workspace, Path(path)) for path in paths]
     if staged:
         wanted += repository.staged_paths(workspace.root)
     with files.errors_at("a decision record"):
-        catalogue = Catalogue(workspace)
-        if wanted or staged:
-            matches = catalogue.bearing_on(wanted)
-        else:
-            current = [each for each in catalogue.decisions if catalogue.in_force(each) is each]
-            matches = [Match(decision, [], 0) for decision in current]
+        catalogue = Catalogue(workspace, checks_all=True)
+        matches = catalogue.bearing_on(wanted) if wanted or staged else catalogue.all_in_force()
         if search:
-            matches = [
-                each for each in matches if comparable(search) in comparable(each.decision.text)
-            ]
-        if not stale:
-            return {"version": 1, "records": [_data(match, []) for match in matches]}
-        finder = StaleFinder(catalogue)
-        records = [_data(match, finder.gone_files(match.decision)) for match in matches]
-    return {"version": 1, "records": [record for record in records if record["stale"]]}
+            matches = [match for match in matches if _has_words(match.decision, search)]
+        records = [_data(match, catalogue.lineage) for match in matches]
+        if stale:
+            finder = StaleFinder(catalogue)
+            for record, match in zip(records, matches, strict=True):
+                record["stale"] = finder.gone_files(match.decision)
+            records = [record for record in records if record["stale"]]
+    return Answer({"version": 1, "records": records}, catalogue.places, catalogue.unreadable)
+
+
+def _has_words(decision: Decision, search: str) -> bool:
+    texts = (decision.text, as_typed(decision.text))
+    return any(comparable(search) in comparable(text) for text in texts)
 
 
 def _from_root(workspace: Workspace, given: Path) -> str:
@@ -49,7 +62,7 @@ def _from_root(workspace: Workspace, given: Path) -> str:
     return f"{name}/" if path.is_dir() else name
 
 
-def _data(match: Match, stale: list[str]) -> dict[str, Any]:
+def _data(match: Match, lineage: Lineage) -> dict[str, Any]:
     decision = match.decision
     return {
         "path": decision.location,
@@ -58,5 +71,7 @@ def _data(match: Match, stale: list[str]) -> dict[str, Any]:
         "date": decision.date or None,
         "decision": decision.sentence,
         "matches": match.paths,
-        "stale": stale,
+        "stale": [],
+        "superseded_by": [each.location for each in lineage.superseded_by(decision)],
+        "amended_by": [each.location for each in lineage.amended_by(decision)],
     }

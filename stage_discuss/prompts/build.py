@@ -19,7 +19,7 @@ from stage_discuss.evidence.references import bundle_folder, references_of
 from stage_discuss.markdown.escaping import as_code_block, escape_controls
 from stage_discuss.markdown.text import join_lines
 from stage_discuss.prompts.anonymous import anonymised, masks_for
-from stage_discuss.prompts.earlier import earlier_decisions
+from stage_discuss.prompts.earlier import earlier_decisions, record_before_reopening
 from stage_discuss.prompts.secrets import start_of_secret
 from stage_discuss.protocol.citations import Citation, citations_in
 from stage_discuss.protocol.discussion import Discussion
@@ -89,6 +89,7 @@ def short_prompt(snapshot: Snapshot, sent: SentPrompt, skill: str, role: str | N
         skill=skill,
         path=snapshot.name,
         bundle=bundle,
+        earlier_record=record_before_reopening(snapshot),
         has_blank=snapshot.discussion.blank is not None,
     )
     return Prompt(sent.who, escape_controls(text))
@@ -110,6 +111,11 @@ def inline_prompt(
     if sent.anonymous:
         shown_text = anonymised(shown_text, masks_for(discussion, sent.who))
 
+    earlier_record = None if sent.blind else record_before_reopening(snapshot)
+    if earlier_record and sent.anonymous:
+        masks = masks_for(discussion, sent.who)
+        earlier_record = earlier_record._replace(text=anonymised(earlier_record.text, masks))
+
     references = references_of(snapshot)
     unseen = [each for each in references if not own_round or f"`{each}`" in shown.text]
     attached = whole_references(unseen)
@@ -123,6 +129,7 @@ def inline_prompt(
         is_blind=sent.blind,
         is_partial=own_round is not None,
         discussion=as_code_block(shown_text, "markdown"),
+        earlier_record=earlier_record,
         references=attached,
         excerpts=excerpts.included,
         omitted=excerpts.too_long,
@@ -130,7 +137,7 @@ def inline_prompt(
         blank=as_code_block(blank, "markdown"),
     )
 
-    included = attached + excerpts.included
+    included = [*filter(None, [earlier_record]), *attached, *excerpts.included]
     warnings = secret_warnings([Excerpt("the discussion", shown_text), *included])
     if excerpts.too_long:
         warnings.append(f"cited, but too long to include: {', '.join(excerpts.too_long)}")

@@ -1,8 +1,10 @@
 """The earlier decisions that a discussion should know of."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.evidence.excerpts import Excerpt
 from stage_discuss.evidence.references import references_of
 from stage_discuss.protocol.citations import Citation
 from stage_discuss.store import files
@@ -10,7 +12,12 @@ from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.sources import Sources
 from stage_discuss.store.workspace import component_of
 
+if TYPE_CHECKING:  # most turns read no record
+    from stage_discuss.records.read.decision import Decision
+    from stage_discuss.records.read.lineage import Lineage
+
 _MOST = 5
+_LONGEST_RECORD = 30_000  # characters
 
 
 def earlier_decisions(snapshot: Snapshot, citations: Iterable[Citation] = ()) -> list[str]:
@@ -33,9 +40,30 @@ def earlier_decisions(snapshot: Snapshot, citations: Iterable[Citation] = ()) ->
     try:
         with files.errors_at("a decision record"):
             decisions = [match.decision for match in catalogue.bearing_on(list(set(names)))[:_MOST]]
-            return [
-                f"{each.title} ({each.status}; {each.location}): {each.sentence}".rstrip(": ")
-                for each in decisions
-            ]
+            return [_line(decision, catalogue.lineage) for decision in decisions]
     except DiscussError:  # `discuss why` reports it; a turn must not wait for that
         return []
+
+
+def _line(decision: "Decision", lineage: "Lineage") -> str:
+    facts = ["proposed, not yet decided" if decision.status == "proposed" else decision.status]
+    facts += [f"partly superseded by {each.location}" for each in lineage.superseded_by(decision)]
+    facts += [f"amended by {each.location}" for each in lineage.amended_by(decision)]
+    facts.append(decision.location)
+    return f"{decision.title} ({'; '.join(facts)}): {decision.sentence}".rstrip(": ")
+
+
+def record_before_reopening(snapshot: Snapshot) -> Excerpt | None:
+    """The record that a reopened discussion had, as it reads now."""
+    if not snapshot.discussion.header.all("earlier record"):
+        return None
+    from stage_discuss.records.read.markup import without_our_comments
+    from stage_discuss.records.read.stored import earlier_record
+
+    stored = earlier_record(snapshot)
+    text = without_our_comments(stored.text()) if stored else ""
+    if stored is None or not text:
+        return None
+    if len(text) > _LONGEST_RECORD:
+        text = f"{text[:_LONGEST_RECORD]}\n\n[Cut at {_LONGEST_RECORD:,} characters.]"
+    return Excerpt(stored.name(snapshot.workspace), text)

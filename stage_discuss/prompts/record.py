@@ -11,7 +11,7 @@ from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import shorten
 from stage_discuss.prompts.anonymous import anonymised, masks_for
 from stage_discuss.prompts.build import Prompt, all_citations, secret_warnings
-from stage_discuss.prompts.earlier import earlier_decisions
+from stage_discuss.prompts.earlier import earlier_decisions, record_before_reopening
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.succession import succession_of
@@ -66,8 +66,12 @@ def has_own_prompt(snapshot: Snapshot) -> bool:
 def record_prompt(snapshot: Snapshot, brief: Brief, anonymous: bool) -> Prompt:
     discussion = snapshot.discussion
     shown = with_footnotes_inline(discussion)
+    earlier_record = record_before_reopening(snapshot)
     if anonymous:
-        shown = anonymised(shown, masks_for(discussion))
+        masks = masks_for(discussion)
+        shown = anonymised(shown, masks)
+        if earlier_record:
+            earlier_record = earlier_record._replace(text=anonymised(earlier_record.text, masks))
     if asks_for_outline(snapshot, brief.place):
         template, samples = _OUTLINE_PROMPT, [_capped(each) for each in brief.guide.samples[-1:]]
         values = _outline_values(brief.guide, samples)
@@ -81,15 +85,17 @@ def record_prompt(snapshot: Snapshot, brief: Brief, anonymous: bool) -> Prompt:
         template,
         **values,
         discussion=shown,
+        earlier_record=earlier_record,
         standings=list(_standings(discussion)),
         decision=brief.request.decision,
         candidate=candidate.point.id if candidate else "",
         must_be_tagged=list(must_be_tagged(discussion)),
         most_words=MOST_WORDS,
     )
-    parts = [Excerpt("the discussion", shown), *(Excerpt(*sample) for sample in samples)]
-    includes = list(dict.fromkeys(sample.name for sample in samples))
-    return Prompt(_DRAFTER, escape_controls(text), includes, secret_warnings(parts), inline=True)
+    included = [*filter(None, [earlier_record]), *(Excerpt(*sample) for sample in samples)]
+    warnings = secret_warnings([Excerpt("the discussion", shown), *included])
+    names = list(dict.fromkeys(each.title for each in included))
+    return Prompt(_DRAFTER, escape_controls(text), names, warnings, inline=True)
 
 
 def _outline_values(guide: Guide, samples: Sequence[Sample]) -> dict[str, object]:

@@ -87,6 +87,15 @@ def unignored_files(root: Path) -> list[str] | None:
     return list(dict.fromkeys(split_names(output)))
 
 
+def files_matching(root: Path, pattern: str, suffixes: Iterable[str]) -> list[str]:
+    """The files with one of some suffixes that git does not ignore, and that match a pattern."""
+    pathspecs = [f"*{suffix}" for suffix in suffixes]
+    output = _run(
+        root, "grep", "--untracked", "-lzE", "--no-color", "-e", pattern, "--", *pathspecs
+    )
+    return split_names(output or b"")
+
+
 def ignored(root: Path, paths: Iterable[str]) -> set[str] | None:
     """Those of `paths` that git ignores. They need not exist."""
     stdin = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)

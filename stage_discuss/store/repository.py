@@ -70,7 +70,17 @@ def files_with(root: Path, text: str) -> list[str]:
 
 
 def staged_paths(root: Path) -> list[str]:
-    return _names(root, "diff", "--cached", "--name-only", "--no-renames", "-z")
+    """What is being committed. Under `git commit -a`, a hook is told of an index of its own."""
+    given_index = os.environ.get("GIT_INDEX_FILE")
+    with _opened(root) as repo:
+        if repo is None:
+            return []
+        index = Path(os.path.realpath(root / (given_index or "")))
+        git_folder = os.path.realpath(_query(repo, "rev-parse", "--absolute-git-dir"))
+        if given_index and index.parent == Path(git_folder) and index.is_file():
+            repo.git.update_environment(GIT_INDEX_FILE=str(index))
+        listing = _query(repo, "diff", "--cached", "--name-only", "--no-renames", "-z")
+    return split_names(os.fsencode(listing))
 
 
 def paths_at(root: Path, commit: str) -> list[str]:

@@ -1,11 +1,17 @@
 """The real pre-commit, with no other command of ours ever run."""
 
+import os
+import re
+import shutil
 import subprocess
 
 import pytest
+import yaml
 from support import (
     ANSWER,
     OPENING,
+    ROOT,
+    Terminal,
     append,
     commit,
     discuss,
@@ -85,3 +91,86 @@ def test_the_advice_works_for_a_plain_hook(repo):
     assert (code, "SKIP" in output) == (1, False)
     _, *advice = output.rpartition("check: ")[2].split()
     git(*advice, "--allow-empty", "-m", "Work")
+
+
+RELEASED = """\
+repos:
+  - repo: local
+    hooks:
+      - id: discuss-lint  # ours
+        name: discuss lint
+        entry: discuss lint
+        args: [--strict]
+        language: system
+        always_run: true
+        pass_filenames: false
+        verbose: true
+"""
+
+
+@pytest.mark.parametrize("config", ["", RELEASED], ids=["new", "upgraded"])
+def test_a_teammate_without_the_tool(repo, monkeypatch, tmp_path, config):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
+    put(".pre-commit-config.yaml", config)
+    put("discuss.toml", "# track = true\n")
+    discuss("init", "--hook", "--why-hook")
+    assert "already has the discuss-lint hook" in discuss("init", "--hook").stderr
+    commit()
+    subprocess.run([needs("pre-commit"), "install"], check=True, capture_output=True)
+    discussion(OPENING, "B:- P1 agree: so.")
+    assert try_commit()[0] == 1
+
+    git("clone", "-q", ".", str(tmp_path / "clone"))
+    monkeypatch.chdir(tmp_path / "clone")
+    tools = tmp_path / "tools"
+    tools.mkdir()
+    for program in ("git", "pre-commit"):
+        (tools / program).symlink_to(needs(program))
+    monkeypatch.setenv("PATH", f"{tools}{os.pathsep}{os.confstr('CS_PATH')}")
+    assert shutil.which("discuss") is None
+    subprocess.run(["pre-commit", "install"], check=True, capture_output=True)
+    code, output = try_commit()
+    assert (code, output.count("Skipped: discuss is not installed.")) == (0, 2)
+
+    put("discuss.toml", "track=true\r\n")
+    git("add", ".")
+    code, output = try_commit()
+    assert (code, "install stage-discuss" in output) == (1, True)
+
+
+def test_an_entry_of_the_users_own_is_left_alone(repo):
+    config = put(".pre-commit-config.yaml", RELEASED.replace("entry: ", "entry: uv run "))
+    before = config.read_text()
+    assert "of your own, which is left alone" in discuss("init", "--hook").stderr
+    assert config.read_text() == before
+
+
+def test_the_why_hook_is_offered(repo):
+    assert "`discuss init --why-hook` adds it" in discuss("init", "--hook").stderr
+    terminal = Terminal("init", "--hook")
+    terminal.expect("Add it too?")
+    terminal.send("y\n")
+    assert terminal.finish() == 0
+    assert "why" not in discuss("init", "--hook").stderr.replace("has the discuss-why", "")
+
+
+@pytest.mark.parametrize("event", ["pull request or push", "first push of a branch"])
+def test_the_manuals_ci_example(repo, tmp_path, monkeypatch, event):
+    example = re.search(r"(?s)```yaml\n(- uses.*?)```", (ROOT / "docs/checking.md").read_text())
+    step = yaml.safe_load(example[1])[-1]
+    put(".gitignore", "")
+    put("discuss.toml", "track = true\n")
+    path = discussion(OPENING, ANSWER)
+    commit()
+    base = git("rev-parse", "HEAD").stdout.strip()
+    git("switch", "-qc", "topic")
+    edit(path, "outlive", "outlast")
+    commit()
+    git("clone", "-q", ".", str(tmp_path / "ci"))
+    monkeypatch.chdir(tmp_path / "ci")
+    values = {"BASE": "0" * 40 if "first" in event else base, "MAIN": "main"}
+    assert set(step["env"]) == set(values)
+    done = subprocess.run(
+        ["bash", "-ec", step["run"]], env=os.environ | values, capture_output=True, text=True
+    )
+    assert (done.returncode, "::error " in done.stdout) == (1, True)

@@ -89,7 +89,16 @@ def test_only_a_page_that_lists_the_records_gets_a_row(repo):
     ("old", "new"),
     [
         ("Status: Accepted · Date: 2020-01-01", "Status: Superseded by LINK · Date: 2020-01-01"),
-        ("Status: Accepted by the board", "Status: Superseded by the board\n\nSuperseded by LINK"),
+        ("Status: Accepted by the board", "Status: Accepted by the board\n\nSuperseded by LINK"),
+        ("Status: Accepted 2020-01-01", "Status: Accepted 2020-01-01\n\nSuperseded by LINK"),
+        ("Status: ✅ **Accepted**", "Status: **Superseded by LINK**"),
+        ("## Status\n\nAccepted", "## Status\n\nSuperseded by LINK"),
+        (
+            "## Status\n\nProposed\nAccepted",
+            "## Status\n\nProposed\nAccepted\n\nSuperseded by LINK",
+        ),
+        ("Status: Draft\nState: Active", "Status: Draft\nState: Active\n\nSuperseded by LINK"),
+        ("Status: Accepted\nSuperseded by: -", "Status: Superseded\nSuperseded by: LINK"),
         ("**Estado:** aceptada", "**Estado:** reemplazada (LINK)"),
         ("Status: on hold", "Status: on hold\n\nSuperseded by LINK"),
     ],

@@ -399,7 +399,7 @@ def test_a_log_that_is_a_table_gets_a_row():
     assert "already has the row D1" in refusal(whole("DECISIONS.md", f"| D1 | {TAGS} |"))
     written(whole("DECISIONS.md", f"| D2 | {TAGS} |"))
     top, _, rest = log.read_text().partition("<!-- decided")
-    assert top == f"{table}| D2 | It is so. |\n\n"
+    assert top == f"{table}| D2 | It is so. |\n\n<!-- row: D2 -->\n"
     assert rest.endswith(" -->\n\nAsk first.\n")
 
 
@@ -440,7 +440,8 @@ def test_the_prompt_carries_the_place_the_samples_and_the_facts(folder):
         OLD.format(10, "More 10"),
         "[Cut at 12,000 characters. Its further headings: Rollout]",
         "Say why.",
-        f"- Date: {TODAY}\n- Status: proposed\n- Decider: Maintainer",
+        f"- Date: {TODAY}\n- Status: proposed",
+        "- Decider: Maintainer",
         "(accepted; docs/adr/0001-use-a-queue.md)",
         "Amends: docs/adr/0002-one-attempt.md",
     ):

@@ -104,3 +104,91 @@ def test_a_path_that_does_not_exist_is_named(repo):
     put("cache.py", "")
     assert "no such file" not in discuss("why", "cache.py").stderr
     assert "no such file or folder here: cahce.py" in discuss("why", "cahce.py").stderr
+
+
+@pytest.mark.parametrize(
+    ("entry", "matched"),
+    [
+        ("app/[id]/page.tsx", ["app/[id]/page.tsx"]),
+        ("app/[id]/**", ["app/[id]/page.tsx"]),
+        ("src/*/util.py", ["src/cache/util.py", "src/web/util.py"]),
+        ("src/*.py", []),
+        ("*.py", ["top.py"]),
+        ("**/keys.py", ["src/cache/keys.py"]),
+        ("src/{web,db}/", ["src/web/util.py"]),
+        ("cache/keys.py", []),
+        ("keys.py", []),
+    ],
+)
+@pytest.mark.parametrize("form", ["Applies to: `{}`\n", "<!-- applies to: {} -->\n"])
+def test_an_entry_is_anchored_and_literal_first(entry, matched, form):
+    for name in ("app/[id]/page.tsx", "app/i/page.tsx", "top.py"):
+        put(name, "")
+    record("0001-a", f"Go.\n\n{form.format(entry)}")
+    assert [path for each in why(["."])["records"] for path in each["matches"]] == matched
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Status | Date |\n|---|---|\n| Accepted | 2025-01-02 |\n\nHash in keys.py.\n",
+        "## Context\n\nIn keys.py.\n\n## Consequences\n\nMore.\n",
+        "# Decision\n\nHash in keys.py.\n\n# Context\n\nIt grew.\n",
+    ],
+)
+def test_a_record_without_a_title_is_named_by_its_file(text):
+    put("docs/adrs/hash-the-keys.md", text)
+    assert titles("src/cache") == ["Hash the keys"]
+
+
+def test_asciidoc():
+    text = "= Hash\n:status: {}\n\n* Status: {{status}}\n\n== Decision\n\nHash in `keys.py`.\n"
+    put("adr/ADR001-hash.adoc", text.format("superseded by ADR2"))
+    put("adr/ADR002-salt.adoc", text.format("accepted").replace("= Hash", "= Salt"))
+    (found,) = why(["src/cache"])["records"]
+    assert (found["title"], found["decision"]) == ("Salt", "Hash in `keys.py`.")
+
+
+def test_the_decision_is_printed_and_searched_as_it_was_typed():
+    discussion("A:- P1: So.")
+    decision = "Return Vec<T> from {id} routes, because nothing else of any length is ever needed."
+    stage_discuss.promote(None, decision, to="docs/adr")
+    assert f"\n  {decision}\n" in discuss("why", "--search", "Vec<T> from {id}").stdout
+
+
+def test_a_title_that_is_the_decision_stands_once():
+    record("0001-a", "Go on.").write_text("# Go on\n\n## Decision\n\nGo on.\n")
+    assert discuss("why").stdout.count("Go on") == 1
+
+
+def test_our_record_is_found_in_any_place_and_a_row_by_its_comments():
+    put("DECISIONS.md", "| No | Decision |\n|---|---|\n| D1 | Hash in keys.py. |\n")
+    for topic, file, text in (
+        ("odd", "notes/why-so.md", "## Tak\n\nTak robimy."),
+        ("row", "DECISIONS.md", "| D2 | Split it. |"),
+    ):
+        stage_discuss.new(topic)
+        draft = f"BEGIN RECORD\nFile: {file}\nApplies to: src/web/\n\n{text}\nEND RECORD"
+        stage_discuss.promote(topic, draft=draft, to=file)
+    assert sorted(titles("src/web/util.py")) == ["D2", "Tak"]
+    assert titles("src/cache") == ["D1"]
+
+
+def test_it_names_what_it_could_not_read_and_where_it_looked():
+    assert "It looked for folders of records such as" in discuss("why").stderr
+    record("0001-a", "Go.")
+    put("docs/adr/0002-b.md", b"# \xff")
+    said = discuss("why", "src/web").stderr
+    assert "was not read: docs/adr/0002-b.md:1: not valid UTF-8" in said
+    assert "No recorded decision fits. It read the records in docs/adr/." in said
+    assert "fits" not in discuss("why", "--staged").stderr
+
+
+@pytest.mark.parametrize("command", ["discuss why --staged", "cd src && discuss why --staged"])
+@pytest.mark.parametrize("how", [["-a"], ["src/cache/keys.py"]])
+def test_staged_in_a_plain_hook_sees_gits_own_index(command, how):
+    record("0001-a", "Hash in keys.py.")
+    commit()
+    put(".git/hooks/pre-commit", f"#!/bin/sh\n{command}\n").chmod(0o755)
+    put("src/cache/keys.py", "changed\n")
+    assert "Hash in keys.py." in git("commit", "-m", "Change", *how).stderr

@@ -5,8 +5,8 @@ import click
 from stage_discuss.cli import console
 from stage_discuss.cli.options import paths_argument
 from stage_discuss.errors import DiscussError
-from stage_discuss.operations.why import why
-from stage_discuss.views.why import why_text
+from stage_discuss.operations.why import Answer, look_up
+from stage_discuss.views.why import where_it_looked, why_text
 
 
 @click.command()
@@ -18,24 +18,25 @@ from stage_discuss.views.why import why_text
 def command(paths: tuple[str, ...], staged: bool, search: str, stale: bool, as_json: bool) -> None:
     """List the recorded decisions that bear on some files or folders; without any, all of them."""
     try:
-        data = why(paths, staged=staged, search=search, stale=stale)
+        answer = look_up(paths, staged=staged, search=search, stale=stale)
     except DiscussError as error:
         if not staged:
             raise
         console.err(f"Warning: {error}")
-        data = {"version": 1, "records": []}
+        answer = Answer({"version": 1, "records": []}, [], [])
+    console.err(*(f"Warning: this record was not read: {why}." for why in answer.unreadable))
     if as_json:
-        console.out_json(data)
-    elif data["records"]:
-        console.out(why_text(data))
-    elif stale:
-        console.err("No accepted record names a file that is gone.")
-    elif not staged and (paths or search):
-        console.err("No recorded decision fits.")
-        if missing := [path for path in paths if not os.path.exists(path)]:
-            console.err(
-                f"There is no such file or folder here: {', '.join(missing)}. "
-                "To look for words, use --search TEXT."
-            )
-    elif not staged:
-        console.err("No recorded decision was found in this repository.")
+        console.out_json(answer.data)
+    elif answer.data["records"]:
+        console.out(why_text(answer.data))
+    if answer.data["records"] or staged:
+        return
+    verdict = (
+        "No accepted record names a file that is gone." if stale else "No recorded decision fits."
+    )
+    console.err(f"{verdict} {where_it_looked(answer.places)}")
+    if missing := [path for path in paths if not os.path.exists(path)]:
+        console.err(
+            f"There is no such file or folder here: {', '.join(missing)}. "
+            "To look for words, use --search TEXT."
+        )

@@ -10,7 +10,10 @@ from stage_discuss.protocol.parse.ids import mentioned_points
 from stage_discuss.protocol.questions import questions_to_user
 from stage_discuss.protocol.to_decide import open_points
 from stage_discuss.records.compose import sources
-from stage_discuss.records.plan import Request
+from stage_discuss.records.plan import Plan, Request
+from stage_discuss.records.read.catalogue import Catalogue
+from stage_discuss.records.read.mentions import FileIndex
+from stage_discuss.records.read.stored import StoredRecord
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
 
@@ -38,6 +41,25 @@ def cautions(snapshot: Snapshot, request: Request) -> Iterator[str]:
             f"The context cites {', '.join(others)}, but no standing point does, so "
             '"Applies to" lacks that. To give the whole list, repeat --applies-to PATH.'
         )
+
+
+def records_left_standing(snapshot: Snapshot, request: Request, plan: Plan) -> Iterator[str]:
+    """The accepted records on the same files that the new one neither amends nor supersedes."""
+    workspace = snapshot.workspace
+    entries = sources.applies_to(snapshot, request)
+    if not entries:
+        return
+    index = FileIndex(workspace.source_files)
+    wanted = [name for entry in entries for name in index.matching(entry) or [entry]]
+    handled = {record.name(workspace) for record in plan.earlier}
+    handled.add(StoredRecord(plan.record, plan.anchor).name(workspace))
+    decisions = [match.decision for match in Catalogue(workspace).bearing_on(wanted)]
+    others = [
+        each for each in decisions if each.location not in handled and each.status != "proposed"
+    ]
+    if others:
+        yield "These stay in force on the same files (--amends and --supersedes change that):"
+        yield from (f"  {each.location}: {each.title}" for each in others)
 
 
 def _named_in_answers(discussion: Discussion) -> list[str]:

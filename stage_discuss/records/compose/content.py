@@ -107,7 +107,7 @@ class Content:
         self.date = datetime.date.today()
         self.decider = current_user(snapshot.workspace).name
         self.models = [str(who) for who in sources.models(snapshot.discussion)]
-        self.applies_to = list(request.applies_to) or sources.cited_files(snapshot)
+        self.applies_to = sources.applies_to(snapshot, request)
         self.marker = Marker.of(snapshot, request)
         self.transcript: Path | None = None
 

@@ -12,6 +12,7 @@ from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.records.compose.prose import inline
+from stage_discuss.records.plan import Request
 from stage_discuss.store.modes import dealt_role
 from stage_discuss.store.repository import head_commit
 from stage_discuss.store.snapshot import Snapshot
@@ -55,6 +56,12 @@ def source_line(snapshot: Snapshot, status: str, spelled: Callable[[str], str] =
     for who, stance in assigned_stances(snapshot).items():
         line += f". {spelled(str(who))} {inline(stance)}"
     return line
+
+
+def applies_to(snapshot: Snapshot, request: Request) -> list[str]:
+    """The user's list, or a whole draft's, or else the files that the standing points cite."""
+    in_draft = request.whole.applies_to if request.whole else []
+    return list(request.applies_to or in_draft) or cited_files(snapshot)
 
 
 def cited_files(snapshot: Snapshot) -> list[str]:

@@ -10,14 +10,22 @@ from stage_discuss.markdown.blocks import Outline, outline
 from stage_discuss.markdown.front_matter import front_matter_end
 from stage_discuss.markdown.headings import split_heading
 from stage_discuss.markdown.lists import without_bullet
-from stage_discuss.markdown.text import join_lines, split_lines
+from stage_discuss.markdown.text import has_words, join_lines, split_lines
 from stage_discuss.records.read import rst
 from stage_discuss.records.read.fields import ISO_DATE, Field, Key, read_fields, read_keys
-from stage_discuss.records.read.vocabulary import PARTS, Roles, find_status
+from stage_discuss.records.read.vocabulary import (
+    PARTS,
+    Roles,
+    find_status,
+    is_partial,
+    opening_status,
+)
 from stage_discuss.store import files
 
 WRITABLE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst")
 ASCIIDOC_SUFFIXES = (".adoc", ".asciidoc")
+
+_LINK = re.compile(r"\[[^\[\]]*+\]\([^()]*+\)|`[^`<>]*+<[^`<>]*+>`|\w++:[^\s\[]++\[[^\]]*+\]")
 
 
 class Heading(NamedTuple):
@@ -103,7 +111,9 @@ class Document:
             return self.within
         first = self.headings[0]
         meaning = self.roles.meaning(first.title)
-        if meaning.role in ("status", "context") and meaning.is_exact:
+        others = (each for each in self.headings[1:] if each.level == first.level)
+        is_one_of_the_parts = meaning.role in PARTS and (meaning.rank == 0 or any(others))
+        if meaning.is_exact and (meaning.role in ("status", "context") or is_one_of_the_parts):
             return None
         return first if first.level == 1 or first.end == self.end else None
 
@@ -171,24 +181,35 @@ class Document:
         key = self.key(role)
         return str(key.value or "") if key else ""
 
-    @property
-    def status(self) -> str:
-        """accepted, proposed, rejected or superseded; empty when it states none that we know."""
+    @cached_property
+    def statuses(self) -> list[str]:
+        """Each value that it gives as its status: in front matter, a field or a section."""
         key = self.key("status")
-        values = [field.value for field in self.values("status")]
-        if key:
-            values.append(str(key.value))
-        statuses = [found.status for found in map(find_status, values) if found]
-        if "superseded" in statuses or self._names_its_successor():
-            return "superseded"
-        return statuses[0] if statuses else ""
+        values = [str(key.value or "")] if key else []
+        values += [field.value for field in self.status_fields]
+        # AsciiDoc may repeat an attribute as `{status}`.
+        return [
+            value for value in values if has_words(value) and not re.fullmatch(r"\{\w+\}", value)
+        ]
 
-    def _names_its_successor(self) -> bool:
-        if re.search(r"\d|\]\(", self.value("superseded-by")):
-            return True
-        heading = self.heading("status")
-        numbers = [*self.preamble[:20], *(self.lines_under(heading) if heading else ())]
-        return any(re.match(r"\W*+Super[sc]eded by\W.*[\d(]", self.lines[at]) for at in numbers)
+    @cached_property
+    def status_fields(self) -> list[Field]:
+        fields = [field for field in self.fields if field.role == "status"]
+        for first_line in self.values("status"):
+            if first_line not in fields:  # under a heading, where the label may stand again
+                inner = read_fields(self.lines, first_line.line, self.roles)
+                fields.append(next((each for each in inner if each.role == "status"), first_line))
+        return fields
+
+    @cached_property
+    def status(self) -> str:
+        """accepted, proposed, rejected or superseded; empty when it states none, or in doubt."""
+        meanings = set(map(_meaning_of_status, self.statuses))
+        return meanings.pop() if len(meanings) == 1 else ""
+
+    @property
+    def has_status(self) -> bool:
+        return any(map(find_status, self.statuses))
 
     @property
     def date(self) -> str:
@@ -219,5 +240,17 @@ class Document:
     def looks_like_a_record(self) -> bool:
         parts = self.parts
         if "decision" in parts:
-            return len(parts) > 1 or bool(self.status)
-        return bool(self.status) and len(parts) > 1 and "consequences" in parts
+            return len(parts) > 1 or self.has_status
+        return self.has_status and len(parts) > 1 and "consequences" in parts
+
+
+def _meaning_of_status(value: str) -> str:
+    found = opening_status(value)
+    if found is None or (found.status == "superseded" and is_partial(without_links(value))):
+        return ""
+    return found.status
+
+
+def without_links(text: str) -> str:
+    """Take out the links of any markup. Their words are another record's title."""
+    return _LINK.sub(" ", text)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.records.read.document import Document
+from stage_discuss.records.read.markup import MARKER_WORDS
 from stage_discuss.records.read.naming import SUFFIXES, RecordFile, is_template, read_name
 from stage_discuss.records.read.vocabulary import Roles
-from stage_discuss.store import files
+from stage_discuss.store import files, git
 from stage_discuss.store.workspace import Workspace
 
 TRANSCRIPTS = "transcripts"
@@ -60,15 +61,15 @@ class Finder:
     @cached_property
     def pages(self) -> list[Path]:
         """The text files that git does not ignore, apart from samples and other people's."""
-        root = self.workspace.root
-        pages = []
+        return [self.workspace.root / name for name in self._own_files(SUFFIXES)]
+
+    def _own_files(self, suffixes: tuple[str, ...]) -> Iterator[str]:
         for name in self.workspace.source_files:
-            if not name.lower().endswith(SUFFIXES):
+            if not name.lower().endswith(suffixes):
                 continue
             folders = name.split("/")[:-1]
             if not any(map(_FOREIGN_FOLDER.fullmatch, folders)):
-                pages.append(root / name)
-        return pages
+                yield name
 
     def read(self, path: Path) -> Document | None:
         """None for a file that is not text, or is behind a symlink."""
@@ -112,6 +113,10 @@ class Finder:
             return False
 
         samples = records[-_SAMPLES:]
+        if folder != self.workspace.root and _is_named_for_records(folder):
+            documents = filter(None, (self.read(sample.path) for sample in samples))
+            if sum(bool(each.parts or each.has_status) for each in documents) * 2 > len(samples):
+                return True
         needs_status = not is_named_so and not newest.has_key
         misses = 0
         for sample in samples:
@@ -119,7 +124,7 @@ class Finder:
             if (
                 not document
                 or not document.looks_like_a_record
-                or (needs_status and not document.status)
+                or (needs_status and not document.has_status)
             ):
                 misses += 1
             if misses * 2 >= len(samples):
@@ -139,31 +144,54 @@ class Finder:
     @cached_property
     def strays(self) -> dict[Path, list[Path]]:
         """Files that look like records but are in no series or log, by their folders."""
-        known = {record.path for series in self.series for record in series.records}
-        known.update(self.logs)
         strays = defaultdict(list)
-        for name in self.workspace.source_files:
-            path = self.workspace.root / name
-            is_foreign = any(map(_FOREIGN_FOLDER.fullmatch, name.split("/")[:-1]))
-            if not is_foreign and path not in known and (folder := self._folder_of_stray(path)):
+        for path in self._loose_files:
+            if folder := self._folder_by_name(path) or self._folder_by_text(path):
                 strays[folder].append(path)
         return strays
 
-    def _folder_of_stray(self, path: Path) -> Path | None:
-        if path.suffix.lower() not in (*SUFFIXES, *_OTHER_TEXT) or is_template(path):
-            return None
+    @property
+    def strays_by_name(self) -> list[Path]:
+        """Those of them that can be told without reading any."""
+        return [path for path in self._loose_files if self._folder_by_name(path)]
+
+    @cached_property
+    def _loose_files(self) -> list[Path]:
+        """The text files that are no known record, and do not lie in one's own folder."""
+        known = {record.path for series in self.series for record in series.records}
+        homes = {series.folder for series in self.series}
+        own_folders = {path.parent for path in known} - homes
+        paths = (self.workspace.root / name for name in self._own_files((*SUFFIXES, *_OTHER_TEXT)))
+        return [
+            path
+            for path in paths
+            if path not in known and path not in self.logs and not is_template(path)
+            if path.parent not in own_folders and path.parent not in homes
+        ]
+
+    def _folder_by_name(self, path: Path) -> Path | None:
         record = read_name(path.with_suffix(".md"))
         folder = record.folder if record else path.parent.parent  # an index may be a record
-        if not folder.is_relative_to(self.workspace.root):
-            return None
-        if folder != self.workspace.root and _LOG_NAME.fullmatch(folder.name.lstrip("_.")):
+        if self.workspace.root in folder.parents and _is_named_for_records(folder):
             return folder
+        is_named_so = re.match(r"(?i)(?:\d+[-_])?adr(?![a-z])", path.stem)
+        return folder if record and record.has_key and is_named_so else None
+
+    def _folder_by_text(self, path: Path) -> Path | None:
+        record = read_name(path)
         if record is None or not record.has_key:
             return None
-        if re.match(r"(?i)(?:\d+[-_])?adr(?![a-z])", record.stem):
-            return folder
         document = self.read(path)
-        return folder if document and document.looks_like_a_record else None
+        return record.folder if document and document.looks_like_a_record else None
+
+    @cached_property
+    def marked(self) -> list[Path]:
+        """The pages that hold a record of ours, wherever they lie."""
+        if not self.workspace.is_git:
+            return []
+        root = self.workspace.root
+        names = git.files_matching(root, f"{MARKER_WORDS}: [0-9a-f]{{12}}-", SUFFIXES)
+        return sorted({root / name for name in names}.intersection(self.pages))
 
     def component_of(self, place: Path) -> Path:
         """The folder whose decisions are kept in a place: the nearest with code, above any docs."""
@@ -185,6 +213,10 @@ class Finder:
         for name in self.workspace.source_files:
             if Path(name).suffix.lower() not in _NOT_CODE:
                 yield name
+
+
+def _is_named_for_records(folder: Path) -> bool:
+    return _LOG_NAME.fullmatch(folder.name.lstrip("_.")) is not None
 
 
 def names_decisions(path: str) -> bool:

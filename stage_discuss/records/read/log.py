@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from stage_discuss.markdown.tables import is_delimiter_row, table_cells
-from stage_discuss.markdown.text import content_end
+from stage_discuss.markdown.text import content_end, strip_emphasis
 from stage_discuss.records.conventions.form import Example
 from stage_discuss.records.read.document import Document
 from stage_discuss.records.read.titles import read_title
@@ -93,3 +93,26 @@ def table_of_decisions(document: Document | None) -> range:
             below = range(start, len(lines))
             return range(start, next((at for at in below if "|" not in lines[at]), len(lines)))
     return range(0)
+
+
+def rows_as_records(document: Document) -> list[Document]:
+    """Each row of a table of decisions, as a record whose fields are the columns."""
+    table = table_of_decisions(document)
+    if not table:
+        return []
+    columns = table_cells(document.lines[table.start])
+    below = "\n".join(document.lines[table.stop :])
+    records = []
+    for row in document.lines[table.start + 2 : table.stop]:
+        cells = table_cells(row)
+        key = strip_emphasis("".join(cells[:1]))
+        fields = [f"**{name}:** {cell}" for name, cell in zip(columns, cells, strict=False)]
+        comments = re.search(rf"<!-- row: {re.escape(key)} -->(?:\n<!--.*)*", below)
+        text = "\n\n".join([f"# {key}", *fields, comments[0] if comments else ""])
+        records.append(Document(text, document.roles))
+    return records
+
+
+def number_of_row(row: Document) -> int | None:
+    digits = re.fullmatch(r"\D*(\d{1,9})", row.title)
+    return int(digits[1]) if digits else None

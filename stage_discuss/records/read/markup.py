@@ -21,7 +21,8 @@ _ASCIIDOC_CODE_OR_LINK = re.compile(
     r"|(?<![\w:])\w++:[^\s\[]{0,2000}+\[[^\[\]]{0,600}+\]|\[\[[^\[\]]{1,200}+\]\]"
 )
 _OUR_COMMENT = re.compile(
-    rf"(?m)^(?:<!--|\{{/\*|\.\.|//) (?:{MARKER_WORDS}:|applies to:|supersedes:|amends:|transcript:"
+    rf"(?m)^(?:<!--|\{{/\*|\.\.|//) "
+    rf"(?:{MARKER_WORDS}:|applies to:|supersedes:|amends:|transcript:|row:"
     r"|(?:decided|proposed) by .* on \d{4}-\d\d-\d\d).*\n?"
 )
 

@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from stage_discuss.markdown.text import has_words
 from stage_discuss.records.read.document import Document
-from stage_discuss.records.read.markup import comment_value
+from stage_discuss.records.read.markup import comment_value, without_our_comments
 
 # How surely a record is about a path; the lowest is the surest.
 DECLARED, IN_TEXT, BY_NAME = range(3)
@@ -18,6 +18,7 @@ _HOSTED = re.compile(r"https?://[^\s/]++/(?:[^\s/]++/){2,4}?(?:blob|tree)/[^\s/]
 _PATH = re.compile(
     r"(?<![\w./@%\]-])(?:[\w@%-]|\[\w++\](?=/))*+[./](?:[\w./@%-]|\[\w++\](?=[/.]))++"
 )
+_PATH_OR_GLOB = re.compile(r"[\w@%*?\[\]-]*+[./][\w./@%*?\[\]-]*+")
 _DECLARES = re.compile(r"(?im)applies.to|where this applies|affected files|^(?:files|affects):")
 
 
@@ -27,32 +28,44 @@ class Mention(NamedTuple):
     line: str = ""  # on which it stands
 
 
-def declared_patterns(record: Document) -> Iterator[str]:
-    """From front matter, a section, or an `Applies to:` paragraph."""
+def mentions_of_record(record: Document, text: str) -> Iterator[Mention]:
+    """What a record declares that it applies to, and then the paths in the rest of its text."""
+    if _DECLARES.search(text):
+        listed = list(_listed_patterns(record))
+        yield from (Mention(pattern, is_declared=True) for pattern in listed)
+        if heading := record.heading("applies-to"):
+            in_section = _patterns_in(record.text_under(heading))
+            yield from (Mention(pattern, is_declared=True) for pattern in in_section)
+        # An entry of the list is anchored at the root, so it must not count as a looser mention.
+        for pattern in sorted(listed, key=len, reverse=True):
+            text = re.sub(rf"(?<![\w./-]){re.escape(pattern)}(?![\w/-])", "", text)
+    yield from mentions_in(without_our_comments(text))
+
+
+def _listed_patterns(record: Document) -> Iterator[str]:
+    """From front matter, our comment, or an `Applies to:` paragraph."""
     if key := record.key("applies-to"):
-        items = key.value if isinstance(key.value, list) else str(key.value or "").split(",")
+        items = key.value if isinstance(key.value, list) else split_list(str(key.value or ""))
         for item in items:
             pattern = item.get("pattern") if isinstance(item, dict) else item
             if isinstance(pattern, str) and pattern.strip():
                 yield pattern.strip()
     own_text = "\n".join(record.lines[record.start : record.end])
-    if listed := comment_value(own_text, "applies to"):
-        yield from split_list(listed)
-        return
-    texts = [record.text_under(heading) for heading in filter(None, [record.heading("applies-to")])]
-    texts += re.findall(r"(?im)^\W{0,4}applies to\W{0,2}:((?:.+\n?)+)", own_text)
-    for text in texts:
-        yield from re.findall(r"`+([^`\n]+)`", text) or _PATH.findall(text)
+    yield from split_list(comment_value(own_text, "applies to"))
+    paragraphs = r"(?im)^\W{0,4}applies to\W{0,2}:((?:.+\n?)+)"
+    for paragraph in re.findall(paragraphs, without_our_comments(own_text)):
+        yield from _patterns_in(paragraph)
+
+
+def _patterns_in(text: str) -> list[str]:
+    paths = (path.rstrip(".") for path in _PATH_OR_GLOB.findall(text.replace("** ", " ")))
+    return re.findall(r"`+([^`\n]+)`", text) or list(filter(has_words, paths))
 
 
 def split_list(text: str) -> list[str]:
     """Split at the commas, except those in a glob's braces, and take off code marks."""
     items = re.findall(r"(?:\{[^{}]*+\}|[^,，、])++", text)
     return [name for item in items if (name := item.strip().strip("`").strip())]
-
-
-def may_declare(text: str) -> bool:
-    return _DECLARES.search(text) is not None
 
 
 def mentions_in(text: str) -> Iterator[Mention]:
@@ -84,32 +97,46 @@ class FileIndex:
     def resolve(self, mention: Mention, bases: Iterable[str]) -> Iterator[tuple[str, int]]:
         """What a mention means, with how sure that is. `bases` are folders; the root is ""."""
         written = mention.written
-        if mention.is_declared and written not in self.files and re.search(r"[*?]", written):
-            yield from ((name, DECLARED) for name in self.files if _matches_glob(name, written))
+        if mention.is_declared:
+            yield from ((name, DECLARED) for name in self.matching(written))
             return
-        rank = DECLARED if mention.is_declared else IN_TEXT
-        if "/" in written or mention.is_declared:
+        if "/" in written:
             for base in bases:
                 path = posixpath.normpath(posixpath.join(base, written.lstrip("/")))
                 # A record that says `src/` in passing is not about everything in there.
-                is_narrow = mention.is_declared or "/" in posixpath.relpath(path, base or ".")
+                is_narrow = "/" in posixpath.relpath(path, base or ".")
                 if path in self.files:
-                    yield path, rank
+                    yield path, IN_TEXT
                     return
                 if f"{path}/" in self.folders and is_narrow:
-                    yield f"{path}/", rank
+                    yield f"{path}/", IN_TEXT
                     return
         same_name = self.by_base_name.get(written.rpartition("/")[2], ())
         ending_so = [name for name in same_name if f"/{name}".endswith(f"/{written}")]
         if len(ending_so) == 1:
-            yield ending_so[0], rank if "/" in written else BY_NAME
+            yield ending_so[0], IN_TEXT if "/" in written else BY_NAME
 
+    def matching(self, entry: str) -> list[str]:
+        """What a declared entry means, from the root: itself, or else what fits it as a glob."""
+        path = posixpath.normpath(entry.lstrip("/"))
+        if path == ".":
+            return sorted(self.files)
+        if path in self.files:
+            return [path]
+        if f"{path}/" in self.folders:
+            return [f"{path}/"]
+        if not re.search(r"[*?\[{]", path):
+            return []
+        if entry.endswith("/"):
+            path += "/**"
+        # In `app/[id]/**`, the brackets are a folder's name.
+        return self._glob(re.sub(r"[\[\]]", r"\\\g<0>", path)) or self._glob(path)
 
-def _matches_glob(name: str, pattern: str) -> bool:
-    """`*` stays inside one folder, and `**` crosses any number."""
-    pattern = pattern.removeprefix("./")
-    if "**" in pattern:
-        return fnmatchcase(name, pattern) or fnmatchcase(name, pattern.replace("**/", ""))
-    if "/" not in pattern:
-        return fnmatchcase(name.rpartition("/")[2], pattern)
-    return name.count("/") == pattern.count("/") and fnmatchcase(name, pattern)
+    def _glob(self, pattern: str) -> list[str]:
+        from wcmatch import glob
+
+        flags = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
+        try:
+            return glob.globfilter(sorted(self.files), pattern, flags=flags)
+        except Exception:  # braces with over 1,000 expansions; that error has no public name
+            return []

@@ -4,7 +4,8 @@ import os
 import re
 from functools import cached_property
 
-from stage_discuss.records.read.catalogue import Catalogue, Decision
+from stage_discuss.records.read.catalogue import Catalogue
+from stage_discuss.records.read.decision import Decision
 from stage_discuss.records.read.mentions import FileIndex, Mention
 from stage_discuss.store import repository
 
@@ -22,7 +23,7 @@ class StaleFinder:
 
     def gone_files(self, decision: Decision) -> list[str]:
         still_there = {mention for mention, _, _ in self.catalogue.resolved(decision, self.now)}
-        if still_there.issuperset(decision.mentions) or decision.status != "accepted":
+        if still_there.issuperset(decision.mentions) or decision.status == "proposed":
             return []
         within = decision.document.within
         commit = repository.commit_that_added(self.root, decision.name, within and within.line + 1)

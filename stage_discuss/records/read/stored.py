@@ -5,6 +5,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.text import join_lines, split_lines
+from stage_discuss.protocol.header import first_link
 from stage_discuss.records.read.document import Document, anchor_of
 from stage_discuss.records.read.markup import MARKUPS
 from stage_discuss.records.read.naming import read_name
@@ -36,6 +38,14 @@ class StoredRecord(NamedTuple):
         matches = [each for each in whole.headings if anchor_of(each.title) == self.anchor]
         return whole.section(matches[-1]) if matches else None
 
+    def text(self) -> str:
+        """As it is written; empty when it is gone."""
+        record = self.read()
+        if record is None:
+            return ""
+        lines = split_lines(files.read_text(self.path).text)
+        return join_lines(lines[record.start : record.end] if self.anchor else lines)
+
     def read(self) -> Document | None:
         try:
             return self.within(Document.read(self.path))
@@ -54,6 +64,17 @@ def linked_record(snapshot: Snapshot, link: str) -> StoredRecord | None:
     if workspace.name(path) not in workspace.source_files:
         return None
     return StoredRecord(path, unquote(link.partition("#")[2]))
+
+
+def earlier_link(snapshot: Snapshot) -> str:
+    fields = snapshot.discussion.header.all("earlier record")
+    return first_link(fields[-1].value) if fields else ""
+
+
+def earlier_record(snapshot: Snapshot) -> StoredRecord | None:
+    """The record from before the discussion was reopened; None once it is deleted."""
+    stored = linked_record(snapshot, earlier_link(snapshot))
+    return stored if stored and stored.read() else None
 
 
 def recorded_decision(snapshot: Snapshot) -> str:

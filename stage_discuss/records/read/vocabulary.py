@@ -18,6 +18,11 @@ PARTS = ("context", "decision", "reasons", "alternatives", "consequences", "open
 _LONGEST_LOOSE_MATCH = 5  # words; a longer heading is a sentence about the record's own subject
 # These are read as one of our statuses, but say something else than we mean.
 _ONLY_READ = ("implemented", "draft", "pending", "withdrawn", "abandoned", "reverted", "deprecated")
+_BEFORE_A_STATUS = re.compile(r"(?:~~[^~]{1,200}+~~|:[a-z_]{2,30}+:|<[^<>]{1,200}+>|[\W\d_])*+")
+_ONLY_A_PART = re.compile(
+    r"(?i)\b(?:part(?:s|ly|ial\w*|iel\w*|e)?|parcial\w*|teilweise|частично|only|except|sections?)\b"
+    r"|§|部分|一部|일부|부분"
+)
 
 
 class Meaning(NamedTuple):
@@ -140,6 +145,23 @@ def find_status(text: str) -> StatusWord | None:
     if found is None or found[0].lower() not in _statuses():
         return None
     return StatusWord(_statuses()[found[0].lower()][0], found[0], found.start())
+
+
+def opening_status(value: str) -> StatusWord | None:
+    """The status word that opens a field's value, after any marks, date or struck-out text."""
+    lead_in = _BEFORE_A_STATUS.match(value)
+    assert lead_in, "the pattern also matches nothing"
+    found = find_status(value[lead_in.end() :])
+    return found._replace(start=lead_in.end()) if found and not found.start else None
+
+
+def count_statuses(text: str) -> int:
+    return len(_status_words().findall(text))
+
+
+def is_partial(text: str) -> bool:
+    """Whether a text says that only a part of a record is meant. In doubt, a record is kept."""
+    return _ONLY_A_PART.search(text) is not None
 
 
 def status_word(status: str, examples: Iterable[str]) -> str:

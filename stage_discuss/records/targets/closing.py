@@ -19,12 +19,6 @@ class Closing(NamedTuple):
     draft: WholeDraft
     earlier: Earlier
 
-    @property
-    def applies_to(self) -> list[str]:
-        """The user's list, or the draft's, or else the files that the standing points cite."""
-        given = self.request.applies_to or self.draft.applies_to
-        return list(given) or sources.cited_files(self.snapshot)
-
     def unlinked(self) -> dict[str, list[str]]:
         """The earlier records that the text does not link to, by what the new one does to them."""
         relations = {"supersedes": self.earlier.superseded, "amends": self.earlier.amended}
@@ -42,8 +36,8 @@ class Closing(NamedTuple):
 
     def comments(self, transcript: Path) -> list[str]:
         lines = []
-        if self.applies_to:
-            lines.append(f"applies to: {', '.join(self.applies_to)}")
+        if entries := sources.applies_to(self.snapshot, self.request):
+            lines.append(f"applies to: {', '.join(entries)}")
         lines += [f"{verb}: {', '.join(names)}" for verb, names in self.unlinked().items()]
         if self.request.transcript:
             lines.append(f"transcript: {self.snapshot.workspace.name(transcript)}")

@@ -48,6 +48,7 @@ from stage_discuss.records.read.titles import read_title
 from stage_discuss.records.read.vocabulary import PARTS, heading_for
 from stage_discuss.records.targets import supersede
 from stage_discuss.records.targets.closing import Closing
+from stage_discuss.records.targets.link_back import Successor
 from stage_discuss.store import files, resources
 from stage_discuss.store.snapshot import Snapshot
 
@@ -185,13 +186,15 @@ class DesignDocument:
         )
         insertion = self._insertion(text, among_entries=bool(self.entries))
         plan = self._with_entry(text, [insertion], closing.earlier)
-        return plan._replace(tagged=tagged, remarks=list(self._topic_remarks(insertion.start)))
+        return plan._replace(
+            tagged=tagged, remarks=[*plan.remarks, *self._topic_remarks(insertion.start)]
+        )
 
     def _plan_row(self, draft: WholeDraft, comments: list[str], earlier: supersede.Earlier) -> Plan:
         """The comments go below the table, which a line of their own would end."""
         end = self._table.stop
         line = self._table.start + 2 if self._has_newest_row_first else end
-        below = "\n".join(["", *comments])
+        below = "\n".join(["", draft.markup.comment(f"row: {_first_cell(draft.text)}"), *comments])
         gap = "\n" if "".join(self._written_lines[end : end + 1]).strip() else ""
         edits = [Edit(line, line, draft.text), Edit(end, end, below + gap)]
         plan = self._with_entry(f"{draft.text}\n{below}", edits, earlier)
@@ -265,8 +268,16 @@ class DesignDocument:
 
         stored = StoredRecord(path, anchor_of(title))
         identity = Identity(None, path.stem, path.name)
-        earlier.link_back(changes, supersede.Successor(stored, title or path.name, identity))
-        return Plan(path, text, changes.writes, self._transcript, anchor=stored.anchor)
+        remarks = earlier.link_back(changes, Successor(stored, title or path.name, identity))
+        return Plan(
+            path,
+            text,
+            changes.writes,
+            self._transcript,
+            anchor=stored.anchor,
+            remarks=remarks,
+            earlier=earlier.records,
+        )
 
     def _page_title(self, entry: Document) -> str:
         """What goes above the first entry of a new document, unless that is a page by itself."""

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import unquote
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.text import normalize_newlines
@@ -41,13 +42,14 @@ from stage_discuss.records.read.naming import (
     usual_naming,
 )
 from stage_discuss.records.read.rst import adornments
-from stage_discuss.records.read.stored import StoredRecord
+from stage_discuss.records.read.stored import StoredRecord, earlier_link
 from stage_discuss.records.read.titles import read_title
 from stage_discuss.records.styles import Style, all_styles, style_named
 from stage_discuss.records.targets import supersede
 from stage_discuss.records.targets.closing import Closing
 from stage_discuss.records.targets.index.pages import Indexes
 from stage_discuss.records.targets.index.rows import Listing
+from stage_discuss.records.targets.link_back import Successor
 from stage_discuss.records.targets.places import Place
 from stage_discuss.store import files, resources
 from stage_discuss.store.commands import command_line
@@ -315,11 +317,18 @@ class Folder:
         changes = Changes()
         changes.create(path, text, self._like)
         key_like = precedent(self.form.documents, "superseded-by")
-        successor = supersede.Successor(StoredRecord(path), title, _identity(new.record), key_like)
-        earlier.link_back(changes, successor)
+        successor = Successor(StoredRecord(path), title, _identity(new.record), key_like)
+        remarks = earlier.link_back(changes, successor)
         indexes = Indexes(self.finder, self.path, self._listings())
-        remarks = indexes.update(changes, new, self._records_among(earlier.superseded))
-        return Plan(path, text, changes.writes, self._transcript_of(new.record), remarks=remarks)
+        remarks += indexes.update(changes, new, self._records_among(earlier.superseded))
+        return Plan(
+            path,
+            text,
+            changes.writes,
+            self._transcript_of(new.record),
+            remarks=remarks,
+            earlier=earlier.records,
+        )
 
     def _listings(self) -> list[Listing]:
         titles = {
@@ -351,7 +360,12 @@ class Folder:
         return max(self._taken_numbers(self.naming), default=0) + 1 if self.naming.width else None
 
     def _taken_numbers(self, naming: Naming) -> set[int]:
-        return numbers_in_series(naming, [*self.files, *self._files_on_branches])
+        # The discussion's own earlier record frees its number when it is deleted.
+        own = Path(
+            os.path.normpath(self.snapshot.path.parent / unquote(earlier_link(self.snapshot)))
+        )
+        on_branches = [path for path in self._files_on_branches if path != own]
+        return numbers_in_series(naming, [*self.files, *on_branches])
 
     @cached_property
     def _files_on_branches(self) -> list[Path]:

@@ -103,7 +103,9 @@ class Harness:
             changes.create(self.index, _EMPTY_INDEX)
             changes.edit(self.index, partial(_with_row, name=name, content=content))
         remarks.append(self._remaining_steps(card, official, is_official=path == official))
-        return Plan(path, text, changes.writes, transcript, remarks=remarks)
+        return Plan(
+            path, text, changes.writes, transcript, remarks=remarks, earlier=earlier.records
+        )
 
     def _own_paths(self, records: Sequence[StoredRecord]) -> list[Path]:
         return [record.path for record in records if record.path.is_relative_to(self.stage)]

@@ -1,36 +1,30 @@
-"""The earlier records that a new one supersedes or amends: finding them, and linking back."""
+"""The earlier records that a new one supersedes or amends: finding them by name."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 
-from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.edits import Edit, apply_edits
-from stage_discuss.markdown.escaping import link
-from stage_discuss.markdown.text import content_end
-from stage_discuss.protocol.header import first_link
-from stage_discuss.records.compose.prose import inline
-from stage_discuss.records.conventions import rst
-from stage_discuss.records.conventions.header import Identity, Links, reference_line
-from stage_discuss.records.plan import Changes, Request, relative
+from stage_discuss.errors import DiscussError
+from stage_discuss.records.conventions.header import Links
+from stage_discuss.records.plan import Changes, Request
 from stage_discuss.records.read.catalogue import Catalogue
 from stage_discuss.records.read.document import Document, as_markdown
-from stage_discuss.records.read.fields import Field, Key
-from stage_discuss.records.read.markup import ASCIIDOC, MARKER_WORDS, RST, markup_of
+from stage_discuss.records.read.markup import MARKER_WORDS
 from stage_discuss.records.read.naming import SUFFIXES, RecordFile
-from stage_discuss.records.read.stored import StoredRecord, linked_record
-from stage_discuss.records.read.vocabulary import find_status, status_word
+from stage_discuss.records.read.stored import StoredRecord, earlier_record
+from stage_discuss.records.targets.link_back import (
+    Successor,
+    can_change_status,
+    is_superseded,
+    link_to,
+    with_amendment,
+    with_successor,
+)
+from stage_discuss.store import files, git
 from stage_discuss.store.snapshot import Snapshot
-
-
-class Successor(NamedTuple):
-    stored: StoredRecord
-    title: str
-    identity: Identity
-    key_like: Key | None = None  # how the folder's front matter names a successor, if it does
+from stage_discuss.store.workspace import Workspace
 
 
 class UnclearChoice(DiscussError):
@@ -49,11 +43,24 @@ class Earlier(NamedTuple):
     def links(self, page: Path) -> Links:
         return Links(_links_to(self.superseded, page), _links_to(self.amended, page))
 
-    def link_back(self, changes: Changes, successor: Successor) -> None:
+    def link_back(self, changes: Changes, successor: Successor) -> list[str]:
+        """Returns a remark for each record whose status is left to the user."""
+        remarks = []
         for old in self.superseded:
-            changes.edit(old.path, partial(_superseded, old=old, successor=successor))
+            changes.edit(old.path, partial(with_successor, old=old, successor=successor))
+            record = old.read()
+            if record and not can_change_status(record) and record.status != "superseded":
+                remarks.append(
+                    f"The status of {old.path.name} is left to you, since it has not exactly one "
+                    "that is understood. It gets the link alone."
+                )
         for old in self.amended:
-            changes.edit(old.path, partial(_amended, old=old, successor=successor))
+            changes.edit(old.path, partial(with_amendment, old=old, successor=successor))
+        return remarks
+
+    @property
+    def records(self) -> list[StoredRecord]:
+        return [*self.superseded, *self.amended]
 
 
 def find_earlier(
@@ -109,26 +116,44 @@ def pick(wanted: str, records: Sequence[RecordFile]) -> RecordFile:
 
 def _own_record(snapshot: Snapshot, request: Request, new_path: Path) -> list[StoredRecord]:
     """The record from before the discussion was reopened, unless something else has ended it."""
-    fields = snapshot.discussion.header.all("earlier record")
-    if request.status != "accepted" or not fields:
-        return []
-    stored = linked_record(snapshot, first_link(fields[-1].value))
+    stored = earlier_record(snapshot) if request.status == "accepted" else None
     record = stored.read() if stored else None
     if stored is None or record is None or stored == StoredRecord(new_path):
         return []
     is_whole_document = not stored.anchor and not record.looks_like_a_record
     if is_whole_document and MARKER_WORDS not in record.text:
         return []
-    is_ours_unfinished = new_path.stem in "\n".join(record.lines[record.start : record.end])
-    if record.status == "superseded" and not is_ours_unfinished:
+    is_ours_unfinished = new_path.stem in stored.text()
+    if is_superseded(record) and not is_ours_unfinished:
         return []
     return [stored]
 
 
-def link_to(stored: StoredRecord, title: str, page: Path) -> str:
-    """A Markdown link from another file, or from the same one."""
-    target = "" if stored.path == page else relative(stored.path, page.parent)
-    return link(title, f"{target}#{stored.anchor}" if stored.anchor else target)
+def advice_on_own_record(snapshot: Snapshot) -> list[str]:
+    """A record that nobody relies on yet is better replaced than superseded."""
+    stored = earlier_record(snapshot)
+    record = stored.read() if stored else None
+    if stored is None or record is None:
+        return []
+    if record.status == "proposed":
+        state = "is still proposed"
+    elif snapshot.workspace.is_git and not _is_committed(snapshot.workspace, stored):
+        state = "was never committed"
+    else:
+        return []
+    return [
+        f"the earlier record, {stored.name(snapshot.workspace)}, {state}. "
+        "For one clean record, delete it first, with any row that it has in an index"
+    ]
+
+
+def _is_committed(workspace: Workspace, stored: StoredRecord) -> bool:
+    name = workspace.name(stored.path)
+    content = git.read_blobs(workspace.root, "HEAD", [name]).get(name)
+    if content is None:
+        return False
+    text = as_markdown(files.decode(content, name).text, stored.path.suffix)
+    return stored.within(Document(text)) is not None
 
 
 def _links_to(olds: Sequence[StoredRecord], page: Path) -> list[str]:
@@ -137,115 +162,3 @@ def _links_to(olds: Sequence[StoredRecord], page: Path) -> list[str]:
         record = old.read()
         links.append(link_to(old, record.title if record and record.title else old.path.stem, page))
     return links
-
-
-def _pointer(old: StoredRecord, successor: Successor) -> str:
-    """A link to the new record, in the markup of the old one."""
-    markup = markup_of(old.path.suffix)
-    if markup is ASCIIDOC:
-        new = successor.stored
-        label = inline(successor.title).replace("]", "\\]")
-        if new.path == old.path:
-            return f"<<{successor.title}>>"
-        return f"xref:{quote(relative(new.path, old.path.parent))}[{label}]"
-    pointer = link_to(successor.stored, successor.title, old.path)
-    if markup is RST:
-        return rst.with_doc_roles(rst.convert(pointer), old.path.parent)
-    return pointer
-
-
-def _amended(text: str, old: StoredRecord, successor: Successor) -> str:
-    record = old.within(Document(as_markdown(text, old.path.suffix)))
-    pointer = _pointer(old, successor)
-    if record is None or pointer in "\n".join(record.lines[record.start : record.end]):
-        return text
-    line = _end_of_status(record, list(record.values("status")), is_rst=old.path.suffix == ".rst")
-    return apply_edits(
-        text, [Edit(line, line, f"\nAmended by {pointer}{_gap_before(record, line)}")]
-    )
-
-
-def _superseded(text: str, old: StoredRecord, successor: Successor) -> str:
-    record = old.within(Document(as_markdown(text, old.path.suffix)))
-    if record is None:
-        return text
-    pointer = _pointer(old, successor)
-    key = record.key("superseded-by")
-    if pointer in "\n".join(record.lines[record.start : record.end]):
-        return text
-    if key and key.text == _key_line(successor, key):
-        return text
-    if record.status == "superseded":
-        raise Refused(f"{old.path} is superseded already; supersede the record that replaced it")
-
-    edits = list(_front_matter_edits(record, successor))
-    has_link = successor.key_like is not None and bool(record.keys)
-    if field := record.field("superseded-by"):
-        edits.append(_with_value(record, field, _added_to(field.value, pointer)))
-        has_link = True
-    fields = list(record.values("status"))
-    for field in fields:
-        value, is_linked = _new_status(field.value, "" if has_link else pointer)
-        edits.append(_with_value(record, field, value))
-        has_link = has_link or is_linked
-    if not has_link:
-        line = _end_of_status(record, fields, is_rst=old.path.suffix == ".rst")
-        edits.append(Edit(line, line, f"\nSuperseded by {pointer}{_gap_before(record, line)}"))
-    return apply_edits(text, edits)
-
-
-def _key_line(successor: Successor, own: Key) -> str:
-    return reference_line(own.name, [successor.identity], successor.key_like or own)
-
-
-def _front_matter_edits(record: Document, successor: Successor) -> Iterator[Edit]:
-    status = record.key("status")
-    if status:
-        name, colon, value = record.lines[status.start].partition(":")
-        yield Edit(status.start, status.start + 1, name + colon + _new_status(value, "")[0])
-    if own := record.key("superseded-by"):
-        yield Edit(own.start, own.end, _key_line(successor, own))
-    elif record.keys and successor.key_like:
-        line = status.end if status else record.start - 1
-        yield Edit(line, line, _key_line(successor, successor.key_like))
-
-
-def _new_status(value: str, pointer: str) -> tuple[str, bool]:
-    """The value with another status word, and whether the link fitted in beside that."""
-    found = find_status(value)
-    if found is None:
-        return value, False
-    word = status_word("superseded", [found.word])
-    rest = value[found.end :]
-    ends_there = re.match(r"[*_`]*+(?:$|\.(?:[*_]|\s|$))", rest) and "`" not in value
-    if not pointer or not ends_there:
-        return value[: found.start] + word + rest, False
-    linked = f"{word} by {pointer}" if word.lower() == "superseded" else f"{word} ({pointer})"
-    return value[: found.start] + linked + rest, True
-
-
-def _added_to(value: str, pointer: str) -> str:
-    is_placeholder = re.fullmatch(r"(?i)\W*(?:n/a|none)?\W*", value)
-    return pointer if is_placeholder else f"{value}, {pointer}"
-
-
-def _with_value(record: Document, field: Field, value: str) -> Edit:
-    line = record.lines[field.line]
-    return Edit(field.line, field.line + 1, line[: field.start] + value + line[field.end :])
-
-
-def _end_of_status(record: Document, fields: Sequence[Field], is_rst: bool) -> int:
-    """The line after the block that holds the status; or else after the title."""
-    if not fields:
-        if record.title_heading is None:
-            return record.start
-        return record.title_heading.line + (2 if is_rst else 1)
-    line = fields[-1].line + 1
-    headings = {heading.line for heading in record.headings}
-    while line < record.end and record.lines[line].strip() and line not in headings:
-        line += 1
-    return content_end(record.lines, line)
-
-
-def _gap_before(record: Document, line: int) -> str:
-    return "\n" if line < len(record.lines) and record.lines[line].strip() else ""

@@ -297,14 +297,14 @@ class _Planner:
     def _known_text(self, guide: Guide, decision: str, closing: Closing) -> str:
         """All that the draft's writer was given."""
         today = datetime.date.today()
-        earlier = (*closing.earlier.superseded, *closing.earlier.amended)
         return "\n".join(
             [
                 self.snapshot.discussion.text,
                 decision,
                 *(sample.text for sample in filter(None, [*guide.samples, guide.template])),
                 *guide.names,
-                *(record.name(self.workspace) for record in earlier),
+                *(record.name(self.workspace) for record in closing.earlier.records),
+                *(record.text() for record in closing.earlier.records),
                 *(
                     path
                     for path in self.workspace.source_files
