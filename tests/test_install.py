@@ -45,7 +45,7 @@ def test_the_whole_path_runs_when_installed(source, tmp_path, how):
     )
     shutil.rmtree(source)
     environment = os.environ | {"PATH": f"{tmp_path / 'env/bin'}{os.pathsep}{os.environ['PATH']}"}
-    assert "**Decision:** Put the build" in sh("sh", ROOT / "scripts/demo.sh", env=environment)
+    assert "  About: src/cache.py" in sh("sh", ROOT / "scripts/demo.sh", env=environment)
     discussion(OPENING)
     for arguments, words in (
         ("view -o -", "Points by round"),

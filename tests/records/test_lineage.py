@@ -211,3 +211,12 @@ def test_the_life_of_a_decision(monkeypatch, tmp_path):
     assert (
         "Superseded by [3. third](0003-third.md)\n\nAmended by [2. sec" in Path(first).read_text()
     )
+
+
+def test_a_series_is_known_by_its_fields_and_a_section_is_no_record():
+    fields = "# Logs\n\n- status: accepted\n- superseded by: {}\n\nAmends §1 of the guide.\n"
+    put("dev/0001-a.md", fields.format("-"))
+    put("dev/0002-b.md", fields.format("[3](0003-c.md)"))
+    put("dev/0003-c.md", fields.format("-"))
+    found = {path: each["amended_by"] for path, each in listed().items()}
+    assert found == {"dev/0001-a.md": [], "dev/0003-c.md": []}

@@ -239,6 +239,8 @@ class Document:
     @property
     def looks_like_a_record(self) -> bool:
         parts = self.parts
+        if self.has_status and (self.field("superseded-by") or self.key("superseded-by")):
+            return True
         if "decision" in parts:
             return len(parts) > 1 or self.has_status
         return self.has_status and len(parts) > 1 and "consequences" in parts

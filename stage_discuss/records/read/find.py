@@ -44,13 +44,17 @@ def records_among(paths: Iterable[Path]) -> list[RecordFile]:
     """The records among a folder's files. Beside numbered or dated ones, no other file is one."""
     named = [read_name(path) for path in paths if not is_template(path)]
     records = [each for each in named if each and each.path.parent.name != TRANSCRIPTS]
-    keyed = [record for record in records if record.has_key]
-    # Beside a record, a README only introduces it.
-    occupied = {record.path.parent for record in keyed if not record.naming.inner_stem}
-    keyed = [
-        each for each in keyed if not (each.naming.inner_stem and each.path.parent in occupied)
-    ]
+    keyed = [record for record in _without_introductions(records) if record.has_key]
     return sorted(keyed or records, key=lambda record: record.age)
+
+
+def _without_introductions(records: Sequence[RecordFile]) -> list[RecordFile]:
+    """Beside a numbered record, a README only introduces it."""
+    numbered = (each for each in records if each.has_key and not each.naming.inner_stem)
+    occupied = {record.path.parent for record in numbered}
+    return [
+        each for each in records if not each.naming.inner_stem or each.path.parent not in occupied
+    ]
 
 
 class Finder:
@@ -84,9 +88,8 @@ class Finder:
     @cached_property
     def series(self) -> list[Series]:
         by_folder = defaultdict(list)
-        for path in self.pages:
-            if record := read_name(path):
-                by_folder[record.folder].append(path)
+        for record in _without_introductions(list(filter(None, map(read_name, self.pages)))):
+            by_folder[record.folder].append(record.path)
 
         found: dict[Path, list[RecordFile]] = {}
         for folder in sorted(by_folder):

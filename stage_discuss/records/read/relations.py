@@ -29,7 +29,7 @@ _TARGET = re.compile(
     r"|(?<![\w/.-])([\w./-]*[^\W\d][\w./-]*\.(?:md|mdx|rst|adoc)(?:#[\w-]++)?|\d++[-_][^\W\d][\w-]*+)"
 )
 _ONE_NUMBER = r"(?:(?:[A-Za-z]{1,8}[-_]){1,4}|[A-Z]{1,8} ?#?|#)?\d{1,10}+(?![\w/]|\.\d)"
-_LEADING_NUMBERS = re.compile(rf"\W*+{_ONE_NUMBER}(?:(?:\W|and\b){{1,8}}?{_ONE_NUMBER})*")
+_LEADING_NUMBERS = re.compile(rf"[^\w§]*+{_ONE_NUMBER}(?:(?:\W|and\b){{1,8}}?{_ONE_NUMBER})*")
 _MARKED_NUMBER = re.compile(r"(?<![\w.-])(?:(?:ADR|[A-Z]{1,4}-)[- #]{0,2}|0(?=\d\d))(\d{1,10})\b")
 
 
