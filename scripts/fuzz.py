@@ -13,10 +13,10 @@ with atheris.instrument_imports(include=["stage_discuss"]):
     from stage_discuss.protocol import append_only, edits, turns
     from stage_discuss.protocol.parse.discussion import parse
     from stage_discuss.replies import repair
-    from stage_discuss.replies.normalise.reasoning import Unfinished
+    from stage_discuss.replies.clean.reasoning import Unfinished
     from stage_discuss.replies.removals import Removals
-    from stage_discuss.replies.restate.round import restate, with_readings
-    from stage_discuss.replies.restate.shape import renumbered
+    from stage_discuss.replies.rewrite.round import restate, with_readings
+    from stage_discuss.replies.rewrite.shape import renumbered
     from stage_discuss.replies.select import read_paste
     from stage_discuss.rules.check import lint_discussion
     from stage_discuss.rules.context import RuleContext

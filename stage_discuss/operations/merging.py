@@ -12,7 +12,7 @@ from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.protocol.parse.round_headings import with_round_number
 from stage_discuss.protocol.parse.seen import split_seen_line
-from stage_discuss.replies.restate.shape import renumbered
+from stage_discuss.replies.rewrite.shape import renumbered
 from stage_discuss.rules.check import lint_discussion
 from stage_discuss.rules.responses import UnansweredPoint
 from stage_discuss.store.snapshot import Snapshot

@@ -17,10 +17,10 @@ from stage_discuss.protocol.parse.discussion import parse_body
 from stage_discuss.protocol.parse.seen import split_seen_line
 from stage_discuss.replies import repair
 from stage_discuss.replies.attribute import Reply, believable_date
-from stage_discuss.replies.normalise.lines import is_label
+from stage_discuss.replies.clean.lines import is_label
 from stage_discuss.replies.removals import Removals
-from stage_discuss.replies.restate.round import restate, with_readings
-from stage_discuss.replies.restate.shape import renumbered
+from stage_discuss.replies.rewrite.round import restate, with_readings
+from stage_discuss.replies.rewrite.shape import renumbered
 from stage_discuss.rules.check import lint_discussion
 from stage_discuss.rules.context import RuleContext
 from stage_discuss.rules.registry import RULES

@@ -18,7 +18,7 @@ from stage_discuss.protocol.participants import (
     matching_name,
     near_duplicate,
 )
-from stage_discuss.replies.normalise.reasoning import Unfinished
+from stage_discuss.replies.clean.reasoning import Unfinished
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.select import ParsedReply, Paste, is_conversation, read_paste
 from stage_discuss.store.commands import command_line

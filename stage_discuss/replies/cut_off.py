@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from stage_discuss.markdown.blocks import outline
-from stage_discuss.replies.normalise.lines import is_label, unfenced
+from stage_discuss.replies.clean.lines import is_label, unfenced
 
 _DANGLING = re.compile(
     r"(?:[,(\[]|\s[—–]|\s(?:the|(?:is|of|in|to|for|with) an?|and|or|but|because|of|which|"

@@ -13,9 +13,9 @@ from stage_discuss.prompts.build import OPENINGS
 from stage_discuss.records.compose.outline import HEADINGS, without_tags
 from stage_discuss.records.compose.whole import BEGIN, END, WholeDraft, split_fields
 from stage_discuss.records.read.vocabulary import PARTS, meaning_of
+from stage_discuss.replies.clean import layout, marks, reasoning
+from stage_discuss.replies.clean.lines import GLYPHS
 from stage_discuss.replies.cut_off import find_cut_off
-from stage_discuss.replies.normalise import layout, marks, reasoning
-from stage_discuss.replies.normalise.lines import GLYPHS
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.trailer import without_footer, without_offer
 
@@ -154,7 +154,7 @@ def _as_markdown(lines: list[str], removals: Removals) -> str:
     section = next(line for line in lines if _is_section(line))
     margin = len(section) - len(section.lstrip(" "))
     lines = [lines[0].lstrip(GLYPHS + " "), *(dedent(line, margin) for line in lines[1:])]
-    lines = layout.relaid(lines, (), removals)
+    lines = layout.restore_markdown(lines, (), removals)
     code_lines = outline(lines).code_lines
     has_lost_its_marks = not section.lstrip().startswith("#")
     result: list[str] = []

@@ -12,7 +12,7 @@ from stage_discuss.protocol.parse.placeholders import has_placeholder, is_untouc
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.protocol.similarity import claim_words, overlap
 from stage_discuss.replies.removals import Removals
-from stage_discuss.replies.restate.shape import SECTION_FOR
+from stage_discuss.replies.rewrite.shape import SECTION_FOR
 
 _TITLES: dict[EntryKind, str] = {"response": "Responses", "point": "New points"}
 _LATER_SECTIONS = {"response": ("points", "questions"), "point": ("questions",)}

@@ -12,16 +12,16 @@ from stage_discuss.markdown.text import join_lines
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.parse.placeholders import has_placeholder, is_untouched
 from stage_discuss.protocol.parse.sections import section_name
-from stage_discuss.replies.cut_off import CutOff, find_cut_off
-from stage_discuss.replies.normalise import layout, marks, reasoning
-from stage_discuss.replies.normalise.lines import (
+from stage_discuss.replies.clean import layout, marks, reasoning
+from stage_discuss.replies.clean.lines import (
     GLYPHS,
     is_label,
     is_structure,
     round_heading,
     unfenced,
 )
-from stage_discuss.replies.normalise.wrappers import Chunk, Known, Splitter
+from stage_discuss.replies.clean.wrappers import Chunk, Known, Splitter
+from stage_discuss.replies.cut_off import CutOff, find_cut_off
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.trailer import without_footer, without_next_prompt, without_offer
 
@@ -187,7 +187,7 @@ def _parsed(
     lines = without_next_prompt(layout.dedented(chunk.lines), removals)
     if not chunk.fenced:
         lines = without_footer(lines, removals)
-    text = marks.with_plain_spaces(join_lines(layout.relaid(lines, sections, removals)))
+    text = marks.with_plain_spaces(join_lines(layout.restore_markdown(lines, sections, removals)))
     body = join_lines(marks.without_citation_marks(text, removals).split("\n"))
     lost_closing_marks = body[-20:] != text[-20:]
     for key in notes:

@@ -7,7 +7,7 @@ from stage_discuss.markdown.text import content_end
 from stage_discuss.protocol.citations import has_evidence
 from stage_discuss.protocol.parse.ids import mentioned_points
 from stage_discuss.protocol.vocabulary import OFFERS
-from stage_discuss.replies.normalise.lines import is_label, is_structure, unfenced
+from stage_discuss.replies.clean.lines import is_label, is_structure, unfenced
 from stage_discuss.replies.removals import Removals
 
 _OFFER = re.compile(rf"[*_(¿]{{0,3}}(?:{'|'.join(OFFERS)})", re.IGNORECASE)

@@ -23,7 +23,7 @@ from stage_discuss.protocol import vocabulary
 from stage_discuss.protocol.parse.agreement import takes_it_back
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.replies import select
-from stage_discuss.replies.restate.round import restate
+from stage_discuss.replies.rewrite.round import restate
 
 SECOND = "\n- P2 refute: billing."
 OPENINGS = (

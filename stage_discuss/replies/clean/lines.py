@@ -30,7 +30,7 @@ _LABEL = re.compile(rf"[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}}")
 _SHORT_PHRASE = re.compile(r"(?:[^\s:：]++ ?){1,4}[:：]|[^\w\s]{1,3} |\(")
 
 
-def undressed(line: str) -> str:
+def strip_chat_markup(line: str) -> str:
     """Without citation marks, escapes and a terminal's glyph."""
     line = _DRESS.sub("", line[:700].replace("&#x20;", " "))
     return line.strip().lstrip(GLYPHS).lstrip("\ufe0e\ufe0f").strip()
@@ -40,7 +40,7 @@ def round_heading(line: str, inside: bool = False) -> RoundHeading | None:
     """Read a line as a round's heading. `inside` a round, a mention must not pass for one."""
     if not re.search(r"(?i)round|\d", line[:60]):
         return None
-    level, text = split_heading(undressed(line))
+    level, text = split_heading(strip_chat_markup(line))
     text = english_round_title(text)
     if not level and not _BARE_ROUND.match(text):
         return None
@@ -56,7 +56,7 @@ def round_heading(line: str, inside: bool = False) -> RoundHeading | None:
 
 def is_label(line: str) -> bool:
     """Whether a line heads the responses, points, questions or answers."""
-    level, text = split_heading(undressed(line))
+    level, text = split_heading(strip_chat_markup(line))
     if english_section(text):
         return True
     if level:
@@ -68,7 +68,11 @@ def is_entry(line: str) -> bool:
     """Whether a line starts a point or a response, in any form."""
     if not re.search(r"[Pp]\d", line[:80]):
         return False
-    text = without_marker(undressed(line).lstrip("#|│ ")).replace("\t", " | ").replace("│", "|")
+    text = (
+        without_marker(strip_chat_markup(line).lstrip("#|│ "))
+        .replace("\t", " | ")
+        .replace("│", "|")
+    )
     text = with_space_after_id(text)
     if starts_entry(text) or verb_first(text):
         return True

@@ -2,7 +2,7 @@
 
 import re
 
-from stage_discuss.replies.normalise.lines import is_structure, round_heading, unfenced
+from stage_discuss.replies.clean.lines import is_structure, round_heading, unfenced
 from stage_discuss.replies.removals import Removals
 
 THOUGHT = re.compile(r"\W{0,4}(?:Thought|Reasoned) for (?:\d[\w ]{0,20}|a [\w ]{1,20})\W{0,4}")

@@ -9,7 +9,7 @@ from stage_discuss.markdown.fences import FENCE
 from stage_discuss.markdown.footnotes import Notes, find_notes
 from stage_discuss.markdown.headings import is_heading
 from stage_discuss.markdown.text import split_lines
-from stage_discuss.replies.normalise.lines import is_structure, round_heading
+from stage_discuss.replies.clean.lines import is_structure, round_heading
 from stage_discuss.replies.removals import Removals
 
 _TURN = r"turn\d++[a-z]++\d++"

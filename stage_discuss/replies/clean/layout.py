@@ -8,7 +8,7 @@ from stage_discuss.markdown.fences import FENCE
 from stage_discuss.markdown.lists import ANY_MARKER
 from stage_discuss.markdown.text import dedent, join_lines, strip_emphasis
 from stage_discuss.protocol.parse.ids import read_leading_ids
-from stage_discuss.replies.normalise.lines import is_entry, is_label, is_structure, unfenced
+from stage_discuss.replies.clean.lines import is_entry, is_label, is_structure, unfenced
 from stage_discuss.replies.removals import Removals
 
 _BUTTONS = ("Copy code", "Copy", "Edit", "CopyEdit", "Copy Edit")
@@ -23,7 +23,7 @@ def dedented(lines: list[str]) -> list[str]:
     return [dedent(line, margin) if line[:1] == " " else line for line in lines]
 
 
-def relaid(lines: list[str], headings: Collection[str], removals: Removals) -> list[str]:
+def restore_markdown(lines: list[str], headings: Collection[str], removals: Removals) -> list[str]:
     """Make Markdown again of bullets, tables, code blocks and the given bare headings."""
     lines = _refenced(lines, removals)
     outside = {number for number, _ in unfenced(lines)}

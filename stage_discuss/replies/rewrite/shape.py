@@ -16,7 +16,7 @@ from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.protocol.parse.verdicts import read_verdict
 from stage_discuss.protocol.vocabulary import SectionKind
 from stage_discuss.replies.removals import Removals
-from stage_discuss.replies.restate.verdicts import restated
+from stage_discuss.replies.rewrite.verdicts import restated
 
 SECTION_FOR: dict[EntryKind, SectionKind] = {"response": "responses", "point": "points"}
 

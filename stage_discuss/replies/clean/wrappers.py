@@ -7,7 +7,12 @@ from dataclasses import dataclass, field
 from stage_discuss.markdown.fences import FENCE, closes_fence
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.replies.normalise.lines import is_label, is_structure, round_heading, undressed
+from stage_discuss.replies.clean.lines import (
+    is_label,
+    is_structure,
+    round_heading,
+    strip_chat_markup,
+)
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.trailer import starts_like_an_offer
 
@@ -120,7 +125,7 @@ def _is_wrapper(
         return bool(inside) and not any(map(str.strip, chunk.lines)) and is_label(inside[0])
     is_file = (
         bool(inside)
-        and undressed(inside[0]).startswith("# ")
+        and strip_chat_markup(inside[0]).startswith("# ")
         and "status" in "".join(inside).lower()
     )
     return bool(heading or is_file or (not chunk.has_content and any(map(is_structure, inside))))

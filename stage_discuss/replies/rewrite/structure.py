@@ -24,9 +24,9 @@ from stage_discuss.protocol.parse.discussion import Body, parse_body
 from stage_discuss.protocol.parse.ids import read_leading_ids, read_line_ids
 from stage_discuss.protocol.parse.verdicts import read_verdict
 from stage_discuss.protocol.vocabulary import EVIDENCE_LABELS, NOTHING, OWN_COLUMNS
-from stage_discuss.replies.normalise.lines import is_entry
+from stage_discuss.replies.clean.lines import is_entry
 from stage_discuss.replies.removals import Removals
-from stage_discuss.replies.restate.verdicts import is_verdict, restated
+from stage_discuss.replies.rewrite.verdicts import is_verdict, restated
 from stage_discuss.replies.words import (
     english_section,
     standard_verb,

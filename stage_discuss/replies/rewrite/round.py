@@ -9,9 +9,9 @@ from stage_discuss.markdown.text import content_end, join_lines
 from stage_discuss.protocol.model import Entry
 from stage_discuss.protocol.parse.discussion import parse_body
 from stage_discuss.replies.removals import Removals
-from stage_discuss.replies.restate.shape import standardised
-from stage_discuss.replies.restate.structure import Structure
-from stage_discuss.replies.restate.verdicts import as_read_by_the_user
+from stage_discuss.replies.rewrite.shape import standardised
+from stage_discuss.replies.rewrite.structure import Structure
+from stage_discuss.replies.rewrite.verdicts import as_read_by_the_user
 
 _STEPS = (
     Structure.english_headings,
