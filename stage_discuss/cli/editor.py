@@ -15,7 +15,9 @@ def edit_decision(discussion: Discussion) -> str:
     """The editor opens with the settlement candidate, if there is one."""
     lines = [proposed_decision(discussion), "", _CUT_LINE, "", f"# {discussion.header.title}", ""]
     for trail in discussion.trails.values():
-        lines.append(f"- {trail.point.id} ({trail.standing}): {shorten(trail.point.text, 200)}")
+        lines.append(
+            f"- {trail.point.id} ({trail.standing_word}): {shorten(trail.point.text, 200)}"
+        )
     offered = escape_controls("\n".join(lines) + "\n")
 
     edited = _edit(offered, instead="--decision TEXT")

@@ -7,6 +7,7 @@ from stage_discuss.cli import console
 from stage_discuss.store.checks import skipped_checks
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import findings, wording
+from stage_discuss.views.closings import closing_lines
 
 if TYPE_CHECKING:  # most commands need neither
     from stage_discuss.operations.add import Added
@@ -27,16 +28,23 @@ def report(snapshot: Snapshot, remarks: Sequence[str] = (), *, next_step: bool =
         console.err(f"Next: {' or '.join(commands)}")
 
 
-def report_added(added: "Added") -> None:
+def report_added(added: "Added", how_to_overrule: str = "") -> None:
     round_ = f"Round {added.round.number} by {added.round.signer}"
     if added.outcome == "duplicate":
         console.err(f"That reply is already in the file, as {round_}. Nothing was added.")
+        console.err(*added.remarks)
         return
-    verb = "Added" if added.outcome == "added" else "Would add"
+    if added.is_reread:
+        verb = "Changed" if added.outcome == "added" else "Would change"
+    else:
+        verb = "Added" if added.outcome == "added" else "Would add"
     console.err(f"{verb} {round_}: {added.reading}.")
     movements = wording.movements(added.before.discussion, added.state.discussion)
     console.err(*(f"  {line}" for line in movements))
     console.err(*added.remarks, *map(findings.as_text, added.findings))
+    if added.outcome == "would-add":
+        how_to_overrule = "overrule it with --read."
+    console.err(*closing_lines(added.state, how_to_overrule))
 
 
 def prompt_label(prompt: "Prompt") -> str:

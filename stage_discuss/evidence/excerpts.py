@@ -1,6 +1,6 @@
 """The cited lines that go with a prompt or a page."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from stage_discuss.evidence.changes import Located, Locator
 from stage_discuss.evidence.references import Reference
 from stage_discuss.protocol.citations import Citation
 
+LINES_AROUND = 3  # on each side of the cited ones, where there is room
 MOST_LINES = 300  # of one citation
 MOST_CHARACTERS = 60_000  # of all the citations in one prompt
 
@@ -67,7 +68,10 @@ class _Range:
 def live_excerpts(
     locator: Locator, citations: Iterable[Citation], references: Sequence[Reference] = ()
 ) -> Excerpts:
-    """The cited lines where they are now, apart from those that a frozen reference holds."""
+    """The cited lines where they are now, marked among the lines around them.
+
+    Those that a frozen reference holds are left out.
+    """
     sources = locator.sources
     excerpts = Excerpts([], [], [])
     ranges: dict[str, list[_Range]] = {}  # by file
@@ -86,8 +90,7 @@ def live_excerpts(
             continue
         first = max(now.first, 1)
         numbers = range(first, first + len(lines))
-        new_numbers = set(numbers) - shown.setdefault(name, set())
-        size = sum(len(lines[number - first]) + 8 for number in new_numbers)
+        size = _size(sources.lines(name) or [], set(numbers) - shown.setdefault(name, set()))
         if len(lines) > MOST_LINES or size > room:
             excerpts.too_long.append(_title(name, first, lines))
             continue
@@ -97,13 +100,31 @@ def live_excerpts(
         ranges.setdefault(name, []).append(_Range(first, numbers[-1], notes))
 
     for name, wanted in ranges.items():
+        whole_file = sources.lines(name) or []
+        cited_numbers = set(shown[name])
+        for each in wanted:
+            around = _with_lines_around(each, len(whole_file))
+            size = _size(whole_file, set(around) - shown[name])
+            if len(around) <= MOST_LINES and size <= room:
+                room -= size
+                shown[name].update(around)
+                each.first, each.last = around[0], around[-1]
         for each in _merged(wanted):
-            lines = (sources.lines(name) or [])[each.first - 1 : each.last]
+            lines = whole_file[each.first - 1 : each.last]
             title = _title(name, each.first, lines)
             if each.notes:
                 title += f" ({'; '.join(dict.fromkeys(each.notes))})"
-            excerpts.included.append(Excerpt(title, _numbered(lines, each.first)))
+            excerpts.included.append(Excerpt(title, _marked(lines, each.first, cited_numbers)))
     return excerpts
+
+
+def _with_lines_around(cited: _Range, line_count: int) -> range:
+    return range(max(cited.first - LINES_AROUND, 1), min(cited.last + LINES_AROUND, line_count) + 1)
+
+
+def _size(whole_file: Sequence[str], numbers: Iterable[int]) -> int:
+    """The characters that some lines take, with their numbers and marks."""
+    return sum(len(whole_file[number - 1]) + 10 for number in numbers)
 
 
 def _is_frozen(name: str, citation: Citation, references: Sequence[Reference]) -> bool:
@@ -138,3 +159,10 @@ def _title(path: str, first: int, lines: Sequence[str]) -> str:
 
 def _numbered(lines: Sequence[str], first: int) -> str:
     return "\n".join(f"{number}: {line}".rstrip() for number, line in enumerate(lines, first))
+
+
+def _marked(lines: Sequence[str], first: int, cited: Container[int]) -> str:
+    return "\n".join(
+        f"{'>' if number in cited else ' '} {number}: {line}".rstrip()
+        for number, line in enumerate(lines, first)
+    )

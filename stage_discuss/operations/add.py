@@ -1,18 +1,23 @@
 """Taking a reply back: append it as a round, or leave the file alone and ask for a repair."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.placement import Candidate, Placement
 from stage_discuss.operations.preconditions import require_intact, require_open
+from stage_discuss.operations.readings import parse_readings, require_readable, reread_last_round
 from stage_discuss.protocol.model import Response, Round, id_list
-from stage_discuss.protocol.parse.agreement import takes_it_back
-from stage_discuss.protocol.parse.ids import read_leading_ids
 from stage_discuss.protocol.participants import Participant, choose_participant
-from stage_discuss.replies.attribute import AlreadyThere, Reply, ReplyReader, has_trace_of_a_round
+from stage_discuss.replies.attribute import (
+    AlreadyThere,
+    OtherDiscussion,
+    Reply,
+    ReplyReader,
+    has_trace_of_a_round,
+)
 from stage_discuss.replies.cut_off import lacks_ending
 from stage_discuss.rules.responses import StanceRule, UnansweredPoint
 from stage_discuss.rules.rule import Finding
@@ -31,7 +36,8 @@ _ASK_AGAIN = {
     "user": "Sign with your own name. Only the user writes the user's rounds.",
 }
 _NOT_A_REPLY = ("empty", "prompt")
-_READABLE = ("agree", "refute", "hold", "maintain", "withdraw")
+
+Outcome = Literal["added", "would-add", "duplicate"]
 
 
 class UnreadStances(Refused):
@@ -42,12 +48,13 @@ class UnreadStances(Refused):
 
 
 class Added(NamedTuple):
-    outcome: Literal["added", "would-add", "duplicate"]
+    outcome: Outcome
     before: Snapshot
     state: Snapshot
     round: Round
     remarks: Sequence[str] = ()
     findings: Sequence[Finding] = ()
+    is_reread: bool = False  # it was the last round already, and now has the user's readings
 
     @property
     def reading(self) -> str:
@@ -65,27 +72,42 @@ def reading_of(round_: Round) -> str:
 
 def add(
     file: FileArgument,
-    reply: str,
+    reply: str = "",
     *,
     who: str | None = None,
     force: bool = False,
     dry_run: bool = False,
     usage: Usage | None = None,
     read: Mapping[str, str] | None = None,
+    last: bool = False,
 ) -> Added:
     """Clean, check and append a reply. A refusal carries the repair prompt, when one can help.
 
-    `read` is what the user takes an unreadable stance to mean, as in `{"P1": "agree"}`.
+    `read` is what the user takes a stance to mean, as in `{"P1": "hold"}`. With `last` there is
+    no reply, and `read` applies to the newest round.
     """
-    readings = _readings(read or {})
+    readings = parse_readings(read or {})
+    if last and (reply or who or not readings):
+        raise DiscussError(
+            "--last takes no reply and no --as, and needs --read, as in --read P1=hold"
+        )
     with files.errors_at("the reply"):
         limits.check_size(len(files.Text(reply).encode()))
 
     def act(snapshot: Snapshot) -> Added:
+        if last:
+            saved, remarks = reread_last_round(snapshot, readings, dry_run=dry_run)
+            outcome: Outcome = "would-add" if dry_run else "added"
+            return Added(
+                outcome, snapshot, saved, saved.discussion.rounds[-1], remarks, is_reread=True
+            )
         try:
             return _Addition(snapshot, reply, readings, force, dry_run).run(who, usage)
         except AlreadyThere as repeat:
-            return Added("duplicate", snapshot, snapshot, repeat.round)
+            advice = []
+            if readings and repeat.round is snapshot.discussion.rounds[-1]:
+                advice.append("To change how it was read, use --last with --read.")
+            return Added("duplicate", snapshot, snapshot, repeat.round, advice)
         except limits.TooLarge as error:
             raise DiscussError(f"the reply: {error}") from None
 
@@ -95,19 +117,6 @@ def add(
     if dry_run:
         return act(transaction.read(path))
     return transaction.change(path, act)
-
-
-def _readings(read: Mapping[str, str]) -> dict[int, str]:
-    readings = {}
-    for name, verb in read.items():
-        ids = read_leading_ids(name)
-        if ids is None or ids.rest or not ids.is_one_point or verb.lower() not in _READABLE:
-            raise DiscussError(
-                f"--read {name}={verb}: give one point and one of {', '.join(_READABLE)}, "
-                "as in --read P1=agree"
-            )
-        readings[ids.first] = verb.lower()
-    return readings
 
 
 class _Addition:
@@ -124,6 +133,7 @@ class _Addition:
         self.paste = paste
         self.force = force
         self.dry_run = dry_run
+        self.stated: list[Event] = []  # who the user said wrote it, to keep for a repair
 
     def run(self, who: str | None, usage: Usage | None) -> Added:
         before = self.snapshot
@@ -131,19 +141,20 @@ class _Addition:
         require_intact(before)
         reply = self._read_reply(self._stated_signer(who))
         placement = Placement(before, reply)
+        require_readable(self.readings, placement.seen_points, reply.who)
         self._refuse_if_cut_off(placement)
         candidate = self._choose_candidate(placement)
 
         round_ = candidate.snapshot.discussion.rounds[-1]
         self._require_every_word(candidate)
         remarks = [*candidate.removals.remarks(), *reply.remarks, *placement.remarks()]
-        remarks += [*candidate.remarks, *_doubtful_agreements(round_, candidate.snapshot)]
+        remarks += candidate.remarks
         if self.dry_run:
             return Added(
                 "would-add", before, candidate.snapshot, round_, remarks, candidate.findings
             )
 
-        self._record_paste()
+        before.history.record(recording.reply_received(self.paste))
         read = {f"P{number}": verb for number, verb in self.readings.items()}
         event = recording.reply_added(before.discussion, reply.who, self.paste, round_, usage, read)
         replaced = placement.repaired_draft.text if placement.repaired_draft else ""
@@ -160,22 +171,30 @@ class _Addition:
     def _read_reply(self, stated: Participant | None) -> Reply:
         reader = ReplyReader(self.snapshot, self.paste, stated)
         try:
-            return reader.read()
+            reply = reader.read(self.readings)
         except Refused as refusal:
             is_stray = refusal.cause == "no-round" and not has_trace_of_a_round(self.paste)
-            if is_stray or refusal.cause in _NOT_A_REPLY:
+            if is_stray or refusal.cause in _NOT_A_REPLY or isinstance(refusal, OtherDiscussion):
                 raise
-            self._record_paste()
+            self._note_stated_signer(reader)
+            self._record_refusal()
             is_users_mistake = stated is not None and stated.is_user
             if refusal.cause in _ASK_AGAIN and not is_users_mistake:
                 refusal.prompt = reader.repair_prompt(_ASK_AGAIN[refusal.cause])
             raise
+        self._note_stated_signer(reader)
+        return reply
+
+    def _note_stated_signer(self, reader: ReplyReader) -> None:
+        if reader.stated and not reader.stated.is_user:
+            discussion = self.snapshot.discussion
+            self.stated = [recording.signer_stated(discussion, reader.stated, reader.signature)]
 
     def _refuse_if_cut_off(self, placement: Placement) -> None:
         cut_off = placement.reply.parsed.cut_off
         if cut_off is None or (self.force and not cut_off.is_certain):
             return
-        self._record_paste()
+        self._record_refusal()
         raise Refused(
             f"the reply was cut off: {cut_off.reason}",
             cause="cut-off",
@@ -186,7 +205,6 @@ class _Addition:
         faulty = []
         for candidate in placement.candidates():
             if self.readings:
-                self._require_unread(candidate)
                 candidate = placement.with_readings(candidate, self.readings)
             if not candidate.errors():
                 return candidate
@@ -195,45 +213,27 @@ class _Addition:
         if not best.errors(force=self.force):
             return best
         discussion = self.snapshot.discussion
-        self._record_paste(recording.reply_refused(discussion, placement.reply.who, best.body))
+        self._record_refusal(recording.reply_refused(discussion, placement.reply.who, best.body))
         raise _refusal(placement, best)
-
-    def _require_unread(self, candidate: Candidate) -> None:
-        """The user may read what is unclear, but not overrule what a model said clearly."""
-        responses = candidate.snapshot.discussion.rounds[-1].responses
-        unread = {response.point for response in _unread(responses)}
-        if others := sorted(self.readings.keys() - unread):
-            raise DiscussError(
-                f"--read: the reply has no unreadable stance on {id_list(others)}; leave that out"
-            )
 
     def _require_every_word(self, candidate: Candidate) -> None:
         if lost := candidate.removals.lost_words(self.paste, candidate.body):
-            self._record_paste()
+            self._record_refusal()
             raise Refused(
                 f"reading the reply would lose these words: {', '.join(lost[:10])}. Nothing was "
                 "added. Paste the round into the file yourself, then run `discuss lint`.",
                 cause="ambiguous",
             )
 
-    def _record_paste(self, *events: Event) -> None:
+    def _record_refusal(self, *events: Event) -> None:
         if not self.dry_run:
-            self.snapshot.history.record(recording.reply_received(self.paste), *events)
+            self.snapshot.history.record(
+                recording.reply_received(self.paste), *events, *self.stated
+            )
 
 
 def _unread(responses: Sequence[Response]) -> list[Response]:
     return [each for each in responses if each.fault in ("no-verb", "not-author") and each.text]
-
-
-def _doubtful_agreements(round_: Round, snapshot: Snapshot) -> Iterator[str]:
-    for response in round_.responses:
-        if response.stance != "agree" or not takes_it_back(response.reason):
-            continue
-        if snapshot.discussion.points[response.point].author != round_.signer:
-            yield (
-                f"warning: P{response.point} counts as agreed, but its reason may take that back. "
-                "Read it; `discuss undo` removes the round."
-            )
 
 
 def _refusal(placement: Placement, candidate: Candidate) -> Refused:

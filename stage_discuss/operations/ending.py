@@ -48,7 +48,7 @@ def _summary(snapshot: Snapshot, reason: str) -> str:
     for trail in discussion.open_trails:
         point = trail.point
         claim = escape_inline(shorten(point.claim, 160))
-        points.append((point.id, discussion.number_of(point.round), trail.standing, claim))
+        points.append((point.id, discussion.number_of(point.round), trail.standing_word, claim))
     return resources.render(
         snapshot.settings,
         "closing.md",

@@ -12,15 +12,16 @@ from stage_discuss.prompts.build import repair_prompt
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.append_only import Baseline
 from stage_discuss.protocol.citations import citations_in
-from stage_discuss.protocol.model import Round, RoundHeading
+from stage_discuss.protocol.model import Round, RoundHeading, id_list
 from stage_discuss.protocol.parse.discussion import parse_body
 from stage_discuss.protocol.parse.seen import split_seen_line
 from stage_discuss.replies import repair
 from stage_discuss.replies.attribute import Reply, believable_date
 from stage_discuss.replies.clean.lines import is_label
 from stage_discuss.replies.removals import Removals
-from stage_discuss.replies.rewrite.round import restate, with_readings
-from stage_discuss.replies.rewrite.shape import renumbered
+from stage_discuss.replies.rewrite.readings import with_readings
+from stage_discuss.replies.rewrite.round import restate
+from stage_discuss.replies.rewrite.shape import renumbered, with_restarted_ids_moved
 from stage_discuss.rules.check import lint_discussion
 from stage_discuss.rules.context import RuleContext
 from stage_discuss.rules.registry import RULES
@@ -60,9 +61,12 @@ class Placement:
 
         stated_seen, self.body = split_seen_line(reply.parsed.body)
         self.seen = min(self._seen(stated_seen), len(self.rounds_above))
-        self.seen_ids = {
-            point.number for round_ in self.rounds_above[: self.seen] for point in round_.points
+        self.seen_points = {
+            point.number: point
+            for round_ in self.rounds_above[: self.seen]
+            for point in round_.points
         }
+        self.restarted_ids: dict[int, int] = {}
         number = self.rounds_above[-1].number + 1 if self.rounds_above else 1
         self.heading = RoundHeading(number, reply.who, believable_date(snapshot, reply))
 
@@ -73,13 +77,20 @@ class Placement:
             yield f"It replaces the draft of Round {number}, which is kept in the history."
         if given.number not in (None, self.heading.number):
             yield f"Its heading said Round {given.number}; it is now Round {self.heading.number}."
+        if self.restarted_ids:
+            yield (
+                f"Its new points started from P1 again. {_renumbering(self.restarted_ids)} "
+                "Where its text names an earlier point's ID, that was left as it is."
+            )
         if given.date_text and given.date != self.heading.date:
             yield f"It was dated {given.date_text}; it now has today's date."
 
     def candidates(self) -> Iterator[Candidate]:
         """The reply alone, and merged into the round that it repairs; the likelier first."""
-        body, restating = restate(self.body, self.seen_ids, self.reply.who.name)
+        body, restating = restate(self.body, self.seen_points, self.reply.who.name)
         removals = Removals(self.reply.removals, restating)
+        body, self.restarted_ids = with_restarted_ids_moved(body, self.seen_points)
+        removals.add_structure(id_list(self.restarted_ids))
         if self.body != self.reply.parsed.body:
             removals.add_structure(self.reply.parsed.body.partition("\n")[0])  # `Seen through`
         faulty = self._faulty_version()
@@ -94,11 +105,11 @@ class Placement:
             whole.remarks.append("It replaces the version with errors, which the history keeps.")
             yield whole
             # A whole new reply replaces the refused one. Headings around missing lines do not.
-            if not repair.repeats_an_entry(faulty, body, self.seen_ids):
+            if not repair.repeats_an_entry(faulty, body, self.seen_points):
                 yield self._merged_candidate(faulty, body, removals)
 
     def with_readings(self, candidate: Candidate, readings: Mapping[int, str]) -> Candidate:
-        body = with_readings(candidate.body, self.seen_ids, readings)
+        body = with_readings(candidate.body, self.seen_points, readings)
         read = self._candidate(body, candidate.removals)
         return read._replace(remarks=candidate.remarks)
 
@@ -144,11 +155,13 @@ class Placement:
                 return refused.body
 
         _, draft_body = split_seen_line(discussion.body(self.repaired_draft))
-        return restate(draft_body, self.seen_ids, self.reply.who.name).text if draft_body else ""
+        return restate(draft_body, self.seen_points, self.reply.who.name).text if draft_body else ""
 
     def _merged_candidate(self, faulty: str, patch: str, removals: Removals) -> Candidate:
         removals = Removals(removals)
-        candidate = self._candidate(repair.merged(faulty, patch, self.seen_ids, removals), removals)
+        candidate = self._candidate(
+            repair.merged(faulty, patch, self.seen_points, removals), removals
+        )
         candidate.remarks.append("Its lines were merged into the round that they fix.")
         return candidate
 
@@ -157,8 +170,7 @@ class Placement:
         final_body = body
         if new_ids := self._new_ids(body):
             final_body = renumbered(body, new_ids)
-            moves = ", ".join(f"P{old} to P{new}" for old, new in new_ids.items())
-            remarks.append(f"Renumbered {moves}.")
+            remarks.append(_renumbering(new_ids))
 
         discussion = self.snapshot.discussion
         text = "\n\n".join([str(self.heading), *self._seen_line(), final_body])
@@ -174,7 +186,7 @@ class Placement:
                     ["Your reply must contain exactly one round, filled in."]
                 ),
             )
-        return Candidate(body, after, _findings_in_last_round(after), remarks, removals)
+        return Candidate(body, after, findings_in_last_round(after), remarks, removals)
 
     def _seen_line(self) -> Iterator[str]:
         sent = self.reply.sent
@@ -190,9 +202,9 @@ class Placement:
         """New IDs for the reply's points, when rounds that it could not see have taken them."""
         if self.seen == len(self.rounds_above):
             return {}
-        entries = parse_body(body, self.seen_ids).entries
+        entries = parse_body(body, self.seen_points).entries
         raised = [entry.ids.first for entry in entries if entry.kind == "point" and entry.ids]
-        own = [number for number in dict.fromkeys(raised) if number not in self.seen_ids]
+        own = [number for number in dict.fromkeys(raised) if number not in self.seen_points]
         taken = [point.number for round_ in self.rounds_above for point in round_.points]
         first_free = max(taken, default=0) + 1
         if not own or min(own) >= first_free:
@@ -200,7 +212,12 @@ class Placement:
         return {old: new for new, old in enumerate(own, first_free)}
 
 
-def _findings_in_last_round(snapshot: Snapshot) -> list[Finding]:
+def _renumbering(new_ids: Mapping[int, int]) -> str:
+    moves = ", ".join(f"P{old} to P{new}" for old, new in new_ids.items())
+    return f"Renumbered {moves}."
+
+
+def findings_in_last_round(snapshot: Snapshot) -> list[Finding]:
     """What the rules find in the last round, taken as a draft."""
     discussion = snapshot.discussion
     last = discussion.rounds[-1]

@@ -22,6 +22,7 @@ from stage_discuss.prompts.anonymous import anonymised, masks_for
 from stage_discuss.prompts.earlier import earlier_decisions, record_before_reopening
 from stage_discuss.prompts.secrets import start_of_secret
 from stage_discuss.protocol.citations import Citation, citations_in
+from stage_discuss.protocol.closings import own_points_closed_since
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round, RoundHeading
 from stage_discuss.protocol.participants import Participant
@@ -204,6 +205,7 @@ def _task_values(snapshot: Snapshot, sent: SentPrompt, role: str | None) -> dict
         "heading": RoundHeading(sent.round, signer, today),
         "owed": owed,
         "own": dict.fromkeys(own),  # in order, and quick to look up
+        "own_closed": [] if sent.blind else own_points_closed_since(discussion, sent.who),
         "next_id": sent.next_id,
         "is_opening": sent.blind or not discussion.points,
         "is_later": not sent.blind and discussion.last_round_of(sent.who) is not None,

@@ -36,7 +36,7 @@ _MOST_HEADINGS = 40
 _MEANINGS = {
     "upheld": "upheld by the user",
     "rejected": "rejected by the user",
-    "conceded": "conceded: its author gave it up",
+    "conceded": "withdrawn: its author gave it up",
     "disputed": "disputed",
     "held": "held: someone is in doubt",
     "waiting": "waiting: not everyone has answered",

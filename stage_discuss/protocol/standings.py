@@ -13,6 +13,11 @@ _DOUBTS = ("hold", "mixed")
 _CHALLENGES = ("refute", *_DOUBTS)
 
 
+def standing_word(standing: Standing) -> str:
+    """Models write `withdraw`, so people read "withdrawn". JSON keeps the released value."""
+    return "withdrawn" if standing == "conceded" else standing
+
+
 class PositionChange(NamedTuple):
     before: Stance | None  # None when an author gives up the point that they raised
     response: Response
@@ -25,6 +30,11 @@ class Trail(NamedTuple):
     responses: tuple[Response, ...]
     standing: Standing
     concession: Response | None
+
+    @property
+    def standing_word(self) -> str:
+        """The standing as people read it."""
+        return standing_word(self.standing)
 
     @property
     def is_open(self) -> bool:

@@ -2,9 +2,11 @@
 
 import datetime
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
+from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import has_words, words
 from stage_discuss.prompts import build as prompts
 from stage_discuss.prompts.anonymous import masks_for
@@ -22,6 +24,7 @@ from stage_discuss.replies.clean.reasoning import Unfinished
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.select import ParsedReply, Paste, is_conversation, read_paste
 from stage_discuss.store.commands import command_line
+from stage_discuss.store.find import all_discussions
 from stage_discuss.store.history.events import SentPrompt
 from stage_discuss.store.history.recording import message_digest
 from stage_discuss.store.snapshot import Snapshot
@@ -48,20 +51,29 @@ class AlreadyThere(Exception):
         self.round = round_
 
 
+class OtherDiscussion(Refused):
+    """The reply was written for another discussion, so no repair can help."""
+
+
 class ReplyReader:
     """Reads one paste against one discussion. `stated` is the signer that the user gave."""
 
     def __init__(self, snapshot: Snapshot, raw: str, stated: Participant | None) -> None:
         self.snapshot = snapshot
         self.raw = raw
-        self.stated = stated
         self.discussion = discussion = snapshot.discussion
         self.pending = snapshot.history.pending(discussion)
         self.handed_to = snapshot.history.expected(discussion)
-        self.expected = [stated] if stated else self.handed_to or self._asked_for_repair()
-        self.people = list(dict.fromkeys([*discussion.participants, *self.pending, *self.expected]))
         self.by_number = {round_.number: round_ for round_ in discussion.rounds}
         self.remarks: list[str] = []
+        self.signature = ""  # as the paste's last round has it
+        self._expect(stated)
+
+    def _expect(self, stated: Participant | None) -> None:
+        self.stated = stated
+        self.expected = [stated] if stated else self.handed_to or self._asked_for_repair()
+        listed = self.discussion.participants
+        self.people = list(dict.fromkeys([*listed, *self.pending, *self.expected]))
 
     def _asked_for_repair(self) -> list[Participant]:
         """Whoever was last asked for a repair."""
@@ -72,9 +84,11 @@ class ReplyReader:
         refused = [event for event in self.snapshot.history.refused_replies if event.after == count]
         return [event.who for event in refused[-1:]]
 
-    def read(self) -> Reply:
-        paste = self._paste()
+    def read(self, read_by_the_user: Collection[int] = ()) -> Reply:
+        paste = self._paste(read_by_the_user)
+        self._refuse_other_discussion(paste)
         self._refuse_repeat(paste)
+        self._carry_over_stated_signer(paste)
         parsed = self._own_round(paste)
         who = self._signer(_heading(parsed))
         removals = Removals(paste.removals, *(each.removals for each in paste.rounds))
@@ -93,7 +107,7 @@ class ReplyReader:
             self.snapshot, RoundHeading(number, signer, datetime.date.today()), [fault], writer=who
         )
 
-    def _paste(self) -> Paste:
+    def _paste(self, read_by_the_user: Collection[int]) -> Paste:
         if not has_words(self.raw):
             raise Refused("the reply is empty", cause="empty", advice=_COPY_THE_ANSWER)
         digests = {sent.prompt for sent in self.snapshot.history.sent_prompts}
@@ -106,10 +120,37 @@ class ReplyReader:
                 {round_.heading[:2] for round_ in self.discussion.rounds},
                 self.snapshot.lint.context.required_sections,
                 lambda path: bool(sources.matches(path)),
+                read_by_the_user,
             )
         except Unfinished:
             message = "the reply was cut off inside the model's reasoning"
             raise Refused(message, cause="cut-off") from None
+
+    def _refuse_other_discussion(self, paste: Paste) -> None:
+        titles = {tuple(words(title)) for title in paste.titles} - {()}
+        if not titles or tuple(words(self.discussion.header.title)) in titles:
+            return
+        workspace = self.snapshot.workspace
+        for other in all_discussions(workspace):
+            if other.path != self.snapshot.path and tuple(words(other.title)) in titles:
+                name = workspace.name(other.path)
+                raise OtherDiscussion(
+                    f"the reply stands under the title of another discussion, {name}, so it was "
+                    f"not added to {self.snapshot.name}",
+                    cause="ambiguous",
+                    advice=f"Give it to `discuss add {shell_word(name)}`. "
+                    "If it does belong here, copy it without that title.",
+                )
+
+    def _carry_over_stated_signer(self, paste: Paste) -> None:
+        """The `--as` of a refused reply holds for its repair, unless that has a new signature."""
+        signed = _heading(paste.rounds[-1]).who if paste.rounds else _NO_HEADING.who
+        self.signature = str(signed)
+        earlier = self.snapshot.history.stated_signer
+        if self.stated or earlier is None or earlier.after != len(self.discussion.rounds):
+            return
+        if not signed.name or self.signature == earlier.signature:
+            self._expect(earlier.who)
 
     def _refuse_repeat(self, paste: Paste) -> None:
         """The same text again is the same reply, unless it can answer a newer prompt."""

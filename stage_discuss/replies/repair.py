@@ -46,7 +46,7 @@ def merged(faulty: str, patch: str, earlier_ids: Container[int], removals: Remov
     for kind in _TITLES:
         if entries := _of_kind(new.entries, kind):
             items = [_with_earlier_wording(new_lines, entry, replaced) for entry in entries]
-            edits.append(_insertion(old_lines, old, kind, "\n".join(items)))
+            edits.append(insertion(old_lines, old, kind, "\n".join(items)))
     removals.add_structure(" ".join(new_lines[section.start] for section in new.sections))
     if rest := _other_text(new_lines, new, faulty):
         edits.append(Edit(len(old_lines), len(old_lines), f"\n{rest}"))
@@ -114,7 +114,7 @@ def _replaced_points(
     return replaced + list(filter(is_sent_again, without_valid_id))
 
 
-def _insertion(lines: Sequence[str], body: Body, kind: EntryKind, items: str) -> Edit:
+def insertion(lines: Sequence[str], body: Body, kind: EntryKind, items: str) -> Edit:
     """Put items after those of their kind, or under their heading, or in a new section."""
     if same_kind := _of_kind(body.entries, kind):
         end = content_end(lines, same_kind[-1].end)

@@ -1,29 +1,38 @@
 """From a raw paste to the rounds in it, in the model's own words."""
 
+import dataclasses
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.markdown.footnotes import Notes, with_notes_inline
-from stage_discuss.markdown.headings import is_heading
-from stage_discuss.markdown.text import join_lines
+from stage_discuss.markdown.headings import is_heading, split_heading
+from stage_discuss.markdown.text import join_lines, strip_emphasis
 from stage_discuss.protocol.model import RoundHeading
+from stage_discuss.protocol.parse.ids import mentioned_points
 from stage_discuss.protocol.parse.placeholders import has_placeholder, is_untouched
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.replies.clean import layout, marks, reasoning
 from stage_discuss.replies.clean.lines import (
     GLYPHS,
+    is_entry,
     is_label,
     is_structure,
     round_heading,
+    strip_chat_markup,
     unfenced,
 )
 from stage_discuss.replies.clean.wrappers import Chunk, Known, Splitter
 from stage_discuss.replies.cut_off import CutOff, find_cut_off
 from stage_discuss.replies.removals import Removals
-from stage_discuss.replies.trailer import without_footer, without_next_prompt, without_offer
+from stage_discuss.replies.trailer import (
+    postscript_start,
+    without_footer,
+    without_next_prompt,
+    without_offer,
+)
 
 _SPEAKER = re.compile(r"\W{0,7}[\w .-]{1,30} (?:said|responded)(?::.*)?")
 _TURN_OF_A_CHAT = re.compile(
@@ -46,6 +55,7 @@ class Paste(NamedTuple):
     rounds: list[ParsedReply]
     removals: Removals  # those outside any round
     has_unmarked_reasoning: bool  # nothing shows where it ends
+    titles: Sequence[str] = ()  # those that stand above its rounds, as a discussion's would
 
 
 def read_paste(
@@ -53,8 +63,12 @@ def read_paste(
     known: Known = (),
     sections: Collection[str] = (),
     is_file: Callable[[str], bool] = lambda path: False,
+    read_by_the_user: Collection[int] = (),
 ) -> Paste:
-    """`known` are the rounds in the file, and `sections` those that its mode requires.
+    """Find the rounds in a paste.
+
+    `known` are the rounds in the file, and `sections` those that its mode requires.
+    `read_by_the_user` are points that it answers, though perhaps only in its prose.
 
     Raises `reasoning.Unfinished` for a paste that ends inside its reasoning.
     """
@@ -72,8 +86,12 @@ def read_paste(
     chunks = Splitter(known, removals).split(lines)
     limits.check(len(chunks), 3 * limits.ROUNDS, "rounds and fences")
     _rejoin_spill(chunks)
+    _keep_postscript(chunks, known, removals)
     has_thought = any(reasoning.THOUGHT.fullmatch(line) for line in lines)
     chosen = [chunk for chunk in chunks if chunk.heading]
+    if not chosen and not _have_their_own_lines(read_by_the_user, lines):
+        chosen = [Chunk(None, lines=[line for chunk in chunks for line in chunk.lines])]
+        chunks = []
     chosen = chosen or _without_heading(chunks, has_thought, sections)
     for chunk in chunks:
         if not chunk.heading:
@@ -85,10 +103,28 @@ def read_paste(
             chunk.lines = marks.unescaped("\n".join(chunk.lines)).split("\n")
         parsed = _parsed(chunk, notes, sections, is_file)
         if _is_blank(parsed):
-            removals.add("\n".join(chunk.lines), "a blank round")
+            removals.add("\n".join([*chunk.lines, *chunk.postscript]), "a blank round")
         else:
             rounds.append(parsed)
-    return Paste(rounds, removals, has_thought)
+    return Paste(rounds, removals, has_thought, list(_titles(chunks)))
+
+
+def _titles(chunks: Sequence[Chunk]) -> Iterator[str]:
+    """A line outside the rounds is a title if it is a heading, or has a header's status below."""
+    for chunk in chunks:
+        if chunk.heading:
+            return
+        lines = [strip_chat_markup(line) for line in chunk.lines if line.strip()]
+        for line, below in pairwise([*lines, ""]):
+            level, title = split_heading(line)
+            if level or re.match(r"(?i)\W*+status\W", below):
+                yield strip_emphasis(title)
+
+
+def _have_their_own_lines(points: Collection[int], lines: Sequence[str]) -> bool:
+    if not points:
+        return True
+    return mentioned_points("\n".join(filter(is_entry, lines))).issuperset(points)
 
 
 def is_conversation(raw: str) -> bool:
@@ -123,12 +159,32 @@ def _after_the_question(lines: list[str], removals: Removals) -> list[str]:
 def _rejoin_spill(chunks: list[Chunk]) -> None:
     """A round whose sections go on after its fence has closed keeps them."""
     for inside, after in pairwise(chunks):
-        if not inside.heading or not inside.has_content or after.heading or after.fenced:
+        if not _is_round(inside) or after.heading or after.fenced:
             continue
         first = next((line for line in after.lines if line.strip()), "")
         if is_structure(first) or any(is_label(line) for _, line in unfenced(after.lines)):
             inside.lines += after.lines
             after.lines = []
+
+
+def _keep_postscript(chunks: list[Chunk], known: Known, removals: Removals) -> None:
+    """Keep what follows the last round's fence, from the first code or mention of a point on."""
+    rounds = [at for at, chunk in enumerate(chunks) if _is_round(chunk)]
+    if not rounds or not chunks[rounds[-1]].fenced or rounds[-1] + 1 == len(chunks):
+        return
+    inside, after = chunks[rounds[-1] : rounds[-1] + 2]
+    is_echo = inside.heading is not None and inside.heading[:2] in known
+    if after.heading or is_echo:
+        return
+    lines = without_footer(without_next_prompt(after.lines, removals), removals)
+    start = postscript_start(lines)
+    after.lines = lines[:start]
+    if start < len(lines):
+        inside.postscript = without_offer(lines[start:], removals)
+
+
+def _is_round(chunk: Chunk) -> bool:
+    return chunk.has_content and (chunk.heading is not None or chunk.fenced)
 
 
 def _without_heading(
@@ -153,7 +209,7 @@ def _without_heading(
         body = lines[start:]
         if body[0][:1] in GLYPHS and "".join(body[1:2])[:1] != body[0][0]:
             body[0] = f" {body[0][1:]}"  # a terminal's mark, in the place of its margin
-        found.append(Chunk(None, chunk.fenced, body, True, chunk.unclosed))
+        found.append(dataclasses.replace(chunk, lines=body, has_content=True))
     return found
 
 
@@ -201,6 +257,9 @@ def _parsed(
         cut_off: CutOff | None = CutOff("the fence around it never closes")
     else:
         cut_off = find_cut_off(lines, lost_closing_marks)
+    if chunk.postscript:
+        postscript = marks.without_citation_marks("\n".join(chunk.postscript), removals)
+        lines += ["", "### Postscript", postscript]
     return ParsedReply(chunk.heading, "\n".join(lines), chunk.fenced, cut_off, removals)
 
 

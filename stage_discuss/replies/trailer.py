@@ -6,9 +6,9 @@ from stage_discuss.markdown.blocks import Block, outline
 from stage_discuss.markdown.text import content_end
 from stage_discuss.protocol.citations import has_evidence
 from stage_discuss.protocol.parse.ids import mentioned_points
-from stage_discuss.protocol.vocabulary import OFFERS
 from stage_discuss.replies.clean.lines import is_label, is_structure, unfenced
 from stage_discuss.replies.removals import Removals
+from stage_discuss.replies.vocabulary import OFFERS
 
 _OFFER = re.compile(rf"[*_(¿]{{0,3}}(?:{'|'.join(OFFERS)})", re.IGNORECASE)
 _FOOTER = re.compile(
@@ -38,6 +38,22 @@ def without_offer(lines: list[str], removals: Removals) -> list[str]:
     start = _offer_start(lines)
     removals.add("\n".join(lines[start:]), "a closing offer")
     return _without_closing_rule(lines[:start])
+
+
+def postscript_start(lines: list[str]) -> int:
+    """Where the words after a round's fence first name a point or give code, with their lead-in."""
+    shape = outline(lines)
+    lead_in = None
+    for block in shape.blocks:
+        text = "\n".join(lines[block.start : block.end])
+        if block.start in shape.code_lines or _is_about_a_point(text):
+            return block.start if lead_in is None else lead_in
+        lead_in = block.start if text.rstrip("*_ \n").endswith((":", "：")) else None
+    return len(lines)
+
+
+def _is_about_a_point(text: str) -> bool:
+    return bool(mentioned_points(text)) and not starts_like_an_offer(text)
 
 
 def _without_closing_rule(lines: list[str]) -> list[str]:

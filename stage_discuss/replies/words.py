@@ -7,14 +7,8 @@ from typing import NamedTuple
 from stage_discuss.markdown.text import DASHES, comparable, strip_emphasis
 from stage_discuss.protocol.parse.ids import read_leading_ids, text_from
 from stage_discuss.protocol.parse.sections import section_name
-from stage_discuss.protocol.vocabulary import (
-    FILLERS,
-    HEDGES,
-    ROUND_WORDS,
-    SECTION_SYNONYMS,
-    VERB_SYNONYMS,
-    VERBS,
-)
+from stage_discuss.protocol.vocabulary import FILLERS, HEDGES, VERBS
+from stage_discuss.replies.vocabulary import ROUND_WORDS, SECTION_SYNONYMS, VERB_SYNONYMS
 
 _ROUND_TITLE = re.compile(
     rf"(?i)(\W*+)(?:(?:{ROUND_WORDS}) ?(\d{{1,9}})|[第제] ?(\d{{1,9}}) ?(?:[轮輪回]|{ROUND_WORDS}))"

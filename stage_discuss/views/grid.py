@@ -27,9 +27,9 @@ _STYLES = {
 }  # fmt: skip
 _SIGNS = {
     "raised": "o", "agree": "+", "refute": "-", "hold": "?", "mixed": "~",
-    "withdraw": "w", "conceded": "w", "maintain": "m", "owes": "!", "": ".",
+    "withdraw": "w", "maintain": "m", "owes": "!", "": ".",
 }  # fmt: skip
-_LEGEND = "o raised, + agree, - refute, ? hold, ~ mixed, m maintain, w gave up, ! owes"
+_LEGEND = "o raised, + agree, - refute, ? hold, ~ mixed, m maintain, w withdraw, ! owes"
 _STANDING_WIDTH = 10
 _LEAST_CLAIM_WIDTH = 22
 
@@ -76,7 +76,9 @@ def grid_lines(screen: Screen, discussion: Discussion, trails: Sequence[Trail]) 
     yield screen.styled(f"{'':{id_width}}{'Standing':{_STANDING_WIDTH}}{titles} Point", "bold")
     for trail, row in zip(trails, rows, strict=True):
         line = trail.point.id.ljust(id_width)
-        line += screen.styled(trail.standing.ljust(_STANDING_WIDTH), _STYLES.get(trail.standing))
+        line += screen.styled(
+            trail.standing_word.ljust(_STANDING_WIDTH), _STYLES.get(trail.standing)
+        )
         for cell, size in zip(row, widths, strict=True):
             line += screen.styled(cell.label(use_signs).ljust(size), _STYLES.get(cell.word))
         claim = trail.point.claim
@@ -100,7 +102,7 @@ def _cell(trail: Trail, column: _Column, owes: bool) -> _Cell:
     own = [response for response in trail.responses if column.is_for(response.who)]
     is_author = column.is_for(trail.point.author)
     if is_author and trail.concession:
-        word = "conceded"
+        word = "withdraw"
     elif own:
         word = own[-1].stance or ""
     elif is_author:

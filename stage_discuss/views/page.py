@@ -41,7 +41,7 @@ from stage_discuss.views.markup import Renderer
 
 _SIGNS = {
     "raised": "●", "agree": "✓", "refute": "✕", "hold": "?", "mixed": "±",
-    "defend": "!", "withdraw": "↩", "concede": "↩", "uphold": "§", "reject": "§",
+    "maintain": "!", "withdraw": "↩", "uphold": "§", "reject": "§",
 }  # fmt: skip
 _WIDEST_CELL = 1000  # HTML ignores a larger colspan
 

@@ -50,10 +50,10 @@ def _point_text(snapshot: Snapshot, number: int) -> str:
     ]
     for response in trail.responses:
         title = f"{byline(discussion, response)} — {response.stance}"
-        if response is trail.concession:
-            title += ", giving it up"
-        elif meaning(trail, response) == "defend":
-            title += ", defending it"
+        if response is trail.concession and response.stance != "withdraw":
+            title += ", withdrawing it"
+        elif meaning(trail, response) == "maintain" != response.stance:
+            title += ", maintaining it"
         parts.append(f"{title}\n{indent(response.text, '    ')}")
     parts += evidence_facts(snapshot).get(number, [])
     return "\n\n".join(parts)

@@ -11,18 +11,18 @@ _RULINGS = {"agree": "uphold", "refute": "reject"}
 
 
 def meaning(trail: Trail, response: Response) -> str:
-    """The stance, unless its verb would mislead: an author's `refute` defends their point."""
+    """The stance, unless its verb would mislead: an author's `refute` maintains their point."""
     stance = response.stance or ""
     if response.who.is_user:
         return _RULINGS.get(stance, stance)
     if response is trail.concession:
-        return "concede"
+        return "withdraw"
     if response.who != trail.point.author:
         return stance
     if stance == "refute" and not trail.was_challenged:
         return "hold"
     if stance in ("refute", "maintain"):
-        return "defend"
+        return "maintain"
     return stance
 
 

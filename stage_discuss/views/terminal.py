@@ -62,7 +62,7 @@ def print_list(screen: Screen, snapshots: Sequence[Snapshot], search: str = "") 
         if search:
             for number in matching_points(discussion, search):
                 trail = discussion.trails[number]
-                lines.append(f"P{number} ({trail.standing}): {shorten(trail.point.text, 130)}")
+                lines.append(f"P{number} ({trail.standing_word}): {shorten(trail.point.text, 130)}")
         if to_decide := wording.to_decide_in_brief(discussion):
             lines.append(f"{HEADING} {to_decide}.")
         screen.line(one_line(snapshot.name), "bold")

@@ -36,20 +36,20 @@ class DecisionPrinter:
     def question(self, question: Question) -> str:
         number = self.discussion.number_of(question.round)
         title = self.wrapped(f"Question for you (Round {number}, {question.who}):", indent=0)
-        return "\n".join([title, *self._in_full(question.text)])
+        return "\n".join([title, *self.in_full(question.text)])
 
     def point(self, item: PointToDecide) -> str:
         trail = item.trail
         lines = [f"{trail.point.id}: {standing(trail)}"]
         if item.is_candidate:
-            lines += self._in_full(trail.point.text)
+            lines += self.in_full(trail.point.text)
         else:
             claim = run_on(trail.point.text)
             lines.append(self.wrapped(shorten(claim, _LONGEST_POINT), hanging=0))
         lines += map(self.wrapped, self._sides(item))
         for old in item.replaced:
             claim = shorten(run_on(old.point.claim), _LONGEST_RESPONSE)
-            lines.append(self.wrapped(f"Replaces {old.point.id} ({old.standing}): {claim}"))
+            lines.append(self.wrapped(f"Replaces {old.point.id} ({old.standing_word}): {claim}"))
         return "\n".join(lines)
 
     def _sides(self, item: PointToDecide) -> Iterator[str]:
@@ -62,7 +62,7 @@ class DecisionPrinter:
         elif trail.standing == "waiting":
             yield "Nobody else is there to answer it."
 
-    def _in_full(self, text: str) -> Iterator[str]:
+    def in_full(self, text: str) -> Iterator[str]:
         """Every word. Wrapped lines are joined, but each list item and paragraph starts anew."""
         for paragraph in paragraphs(text):
             if paragraph.text:
@@ -77,7 +77,7 @@ class DecisionPrinter:
 
 def _label(trail: Trail, response: Response) -> str:
     word = meaning(trail, response)
-    if word in ("agree", "defend"):
+    if word in ("agree", "maintain"):
         return "For"
     if response.who == trail.point.author:
         return "Its author"

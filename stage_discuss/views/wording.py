@@ -36,12 +36,12 @@ STANDINGS: dict[Standing, str] = {
 
 def standing(trail: Trail) -> str:
     if trail.is_stalled:
-        return f"{trail.standing}, stalled"
-    return trail.standing
+        return f"{trail.standing_word}, stalled"
+    return trail.standing_word
 
 
 def tally(discussion: Discussion) -> str:
-    counts = Counter(trail.standing for trail in discussion.trails.values())
+    counts = Counter(trail.standing_word for trail in discussion.trails.values())
     return ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "no points yet"
 
 
@@ -161,9 +161,9 @@ def position_changes(discussion: Discussion) -> Iterator[str]:
             if before:
                 change = f"went from {before} to {response.stance} on P{number}"
             elif number in current_version:
-                change = f"gave up P{number}, which P{current_version[number]} replaces,"
+                change = f"withdrew P{number}, which P{current_version[number]} replaces,"
             else:
-                change = f"gave up P{number}"
+                change = f"withdrew P{number}"
             yield f"{response.who} {change} in Round {discussion.number_of(response.round)}"
 
 
@@ -184,7 +184,7 @@ def movements(before: Discussion, after: Discussion) -> Iterator[str]:
         if earlier is None:
             yield f"P{number} new: {shorten(trail.point.claim, 60)}"
         elif earlier.standing != trail.standing:
-            yield f"P{number} {earlier.standing} -> {trail.standing}"
+            yield f"P{number} {earlier.standing_word} -> {trail.standing_word}"
 
 
 def byline(discussion: Discussion, statement: Point | Response) -> str:

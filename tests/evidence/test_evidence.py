@@ -44,7 +44,9 @@ def test_broken_evidence(repo, citation, is_broken):
 def test_cited_lines_go_with_the_prompt_and_are_watched(repo):
     source = put("lib/pkg/util.py", SOURCE)
     citing("util.py:2-3")
-    assert "lib/pkg/util.py:2-3\n```text\n2: line 2\n3: line 3\n```" in prompt().text
+    assert (
+        "lib/pkg/util.py:1-6\n```text\n  1: line 1\n> 2: line 2\n> 3: line 3\n  4:" in prompt().text
+    )
     edit(source, "line 9", "nine")
     assert "changed" not in discuss("status").stdout
     edit(source, "line 3\n", "three\n")

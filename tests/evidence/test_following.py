@@ -40,8 +40,8 @@ def test_moved_lines_are_followed_and_overlaps_merged(repo):
     source.write_text("new\n" * 3 + SOURCE.replace("= 20", "= 0"))
     text = prompt()
     assert text.count("line_3 = 3") == 1
-    assert "a.py:5-8 (a.py:2-5 is now at 5-8; a.py:3 is now at 6)\n" in text
-    assert "a.py:20 (a.py:20 has changed since it was cited)" in text
+    assert "a.py:2-11 (a.py:2-5 is now at 5-8; a.py:3 is now at 6)\n" in text
+    assert "a.py:17-23 (a.py:20 has changed since it was cited)" in text
     assert facts() == ["P1 cites lines that have changed since: a.py:20"]
 
 

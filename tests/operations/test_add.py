@@ -139,7 +139,7 @@ def test_a_repair_replaces_a_faulty_line_and_loses_no_point(path):
 
 
 def test_a_forced_gap_stays_owed_but_blocks_nothing(path):
-    assert "takes P1" in str(refusal(GAP.replace("P3", "P1"), force=True))
+    assert "takes P2" in str(refusal(GAP.replace("P3", "P2"), force=True))
     add(None, GAP, force=True)
     assert rules_found() == ["unanswered-point"]
     assert "P2" in handoff(to=["Critic"]).prompts[0].text

@@ -8,6 +8,7 @@ from support import put, stances
 
 from stage_discuss import Refused, add
 from stage_discuss.operations.add import UnreadStances
+from stage_discuss.views.closings import closing_lines
 
 CASES = Path(__file__).with_name("cases")
 EXPECTED = json.loads((CASES / "expected.json").read_text())
@@ -36,4 +37,4 @@ def test_case(name):
     assert [words for words in case["keeps"] if words not in added.round.text] == []
     assert [words for words in case["drops"] if words in added.round.text] == []
     for point in case.get("warns", ()):
-        assert any(remark.startswith(f"warning: {point} ") for remark in added.remarks)
+        assert any(line.startswith(f"{point} is agreed") for line in closing_lines(added.state))

@@ -19,10 +19,9 @@ from support import (
 )
 
 from stage_discuss import DiscussError, add, handoff, note, status
-from stage_discuss.protocol import vocabulary
-from stage_discuss.protocol.parse.agreement import takes_it_back
+from stage_discuss.protocol import vocabulary as stored
 from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.replies import select
+from stage_discuss.replies import select, vocabulary
 from stage_discuss.replies.rewrite.round import restate
 
 SECOND = "\n- P2 refute: billing."
@@ -80,7 +79,7 @@ def test_no_other_suffix_closes_a_point():
         assert stance_of(f"- P1 agree{shape.format(suffix)}: the key has no version.") != "agree"
 
 
-@pytest.mark.parametrize("ending", vocabulary.HARMLESS_ENDINGS)
+@pytest.mark.parametrize("ending", stored.HARMLESS_ENDINGS)
 def test_each_harmless_ending(ending):
     ending = ending.replace("s? \\d+", " 1")
     assert (
@@ -90,8 +89,9 @@ def test_each_harmless_ending(ending):
     )
 
 
-@pytest.mark.parametrize("condition", vocabulary.OPENING_CONDITIONS)
+@pytest.mark.parametrize("condition", [*stored.OPENING_CONDITIONS, *stored.IF_WORDS])
 def test_each_condition(condition):
+    condition = re.sub(r"\(\?=(?:(,)|( )\(\?:(\w+)).*", r"\1\2\3", condition)
     assert stance_of(f"- P1 agree: {condition} x works.") == "mixed"
     assert stance_of(f"- P1 agree, and {condition} x works: ok.") == "mixed"
 
@@ -121,11 +121,9 @@ def test_each_other_word_of_the_vocabulary():
         "None",
         "n/a",
         "No new points",
-        *vocabulary.NOTHING.rpartition("?|")[2].split("|"),
+        *stored.NONE_PHRASES.rpartition(")|")[2].split("|"),
     ):
         assert "P2" not in restate(f"### New points\n- P2: {word}.", {1}, "A").text, word
-    for word in vocabulary.TURNS.split("|"):
-        assert takes_it_back(f"True. {word} it fails.")
     for word in vocabulary.OWN_COLUMNS.split("|"):
         assert stance_of(f"| ID | Old | {word} |\n|-|-|-|\n| P1 | agree | hold |") == "hold"
 
@@ -148,6 +146,10 @@ def test_each_offer(pattern):
         ("- I disagree with P1 because it has one.", "refute"),
         ("- P1: “Entries outlive a deploy.” Refute. They do not.", "refute"),
         ("- **P1: The key**\n  - Stance: agree\n  - It has no version.", "agree"),
+        ("- **P1: The key** **Agree** It has no version.", "agree"),
+        ("- **P1 — The key** **Refute.** It has one.", "refute"),
+        ("- P1 **Is the key bare?** **Hold**: I will look.", "hold"),
+        ("- **P1: The key** **Agree** on the first half.", "mixed"),
         ("- P1 — Maintain one cache: agree. It is simpler.", "agree"),
         ("- P1 — Accept stale reads: nobody wants that.", None),
         ("- P1 accept with changes: version it first.", "mixed"),
@@ -195,8 +197,8 @@ def test_a_reply_is_refused_if_a_word_would_be_lost(path, monkeypatch):
 def test_the_user_reads_a_stance_in_a_script(path):
     reply = f"- P1 noted: if it has no version.{SECOND}"
     assert "--read P1=" in discuss("add", stdin=reply, code=1).stderr
-    with pytest.raises(DiscussError, match="no unreadable stance on P2"):
-        add(None, reply, read={"P1": "agree", "P2": "agree"})
+    with pytest.raises(DiscussError, match="the round had no P7 to answer"):
+        add(None, reply, read={"P1": "agree", "P7": "agree"})
     assert "fix" not in discuss("add", "--read", "P1=agree", stdin=reply).stderr
     assert "- P1 agree (read by the user): noted: if it has no version." in path.read_text()
     assert parse(path.read_text()).trails[1].standing == "agreed"

@@ -29,12 +29,12 @@ def test_status_shows_the_argument_at_80_columns(repo):
     assert lines[7:10] == [
         "    Standing  A         B       Point",
         "P1  agreed    raised    agree   Entries outlive a deploy.",
-        "P2  conceded  conceded* refute  A short expiry is enough.",
+        "P2  withdrawn withdraw* refute  A short expiry is enough.",
     ]
     assert max(map(cell_len, lines)) <= 80
-    assert "  Proposer (terminal) gave up P2 in Round 3" in lines
+    assert "  Proposer (terminal) withdrew P2 in Round 3" in lines
     assert lines[-6:] == [
-        "  For (Round 3, Proposer (terminal)): so.",
+        "  For (Round 3, Proposer (terminal)): maintain: so.",
         "  In doubt (Round 2, Critic (web chat)): hold: hm.",
         "",
         "P2 was given up to a refutation that cited no evidence.",
@@ -96,8 +96,8 @@ def test_a_models_control_characters_do_nothing(repo):
 def test_show(repo):
     corpus("load")
     trail = discuss("show", "load", "p8").stdout
-    assert trail.startswith("P8: conceded\n\nRound 1, Analyst (first terminal) — raised it\n")
-    assert "Round 3, Analyst (first terminal) — agree, giving it up" in trail
+    assert trail.startswith("P8: withdrawn\n\nRound 1, Analyst (first terminal) — raised it\n")
+    assert "Round 3, Analyst (first terminal) — agree, withdrawing it" in trail
     assert discuss("show", "R3").stdout.startswith("## Round 3")
     assert "has no P99" in discuss("show", "P99", code=2).stderr
 

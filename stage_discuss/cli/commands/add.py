@@ -5,7 +5,7 @@ import click
 
 from stage_discuss.cli import console
 from stage_discuss.cli.keyboard import keyboard
-from stage_discuss.cli.options import file_argument
+from stage_discuss.cli.options import file_argument, refuse_together
 from stage_discuss.cli.pasting import copy_repair_prompt, read_paste
 from stage_discuss.cli.reading import add_and_ask
 from stage_discuss.cli.reporting import report, report_added
@@ -39,8 +39,9 @@ from stage_discuss.views.json_data import added_data, refusal_data
     "readings",
     multiple=True,
     metavar="P=STANCE",
-    help="Say what an unreadable stance means, as in P1=agree. Repeat it for more.",
+    help="Say what the reply means for a point, as in P1=hold. Repeat it for more.",
 )
+@click.option("--last", is_flag=True, help="Take no reply: apply --read to the newest round.")
 @click.option("--json", "as_json", is_flag=True, help="Print the outcome as JSON.")
 def command(
     file: str | None,
@@ -50,15 +51,20 @@ def command(
     dry_run: bool,
     force: bool,
     readings: tuple[str, ...],
+    last: bool,
     as_json: bool,
 ) -> None:
     """Clean, check and append a reply. If it has errors, print a repair prompt instead."""
     path = find_discussion(file)
+    if last:
+        refuse_together("--last", {"from": source, "paste": paste, "as": who})
     try:
-        reply = read_paste(source, paste, "the reply")
+        reply = "" if last else read_paste(source, paste, "the reply")
         read = dict(reading.partition("=")[::2] for reading in readings)
         options: dict[str, Any] = {"who": who, "force": force, "dry_run": dry_run, "read": read}
-        if console.has_terminal() and not as_json:
+        if last:
+            added = add(path, last=True, **options)
+        elif console.has_terminal() and not as_json:
             with keyboard() as keys:
                 added = add_and_ask(path, reply, keys, **options)
         else:
@@ -71,6 +77,7 @@ def command(
             example = f"--read P{refusal.responses[0].point}=hold"
             refusal.add_note(f"If you can tell what it means, say so, as in {example}.")
         if refusal.can_force:
+            refusal.add_note("If it answers a point in other words, say how, as in --read P1=hold.")
             refusal.add_note("To add it as it is, use --force. The points can be answered later.")
         if paste and not dry_run:
             copy_repair_prompt(refusal)

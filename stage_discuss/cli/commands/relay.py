@@ -25,8 +25,9 @@ def command(file: str | None, to: str | None, watch: bool, **options: Any) -> No
 
     A round that an agent writes into the file is noticed. At any turn, n writes a note, p picks
     another participant, s switches between the short and the inline prompt, c copies the prompt
-    again and q stops. Without a clipboard it prints the prompt, and you paste the reply into the
-    terminal. It asks you a model's question as soon as it comes, and offers to promote at the end.
+    again, o overrules how the last round was read, and q stops. Without a clipboard it prints the
+    prompt, and you paste the reply into the terminal. It asks you a model's question as soon as it
+    comes, and offers to promote at the end.
     """
     path = find_discussion(file)
     if not console.has_terminal():

@@ -28,6 +28,7 @@ from stage_discuss.store.find import find_discussion
 from stage_discuss.store.modes import mode_of
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import wording
+from stage_discuss.views.closings import closing_lines
 from stage_discuss.views.to_decide import HEADING, DecisionPrinter
 
 _EXIT_CODES = {"failed": 1, "changed": 1, "interrupted": 130}
@@ -125,6 +126,7 @@ def command(
         reason, snapshot = run.go(mode)
 
     exit_code = _EXIT_CODES.get(reason, 0)
+    console.err(*closing_lines(snapshot))
     to_decide = left_to_decide(snapshot.discussion)
     if exit_code == 0 and not to_decide.is_empty and not as_json:
         console.err(f"\n{HEADING}\n")

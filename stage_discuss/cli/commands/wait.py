@@ -6,6 +6,7 @@ from stage_discuss.cli import console
 from stage_discuss.cli.options import file_argument
 from stage_discuss.operations.wait import DEFAULT_TIMEOUT, wait
 from stage_discuss.views import wording
+from stage_discuss.views.closings import closing_lines
 
 _EXIT_CODES = {"turn": 0, "repair": 0, "not-yet": 3, "stop": 4}
 
@@ -32,4 +33,6 @@ def command(file: str | None, who: str, timeout: float) -> None:
         console.out(waited.prompt)
     else:
         console.err(wording.after_waiting(waited))
+    if waited.outcome == "stop":
+        console.err(*closing_lines(waited.state))
     sys.exit(_EXIT_CODES[waited.outcome])

@@ -10,7 +10,7 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.watching import POLL_SECONDS, Watcher
 
-_KEYS = ("note", "pick", "copy", "switch", "decide", "record", "quit")
+_KEYS = ("note", "pick", "copy", "switch", "decide", "record", "overrule", "quit")
 _ANSWERS = ("", *_KEYS, *(key[0] for key in _KEYS))
 
 

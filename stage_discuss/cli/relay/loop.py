@@ -7,10 +7,11 @@ from typing import Literal
 
 from stage_discuss.cli import console
 from stage_discuss.cli.keyboard import Keyboard
+from stage_discuss.cli.reading import HOW_TO_OVERRULE, overrule_last_round
 from stage_discuss.cli.relay.carrier import Carrier
 from stage_discuss.cli.relay.desk import Desk, Outdated, Quit
 from stage_discuss.cli.relay.turn import ModelsTurn
-from stage_discuss.cli.reporting import prompt_label, report_prompt
+from stage_discuss.cli.reporting import prompt_label, report_added, report_prompt
 from stage_discuss.cli.steering import NOTE_QUESTION, add_typed_note
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.carrying import choose_prompt, gets_short_prompt
@@ -27,6 +28,7 @@ from stage_discuss.protocol.turns import next_turn
 from stage_discuss.store import transaction
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import wording
+from stage_discuss.views.closings import closing_lines
 from stage_discuss.views.to_decide import HEADING, DecisionPrinter
 
 _BELL = "\a"
@@ -91,7 +93,7 @@ class Relay:
             self._handle_draft(snapshot, draft)
             return
 
-        self._report_arrivals(discussion)
+        self._report_arrivals(snapshot)
         turn = next_turn(discussion)
         questions = left_to_decide(discussion).questions
         if not self.shown_questions.issuperset(questions):
@@ -158,8 +160,9 @@ class Relay:
         if isinstance(latest, Snapshot) and latest.lint.draft:
             self.taken_draft = latest.lint.draft.text
 
-    def _report_arrivals(self, discussion: Discussion) -> None:
+    def _report_arrivals(self, snapshot: Snapshot) -> None:
         """The rounds that came through the file."""
+        discussion = snapshot.discussion
         arrived = discussion.rounds[len(self.reported.rounds) :]
         from_models = [round_ for round_ in arrived if not round_.signer.is_user]
         for round_ in from_models:
@@ -167,6 +170,7 @@ class Relay:
         if arrived:
             console.err(*(f"  {line}" for line in wording.movements(self.reported, discussion)))
         if from_models:
+            console.err(*closing_lines(snapshot, HOW_TO_OVERRULE))
             self.picked = None
         self.reported = discussion
 
@@ -184,6 +188,10 @@ class Relay:
         self.shown_questions.update(questions)
         if typed.strip().lower() == "q":
             raise Quit
+        if typed.strip().lower() == "o":
+            self.shown_questions.difference_update(questions)
+            self._overrule(discussion)
+            return
         add_typed_note(self.path, typed)
 
     def _users_turn(self, snapshot: Snapshot) -> None:
@@ -262,11 +270,23 @@ class Relay:
             add_typed_note(self.path, self.keys.line(NOTE_QUESTION) or "")
         elif key == "p":
             self._pick(discussion)
+        elif key == "o":
+            self._overrule(discussion)
         elif key == "c":
             self.carrier.release()
             console.err("There is no prompt to copy yet.")
         else:
             console.err("That is not one of the keys.")
+
+    def _overrule(self, discussion: Discussion) -> None:
+        try:
+            added = overrule_last_round(self.path, discussion, self.keys)
+        except DiscussError as error:
+            console.error(error)
+            return
+        if added:
+            report_added(added._replace(remarks=()), HOW_TO_OVERRULE)  # a new prompt follows
+            self.reported = added.state.discussion
 
     def _pick(self, discussion: Discussion) -> bool:
         """Ask who goes next. False when the user names nobody."""

@@ -2,7 +2,7 @@
 
 from stage_discuss.cli import clipboard, console
 from stage_discuss.cli.keyboard import HOW_TO_PASTE
-from stage_discuss.cli.reading import add_and_ask
+from stage_discuss.cli.reading import HOW_TO_OVERRULE, add_and_ask
 from stage_discuss.cli.relay.carrier import Carrier
 from stage_discuss.cli.relay.desk import Desk, Outdated
 from stage_discuss.cli.reporting import report_added
@@ -134,7 +134,7 @@ class ModelsTurn:
                 self.carrier.offer(self.prompt, self.label)
             return None
         self.carrier.claim(reply)
-        report_added(added)
+        report_added(added, HOW_TO_OVERRULE)
         return added
 
     def _add_and_ask(self, reply: str) -> Added:

@@ -20,6 +20,7 @@ _KINDS: dict[PointKind, str] = {
     "settlement": r"(?i)\W*+settlement[ -]candidate\b(?! P\d)",
 }
 _REPLACEMENT = rf"(?i)(?P<before>\W*+)(?:(?P<verb>{REPLACES})|{REPLACING}) "
+_FURTHER_REPLACEMENT = rf"(?i)[,;& ]*+(?:and )?(?:{REPLACES}|{REPLACING}) "
 
 
 class Label(NamedTuple):
@@ -62,12 +63,23 @@ def _read_replaced(text: str, follows_kind: bool) -> LeadingIds | None:
     found = re.match(_REPLACEMENT, text)
     if found is None:
         return None
-    ids = read_leading_ids(text[found.end() :])
+    ids = _with_further_points(read_leading_ids(text[found.end() :]))
     if ids is None or found["verb"] or ids.has_separator:
         return ids
     # `Replacing P3 would cost more` is a claim about P3, but `Proposal, replacing P3` is a label.
     is_part_of_the_label = follows_kind and not re.search(_COLON, found["before"])
     return ids if is_part_of_the_label else None
+
+
+def _with_further_points(ids: LeadingIds | None) -> LeadingIds | None:
+    """Read on through `P1 and amending P2`."""
+    if ids is None:
+        return None
+    verb = re.match(_FURTHER_REPLACEMENT, ids.rest)
+    further = _with_further_points(read_leading_ids(ids.rest[verb.end() :])) if verb else None
+    if further is None:
+        return ids
+    return further._replace(ranges=ids.ranges + further.ranges)
 
 
 def _whole_points(ids: LeadingIds) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from stage_discuss import limits
 from stage_discuss.markdown.lists import without_bullet
 from stage_discuss.protocol.model import Entry, IdRange, LeadingIds, Point, Response, Stance
+from stage_discuss.protocol.parse.agreement import is_read_by_the_user
 from stage_discuss.protocol.parse.ids import read_leading_ids
 from stage_discuss.protocol.parse.verdicts import Verdict, read_verdict, starts_with_verb
 from stage_discuss.protocol.participants import Participant
@@ -110,6 +111,8 @@ def _verdict_of(entry: Entry, ids: LeadingIds) -> Verdict:
     verdict = read_verdict(entry.text)
     names_several_points = len(ids.ranges) > 1 or ids.first != ids.ranges[0].last
     if names_several_points or (verdict.verb and "\n" not in entry.text):
+        return verdict
+    if is_read_by_the_user(verdict.phrase):
         return verdict
 
     parts = list(_verdicts_on_parts(entry.text, ids.first))

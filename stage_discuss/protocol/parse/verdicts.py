@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stage_discuss.markdown.lists import MARKER
 from stage_discuss.markdown.text import DASHES, has_words, strip_emphasis
-from stage_discuss.protocol.parse.agreement import is_plain_agreement
+from stage_discuss.protocol.parse.agreement import is_plain_agreement, without_code
 from stage_discuss.protocol.parse.ids import text_from
 from stage_discuss.protocol.vocabulary import (
     CONDITIONS,
@@ -69,14 +69,24 @@ def read_verdict(text: str) -> Verdict:
     if not leading:
         return Verdict(None, phrase, reason.strip(), aside + text)
     verb = _meaning(leading, aside)
+    worded = _without_code_after_verb(text[:phrase_end]) or leading
+    if verb == "mixed":
+        verb = _meaning(worded, without_code(aside) if "`" in aside else aside)
     if not has_words(reason) and "```" not in reason:
-        is_qualified = _is_qualified(verb, leading, reason="")
+        is_qualified = _is_qualified(verb, leading, "") and _is_qualified(verb, worded, "")
         return Verdict(verb, phrase, _words_after(leading[1], text), aside + text, is_qualified)
 
     shown = _standard_phrase(leading, text[:phrase_end], aside)
     gap = "" if reason.startswith("\n") else " "
-    is_qualified = _is_qualified(verb, leading, reason)
+    is_qualified = _is_qualified(verb, leading, reason) and _is_qualified(verb, worded, reason)
     return Verdict(verb, phrase, reason.strip(), f"{shown}:{gap}{reason}", is_qualified)
+
+
+def _without_code_after_verb(phrase: str) -> re.Match[str] | None:
+    """The verb of a phrase whose code is hidden, so that `except` there is no reservation."""
+    if "`" not in phrase:
+        return None
+    return _LEADING_VERB.match(strip_emphasis(without_code(phrase)))
 
 
 def _is_qualified(verb: Verb, leading: re.Match[str], reason: str) -> bool:

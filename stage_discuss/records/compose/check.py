@@ -66,8 +66,9 @@ def _block_faults(block: Block, discussion: Discussion) -> Iterator[str]:
         name = trail.point.id
         if trail.is_dropped and block.role not in ("alternatives", "open"):
             yield (
-                f"rests on {name}, which was {trail.standing}. If it rests on the objection to "
-                f"{name}, write [not {name}]; otherwise move it under Alternatives, or remove it."
+                f"rests on {name}, which was {trail.standing_word}. If it rests on the objection "
+                f"to {name}, write [not {name}]; otherwise move it under Alternatives, "
+                "or remove it."
             )
         elif trail.standing == "disputed" and block.role == "reasons":
             yield f"rests on {name}, which is disputed. Move it under Open, with the objection."
@@ -87,7 +88,8 @@ def tag_faults(draft: WholeDraft, discussion: Discussion) -> list[str]:
             name = trail.point.id
             if trail.is_dropped or trail.standing == "disputed":
                 found.append(
-                    f"rests on {name}, whose standing is {trail.standing}. If it reports {name} as "
+                    f"rests on {name}, whose standing is {trail.standing_word}. "
+                    f"If it reports {name} as "
                     f"dropped or objected to, write [about {name}]. If it rests on the objection, "
                     f"write [not {name}]. Otherwise remove it."
                 )

@@ -31,6 +31,7 @@ class Chunk:
     lines: list[str] = field(default_factory=list)
     has_content: bool = False
     unclosed: bool = False  # the fence around it never ends
+    postscript: list[str] = field(default_factory=list)  # what is kept from after that fence
 
 
 class Splitter:
@@ -148,7 +149,9 @@ def _wrapper_end(lines: Sequence[str], start: int) -> int | None:
         fence = FENCE.match(lines[number])
         assert fence
         may_close = closes_fence(wrapper[2], lines[number]) and len(fence[1]) <= len(wrapper[1])
-        if may_close and not _opens_code(lines, number):
+        is_longer = len(fence[2]) > len(wrapper[2])
+        has_own_end = is_longer and _fence_end(lines, number) < len(lines)
+        if may_close and not has_own_end and not _opens_code(lines, number):
             return number
         number = _next_fence(lines, _fence_end(lines, number))
     return None

@@ -22,11 +22,13 @@ from stage_discuss.protocol.citations import has_evidence
 from stage_discuss.protocol.model import Entry
 from stage_discuss.protocol.parse.discussion import Body, parse_body
 from stage_discuss.protocol.parse.ids import read_leading_ids, read_line_ids
+from stage_discuss.protocol.parse.labels import Label, read_label
 from stage_discuss.protocol.parse.verdicts import read_verdict
-from stage_discuss.protocol.vocabulary import EVIDENCE_LABELS, NOTHING, OWN_COLUMNS
+from stage_discuss.protocol.vocabulary import FOR_NOW, NONE_PHRASES
 from stage_discuss.replies.clean.lines import is_entry
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.rewrite.verdicts import is_verdict, restated
+from stage_discuss.replies.vocabulary import EVIDENCE_LABELS, OWN_COLUMNS
 from stage_discuss.replies.words import (
     english_section,
     standard_verb,
@@ -34,10 +36,9 @@ from stage_discuss.replies.words import (
     with_space_after_id,
 )
 
-_SAYS_NONE = re.compile(
-    rf"(?i)[\W_]*+(?:(?:{NOTHING})[*_)]*+(?:$|[.;:。；]| ?[—–(（]| - )"
-    r"|no (?:new|further|additional) (?:points?|claims?)\b)"
-)
+_NONE = rf"(?:{NONE_PHRASES}|no (?:new|further|additional) (?:points?|claims?))(?: (?:{FOR_NOW}))*"
+_CLAUSE_END = r"[*_)]*+(?: ?[(（][^()（）]*+[)）])?(?:$|[.;:](?=[*_]*+(?:\s|$))|[。；]| ?[—–]| - )"
+_SAYS_NONE = re.compile(rf"(?i)[^\w`]*+_*+{_NONE}{_CLAUSE_END}")
 _EVIDENCE = re.compile(rf"(?i)(?:{EVIDENCE_LABELS})[*_]*+ ?[:：]")
 
 
@@ -252,18 +253,18 @@ class Structure:
     def no_point(self) -> Iterator[Edit]:
         """`P7: None.` raises nothing. Its words stay, as prose."""
         for entry in self.body.entries:
-            if entry.kind != "point" or (has_evidence(entry.text) and _cites(entry.text)):
+            if entry.kind != "point" or has_evidence(entry.text):
                 continue
             if _SAYS_NONE.match(entry.text):
                 self.removals.add_structure(entry.ids.label if entry.ids else "")
                 yield Edit(entry.start, content_end(self.lines, entry.end), f"\n{entry.text}\n")
 
     def missing_ids(self) -> Iterator[Edit]:
-        """An item or a paragraph with evidence, under New points, gets the next ID."""
+        """A new point without an ID gets the next one, if it has evidence or a label."""
         raised = [each.ids.first for each in self.body.entries if each.kind == "point" and each.ids]
         number = max([*self.earlier_ids, *raised], default=0)
         for start, end, text in sorted(self._unnumbered()):
-            if _EVIDENCE.search(text) and not _SAYS_NONE.match(text):
+            if _is_clearly_a_point(text):
                 number += 1
                 self.removals.add_structure(_marker_of(self.lines[start]))
                 yield Edit(start, content_end(self.lines, end), list_item(f"P{number}: {text}"))
@@ -273,9 +274,23 @@ class Structure:
         yield from ((each.start, each.end, each.text) for each in entries if each.ids is None)
         taken = {line for entry in entries for line in range(entry.start, entry.end)}
         for block in self.shape.blocks:
-            is_free = block.kind == "paragraph" and taken.isdisjoint(range(block.start, block.end))
-            if is_free and self._section_at(block.start) == "points" and not self._is_table(block):
-                yield block.start, block.end, item_text(self.lines[block.start : block.end])
+            if block.kind not in ("paragraph", "item") or self._is_table(block):
+                continue
+            if not taken.isdisjoint(range(block.start, block.end)):
+                continue
+            text = item_text(self.lines[block.start : block.end])
+            if self._section_at(block.start) == "points":
+                if _EVIDENCE.search(text) or _has_label(text):
+                    yield block.start, block.end, text
+            elif block.kind == "item" and _has_label(text) and self._may_hold_points(block.start):
+                yield block.start, block.end, text
+
+    def _may_hold_points(self, line: int) -> bool:
+        """In a round without a section for points, they stand among the responses."""
+        sections = self.body.sections
+        if any(section.kind == "points" for section in sections):
+            return False
+        return all(each.kind == "responses" for each in sections if each.start < line < each.end)
 
     def _is_table(self, block: Block) -> bool:
         return self.lines[block.start].lstrip().startswith(("|", ">"))
@@ -285,9 +300,14 @@ def _verb_of(entry: Entry) -> str | None:
     return read_verdict(restated(entry.text)).verb
 
 
-def _cites(text: str) -> bool:
-    """Whether its evidence is more than the blank round's mark."""
-    return "unverified" not in text.lower()
+def _has_label(text: str) -> bool:
+    return read_label(text) != Label()
+
+
+def _is_clearly_a_point(text: str) -> bool:
+    if has_evidence(text) or _has_label(text):
+        return True
+    return _EVIDENCE.search(text) is not None and not _SAYS_NONE.match(text)
 
 
 def _marker_of(line: str) -> str:

@@ -8,13 +8,13 @@ from stage_discuss.markdown.text import DASHES, has_words, strip_emphasis
 from stage_discuss.protocol.parse.agreement import is_condition
 from stage_discuss.protocol.parse.ids import text_from
 from stage_discuss.protocol.parse.verdicts import read_verdict
-from stage_discuss.protocol.vocabulary import READ_BY_THE_USER, VERBS
+from stage_discuss.protocol.vocabulary import VERBS
 from stage_discuss.replies.words import standard_verb, without_agreement
 
 _PIECE_END = re.compile(
     r"(?P<skip>`[^`\n]{0,200}+`|://|\.\w{1,8}:(?=\d)|\([^()\n]{1,80}+\)|[\"“「][^\"”」\n]{1,400}+(?=[\"”」]))"
     rf"|[:：。]|\s(?:[{DASHES}]{{1,2}}|→|->|=>|\|)(?=\s)|[—]|[.!](?=[*_`)]*+(?:\s|$))|\n"
-    r"|(?<=[\"”」])(?=[*_]*+\s)|(?<=\w)\*\*(?= \w)"
+    r"|(?<=[\"”」])(?=[*_]*+\s)|(?<=[\w)`?])\*\*(?=\s(?:\*\*)?\w)"
 )
 _LABEL = re.compile(r"(?i)[*_]*+(?:my )?(?:stance|position|verdict|response)[*_]*+[:：][*_]*+\s*+")
 # These are ordinary words too, with which a title may start: `Hold prices in Redis`.
@@ -23,6 +23,7 @@ _ALSO_IN_TITLES = re.compile(
     r"(?!(?:for|until|on|off|pending|as|because|and|in|with|it)\b)\w"
 )
 _NO_TITLE = re.compile(r"(?i)agree|refut|\b(?:not sure|unsure|unclear|maybe|noted)\b")
+_BOLD = r"\*\*([^*\n]{1,30})\*\*"
 _MOST_TITLE_PIECES = 3
 _LONGEST_ASIDE = 80
 
@@ -35,6 +36,7 @@ class _Split(NamedTuple):
 def restated(text: str) -> str:
     """What follows a response's IDs. A text that cannot be read stays as it is."""
     text = re.sub(r"^([*_]*)<([^<>\n,]{1,30})>", r"\1\2", text)
+    text = _with_colon_after_bold_verb(text)
     first = _split(text)
     is_read = read_verdict(text).verb is not None
     if is_read and not _ALSO_IN_TITLES.match(first.piece):
@@ -44,13 +46,22 @@ def restated(text: str) -> str:
     return _without_leading_title(text) or text
 
 
-def as_read_by_the_user(text: str, verb: str) -> str:
-    gap = "\n" if re.match(r"```|~~~|[-*+>|] ", text) else " "
-    return f"{verb} ({READ_BY_THE_USER}):{gap}{text}".rstrip()
-
-
 def is_verdict(text: str) -> bool:
     return read_verdict(restated(text)).verb is not None
+
+
+def _is_bold_verb(text: str) -> bool:
+    """Whether a text starts with a verdict that is in bold by itself."""
+    bold = re.match(_BOLD, text)
+    return bold is not None and bool(standard_verb(bold[1]))
+
+
+def _with_colon_after_bold_verb(text: str) -> str:
+    """In `**Agree** It is so`, the bold ends the verdict, as a new sentence follows."""
+    bold = re.match(rf"{_BOLD} (?=[A-Z][a-z ])", text)
+    if bold and standard_verb(bold[1]) and bold[1][-1].isalpha():
+        return f"{bold[1]}: {text[bold.end() :]}"
+    return text
 
 
 def _split(text: str) -> _Split:
@@ -99,7 +110,8 @@ def _without_leading_title(text: str) -> str:
     for _ in range(_MOST_TITLE_PIECES):
         piece, rest = _split(rest)
         is_quotation = re.match(r"[*_]*+[\"“「>]", piece)
-        if not rest or (_NO_TITLE.search(piece) and not is_quotation):
+        is_surely_a_title = is_quotation or (piece.startswith("**") and _is_bold_verb(rest))
+        if not rest or (_NO_TITLE.search(piece) and not is_surely_a_title):
             return ""
         if is_condition(strip_emphasis(piece), anywhere_hedged=False) and len(piece.split()) < 4:
             return ""
@@ -108,7 +120,7 @@ def _without_leading_title(text: str) -> str:
         if label := _LABEL.match(rest):
             titles.append("")
             rest = text_from(rest, label.end())
-        if verdict := _clear_verdict(rest):
+        if verdict := _clear_verdict(_with_colon_after_bold_verb(rest)):
             return _with_title(verdict, ": ".join(filter(None, titles)))
     return ""
 

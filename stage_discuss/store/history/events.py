@@ -96,6 +96,14 @@ class ReplyRefused(NamedTuple):
     body: str
 
 
+class SignerStated(NamedTuple):
+    """The user said who wrote a reply that then needed a repair."""
+
+    who: Participant
+    after: int  # how many rounds there were
+    signature: str  # what the reply itself said; empty when it was not signed
+
+
 class ReplyAdded(NamedTuple):
     who: Participant
     reply: str  # the digest of the paste
@@ -137,6 +145,7 @@ Event = (
     | DraftAsked
     | ReplyReceived
     | ReplyRefused
+    | SignerStated
     | ReplyAdded
     | TextReplaced
     | ChangeBegun
@@ -155,6 +164,7 @@ _TYPES: dict[str, type[Event]] = {
     "drafting": DraftAsked,
     "reply": ReplyReceived,
     "refused": ReplyRefused,
+    "stated": SignerStated,
     "added": ReplyAdded,
     "replaced": TextReplaced,
     "change": ChangeBegun,

@@ -31,8 +31,10 @@ from stage_discuss.store.history.events import (
     RoundSealed,
     RoundSeen,
     SentPrompt,
+    SignerStated,
     Usage,
 )
+from stage_discuss.store.history.replay import History
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.sources import Sources
 
@@ -228,6 +230,22 @@ def reply_received(paste: str) -> Event:
 
 def reply_refused(discussion: Discussion, who: Participant, body: str) -> Event:
     return ReplyRefused(who, after=len(discussion.rounds), body=body)
+
+
+def signer_stated(discussion: Discussion, who: Participant, signature: str) -> Event:
+    return SignerStated(who, len(discussion.rounds), signature)
+
+
+def round_reread(history: History, old: Round, new: Round, read: dict[str, str]) -> list[Event]:
+    """The events that put a round with the user's readings in the place of the last one."""
+    events: list[Event] = [RoundsDropped(keep=old.position - 1)]
+    old_digest = fingerprint(old.text)
+    listed = old_digest in history.rounds_that_listed_their_signer
+    usage = history.usage.get(old_digest)
+    for reply, became in history.round_of_reply.items():
+        if became == old_digest:
+            events.append(ReplyAdded(new.signer, reply, fingerprint(new.text), listed, usage, read))
+    return events
 
 
 def reply_added(

@@ -23,6 +23,7 @@ from stage_discuss.store.history.events import (
     RoundSealed,
     RoundSeen,
     SentPrompt,
+    SignerStated,
     TextReplaced,
     Usage,
     from_lines,
@@ -42,6 +43,7 @@ class History:
         self.seen: list[RecordedRound] = []  # the latest version of each that is not recorded
         self.sent_prompts: list[SentPrompt] = []
         self.refused_replies: list[ReplyRefused] = []  # those that still wait for a repair
+        self.stated_signer: SignerStated | None = None  # until someone else is heard or asked
         self.round_of_reply: dict[str, str] = {}  # from one digest to the other
         self.last_written = ""  # the digest of the file as the tool last wrote it
         self.chose_short_prompt: dict[Participant, bool] = {}
@@ -193,6 +195,10 @@ class History:
                 self.rounds = {at: record for at, record in self.rounds.items() if at <= event.keep}
             case SentPrompt():
                 self.sent_prompts.append(event)
+                if self.stated_signer and self.stated_signer.who != event.who:
+                    self.stated_signer = None
+            case SignerStated():
+                self.stated_signer = event
             case PromptChosen():
                 self.chose_short_prompt[event.who] = event.short
             case ReplyRefused():
@@ -212,6 +218,7 @@ class History:
     def _apply_added(self, added: ReplyAdded) -> None:
         self.round_of_reply[added.reply] = added.round
         self.pasted_rounds.add(added.round)
+        self.stated_signer = None
         self.refused_replies = [each for each in self.refused_replies if each.who != added.who]
         if added.listed:
             self.rounds_that_listed_their_signer.add(added.round)
