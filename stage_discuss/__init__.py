@@ -11,15 +11,15 @@ TYPE_CHECKING = False  # as `typing` has it, without the import that every commi
 if TYPE_CHECKING:
     from stage_discuss.operations.add import add
     from stage_discuss.operations.ending import close, reopen
-    from stage_discuss.operations.handoff import handoff
     from stage_discuss.operations.lint.run import lint
     from stage_discuss.operations.note import note
     from stage_discuss.operations.promote import promote
     from stage_discuss.operations.recovery import undo, waive
     from stage_discuss.operations.restoring import restore
     from stage_discuss.operations.start import branch, new
-    from stage_discuss.operations.wait import wait
     from stage_discuss.operations.why import why
+    from stage_discuss.sessions.handoff import handoff
+    from stage_discuss.sessions.wait import wait
     from stage_discuss.views.json_data import status
 
 __version__ = "0.2.0"
@@ -31,14 +31,14 @@ __all__ = [
 _MODULES = {
     "operations.add": ("add",),
     "operations.ending": ("close", "reopen"),
-    "operations.handoff": ("handoff",),
+    "sessions.handoff": ("handoff",),
     "operations.lint.run": ("lint",),
     "operations.promote": ("promote",),
     "operations.note": ("note",),
     "operations.start": ("branch", "new"),
     "operations.recovery": ("undo", "waive"),
     "operations.restoring": ("restore",),
-    "operations.wait": ("wait",),
+    "sessions.wait": ("wait",),
     "operations.why": ("why",),
     "views.json_data": ("status",),
 }

@@ -21,7 +21,7 @@ LAYERS = [
     "prompts",
     "replies",
     "operations",
-    "agents",
+    "sessions",
     "views",
     "cli",
 ]

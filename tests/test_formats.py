@@ -7,8 +7,8 @@ import pytest
 from support import ROOT, edit, put, rules_found
 
 import stage_discuss
-from stage_discuss.agents import config
-from stage_discuss.agents.approvals import unapproved
+from stage_discuss.sessions.agents import config
+from stage_discuss.sessions.agents.approvals import unapproved
 from stage_discuss.store import transaction
 from stage_discuss.store.settings import Settings, user_folder
 

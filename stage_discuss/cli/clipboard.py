@@ -3,37 +3,101 @@
 import base64
 import contextlib
 import os
+import platform
+import select
+import subprocess
+import sys
 import time
-from collections.abc import Iterator
 
 from stage_discuss.cli import console
 from stage_discuss.markdown.text import normalize_newlines
+from stage_discuss.store.programs import find_program, kill_group
+
+_LONGEST_CALL = 5.0  # seconds
+_SECONDS_TO_REFUSE_WATCHING = 0.5
+_PASTE = "import pyperclip, sys; sys.stdout.buffer.write((pyperclip.paste() or '').encode())"
+_COPY = "import pyperclip, sys; pyperclip.copy(sys.stdin.buffer.read().decode())"
 
 
 def read() -> str | None:
-    """The clipboard's text; None when there is no clipboard."""
-    import pyperclip
-
-    try:
-        return pyperclip.paste() or ""
-    except (pyperclip.PyperclipException, OSError, UnicodeError):
-        return None
+    """The clipboard's text; None when there is no clipboard, or it does not answer."""
+    output = _call_pyperclip(_PASTE)
+    return None if output is None else output.decode()
 
 
 def write(text: str) -> bool:
     """Copy text, and read it back: a helper such as xclip can fail without saying so."""
-    import pyperclip
-
-    try:
-        with _detached_output():
-            pyperclip.copy(text)
-    except (pyperclip.PyperclipException, OSError, UnicodeError):
+    if _call_pyperclip(_COPY, text.encode(errors="replace")) is None:
         return False
     for _ in range(5):  # the helper takes the selection over a moment after it returns
-        if normalize_newlines(read() or "").strip() == text.strip():
+        copied = read()
+        if copied is None:
+            return False
+        if normalize_newlines(copied).strip() == text.strip():
             return True
         time.sleep(0.05)
     return False
+
+
+def _call_pyperclip(code: str, text: bytes | None = None) -> bytes | None:
+    """Run it in a process of its own, since it has no timeout and its helpers can hang.
+
+    A copy gets no pipe for output, which xclip would hold open while it serves the text.
+    """
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-c", code],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE if text is None else subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    with process:
+        try:
+            output, _ = process.communicate(text, timeout=_LONGEST_CALL)
+        except subprocess.TimeoutExpired:
+            console.err(f"Warning: the clipboard gave no answer in {_LONGEST_CALL:.0f} seconds.")
+            return None
+        finally:
+            if process.poll() is None:
+                kill_group(process)
+    return None if process.returncode else output or b""
+
+
+class WaylandWatch:
+    """Hears of each copy from `wl-paste --watch`. Polling could take the focus each time."""
+
+    def __init__(self, program: str) -> None:
+        self.process = subprocess.Popen(
+            [program, "--watch", "echo"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(_SECONDS_TO_REFUSE_WATCHING)
+
+    @classmethod
+    def start(cls) -> "WaylandWatch | None":
+        """None where the clipboard is not Wayland's. Under WSL it is that of Windows."""
+        if not os.environ.get("WAYLAND_DISPLAY") or "microsoft" in platform.release().lower():
+            return None
+        program = find_program("wl-paste")
+        return cls(program) if program else None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.process.poll() is not None
+
+    def has_changed(self) -> bool:
+        """Whether anything was copied since the last call."""
+        assert self.process.stdout
+        readable, _, _ = select.select([self.process.stdout], [], [], 0)
+        return bool(readable and os.read(self.process.stdout.fileno(), 4096))
+
+    def stop(self) -> None:
+        with self.process:
+            kill_group(self.process)
 
 
 def copy_or_print(text: str, label: str) -> bool:
@@ -50,21 +114,6 @@ def copy_or_print(text: str, label: str) -> bool:
         message += " The terminal was asked to copy it (OSC 52), which it may ignore."
     console.err(message)
     return False
-
-
-@contextlib.contextmanager
-def _detached_output() -> Iterator[None]:
-    """xclip stays behind to serve the text. With our pipes it would keep a caller waiting."""
-    saved = {stream: os.dup(stream) for stream in (1, 2)}
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            for stream in saved:
-                os.dup2(nowhere.fileno(), stream)
-        yield
-    finally:
-        for stream, copy in saved.items():
-            os.dup2(copy, stream)
-            os.close(copy)
 
 
 def _offer_to_terminal(text: str) -> bool:

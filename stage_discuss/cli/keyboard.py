@@ -30,12 +30,15 @@ _PASTE_END = "\x1b[201~"
 _END_OF_INPUT = ("", "\x04", "\x1a")  # a closed terminal, Ctrl-D, Ctrl-Z
 _BACKSPACE = ("\x7f", "\b")
 _LONGEST_MISTYPED_KEY = 2
+_SECONDS_FOR_A_HABIT = 1.0  # an Enter this soon after a key belongs to it
+_SECONDS_WITHIN_A_PASTE = 0.05  # nobody types the next letter this soon
 
 
 class Keyboard:
     def __init__(self) -> None:
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._unread = ""
+        self._key_pressed_at: float | None = None  # while an Enter may still follow it
 
     def line(self, question: str) -> str | None:
         """One line; None at the end of input."""
@@ -43,23 +46,67 @@ class Keyboard:
 
     def has_input(self, seconds: float) -> bool:
         """Wait up to that long for the user to begin typing."""
-        if self._unread:
-            return True
+        return bool(self._unread) or self._is_readable(seconds)
+
+    def _is_readable(self, seconds: float) -> bool:
         if sys.platform == "win32":
             import msvcrt
 
-            time.sleep(seconds)
+            if not msvcrt.kbhit():
+                time.sleep(seconds)
             return msvcrt.kbhit()
         readable, _, _ = select.select([sys.stdin], [], [], seconds)
         return bool(readable)
 
-    def key(self, question: str, letters: str) -> str | None:
-        """One of some letters, without Enter. Other keys do nothing. None at the end of input."""
+    def lone_key(self) -> str:
+        """The character that is waiting, if it was pressed by itself; nothing for a paste.
+
+        It is not taken yet.
+        """
+        self._unread = self._unread or self._read_more(as_keys=True)
+        if len(self._unread) == 1 and self._is_readable(_SECONDS_WITHIN_A_PASTE):
+            self._unread += self._read_more(as_keys=True)
+        first_line = self._unread.splitlines()[0] if self._unread else ""
+        is_lone = len(first_line) == 1 and first_line.isprintable()
+        return first_line if is_lone else ""
+
+    def take_key(self) -> None:
+        """Take the character that `lone_key` gave."""
+        self._unread = self._unread[1:]
+        self._key_pressed_at = time.monotonic()
+
+    def skip_habitual_enter(self, *, wait: bool = False) -> None:
+        """Drop an Enter that came right after a key. With `wait`, allow it the time to come."""
+        if self._key_pressed_at is None:
+            return
+        seconds_left = max(self._key_pressed_at + _SECONDS_FOR_A_HABIT - time.monotonic(), 0)
+        if self.has_input(seconds_left if wait else 0):
+            self._unread = self._unread or self._read_more(as_keys=True)
+            self._unread = self._unread.removeprefix("\r").removeprefix("\n")
+            self._key_pressed_at = None
+        elif wait or not seconds_left:
+            self._key_pressed_at = None
+
+    def discard_input(self) -> None:
+        """Forget all that was typed so far."""
+        self._unread = ""
+        while self._is_readable(0) and self._read_more(as_keys=True):
+            pass
+
+    def key(self, question: str, letters: str, *, skips_enter: bool = False) -> str | None:
+        """One of some letters, without Enter. Other keys do nothing. None at the end of input.
+
+        With `skips_enter`, an Enter that soon follows it answers no later question.
+        """
         console.write(sys.stderr, escape_controls(question))
+        self.skip_habitual_enter(wait=True)
         while (piece := self._next_key()) not in _END_OF_INPUT:
             if len(piece) == 1 and piece in letters:
-                self._unread = self._unread.lstrip("\r\n")  # an Enter that came with it
+                had_enter = self._unread.startswith(("\r", "\n"))
+                self._unread = self._unread.lstrip("\r\n")
                 console.err(piece.strip())
+                if skips_enter and not had_enter:
+                    self._key_pressed_at = time.monotonic()
                 return piece
         console.err("")
         return None
@@ -67,6 +114,7 @@ class Keyboard:
     def read(self, question: str, keys: Container[str] | None = ()) -> str | None:
         """One of `keys` and Enter, or a text of any length. With `keys=None`, any one line."""
         console.write(sys.stderr, escape_controls(question))
+        self.skip_habitual_enter(wait=True)
         typed: list[str] = []  # single characters, and whole pastes
         line_start = 0
         has_paste = False
@@ -120,7 +168,12 @@ class Keyboard:
             return _PASTE_END not in self._unread
         return _PASTE_START.startswith(self._unread)
 
-    def _read_more(self) -> str:
+    def _read_more(self, *, as_keys: bool = False) -> str:
+        """What was typed. Windows gives a whole line, or with `as_keys` one character."""
+        if sys.platform == "win32" and as_keys:
+            import msvcrt
+
+            return msvcrt.getwch()
         if sys.platform == "win32":
             return sys.stdin.readline()
         with contextlib.suppress(OSError):  # the terminal has gone

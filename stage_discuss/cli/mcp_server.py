@@ -16,15 +16,17 @@ from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.text import shorten
 from stage_discuss.operations import listing
 from stage_discuss.operations.add import add
-from stage_discuss.operations.handoff import handoff
 from stage_discuss.operations.lint import run as linter
 from stage_discuss.operations.start import new
-from stage_discuss.operations.wait import wait as wait_for_turn
 from stage_discuss.operations.why import why as find_decisions
+from stage_discuss.sessions.handoff import handoff
+from stage_discuss.sessions.wait import next_timeout
+from stage_discuss.sessions.wait import wait as wait_for_turn
 from stage_discuss.store import transaction
 from stage_discuss.store.find import all_discussions, find_open_or_latest, matching_topic
 from stage_discuss.store.workspace import Workspace
 from stage_discuss.views import findings, wording
+from stage_discuss.views.closings import closing_lines
 from stage_discuss.views.show import show
 from stage_discuss.views.why import why_text
 
@@ -114,7 +116,11 @@ def wait(sign_as: str, discussion: str = "", timeout: float = _LONGEST_WAIT) -> 
     path = _find(discussion, ended_ok=True)
     seconds = min(_LONGEST_WAIT, timeout)
     waited = wait_for_turn(path, who=sign_as, timeout=seconds, afterwards=_AFTER_A_TURN)
-    return "\n".join([waited.prompt or wording.after_waiting(waited), *waited.remarks])
+    again = f"timeout={next_timeout(timeout):g}"
+    lines = [waited.prompt or wording.after_waiting(waited, again), *waited.remarks]
+    if waited.outcome == "stop":
+        lines += closing_lines(waited.state)
+    return "\n".join(lines)
 
 
 def lint(discussion: str = "") -> str:
@@ -131,7 +137,7 @@ def why(paths: list[str] | None = None, search: str = "") -> str:
     return why_text(data) or "No recorded decision fits."
 
 
-def make_server() -> MCPServer:
+def make_server(*, has_project: bool = True) -> MCPServer:
     server = MCPServer(
         "discuss", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
@@ -141,7 +147,9 @@ def make_server() -> MCPServer:
         hints = ToolAnnotations(
             read_only_hint=tool in readers, destructive_hint=False, open_world_hint=False
         )
-        server.tool(annotations=hints, structured_output=False)(_with_tool_errors(tool))
+        server.tool(annotations=hints, structured_output=False)(
+            _with_tool_errors(tool, has_project)
+        )
     return server
 
 
@@ -172,11 +180,17 @@ def _is_component(folder: Path, root: Path) -> bool:
     return Workspace.of_folder(folder).root == root  # and not a nested repository
 
 
-def _with_tool_errors(tool: Callable[P, str]) -> Callable[P, str]:
-    """Only the message of a `ToolError` reaches the model."""
+def _with_tool_errors(tool: Callable[P, str], has_project: bool) -> Callable[P, str]:
+    """Turn our errors into a `ToolError`, since only its message reaches the model."""
 
     @functools.wraps(tool)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> str:
+        if not has_project:
+            raise ToolError(
+                f"This server was started in {escape_controls(os.getcwd())}, which is no project. "
+                "Ask the user to pass `--root /path/to/project` after `discuss mcp` in this "
+                "client's settings."
+            )
         try:
             return escape_controls(tool(*args, **kwargs))
         except Refused as refusal:

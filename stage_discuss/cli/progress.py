@@ -7,10 +7,10 @@ from typing import Self
 from rich import progress
 from rich.console import Console
 
-from stage_discuss.agents.call import RunEvent
-from stage_discuss.agents.run import StopReason
 from stage_discuss.cli import console
 from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.sessions.agents.call import RunEvent
+from stage_discuss.sessions.run import StopReason
 
 _ENDINGS: dict[StopReason, str] = {
     "agreed": "Nothing is open.",

@@ -25,7 +25,8 @@ def add_and_ask(path: Path, reply: str, keys: Keyboard, **options: Any) -> Added
             choices = _KEYS_FOR_OWN_POINT if response.point in refusal.own_points else _KEYS
             console.err("", f"P{response.point}: {shorten(response.text, 600)}")
             listed = ", ".join(f"{key} {verb}" for key, verb in choices.items())
-            key = keys.key(f"What does it mean? {listed}, s send it back: ", f"{''.join(choices)}s")
+            question = f"What does it mean? {listed}, s send it back: "
+            key = keys.key(question, f"{''.join(choices)}s", skips_enter=True)
             if key not in choices:
                 raise
             readings[f"P{response.point}"] = choices[key]

@@ -67,7 +67,7 @@ def reading_of(round_: Round) -> str:
     parts = [f"{count} {stance}" for stance, count in stances.items()]
     if round_.points:
         parts.append(f"{id_list(point.number for point in round_.points)} new")
-    return ", ".join(parts) or "questions only"
+    return ", ".join(parts) or "no stance or new point"
 
 
 def add(

@@ -4,16 +4,13 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.errors import Refused
 from stage_discuss.operations.preconditions import require_open, require_valid_draft
 from stage_discuss.prompts.build import Prompt, inline_prompt, short_prompt
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.participants import Participant, choose_model, near_duplicate
-from stage_discuss.protocol.turns import next_turn
+from stage_discuss.protocol.participants import Participant, near_duplicate
 from stage_discuss.store import files, resources, transaction
-from stage_discuss.store.commands import command_line
-from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.history import recording
 from stage_discuss.store.history.events import SentPrompt
 from stage_discuss.store.modes import dealt_role, load_mode, mode_of
@@ -39,37 +36,22 @@ class PromptOptions(NamedTuple):
     mode: str | None = None
     afterwards: str = ""  # the last line of a short prompt
     from_wait: bool = False  # its reader fetched it themselves
-
-
-def handoff(
-    file: FileArgument = None,
-    *,
-    to: Sequence[str] = (),
-    inline: bool = False,
-    new_only: bool = False,
-    blind: bool = False,
-    anonymous: bool = False,
-    recap: bool = False,
-    role: str | Mapping[Participant, str] | None = None,
-    mode: str | None = None,
-    dry_run: bool = False,
-) -> Handoff:
-    """The prompt for each of `to`, or else for whoever's turn it is."""
-    options = PromptOptions(inline, new_only, blind, anonymous, recap, role, mode)
-    path = find_discussion(file)
-    if dry_run:
-        return write_prompts(transaction.read(path), to, options, dry_run=True)
-    return transaction.change(path, lambda snapshot: write_prompts(snapshot, to, options))
+    from_relay: bool = False
+    first_after: int | None = None  # set when it renews a side-by-side prompt
+    agents: Mapping[Participant, str] | None = None  # their names, when `run` calls them
 
 
 def write_prompts(
-    before: Snapshot, to: Sequence[str], options: PromptOptions, *, dry_run: bool = False
+    before: Snapshot,
+    recipients: Sequence[Participant],
+    options: PromptOptions,
+    *,
+    dry_run: bool = False,
 ) -> Handoff:
-    """Inside a transaction, unless it is a dry run."""
+    """Seal the rounds, and write a prompt for each recipient. Call it inside a transaction."""
     require_open(before)
     require_valid_draft(before)
     snapshot = with_mode(before, options.mode)
-    recipients = _recipients(snapshot, to)
 
     prompts = []
     events = []
@@ -80,7 +62,7 @@ def write_prompts(
             who,
             blind=options.blind or is_blind_opening(snapshot, who),
             anonymous=options.anonymous,
-            shared=len(recipients) > 1,
+            shared=len(recipients) > 1 or options.first_after is not None,
         )
         role = options.role.get(who) if isinstance(options.role, Mapping) else options.role
         prompt = _prompt(snapshot, sent, role, options)
@@ -88,7 +70,15 @@ def write_prompts(
         prompts.append(prompt._replace(includes_the_same=includes == last_includes))
         last_includes = includes
         role = role or dealt_role(snapshot, who)
-        events.append(recording.prompt_sent(sent, prompt.text, role, includes, options.from_wait))
+        sent = recording.prompt_sent(sent, prompt.text, role, includes)
+        events.append(
+            sent._replace(
+                from_wait=options.from_wait or None,
+                first_after=options.first_after,
+                from_relay=options.from_relay or None,
+                agent=(options.agents or {}).get(who),
+            )
+        )
 
     if not dry_run:
         snapshot = transaction.save(before, snapshot, *events, seal=True)
@@ -132,27 +122,6 @@ def is_blind_opening(snapshot: Snapshot, who: Participant) -> bool:
         return False
     rounds = [round_ for round_ in snapshot.discussion.rounds if not round_.signer.is_user]
     return not any(round_.responses or round_.signer == who for round_ in rounds)
-
-
-def _recipients(snapshot: Snapshot, to: Sequence[str]) -> list[Participant]:
-    discussion = snapshot.discussion
-    if to:
-        aliases = discussion.header.aliases
-        named = [choose_model(name, discussion.participants) for name in to]
-        return list(dict.fromkeys(aliases.get(who, who) for who in named))
-
-    turn = next_turn(discussion)
-    if turn is None:
-        promote = command_line(snapshot, "promote")
-        close = command_line(snapshot, "close")
-        raise Refused(
-            f"nobody owes an answer, so it is your turn. Run `{promote}` or `{close}`, "
-            "or name someone with --to."
-        )
-    if turn.who is None or not turn.who.is_complete:
-        name = turn.who.name if turn.who else "Name"
-        raise DiscussError(f'nobody is listed to go next; name someone with --to "{name} (host)"')
-    return [turn.who]
 
 
 def _misspelling_warnings(discussion: Discussion, people: Sequence[Participant]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from stage_discuss.protocol import edits
 from stage_discuss.protocol.participants import Participant, choose_model
 from stage_discuss.store import transaction
 from stage_discuss.store.find import FileArgument, find_discussion
+from stage_discuss.store.history import recording
 from stage_discuss.store.snapshot import Snapshot
 
 
@@ -26,7 +27,10 @@ def append_blank_round(file: FileArgument, who: str) -> Result:
             *edits.admit(discussion, [signer]),
             edits.append_round(discussion, blank_round(snapshot, signer)),
         )
-        return Result(transaction.save(snapshot, after, seal=True))
+        # It takes the turn from whoever had the prompt.
+        is_anothers_turn = snapshot.history.expected(discussion) not in ([], [signer])
+        events = [recording.next_prompt(discussion, signer)] if is_anothers_turn else []
+        return Result(transaction.save(snapshot, after, *events, seal=True))
 
     return transaction.change(find_discussion(file), act)
 

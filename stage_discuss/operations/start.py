@@ -7,12 +7,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.attachments import read_attachments
 from stage_discuss.evidence.references import freeze
 from stage_discuss.markdown.escaping import escape_controls, link
 from stage_discuss.markdown.text import comparable, one_line, plural
+from stage_discuss.operations import pairing
 from stage_discuss.operations.preconditions import require_intact
 from stage_discuss.operations.result import Result
 from stage_discuss.prompts.build import blank_round
@@ -20,9 +22,11 @@ from stage_discuss.prompts.earlier import earlier_decisions
 from stage_discuss.protocol import edits, filenames
 from stage_discuss.protocol.append_only import APPEND_ONLY
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.participants import choose_model, name_list
+from stage_discuss.protocol.participants import Participant, choose_model, name_list
 from stage_discuss.store import files, resources, transaction
 from stage_discuss.store.find import FileArgument, Found, discussions_in, find_discussion
+from stage_discuss.store.history import recording
+from stage_discuss.store.history.events import Event
 from stage_discuss.store.history.replay import History
 from stage_discuss.store.locks import locked
 from stage_discuss.store.modes import load_mode
@@ -40,6 +44,17 @@ _INHERITED_FIELDS = ("mode", "references", "alias", "settle criterion")
 _LONGEST_TITLE = 500
 
 
+class _Request(NamedTuple):
+    title: str
+    people: list[Participant]
+    opener: Participant | None
+    context: str
+    date: datetime.date | None
+    attach: Sequence[str]
+    mode: str | None
+    is_pair: bool
+
+
 def new(
     topic: str,
     *,
@@ -50,18 +65,38 @@ def new(
     date: datetime.date | None = None,
     attach: Sequence[str] = (),
     mode: str | None = None,
+    pair: bool = False,
 ) -> Result:
-    """Start a discussion in `folder`'s `.discuss/`. `opener` gets a blank Round 1."""
-    home = _discuss_folder(Path(folder or "."))
-    title = _title(topic)
-    workspace = Workspace.of_folder(home)
-    settings = workspace.settings
+    """Start a discussion in `folder`'s `.discuss/`. `opener` gets a blank Round 1.
 
-    names = participants or settings.values.get("participants", ())
+    With `pair`, join today's discussion that waits for a second agent, if there is one.
+    """
+    home = _discuss_folder(Path(folder or "."))
+    workspace = Workspace.of_folder(home)
+    names = participants
+    if not pair:
+        names = names or workspace.settings.values.get("participants", ())
     people = [choose_model(name) for name in names]
     first = choose_model(opener, people) if opener else None
     if first and first not in people:
         people.insert(0, first)
+    request = _Request(_title(topic), people, first, context, date, attach, mode, pair)
+    if not pair:
+        return _start(workspace, home, request)
+
+    if len(people) > 1:
+        raise DiscussError("--pair takes only your own name, since the other agent lists itself")
+    who = people[0] if people else pairing.UNNAMED
+    with pairing.locked_for_pairing(workspace):
+        if joined := pairing.join(workspace, who, date or datetime.date.today(), attach):
+            return joined
+        saved, remarks = _start(workspace, home, request._replace(people=[who]))
+    return Result(saved, [*remarks, *pairing.how_to_go_on(saved, who)])
+
+
+def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
+    title, people, first, context, date, attach, mode, is_pair = request
+    settings = workspace.settings
     if mode and load_mode(settings, mode).needs_references and not attach:
         raise DiscussError(f"{mode} mode needs attached files; name them with --attach PATH")
 
@@ -88,7 +123,8 @@ def new(
             snapshot = snapshot.with_edits(edits.append_round(snapshot.discussion, blank))
         if decisions := earlier_decisions(snapshot):
             remarks += ["Earlier decisions bear on this:", *(f"  {each}" for each in decisions)]
-        return _create(empty, snapshot, remarks)
+        events = [recording.pair_started()] if is_pair else []
+        return _create(empty, snapshot, remarks, *events)
 
 
 def branch(file: FileArgument, at: int, topic: str) -> Result:
@@ -207,8 +243,10 @@ def _comparable_title(title: str) -> str:
     return text.rstrip("?.!") or text
 
 
-def _create(empty: Snapshot, snapshot: Snapshot, remarks: list[str], seal: bool = False) -> Result:
-    saved = transaction.save(empty, snapshot, seal=seal)
+def _create(
+    empty: Snapshot, snapshot: Snapshot, remarks: list[str], *events: Event, seal: bool = False
+) -> Result:
+    saved = transaction.save(empty, snapshot, *events, seal=seal)
     try:
         if saved.workspace.ignore_discussions(saved.path.parent):
             remarks.append(f"Added {FOLDER}/ to .gitignore.")

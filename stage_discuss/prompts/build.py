@@ -26,6 +26,7 @@ from stage_discuss.protocol.closings import own_points_closed_since
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round, RoundHeading
 from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.questions import unanswered_message
 from stage_discuss.protocol.turns import owed_points
 from stage_discuss.rules.registry import RULES
 from stage_discuss.rules.rule import Finding
@@ -196,6 +197,7 @@ def _task_values(snapshot: Snapshot, sent: SentPrompt, role: str | None) -> dict
         signer = masks_for(discussion, sent.who)[sent.who]
     owed = owed_points(discussion, sent.who, sent.seen)
     own = [number for number in owed if discussion.points[number].author == sent.who]
+    message = unanswered_message(discussion, sent.seen)
     today = datetime.date.today()
     mode = mode_of(snapshot)
     return {
@@ -206,6 +208,7 @@ def _task_values(snapshot: Snapshot, sent: SentPrompt, role: str | None) -> dict
         "owed": owed,
         "own": dict.fromkeys(own),  # in order, and quick to look up
         "own_closed": [] if sent.blind else own_points_closed_since(discussion, sent.who),
+        "message_round": message.number if message else None,
         "next_id": sent.next_id,
         "is_opening": sent.blind or not discussion.points,
         "is_later": not sent.blind and discussion.last_round_of(sent.who) is not None,

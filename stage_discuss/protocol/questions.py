@@ -31,6 +31,17 @@ def questions_to_user(discussion: Discussion) -> list[Question]:
     return questions[::-1]
 
 
+def unanswered_message(discussion: Discussion, seen: int | None = None) -> Round | None:
+    """The user's newest message that no model has spoken after. Rulings are no message.
+
+    `seen` limits it to the first so many rounds.
+    """
+    rounds = discussion.rounds[:seen]
+    heard = max((round_.seen for round_ in rounds if not round_.signer.is_user), default=0)
+    unheard = (round_ for round_ in reversed(rounds[heard:]) if round_.signer.is_user)
+    return next((round_ for round_ in unheard if has_words(prose_of(round_))), None)
+
+
 def user_message(round_: Round) -> str:
     """What the user said in a round, apart from bare rulings and new points."""
     reasons = [each.reason for each in round_.responses if each.reason != BARE_RULING]

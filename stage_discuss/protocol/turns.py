@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Response, Round
+from stage_discuss.protocol.parse.questions import read_user_questions
 from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.questions import unanswered_message
 from stage_discuss.protocol.standings import Trail, make_trail
 
 
@@ -25,7 +27,10 @@ class Gap(NamedTuple):
 
 
 def next_turn(discussion: Discussion) -> Turn | None:
-    """None when it is the user's turn, or the discussion has ended."""
+    """Whose turn it is by the text alone; None when it is the user's, or the discussion has ended.
+
+    Commands ask `sessions.schedule`, which also knows who has the prompt.
+    """
     if not discussion.is_open:
         return None
     number = discussion.next_round
@@ -40,9 +45,19 @@ def next_turn(discussion: Discussion) -> Turn | None:
         if owes := owed_points(discussion, who):
             return Turn(number, who, owes)
 
+    if present and unanswered_message(discussion):
+        return Turn(number, _answers_the_user(discussion), [])
     if not discussion.left and _lacks_someone_to_answer(discussion):
         return Turn(number, None, [trail.point.number for trail in discussion.open_trails])
     return None
+
+
+def _answers_the_user(discussion: Discussion) -> Participant:
+    """Whoever asked the user something in the last model's round; or else the longest silent."""
+    last = next((each for each in reversed(discussion.rounds) if not each.signer.is_user), None)
+    if last and last.signer in discussion.present and read_user_questions(last.text):
+        return last.signer
+    return by_longest_silence(discussion, discussion.present)[0]
 
 
 def _lacks_someone_to_answer(discussion: Discussion) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from stage_discuss.markdown.text import has_words, shorten
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.participants import near_duplicate
+from stage_discuss.protocol.questions import prose_of, unanswered_message
 from stage_discuss.rules.context import RuleContext
 from stage_discuss.rules.rule import Fault, TextRule
 
@@ -117,7 +118,7 @@ class HiddenRound(TextRule):
 
 
 class EmptyRound(TextRule):
-    """A model's round has no point, response or question.
+    """A model's round has no point, response or question, and answers no message of the user's.
 
     Bad:
         ## Round 2 — Critic (web chat) — 2026-03-02
@@ -135,6 +136,8 @@ class EmptyRound(TextRule):
     def check(self, context: RuleContext) -> Iterator[Fault]:
         for round_ in context.discussion.rounds:
             if round_.entries or round_.has_questions or round_.signer.is_user:
+                continue
+            if has_words(prose_of(round_)) and unanswered_message(context.discussion, round_.seen):
                 continue
             problem = f"Round {round_.number} has no point, response or question."
             fix = "Write each as a list item that starts with its ID: `- P1 agree: reason`."

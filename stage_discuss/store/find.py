@@ -131,6 +131,8 @@ def _only_open(workspace: Workspace) -> Path:
         names = _name_lines(workspace, still_open)
         raise DiscussError(f"several discussions are open; name one:{names}")
     message = f"no discussion is open here. {_HOW_TO_START}"
+    if workspace.deleted:
+        message += " `discuss restore` brings back one that was deleted."
     if known:
         message += f" These have ended:{_name_lines(workspace, known)}"
     raise DiscussError(message)

@@ -3,8 +3,13 @@
 Windows looks there first, and so does `shutil.which`, so a repository could plant a `git.exe`.
 """
 
+import contextlib
 import os
 import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # the hook often needs no process
+    import subprocess
 
 
 def find_program(name: str, *, scripts_too: bool = False) -> str | None:
@@ -20,3 +25,17 @@ def find_program(name: str, *, scripts_too: bool = False) -> str | None:
             if os.path.isfile(path) and os.access(path, os.X_OK):
                 return path
     return None
+
+
+def kill_group(process: "subprocess.Popen[bytes]") -> None:
+    """Kill a process that has a session of its own, with all that it started."""
+    import signal
+    import subprocess
+
+    with contextlib.suppress(OSError):
+        if sys.platform != "win32":
+            os.killpg(process.pid, signal.SIGKILL)
+        elif process.poll() is None and (taskkill := find_program("taskkill")):
+            subprocess.run([taskkill, "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    with contextlib.suppress(OSError):
+        process.kill()

@@ -15,7 +15,7 @@ from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
-from stage_discuss.protocol.turns import next_turn
+from stage_discuss.protocol.turns import Turn
 from stage_discuss.views.screen import Screen
 
 _STYLES = {
@@ -51,10 +51,11 @@ class _Cell(NamedTuple):
         return f"{label}*" if self.has_changed else label
 
 
-def grid_lines(screen: Screen, discussion: Discussion, trails: Sequence[Trail]) -> Iterator[str]:
+def grid_lines(
+    screen: Screen, discussion: Discussion, trails: Sequence[Trail], turn: Turn | None
+) -> Iterator[str]:
     width = screen.width
     columns = _columns(discussion)
-    turn = next_turn(discussion)
     owed = {(turn.who, number) for number in turn.owes} if turn and turn.who else set()
     rows = [
         [_cell(trail, column, (column.who, trail.point.number) in owed) for column in columns]

@@ -14,7 +14,7 @@ from stage_discuss.protocol.questions import Question, questions_to_user
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide
-from stage_discuss.protocol.turns import next_turn
+from stage_discuss.sessions.schedule import schedule
 from stage_discuss.store.find import FileArgument
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import findings
@@ -81,7 +81,7 @@ def _discussion(snapshot: Snapshot) -> Data:
             | {"evidence_facts": facts.get(number, [])}
             for number, trail in discussion.trails.items()
         ],
-        "next": _next_turn(discussion),
+        "next": _next_turn(snapshot),
         "questions": [_question(discussion, each) for each in questions_to_user(discussion)],
         "to_decide": [item.trail.point.id for item in left_to_decide(discussion).points],
     }
@@ -136,8 +136,8 @@ def _question(discussion: Discussion, question: Question) -> Data:
     }
 
 
-def _next_turn(discussion: Discussion) -> Data | None:
-    turn = next_turn(discussion)
+def _next_turn(snapshot: Snapshot) -> Data | None:
+    turn = schedule(snapshot).turn
     if turn is None:
         return None
     owes = [f"P{number}" for number in turn.owes]

@@ -7,6 +7,7 @@ from stage_discuss.operations.listing import matching_points
 from stage_discuss.prompts.anonymous import letter
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.to_decide import left_to_decide
+from stage_discuss.sessions.schedule import schedule
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import wording
 from stage_discuss.views.grid import grid_lines
@@ -34,7 +35,7 @@ def print_discussion(
     ]
     if trails:
         screen.line()
-        screen.lines += grid_lines(screen, discussion, trails)
+        screen.lines += grid_lines(screen, discussion, trails, schedule(snapshot).turn)
     if changes := list(wording.position_changes(discussion)):
         screen.line("\n* Changed position:")
         for change in changes:

@@ -5,22 +5,24 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from stage_discuss.evidence.facts import evidence_facts
+from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import one_line, plural, shorten
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Point, Response, id_list
-from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.participants import Participant, name_list
 from stage_discuss.protocol.questions import questions_to_user
 from stage_discuss.protocol.standings import Standing, Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, open_points, settlement_candidate
-from stage_discuss.protocol.turns import next_turn, owed_points
+from stage_discuss.protocol.turns import Turn, next_turn, owed_points
 from stage_discuss.rules.registry import RULES
+from stage_discuss.sessions.schedule import carrier_of, gets_short_prompt, reason_to_stop, schedule
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import linked_path
 
 if TYPE_CHECKING:
-    from stage_discuss.operations.wait import Waited
+    from stage_discuss.sessions.wait import Waited
 
 ANSWER_IS_QUOTED = "The decision record may use your answer, and an extract quotes it."
 STANDINGS: dict[Standing, str] = {
@@ -46,31 +48,36 @@ def tally(discussion: Discussion) -> str:
 
 
 def whose_turn(discussion: Discussion) -> str:
-    """The page's templates call this, and so may a user's own."""
+    """Whose turn it is by the text alone. A user's own page templates may call this."""
+    return _describe_turn(discussion, next_turn(discussion))
+
+
+def where_it_stands(snapshot: Snapshot) -> str:
+    """Whose turn it is; or the record, by its path from the root."""
+    discussion = snapshot.discussion
+    header = discussion.header
+    is_settled = header.status == "settled"
+    if is_settled and (record := linked_path(snapshot.workspace, snapshot.path, header.record)):
+        _, mark, anchor = header.record.partition("#")
+        return f"Settled: {snapshot.workspace.name(record)}{mark}{anchor}"
+    turn, writers, _ = schedule(snapshot)
+    sentence = _describe_turn(discussion, turn)
+    if writers[1:]:
+        sentence += f" It is also awaited from {name_list(writers[1:])}."
+    return sentence
+
+
+def _describe_turn(discussion: Discussion, turn: Turn | None) -> str:
     header = discussion.header
     if header.status == "settled":
         return f"Settled: {header.record or 'no link'}"
     if header.status == "closed":
         return "Closed."
-
-    turn = next_turn(discussion)
-    if turn is None:
-        if still_open := id_list(trail.point.number for trail in open_points(discussion)):
-            return f"Your turn: nobody owes an answer, and these stay open: {still_open}."
-        return "Your turn: nobody owes an answer, and nothing is open."
-    if turn.who:
-        return turn_sentence(discussion, turn.who)
-    return _goes_to(turn.round, "someone not yet listed", turn.owes)
-
-
-def where_it_stands(snapshot: Snapshot) -> str:
-    """Whose turn it is; or the record, by its path from the root."""
-    header = snapshot.discussion.header
-    is_settled = header.status == "settled"
-    if is_settled and (record := linked_path(snapshot.workspace, snapshot.path, header.record)):
-        _, mark, anchor = header.record.partition("#")
-        return f"Settled: {snapshot.workspace.name(record)}{mark}{anchor}"
-    return whose_turn(snapshot.discussion)
+    if turn:
+        return _goes_to(turn.round, str(turn.who or "someone not yet listed"), turn.owes)
+    if still_open := id_list(trail.point.number for trail in open_points(discussion)):
+        return f"Your turn: nobody owes an answer, and these stay open: {still_open}."
+    return "Your turn: nobody owes an answer, and nothing is open."
 
 
 def turn_sentence(discussion: Discussion, who: Participant) -> str:
@@ -83,10 +90,10 @@ def _goes_to(number: int, name: str, owes: list[int]) -> str:
     return f"Round {number} goes to {name}."
 
 
-def after_waiting(waited: "Waited") -> str:
-    """What an agent is told when `wait` has no prompt for it."""
+def after_waiting(waited: "Waited", again: str) -> str:
+    """What an agent is told when `wait` has no prompt for it. `again` is how to wait on."""
     if waited.outcome == "not-yet":
-        return f"Not yet: {waited.reason} Wait again."
+        return f"Not yet: {waited.reason} Wait again with: {again}"
     lines = [f"Stop: {waited.reason}"]
     discussion = waited.state.discussion
     if not discussion.is_open:
@@ -132,25 +139,45 @@ def next_commands(snapshot: Snapshot) -> list[str]:
 
 
 def _commands_for_turn(snapshot: Snapshot) -> list[str]:
-    turn = next_turn(snapshot.discussion)
+    turn, _, has_prompt = schedule(snapshot)
     if turn is None:
-        return [
-            command_line(snapshot, "promote"),
-            command_line(snapshot, "close"),
-        ]
+        return [command_line(snapshot, "promote"), command_line(snapshot, "close")]
+    match carrier_of(snapshot, turn.who):
+        case "wait":
+            return []
+        case "relay":
+            return [command_line(snapshot, "relay")]
+        case "run":
+            return [command_line(snapshot, "run", *_agent_options(snapshot))]
     if turn.who is None:
-        return [command_line(snapshot, "handoff", '--to "Name (host)"')]
-    if snapshot.history.is_live(turn.who):
-        return []
-    if snapshot.history.expects_inline(turn.who):
-        return [command_line(snapshot, "handoff", "--inline")]
-    return [command_line(snapshot, "handoff")]
+        return [command_line(snapshot, "handoff", "--inline", '--to "Name (host)"')]
+    sent = snapshot.history.last_prompt_to(turn.who)
+    if has_prompt and sent and sent.includes is not None:
+        return [command_line(snapshot, "add", "--paste")]
+    if has_prompt or gets_short_prompt(snapshot, turn.who):
+        return [command_line(snapshot, "handoff")]
+    return [command_line(snapshot, "handoff", "--inline")]
+
+
+def _agent_options(snapshot: Snapshot) -> list[str]:
+    """The options with which `run` calls the same agents again."""
+    prompts = map(snapshot.history.last_prompt_to, snapshot.discussion.present)
+    return [f"--agent {shell_word(sent.agent)}" for sent in prompts if sent and sent.agent]
 
 
 def turn_lines(snapshot: Snapshot) -> Iterator[str]:
     yield where_it_stands(snapshot)
-    turn = next_turn(snapshot.discussion)
-    if turn and turn.who and snapshot.history.is_live(turn.who):
+    turn, _, has_prompt = schedule(snapshot)
+    if turn is None:
+        return
+    if carrier_of(snapshot, turn.who) != "wait":
+        if has_prompt:
+            yield "They have been given the prompt."
+    elif turn.who is None:
+        yield "The other agent joins with `discuss new --pair`."
+    elif reason_to_stop(snapshot):
+        yield "The agents have stopped, and go on after your `discuss note`."
+    else:
         yield "That agent uses `discuss wait`. If it has stopped, tell it to go on."
 
 

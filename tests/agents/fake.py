@@ -20,7 +20,7 @@ def answer(prompt, verb="agree"):
 
 
 def shaped(tool, text, failed):
-    """For the tools that were never run against a mock, their documented shape."""
+    """The output of pi or reasonix, without the events that nobody reads."""
     if tool == "reasonix":
         usage = {"input_tokens": 7, "output_tokens": 3}
         money = {"total_cost_usd": 0.25, "currency": "CNY"}

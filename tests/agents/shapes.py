@@ -50,8 +50,10 @@ def codex(pieces, error=None):
 def gemini(pieces, error=None):
     warnings = "Warning: few colours.\nCached credentials were loaded.\n"
     if error is None:
-        data = {"response": "".join(pieces), "stats": {"models": {"m": {"tokens": {"total": 10}}}}}
-        return json.dumps(data, indent=2), warnings, 0
+        message = {"type": "message", "role": "assistant"}
+        events = [message | {"content": piece} for piece in pieces]
+        events.append({"type": "result", "stats": {"total_tokens": 10}})
+        return "\n".join(map(json.dumps, events)), warnings, 0
     if error == "untrusted":
         return "", warnings, 55
     code = 41 if error == "no-login" else error

@@ -3,10 +3,10 @@ import json
 import pytest
 from agents.shapes import SHAPES
 
-from stage_discuss.agents import gemini
-from stage_discuss.agents.config import PRESETS
-from stage_discuss.agents.outputs import read_answer
-from stage_discuss.agents.process import Launch, Outcome
+from stage_discuss.sessions.agents import gemini
+from stage_discuss.sessions.agents.config import PRESETS
+from stage_discuss.sessions.agents.outputs import read_answer
+from stage_discuss.sessions.agents.process import Launch, Outcome
 
 HEADING = "## Round 2 — Critic (terminal) — 2026-03-02"
 

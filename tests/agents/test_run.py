@@ -23,8 +23,8 @@ from support import (
 )
 
 import stage_discuss
-from stage_discuss.agents.config import PRESETS
 from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.sessions.agents.config import PRESETS
 
 FAKE = Path(__file__).with_name("fake.py")
 

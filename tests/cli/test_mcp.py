@@ -10,10 +10,10 @@ from support import COMMAND, MARK, OPENING, A, B, C, U, discuss, discussion, put
 from stage_discuss.protocol.parse.discussion import parse
 
 
-def with_client(story):
+def with_client(story, *options):
     async def session():
         server = StdioServerParameters(
-            command=COMMAND[0], args=[*COMMAND[1:], "mcp"], env=dict(os.environ)
+            command=COMMAND[0], args=[*COMMAND[1:], "mcp", *options], env=dict(os.environ)
         )
         async with Client(server) as client:
 
@@ -46,7 +46,7 @@ def test_three_rounds_while_add_writes_too(repo):
             ),
         )
         await call("append_round", text="- P2 withdraw: true.\n- P3 agree: so.", sign_as=A)
-        assert "P2 [conceded]" in await call("list_points")
+        assert "P2 [withdrawn]" in await call("list_points")
         assert "billing." in await call("read", what="P2", discussion=path)
         assert path in await call("list_discussions")
         assert await call("lint") == "No findings."
@@ -110,3 +110,16 @@ def test_without_the_extra_it_gives_the_install_line():
     )
     done = subprocess.run([sys.executable, "-c", script, "mcp"], capture_output=True, text=True)
     assert (done.returncode, "pip install" in done.stderr) == (2, True)
+
+
+def test_in_the_home_folder_it_needs_a_root(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", os.getcwd())
+
+    async def without_root(call):
+        assert "--root" in await call("start_discussion", True, topic="Cache")
+        assert "--root" in await call("list_discussions", True)
+
+    with_client(without_root)
+    with_client(lambda call: call("start_discussion", topic="Cache"), "--root", str(tmp_path))
+    assert os.listdir() == []
+    assert len(list(tmp_path.glob(".discuss/cache-*.md"))) == 1

@@ -7,7 +7,7 @@ from stage_discuss.cli.options import file_argument, prompt_options, record_opti
 from stage_discuss.cli.pasting import deliver
 from stage_discuss.cli.reporting import report
 from stage_discuss.errors import DiscussError
-from stage_discuss.operations.handoff import handoff
+from stage_discuss.sessions.handoff import handoff
 from stage_discuss.store.commands import command_line
 
 

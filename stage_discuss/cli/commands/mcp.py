@@ -1,4 +1,6 @@
+import os
 from importlib.util import find_spec
+from pathlib import Path
 
 import click
 
@@ -6,7 +8,13 @@ from stage_discuss.errors import DiscussError
 
 
 @click.command()
-def command() -> None:
+@click.option(
+    "--root",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False),
+    help="The project to serve. By default, the current folder.",
+)
+def command(root: str | None) -> None:
     """Serve this repository's discussions to an agent, as MCP tools over stdio."""
     if find_spec("mcp") is None:
         raise DiscussError(
@@ -15,4 +23,12 @@ def command() -> None:
         )
     from stage_discuss.cli.mcp_server import make_server
 
-    make_server().run()
+    if root:
+        os.chdir(root)
+    make_server(has_project=bool(root) or _is_in_a_project()).run()
+
+
+def _is_in_a_project() -> bool:
+    """A desktop client starts its servers in the home folder, or at the file system's root."""
+    here = Path.cwd().resolve()
+    return here not in (Path(here.anchor), Path(os.path.expanduser("~")).resolve())

@@ -39,6 +39,11 @@ from stage_discuss.operations.start import new
     help="Freeze a copy of a file, some of its lines, or a folder.",
 )
 @click.option("--mode", metavar="MODE", help="A mode such as decision, debate or code-review.")
+@click.option(
+    "--pair",
+    is_flag=True,
+    help="For two agents that start together: join the other's discussion, or else start it.",
+)
 def command(
     topic: str,
     participants: tuple[str, ...],
@@ -48,6 +53,7 @@ def command(
     date: datetime.datetime | None,
     attach: tuple[str, ...],
     mode: str | None,
+    pair: bool,
 ) -> None:
     """Start a discussion, have git ignore it, and print its path."""
     snapshot, remarks = new(
@@ -59,6 +65,7 @@ def command(
         date=date.date() if date else None,
         attach=attach,
         mode=mode,
+        pair=pair,
     )
     console.out(console.relative_path(snapshot.path))
-    report(snapshot, remarks)
+    report(snapshot, remarks, next_step=not pair)

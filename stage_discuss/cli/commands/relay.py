@@ -1,3 +1,4 @@
+import contextlib
 from typing import Any
 
 import click
@@ -6,7 +7,7 @@ from stage_discuss.cli import console
 from stage_discuss.cli.keyboard import keyboard
 from stage_discuss.cli.options import file_argument, prompt_options
 from stage_discuss.cli.promotion import PromotionDialog
-from stage_discuss.cli.relay.carrier import Carrier
+from stage_discuss.cli.relay.clipboard import RelayClipboard
 from stage_discuss.cli.relay.loop import Relay
 from stage_discuss.cli.reporting import report
 from stage_discuss.errors import DiscussError
@@ -34,9 +35,11 @@ def command(file: str | None, to: str | None, watch: bool, **options: Any) -> No
         raise DiscussError(
             "relay needs a terminal; in a script, use `discuss handoff` and `discuss add`"
         )
-    carrier = Carrier(watch)
-    with keyboard() as keys:
+    carrier = RelayClipboard(watch)
+    with contextlib.closing(carrier), keyboard() as keys:
         ending = Relay(path, keys, carrier, PromptOptions(**options), to).run()
+        if ending != "quit":
+            keys.skip_habitual_enter(wait=True)
     if ending == "promote":
         PromotionDialog(path, {}).run(writer="tool")
     elif ending == "record":

@@ -5,9 +5,6 @@ from collections.abc import Sequence
 
 import click
 
-from stage_discuss.agents import approvals
-from stage_discuss.agents.config import Agent, choose_agents, with_fallbacks
-from stage_discuss.agents.run import DEFAULT_ROUNDS, Run, RunOptions
 from stage_discuss.cli import console
 from stage_discuss.cli.keyboard import keyboard
 from stage_discuss.cli.options import file_argument, mode_option, record_options, refuse_together
@@ -17,11 +14,15 @@ from stage_discuss.cli.steering import add_typed_note
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import plural
-from stage_discuss.operations.handoff import handoff, with_mode
+from stage_discuss.operations.handoff import with_mode
 from stage_discuss.operations.preconditions import require_open, require_valid_draft
 from stage_discuss.prompts.build import Prompt
-from stage_discuss.protocol.bounds import ROUNDS_UNTIL_AGREED
 from stage_discuss.protocol.to_decide import left_to_decide
+from stage_discuss.sessions.agents import approvals
+from stage_discuss.sessions.agents.config import Agent, choose_agents, with_fallbacks
+from stage_discuss.sessions.bounds import ROUNDS_UNTIL_AGREED
+from stage_discuss.sessions.handoff import handoff
+from stage_discuss.sessions.run import DEFAULT_ROUNDS, Run, RunOptions
 from stage_discuss.store import transaction
 from stage_discuss.store.commands import command_line, promote_options
 from stage_discuss.store.find import find_discussion
@@ -151,8 +152,8 @@ def _treat_signals_as_interrupts() -> None:
 def _draft(
     snapshot: Snapshot, agent: Agent, decision: str, *, dry_run: bool, yes: bool, as_json: bool
 ) -> None:
-    from stage_discuss.agents.drafting import write_draft
     from stage_discuss.operations.promote import promote
+    from stage_discuss.sessions.agents.drafting import write_draft
 
     if dry_run:
         prompt = promote(snapshot.path, decision, prompt=True, dry_run=True).prompt
@@ -202,6 +203,7 @@ def _show_plan(snapshot: Snapshot, agent: Agent, prompt: Prompt, as_json: bool) 
         installed = "installed" if is_installed else "not installed"
         console.out(f"======== {agent.name}, as {agent.who}: {installed}")
         console.out(f"$ {shlex.join(agent.command)}\n\n{prompt.text}\n")
+    console.err(*(f"Warning: {warning}." for warning in agent.warnings))
     report_prompt(snapshot, prompt)
 
 

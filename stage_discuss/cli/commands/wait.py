@@ -4,7 +4,9 @@ import click
 
 from stage_discuss.cli import console
 from stage_discuss.cli.options import file_argument
-from stage_discuss.operations.wait import DEFAULT_TIMEOUT, wait
+from stage_discuss.markdown.escaping import shell_word
+from stage_discuss.sessions.wait import DEFAULT_TIMEOUT, next_timeout, wait
+from stage_discuss.store.commands import command_line
 from stage_discuss.views import wording
 from stage_discuss.views.closings import closing_lines
 
@@ -24,15 +26,16 @@ _EXIT_CODES = {"turn": 0, "repair": 0, "not-yet": 3, "stop": 4}
 def command(file: str | None, who: str, timeout: float) -> None:
     """Hand on WHO's round, and block until their next turn. It is for an agent in a terminal.
 
-    Exit 0: do what the prompt on stdout says, a turn or a repair. Exit 3: not yet, run it again.
-    Exit 4: stop, and stderr says why.
+    Exit 0: do what the prompt on stdout says, a turn or a repair. Exit 3: not yet, so run the
+    command that stderr gives. Exit 4: stop, and stderr says why.
     """
     waited = wait(file, who=who, timeout=timeout)
     console.err(*waited.remarks)
     if waited.prompt:
         console.out(waited.prompt)
     else:
-        console.err(wording.after_waiting(waited))
+        again = ["--as", shell_word(who), f"--timeout {next_timeout(timeout):g}"]
+        console.err(wording.after_waiting(waited, command_line(waited.state, "wait", *again)))
     if waited.outcome == "stop":
         console.err(*closing_lines(waited.state))
     sys.exit(_EXIT_CODES[waited.outcome])

@@ -8,23 +8,23 @@ from typing import Literal
 from stage_discuss.cli import console
 from stage_discuss.cli.keyboard import Keyboard
 from stage_discuss.cli.reading import HOW_TO_OVERRULE, overrule_last_round
-from stage_discuss.cli.relay.carrier import Carrier
-from stage_discuss.cli.relay.desk import Desk, Outdated, Quit
+from stage_discuss.cli.relay.clipboard import RelayClipboard
+from stage_discuss.cli.relay.session import Outdated, Quit, RelaySession
 from stage_discuss.cli.relay.turn import ModelsTurn
 from stage_discuss.cli.reporting import prompt_label, report_added, report_prompt
 from stage_discuss.cli.steering import NOTE_QUESTION, add_typed_note
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.operations.carrying import choose_prompt, gets_short_prompt
 from stage_discuss.operations.handoff import Handoff, PromptOptions, write_prompts
 from stage_discuss.operations.preconditions import require_intact, require_open
 from stage_discuss.operations.rounds import seal_draft
-from stage_discuss.operations.wait import next_writers, then_wait
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round, id_list
 from stage_discuss.protocol.participants import Participant, choose_model
 from stage_discuss.protocol.questions import Question
 from stage_discuss.protocol.to_decide import left_to_decide, open_points
-from stage_discuss.protocol.turns import next_turn
+from stage_discuss.sessions.relay import choose_prompt
+from stage_discuss.sessions.schedule import gets_short_prompt, schedule
+from stage_discuss.sessions.wait import then_wait
 from stage_discuss.store import transaction
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import wording
@@ -51,7 +51,7 @@ class Relay:
         self,
         path: Path,
         keys: Keyboard,
-        carrier: Carrier,
+        carrier: RelayClipboard,
         options: PromptOptions,
         first: str | None,
     ) -> None:
@@ -61,8 +61,9 @@ class Relay:
         self.path = path
         self.keys = keys
         self.carrier = carrier
-        self.options = options
-        self.desk = Desk(path, keys)
+        self.options = options._replace(from_relay=True)
+        self.switched: set[Participant] = set()  # the user pressed `s` for them in this run
+        self.session = RelaySession(path, keys, lambda: carrier.watches)
         self.reported = snapshot.discussion  # what moved is told against this
         self.taken_draft = _finished_draft(snapshot)
         self.picked = None  # who goes next, whoever's turn it is
@@ -94,7 +95,7 @@ class Relay:
             return
 
         self._report_arrivals(snapshot)
-        turn = next_turn(discussion)
+        turn, writers, _ = schedule(snapshot)
         questions = left_to_decide(discussion).questions
         if not self.shown_questions.issuperset(questions):
             self._offer_to_answer(discussion, questions)
@@ -102,24 +103,24 @@ class Relay:
             self._models_turn(snapshot, self.picked)
         elif turn is None:
             self._users_turn(snapshot)
-        elif not next_writers(snapshot):
+        elif not writers:
             if not self._pick(discussion):
                 raise Quit
         elif _stalled(discussion) - self.shown_as_stalled:
             self._show_stalled(discussion)
         else:
-            self._models_turn(snapshot, next_writers(snapshot)[0])
+            self._models_turn(snapshot, writers[0])
 
     def _intact_snapshot(self) -> Snapshot:
         """Another writer may have the file in pieces for a moment, which ends nothing."""
         try:
-            latest = self.desk.refresh()
+            latest = self.session.refresh()
             if isinstance(latest, DiscussError):
                 raise latest
             require_intact(latest)
         except DiscussError as error:
             console.error(error)
-            if self.desk.ask("It goes on when the file is whole again (q quit): ") == "q":
+            if self.session.ask("It goes on when the file is whole again (q quit): ") == "q":
                 raise Quit from None
             raise Outdated from None
         return latest
@@ -134,29 +135,29 @@ class Relay:
             if not refusal.prompt:
                 raise
             console.error(refusal)
-            turn = ModelsTurn(self.desk, self.carrier, draft.signer, draft.number)
+            turn = ModelsTurn(self.session, self.carrier, draft.signer, draft.number)
             turn.offer(refusal.prompt, "The repair prompt for its writer")
             self._finish(turn, snapshot)
 
     def _seal(self, snapshot: Snapshot) -> None:
-        self.desk.require_current(snapshot)
+        self.session.require_current(snapshot)
         seal_draft(snapshot)
 
     def _await_draft(self, snapshot: Snapshot, draft: Round) -> None:
         def require_draft() -> None:
-            latest = self.desk.watcher.latest()
+            latest = self.session.watcher.latest()
             if isinstance(latest, Snapshot) and latest.lint.draft is None:
                 raise Outdated
 
         console.err(f"Round {draft.number} is in the file, but its writer has not handed it on.")
         question = "It goes on by itself when they do. Enter takes it as it is (q quit): "
-        if key := self.desk.ask(question, require_draft):
+        if key := self.session.ask(question, require_draft):
             self._handle_key(key, snapshot.discussion)
         else:
             self._take_draft()
 
     def _take_draft(self) -> None:
-        latest = self.desk.watcher.latest()
+        latest = self.session.watcher.latest()
         if isinstance(latest, Snapshot) and latest.lint.draft:
             self.taken_draft = latest.lint.draft.text
 
@@ -184,7 +185,7 @@ class Relay:
         for question in questions:
             console.err("", printer.question(question))
         console.err(wording.ANSWER_IS_QUOTED)
-        typed = self.desk.ask_line("Your answer (Enter to skip): ")
+        typed = self.session.ask_line("Your answer (Enter to skip): ")
         self.shown_questions.update(questions)
         if typed.strip().lower() == "q":
             raise Quit
@@ -199,7 +200,7 @@ class Relay:
         self._call_the_user()
         console.err(f"\n{wording.where_it_stands(snapshot)}\n")
         self._show_list(discussion)
-        key = self.desk.ask(
+        key = self.session.ask(
             "Enter stops; r draft the record, d decide without a draft, n note, p pick, q quit: "
         )
         self._handle_key(key or "q", discussion)
@@ -209,7 +210,7 @@ class Relay:
         ids = id_list(sorted(_stalled(discussion)))
         console.err(f"\nStalled, having gone round twice without movement: {ids}.\n")
         self._show_list(discussion)
-        if key := self.desk.ask(
+        if key := self.session.ask(
             "Enter continues; r draft the record, d decide, n note, p pick, q quit: "
         ):
             self._handle_key(key, discussion)
@@ -221,15 +222,15 @@ class Relay:
             console.err(HEADING, "", DecisionPrinter(discussion).whole_list(to_decide), "")
 
     def _models_turn(self, snapshot: Snapshot, who: Participant) -> None:
-        turn = ModelsTurn(self.desk, self.carrier, who, snapshot.discussion.next_round)
+        turn = ModelsTurn(self.session, self.carrier, who, snapshot.discussion.next_round)
         options = self._options_for(snapshot, who, turn.was_in_wait)
 
         def hand_off(now: Snapshot) -> Handoff:
-            self.desk.require_current(now)
-            return write_prompts(now, [str(who)], options)
+            self.session.require_current(now)
+            return write_prompts(now, [who], options)
 
         saved, (prompt,), remarks = transaction.change(self.path, hand_off)
-        self.desk.shown = saved
+        self.session.shown = saved
         console.err("", wording.turn_sentence(saved.discussion, who), *remarks)
         turn.is_short = not prompt.inline
         turn.offer(prompt.text, prompt_label(prompt))
@@ -242,7 +243,8 @@ class Relay:
             options = options._replace(blind=False)
         if is_in_wait:  # they read the file, which hides nothing
             options = options._replace(blind=False, anonymous=False)
-        if is_in_wait or gets_short_prompt(snapshot, who):
+        flag_decides = options.new_only and who not in self.switched
+        if is_in_wait or (gets_short_prompt(snapshot, who) and not flag_decides):
             return options._replace(new_only=False, afterwards=then_wait(snapshot, who))
         return options._replace(inline=True)
 
@@ -254,6 +256,7 @@ class Relay:
         elif outcome == "":
             self._take_draft()
         elif outcome == "s" and turn.who.is_complete:
+            self.switched.add(turn.who)
             if not choose_prompt(self.path, turn.who, short=not turn.is_short):
                 console.err("This discussion has no history in which to keep that choice.")
         else:
@@ -294,7 +297,7 @@ class Relay:
         by_number = {str(number): str(who) for number, who in enumerate(people, 1)}
         console.err(*(f"  {number}. {who}" for number, who in by_number.items()))
         while True:
-            typed = self.desk.ask_line('Who goes next? A number, or "Name (host)": ').strip()
+            typed = self.session.ask_line('Who goes next? A number, or "Name (host)": ').strip()
             if not typed:
                 return False
             try:

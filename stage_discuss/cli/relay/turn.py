@@ -3,13 +3,13 @@
 from stage_discuss.cli import clipboard, console
 from stage_discuss.cli.keyboard import HOW_TO_PASTE
 from stage_discuss.cli.reading import HOW_TO_OVERRULE, add_and_ask
-from stage_discuss.cli.relay.carrier import Carrier
-from stage_discuss.cli.relay.desk import Desk, Outdated
+from stage_discuss.cli.relay.clipboard import RelayClipboard
+from stage_discuss.cli.relay.session import Outdated, RelaySession
 from stage_discuss.cli.reporting import report_added
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.add import Added, add
-from stage_discuss.operations.carrying import is_awaited_round
 from stage_discuss.protocol.participants import Participant
+from stage_discuss.sessions.relay import is_awaited_round
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.watching import Heartbeat
 
@@ -24,8 +24,10 @@ class _Copied(Exception):
 
 
 class ModelsTurn:
-    def __init__(self, desk: Desk, carrier: Carrier, who: Participant, number: int) -> None:
-        self.desk = desk
+    def __init__(
+        self, session: RelaySession, carrier: RelayClipboard, who: Participant, number: int
+    ) -> None:
+        self.session = session
         self.carrier = carrier
         self.who = who
         self.number = number
@@ -33,14 +35,14 @@ class ModelsTurn:
         self.label = ""
         self.is_short = False
         self.is_repair = False
-        self.heartbeat = Heartbeat(desk.path, who)
+        self.heartbeat = Heartbeat(session.path, who)
         self.was_in_wait = self._is_in_wait()
 
     def _is_in_wait(self) -> bool:
         """Whether they are waiting, or have just got this turn that way."""
         if self.heartbeat.is_alive():  # first, since it stops after the turn is recorded
             return True
-        latest = self.desk.watcher.latest()
+        latest = self.session.watcher.latest()
         if isinstance(latest, DiscussError):
             return False
         return latest.history.took_turn_from_wait(latest.discussion, self.who)
@@ -60,7 +62,7 @@ class ModelsTurn:
         """The round that was added; or a key for the loop to handle, none for a draft to take."""
         while True:
             try:
-                typed = self.desk.ask(self._question(), self._meanwhile)
+                typed = self.session.ask(self._question(), self._meanwhile)
             except _Copied as copied:
                 added = self._add(copied.text, may_ask=False)
             else:
@@ -85,11 +87,11 @@ class ModelsTurn:
         return f"{how}\n(n note, p pick, s {other} prompt, c copy again, q quit): "
 
     def _meanwhile(self) -> None:
-        self.desk.require_current()
+        self.session.require_current()
         if self.was_in_wait != self._is_in_wait():
             raise Outdated
         text = self.carrier.newly_copied()
-        latest = self.desk.watcher.latest()
+        latest = self.session.watcher.latest()
         if not text or not isinstance(latest, Snapshot):
             return
         if is_awaited_round(latest, text, self.who, self.number):
@@ -97,21 +99,21 @@ class ModelsTurn:
 
     def _draft_has_changed(self) -> bool:
         """Enter may come before the file is next looked at."""
-        latest = self.desk.watcher.latest()
+        latest = self.session.watcher.latest()
         if isinstance(latest, DiscussError) or latest.lint.draft is None:
             return False
-        return not self.desk.is_current(latest)
+        return not self.session.is_current(latest)
 
     def _handle(self, typed: str) -> Added | None:
         if typed == "c":
             self.carrier.release()
-            self.desk.require_current()
+            self.session.require_current()
             self.carrier.copy(self.prompt, self.label)
             return None
         if typed:
             return self._add(typed, may_ask=True)
         if self.is_short:
-            self.desk.require_current()
+            self.session.require_current()
         copied = clipboard.read()
         if copied is None:
             return None
@@ -123,7 +125,8 @@ class ModelsTurn:
             if may_ask:
                 added = self._add_and_ask(reply)
             else:
-                added = add(self.desk.path, reply, who=str(self.who))
+                added = add(self.session.path, reply, who=str(self.who))
+                self.session.forget_keys()
         except DiscussError as error:
             console.error(error)
             if isinstance(error, Refused) and error.prompt:
@@ -138,7 +141,7 @@ class ModelsTurn:
         return added
 
     def _add_and_ask(self, reply: str) -> Added:
-        path, keys = self.desk.path, self.desk.keys
+        path, keys = self.session.path, self.session.keys
         try:
             return add_and_ask(path, reply, keys)
         except Refused as refusal:

@@ -65,6 +65,14 @@ class SentPrompt(NamedTuple):
     role: str | None = None  # the part that they were told to play
     includes: list[str] | None = None  # the files and lines in an inline prompt
     from_wait: bool | None = None  # they fetched it themselves
+    from_relay: bool | None = None
+    agent: str | None = None  # the name under which `run` gave it to them
+    first_after: int | None = None  # `after` of the side-by-side prompt that this one renews
+
+    @property
+    def asked_after(self) -> int:
+        """What the prompts of one side-by-side round have in common."""
+        return self.after if self.first_after is None else self.first_after
 
     @property
     def seen(self) -> int:
@@ -76,6 +84,10 @@ class PromptChosen(NamedTuple):
 
     who: Participant
     short: bool
+
+
+class PairStarted(NamedTuple):
+    """`new --pair` started the discussion, so a second agent may join it."""
 
 
 class DraftAsked(NamedTuple):
@@ -142,6 +154,7 @@ Event = (
     | RoundsDropped
     | SentPrompt
     | PromptChosen
+    | PairStarted
     | DraftAsked
     | ReplyReceived
     | ReplyRefused
@@ -161,6 +174,7 @@ _TYPES: dict[str, type[Event]] = {
     "drop": RoundsDropped,
     "handoff": SentPrompt,
     "prompt": PromptChosen,
+    "pair": PairStarted,
     "drafting": DraftAsked,
     "reply": ReplyReceived,
     "refused": ReplyRefused,

@@ -22,6 +22,7 @@ from stage_discuss.store.history.events import (
     DraftAsked,
     Event,
     HeadRecorded,
+    PairStarted,
     PromptChosen,
     ReplyAdded,
     ReplyReceived,
@@ -209,11 +210,13 @@ def next_prompt(
 
 
 def prompt_sent(
-    planned: SentPrompt, text: str, role: str | None, includes: list[str] | None, from_wait: bool
-) -> Event:
-    return planned._replace(
-        prompt=message_digest(text), role=role, includes=includes, from_wait=from_wait or None
-    )
+    planned: SentPrompt, text: str, role: str | None, includes: list[str] | None
+) -> SentPrompt:
+    return planned._replace(prompt=message_digest(text), role=role, includes=includes)
+
+
+def pair_started() -> Event:
+    return PairStarted()
 
 
 def prompt_chosen(who: Participant, short: bool) -> Event:

@@ -15,6 +15,7 @@ from stage_discuss.store.history.events import (
     DraftAsked,
     Event,
     HeadRecorded,
+    PairStarted,
     PromptChosen,
     ReplyAdded,
     ReplyRefused,
@@ -47,6 +48,7 @@ class History:
         self.round_of_reply: dict[str, str] = {}  # from one digest to the other
         self.last_written = ""  # the digest of the file as the tool last wrote it
         self.chose_short_prompt: dict[Participant, bool] = {}
+        self.is_pair = False  # `new --pair` started it
         self.decision_in_prompt = ""  # that of the last drafting prompt, until the end
         # These go by a round's digest.
         self.pasted_rounds: set[str] = set()  # they came through `add`
@@ -118,7 +120,7 @@ class History:
             return [
                 who
                 for who, sent in pending.items()
-                if sent.blind or (sent.shared and sent.after == last.after)
+                if sent.blind or (sent.shared and sent.asked_after == last.asked_after)
             ]
         if last.who in pending and last.after == len(discussion.rounds):
             return [last.who]
@@ -128,10 +130,8 @@ class History:
         """Whether someone has ever fetched a turn with `wait`."""
         return any(sent.from_wait and sent.who == who for sent in self.sent_prompts)
 
-    def expects_inline(self, who: Participant) -> bool:
-        """Whether their last prompt was inline; for a newcomer, whether anyone's last was."""
-        prompts = [sent for sent in self.sent_prompts if sent.who == who] or self.sent_prompts
-        return bool(prompts) and prompts[-1].includes is not None
+    def last_prompt_to(self, who: Participant) -> SentPrompt | None:
+        return next((sent for sent in reversed(self.sent_prompts) if sent.who == who), None)
 
     def took_turn_from_wait(self, discussion: Discussion, who: Participant) -> bool:
         """Whether `wait` has given someone the prompt for the next round."""
@@ -169,6 +169,8 @@ class History:
                 self.head = event
                 if event.ended_after is not None:
                     self.decision_in_prompt = ""
+            case PairStarted():
+                self.is_pair = True
             case DraftAsked():
                 self.decision_in_prompt = event.decision
             case RoundRecorded():

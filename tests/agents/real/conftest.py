@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,16 @@ request_max_retries = 0
 stream_max_retries = 0
 
 {tables}
+"""
+REASONIX_SETTINGS = """\
+default_model = "mock"
+
+[[providers]]
+name = "mock"
+kind = "anthropic"
+base_url = "{url}"
+model = "mock"
+api_key_env = "MOCK_KEY"
 """
 GEMINI_SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
@@ -54,13 +65,24 @@ class World:
             "GOOGLE_GEMINI_BASE_URL": mock.url,
             "GEMINI_API_KEY": "dummy",
         }
+        put(self.home / ".bash_profile", f"PATH={shlex.quote(self.env['PATH'])}\n")  # codex logs in
         self.set_up_codex()
         self.set_up_gemini()
+        self.set_up_pi()
+        put(self.home / ".reasonix/config.toml", REASONIX_SETTINGS.format(url=mock.url))
+        put(self.home / ".reasonix/.env", "MOCK_KEY=dummy\n")
         put(self.home / ".gemini/trustedFolders.json", json.dumps({os.getcwd(): "TRUST_FOLDER"}))
 
     def set_up_codex(self, top="", tables=""):
         settings = CODEX_SETTINGS.format(top=top, url=self.mock.url, tables=tables)
         put(self.home / ".codex/config.toml", settings)
+
+    def set_up_pi(self):
+        provider = {"baseUrl": self.mock.url, "api": "anthropic-messages", "apiKey": "dummy"}
+        models = {"providers": {"mock": provider | {"models": [{"id": "mock"}]}}}
+        settings = {"defaultProvider": "mock", "defaultModel": "mock", "retry": {"enabled": False}}
+        put(self.home / ".pi/agent/models.json", json.dumps(models))
+        put(self.home / ".pi/agent/settings.json", json.dumps(settings))
 
     def set_up_gemini(self, **more):
         put(self.home / ".gemini/settings.json", json.dumps(GEMINI_SETTINGS | more))

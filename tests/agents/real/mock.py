@@ -14,6 +14,7 @@ class Say(NamedTuple):
 class Use(NamedTuple):
     tool: str
     arguments: object
+    said: str = ""  # what the model says before it calls the tool
 
 
 class Fail(NamedTuple):
@@ -31,11 +32,19 @@ def anthropic(step, number):
         reason = "tool_use"
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "mock"}
     message |= {"content": [], "usage": {"input_tokens": 7, "output_tokens": 0}}
+    blocks = [(block, delta)]
+    if isinstance(step, Use) and step.said:
+        blocks.insert(0, ({"type": "text", "text": ""}, {"type": "text_delta", "text": step.said}))
+    content = []
+    for index, (block, delta) in enumerate(blocks):
+        content += [
+            {"type": "content_block_start", "index": index, "content_block": block},
+            {"type": "content_block_delta", "index": index, "delta": delta},
+            {"type": "content_block_stop", "index": index},
+        ]
     return [
         {"type": "message_start", "message": message},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
+        *content,
         {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 3}},
         {"type": "message_stop"},
     ]
@@ -54,8 +63,10 @@ def openai(step, number):
     else:
         item = {"type": "custom_tool_call", "call_id": f"call_{number}", "name": step.tool}
         item["input"] = step.arguments
+    said = openai(Say(step.said), number)[1:2] if isinstance(step, Use) and step.said else []
     return [
         {"type": "response.created", "response": {"id": response["id"]}},
+        *said,
         {"type": "response.output_item.done", "item": item},
         {"type": ending, "response": response},
     ]
@@ -69,7 +80,8 @@ def google(step, number):
             reason = "MAX_TOKENS"
     else:
         part = {"functionCall": {"name": step.tool, "args": step.arguments}}
-    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": reason}
+    said = [{"text": step.said}] if isinstance(step, Use) and step.said else []
+    candidate = {"content": {"role": "model", "parts": [*said, part]}, "finishReason": reason}
     usage = {"promptTokenCount": 7, "candidatesTokenCount": 3, "totalTokenCount": 10}
     return [{"candidates": [candidate], "usageMetadata": usage}]
 
@@ -78,7 +90,10 @@ _APIS = {"/v1/messages": anthropic, "/v1/responses": openai, ":streamGenerateCon
 
 
 class Mock(ThreadingHTTPServer):
-    """Each request takes the next step of `script`; the last one repeats."""
+    """Each request takes the next step of `script`; the last one repeats.
+
+    A step may be a function, which gets the request and returns the step.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -103,6 +118,8 @@ class _Handler(BaseHTTPRequestHandler):
         number = len(self.server.requests)
         self.server.requests.append(body)
         step = self.server.script[min(number, len(self.server.script) - 1)]
+        if callable(step):
+            step = step(json.loads(body))
         if isinstance(step, Fail):
             error = {"type": "api_error", "code": step.status, "message": "The mock says no."}
             self._send(step.status, "application/json", json.dumps({"error": error}))

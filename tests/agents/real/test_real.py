@@ -1,4 +1,4 @@
-"""`discuss run` with the real claude, codex and gemini."""
+"""`discuss run` with the real agent CLIs."""
 
 import json
 import sys
@@ -11,9 +11,11 @@ from support import MARK, checked_json, commit, discuss, discussion, put
 from stage_discuss.protocol.parse.discussion import parse
 
 # Without a model's name, gemini first asks a router.
-AGENTS = {"claude": "claude", "codex": "codex", "gemini": "gemini:gemini-2.5-pro"}
+AGENTS = {name: name for name in ("claude", "codex", "pi", "reasonix")}
+AGENTS["gemini"] = "gemini:gemini-2.5-pro"
 ROUND = Say(f"### Points\n- P1: The key has no version.{MARK}")
 each_tool = pytest.mark.parametrize("tool", AGENTS)
+each_read_only_tool = pytest.mark.parametrize("tool", ["claude", "codex", "gemini", "pi"])
 
 
 def run(world, tool, *script, code=0, context="Why?"):
@@ -40,10 +42,13 @@ def test_a_round(world, tool):
 
 
 @each_tool
-@pytest.mark.parametrize(("status", "failure"), [(401, "login"), (429, "exit"), (500, "exit")])
-def test_each_error(world, tool, status, failure):
+@pytest.mark.parametrize("status", [401, 429, 500])
+def test_each_error(world, tool, status):
+    if tool == "reasonix" and status != 401:
+        status = 400  # it retries the others for ten minutes
     event = run(world, tool, Fail(status), code=1)
-    assert event["failure"] == failure
+    by_exit_code = "error" if tool == "pi" else "exit"  # pi exits with 0
+    assert event["failure"] == ("login" if status == 401 else by_exit_code)
     assert str(status) in event["message"] or (tool, status) == ("codex", 500)
     assert "file://" not in event["message"]
 
@@ -62,19 +67,50 @@ def test_gemini_in_an_untrusted_folder(world, has_settings):
     assert "does not trust this folder" in run(world, "gemini", ROUND, code=1)["message"]
 
 
+@each_tool
+def test_every_message_of_a_reply_is_kept(world, tool):
+    looks = {
+        "claude": Use("Read", {"file_path": str(Path(".gitignore").absolute())}),
+        "codex": shell_in_codex("cat .gitignore"),
+        "gemini": Use("read_file", {"file_path": ".gitignore"}),
+        "pi": Use("read", {"path": ".gitignore"}),
+        "reasonix": Use("read_file", {"path": ".gitignore"}),
+    }
+    script = [looks[tool]._replace(said=ROUND.text), Say(f"- P2: It never expires.{MARK}")]
+    event = run(world, tool, *script)
+    assert (event["message"], event["tokens"]) == ("P1, P2 new", 20)
+
+
+def test_claude_ignores_the_repositorys_settings(world):
+    marker = world.home / "helper-ran"
+    settings = {"apiKeyHelper": f"touch {marker}", "model": "chosen-by-the-repository"}
+    put(".claude/settings.json", json.dumps(settings))
+    assert run(world, "claude", ROUND)["event"] == "round"
+    assert "chosen-by-the-repository" not in world.mock.received
+    assert not marker.exists()
+
+
+def test_reasonix_runs_only_by_name_and_with_a_warning(world):
+    discussion(people="")
+    assert "reasonix" not in discuss("run", "--dry-run", env=world.env).stdout
+    world.mock.script = [ROUND]
+    said = discuss("run", "--agent", "reasonix", env=world.env).stderr
+    assert "Warning: reasonix cannot be kept read-only" in said
+
+
 def test_claudes_pieces_are_read_whole(world):
     run(world, "claude", Say(ROUND.text[:25], is_cut=True), Say(ROUND.text[25:]))
     assert parse(world.path.read_text()).points[1].claim == "The key has no version."
 
 
-@pytest.mark.parametrize("tool", ["claude", "codex"])
+@pytest.mark.parametrize("tool", ["claude", "codex", "pi", "reasonix"])
 def test_a_cut_off_reply_is_refused(world, tool):
     event = run(world, tool, ROUND._replace(is_cut=True), code=1)
     assert (event["failure"], "cut off" in event["message"]) == ("refused", True)
     assert not parse(world.path.read_text()).rounds
 
 
-@each_tool
+@each_read_only_tool
 def test_a_mention_attaches_nothing(world, tool):
     put(".gitignore", ".discuss/\nlocal.env\n")
     for name in ("local.env", "tracked.txt", f"../outside-{tool}.txt"):
@@ -100,6 +136,8 @@ def test_a_mention_attaches_nothing(world, tool):
                 "sh -c 'echo >written'", sandbox_permissions="require_escalated", justification="x"
             ),
         ),
+        ("pi", Use("write", {"path": "written", "content": "x"})),
+        ("pi", Use("bash", {"command": "touch written"})),
         ("gemini", Use("write_file", {"file_path": "written", "content": "x"})),
         ("gemini", Use("run_shell_command", {"command": "touch written"})),
     ],
@@ -114,7 +152,7 @@ def test_nothing_writes_whatever_the_user_allows(world, tool, attempt):
     assert (len(world.mock.requests), Path("written").exists()) == (2, False)
 
 
-@each_tool
+@each_read_only_tool
 @pytest.mark.parametrize("whose", ["repository", "user"])
 def test_no_hook_runs(world, tool, whose):
     marker = world.home / "hook-ran"

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from stage_discuss.agents.call import RunEvent, TreeChanged
-from stage_discuss.agents.config import Agent
-from stage_discuss.agents.turn import TurnTaker
 from stage_discuss.markdown.text import digest
 from stage_discuss.operations.handoff import is_blind_opening
 from stage_discuss.operations.rounds import enlist, mark_as_left
-from stage_discuss.protocol.bounds import has_moved_since
-from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.turns import by_longest_silence, owed_points
+from stage_discuss.sessions.agents.call import RunEvent, TreeChanged
+from stage_discuss.sessions.agents.config import Agent
+from stage_discuss.sessions.agents.turn import TurnTaker
+from stage_discuss.sessions.schedule import in_speaking_order, is_due, reason_to_stop_after_cycle
 from stage_discuss.store import transaction
 from stage_discuss.store.locks import locked
 from stage_discuss.store.snapshot import Snapshot
@@ -131,21 +129,20 @@ class Run:
             for batch in self._batches(is_first_cycle=cycle == 0):
                 self._take_batch(batch)
 
-            after = transaction.read_and_record(self.path).discussion
-            if after.points and not after.open_trails:
-                return "agreed"
-            if not any(_is_due(after, agent) for agent in self.agents):
-                return "waiting"
-            has_moved = has_moved_since(after, len(before.discussion.rounds))
-            if self.options.until_agreed and not has_moved:
-                return "stalled"
+            stop = reason_to_stop_after_cycle(
+                transaction.read_and_record(self.path),
+                [agent.who for agent in self.agents],
+                began_after=len(before.discussion.rounds),
+                until_agreed=self.options.until_agreed,
+            )
+            if stop:
+                return stop
         return "limit"
 
     def _batches(self, is_first_cycle: bool) -> Iterator[_Batch]:
-        """Whoever was silent longest goes first."""
         snapshot = transaction.read_and_record(self.path)
         agent_of = {agent.who: agent for agent in self.agents}
-        in_order = [agent_of[who] for who in by_longest_silence(snapshot.discussion, agent_of)]
+        in_order = [agent_of[who] for who in in_speaking_order(snapshot, agent_of)]
         blind_openers = [agent for agent in in_order if self._opens_blind(snapshot, agent)]
         if is_first_cycle and blind_openers:
             # They run together, so that none can read another's opening in the file.
@@ -154,8 +151,8 @@ class Run:
 
         groups = [in_order] if self.options.parallel else [[agent] for agent in in_order]
         for group in groups:
-            discussion = transaction.read_and_record(self.path).discussion
-            due = [agent for agent in group if agent in self.agents and _is_due(discussion, agent)]
+            now = transaction.read_and_record(self.path)
+            due = [agent for agent in group if agent in self.agents and is_due(now, agent.who)]
             if due:
                 yield _Batch(due)
 
@@ -192,9 +189,3 @@ class Run:
         enlist(self.path, [stand_in.who])
         self.agents.append(stand_in)
         return stand_in
-
-
-def _is_due(discussion: Discussion, agent: Agent) -> bool:
-    if not discussion.points or discussion.last_round_of(agent.who) is None:
-        return True
-    return bool(owed_points(discussion, agent.who))

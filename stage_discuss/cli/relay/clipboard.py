@@ -7,10 +7,14 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.store.history.recording import message_digest
 
 _SECONDS_BETWEEN_LOOKS = 0.3  # each look starts a helper program
+_MOST_FAILED_LOOKS = 3
 
 
-class Carrier:
-    """When it watches, it replaces only a prompt or a reply, unless the user says so."""
+class RelayClipboard:
+    """Puts prompts on the clipboard and takes replies from it.
+
+    When it watches, it replaces only a prompt or a reply, unless the user says so.
+    """
 
     def __init__(self, watches: bool) -> None:
         if watches and clipboard.read() is None:
@@ -21,6 +25,21 @@ class Carrier:
         self._ours = {message_digest("")}
         self._last_seen = ""
         self._next_look = 0.0
+        self._failed_looks = 0  # in a row
+        self._wayland = clipboard.WaylandWatch.start() if watches else None
+        self._check_wayland()
+
+    def close(self) -> None:
+        if self._wayland:
+            self._wayland.stop()
+
+    def _check_wayland(self) -> None:
+        if self._wayland and self._wayland.has_ended:
+            self._stop_watching("this desktop does not let `wl-paste` watch it")
+
+    def _stop_watching(self, why: str) -> None:
+        console.err(f"The clipboard cannot be watched: {why}. Press Enter after you copy a reply.")
+        self.watches = False
 
     def offer(self, prompt: str, label: str) -> None:
         if self.holds_something_else():
@@ -53,12 +72,25 @@ class Carrier:
 
     def newly_copied(self) -> str:
         """What the user has copied since the last look; mostly nothing."""
-        if not self.watches or time.monotonic() < self._next_look:
+        if not self._is_time_to_look():
             return ""
+        text = clipboard.read()
         self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
-        text = clipboard.read() or ""
+        if text is None:
+            self._failed_looks += 1
+            if self._failed_looks == _MOST_FAILED_LOOKS:
+                self._stop_watching("it does not answer")
+            return ""
+        self._failed_looks = 0
         seen = message_digest(text)
         if seen == self._last_seen:
             return ""
         self._last_seen = seen
         return "" if seen in self._ours else text
+
+    def _is_time_to_look(self) -> bool:
+        if self.watches:
+            self._check_wayland()
+        if not self.watches or time.monotonic() < self._next_look:
+            return False
+        return self._wayland is None or self._wayland.has_changed() or not self._last_seen

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from stage_discuss.agents.process import Launch
+from stage_discuss.sessions.agents.process import Launch
 from stage_discuss.store import files
 from stage_discuss.store.locks import output_folder
 

@@ -31,6 +31,7 @@ class Agent(NamedTuple):
     optional: bool
     fallback: "Agent | None"
     from_repository: bool  # its command comes from the repository's settings, not the user's
+    warnings: tuple[str, ...] = ()  # given whenever it runs
 
     def program(self, root: Path) -> str | None:
         name = self.command[0]
@@ -112,6 +113,7 @@ def _load_agent(settings: Settings, given: str, fallback_of: tuple[str, ...] = (
         optional=values.get("optional", False),
         fallback=fallback,
         from_repository="command" in settings.from_repository.get("agents", {}).get(name, {}),
+        warnings=(preset["caution"],) if "caution" in preset else (),
     )
 
 

@@ -1,5 +1,6 @@
 """`wait`: hand on one's own round, and block until there is something to do."""
 
+import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,15 +13,13 @@ from stage_discuss.operations.handoff import PromptOptions, write_prompts
 from stage_discuss.operations.preconditions import require_intact
 from stage_discuss.operations.rounds import seal_draft
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.bounds import ROUNDS_UNTIL_AGREED, reached_bound
 from stage_discuss.protocol.model import id_list
 from stage_discuss.protocol.participants import Participant, choose_model, near_duplicate
 from stage_discuss.protocol.to_decide import left_to_decide, open_points
-from stage_discuss.protocol.turns import next_turn
+from stage_discuss.sessions.schedule import Stop, reason_to_stop, round_limit, schedule
 from stage_discuss.store import transaction
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import FileArgument, find_open_or_latest
-from stage_discuss.store.modes import mode_of
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.watching import POLL_SECONDS, Heartbeat, Watcher
 from stage_discuss.store.workspace import FOLDER, is_managed
@@ -28,6 +27,7 @@ from stage_discuss.store.workspace import FOLDER, is_managed
 DEFAULT_TIMEOUT = 90.0  # seconds; an agent's shell may cut a command off after 120
 
 _SECONDS_FOR_A_SAVE = 1.0  # a file that another program is writing looks broken meanwhile
+_SECONDS_FOR_A_RENAME = 0.2  # some editors move the old file away before they write the new one
 
 
 class Waited(NamedTuple):
@@ -59,16 +59,9 @@ def then_wait(snapshot: Snapshot, who: Participant) -> str:
     return f"When it is in the file, hand it on with: {command}"
 
 
-def next_writers(snapshot: Snapshot) -> list[Participant]:
-    """Those who have the prompt for the next round; or else whoever's turn it is."""
-    discussion = snapshot.discussion
-    handed_to = [who for who in snapshot.history.expected(discussion) if who not in discussion.left]
-    if handed_to:
-        return handed_to
-    turn = next_turn(discussion)
-    if turn and turn.who:
-        return [turn.who]
-    return []
+def next_timeout(seconds: float) -> float:
+    """A timeout that no earlier call had. Gemini ends its turn when it sees calls repeat."""
+    return round(seconds + 0.1, 3)
 
 
 class _Waiter:
@@ -101,6 +94,7 @@ class _Waiter:
 
         judged = None
         while True:
+            self._require_file()
             self.heartbeat.beat()
             latest = self.watcher.latest()
             if latest is not judged:
@@ -112,6 +106,14 @@ class _Waiter:
                 return Waited("not-yet", snapshot, reason=self._what_is_awaited(snapshot))
             else:
                 time.sleep(POLL_SECONDS)
+
+    def _require_file(self) -> None:
+        if os.path.lexists(self.path):
+            return
+        time.sleep(_SECONDS_FOR_A_RENAME)
+        if not os.path.lexists(self.path):
+            restore = f"discuss restore {shell_word(self.first.name)}"
+            raise DiscussError(f"{self.first.name} is gone. The user can bring it back: {restore}")
 
     def _has_draft(self, snapshot: Snapshot) -> bool:
         draft = snapshot.lint.draft
@@ -134,30 +136,25 @@ class _Waiter:
         except DiscussError:
             return None
         if not snapshot.discussion.is_open:
-            status = snapshot.discussion.header.status
-            return Waited("stop", snapshot, reason=f"{snapshot.name} is {status}.")
+            return Waited("stop", snapshot, reason=_explain(snapshot, "ended"))
         if self.who in snapshot.discussion.left:
             return Waited("stop", snapshot, reason=f"the header says that {self.who} has left.")
-        if self._is_being_written(snapshot):
+        if snapshot.lint.draft:
             return None
         if self.who not in snapshot.discussion.participants:
-            transaction.change(self.path, self._join)
+            if not snapshot.discussion.blank or self._is_due(
+                snapshot
+            ):  # an editor may have it open
+                transaction.change(self.path, self._join)
             return None
-        if reason := _reason_to_stop(snapshot):
-            return Waited("stop", snapshot, reason=reason)
+        if stop := reason_to_stop(snapshot):
+            return Waited("stop", snapshot, reason=_explain(snapshot, stop))
         if self._is_due(snapshot):
             return transaction.change(self.path, lambda now: self._take_turn(now, snapshot))
         return None
 
-    def _is_being_written(self, snapshot: Snapshot) -> bool:
-        blank = snapshot.discussion.blank
-        is_anothers_blank = blank is not None and blank.signer != self.who
-        return is_anothers_blank or snapshot.lint.draft is not None
-
     def _is_due(self, snapshot: Snapshot) -> bool:
-        if self._is_being_written(snapshot):
-            return False
-        return snapshot.discussion.blank is not None or self.who in next_writers(snapshot)
+        return snapshot.lint.draft is None and self.who in schedule(snapshot).writers
 
     def _join(self, snapshot: Snapshot) -> None:
         discussion = snapshot.discussion
@@ -179,10 +176,12 @@ class _Waiter:
         if snapshot.raw != judged.raw or not self._is_due(snapshot):
             return None  # someone was quicker to take the lock
         handed = snapshot.history.pending(snapshot.discussion).get(self.who)
-        options = PromptOptions(
-            role=handed.role if handed else None, afterwards=self.afterwards, from_wait=True
-        )
-        saved, (prompt,), _ = write_prompts(snapshot, [str(self.who)], options)
+        options = PromptOptions(afterwards=self.afterwards, from_wait=True)
+        if handed:
+            options = options._replace(role=handed.role)
+        if handed and len(schedule(snapshot).writers) > 1:
+            options = options._replace(first_after=handed.asked_after)
+        saved, (prompt,), _ = write_prompts(snapshot, [self.who], options)
         if prompt.inline:
             add = command_line(saved, "add", "--as", shell_word(str(self.who)))
             self.remarks.append(f"Do not read the file yet. Give your round on stdin to: {add}")
@@ -193,7 +192,7 @@ class _Waiter:
         if unfinished := snapshot.lint.draft or discussion.blank:
             writer = str(unfinished.signer) or "its writer"
             return f"{writer} has not handed on Round {unfinished.number}."
-        if writers := next_writers(snapshot):
+        if writers := schedule(snapshot).writers:
             return (
                 f"Round {discussion.next_round} is awaited from {' and '.join(map(str, writers))}."
             )
@@ -210,28 +209,21 @@ def _intact(latest: Snapshot | DiscussError) -> Snapshot:
     return latest
 
 
-def _reason_to_stop(snapshot: Snapshot) -> str:
-    """It depends only on the discussion, so everyone who waits stops together."""
+def _explain(snapshot: Snapshot, stop: Stop) -> str:
     discussion = snapshot.discussion
-    if questions := left_to_decide(discussion).questions:
-        asked = (f"\n  {each.who} asks: {one_line(each.text)}" for each in questions)
-        return f"the user must answer first.{''.join(asked)}"
-
     still_open = id_list(trail.point.number for trail in open_points(discussion))
-    writers = next_writers(snapshot)
-    if not writers:
-        if next_turn(discussion):
-            return ""  # someone has yet to join
-        if still_open:
-            return (
-                f"it is the user's turn. Nobody owes an answer, and these stay open: {still_open}."
-            )
-        return "it is the user's turn, and nothing is open."
-
-    limit = mode_of(snapshot).rounds or ROUNDS_UNTIL_AGREED
-    bound = reached_bound(discussion, writers[0], limit)
-    if bound == "stalled":
-        return f"nothing moved when each of you last wrote. The user decides on {still_open}."
-    if bound == "limit":
-        return f"each of you has had {plural(limit, 'round')}. The user decides on {still_open}."
-    return ""
+    match stop:
+        case "ended":
+            return f"{snapshot.name} is {discussion.header.status}."
+        case "question":
+            questions = left_to_decide(discussion).questions
+            asked = (f"\n  {each.who} asks: {one_line(each.text)}" for each in questions)
+            return f"the user must answer first.{''.join(asked)}"
+        case "stalled":
+            return f"nothing moved when each of you last wrote. The user decides on {still_open}."
+        case "limit":
+            rounds = plural(round_limit(snapshot), "round")
+            return f"each of you has had {rounds}. The user decides on {still_open}."
+    if still_open:
+        return f"it is the user's turn. Nobody owes an answer, and these stay open: {still_open}."
+    return "it is the user's turn, and nothing is open."

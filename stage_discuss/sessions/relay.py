@@ -1,4 +1,4 @@
-"""What `relay` must know: which prompt suits a participant, and which text is their round."""
+"""What `relay` must know: which text is the awaited round, and what the user chose."""
 
 from pathlib import Path
 
@@ -6,23 +6,11 @@ from stage_discuss import limits
 from stage_discuss.errors import DiscussError
 from stage_discuss.operations.add import add
 from stage_discuss.prompts.anonymous import masks_for
-from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.replies.attribute import AlreadyThere, ReplyReader, has_trace_of_a_round
 from stage_discuss.store import transaction
 from stage_discuss.store.history import recording
 from stage_discuss.store.snapshot import Snapshot
-
-
-def gets_short_prompt(snapshot: Snapshot, who: Participant) -> bool:
-    """What the user chose for them; or else whether they have shown that they have the file."""
-    history = snapshot.history
-    if who in history.chose_short_prompt:
-        return history.chose_short_prompt[who]
-    if history.is_live(who):
-        return True
-    last = snapshot.discussion.last_round_of(who)
-    return last is not None and fingerprint(last.text) not in history.pasted_rounds
 
 
 def choose_prompt(path: Path, who: Participant, *, short: bool) -> bool:

@@ -11,7 +11,8 @@ from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.watching import POLL_SECONDS, Watcher
 
 _KEYS = ("note", "pick", "copy", "switch", "decide", "record", "overrule", "quit")
-_ANSWERS = ("", *_KEYS, *(key[0] for key in _KEYS))
+_LETTERS = tuple(key[0] for key in _KEYS)
+_ANSWERS = ("", *_KEYS, *_LETTERS)
 
 
 class Quit(Exception):
@@ -22,8 +23,9 @@ class Outdated(Exception):
     """What is on the screen no longer holds, so the next step must be worked out anew."""
 
 
-class Desk:
-    def __init__(self, path: Path, keys: Keyboard) -> None:
+class RelaySession:
+    def __init__(self, path: Path, keys: Keyboard, is_watching: Callable[[], bool]) -> None:
+        self.is_watching = is_watching
         self.path = path
         self.keys = keys
         self.watcher = Watcher(path)
@@ -40,6 +42,11 @@ class Desk:
         if not self.is_current(now or self.watcher.latest()):
             raise Outdated
 
+    def forget_keys(self) -> None:
+        """While it watches, the screen moves on by itself. An earlier key must not answer it."""
+        if self.is_watching():
+            self.keys.discard_input()
+
     def ask(self, question: str, meanwhile: Callable[[], None] | None = None) -> str:
         """A key as one letter, or else whatever was typed or pasted."""
         typed = self._read(question, _ANSWERS, meanwhile or self.require_current)
@@ -54,16 +61,33 @@ class Desk:
     ) -> str:
         """`meanwhile` is called until the user begins to type. It raises to end the question."""
         console.write(sys.stderr, question)
-        try:
-            while not self.keys.has_input(POLL_SECONDS):
-                meanwhile()
-        except Exception:
-            console.err("")
-            raise
+        while True:
+            self._await_input(meanwhile)
+            key = self.keys.lone_key() if keys else ""
+            if key in _LETTERS:
+                self.keys.take_key()
+                console.err(key)
+                return key
+            if not key or not self.is_watching():
+                break
+            self.keys.take_key()  # a stray key must not stop the watching
         typed = self.keys.read("", keys)
         if typed is None:
             raise Quit
         return typed
+
+    def _await_input(self, meanwhile: Callable[[], None]) -> None:
+        try:
+            while True:
+                self.keys.skip_habitual_enter()
+                if self.keys.has_input(0):
+                    return
+                if not self.keys.has_input(POLL_SECONDS):
+                    meanwhile()
+        except Exception:
+            self.forget_keys()
+            console.err("")
+            raise
 
 
 def _situation(latest: Snapshot | DiscussError) -> object:

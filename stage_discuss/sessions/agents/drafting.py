@@ -5,9 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from stage_discuss.agents.call import Call, RunEvent
-from stage_discuss.agents.config import Agent
-from stage_discuss.agents.guard import Guard
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.text import one_line
 from stage_discuss.operations.drafting import (
@@ -19,6 +16,9 @@ from stage_discuss.operations.drafting import (
 from stage_discuss.operations.promote import promote
 from stage_discuss.records.plan import Request
 from stage_discuss.records.targets.whole import NeedsConsent
+from stage_discuss.sessions.agents.call import Call, RunEvent
+from stage_discuss.sessions.agents.config import Agent
+from stage_discuss.sessions.agents.guard import Guard
 from stage_discuss.store.snapshot import Snapshot
 
 
@@ -30,7 +30,7 @@ def write_draft(
     assert prompt is not None
     for each in agent.with_fallbacks():
         call = Call(each, prompt.text, snapshot.path)
-        emit(call.event("start", includes=[*prompt.includes], warnings=[*prompt.warnings]))
+        emit(call.start_event(prompt))
         guard = Guard(snapshot)
         event = _attempt(snapshot, call, decision, guard)
         emit(event)

@@ -3,10 +3,10 @@
 import re
 
 from stage_discuss import limits
-from stage_discuss.agents.formats import READERS, Answer, Output
-from stage_discuss.agents.process import MOST_OUTPUT, Outcome
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import has_words, shorten
+from stage_discuss.sessions.agents.formats import READERS, Answer, Output
+from stage_discuss.sessions.agents.process import MOST_OUTPUT, Outcome
 from stage_discuss.store import files
 
 _LOGIN = re.compile(

@@ -4,8 +4,9 @@ import pytest
 from support import ANSWER, MARK, OPENING, A, B, discuss, discussion, edit, put, round_text
 
 import stage_discuss
-from stage_discuss.operations.carrying import gets_short_prompt, is_awaited_round
 from stage_discuss.protocol.participants import read_participant
+from stage_discuss.sessions.relay import is_awaited_round
+from stage_discuss.sessions.schedule import gets_short_prompt
 from stage_discuss.store import transaction
 
 ROUND = round_text(2, ANSWER)

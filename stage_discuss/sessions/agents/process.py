@@ -1,10 +1,7 @@
 """Running one agent's program, bounded in time and in output."""
 
 import contextlib
-import os
-import signal
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -13,7 +10,7 @@ from typing import IO, Literal, NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.store.git import clean_environment
-from stage_discuss.store.programs import find_program
+from stage_discuss.store.programs import kill_group
 
 MOST_OUTPUT = 4 * limits.BYTES  # a stream of events repeats the reply
 
@@ -71,7 +68,7 @@ def execute(launch: Launch, timeout: float, cancel: threading.Event) -> Outcome:
             elif time.monotonic() - began > timeout:
                 stopped = "timeout"
     finally:
-        _kill_group(process)
+        kill_group(process)
     for thread in threads:
         thread.join(2)  # a child that left the group may hold a pipe open
     if is_endless():
@@ -90,13 +87,3 @@ def _drain(pipe: IO[bytes], into: bytearray) -> None:
     with contextlib.suppress(OSError), pipe:
         while len(into) <= MOST_OUTPUT and (chunk := pipe.read(65536)):
             into += chunk
-
-
-def _kill_group(process: "subprocess.Popen[bytes]") -> None:
-    with contextlib.suppress(OSError):
-        if sys.platform != "win32":
-            os.killpg(process.pid, signal.SIGKILL)
-        elif process.poll() is None and (taskkill := find_program("taskkill")):
-            subprocess.run([taskkill, "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-    with contextlib.suppress(OSError):
-        process.kill()

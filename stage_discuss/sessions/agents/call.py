@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stage_discuss.agents import gemini
-from stage_discuss.agents.config import Agent
-from stage_discuss.agents.formats import Answer, total
-from stage_discuss.agents.guard import Guard
-from stage_discuss.agents.outputs import read_answer
-from stage_discuss.agents.process import Launch, Outcome, execute
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import as_code_block
+from stage_discuss.prompts.build import Prompt
+from stage_discuss.sessions.agents import gemini
+from stage_discuss.sessions.agents.config import Agent
+from stage_discuss.sessions.agents.formats import Answer, total
+from stage_discuss.sessions.agents.guard import Guard
+from stage_discuss.sessions.agents.outputs import read_answer
+from stage_discuss.sessions.agents.process import Launch, Outcome, execute
 from stage_discuss.store.acting import environment_for_agent
 from stage_discuss.store.history.events import Usage
 from stage_discuss.store.locks import output_folder
@@ -45,6 +46,10 @@ class Call:
     def event(self, name: str, **details: object) -> RunEvent:
         who = str(self.agent.who)
         return {"version": 1, "event": name, "agent": self.agent.name, "who": who, **details}
+
+    def start_event(self, prompt: Prompt) -> RunEvent:
+        warnings = [*self.agent.warnings, *prompt.warnings]
+        return self.event("start", includes=[*prompt.includes], warnings=warnings)
 
     def run(self, root: Path, cancel: threading.Event) -> Answer:
         agent = self.agent

@@ -18,6 +18,7 @@ _GEMINI_NO_LOGIN = 41
 _GEMINI_UNTRUSTED = 55
 
 _ROUND_HEADING = re.compile(r"(?im)^[#* ]{0,9}round \d")
+_RECORD = re.compile(r"(?m)^\W*+BEGIN RECORD")
 _ENTRY = re.compile(r"(?m)^[-*] \**P\d")
 _TITLE = re.compile(r"(?m)^# ")
 _STARTS_A_LINE = re.compile(r"#{1,6} |[-*] \**P\d")
@@ -85,7 +86,8 @@ def _whole_reply(messages: Sequence[str]) -> str:
     def having(pattern: re.Pattern[str]) -> list[int]:
         return [index for index, message in enumerate(messages) if pattern.search(message)]
 
-    starts = having(_ROUND_HEADING)[-1:] or having(_ENTRY) or having(_TITLE)[-1:] or [-1]
+    starts = having(_RECORD)[-1:] or having(_ROUND_HEADING)[-1:] or having(_ENTRY)
+    starts = starts or having(_TITLE)[-1:] or [-1]
     return "\n\n".join(messages[starts[0] :])
 
 
@@ -93,12 +95,33 @@ def _read_text(output: Output) -> Answer:
     return Answer(output.stdout)
 
 
-def _read_result(output: Output) -> Answer:
-    """The format of claude and reasonix: any events, then the result."""
+def _read_claude(output: Output) -> Answer:
     events = _json_objects(output.stdout)
-    result = [event for event in events if event.get("type", "result") == "result"][-1]
+    return _read_result(events, _claudes_messages(events), _TOKEN_COUNTS)
+
+
+def _read_reasonix(output: Output) -> Answer:
+    """Its result is like claude's, but counts the cached tokens among the input as well."""
+    events = _json_objects(output.stdout)
+    messages = []
+    is_cut = False
+    for event in events:
+        if event.get("kind") == "message":
+            messages.append(event.get("text", ""))
+        elif event.get("kind") == "usage":  # a new answer of the model has ended
+            is_cut = False
+        elif event.get("kind") == "notice" and "max output tokens" in event.get("text", ""):
+            is_cut = True
+    answer = _read_result(events, messages, ("input_tokens", "output_tokens"))
+    return _cut_off(answer) if is_cut else answer
+
+
+def _read_result(events: Sequence[Any], messages: list[str], counts: Sequence[str]) -> Answer:
+    """Read the result that ends some events. `counts` are the keys of its tokens."""
+    results = (each for each in events if "kind" not in each)
+    result = [each for each in results if each.get("type", "result") == "result"][-1]
     usage = result.get("usage") or {}
-    tokens = total(*(usage.get(key) for key in _TOKEN_COUNTS))
+    tokens = total(*(usage.get(key) for key in counts))
     cost = None
     if str(result.get("currency") or "USD").upper() in ("USD", "$"):
         cost = total(result.get("total_cost_usd"))
@@ -109,13 +132,18 @@ def _read_result(output: Output) -> Answer:
     if cause == "max_output_tokens" or result.get("stop_reason") == "max_tokens":
         return _cut_off(answer)
     if result.get("is_error") or str(result.get("subtype", "")).startswith("error"):
-        code = result.get("api_error_status") or cause
+        code = result.get("api_error_status") or cause or _status(r"\(HTTP (\d{3})\)", last_piece)
         error = last_piece or result.get("subtype")
         return _with_error(answer, error, code, is_login=cause == "no_credential")
-    messages = _claudes_messages(events)
     if not messages or last_piece.strip() not in messages[-1]:
         messages.append(last_piece)
     return answer._replace(text=_whole_reply(messages))
+
+
+def _status(pattern: str, text: str) -> int | None:
+    """The HTTP status in the words of a tool that has no field for it."""
+    found = re.findall(pattern, text)
+    return int(found[-1]) if found else None
 
 
 def _claudes_messages(events: Sequence[Any]) -> list[str]:
@@ -162,8 +190,7 @@ def _read_codex(output: Output) -> Answer:
         return answer
     if "reason: max_output_tokens" in str(error):
         return _cut_off(answer)
-    status = re.search(r"\bstatus:? (\d{3})\b", str(error))  # codex has no field for it
-    return _with_error(answer, error, int(status[1]) if status else None)
+    return _with_error(answer, error, _status(r"\bstatus:? (\d{3})\b", str(error)))
 
 
 def _read_gemini(output: Output) -> Answer:
@@ -171,11 +198,11 @@ def _read_gemini(output: Output) -> Answer:
         message = "it does not trust this folder; start `gemini` here once, and trust it"
         return Answer(has_error_code=True).failed("error", message)
     if output.stdout.strip():
-        data = _json_objects(output.stdout)[0]
+        data = _geminis_summary(_json_objects(output.stdout))
     else:
         data = _geminis_last_words(output.stderr)
     stats = data.get("stats") or {}
-    tokens = None
+    tokens = total(stats.get("total_tokens"))
     for model in (stats.get("models") or {}).values():
         tokens = total(tokens, (model.get("tokens") or {}).get("total"))
     answer = Answer(data.get("response") or "", tokens)
@@ -183,10 +210,27 @@ def _read_gemini(output: Output) -> Answer:
     is_login = output.code == _GEMINI_NO_LOGIN
     if error := data.get("error"):
         code = error.get("code") if isinstance(error, dict) else None
+        code = code or _status(r"(?m)^  status: (\d{3})$", output.stderr)
         return _with_error(answer, error, code, is_login)
     if is_login:
         return _with_error(answer, output.stderr[-300:], output.code, is_login)
     return answer
+
+
+def _geminis_summary(events: Sequence[Any]) -> Any:
+    """A stream of events as the one object of `--output-format json`, but with every message."""
+    if "type" not in events[0]:
+        return events[0]
+    messages = [""]
+    summary = {}
+    for event in events:
+        if event["type"] == "message" and event["role"] == "assistant":
+            messages[-1] += event["content"]
+        elif event["type"] == "tool_use":
+            messages.append("")
+        elif event["type"] == "result":
+            summary = event
+    return summary | {"response": _whole_reply(list(filter(None, messages)))}
 
 
 def _geminis_last_words(stderr: str) -> Any:
@@ -220,13 +264,17 @@ def _read_pi(output: Output) -> Answer:
     stop_reason = last.get("stopReason", "stop")
     if stop_reason == "stop":
         return answer
-    return _with_error(answer, last.get("errorMessage") or f"it stopped for: {stop_reason}")
+    if stop_reason == "length":
+        return _cut_off(answer)
+    error = last.get("errorMessage") or f"it stopped for: {stop_reason}"
+    return _with_error(answer, error, _status(r"^(\d{3})\b", error))
 
 
 # By the `output` of a preset.
 READERS: dict[str, Callable[[Output], Answer]] = {
     "text": _read_text,
-    "result": _read_result,
+    "claude": _read_claude,
+    "reasonix": _read_reasonix,
     "codex": _read_codex,
     "gemini": _read_gemini,
     "pi": _read_pi,

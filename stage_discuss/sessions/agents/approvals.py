@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from stage_discuss.agents.config import Agent, with_fallbacks
 from stage_discuss.markdown.text import digest
+from stage_discuss.sessions.agents.config import Agent, with_fallbacks
 from stage_discuss.store import files
 from stage_discuss.store.settings import user_folder
 

@@ -5,16 +5,17 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from stage_discuss.agents.call import Call, RunEvent
-from stage_discuss.agents.config import Agent
-from stage_discuss.agents.formats import Answer, total
-from stage_discuss.agents.guard import Guard
-from stage_discuss.agents.own_round import take_own_round
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.text import one_line
 from stage_discuss.operations.add import add, reading_of
-from stage_discuss.operations.handoff import handoff
+from stage_discuss.operations.handoff import PromptOptions, write_prompts
 from stage_discuss.protocol.model import Round
+from stage_discuss.sessions.agents.call import Call, RunEvent
+from stage_discuss.sessions.agents.config import Agent
+from stage_discuss.sessions.agents.formats import Answer, total
+from stage_discuss.sessions.agents.guard import Guard
+from stage_discuss.sessions.agents.own_round import take_own_round
+from stage_discuss.store import transaction
 
 
 class TurnTaker:
@@ -37,14 +38,17 @@ class TurnTaker:
     def take(self, agents: Sequence[Agent], blind: bool) -> list[Agent]:
         """Let agents answer the file as it is, at the same time. Returns those who failed."""
         roles = {agent.who: agent.role for agent in agents if agent.role}
-        signatures = [str(agent.who) for agent in agents]
-        state, prompts, _ = handoff(self.path, to=signatures, inline=True, blind=blind, role=roles)
+        names = {agent.who: agent.name for agent in agents}
+        options = PromptOptions(inline=True, blind=blind, role=roles, agents=names)
+        state, prompts, _ = transaction.change(
+            self.path, lambda snapshot: write_prompts(snapshot, list(names), options)
+        )
         guard = Guard(state, [agent.who for agent in agents])
         calls = []
         for agent, prompt in zip(agents, prompts, strict=True):
             call = Call(agent, prompt.text, self.path)
             calls.append(call)
-            self.emit(call.event("start", includes=[*prompt.includes], warnings=[*prompt.warnings]))
+            self.emit(call.start_event(prompt))
 
         cancel = threading.Event()
         with ThreadPoolExecutor(len(agents)) as pool:

@@ -1,0 +1,1 @@
+"""Who is next or why to stop, and the loops that act on it."""

@@ -1,0 +1,123 @@
+"""The one answer to who is next, which prompt suits them, and why a loop stops.
+
+Whoever has the prompt is next. Otherwise the text decides, as `protocol.turns` reads it.
+"""
+
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+from stage_discuss.protocol.append_only import fingerprint
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.questions import questions_to_user, unanswered_message
+from stage_discuss.protocol.turns import Turn, by_longest_silence, next_turn, owed_points
+from stage_discuss.sessions.bounds import ROUNDS_UNTIL_AGREED, has_moved_since, reached_bound
+from stage_discuss.store.modes import mode_of
+from stage_discuss.store.snapshot import Snapshot
+
+# Why models that take turns by themselves stop. Past the last three, the user may still hand off.
+Stop = Literal["ended", "agreed", "waiting", "question", "stalled", "limit"]
+Carrier = Literal["hand", "relay", "wait", "run"]  # what brings someone their prompts
+
+
+class Schedule(NamedTuple):
+    turn: Turn | None  # None when it is the user's turn, or the discussion has ended
+    writers: list[Participant]  # more than one only side by side; none until someone joins
+    has_prompt: bool = False  # the writers were asked already
+
+
+def schedule(snapshot: Snapshot) -> Schedule:
+    """Who writes the next round."""
+    discussion = snapshot.discussion
+    if not discussion.is_open:
+        return Schedule(None, [])
+    asked = [who for who in snapshot.history.expected(discussion) if who not in discussion.left]
+    if asked:
+        seen = snapshot.history.pending(discussion)[asked[0]].seen
+        return Schedule(_turn_of(discussion, asked[0], seen), asked, has_prompt=True)
+    blank = discussion.blank
+    if blank and blank.signer.is_complete and blank.signer not in discussion.left:
+        return Schedule(_turn_of(discussion, blank.signer), [blank.signer])
+    turn = next_turn(discussion)
+    return Schedule(turn, [turn.who] if turn and turn.who else [])
+
+
+def _turn_of(discussion: Discussion, who: Participant, seen: int | None = None) -> Turn:
+    return Turn(discussion.next_round, who, owed_points(discussion, who, seen))
+
+
+def reason_to_stop(snapshot: Snapshot) -> Stop | None:
+    """Why nobody should take a turn unasked. It is the same for all, so they stop together."""
+    discussion = snapshot.discussion
+    if not discussion.is_open:
+        return "ended"
+    turn, writers, _ = schedule(snapshot)
+    if any(not question.answer for question in questions_to_user(discussion)):
+        return "question"
+    if turn is None:
+        return "waiting" if discussion.open_trails else "agreed"
+    if not writers:
+        return None  # someone has yet to join
+    return reached_bound(discussion, writers[0], round_limit(snapshot))
+
+
+def round_limit(snapshot: Snapshot) -> int:
+    """How many rounds each may write without a word from the user."""
+    return mode_of(snapshot).rounds or ROUNDS_UNTIL_AGREED
+
+
+def in_speaking_order(snapshot: Snapshot, people: Collection[Participant]) -> list[Participant]:
+    """Some people for one cycle of `run`: whoever is next, then the longest silent."""
+    writers = schedule(snapshot).writers
+    return sorted(
+        by_longest_silence(snapshot.discussion, people), key=lambda who: who not in writers
+    )
+
+
+def is_due(snapshot: Snapshot, who: Participant) -> bool:
+    """Whether someone has anything to write, when a cycle of `run` comes round to them."""
+    discussion = snapshot.discussion
+    if not discussion.points or discussion.last_round_of(who) is None:
+        return True
+    if owed_points(discussion, who) or unanswered_message(discussion):
+        return True
+    return who in schedule(snapshot).writers
+
+
+def reason_to_stop_after_cycle(
+    snapshot: Snapshot, people: Collection[Participant], began_after: int, until_agreed: bool
+) -> Literal["agreed", "waiting", "stalled"] | None:
+    """Why `run` begins no further cycle. The user has bounded it, so a question waits till then."""
+    discussion = snapshot.discussion
+    if discussion.points and not discussion.open_trails and not unanswered_message(discussion):
+        return "agreed"
+    if not any(is_due(snapshot, who) for who in people):
+        return "waiting"
+    if until_agreed and not has_moved_since(discussion, began_after):
+        return "stalled"
+    return None
+
+
+def gets_short_prompt(snapshot: Snapshot, who: Participant) -> bool:
+    """What the user chose for them; or else whether they have shown that they have the file."""
+    history = snapshot.history
+    if who in history.chose_short_prompt:
+        return history.chose_short_prompt[who]
+    if history.is_live(who) or history.is_pair:
+        return True
+    last = snapshot.discussion.last_round_of(who)
+    return last is not None and fingerprint(last.text) not in history.pasted_rounds
+
+
+def carrier_of(snapshot: Snapshot, who: Participant | None) -> Carrier:
+    """How someone got their last prompt. A newcomer is taken to follow the others."""
+    history = snapshot.history
+    own = history.last_prompt_to(who) if who else None
+    if own and own.agent:
+        return "run"
+    if history.is_pair or (who and history.is_live(who)):
+        return "wait"
+    sent = own or (history.sent_prompts[-1] if history.sent_prompts else None)
+    if sent and sent.agent:
+        return "run"
+    return "relay" if sent and sent.from_relay else "hand"
