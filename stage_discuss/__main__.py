@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.errors import DiscussError, Refused, cannot_encode
 
 # With Python's default, collecting takes a tenth of a short command's time.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -43,10 +43,16 @@ def main() -> None:
             return
         console.err(f"Error: {error.filename or 'the output'}: {error.strerror or error}")
         sys.exit(2)
+    except UnicodeEncodeError as error:
+        console.err(f"Error: {cannot_encode(error)}")
+        sys.exit(2)
     except KeyboardInterrupt:
         console.err("Interrupted.")
         sys.exit(130)
     finally:
+        from stage_discuss.store.notices import take_notices
+
+        console.err(*take_notices())
         gc.freeze()  # spares the interpreter a last collection
 
 

@@ -39,3 +39,11 @@ class Refused(DiscussError):
         self.can_force = can_force
         if advice:
             self.add_note(advice)
+
+
+def cannot_encode(error: UnicodeEncodeError) -> str:
+    """The message for a name, or an argument, that the locale has no way to write."""
+    return (
+        f"{error.object[:200]!r} cannot be written in the encoding {error.encoding}; "
+        "set PYTHONUTF8=1, or use a UTF-8 locale such as LC_ALL=C.UTF-8"
+    )

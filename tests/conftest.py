@@ -6,18 +6,29 @@ import pytest
 from support import git
 
 from stage_discuss.store.git import LOCAL_VARIABLES
+from stage_discuss.store.notices import take_notices
 
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):
     """No test sees the developer's settings, git config, display or repository."""
     home = tmp_path_factory.mktemp("home")
-    for name in (*LOCAL_VARIABLES, "DISPLAY", "WAYLAND_DISPLAY", "NO_COLOR", "COLUMNS", "VISUAL"):
+    for name in (
+        *LOCAL_VARIABLES,
+        "DISPLAY",
+        "WAYLAND_DISPLAY",
+        "NO_COLOR",
+        "COLUMNS",
+        "VISUAL",
+        "GIT_CONFIG_COUNT",
+        "GIT_CONFIG_PARAMETERS",
+    ):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     (home / "gitconfig").write_text("[user]\nname = Maintainer\nemail = maintainer@example.com\n")
+    take_notices()
     monkeypatch.chdir(tmp_path_factory.mktemp("work"))
 
 

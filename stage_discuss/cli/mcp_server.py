@@ -24,9 +24,10 @@ from stage_discuss.sessions.wait import next_timeout
 from stage_discuss.sessions.wait import wait as wait_for_turn
 from stage_discuss.store import transaction
 from stage_discuss.store.find import all_discussions, find_open_or_latest, matching_topic
+from stage_discuss.store.notices import take_notices
 from stage_discuss.store.workspace import Workspace
 from stage_discuss.views import findings, wording
-from stage_discuss.views.closings import closing_lines
+from stage_discuss.views.closings import FOR_AN_AGENT, closing_lines
 from stage_discuss.views.show import show
 from stage_discuss.views.why import why_text
 
@@ -119,7 +120,7 @@ def wait(sign_as: str, discussion: str = "", timeout: float = _LONGEST_WAIT) -> 
     again = f"timeout={next_timeout(timeout):g}"
     lines = [waited.prompt or wording.after_waiting(waited, again), *waited.remarks]
     if waited.outcome == "stop":
-        lines += closing_lines(waited.state)
+        lines += closing_lines(waited.state, FOR_AN_AGENT)
     return "\n".join(lines)
 
 
@@ -192,7 +193,7 @@ def _with_tool_errors(tool: Callable[P, str], has_project: bool) -> Callable[P, 
                 "client's settings."
             )
         try:
-            return escape_controls(tool(*args, **kwargs))
+            return escape_controls("\n".join([tool(*args, **kwargs), *take_notices()]))
         except Refused as refusal:
             raise ToolError(escape_controls(refusal.prompt or str(refusal))) from None
         except (DiscussError, OSError, ValueError) as error:

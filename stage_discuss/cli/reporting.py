@@ -28,7 +28,7 @@ def report(snapshot: Snapshot, remarks: Sequence[str] = (), *, next_step: bool =
         console.err(f"Next: {' or '.join(commands)}")
 
 
-def report_added(added: "Added", how_to_overrule: str = "") -> None:
+def report_added(added: "Added", how_to_overrule: str = "overrule it: {command}") -> None:
     round_ = f"Round {added.round.number} by {added.round.signer}"
     if added.outcome == "duplicate":
         console.err(f"That reply is already in the file, as {round_}. Nothing was added.")

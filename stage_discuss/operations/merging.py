@@ -1,93 +1,347 @@
-"""Adding rounds that were written beside the file's own: on another branch, or before a stash."""
+"""Adding rounds that were written beside the file's own: on another branch, or in a lost copy."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from stage_discuss.markdown.text import line_end
+from stage_discuss.errors import Refused
+from stage_discuss.markdown.edits import Edit
+from stage_discuss.markdown.text import content_end, line_end, one_line
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.append_only import is_unchanged, record_of
+from stage_discuss.protocol.append_only import is_same_text, wording
 from stage_discuss.protocol.conflicts import Conflict
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.header import Waiver
-from stage_discuss.protocol.model import Round
+from stage_discuss.protocol.model import Round, id_list
 from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse.ids import mentioned_points, read_line_ids
 from stage_discuss.protocol.parse.round_headings import with_round_number
 from stage_discuss.protocol.parse.seen import split_seen_line
-from stage_discuss.replies.rewrite.shape import renumbered
+from stage_discuss.replies.rewrite.renumber import renumbered
 from stage_discuss.rules.check import lint_discussion
 from stage_discuss.rules.responses import UnansweredPoint
+from stage_discuss.store import files, git
 from stage_discuss.store.snapshot import Snapshot
 
+_MERGED_FIELDS = ("participants", "waived")  # the header lines that take both sides' values
 
-def resolved(snapshot: Snapshot, conflict: Conflict, base_text: str | None) -> Snapshot:
-    """The base's rounds keep their numbers, and the other side's follow."""
-    first, second = parse(conflict.theirs), parse(conflict.ours)
+
+class Merged(NamedTuple):
+    snapshot: Snapshot
+    remarks: list[str]
+
+
+class _Sides(NamedTuple):
+    first: Discussion  # its rounds keep their numbers
+    second: Discussion
+    ancestor: Discussion | None  # the file as both found it
+
+
+def resolved(snapshot: Snapshot, conflict: Conflict, base_text: str | None) -> Merged:
+    """Resolve a conflict: the base's rounds keep their numbers, and the other side's follow."""
+    first, second, ancestor = _sides(snapshot, conflict, base_text)
+    start = snapshot.with_text(re.sub(r"\r?\n", line_end(snapshot.file.text), first.text))
+    inherited = len(ancestor.rounds) if ancestor else 0
+    merge = _Merge(start, second, ancestor)
+    merge.take_rounds(range(inherited + 1, len(second.rounds) + 1))
+    merge.take_header()
+    merge.excuse_gaps()
+    if merge.has_moved_rounds:
+        merge.mark_the_end()
+    return Merged(merge.snapshot, merge.remarks)
+
+
+def with_side_rounds(snapshot: Snapshot, side: Discussion, positions: Collection[int]) -> Merged:
+    """Append those of the rounds at some positions of `side` that the file lacks."""
+    merge = _Merge(snapshot, side, ancestor=None)
+    merge.take_rounds(positions)
+    merge.excuse_gaps()
+    return Merged(merge.snapshot, merge.remarks)
+
+
+def with_waiver(snapshot: Snapshot, waiver: Waiver) -> Snapshot:
+    return snapshot.with_edits(edits.add_field(snapshot.discussion, "waived", str(waiver)))
+
+
+def _sides(snapshot: Snapshot, conflict: Conflict, base_text: str | None) -> _Sides:
+    """Git's own versions are exact. Between the markers, the two sides are partly blended."""
+    name = snapshot.name
+    blobs = (
+        git.conflict_versions(snapshot.workspace.root, name) if snapshot.workspace.is_git else {}
+    )
+    texts = {stage: files.decode(blob, name).text for stage, blob in blobs.items()}
+    first, second = parse(texts.get(3, conflict.theirs)), parse(texts.get(2, conflict.ours))
     if conflict.ours_is_upstream:
         first, second = second, first
     if base_text is not None:
         base = parse(base_text)
         if _common_count(second, base) > _common_count(first, base):
             first, second = second, first
-
-    merged = snapshot.with_text(first.text.replace("\n", line_end(snapshot.file.text)))
-    for waiver in second.header.waivers:
-        if waiver not in first.header.waivers:
-            merged = with_waiver(merged, waiver)
-    own = [each for each in second.rounds if not _has_version_of(first, each)]
-    return with_side_rounds(merged, own, seen=own[0].position - 1) if own else merged
+    return _Sides(first, second, parse(texts[1]) if 1 in texts else None)
 
 
 def _common_count(one: Discussion, other: Discussion) -> int:
     pairs = zip(one.rounds, other.rounds, strict=False)
-    return sum(is_unchanged(record_of(mine, sealed=True), theirs) for mine, theirs in pairs)
+    return sum(is_same_text(mine.text, theirs.text) for mine, theirs in pairs)
 
 
-def _has_version_of(discussion: Discussion, round_: Round) -> bool:
-    record = record_of(round_, sealed=True)
-    return any(is_unchanged(record, each) for each in discussion.rounds)
+class _Merge:
+    """Goes through the side's rounds in order, and learns what its numbers are in the file."""
 
+    def __init__(self, snapshot: Snapshot, side: Discussion, ancestor: Discussion | None) -> None:
+        self.snapshot = snapshot
+        self.side = side
+        self.ancestor = ancestor
+        self.own_rounds = snapshot.discussion.rounds
+        self.new_ids: dict[int, int] = {}
+        self.new_positions: dict[int, int] = {}
+        self.remarks: list[str] = []
 
-def with_side_rounds(snapshot: Snapshot, rounds: Sequence[Round], seen: int) -> Snapshot:
-    """Append rounds whose writers saw only the first `seen` of the file's, and each other."""
-    discussion = snapshot.discussion
-    is_beside = seen < len(discussion.rounds)
-    raised = [point.number for round_ in rounds for point in round_.points]
-    new_ids = {}
-    if is_beside and raised and min(raised) < discussion.next_id:
-        new_ids = {old: new for new, old in enumerate(raised, discussion.next_id)}
+    @property
+    def has_moved_rounds(self) -> bool:
+        return any(old != new for old, new in self.new_positions.items())
 
-    first_position = len(discussion.rounds) + 1
-    for round_ in rounds:
-        discussion = snapshot.discussion
-        heading, _, body = with_round_number(round_.text, discussion.next_round).partition("\n")
-        own_points = {point.number for point in round_.points}
-        answers_its_side = any(each.point in set(raised) - own_points for each in round_.responses)
-        if is_beside:
-            _, body = split_seen_line(body.strip("\n"))
-            body = renumbered(body, new_ids)
-            if not answers_its_side:
-                last_seen = min(seen, round_.seen)
-                name = f"Round {discussion.number_of(last_seen)}" if last_seen else "none"
-                body = f"- Seen through: {name}\n\n{body}"
-            body = f"\n{body}"
-        snapshot = snapshot.with_edits(
-            *edits.list_participants(
-                discussion, [round_.signer] if round_.signer.is_complete else []
-            ),
-            edits.append_round(discussion, f"{heading}\n{body}"),
+    def take_rounds(self, positions: Collection[int]) -> None:
+        for round_ in self.side.rounds:
+            if own := self._same_round(round_):
+                self._pair(round_, own)
+            elif round_.position in positions:
+                self._append(round_)
+            elif own := self._edited_round(round_):
+                self._pair(round_, own)
+                self._take_edit(round_, own)
+
+    def _unpaired(self, round_: Round) -> Iterator[Round]:
+        taken = set(self.new_positions.values())
+        for own in self.own_rounds:
+            is_alike = own.heading.who == round_.heading.who and own.date == round_.date
+            if is_alike and own.position not in taken and len(own.points) == len(round_.points):
+                yield own
+
+    def _same_round(self, round_: Round) -> Round | None:
+        """The file's round with the same words, and the same stances on the same points."""
+        for own in self._unpaired(round_):
+            if wording(own.text) == wording(round_.text) and self._has_same_stances(round_, own):
+                return own
+        return None
+
+    def _has_same_stances(self, round_: Round, own: Round) -> bool:
+        new_ids = self.new_ids | _point_pairs(round_, own)
+        expected = {
+            (new_ids.get(each.point) if each.stance else None, each.stance)
+            for each in round_.responses
+        }
+        return expected == {
+            (each.point if each.stance else None, each.stance) for each in own.responses
+        }
+
+    def _edited_round(self, round_: Round) -> Round | None:
+        """The file's version of a round that both sides inherited, and one has changed."""
+        if self.ancestor is None:
+            return None
+        inherited = self.ancestor.rounds[round_.position - 1]
+        alike = list(self._unpaired(round_))
+        unchanged = (own for own in alike if wording(own.text) == wording(inherited.text))
+        in_place = (own for own in alike if own.position == round_.position)
+        return next(unchanged, None) or next(in_place, None)
+
+    def _take_edit(self, round_: Round, own: Round) -> None:
+        assert self.ancestor
+        inherited = wording(self.ancestor.rounds[round_.position - 1].text)
+        if wording(round_.text) == inherited:
+            return  # the edit is the file's
+        if wording(own.text) != inherited:
+            raise self._unclear(f"both sides have changed Round {round_.number}")
+        now = self.snapshot.discussion.rounds[own.position - 1]
+        text = self._moved_text(round_, now.number, now.position)
+        self.snapshot = self.snapshot.with_edits(
+            Edit(now.start, now.start + now.text.count("\n") + 1, text)
         )
-    return _with_gaps_excused(snapshot, first_position) if is_beside else snapshot
+
+    def _pair(self, round_: Round, own: Round) -> None:
+        self.new_positions[round_.position] = own.position
+        self.new_ids |= _point_pairs(round_, own)
+
+    def _append(self, round_: Round) -> None:
+        discussion = self.snapshot.discussion
+        position = len(discussion.rounds) + 1
+        raised = [point.number for point in round_.points]
+        is_in_place = position == round_.position and min(raised, default=0) >= discussion.next_id
+        numbers = (
+            raised if is_in_place else range(discussion.next_id, discussion.next_id + len(raised))
+        )
+        self.new_ids |= dict(zip(raised, numbers, strict=True))
+        self.new_positions[round_.position] = position
+
+        text = self._moved_text(round_, discussion.next_round, position)
+        signers = [round_.signer] if round_.signer.is_complete else []
+        self.snapshot = self.snapshot.with_edits(
+            *edits.list_participants(discussion, signers), edits.append_round(discussion, text)
+        )
+        added = self.snapshot.discussion.rounds[-1]
+        if [point.number for point in added.points] != list(numbers) or not self._has_same_stances(
+            round_, added
+        ):
+            raise self._unclear(
+                f"the IDs in Round {round_.number} by {round_.signer} cannot be moved"
+            )
+
+    def _moved_text(self, round_: Round, number: int, position: int) -> str:
+        """The round as it must read in the file, with a remark for what changes."""
+        self._require_known_points(round_)
+        moves = {old: new for old, new in self.new_ids.items() if old != new}
+        seen = self._seen(round_, position)
+        if not moves and number == round_.number and seen == round_.seen:
+            return round_.text
+
+        old_text = _with_plain_ids(round_)
+        text = renumbered(old_text, moves)
+        own_moves = (
+            f", P{each.number} is P{moves[each.number]}"
+            for each in round_.points
+            if each.number in moves
+        )
+        self.remarks.append(
+            f"Round {round_.number} by {round_.signer} is now Round {number}{''.join(own_moves)}."
+        )
+        self.remarks += _changed_prose(round_, old_text, text)
+        heading, _, body = with_round_number(text, number).partition("\n")
+        _, body = split_seen_line(body.strip("\n"))
+        if seen == position - 1:
+            return f"{heading}\n\n{body}"
+        name = f"Round {self.snapshot.discussion.number_of(seen)}" if seen else "none"
+        return f"{heading}\n\n- Seen through: {name}\n\n{body}"
+
+    def _require_known_points(self, round_: Round) -> None:
+        named = mentioned_points(round_.text) | {each.point for each in round_.responses}
+        existing = {n for n, point in self.side.points.items() if point.round <= round_.position}
+        if unknown := sorted((named & existing) - self.new_ids.keys()):
+            raise self._unclear(
+                f"Round {round_.number} by {round_.signer} speaks of {id_list(unknown)}, from a "
+                "round that the other side lacks or has changed, so it is not clear which point "
+                "that is here"
+            )
+
+    def _seen(self, round_: Round, position: int) -> int:
+        """How many of the file's first rounds its writer knew.
+
+        `Seen through` cannot skip rounds, so one that answers its own side is taken to see all.
+        """
+        known = {new for old, new in self.new_positions.items() if old <= round_.seen}
+        seen = 0
+        while seen + 1 in known and seen + 1 < position:
+            seen += 1
+        answered = (self.side.points.get(each.point) for each in round_.responses)
+        sources = (
+            self.new_positions[point.round]
+            for point in answered
+            if point and point.round < round_.position
+        )
+        return seen if max(sources, default=0) <= seen else position - 1
+
+    def take_header(self) -> None:
+        """Take over the side's participants and waivers, and whatever only it has changed."""
+        own = self.snapshot.discussion
+        if self.ancestor and _own_part(self.side) not in map(_own_part, (self.ancestor, own)):
+            if _own_part(own) == _own_part(self.ancestor):
+                self._take_whole_head()
+            else:
+                self.remarks.append(
+                    "Both sides changed the text above the rounds; the base's was kept."
+                )
+        listed = [who for who in self.side.header.participants if who.is_complete]
+        self.snapshot = self.snapshot.with_edits(
+            *edits.list_participants(self.snapshot.discussion, listed)
+        )
+        for waiver in self.side.header.waivers:
+            moved = self._moved_waiver(waiver)
+            is_inherited = self.ancestor is not None and waiver in self.ancestor.header.waivers
+            if not is_inherited and moved not in self.snapshot.discussion.header.waivers:
+                self.snapshot = with_waiver(self.snapshot, moved)
+
+    def _take_whole_head(self) -> None:
+        own = self.snapshot.discussion
+        waived = {field.start for field in self.side.header.all("waived")}
+        lines = [line for at, line in enumerate(self.side.head.split("\n")) if at not in waived]
+        if not self.side.is_open and self.has_moved_rounds:
+            self.remarks.append("Its closing summary or its record may still have the old numbers.")
+        self.snapshot = self.snapshot.with_edits(
+            Edit(0, content_end(own.lines, own.head_end), "\n".join(lines))
+        )
+        self.snapshot = self.snapshot.with_edits(
+            *edits.list_participants(self.snapshot.discussion, own.header.participants)
+        )
+        for waiver in own.header.waivers:
+            self.snapshot = with_waiver(self.snapshot, waiver)
+
+    def _moved_waiver(self, waiver: Waiver) -> Waiver:
+        for round_ in self.side.rounds:
+            if round_.number == waiver.round and round_.position in self.new_positions:
+                position = self.new_positions[round_.position]
+                return waiver._replace(round=self.snapshot.discussion.number_of(position))
+        return waiver
+
+    def excuse_gaps(self) -> None:
+        """Each side owed nothing on the other's points, which the merged file cannot show."""
+        if not self.has_moved_rounds:
+            return
+        context = self.snapshot.lint.context._replace(violations=())
+        for finding in lint_discussion(context, self.snapshot.settings.levels).findings:
+            if finding.rule == UnansweredPoint.name and finding.round > len(self.own_rounds):
+                number = self.snapshot.discussion.number_of(finding.round)
+                reason = "it was written without the rounds that were merged in above it"
+                self.snapshot = with_waiver(self.snapshot, Waiver(finding.rule, number, reason))
+
+    def mark_the_end(self) -> None:
+        """End the file in a rule, which is no part of its last round.
+
+        A later commit of the side still has the old numbers. With this it conflicts, and so
+        comes here too; without, git would append it as it is.
+        """
+        lines = self.snapshot.discussion.lines
+        last = self.snapshot.discussion.rounds[-1]
+        if self.snapshot.discussion.blank:
+            return
+        side_ends_in_dashes = self.side.text.rstrip().endswith("---")
+        end = last.start + last.text.count("\n") + 1
+        rule = "\n***" if side_ends_in_dashes else "\n---"
+        self.snapshot = self.snapshot.with_edits(Edit(end, len(lines), rule))
+
+    def _unclear(self, why: str) -> Refused:
+        return Refused(
+            f"{self.snapshot.name} was left as it is, since {why}",
+            advice="Put the rounds together by hand, then run `discuss lint`. "
+            "If a commit was skipped or moved, abort, and apply the commits in their order.",
+        )
 
 
-def _with_gaps_excused(snapshot: Snapshot, first_position: int) -> Snapshot:
-    """`Seen through` cannot say that a round saw its own side, but not the rounds before that."""
-    context = snapshot.lint.context._replace(violations=())
-    for finding in lint_discussion(context, snapshot.settings.levels).findings:
-        if finding.rule == UnansweredPoint.name and finding.round >= first_position:
-            number = snapshot.discussion.number_of(finding.round)
-            reason = "it was written without the rounds that were merged in above it"
-            snapshot = with_waiver(snapshot, Waiver(finding.rule, number, reason))
-    return snapshot
+def _point_pairs(round_: Round, own: Round) -> dict[int, int]:
+    return {old.number: new.number for old, new in zip(round_.points, own.points, strict=False)}
 
 
-def with_waiver(snapshot: Snapshot, waiver: Waiver) -> Snapshot:
-    return snapshot.with_edits(edits.add_field(snapshot.discussion, "waived", str(waiver)))
+def _own_part(discussion: Discussion) -> list[str]:
+    """The words above the rounds, without the header lines that are merged."""
+    merged = {each.start for each in discussion.header.fields if each.key in _MERGED_FIELDS}
+    lines = enumerate(discussion.lines[: discussion.head_end])
+    return [word for at, line in lines if at not in merged for word in line.split()]
+
+
+def _with_plain_ids(round_: Round) -> str:
+    """An entry's own ID may be in code or in lower case, where renumbering would not look."""
+    lines = round_.text.split("\n")
+    for entry in round_.entries:
+        at = entry.start - round_.start
+        lines[at] = re.sub(r"^([^\w`]*+)(`?)[Pp](\d++[a-z]?)\2", r"\1P\3", lines[at])
+    return "\n".join(lines)
+
+
+def _changed_prose(round_: Round, old_text: str, new_text: str) -> Iterator[str]:
+    """A remark for each line in which more was renumbered than an entry's own IDs."""
+    entry_lines = {entry.start - round_.start for entry in round_.entries}
+    for at, pair in enumerate(zip(old_text.split("\n"), new_text.split("\n"), strict=False)):
+        ids = [read_line_ids(line) if at in entry_lines else None for line in pair]
+        old, new = (each.rest if each else line for each, line in zip(ids, pair, strict=True))
+        if old != new:
+            yield "  If this was no point's ID, correct it before you go on:"
+            yield f"    - {one_line(old)}"
+            yield f"    + {one_line(new)}"

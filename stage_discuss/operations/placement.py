@@ -20,8 +20,8 @@ from stage_discuss.replies.attribute import Reply, believable_date
 from stage_discuss.replies.clean.lines import is_label
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.rewrite.readings import with_readings
+from stage_discuss.replies.rewrite.renumber import renumbered, with_restarted_ids_moved
 from stage_discuss.replies.rewrite.round import restate
-from stage_discuss.replies.rewrite.shape import renumbered, with_restarted_ids_moved
 from stage_discuss.rules.check import lint_discussion
 from stage_discuss.rules.context import RuleContext
 from stage_discuss.rules.registry import RULES

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import re
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -13,7 +12,13 @@ from stage_discuss.markdown.text import content_end
 from stage_discuss.operations import merging
 from stage_discuss.operations.lint.targets import Targets, committed_texts
 from stage_discuss.operations.result import Result
-from stage_discuss.protocol.append_only import APPEND_ONLY, Baseline, RecordedRound, is_unchanged
+from stage_discuss.protocol.append_only import (
+    APPEND_ONLY,
+    Baseline,
+    RecordedRound,
+    is_unchanged,
+    wording,
+)
 from stage_discuss.protocol.header import Waiver
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.protocol.restore import is_head_lost, restored_text
@@ -25,8 +30,11 @@ from stage_discuss.store.find import FileArgument, all_discussions, find_discuss
 from stage_discuss.store.git import Commits
 from stage_discuss.store.history import recording
 from stage_discuss.store.locks import locked, output_folder
+from stage_discuss.store.notices import notice_on
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace, has_log, is_managed, references_folder
+
+_MOST_WAIVER_PASSES = 5
 
 
 def restore(file: FileArgument = None, *, base: str | None = None) -> Result:
@@ -57,15 +65,15 @@ def _only_damaged() -> Path:
     workspace = Workspace()
     present = [found.path for found in all_discussions(workspace)]
     damaged = list(filter(_is_damaged, present))
-    return only_one(workspace, damaged or workspace.deleted or present, "could be restored")
+    return only_one(workspace, damaged or workspace.lost or present, "could be restored")
 
 
 def _is_damaged(path: Path) -> bool:
     try:
-        lint = transaction.read(path).lint
+        lint = transaction.read_and_record(path).lint
     except DiscussError:
         return True
-    return bool(lint.violations or lint.baseline.vanished)
+    return bool(lint.violations or lint.baseline.vanished or lint.conflict or notice_on(path))
 
 
 def set_aside_if_unreadable(path: Path) -> Iterator[str]:
@@ -109,9 +117,16 @@ class _Restoration:
             events.append(recording.rounds_removed(keep=0))
         else:
             after = self._with_seen_rounds(self._with_ending(self._with_recorded_rounds()))
-        if after is not before:
+            after = self._with_found_rounds(after)
+            if history.found:
+                events.append(recording.rounds_returned())
+        if after is before:
+            history.record(*events)
+        else:
             after = self._excused_against_head(after)
-            after = transaction.save(before, after, *events, replaces=before.file.text)
+            replaced = before.file.text
+            is_merge = before.lint.conflict is not None
+            after = transaction.save(before, after, *events, replaces=replaced, record=not is_merge)
             if before.raw and history.log:
                 self.remarks.append("The text that was replaced is in the history.")
         self._restore_surroundings(after)
@@ -124,7 +139,8 @@ class _Restoration:
         if self.base:
             blobs = git.read_blobs(before.workspace.root, self.base, [before.name])
             base_text = files.decode(blobs.get(before.name, b""), before.name).text
-        merged = merging.resolved(before, before.lint.conflict, base_text)
+        merged, remarks = merging.resolved(before, before.lint.conflict, base_text)
+        self.remarks += remarks
         self.remarks.append("Resolved the conflict, with both sides' rounds. `git add` the file.")
         return merged.with_history(before.history.with_events([recording.rounds_removed(keep=0)]))
 
@@ -184,9 +200,26 @@ class _Restoration:
             discussion = snapshot.discussion
             seen = min(max(record.number - 1, 0), len(discussion.rounds))
             above = [discussion.head, *(round_.text for round_ in discussion.rounds[:seen])]
-            rounds = parse("\n\n".join([*above, record.text])).rounds[seen:]
-            snapshot = merging.with_side_rounds(snapshot, rounds, seen)
-            self.remarks.append(f"Brought back a round by {record.signer}, as the last one.")
+            side = parse("\n\n".join([*above, record.text]))
+            snapshot, remarks = merging.with_side_rounds(snapshot, side, [seen + 1])
+            self.remarks += [f"Brought back a round by {record.signer}, as the last one.", *remarks]
+        return snapshot
+
+    def _with_found_rounds(self, snapshot: Snapshot) -> Snapshot:
+        """The rounds that only the backup held, after an older copy of the folder came back."""
+        round_count = len(snapshot.discussion.rounds)
+        for found in snapshot.history.found:
+            side = parse("\n\n".join([snapshot.discussion.head, *found.texts]))
+            snapshot, remarks = merging.with_side_rounds(snapshot, side, found.lacking)
+            self.remarks += remarks
+        if returned := snapshot.discussion.rounds[round_count:]:
+            if not snapshot.discussion.is_open:
+                reopen = command_line(snapshot, "reopen")
+                raise Refused(
+                    f"{snapshot.name} has ended, so it takes no round; run `{reopen}` first"
+                )
+            names = ", ".join(f"Round {each.number}" for each in returned)
+            self.remarks.append(f"Brought back from the backup: {names}.")
         return snapshot
 
     def _excused_against_head(self, snapshot: Snapshot) -> Snapshot:
@@ -196,14 +229,12 @@ class _Restoration:
         at_head = git.read_blobs(snapshot.workspace.root, "HEAD", [snapshot.name]).get(
             snapshot.name
         )
-        as_hook_sees_it = dataclasses.replace(snapshot, committed=at_head, base=None)
-        committed = as_hook_sees_it.lint.baseline.committed_count
-        violations = [
-            each for each in as_hook_sees_it.lint.violations if each.position <= committed
-        ]
         reason = f"brought into line with {self.base or 'the other branch'}"
-        for number in sorted({violation.recorded.number for violation in violations}):
-            snapshot = merging.with_waiver(snapshot, Waiver(APPEND_ONLY, number, reason))
+        # Once one round is waived, another may be matched differently. And a waiver that HEAD
+        # has already counts only when it stands there once more.
+        for _ in range(_MOST_WAIVER_PASSES):
+            for number in sorted(_changed_since_commit(snapshot, at_head)):
+                snapshot = merging.with_waiver(snapshot, Waiver(APPEND_ONLY, number, reason))
         return snapshot
 
     def _restore_surroundings(self, snapshot: Snapshot) -> None:
@@ -218,13 +249,14 @@ class _Restoration:
             self.remarks.append("Added .discuss/ to .gitignore.")
 
 
+def _changed_since_commit(snapshot: Snapshot, committed: bytes | None) -> set[int]:
+    lint = dataclasses.replace(snapshot, committed=committed, base=None).lint
+    count = lint.baseline.committed_count
+    return {each.recorded.number for each in lint.violations if each.position <= count}
+
+
 def _holds(snapshot: Snapshot, record: RecordedRound) -> bool:
     """Whether a round is in the file, perhaps under another heading or with other IDs."""
-    words = _words(record.text)
+    words = wording(record.text)
     rounds = snapshot.discussion.rounds
-    return any(is_unchanged(record, each) or _words(each.text) == words for each in rounds)
-
-
-def _words(round_text: str) -> list[str]:
-    body = re.sub(r"(?m)^- Seen through:.*", "", round_text.partition("\n")[2])
-    return re.findall(r"[^\W_]+", re.sub(r"\bP\d+", "", body))
+    return any(is_unchanged(record, each) or wording(each.text) == words for each in rounds)

@@ -91,7 +91,9 @@ def new(
         if joined := pairing.join(workspace, who, date or datetime.date.today(), attach):
             return joined
         saved, remarks = _start(workspace, home, request._replace(people=[who]))
-    return Result(saved, [*remarks, *pairing.how_to_go_on(saved, who)])
+    return Result(
+        saved, [*remarks, "You started the discussion.", *pairing.how_to_go_on(saved, who)]
+    )
 
 
 def _start(workspace: Workspace, home: Path, request: _Request) -> Result:

@@ -1,6 +1,8 @@
 """Comparing a discussion with what was recorded of it. Sealed rounds must not change."""
 
-from collections.abc import Callable, Hashable, Mapping
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from stage_discuss.markdown.text import digest
@@ -10,6 +12,8 @@ from stage_discuss.protocol.parse.round_headings import read_round_heading
 from stage_discuss.protocol.participants import Participant
 
 APPEND_ONLY = "append-only"  # the rule's name, as it stands in a waiver
+
+_IDS = r"(?i)\bP\d++(?:\W{1,3}\d++|[*_`]*+ (?:to|through)(?= \W*P\d))?"
 
 
 class RecordedRound(NamedTuple):
@@ -63,6 +67,32 @@ def record_of(round_: Round, sealed: bool) -> RecordedRound:
     return RecordedRound(round_.number, round_.text, fingerprint(round_.text), sealed)
 
 
+def record_of_text(text: str) -> RecordedRound:
+    heading = read_round_heading(text.partition("\n")[0])
+    return RecordedRound((heading and heading.number) or 0, text, fingerprint(text), sealed=True)
+
+
+def wording(round_text: str) -> tuple[str, ...]:
+    """What stays of a round when it is merged in elsewhere: its words, without any IDs."""
+    body = re.sub(r"(?m)^\W*Seen through:.*", "", round_text.partition("\n")[2])
+    return tuple(re.findall(r"[^\W_]+", re.sub(_IDS, "", body)))
+
+
+def without_held(records: Iterable[RecordedRound], rounds: Sequence[Round]) -> list[RecordedRound]:
+    """The records that are not among some rounds, not even with another number or other IDs."""
+    records = list(records)
+    if not records:
+        return []
+    held: Counter[object] = Counter((each.heading.who, wording(each.text)) for each in rounds)
+    lacking = []
+    for record in records:
+        key = (record.signer, wording(record.text))
+        held[key] -= 1
+        if held[key] < 0:
+            lacking.append(record)
+    return lacking
+
+
 def is_unchanged(record: RecordedRound, round_: Round) -> bool:
     return round_.text == record.text or is_same_text(record.text, round_.text)
 
@@ -99,7 +129,7 @@ def committed_baseline(committed: Discussion, now: Discussion) -> Baseline:
     context = None
     if rounds and 1 not in waived:
         context = committed.body(committed.context)
-    ended_after = None if committed.is_open else len(rounds)
+    ended_after = None if committed.is_open or waived else len(rounds)
     baseline = Baseline(rounds, committed.head, context, ended_after, committed_count=len(rounds))
 
     violations = find_violations(now, baseline)

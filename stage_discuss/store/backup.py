@@ -1,6 +1,9 @@
 """A second copy of each history and its frozen references, inside git's own folder.
 
 `git clean` deletes `.discuss/`, but never looks there. Failing to keep a copy stops nothing.
+
+The copy of a history only gains. When the history no longer continues it, as after an older
+`.discuss/` came back, the copy gets a separator and then the history anew.
 """
 
 import contextlib
@@ -10,6 +13,7 @@ from pathlib import Path
 from stage_discuss.store import git
 
 _FOLDER = "discuss"
+_SEPARATOR = b'\n{"event": "restart"}\n'
 
 
 def backup_root(root: Path) -> Path:
@@ -29,41 +33,76 @@ def backup_of(path: Path) -> Path | None:
     return backup_root(Path(root)) / path.relative_to(root)
 
 
-def keep_file(path: Path) -> None:
-    """A hard link costs nothing, and follows every later append."""
+def read_copy(path: Path) -> bytes:
+    """A history as its copy last saw it; empty when there is no copy."""
     backup = backup_of(path)
-    if backup is None:
+    if backup is None or not backup.is_file():
+        return b""
+    return backup.read_bytes().rpartition(_SEPARATOR)[2]
+
+
+def copy_stamp(path: Path) -> tuple[int, ...] | None:
+    """It changes whenever the copy does."""
+    backup = backup_of(path)
+    with contextlib.suppress(OSError):
+        if backup:
+            status = backup.stat()
+            return status.st_size, status.st_nlink
+    return None
+
+
+def is_behind(path: Path, content: bytes) -> bool:
+    """Whether a history with this content has yet to be copied."""
+    try:
+        return backup_of(path) is not None and read_copy(path) != content
+    except OSError:
+        return True
+
+
+def keep_file(path: Path, content: bytes) -> None:
+    """Bring the copy up to date with a history that has this content."""
+    backup = backup_of(path)
+    if backup is None or not content:
         return
     with contextlib.suppress(OSError):
-        if not _is_current(backup, path):
-            _link_or_copy(path, backup)
-
-
-def _is_current(backup: Path, path: Path) -> bool:
-    return backup.exists() and (backup.samefile(path) or backup.read_bytes() == path.read_bytes())
+        if backup.exists() and backup.stat().st_nlink > 1:
+            _write(backup, backup.read_bytes())  # release 0.2.0 made a hard link
+        copied = read_copy(path)
+        if content.startswith(copied):
+            _append(backup, content[len(copied) :])
+        else:  # in one step, since half of it would stand for the whole history
+            _write(backup, backup.read_bytes() + _SEPARATOR + content)
 
 
 def bring_back_file(path: Path) -> None:
-    """Raises OSError when there is a copy, and it cannot be put in place."""
-    backup = backup_of(path)
-    if backup and backup.is_file() and not os.path.lexists(path):
-        _link_or_copy(backup, path)
+    """Put the copy in the place of a history that is gone or empty. It may raise OSError."""
+    is_lost = not os.path.lexists(path) or path.lstat().st_size == 0
+    if is_lost and (copied := read_copy(path)):
+        _write(path, copied)
 
 
-def forget_file(path: Path) -> None:
-    if backup := backup_of(path):
-        backup.unlink(missing_ok=True)
+def move_file(old: Path, new: Path) -> None:
+    """Give the copy of one history to another name, after any that this name has."""
+    source, target = backup_of(old), backup_of(new)
+    if source and target and source.is_file():
+        with contextlib.suppress(OSError):
+            _append(target, (_SEPARATOR if target.exists() else b"") + source.read_bytes())
+            source.unlink()
 
 
-def _link_or_copy(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = target.with_name(f".{target.name[-50:]}.discuss-tmp")
+def _append(path: Path, data: bytes) -> None:
+    if data:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            file.write(data)
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name[-50:]}.discuss-tmp")
     temporary.unlink(missing_ok=True)
-    try:
-        os.link(source, temporary)
-    except OSError:  # a file system without hard links, or another one
-        temporary.write_bytes(source.read_bytes())
-    temporary.replace(target)
+    temporary.write_bytes(data)
+    temporary.replace(path)
 
 
 def keep_folder(folder: Path) -> None:

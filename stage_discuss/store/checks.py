@@ -1,8 +1,10 @@
 """Giving the rules what they need from the disk: the baseline, and the mode."""
 
+import contextlib
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from stage_discuss import limits
 from stage_discuss.errors import DiscussError
 from stage_discuss.protocol.append_only import (
     Baseline,
@@ -10,6 +12,7 @@ from stage_discuss.protocol.append_only import (
     committed_baseline,
     find_violations,
     with_uncommitted,
+    without_held,
 )
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.rules.check import LintResult, lint_discussion
@@ -43,7 +46,9 @@ def _baseline(snapshot: "Snapshot") -> Baseline:
         recorded = snapshot.history.rounds
         later = {at: each for at, each in recorded.items() if at > baseline.committed_count}
         baseline = with_uncommitted(baseline, later, snapshot.discussion)
-        if are_on_a_branch(snapshot, baseline.vanished.values()):
+        if are_on_a_branch(
+            snapshot, without_held(baseline.vanished.values(), snapshot.discussion.rounds)
+        ):
             return baseline._replace(vanished={})
         return baseline
 
@@ -64,10 +69,17 @@ def _baseline(snapshot: "Snapshot") -> Baseline:
 def are_on_a_branch(snapshot: "Snapshot", records: Collection[RecordedRound]) -> bool:
     """Whether another branch has committed these rounds, and so protects them."""
     if not records:
-        return False
+        return True
     versions = git.versions_on_branches(snapshot.workspace.root, snapshot.name)
     texts = [version.replace(b"\r\n", b"\n") for version in versions]
-    return all(any(record.text.encode() in text for text in texts) for record in records)
+    elsewhere = [each for each in records if not any(each.text.encode() in text for text in texts)]
+    for text in texts:  # a rebase may have given them other numbers
+        if elsewhere:
+            with contextlib.suppress(DiscussError, limits.TooLarge):
+                elsewhere = without_held(
+                    elsewhere, parse(files.decode(text, snapshot.name).text).rounds
+                )
+    return not elsewhere
 
 
 def _committed_baseline(snapshot: "Snapshot", committed: bytes) -> Baseline:
@@ -94,6 +106,11 @@ def is_reopened_by_accident(snapshot: "Snapshot") -> bool:
         return False
     if len(discussion.rounds) > head.ended_after:
         return False
+    if (
+        snapshot.committed
+        and _committed_baseline(snapshot, snapshot.committed).head == discussion.head
+    ):
+        return False  # a checkout or a pull brought this header
     ended = parse(head.text)
     has_fewer_fields = len(discussion.header.fields) < len(ended.header.fields)
     return has_fewer_fields or len(discussion.sections) < len(ended.sections)

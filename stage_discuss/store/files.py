@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss import limits
-from stage_discuss.errors import DiscussError
+from stage_discuss.errors import DiscussError, cannot_encode
 
 _BOMS = {
     "utf-8-sig": (codecs.BOM_UTF8, "utf-8"),
@@ -63,6 +63,8 @@ def errors_at(place: object) -> Iterator[None]:
         yield
     except limits.TooLarge as error:
         raise DiscussError(f"{place}: {error}") from None
+    except UnicodeEncodeError as error:
+        raise DiscussError(cannot_encode(error)) from None
     except OSError as error:
         advice = _ADVICE.get(error.errno, "fix that, and run it again")
         if _is_in_use(error):

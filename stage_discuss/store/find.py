@@ -131,7 +131,7 @@ def _only_open(workspace: Workspace) -> Path:
         names = _name_lines(workspace, still_open)
         raise DiscussError(f"several discussions are open; name one:{names}")
     message = f"no discussion is open here. {_HOW_TO_START}"
-    if workspace.deleted:
+    if workspace.lost:
         message += " `discuss restore` brings back one that was deleted."
     if known:
         message += f" These have ended:{_name_lines(workspace, known)}"
@@ -177,6 +177,8 @@ def _by_topic(workspace: Workspace, part: str, deleted_ok: bool) -> Path:
         raise DiscussError(f"'{part}' matches several discussions; name one:{names}")
     if gone := matching_topic(Path(part).name, deleted):
         name = workspace.name(gone[0].path)
+        if gone[0].path not in workspace.lost:
+            raise DiscussError(f"{name} is not in this checkout; switch to a branch that has it")
         raise DiscussError(f"{name} was deleted; `discuss restore` with that path brings it back")
     hint = f"There are:{_name_lines(workspace, known)}" if known else _HOW_TO_START
     raise DiscussError(f"no discussion is named '{part}'. {hint}")

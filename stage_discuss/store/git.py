@@ -18,18 +18,29 @@ TYPE_CHECKING = False  # the hook starts git before it imports anything that can
 if TYPE_CHECKING:
     from pathlib import Path
 
-# What `git rev-parse --local-env-vars` prints. Inside a hook, these would point a call in one
-# folder at another folder's repository or index.
+# Inside a hook, the first of these would point a call in one folder at another folder's repository
+# or index. They are what `git rev-parse --local-env-vars` prints, but for CONFIG_COUNT and
+# CONFIG_PARAMETERS, by which containers set `safe.directory`. The last would change our pathspecs.
 LOCAL_VARIABLES = frozenset(
     f"GIT_{name}"
     for name in (
-        "ALTERNATE_OBJECT_DIRECTORIES", "COMMON_DIR", "CONFIG", "CONFIG_COUNT",
-        "CONFIG_PARAMETERS", "DIR", "GRAFT_FILE", "IMPLICIT_WORK_TREE", "INDEX_FILE",
-        "INTERNAL_SUPER_PREFIX", "NO_REPLACE_OBJECTS", "OBJECT_DIRECTORY", "PREFIX",
-        "REPLACE_REF_BASE", "SHALLOW_FILE", "WORK_TREE",
+        "ALTERNATE_OBJECT_DIRECTORIES", "COMMON_DIR", "CONFIG", "DIR", "GRAFT_FILE",
+        "IMPLICIT_WORK_TREE", "INDEX_FILE", "INTERNAL_SUPER_PREFIX", "NO_REPLACE_OBJECTS",
+        "OBJECT_DIRECTORY", "PREFIX", "REPLACE_REF_BASE", "SHALLOW_FILE", "WORK_TREE",
+        "GLOB_PATHSPECS", "ICASE_PATHSPECS", "LITERAL_PATHSPECS", "NOGLOB_PATHSPECS",
     )
 )  # fmt: skip
 
+# Git's defaults for the settings that would change what we read.
+FIXED_SETTINGS = (
+    "color.ui=never", "color.diff=never", "color.grep=never", "diff.relative=false",
+    "grep.column=false", "grep.lineNumber=false", "i18n.logOutputEncoding=UTF-8",
+    "log.diffMerges=separate", "log.follow=false", "log.showRoot=true", "log.showSignature=false",
+    "submodule.recurse=false",
+)  # fmt: skip
+
+_FATAL = 128  # git's exit code
+_FAIL_ONLY_IF_REFUSED = ("ls-files", "cat-file")
 _LIST_UNIGNORED = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 _LIST_DISCUSS_FOLDERS = (
     *_LIST_UNIGNORED, "-t", "-x", "!.discuss", "-x", "!**/.discuss/**",
@@ -38,6 +49,8 @@ _LIST_DISCUSS_FOLDERS = (
 
 # Calls that were started early, by their folder and arguments.
 _started: dict[tuple[str, tuple[str, ...]], subprocess.Popen[bytes]] = {}
+# By a repository's root: what git said when it last refused to work there.
+_refusals: dict[str, str] = {}
 
 
 class Commits(dict[str, bytes]):
@@ -51,13 +64,37 @@ def clean_environment() -> dict[str, str]:
 
 
 def repository_of(folder: str) -> str | None:
-    """The root of the work tree that holds an absolute path."""
-    while not os.path.exists(os.path.join(folder, ".git")):
+    """The root of the work tree that holds an absolute path, found as git finds it."""
+    folder = folder.partition(f"{os.sep}.discuss{os.sep}")[0].removesuffix(f"{os.sep}.discuss")
+    folder = folder or os.sep
+    while not _is_git_folder(os.path.join(folder, ".git")):
         parent = os.path.dirname(folder)
-        if parent == folder:
+        if parent == folder or _stops_the_search(folder, parent):
             return None
         folder = parent
     return folder
+
+
+def _is_git_folder(path: str) -> bool:
+    """A file there names the real folder. Sandboxes leave empty folders, and empty files."""
+    if os.path.isdir(path):
+        return all(
+            os.path.lexists(os.path.join(path, each)) for each in ("HEAD", "objects", "refs")
+        )
+    return os.path.isfile(path) and os.path.getsize(path) > 0
+
+
+def _stops_the_search(folder: str, parent: str) -> bool:
+    ceilings = filter(None, os.environ.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep))
+    if parent in map(os.path.realpath, ceilings):
+        return True
+    crosses = os.environ.get("GIT_DISCOVERY_ACROSS_FILESYSTEM", "").lower()
+    return crosses in ("", "0", "false", "no", "off") and os.path.ismount(folder)
+
+
+def refusal(root: Path) -> str:
+    """Git's own words for why its last call here failed outright; empty when it did not."""
+    return _refusals.get(str(root), "")
 
 
 def start_listing() -> None:
@@ -87,6 +124,22 @@ def unignored_files(root: Path) -> list[str] | None:
     return list(dict.fromkeys(split_names(output)))
 
 
+def submodule_files(root: Path) -> list[str]:
+    """The same for every submodule that is checked out, by their paths from `root`."""
+    if not (root / ".gitmodules").is_file():
+        return []
+    settings = _run(root, "config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$")
+    names = []
+    for setting in split_names(settings or b""):
+        name = setting.partition("\n")[2].rstrip("/")
+        folder = root / name
+        is_below = os.path.realpath(folder) == str(folder) and root in folder.parents
+        if is_below and repository_of(str(folder)) == str(folder):
+            inside = [*(unignored_files(folder) or []), *submodule_files(folder)]
+            names += [f"{name}/{each}" for each in inside]
+    return names
+
+
 def files_matching(root: Path, pattern: str, suffixes: Iterable[str]) -> list[str]:
     """The files with one of some suffixes that git does not ignore, and that match a pattern."""
     pathspecs = [f"*{suffix}" for suffix in suffixes]
@@ -109,6 +162,16 @@ def read_blobs(root: Path, ref: str, paths: Iterable[str]) -> dict[str, bytes]:
     """The content of those of `paths` that are files at `ref`."""
     blobs = _read_objects(root, [f"{ref}:{path}" for path in paths])
     return {name.removeprefix(f"{ref}:"): content for name, content in blobs.items()}
+
+
+def conflict_versions(root: Path, path: str) -> dict[int, bytes]:
+    """A file that is in conflict: 1 as both sides found it, 2 is ours, and 3 is theirs."""
+    blobs = _read_objects(root, [f":{stage}:{path}" for stage in (1, 2, 3)])
+    return {int(name[1]): content for name, content in blobs.items()}
+
+
+def was_ever_committed(root: Path, path: str) -> bool:
+    return bool(_run(root, "rev-list", "--all", "-1", "--", f":(literal){path}"))
 
 
 def versions_on_branches(root: Path, path: str) -> set[bytes]:
@@ -150,8 +213,24 @@ def renames(root: Path, ref: str) -> dict[str, str]:
     return dict(zip(new_names, old_names, strict=False))
 
 
+def deleted_since(root: Path, ref: str) -> list[str]:
+    """The discussions that `ref` has, and the work tree lacks."""
+    options = ("-z", "--no-renames", "--name-only", "--diff-filter=D")
+    return split_names(_run(root, "diff-index", *options, ref, "--", "*.discuss/*.md") or b"")
+
+
+def other_worktrees(root: Path) -> list[str]:
+    listing = os.fsdecode(_run(root, "worktree", "list", "--porcelain") or b"").splitlines()
+    folders = (line.removeprefix("worktree ") for line in listing if line.startswith("worktree "))
+    return [folder for folder in folders if os.path.realpath(folder) != str(root)]
+
+
 def head(root: Path) -> str:
     return _run_for_text(root, "rev-parse", "--verify", "-q", "HEAD")
+
+
+def ref_names(root: Path) -> list[str]:
+    return _run_for_text(root, "for-each-ref", "--format=%(refname)").split()
 
 
 def user_name(root: Path) -> str:
@@ -168,7 +247,7 @@ def _start(root: Path | str, arguments: Sequence[str]) -> subprocess.Popen[bytes
     if program is None:
         raise FileNotFoundError("git")
     return subprocess.Popen(
-        [program, *arguments],
+        [program, *(word for setting in FIXED_SETTINGS for word in ("-c", setting)), *arguments],
         cwd=root,
         env=clean_environment(),
         stdin=subprocess.PIPE,
@@ -184,9 +263,12 @@ def _run(
     try:
         process = _started.pop((str(root), arguments), None) or _start(root, arguments)
         with process:
-            output, _ = process.communicate(stdin)
+            output, errors = process.communicate(stdin)
     except OSError:
         return None
+    if arguments[0] in _FAIL_ONLY_IF_REFUSED:
+        reason = errors.decode(errors="replace") if process.returncode == _FATAL else ""
+        _refusals[str(root)] = " ".join(reason.split()).removeprefix("fatal: ")
     return output if process.returncode in success else None
 
 

@@ -1,45 +1,102 @@
-"""Matching a renamed file to its own history, or to none."""
+"""Matching a renamed file to its own history or commit, or to none."""
 
 import contextlib
 import dataclasses
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from typing import Literal
 
-from stage_discuss.markdown.text import digest
-from stage_discuss.protocol.append_only import is_unchanged
+from stage_discuss import limits
+from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.text import digest, words
+from stage_discuss.protocol.append_only import RecordedRound, is_unchanged, record_of
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.store import files
 from stage_discuss.store.history.replay import History
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import move_log
 
+Likeness = Literal["same", "similar", "unrelated"]
+
 
 def with_history_of_old_name(snapshot: Snapshot) -> Snapshot:
-    """A fork shares its first rounds with its parent, so sharing a round is not enough."""
-    log = snapshot.history.log
-    discussion = snapshot.discussion
-    if log is None or log.raw or not discussion.rounds or not snapshot.workspace.deleted:
+    """Give a file that has no history of its own rounds that of the deleted file that it was."""
+    if not _may_be_renamed(snapshot) or not snapshot.workspace.deleted:
         return snapshot
-    related: list[Path] = []
-    own: list[Path] = []
+    likeness = {}
     for old_path in snapshot.workspace.deleted:
         history = History(old_path)
-        if not history.head or not _shared_rounds(history, discussion):
-            continue
-        old_header = parse(history.head.text).header
-        if old_header.get("branched from") != discussion.header.get("branched from"):
-            continue
-        related.append(old_path)
-        has_every_round = _shared_rounds(history, discussion) == len(history.rounds)
-        if old_header.title == discussion.header.title or has_every_round:
-            own.append(old_path)
-
+        if history.head:
+            old_head = parse(history.head.text)
+            likeness[old_path] = compare(old_head, history.rounds, snapshot.discussion)
+    own = [path for path in likeness if likeness[path] == "same"]
     if len(own) != 1:
+        related = [path for path in likeness if likeness[path] != "unrelated"]
         return dataclasses.replace(snapshot, similar_deleted=related)
     with contextlib.suppress(OSError):
         move_log(own[0], snapshot.path)
     return snapshot.with_history(History(snapshot.path, digest(snapshot.raw or b"")))
 
 
-def _shared_rounds(history: History, discussion: Discussion) -> int:
-    records = ((history.rounds.get(each.position), each) for each in discussion.rounds)
-    return sum(record is not None and is_unchanged(record, round_) for record, round_ in records)
+def _may_be_renamed(snapshot: Snapshot) -> bool:
+    history = snapshot.history
+    if history.log is None or history.rounds or not snapshot.discussion.rounds:
+        return False
+    if history.head is None:
+        return not history.log.problem
+    # It was put in the place of a discussion that had no round yet.
+    return history.head.text != snapshot.discussion.head and not _is_same_question(
+        parse(history.head.text), snapshot.discussion
+    )
+
+
+def compare(
+    old_head: Discussion, old_rounds: Mapping[int, RecordedRound], new: Discussion
+) -> Likeness:
+    """Whether `new` is an earlier discussion under another name, changed or not.
+
+    A fork shares its first rounds with its parent, so sharing a round is not enough.
+    """
+    if old_head.header.get("branched from") != new.header.get("branched from"):
+        return "unrelated"
+    pairs = [
+        (old_rounds[each.position], each) for each in new.rounds if each.position in old_rounds
+    ]
+    unchanged_count = sum(is_unchanged(record, round_) for record, round_ in pairs)
+    if pairs and unchanged_count == len(old_rounds):
+        return "same"
+    has_same_title = words(old_head.header.title) == words(new.header.title)
+    context = words(new.body(new.context))
+    has_same_context = bool(context) and context == words(old_head.body(old_head.context))
+    has_same_heading = any(_heading(record.text) == _heading(each.text) for record, each in pairs)
+    if has_same_title and (unchanged_count or has_same_heading):
+        return "same"
+    return "similar" if unchanged_count or (has_same_context and has_same_heading) else "unrelated"
+
+
+def _is_same_question(one: Discussion, other: Discussion) -> bool:
+    texts = [f"{each.header.title} {each.body(each.context)}" for each in (one, other)]
+    return words(texts[0]) == words(texts[1])
+
+
+def _heading(round_text: str) -> list[str]:
+    return words(round_text.partition("\n")[0])
+
+
+def old_version(deleted: Iterable[bytes], content: bytes) -> bytes | None:
+    """Among the committed texts of deleted files, the one that a new file is a version of."""
+    new = _parsed(content)
+    versions = []
+    for candidate in deleted:
+        if new and (old := _parsed(candidate)):
+            records = {each.position: record_of(each, sealed=True) for each in old.rounds}
+            if compare(old, records, new) == "same":
+                versions.append(candidate)
+    return versions[0] if len(versions) == 1 else None
+
+
+def _parsed(content: bytes) -> Discussion | None:
+    try:
+        return parse(files.decode(content, "a discussion").text)
+    except (DiscussError, limits.TooLarge):
+        return None  # whoever reads it in full reports the cause

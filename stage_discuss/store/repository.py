@@ -10,7 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.store.git import LOCAL_VARIABLES, split_names
+from stage_discuss.store.git import (
+    FIXED_SETTINGS,
+    LOCAL_VARIABLES,
+    discuss_files,
+    refusal,
+    split_names,
+)
+from stage_discuss.store.notices import set_notice
 from stage_discuss.store.programs import find_program
 
 if TYPE_CHECKING:
@@ -28,13 +35,29 @@ def head_commit(root: Path) -> str:
 
 
 def fork_point(root: Path, ref: str) -> str:
-    """The commit at which HEAD left `ref`. Rounds that `ref` gained since are not missing here."""
+    """The commit at which HEAD left `ref`. Rounds that `ref` gained since are not missing here.
+
+    Where a shallow clone hides that commit, it is HEAD itself, with a notice.
+    """
     wanted = f"{ref}^{{commit}}"
     with _opened(root) as repo:
-        if repo and (
-            commit := _query(repo, "rev-parse", "--verify", "-q", "--end-of-options", wanted)
-        ):
-            return _query(repo, "merge-base", commit, "HEAD") or commit
+        commit = (
+            _query(repo, "rev-parse", "--verify", "-q", "--end-of-options", wanted) if repo else ""
+        )
+        if repo and commit:
+            if shared := _query(repo, "merge-base", commit, "HEAD"):
+                return shared
+            if _query(repo, "rev-parse", "--is-shallow-repository") != "true":
+                return commit
+            set_notice(
+                ("shallow", root),
+                f"Rounds were not compared with {ref}, since this shallow clone lacks the commit "
+                "at which the branch left it. Run `git fetch --unshallow`, or in GitHub Actions "
+                "set `fetch-depth: 0`.",
+            )
+            return "HEAD"
+    if discuss_files(root) is None and refusal(root):
+        raise DiscussError(f"--base {ref}: git refuses this repository: {refusal(root)}")
     raise DiscussError(f"--base {ref}: git does not know that commit here; fetch it first")
 
 
@@ -101,7 +124,9 @@ def commit_that_added(root: Path, path: str, line: int | None = None) -> str:
         if repo is None:
             return ""
         if line:
-            blame = _query(repo, "blame", "--porcelain", f"-L{line},{line}", "--", path)
+            blame = _query(
+                repo, "blame", "--porcelain", "--ignore-revs-file=", f"-L{line},{line}", "--", path
+            )
             commit = blame.partition(" ")[0]
             return commit if commit.strip("0") else ""
         options = ("--diff-filter=A", "--format=%H", "-1")
@@ -146,6 +171,7 @@ def _opened(root: Path) -> Iterator["Repo | None"]:
         except (GitError, OSError):
             yield None
             return
+        repo.git.set_persistent_git_options(c=list(FIXED_SETTINGS))
         with repo:
             yield repo
 

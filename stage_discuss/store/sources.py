@@ -22,7 +22,7 @@ class _Index:
     def __init__(self, workspace: Workspace) -> None:
         self.root = workspace.root
         self.by_base_name: dict[str, list[str]] = {}
-        for name in workspace.source_files:
+        for name in workspace.citable_files:
             self.by_base_name.setdefault(posixpath.basename(name), []).append(name)
         self._lines: dict[str, list[str] | None] = {}
 

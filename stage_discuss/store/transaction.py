@@ -16,6 +16,7 @@ from stage_discuss.store.history.events import Event
 from stage_discuss.store.history.recording import unrecorded_events
 from stage_discuss.store.history.replay import History
 from stage_discuss.store.locks import locked
+from stage_discuss.store.older_copies import notice_if_rounds_are_lacking, with_rounds_of_the_copy
 from stage_discuss.store.renames import with_history_of_old_name
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace, has_log, is_managed, references_folder
@@ -45,9 +46,10 @@ def change(
 
     def attempt() -> T:
         snapshot = read(path, workspace=workspace, commits=commits, deleted_ok=deleted_ok)
-        snapshot = with_history_of_old_name(snapshot)
+        snapshot = with_rounds_of_the_copy(with_history_of_old_name(snapshot))
         snapshot.history.record(*unrecorded_events(snapshot))
         _keep_copies(snapshot)
+        notice_if_rounds_are_lacking(snapshot)
         return action(snapshot)
 
     with files.errors_at(workspace.name(path)), locked(path.parent):
@@ -77,6 +79,7 @@ def read(
     if commits is None and workspace.is_git:
         commits = Commits(git.read_blobs(workspace.root, "HEAD", [name]))
     committed = commits.get(name) if commits else None
+    workspace.notice_if_git_fails()
 
     raw = None
     try:
@@ -95,11 +98,17 @@ def read(
 
 
 def save(
-    old: Snapshot, new: Snapshot, *events: Event, seal: bool = False, replaces: str = ""
+    old: Snapshot,
+    new: Snapshot,
+    *events: Event,
+    seal: bool = False,
+    replaces: str = "",
+    record: bool = True,
 ) -> Snapshot:
     """Write `new` in place of `old`, inside `change`. The events count only if it is written.
 
     `replaces` is text that the change takes out of the file. It is kept in the history first.
+    Without `record`, its rounds stay open to correction until the next command reads them.
     """
     require_own_rounds(old, new)
     history = old.history
@@ -108,7 +117,8 @@ def save(
     if new.lint.violations and not old.lint.violations:
         raise Refused(f"{old.name}: that would change a sealed round, so nothing was written")
 
-    events = (*events, *unrecorded_events(new, seal=seal))
+    if record:
+        events = (*events, *unrecorded_events(new, seal=seal))
     is_recorded = history.begin_change(digest(new.raw), events, replaces)
     if replaces and history.log and not is_recorded:
         raise Refused(
@@ -123,12 +133,15 @@ def save(
         raise
     history.end_change(written=True)
     _keep_copies(new)
-    return new.with_history(history.with_events(events))
+    saved = new.with_history(history.with_events(events))
+    notice_if_rounds_are_lacking(saved)
+    return saved
 
 
 def _keep_copies(snapshot: Snapshot) -> None:
-    if snapshot.history.log:
-        backup.keep_file(snapshot.history.log.path)
+    log = snapshot.history.log
+    if log and not log.problem:
+        backup.keep_file(log.path, log.raw)
     if folder := references_folder(
         snapshot.path.parent, snapshot.discussion.header.get("references")
     ):

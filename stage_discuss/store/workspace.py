@@ -8,6 +8,8 @@ from pathlib import Path
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.store import backup, files, git
+from stage_discuss.store.notices import set_notice
+from stage_discuss.store.programs import find_program
 from stage_discuss.store.settings import SETTINGS_FILE, Settings
 
 FOLDER = ".discuss"
@@ -61,6 +63,12 @@ class Workspace:
     def is_tracked(self, path: Path) -> bool:
         return (self._git_listing or {}).get(self.name(path), False)
 
+    @property
+    def lacks_a_tracked_file(self) -> bool:
+        """Whether something in a `.discuss/` was deleted or renamed without telling git."""
+        listing = self._git_listing or {}
+        return any(not os.path.lexists(self.root / name) for name in listing if listing[name])
+
     @cached_property
     def folders(self) -> list[Path]:
         """Every `.discuss/`. One below an ignored folder is found only from inside that."""
@@ -101,6 +109,35 @@ class Workspace:
                 )
                 found += [folder / name for name in names if not os.path.lexists(folder / name)]
         return sorted(set(found))
+
+    @cached_property
+    def lost(self) -> list[Path]:
+        """The deleted discussions, without those that a commit or a checkout took away."""
+        return [path for path in self.deleted if not self._was_removed_by_git(path)]
+
+    def _was_removed_by_git(self, path: Path) -> bool:
+        if not self.is_git or self.is_tracked(path):
+            return False
+        name = self.name(path)
+        if self.ignores(path):  # spares searching every commit
+            return bool(git.versions_on_branches(self.root, name))
+        return git.was_ever_committed(self.root, name)
+
+    def notice_if_git_fails(self) -> None:
+        """Say so if git, when it was last called, could not tell what is committed."""
+        text = ""
+        if reason := git.refusal(self.root):
+            text = (
+                f"Committed rounds are not protected, since git refuses this repository: {reason}"
+            )
+        elif self.is_git and self.settings.track and not find_program("git"):
+            text = "Committed rounds are not protected, since git is not on the PATH. Install it."
+        set_notice(("git", self.root), text)
+
+    @cached_property
+    def citable_files(self) -> list[str]:
+        """The source files, and those of submodules."""
+        return [*self.source_files, *(git.submodule_files(self.root) if self.is_git else ())]
 
     @cached_property
     def source_files(self) -> list[str]:
@@ -175,9 +212,9 @@ def has_log(discussion: Path) -> bool:
 def move_log(old: Path, new: Path) -> None:
     """Give the history of one discussion's name to another."""
     backup.bring_back_file(log_path(old))
-    log_path(old).rename(log_path(new))
-    backup.keep_file(log_path(new))
-    backup.forget_file(log_path(old))
+    log_path(new).parent.mkdir(exist_ok=True)
+    log_path(old).replace(log_path(new))
+    backup.move_file(log_path(old), log_path(new))
 
 
 def references_folder(folder: Path, bundle_id: str) -> Path | None:

@@ -8,9 +8,13 @@ from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views.to_decide import DecisionPrinter
 from stage_discuss.views.wording import byline
 
+FOR_AN_AGENT = "the user can overrule it: {command}"
 
-def closing_lines(snapshot: Snapshot, how_to_overrule: str = "") -> Iterator[str]:
-    """What the newest round closed, and how to overrule it; by default, with a command."""
+
+def closing_lines(
+    snapshot: Snapshot, how_to_overrule: str = "overrule it: {command}"
+) -> Iterator[str]:
+    """What the newest round closed, and how to overrule it."""
     discussion = snapshot.discussion
     closings = closed_by_last_round(discussion) if discussion.is_open else []
     if not closings:
@@ -24,4 +28,4 @@ def closing_lines(snapshot: Snapshot, how_to_overrule: str = "") -> Iterator[str
 
     reading = f"--read {closings[-1].trail.point.id}=hold"
     command = command_line(snapshot, "add", "--last", reading)
-    yield f"If that is not plain agreement, {how_to_overrule or f'overrule it: {command}'}"
+    yield f"If that is not plain agreement, {how_to_overrule.format(command=command)}"

@@ -36,7 +36,7 @@ def test_the_standard_draft_passes_and_loses_its_tags():
     [
         ("[P1]", "[P9]", "P9, but there is no such point"),
         (" [P4, not P2]", "", "has no tag"),
-        ("[P4, not P2]", "[P4, P2]", "rests on P2, which was conceded"),
+        ("[P4, not P2]", "[P4, P2]", "rests on P2, which was withdrawn"),
         ("any retry does. [P4]", "any retry does. [P3]", "rests on P3, which was rejected"),
         ("[P4, not P2]", "[not P4]", "nobody challenged P4"),
         (" [P6]", "", "P6 is still open"),

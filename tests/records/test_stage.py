@@ -121,3 +121,20 @@ def test_a_completed_card_takes_a_decided_record_but_no_open_one():
     with pytest.raises(DiscussError, match="is completed"):
         promoted(status="proposed")
     assert "status: decided" in promoted().text
+
+
+@pytest.mark.parametrize("place", ["heading", "name", "ref", "worktree"])
+def test_an_id_that_is_taken_elsewhere(place, tmp_path):
+    commit()
+    if place == "worktree":
+        git("worktree", "add", "-q", str(tmp_path / "other"))
+        put(tmp_path / "other/.stage/decisions/pending/DE-00000040.md", "Text")
+    elif place == "ref":
+        git("update-ref", "refs/stage-ids/DE-00000040", "HEAD")
+    else:
+        name = "DE-00000040" if place == "name" else "plan"
+        put(f".stage/decisions/pending/{name}.md", "Text" if place == "name" else "# DE-00000040 X")
+        commit()
+        git("update-ref", "refs/remotes/origin/other", "HEAD")
+        git("reset", "-q", "--hard", "HEAD~")
+    assert promoted().record.stem == "DE-00000041"

@@ -131,7 +131,7 @@ def test_a_mangled_draft_reads_the_same(folder, damage):
     [
         ("END RECORD", "", "cut off"),
         ("[P1]", "[P9]", "P9, but there is no such point"),
-        ("[P4, not P2]", "[P4, P2]", "rests on P2, whose standing is conceded"),
+        ("[P4, not P2]", "[P4, P2]", "rests on P2, whose standing is withdrawn"),
         ("[P4, not P2]", "[not P2, P4]", "nobody challenged P4"),
         ("[about P3]", "[P3]", "rests on P3, whose standing is rejected"),
         (" [about P3]", "", "P3 was rejected while a participant still backed it"),

@@ -65,6 +65,9 @@ def test_a_good_turn_says_what_moved_and_who_is_next(repo):
         f"Added Round 2 by {B}: 1 agree, 1 refute.",
         "  P1 waiting -> agreed",
         "  P2 waiting -> disputed",
+        f"P1 is agreed on these words (Round 2, {B}):",
+        "  agree: the key holds no version.",
+        "If that is not plain agreement, overrule it: discuss add cache --last --read P1=hold",
         f"Round 3 goes to {A}, who owes P2.",
         "Next: discuss handoff cache",
     ]

@@ -255,5 +255,8 @@ def test_a_closed_stdout(repo):
     os.close(writer)
 
 
-def test_every_local_variable_of_gits_is_dropped():
-    assert set(git("rev-parse", "--local-env-vars").stdout.split()) <= LOCAL_VARIABLES
+def test_every_local_variable_of_gits_is_dropped_but_its_settings():
+    assert set(git("rev-parse", "--local-env-vars").stdout.split()) - LOCAL_VARIABLES == {
+        "GIT_CONFIG_COUNT",
+        "GIT_CONFIG_PARAMETERS",
+    }

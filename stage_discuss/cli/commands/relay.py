@@ -14,6 +14,7 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.operations.handoff import PromptOptions
 from stage_discuss.store import transaction
 from stage_discuss.store.find import find_discussion
+from stage_discuss.store.notices import take_notices
 
 
 @click.command()
@@ -46,3 +47,4 @@ def command(file: str | None, to: str | None, watch: bool, **options: Any) -> No
         PromotionDialog(path, {}).run(writer="chat")
     else:
         report(transaction.read_and_record(path))
+    take_notices()  # they were given at the start

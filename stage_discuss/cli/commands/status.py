@@ -8,6 +8,7 @@ from stage_discuss.cli.options import file_argument
 from stage_discuss.cli.reporting import report
 from stage_discuss.operations.listing import list_discussions, matching_points
 from stage_discuss.protocol.header import STATUSES
+from stage_discuss.store.older_copies import notice_if_copy_is_behind
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 from stage_discuss.views.json_data import status_data
@@ -41,6 +42,7 @@ def command(file: str | None, as_json: bool, search: str, status: str | None) ->
 
     for snapshot in snapshots:
         report(snapshot, next_step=False)
+        notice_if_copy_is_behind(snapshot)
     if not file and not as_json:
         _mention_deleted()
     if unreadable:
@@ -50,9 +52,9 @@ def command(file: str | None, as_json: bool, search: str, status: str | None) ->
 
 def _mention_deleted() -> None:
     workspace = Workspace()
-    if workspace.deleted:
+    if workspace.lost:
         console.err("These are gone, and `discuss restore FILE` brings one back:")
-        console.err(*(f"  {workspace.name(path)}" for path in workspace.deleted))
+        console.err(*(f"  {workspace.name(path)}" for path in workspace.lost))
 
 
 def _print_screen(snapshots: Sequence[Snapshot], search: str, in_full: bool) -> None:

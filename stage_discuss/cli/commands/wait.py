@@ -8,7 +8,7 @@ from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.sessions.wait import DEFAULT_TIMEOUT, next_timeout, wait
 from stage_discuss.store.commands import command_line
 from stage_discuss.views import wording
-from stage_discuss.views.closings import closing_lines
+from stage_discuss.views.closings import FOR_AN_AGENT, closing_lines
 
 _EXIT_CODES = {"turn": 0, "repair": 0, "not-yet": 3, "stop": 4}
 
@@ -37,5 +37,5 @@ def command(file: str | None, who: str, timeout: float) -> None:
         again = ["--as", shell_word(who), f"--timeout {next_timeout(timeout):g}"]
         console.err(wording.after_waiting(waited, command_line(waited.state, "wait", *again)))
     if waited.outcome == "stop":
-        console.err(*closing_lines(waited.state))
+        console.err(*closing_lines(waited.state, FOR_AN_AGENT))
     sys.exit(_EXIT_CODES[waited.outcome])

@@ -26,6 +26,7 @@ from stage_discuss.sessions.relay import choose_prompt
 from stage_discuss.sessions.schedule import gets_short_prompt, schedule
 from stage_discuss.sessions.wait import then_wait
 from stage_discuss.store import transaction
+from stage_discuss.store.notices import take_notices
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import wording
 from stage_discuss.views.closings import closing_lines
@@ -58,6 +59,7 @@ class Relay:
         snapshot = transaction.read_and_record(path)
         require_open(snapshot)
         require_intact(snapshot)
+        console.err(*take_notices())  # now, and not only when it ends
         self.path = path
         self.keys = keys
         self.carrier = carrier

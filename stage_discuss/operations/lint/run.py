@@ -11,8 +11,9 @@ from stage_discuss.operations.lint.targets import Targets, committed_texts, find
 from stage_discuss.protocol import filenames
 from stage_discuss.rules.rule import Finding
 from stage_discuss.rules.surroundings import check_surroundings
-from stage_discuss.store import files
+from stage_discuss.store import backup, files
 from stage_discuss.store.history.log import read_raw
+from stage_discuss.store.notices import notice_on, take_notices
 from stage_discuss.store.workspace import is_managed, log_path
 
 
@@ -34,6 +35,7 @@ def lint(
     report = Report([], [], [], {})
     for targets in find_targets(paths, report.remarks):
         _WorkspaceLint(targets, report, show_all=show_all, fix=fix, base=base).run()
+    report.remarks.extend(take_notices())
     return report
 
 
@@ -57,6 +59,8 @@ class _WorkspaceLint:
         self.commits = committed_texts(targets, base)
 
     def run(self) -> None:
+        if self.targets.names:
+            self.workspace.notice_if_git_fails()
         checked = self._check_files()
         if self.fix:
             self.report.remarks.extend(ignore_discussions(self.workspace, checked))
@@ -122,11 +126,20 @@ class _WorkspaceLint:
             )
         result = check_file(snapshot, show_all=self.show_all)
         log = snapshot.history.log
-        if snapshot.raw is not None and log and log.raw and not log.problem:
+        if snapshot.raw is None or not log or not log.raw or log.problem:
+            return result
+        # A notice must be given again, and a backup that is behind must be tried again.
+        if not notice_on(path) and not backup.is_behind(log.path, log.raw):
             cache.put(path.name, self._key(path, snapshot.raw, log.raw), result)
         return result
 
     def _key(self, path: Path, raw: bytes, history: bytes) -> str:
         name = self.targets.names[path]
-        options = (name, self.show_all, path in self.targets.named, self.commits.base)
+        options: tuple[object, ...] = (
+            name,
+            self.show_all,
+            path in self.targets.named,
+            self.commits.base,
+        )
+        options += (backup.copy_stamp(log_path(path)),)
         return input_digest(options, raw, history, self.commits.get(name))

@@ -1,11 +1,13 @@
 """Which files to check, and what git has committed of them."""
 
+import contextlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from stage_discuss.errors import DiscussError
 from stage_discuss.protocol import filenames
-from stage_discuss.store import git
+from stage_discuss.store import files, git
 from stage_discuss.store.workspace import (
     FOLDER,
     Workspace,
@@ -101,11 +103,30 @@ def _texts(targets: Targets, base: str | None) -> dict[str, bytes]:
 
     texts = git.read_blobs(root, ref, tracked)
     new = [name for name in tracked if name not in texts]
-    if not new:
+    if not new and not workspace.lacks_a_tracked_file:
         return texts
+    texts |= _texts_of_old_names(targets, ref, set(texts))
+    new = [name for name in new if name not in texts]
     if base:
         # What only the branch has committed is new to the base, so it is compared with nothing.
         texts |= dict.fromkeys(git.read_blobs(root, "HEAD", new), b"")
     old_names = {name: old for name, old in git.renames(root, ref).items() if name in new}
     old_texts = git.read_blobs(root, ref, old_names.values())
     return texts | {name: old_texts[old] for name, old in old_names.items() if old in old_texts}
+
+
+def _texts_of_old_names(targets: Targets, ref: str, known: set[str]) -> dict[str, bytes]:
+    """Git misses a rename that is not staged, or that a formatter went over."""
+    root = targets.workspace.root
+    deleted = git.read_blobs(root, ref, git.deleted_since(root, ref))
+    if not deleted:
+        return {}
+    from stage_discuss.store.renames import old_version
+
+    texts = {}
+    for path, name in targets.names.items():
+        if name not in known:
+            with contextlib.suppress(DiscussError):
+                if old := old_version(deleted.values(), files.read_bytes(path)):
+                    texts[name] = old
+    return texts

@@ -51,7 +51,7 @@ from stage_discuss.records.targets.index.pages import Indexes
 from stage_discuss.records.targets.index.rows import Listing
 from stage_discuss.records.targets.link_back import Successor
 from stage_discuss.records.targets.places import Place
-from stage_discuss.store import files, resources
+from stage_discuss.store import files, git, resources
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.repository import paths_on_branches
 from stage_discuss.store.snapshot import Snapshot
@@ -369,11 +369,15 @@ class Folder:
 
     @cached_property
     def _files_on_branches(self) -> list[Path]:
+        """The folder's files on every branch, and in other worktrees, as if they were here."""
         nearest = next(folder for folder in (self.path, *self.path.parents) if folder.is_dir())
         workspace = Workspace(nearest)
         if not workspace.is_git:
             return []
         names = paths_on_branches(workspace.root, workspace.name(self.path))
+        for worktree in map(Path, git.other_worktrees(workspace.root)):
+            there = _files_below(worktree / workspace.name(self.path))
+            names.update(path.relative_to(worktree).as_posix() for path in there)
         return [workspace.root / name for name in names]
 
 

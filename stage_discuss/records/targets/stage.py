@@ -23,12 +23,12 @@ from stage_discuss.records.read.stored import StoredRecord
 from stage_discuss.records.read.titles import TitleForm
 from stage_discuss.records.targets import supersede
 from stage_discuss.records.targets.card import Card, with_value
-from stage_discuss.store import files, resources
-from stage_discuss.store.repository import lines_on_branches
+from stage_discuss.store import files, git, resources
+from stage_discuss.store.repository import lines_on_branches, paths_on_branches
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import component_of
 
-_COUNTED = r"^(id|reserved_ids):|^ *- *.?DE?-[0-9]+.?\s*$"
+_COUNTED = r"^(id|reserved_ids):|^# +DE?-[0-9]|^ *- *.?DE?-[0-9]+.?\s*$"
 _EMPTY_INDEX = (
     "# Decisions\n\n| Decision | Title | Status | Owner | Link |\n|---|---|---|---|---|\n"
 )
@@ -202,8 +202,14 @@ class Harness:
         taken = {record.stem for record in self.records} | {each.value("id") for each in self.cards}
         on_branches = ""
         if workspace.is_git:
-            on_branches = lines_on_branches(workspace.root, _COUNTED, [workspace.name(self.stage)])
-            taken |= set(re.findall(r"(?m)^id:\W*(DE?-\d+)", on_branches))
+            name = workspace.name(self.stage)
+            on_branches = lines_on_branches(workspace.root, _COUNTED, [name])
+            taken |= set(re.findall(r"(?m)^(?:id:|#)\W*(DE?-\d+)", on_branches))
+            taken |= {path.stem for path in self._records_elsewhere(name)}
+            # The harness reserves an ID as a ref on the remote, which is here once it is fetched.
+            on_branches += " ".join(
+                f" {ref}" for ref in git.ref_names(workspace.root) if "/stage-ids/" in ref
+            )
         for reserved in card.values("reserved_ids"):
             is_meant = any(Path(name).stem == reserved for name in card.values("promotes"))
             if is_meant and reserved not in taken and re.fullmatch(r"DE-\d+", reserved):
@@ -211,6 +217,14 @@ class Harness:
         text = " ".join([*taken, on_branches, *(each.value("reserved_ids") for each in self.cards)])
         last = max(map(int, re.findall(r"\bDE?-(\d{1,9})\b", text)), default=0)
         return f"DE-{last + 1:08}"
+
+    def _records_elsewhere(self, stage_name: str) -> Iterator[Path]:
+        """The decisions on every branch and in other worktrees, by their file names."""
+        root = self.snapshot.workspace.root
+        paths = list(map(Path, paths_on_branches(root, stage_name)))
+        for worktree in git.other_worktrees(root):
+            paths += Path(worktree, stage_name).rglob("D*.md")
+        return (path for path in paths if re.match(r"DE?-\d", path.name))
 
     def _form(self) -> Form:
         """The template in `pending/` is current; the one in `records/` is outdated."""

@@ -1,16 +1,14 @@
 """Writing a round's structure in the standard shape, around the model's own words."""
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from stage_discuss.markdown.blocks import outline
-from stage_discuss.markdown.code import map_outside_code
 from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.lists import list_item
 from stage_discuss.markdown.tables import is_delimiter_row
-from stage_discuss.markdown.text import content_end, join_lines, strip_emphasis, words
-from stage_discuss.protocol.claims import summary
-from stage_discuss.protocol.model import Entry, EntryKind, Point
+from stage_discuss.markdown.text import content_end, join_lines, strip_emphasis
+from stage_discuss.protocol.model import Entry, EntryKind
 from stage_discuss.protocol.parse.discussion import Body, parse_body
 from stage_discuss.protocol.parse.ids import read_leading_ids, read_line_ids
 from stage_discuss.protocol.parse.sections import section_name
@@ -28,8 +26,6 @@ _SCAFFOLDING = (
     r"|\b(?:my )?(?:stance|position|verdict|response)(?=[*_]*+[:：])"
 )
 _UNDERLINE = r"\s*(-{3,}|={3,})\s*"
-_URL = r"\bhttps?://\S++"
-_MENTION = r"(?<![A-Za-z0-9_.])P\d{1,9}+(?:–\d{1,9}+)?(?=[a-z]?(?![A-Za-z0-9_]|\.[a-z]))"
 
 
 def standardised(text: str, body: Body, earlier_ids: Container[int], removals: Removals) -> str:
@@ -151,45 +147,3 @@ def _with_spaced_headings(text: str) -> str:
         if block.kind == "heading" and block.start and lines[block.start - 1].strip():
             edits.append(Edit(block.start, block.start, ""))
     return join_lines(apply_edits(text, edits).split("\n"))
-
-
-def renumbered(text: str, new_ids: Mapping[int, int]) -> str:
-    """Change IDs, and every mention of them outside code and URLs."""
-
-    def new_number(digits: re.Match[str]) -> str:
-        return str(new_ids.get(int(digits[0]), digits[0]))
-
-    def new_mention(found: re.Match[str]) -> str:
-        if found["url"]:
-            return found[0]
-        return re.sub(r"\d+", new_number, found[0])
-
-    pattern = re.compile(f"(?P<url>{_URL})|{_MENTION}")
-    return map_outside_code(text, lambda prose: pattern.sub(new_mention, prose))
-
-
-def with_restarted_ids_moved(text: str, earlier: Mapping[int, Point]) -> tuple[str, dict[int, int]]:
-    """Give the next free IDs to new points that are numbered from P1 again.
-
-    A mention of an ID that earlier rounds have may mean either point, so it stays.
-    """
-    raised = [
-        (entry, entry.ids.first)
-        for entry in parse_body(text, earlier).entries
-        if entry.kind == "point" and entry.ids
-    ]
-    numbers = [number for _, number in raised]
-    if 1 not in earlier or numbers[:1] != [1] or len(set(numbers)) < len(numbers):
-        return text, {}
-    for entry, number in raised:
-        if number in earlier and words(summary(entry.text)) == words(earlier[number].claim):
-            return text, {}  # it repeats the point, and raises none
-
-    new_ids = {old: new for new, old in enumerate(numbers, max(earlier) + 1)}
-    unambiguous = {old: new for old, new in new_ids.items() if old not in earlier}
-    lines = renumbered(text, unambiguous).split("\n")
-    for entry, number in raised:
-        if number in earlier:
-            own_id = rf"[Pp]{number}(?!\d)"
-            lines[entry.start] = re.sub(own_id, f"P{new_ids[number]}", lines[entry.start], count=1)
-    return "\n".join(lines), new_ids

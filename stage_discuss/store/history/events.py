@@ -40,6 +40,18 @@ class RoundSeen(NamedTuple):
 
     number: int
     text: str
+    sealed: bool | None = None  # so no later round is a corrected version of it
+
+
+class RoundsFound(NamedTuple):
+    """The history's copy held rounds that the history lacks, as after an older folder came back."""
+
+    texts: list[str]  # all the rounds of the copy
+    lacking: list[int]  # the positions of those that the history never had
+
+
+class RoundsReturned(NamedTuple):
+    """`restore` has dealt with all rounds that were found so far."""
 
 
 class RoundSealed(NamedTuple):
@@ -150,6 +162,8 @@ Event = (
     HeadRecorded
     | RoundRecorded
     | RoundSeen
+    | RoundsFound
+    | RoundsReturned
     | RoundSealed
     | RoundsDropped
     | SentPrompt
@@ -170,6 +184,8 @@ _TYPES: dict[str, type[Event]] = {
     "head": HeadRecorded,
     "round": RoundRecorded,
     "seen": RoundSeen,
+    "found": RoundsFound,
+    "returned": RoundsReturned,
     "seal": RoundSealed,
     "drop": RoundsDropped,
     "handoff": SentPrompt,

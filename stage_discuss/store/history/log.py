@@ -30,22 +30,22 @@ def read_raw(path: Path) -> bytes:
     if path.parent.is_file():
         raise OSError("a file is in the place of its folder")
     if not os.path.lexists(path):
-        copy = backup.backup_of(path)
-        return copy.read_bytes() if copy and copy.is_file() else b""
+        return backup.read_copy(path)
     if not path.is_file():
         raise OSError("it is not a regular file")
-    return path.read_bytes()
+    return path.read_bytes() or backup.read_copy(path)
 
 
 class Log:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, raw: bytes | None = None) -> None:
+        """`raw` stands in for the file's content, in order to read a copy."""
         self.path = path
         self.raw = b""
         self.lines: list[Line] = []
         self.damaged_lines: list[int] = []  # their numbers
         self.problem = ""  # why it cannot be used; it is then left alone
         try:
-            self.raw = read_raw(path)
+            self.raw = read_raw(path) if raw is None else raw
         except OSError as error:
             self.problem = f"cannot be read ({error.strerror or error})"
         version = _version(self.raw)
@@ -86,7 +86,15 @@ class Log:
             self.problem = f"cannot be written ({error.strerror or error})"
             return False
         self.raw += data
-        backup.keep_file(self.path)
+        backup.keep_file(self.path, self.raw)
+        return True
+
+    def catch_up(self, newer: bytes) -> bool:
+        """Append what a newer state of this same log has more. False when that fails."""
+        try:
+            self._write(newer.removeprefix(self.raw), durable=True)
+        except OSError:
+            return False
         return True
 
     def accept_damage(self) -> bool:

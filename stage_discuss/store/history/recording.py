@@ -31,6 +31,8 @@ from stage_discuss.store.history.events import (
     RoundsDropped,
     RoundSealed,
     RoundSeen,
+    RoundsFound,
+    RoundsReturned,
     SentPrompt,
     SignerStated,
     Usage,
@@ -66,7 +68,7 @@ def unrecorded_events(snapshot: Snapshot, *, seal: bool = False) -> list[Event]:
     if max(history.rounds, default=0) > round_count and (displaced or not vanished):
         events.append(RoundsDropped(keep=round_count))
     events += round_events
-    events += [RoundSeen(record.number, record.text) for record in displaced]
+    events += [RoundSeen(record.number, record.text, record.sealed or None) for record in displaced]
     return [*events, *_seen_events(snapshot, snapshot.discussion.rounds[len(recordable) :])]
 
 
@@ -178,6 +180,26 @@ def accepted_shift(snapshot: Snapshot) -> list[Event]:
 
 def reopened(snapshot: Snapshot) -> Event:
     return _head_event(snapshot)
+
+
+def rounds_found(history: History, copy: History) -> list[Event]:
+    """The events that keep what a history's copy has, and the history has never had."""
+    known = history.cited.keys() | history.ever_found | {each.digest for each in history.seen}
+    texts = [record.text for _, record in sorted(copy.rounds.items())]
+    events: list[Event] = []
+    for found in [*copy.found, RoundsFound(texts, list(range(1, len(texts) + 1)))]:
+        lacking = [at for at in found.lacking if fingerprint(found.texts[at - 1]) not in known]
+        if lacking:
+            events.append(found._replace(lacking=lacking))
+    unseen = [record for record in copy.seen if record.digest not in known]
+    return [
+        *events,
+        *(RoundSeen(record.number, record.text, record.sealed or None) for record in unseen),
+    ]
+
+
+def rounds_returned() -> Event:
+    return RoundsReturned()
 
 
 def rounds_removed(keep: int) -> Event:

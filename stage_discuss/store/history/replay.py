@@ -23,6 +23,8 @@ from stage_discuss.store.history.events import (
     RoundsDropped,
     RoundSealed,
     RoundSeen,
+    RoundsFound,
+    RoundsReturned,
     SentPrompt,
     SignerStated,
     TextReplaced,
@@ -37,11 +39,13 @@ from stage_discuss.store.workspace import is_managed, log_path
 class History:
     """A file outside `.discuss/` has no log, and an empty history."""
 
-    def __init__(self, path: Path, file_digest: str = "") -> None:
-        self.log = Log(log_path(path)) if is_managed(path) else None
+    def __init__(self, path: Path, file_digest: str = "", raw: bytes | None = None) -> None:
+        self.log = Log(log_path(path), raw) if is_managed(path) else None
         self.head: HeadRecorded | None = None
         self.rounds: dict[int, RecordedRound] = {}  # by position
         self.seen: list[RecordedRound] = []  # the latest version of each that is not recorded
+        self.found: list[RoundsFound] = []  # those that `restore` has yet to bring back
+        self.ever_found: set[str] = set()  # the digests of their lacking rounds
         self.sent_prompts: list[SentPrompt] = []
         self.refused_replies: list[ReplyRefused] = []  # those that still wait for a repair
         self.stated_signer: SignerStated | None = None  # until someone else is heard or asked
@@ -187,8 +191,15 @@ class History:
                 self.rounds[event.position] = self.rounds[event.position]._replace(
                     sealed=True, protected=bool(event.protected)
                 )
+            case RoundsFound():
+                self.found.append(event)
+                self.ever_found.update(fingerprint(event.texts[at - 1]) for at in event.lacking)
+            case RoundsReturned():
+                self.found = []
             case RoundSeen():
-                record = RecordedRound(event.number, event.text, fingerprint(event.text), False)
+                record = RecordedRound(
+                    event.number, event.text, fingerprint(event.text), bool(event.sealed)
+                )
                 self._forget_versions_of(record)
                 self.seen.append(record)
             case TextReplaced():  # what a command removed is not missing
@@ -214,7 +225,8 @@ class History:
         self.seen = [
             each
             for each in self.seen
-            if each.text.partition("\n")[0] != heading and each.text.partition("\n")[2] != body
+            if each.sealed or each.text.partition("\n")[0] != heading
+            if each.text.partition("\n")[2] != body
         ]
 
     def _apply_added(self, added: ReplyAdded) -> None:
