@@ -9,9 +9,11 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 from rich.console import Console
 from rich.terminal_theme import TerminalTheme
+from rich.text import Text
 
 from stage_discuss.operations.listing import list_discussions
 from stage_discuss.views import page, terminal
+from stage_discuss.views.screen import Screen
 
 ROOT = Path(__file__).resolve().parent.parent
 COLOURS = ["1c2026", "ff978f", "76d49b", "eec260", "8ab8ff", "c7a8ff", "7fd6d6", "e4e7eb"]
@@ -27,8 +29,11 @@ with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
     os.mkdir(".discuss")
     shutil.copy(ROOT / ".discuss.example/retry-payments-2026-03-09.md", ".discuss")
     (snapshot,) = list_discussions().snapshots
+    os.environ["COLUMNS"] = "80"
+    status = Screen(has_colour=True)
+    terminal.print_discussion(status, snapshot)
     screen = Console(file=io.StringIO(), width=80, record=True, highlight=False)
-    terminal.print_discussion(screen, snapshot)
+    screen.print(Text.from_ansi(status.text().rstrip()), soft_wrap=True)
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
     tab = browser.new_page(viewport={"width": 1100, "height": 900}, offline=True)

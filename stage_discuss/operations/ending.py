@@ -20,7 +20,7 @@ from stage_discuss.store.history import recording
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 
-_SUMMARY_TITLE = "Closed without a conclusion"
+SUMMARY_TITLE = "Closed without a conclusion"
 
 
 def close(file: FileArgument = None, reason: str = "") -> Result:
@@ -98,7 +98,7 @@ def _only_ended() -> Path:
 
 def _summary_removals(discussion: Discussion) -> Iterator[Edit]:
     for section in discussion.sections:
-        if section.title != _SUMMARY_TITLE:
+        if section.title != SUMMARY_TITLE:
             continue
         start = section.start
         end = start + discussion.source(section).count("\n") + 1

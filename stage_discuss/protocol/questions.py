@@ -1,5 +1,6 @@
 """The questions that models put to the user, and the user's answers."""
 
+from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,7 +9,15 @@ from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.parse.questions import read_user_questions
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.protocol.vocabulary import BARE_RULING
+from stage_discuss.protocol.vocabulary import BARE_RULING, SectionKind
+
+_STANDARD_SECTIONS: Container[SectionKind] = (
+    "responses",
+    "points",
+    "questions",
+    "answers",
+    "context",
+)
 
 
 class Question(NamedTuple):
@@ -49,10 +58,14 @@ def user_message(round_: Round) -> str:
     return "\n\n".join(parts)
 
 
-def prose_of(round_: Round) -> str:
-    """The text of a round that is neither a point, a response nor one of their headings."""
+def prose_of(
+    round_: Round, without_headings_of: Container[SectionKind] = _STANDARD_SECTIONS
+) -> str:
+    """The text of a round that is neither a point, a response nor the heading of some sections."""
     skipped = {round_.start, round_.seen_line}
-    skipped.update(section.start for section in round_.sections if section.kind != "other")
+    skipped.update(
+        section.start for section in round_.sections if section.kind in without_headings_of
+    )
     for entry in round_.entries:
         skipped.update(range(entry.start, entry.end))
     lines = enumerate(round_.text.split("\n"), round_.start)

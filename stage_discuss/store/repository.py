@@ -125,7 +125,13 @@ def commit_that_added(root: Path, path: str, line: int | None = None) -> str:
             return ""
         if line:
             blame = _query(
-                repo, "blame", "--porcelain", "--ignore-revs-file=", f"-L{line},{line}", "--", path
+                repo,
+                "blame",
+                "--porcelain",
+                "--no-ignore-revs-file",
+                f"-L{line},{line}",
+                "--",
+                path,
             )
             commit = blame.partition(" ")[0]
             return commit if commit.strip("0") else ""

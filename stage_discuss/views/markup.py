@@ -10,6 +10,8 @@ from markupsafe import Markup, escape
 
 from stage_discuss.markdown.cost import renders_quickly
 from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.lists import without_bullet
+from stage_discuss.protocol.parse.ids import mentioned_points, read_leading_ids
 
 # Only ASCII ends an ID: in Korean a particle follows it directly, and Chinese has no spaces.
 _POINT_MENTION = r"(?a)\bP(\d{1,9})[a-z]?\b"
@@ -27,10 +29,12 @@ class Renderer:
         self.points = points
         self.prefix = prefix
         self.in_link = False
+        self.marks_entries = False
         self.parser = _Parser("commonmark", {"html": False, "maxNesting": 200})
         self.parser.enable(["table", "strikethrough"]).disable(["image", "reference", "lheading"])
         rules: dict[str, Any] = self.parser.renderer.rules  # type: ignore[attr-defined]
         rules["text"] = self._text
+        rules["list_item_open"] = self._item_open
         rules["link_open"] = self._link_open
         rules["link_close"] = self._link_close
         rules["heading_open"] = _heading_open
@@ -41,6 +45,37 @@ class Renderer:
         if not renders_quickly(text):
             return Markup("<pre>{}</pre>").format(text)
         return Markup(self.parser.render(text))
+
+    def render_round(self, text: str) -> Markup:
+        """The same, with each point and response marked by its points, for the filters."""
+        self.marks_entries = True
+        try:
+            return self.render(text)
+        finally:
+            self.marks_entries = False
+
+    def render_line(self, text: str) -> Markup:
+        """A text as one line, with its code but no links, so that it may stand inside a link."""
+        text = escape_controls(" ".join(without_bullet(line).strip() for line in text.split("\n")))
+        if not renders_quickly(text):
+            return escape(text)
+        parts = []
+        for token in self.parser.parseInline(text)[0].children or ():
+            pattern = Markup("<code>{}</code>" if token.type == "code_inline" else "{}")
+            is_part_of_a_name = token.markup == "__"  # as in `__init__.py` without backticks
+            parts.append(pattern.format(token.markup if is_part_of_a_name else token.content))
+        return Markup("").join(parts)
+
+    def _item_open(self, tokens: Sequence[Token], index: int, *_: object) -> str:
+        is_outermost = self.marks_entries and tokens[index].level == 1
+        first_text = next(
+            (each for each in tokens[index : index + 3] if each.type == "inline"), None
+        )
+        ids = read_leading_ids(first_text.content) if is_outermost and first_text else None
+        if ids is None:
+            return "<li>"
+        numbers = " ".join(map(str, sorted(mentioned_points(ids.label))))
+        return f'<li data-points="{numbers}">'
 
     def _text(self, tokens: Sequence[Token], index: int, *_: object) -> str:
         html = str(escape(tokens[index].content))

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -19,13 +20,16 @@ from stage_discuss.evidence.excerpts import (
 )
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.evidence.references import references_of
+from stage_discuss.markdown.code import MASK, masked_code
 from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.markdown.lists import run_on
-from stage_discuss.markdown.text import plural, shorten
+from stage_discuss.markdown.sentences import sentence_ends
+from stage_discuss.markdown.text import has_words, plural
+from stage_discuss.operations.ending import SUMMARY_TITLE
 from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.header import first_link
-from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.standings import Trail
+from stage_discuss.protocol.model import Round, Section
+from stage_discuss.protocol.questions import prose_of
+from stage_discuss.protocol.standings import Trail, standing_word
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, open_points
 from stage_discuss.protocol.vocabulary import BARE_RULING
@@ -39,10 +43,22 @@ from stage_discuss.store.workspace import linked_path
 from stage_discuss.views import sides, wording
 from stage_discuss.views.markup import Renderer
 
-_SIGNS = {
-    "raised": "●", "agree": "✓", "refute": "✕", "hold": "?", "mixed": "±",
-    "maintain": "!", "withdraw": "↩", "uphold": "§", "reject": "§",
-}  # fmt: skip
+# Each mark in the map, with its sign and its meaning.
+_MARKS = {
+    "raised": ("●", "The round that raised it."),
+    "agree": ("✓", "Accepts it as written."),
+    "refute": ("✕", "Says that it is wrong."),
+    "hold": ("?", "Is undecided."),
+    "mixed": ("±", "Agrees in part, or on a condition."),
+    "maintain": ("!", "Its author stands by it."),
+    "withdraw": ("↩", "Its author gives it up."),
+    "uphold": ("§", "The user rules for it."),
+    "reject": ("§", "The user rules against it."),
+}
+# In characters.
+_LONGEST_UNFOLDED = 600
+_SHORTEST_OPENING = 400
+_SHORTEST_REST = 100
 _WIDEST_CELL = 1000  # HTML ignores a larger colspan
 
 
@@ -72,7 +88,10 @@ class Article:
         self.prefix = prefix  # of its element IDs
         self.page_folder = page_folder
         self.neighbours = neighbours
-        self.render = Renderer(self.discussion.points, prefix).render
+        renderer = Renderer(self.discussion.points, prefix)
+        self.render = renderer.render
+        self.render_round = renderer.render_round
+        self.render_line = renderer.render_line
         self.facts = evidence_facts(snapshot)
         self.locator = Locator(snapshot)
         self.signers = list(dict.fromkeys(round_.signer for round_ in self.discussion.rounds))
@@ -84,6 +103,27 @@ class Article:
 
     def decision(self) -> str:
         return recorded_decision(self.snapshot)
+
+    @property
+    def closing_summary(self) -> Section | None:
+        """The one that `close` wrote. Its list is shown as the points that were left open."""
+        is_closed = self.discussion.header.status == "closed"
+        titled = (each for each in self.discussion.sections if each.title == SUMMARY_TITLE)
+        return next(titled, None) if is_closed else None
+
+    def closing_words(self) -> str:
+        """When and why it was closed, without the summary's list."""
+        text = self.discussion.body(self.closing_summary)
+        text = re.sub(r"(?m)^(?:Points still open:|- P\d+ \(Round .*)$", "", text)
+        return re.sub(r"^Closed on ", "On ", text.strip())
+
+    def other_words(self) -> Iterator[tuple[Round, str]]:
+        """What each model's last round holds outside its responses and points, the newest first."""
+        discussion = self.discussion
+        last_rounds = filter(None, map(discussion.last_round_of, discussion.participants))
+        for round_ in sorted(last_rounds, key=lambda each: -each.position):
+            if has_words(text := prose_of(round_, without_headings_of=("responses", "points"))):
+                yield round_, text
 
     def cells(self, trail: Trail) -> Iterator[Cell]:
         """A point's row in the map."""
@@ -102,6 +142,12 @@ class Article:
     def speakers(self, trail: Trail) -> str:
         people = dict.fromkeys([trail.point.author, *trail.latest])
         return " ".join(str(self.signer_key[who]) for who in people)
+
+    def points_of(self, round_: Round) -> str:
+        numbers = [each.number for each in round_.points] + [
+            each.point for each in round_.responses
+        ]
+        return " ".join(map(str, numbers))
 
     def excerpts(self, trail: Trail) -> list[Excerpt]:
         citations = trail_citations(trail)
@@ -169,7 +215,7 @@ def render_page(snapshots: Sequence[Snapshot], page_folder: Path) -> str:
         articles.append(Article(snapshot, prefix, page_folder, neighbours_in(snapshot.path.parent)))
 
     folder = TEMPLATES / "view"
-    script = files.read_text(folder / "filters.js").text
+    script = files.read_text(folder / "page.js").text
     html = (
         _environment(folder)
         .get_template("page.html")
@@ -178,7 +224,8 @@ def render_page(snapshots: Sequence[Snapshot], page_folder: Path) -> str:
             wording=wording,
             sides=sides,
             bare_ruling=BARE_RULING,
-            signs=_SIGNS,
+            signs={word: sign for word, (sign, _) in _MARKS.items()},
+            marks=_MARKS,
             style=Markup(files.read_text(folder / "style.css").text),
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -196,8 +243,25 @@ def _environment(folder: Path) -> Environment:
         lstrip_blocks=True,
         finalize=_without_controls,
     )
-    environment.filters |= {"shorten": shorten, "run_on": run_on, "plural": plural}
+    environment.filters |= {
+        "opening": _opening,
+        "plural": plural,
+        "standing_word": standing_word,
+    }
     return environment
+
+
+def _opening(text: str) -> str:
+    """A short text whole; of a long one its first sentences, so that none is cut in two."""
+    if len(text) <= _LONGEST_UNFOLDED:
+        return text
+    prose = masked_code(text)
+    breaks = (
+        found.start() for found in re.finditer(r"\n\n", text) if prose[found.start() - 1] != MASK
+    )
+    ends = (end for end in sorted([*sentence_ends(prose), *breaks]) if end >= _SHORTEST_OPENING)
+    end = next(ends, len(text))
+    return text[:end] if len(text) - end > _SHORTEST_REST else text
 
 
 def _without_controls(value: object) -> str:

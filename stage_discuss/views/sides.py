@@ -1,5 +1,6 @@
 """What a response means for its point, in the words that every screen uses."""
 
+import re
 from typing import Literal
 
 from stage_discuss.protocol.model import Response
@@ -45,3 +46,14 @@ def own_words(trail: Trail, response: Response) -> str:
     if is_plain_verb and response.reason and meaning(trail, response) != response.stance:
         return response.reason
     return response.text
+
+
+def words_after_verb(trail: Trail, response: Response) -> str:
+    """The same, for a place that shows the verb by itself."""
+    words = own_words(trail, response)
+    if words != response.text or not response.reason:
+        return words
+    verb = re.match(rf"(?i){meaning(trail, response)}(?:d|ed|n)?\b[:,]?[ \t]*+\n?", words)
+    if verb:
+        return words[verb.end() :]
+    return words if " " in response.phrase else response.reason

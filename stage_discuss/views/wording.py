@@ -14,7 +14,7 @@ from stage_discuss.protocol.questions import questions_to_user
 from stage_discuss.protocol.standings import Standing, Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, open_points, settlement_candidate
-from stage_discuss.protocol.turns import Turn, next_turn, owed_points
+from stage_discuss.protocol.turns import Turn, owed_points
 from stage_discuss.rules.registry import RULES
 from stage_discuss.sessions.schedule import carrier_of, gets_short_prompt, reason_to_stop, schedule
 from stage_discuss.store.commands import command_line
@@ -45,11 +45,6 @@ def standing(trail: Trail) -> str:
 def tally(discussion: Discussion) -> str:
     counts = Counter(trail.standing_word for trail in discussion.trails.values())
     return ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "no points yet"
-
-
-def whose_turn(discussion: Discussion) -> str:
-    """Whose turn it is by the text alone. A user's own page templates may call this."""
-    return _describe_turn(discussion, next_turn(discussion))
 
 
 def where_it_stands(snapshot: Snapshot) -> str:

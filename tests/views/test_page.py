@@ -1,40 +1,8 @@
-from pathlib import Path
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from support import ANSWER, OPENING, corpus, discuss, discussion, edit, needs, put
+from playwright.sync_api import expect
+from support import ANSWER, OPENING, corpus, discuss, discussion, edit, put
 
 import stage_discuss
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = needs("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture
-def view(repo, browser):
-    """Opens the page, and fails the test on any request, error or dialog."""
-    noise, contexts = [], []
-
-    def opened(*arguments, **options):
-        address = Path(discuss("view", *arguments).stdout.strip()).absolute().as_uri()
-        contexts.append(browser.new_context(offline=True, **options))
-        page = contexts[-1].new_page()
-        page.on("request", lambda request: request.url == address or noise.append(request.url))
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, noise.append)
-        page.goto(address)
-        return page
-
-    yield opened
-    for context in contexts:
-        context.close()
-    assert noise == []
 
 
 def rows(page):
@@ -46,7 +14,7 @@ def test_the_map_and_the_filters(view):
     page = view()
     assert page.locator(".awaits h3 > a").all_inner_texts() == ["P14", "P4", "P12", "P13"]
     cells = page.locator(".map tbody tr").nth(7).locator("td").all_inner_texts()
-    assert cells == ["● raised", "✕ refute", "↩ concede\nchanged position"]
+    assert cells == ["● raised", "✕ refute", "↩ withdraw\nchanged position"]
     page.get_by_label("Standing").select_option("conceded")
     assert rows(page) == ["P6", "P7", "P8"]
     page.get_by_label("Standing").select_option("open")
@@ -65,14 +33,14 @@ def test_choosing_a_point_shows_both_sides_and_the_cited_lines(view, scripts):
     for_, against = page.locator("#P2 .said").all()
     expect(against).to_contain_text("billing reads it")
     assert for_.bounding_box()["x"] < against.bounding_box()["x"]
-    expect(page.locator("#P2 pre")).to_have_text("2: two")
+    expect(page.locator("#P2 pre")).to_have_text("1: one > 2: two")
 
 
 def test_it_opens_with_both_sides_of_what_is_to_decide(view):
     discussion(OPENING, f"{ANSWER}\n- For the user: how often?", "A:- P2 refute: that is rare.")
     first = view().locator("article section").first
-    for words in ("how often?", "billing reads it", "that is rare", "defend"):
-        expect(first.get_by_text(words)).to_be_visible()
+    for words in ("how often?", "billing reads it", "that is rare", "maintain"):
+        expect(first.get_by_text(words).first).to_be_visible()
 
 
 def test_back_restores_the_filters_and_the_focus(view):

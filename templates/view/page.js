@@ -1,0 +1,84 @@
+// The filters, and keeping the reader's place. The page reads without this.
+
+const has = (list, value) => !value || list.split(" ").includes(value);
+
+function applyFilters(form) {
+  const article = form.closest("article");
+  const standing = form.elements.standing.value;
+  const who = form.elements.who.value;
+  const isActive = Boolean(standing || who);
+  const rows = [...article.querySelectorAll(".map tbody tr")];
+  for (const row of rows) {
+    row.hidden = !(has(row.dataset.standing, standing) && has(row.dataset.who, who));
+  }
+  const shown = new Set(rows.filter((row) => !row.hidden).map((row) => row.dataset.point));
+  const showsAny = (points) => !isActive || points.split(" ").some((point) => shown.has(point));
+
+  for (const item of article.querySelectorAll("[data-points]")) {
+    item.classList.toggle("filtered", !showsAny(item.dataset.points));
+  }
+  for (const round of article.querySelectorAll(".round")) {
+    const isShown = has(round.dataset.who, who) && showsAny(round.dataset.speaksOf);
+    round.classList.toggle("filtered", !isShown);
+  }
+  for (const cell of article.querySelectorAll("[data-by]")) {
+    cell.classList.toggle("faded", !has(cell.dataset.by, who));
+  }
+  form.querySelector("output").value = isActive ? `${shown.size} of ${rows.length} points` : "";
+  form.querySelector("button").hidden = !isActive;
+}
+
+const forms = document.querySelectorAll(".filters");
+for (const form of forms) {
+  form.hidden = false;
+  form.addEventListener("change", () => applyFilters(form));
+  form.addEventListener("reset", (event) => {
+    event.preventDefault();
+    form.elements.standing.value = form.elements.who.value = "";
+    form.elements.standing.focus({ preventScroll: true }); // the button is about to go
+    applyFilters(form);
+  });
+}
+
+for (const map of document.querySelectorAll(".scroll")) {
+  const hint = map.parentElement.querySelector(".sideways");
+  new ResizeObserver(() => {
+    hint.style.display = map.scrollWidth > map.clientWidth ? "block" : "none";
+  }).observe(map);
+}
+
+// Opening a point moves what is below it, so a scroll position cannot say where the reader was.
+// The entry that is being left remembers the link that was followed, and where on screen it stood.
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const followed = [...document.links].indexOf(link);
+  history.replaceState({ followed, top: link.getBoundingClientRect().top }, "");
+
+  const target = document.querySelector(":target");
+  if (target && link.getAttribute("href") === `#${target.id}`) {
+    event.preventDefault(); // a browser would make no entry to go back to
+    history.pushState(null, "", link.href);
+    target.scrollIntoView();
+    target.focus({ preventScroll: true });
+  }
+  if (link.dataset.row) {
+    setTimeout(() => document.getElementById(link.dataset.row).focus());
+  }
+});
+
+// A browser restores the controls and the scroll position only after these events, and in silence.
+function afterNavigation() {
+  const place = history.state;
+  requestAnimationFrame(() =>
+    setTimeout(() => {
+      forms.forEach(applyFilters);
+      const link = document.links[place?.followed];
+      if (!link?.getClientRects().length) return;
+      link.focus({ preventScroll: true });
+      scrollBy(0, link.getBoundingClientRect().top - place.top);
+    }),
+  );
+}
+addEventListener("pageshow", afterNavigation);
+addEventListener("popstate", afterNavigation);
