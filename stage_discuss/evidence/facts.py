@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from stage_discuss.evidence.broken import broken_citations
 from stage_discuss.evidence.changes import Locator, trail_citations
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.protocol.citations import Citation, cited_spans, has_evidence
 from stage_discuss.protocol.claims import after_evidence
 from stage_discuss.protocol.model import Point, Response
@@ -12,9 +13,9 @@ from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.store.snapshot import Snapshot
 
-_CODE_BEFORE = re.compile(r"`([^`\n]{4,200})`(?: (?:at|in|on) | \()`?$")
-_CODE_AFTER = re.compile(r"`?(?::| reads| has| is| says| shows)? `([^`\n]{4,200})`")
-_MAY_BE_EVIDENCE = re.compile(r"`|://|(?<![P\d])(?<!Round )\d")
+_CODE_BEFORE = lazy_pattern(r"`([^`\n]{4,200})`(?: (?:at|in|on) | \()`?$")
+_CODE_AFTER = lazy_pattern(r"`?(?::| reads| has| is| says| shows)? `([^`\n]{4,200})`")
+_MAY_BE_EVIDENCE = lazy_pattern(r"`|://|(?<![P\d])(?<!Round )\d")
 
 
 def evidence_facts(snapshot: Snapshot) -> dict[int, list[str]]:

@@ -1,9 +1,9 @@
 """The line that opens or closes a code fence. `blocks.outline` says which lines are code."""
 
-import re
+from stage_discuss.markdown.patterns import lazy_pattern
 
 # The groups are the indent, the marks and the info string.
-FENCE = re.compile(r"([ \t]*+)(`{3,}+(?=[^`]*$)|~{3,}+)(.*)")
+FENCE = lazy_pattern(r"([ \t]*+)(`{3,}+(?=[^`]*$)|~{3,}+)(.*)")
 
 
 def fence_marks(line: str) -> str:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from stage_discuss.markdown.blocks import outline
 from stage_discuss.markdown.lists import MARKER
+from stage_discuss.markdown.patterns import lazy_pattern
 
-_ITEM = re.compile(rf"[ \t]*+({MARKER})")
+_ITEM = lazy_pattern(rf"[ \t]*+({MARKER})")
 # A code span or a link is never broken.
-_WORD = re.compile(r"(?:`[^`]{1,200}+`|\[[^\[\]]{0,200}+\]\([^()\s]{0,500}+\)|[^ ])++")
+_WORD = lazy_pattern(r"(?:`[^`]{1,200}+`|\[[^\[\]]{0,200}+\]\([^()\s]{0,500}+\)|[^ ])++")
 # At the start of a line, these would begin a block.
-_OPENS_A_BLOCK = re.compile(r"[-+*_=]++$|[#>|<]|~~~|```|\d++[.)]$|(?:import|export)$")
+_OPENS_A_BLOCK = lazy_pattern(r"[-+*_=]++$|[#>|<]|~~~|```|\d++[.)]$|(?:import|export)$")
 _WIDE = "[\u3000-\u9fff\uff00-\uffef]"
 
 

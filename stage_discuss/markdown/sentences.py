@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from stage_discuss.markdown.lists import MARKER
+from stage_discuss.markdown.patterns import lazy_pattern
 
-_SENTENCE_END = re.compile(
+_SENTENCE_END = lazy_pattern(
     # A full stop in code, in a list's number or in an abbreviation ends nothing.
     rf"(?P<skip>`[^`]{{0,500}}+`|^[ \t]*+{MARKER}|(?<=[:;] )\d\d?\. |\b(?:e\.g|i\.e|vs|cf)\.)"
     r"|[.!?][*_)\"”]*+(?=\s++[^\sa-z]|\s*+\Z)"

@@ -5,12 +5,14 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from stage_discuss.markdown.patterns import lazy_pattern
+
 # These are for use inside a character class.
 UNSPACED = "\u3040-\u9fff"  # Chinese and Japanese put no spaces between words
 DASHES = "\\-‐‑‒–—―−﹘﹣－"
 INVISIBLE = "\u200b\u2060\ufeff"
 
-_EMPHASIS_MARKS = re.compile(f"[*`{INVISIBLE}]")
+_EMPHASIS_MARKS = lazy_pattern(f"[*`{INVISIBLE}]")
 
 
 def normalize_newlines(text: str) -> str:

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from stage_discuss import limits
+from stage_discuss.markdown.patterns import lazy_pattern
 
 if TYPE_CHECKING:  # the hook checks cached citations without loading the model
     from stage_discuss.protocol.discussion import Discussion
     from stage_discuss.protocol.model import Round, Section
 
 _LINES = r"L?\d{1,9}+(?:[-–]L?\d{1,9}+)?"
-_LINE_NUMBER = re.compile(r":L?\d|#L\d")
+_LINE_NUMBER = lazy_pattern(r":L?\d|#L\d")
 # Web frameworks name folders `[id]` and `(group)`.
 _PATH = r"(?:[\w./\\@+%-]|\[{1,2}[\w.-]{1,40}+\]{1,2}(?=[/.])|\([\w.-]{1,40}+\)(?=/)){1,300}+"
-_CITATION = re.compile(
+_CITATION = lazy_pattern(
     rf"(?:(?<![\w./\\@:~+%-])({_PATH})|(?<=[`<])([\w/][^`<>:#\n]{{1,200}}+)(?=[:#]L?[\d,L–-]++[`>]))"
     rf"(?::|#(?=L))({_LINES}(?:,{_LINES}){{0,50}})(?![\w/]|\.\d)"
 )

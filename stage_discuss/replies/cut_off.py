@@ -4,13 +4,14 @@ import re
 from typing import NamedTuple
 
 from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.replies.clean.lines import is_label, unfenced
 
-_DANGLING = re.compile(
+_DANGLING = lazy_pattern(
     r"(?:[,(\[]|\s[—–]|\s(?:the|(?:is|of|in|to|for|with) an?|and|or|but|because|of|which|"
     r"whose|than|if|unless|whether))$"
 )
-_STUB = re.compile(r"\s*(?:#{1,6}|[-*+]|(?:[-*+] )?\**P\d*\**:?)")
+_STUB = lazy_pattern(r"\s*(?:#{1,6}|[-*+]|(?:[-*+] )?\**P\d*\**:?)")
 
 
 class CutOff(NamedTuple):

@@ -8,6 +8,7 @@ from stage_discuss.errors import Refused
 from stage_discuss.markdown.blocks import outline
 from stage_discuss.markdown.fences import FENCE, closes_fence, fence_marks
 from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import dedent, has_words, join_lines, split_lines, strip_emphasis
 from stage_discuss.prompts.build import OPENINGS
 from stage_discuss.records.compose.outline import HEADINGS, without_tags
@@ -21,8 +22,8 @@ from stage_discuss.replies.trailer import without_footer, without_offer
 
 # A terminal, a chat or the model may put marks around a marker.
 _DRESS = r"[^\w\n]{0,12}+"
-_BEGIN = re.compile(rf"{_DRESS}BEGIN\sRECORD{_DRESS}")
-_END = re.compile(rf"{_DRESS}END\sRECORD{_DRESS}")
+_BEGIN = lazy_pattern(rf"{_DRESS}BEGIN\sRECORD{_DRESS}")
+_END = lazy_pattern(rf"{_DRESS}END\sRECORD{_DRESS}")
 _IS_THE_PROMPT = "that is the prompt, not a draft; paste it into the chat, then copy the answer"
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from stage_discuss import limits
 from stage_discuss.markdown.footnotes import Notes, with_notes_inline
 from stage_discuss.markdown.headings import is_heading, split_heading
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import join_lines, strip_emphasis
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.parse.ids import mentioned_points
@@ -34,8 +35,8 @@ from stage_discuss.replies.trailer import (
     without_offer,
 )
 
-_SPEAKER = re.compile(r"\W{0,7}[\w .-]{1,30} (?:said|responded)(?::.*)?")
-_TURN_OF_A_CHAT = re.compile(
+_SPEAKER = lazy_pattern(r"\W{0,7}[\w .-]{1,30} (?:said|responded)(?::.*)?")
+_TURN_OF_A_CHAT = lazy_pattern(
     r"(?im)^\W{0,7}(?:[\w .-]{1,30} said|you|user|human|assistant)\W{0,3}:"
 )
 _FEWEST_WORDS_OF_AN_ANSWER = 40

@@ -3,6 +3,7 @@
 import re
 
 from stage_discuss.markdown.blocks import Block, outline
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import content_end
 from stage_discuss.protocol.citations import has_evidence
 from stage_discuss.protocol.parse.ids import mentioned_points
@@ -10,16 +11,16 @@ from stage_discuss.replies.clean.lines import is_label, is_structure, unfenced
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.vocabulary import OFFERS
 
-_OFFER = re.compile(rf"[*_(¿]{{0,3}}(?:{'|'.join(OFFERS)})", re.IGNORECASE)
-_FOOTER = re.compile(
+_OFFER = lazy_pattern(rf"[*_(¿]{{0,3}}(?:{'|'.join(OFFERS)})", re.IGNORECASE)
+_FOOTER = lazy_pattern(
     r"\s*+(?:[✻✽✶✳✢] \w+ for \d.{0,30}|─++ Worked for .{1,300}"
     r"|Retry|Regenerate|Share|Copy|Good response|Bad response|Continue generating"
     r"|Use code with caution\.|(?:本回答|内容)由 ?AI ?生成.{0,30}"
     r"|(?:ChatGPT|Claude|Gemini|Copilot|Grok|DeepSeek|AI)\b.{0,30}\b(?:can|may) (?:make mistakes"
     r"|display inaccurate).{0,120}|AI-generated, for reference only.{0,40})\s*+"
 )
-_TERMINAL_PROMPT = re.compile(r"\s*+(?:$|[>❯›╭│╰─?])")
-_RULE = re.compile(r"\s*+(?:-{3,}+|\*{3,}+|_{3,}+|─{3,}+)?\s*+")
+_TERMINAL_PROMPT = lazy_pattern(r"\s*+(?:$|[>❯›╭│╰─?])")
+_RULE = lazy_pattern(r"\s*+(?:-{3,}+|\*{3,}+|_{3,}+|─{3,}+)?\s*+")
 _LONGEST_OFFER = 400  # characters
 
 

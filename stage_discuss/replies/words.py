@@ -4,20 +4,21 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, comparable, strip_emphasis
 from stage_discuss.protocol.parse.ids import read_leading_ids, text_from
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.protocol.vocabulary import FILLERS, HEDGES, VERBS
 from stage_discuss.replies.vocabulary import ROUND_WORDS, SECTION_SYNONYMS, VERB_SYNONYMS
 
-_ROUND_TITLE = re.compile(
+_ROUND_TITLE = lazy_pattern(
     rf"(?i)(\W*+)(?:(?:{ROUND_WORDS}) ?(\d{{1,9}})|[第제] ?(\d{{1,9}}) ?(?:[轮輪回]|{ROUND_WORDS}))"
 )
-_VERB_FIRST = re.compile(
+_VERB_FIRST = lazy_pattern(
     rf"(?i)[^\w>~\"“]{{0,6}}+(?P<phrase>(?:(?:i|{HEDGES}) ){{0,2}}(?P<verb>[^\W\d]++))"
     r"[*_]*+(?: with| on| to)?[*_:]*+ (?=[*_]*+P\d)"
 )
-_AFTER_IDS = re.compile(rf"[*_]*+(?:$|\(|[{DASHES}]|,|because |since )")
+_AFTER_IDS = lazy_pattern(rf"[*_]*+(?:$|\(|[{DASHES}]|,|because |since )")
 
 
 class VerbFirst(NamedTuple):

@@ -4,6 +4,7 @@ import re
 
 from stage_discuss import limits
 from stage_discuss.markdown.lists import without_marker
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, INVISIBLE, strip_emphasis
 from stage_discuss.protocol.model import IdRange, LeadingIds
 
@@ -14,12 +15,14 @@ _NUMBER = rf"(?P<number>\d{{1,9}}+)(?:{_PART})?(?![^\W_]|['’]s)"
 _TO = rf"\s?(?:[{DASHES}~]|\.\.\.?|to|through)\s?{_MARKS}P|[{DASHES}](?=\d)"
 _AND = rf"(?:\s?[,，、&/+]|,?\sand)\s*+{_MARKS}P"
 
-_FIRST_ID = re.compile(rf"(?:{_EMOJI})?{_MARKS}P{_NUMBER}", re.IGNORECASE)
-_NEXT_ID = re.compile(rf"{_MARKS}(?:(?P<to>{_TO})|{_AND}){_NUMBER}", re.IGNORECASE)
-_SEPARATOR = re.compile(rf"{_MARKS}(?:[ \t\xa0\u202f]*+(?:[:：.)|→]|->|[{DASHES}]++))?")
-_MENTION = re.compile(rf"(?<![A-Za-z0-9_])P(\d{{1,9}}+)(?:[{DASHES}]P?(\d{{1,9}}+))?(?![A-Z0-9_])")
+_FIRST_ID = lazy_pattern(rf"(?:{_EMOJI})?{_MARKS}P{_NUMBER}", re.IGNORECASE)
+_NEXT_ID = lazy_pattern(rf"{_MARKS}(?:(?P<to>{_TO})|{_AND}){_NUMBER}", re.IGNORECASE)
+_SEPARATOR = lazy_pattern(rf"{_MARKS}(?:[ \t\xa0\u202f]*+(?:[:：.)|→]|->|[{DASHES}]++))?")
+_MENTION = lazy_pattern(
+    rf"(?<![A-Za-z0-9_])P(\d{{1,9}}+)(?:[{DASHES}]P?(\d{{1,9}}+))?(?![A-Z0-9_])"
+)
 _LONGEST_MENTIONED_RANGE = 100
-_EMPHASIS = re.compile(r"\*\*|\*|`|(?<!\w)__?|__?(?!\w)")
+_EMPHASIS = lazy_pattern(r"\*\*|\*|`|(?<!\w)__?|__?(?!\w)")
 
 
 def read_leading_ids(text: str) -> LeadingIds | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from stage_discuss.markdown.blocks import Block, outline
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import has_words, join_lines, strip_emphasis
 from stage_discuss.protocol.model import Section
 from stage_discuss.protocol.parse.ids import text_from
@@ -13,7 +14,7 @@ from stage_discuss.protocol.parse.sections import read_sections, section_name
 from stage_discuss.protocol.parse.segments import Segment, split_block
 from stage_discuss.protocol.vocabulary import NOTHING, TO_THE_USER, USER_QUESTIONS_TITLE
 
-_NOTHING = re.compile(rf"\W*+(?:{NOTHING})?\W*+(?:\. .*)?", re.IGNORECASE)
+_NOTHING = lazy_pattern(rf"\W*+(?:{NOTHING})?\W*+(?:\. .*)?", re.IGNORECASE)
 _MARKS = "[*_]{0,3}+"
 _LABEL = (
     rf"(?i){_MARKS}(?:Q\d{{1,3}}{_MARKS}[:.)]?{_MARKS} {_MARKS})?"

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import INVISIBLE
 from stage_discuss.protocol.parse.round_headings import read_round_heading
 from stage_discuss.protocol.vocabulary import BARE_SECTION
 
-_ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+_ODD_SPACES = lazy_pattern("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 _COLOURED_HEADING = r"(?m)^\x1b\[[\d;]{0,20}m(#[^\x1b\n]*+)(?:\x1b\[0?m)?"
 
 # One pass finds all four kinds. Starting at a line break makes it much quicker than `^`.
-_MISSPELLED = re.compile(
+_MISSPELLED = lazy_pattern(
     rf"\n(?:(?P<invisible>[{INVISIBLE}]++)(?=[#*-])"
     r"|(?P<unspaced>#{1,6}+)(?=[*\s]?(?i:round|responses|new points|points|questions)\b)(?! )"
     rf"|(?=(?P<bare_section>[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}} *$))"

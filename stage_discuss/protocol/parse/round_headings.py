@@ -3,6 +3,7 @@
 import re
 
 from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, strip_emphasis
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.parse.dates import DATE, read_date
@@ -10,7 +11,7 @@ from stage_discuss.protocol.participants import read_participant
 
 LONGEST_HEADING = 600
 
-_ROUND = re.compile(r"(?::\w+:|\W)*+round(?![^\W\d])\s?#?(\d{1,9}(?!\d))?(.*)", re.IGNORECASE)
+_ROUND = lazy_pattern(r"(?::\w+:|\W)*+round(?![^\W\d])\s?#?(\d{1,9}(?!\d))?(.*)", re.IGNORECASE)
 _LEADING_SEPARATORS = " -‐‑‒–—―−﹘﹣－:：|·•,"
 _SEPARATORS = _LEADING_SEPARATORS + "./"  # a name may start with one of these two
 

@@ -1,11 +1,13 @@
 """The `Seen through` line, which says which rounds a round's writer could see."""
 
-import re
 from typing import NamedTuple
 
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import comparable, has_words, strip_emphasis
 
-_SEEN = re.compile(r"\W*seen through ?: ?(?:(?P<none>none)\b|(?:round |r)?(?P<number>\d{1,9})\b)?")
+_SEEN = lazy_pattern(
+    r"\W*seen through ?: ?(?:(?P<none>none)\b|(?:round |r)?(?P<number>\d{1,9})\b)?"
+)
 
 
 class SeenLine(NamedTuple):

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from stage_discuss.markdown.lists import MARKER
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, has_words, strip_emphasis
 from stage_discuss.protocol.parse.agreement import is_plain_agreement, without_code
 from stage_discuss.protocol.parse.ids import text_from
@@ -20,28 +21,28 @@ from stage_discuss.protocol.vocabulary import (
 )
 
 # `(the cache key)` or `Stance:` between the IDs and the verb.
-_ASIDE = re.compile(
+_ASIDE = lazy_pattern(
     r"(?:\([^()\n]{1,80}\)[*_]*+\s*+[:：—–-]?[*_]*+\s*+)?"
     r"(?:[*_]*+(?:stance|position|verdict)[*_]*+[:：][*_]*+\s*+)?",
     re.IGNORECASE,
 )
 # A colon, a spaced dash, a full stop or a new block; but not one in code, a URL or a citation.
-_PHRASE_END = re.compile(
+_PHRASE_END = lazy_pattern(
     r"(?P<skip>`[^`\n]{0,200}+`|://|\.\w{1,8}:(?=\d)|\b(?:e\.g|i\.e|vs)\.)"
     rf"|[:：。]|\s[{DASHES}]{{1,2}}(?=\s)|[.!](?=[*_`)\"”]*+(?:\s|$))"
     rf"|(?=\n[ \t]*+(?:\n|{MARKER}|```|~~~|[|>]))"
 )
-_LEADING_VERB = re.compile(
+_LEADING_VERB = lazy_pattern(
     rf"[^\w~<]*+(?:(?:{FILLERS}|{HEDGES}|{LEADING_HEDGES})[\s,-]++){{0,4}}"
     rf"({'|'.join(VERBS)})(?![\w?-])",
     re.IGNORECASE,
 )
-_LATER_VERB = re.compile(
+_LATER_VERB = lazy_pattern(
     rf"((?:not|n't|never|no longer) (?:\w{{1,20}} )?)?(?<![\w.-])({LATER_VERBS})(?![\w(-])"
 )
-_HEDGE = re.compile(rf"\b(?:{HEDGES})\b|^\W*+(?:\w++ )?(?:{LEADING_HEDGES})\b")
-_RESERVATION = re.compile(rf"\b(?:{RESERVATIONS})\b|, not\b|^\W*+(?:{CONDITIONS})\b")
-_WITH_REFUTATION = re.compile(rf" with (?:\S++ ){{0,5}}?(?:{REFUTATIONS})s?\b")
+_HEDGE = lazy_pattern(rf"\b(?:{HEDGES})\b|^\W*+(?:\w++ )?(?:{LEADING_HEDGES})\b")
+_RESERVATION = lazy_pattern(rf"\b(?:{RESERVATIONS})\b|, not\b|^\W*+(?:{CONDITIONS})\b")
+_WITH_REFUTATION = lazy_pattern(rf" with (?:\S++ ){{0,5}}?(?:{REFUTATIONS})s?\b")
 
 
 class Verdict(NamedTuple):

@@ -14,35 +14,36 @@ from markdown_it.token import Token
 
 from stage_discuss.markdown.code import masked_code
 from stage_discuss.markdown.cost import renders_quickly
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import one_line, shorten
 from stage_discuss.records.read.markup import ASCIIDOC, MDX, RST, Markup, split_front_matter
 
-_ELEMENT = re.compile(
+_ELEMENT = lazy_pattern(
     r"(?<!\\)</?(?P<name>[A-Za-z][\w.:-]*+)(?:\"[^\"]*+\"|'[^']*+'|\{[^{}]*+\}|[^<>])*+>?"
 )
 _RUNNING_ELEMENTS = ("script", "style", "iframe", "object", "embed", "link", "meta", "base", "form")
-_EVENT_HANDLER = re.compile(r"(?i)[\s/\"']on\w+\s*=|srcdoc\s*=")
-_SCRIPT_ADDRESS = re.compile(r"(?i)(?:javascript|vbscript):\S|data:\w+/")
+_EVENT_HANDLER = lazy_pattern(r"(?i)[\s/\"']on\w+\s*=|srcdoc\s*=")
+_SCRIPT_ADDRESS = lazy_pattern(r"(?i)(?:javascript|vbscript):\S|data:\w+/")
 _ADDRESS_START = r"(?:\]\(|\]:|<|link:|=)\s*+[<\"']?"
-_IMAGE = re.compile(r"(?<!\\)!\[[^\]]*+\](?:\(\s*+<?(?P<address>[^\s)]*+))?")
-_MDX_IMPORT = re.compile(r"(?m)^(?:import|export)[\s{*].*(?:\n.+)*")
+_IMAGE = lazy_pattern(r"(?<!\\)!\[[^\]]*+\](?:\(\s*+<?(?P<address>[^\s)]*+))?")
+_MDX_IMPORT = lazy_pattern(r"(?m)^(?:import|export)[\s{*].*(?:\n.+)*")
 # Liquid, Hugo, MkDocs and MyST read these in code too.
-_INCLUDE = re.compile(
+_INCLUDE = lazy_pattern(
     r"\{%-?\s*(?:include|render|import)\w*\s.*|--8<--.*|\{!\s*\S+\.\w+.*!\}|<<< +@.*"
     r"|(?:`{3,}|:{3,})\{(?:raw|include|literalinclude|eval-rst|code-cell)\}.*(?:\n.+)*"
     r"|\{\{#include.*"
 )
-_SHORTCODE = re.compile(r"\{\{[<%]\s*+/?(?P<name>[\w./-]++)|\{%-?\s*+(?:end)?(?P<tag>\w++)")
-_RST_DIRECTIVE = re.compile(
+_SHORTCODE = lazy_pattern(r"\{\{[<%]\s*+/?(?P<name>[\w./-]++)|\{%-?\s*+(?:end)?(?P<tag>\w++)")
+_RST_DIRECTIVE = lazy_pattern(
     r"(?m)(?:^|(?<=[\s|]))\.\. ++(?:\|[^|\n]++\| ++)?(?P<name>[\w:+.-]+?) ?::(?P<rest>.*+)"
     r"(?P<body>(?:\n[ \t].*+|\n(?=\n*[ \t]))*+)"
 )
 _RST_CODE = ("code", "code-block", "sourcecode")
 _RST_INCLUDES = ("raw", "include", "literalinclude", "role", "ifconfig")
-_ASCIIDOC_MACRO = re.compile(
+_ASCIIDOC_MACRO = lazy_pattern(
     r"(?m)(?:^(?P<name>\w++)::|\b(?P<image>image):)(?P<target>[^\s\[]*+)\[.*"
 )
-_ASCIIDOC_PASSTHROUGH = re.compile(
+_ASCIIDOC_PASSTHROUGH = lazy_pattern(
     r"(?m)^(\+{4,})\n(?s:.*?)(?:^\1$|\Z)|\+\+\+(?s:.+?)\+\+\+|\bpass:[\w,]*+\[.*"
     r"|^\[(?:pass\b|.*\bsubs\s*=).*(?:\n.+)*|^:docinfo.*"
 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from stage_discuss.markdown.lists import without_marker
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import shorten
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import id_list
@@ -16,12 +17,12 @@ from stage_discuss.records.compose.whole import WholeDraft
 
 MOST_WORDS = 600
 
-_ADDRESS = re.compile(r"https?://[^\s<>()\]`]++(?<![.,;:])|https?://[^\s<>()\]`]+(?=[.,;:])")
-_PATH = re.compile(r"(?<![\w/.:-])(?:[\w.-]++/)*+[\w-]{2,}+(?:\.[a-z][a-z0-9]{0,4})++(?![\w(])")
-_ABSOLUTE_PATH = re.compile(
+_ADDRESS = lazy_pattern(r"https?://[^\s<>()\]`]++(?<![.,;:])|https?://[^\s<>()\]`]+(?=[.,;:])")
+_PATH = lazy_pattern(r"(?<![\w/.:-])(?:[\w.-]++/)*+[\w-]{2,}+(?:\.[a-z][a-z0-9]{0,4})++(?![\w(])")
+_ABSOLUTE_PATH = lazy_pattern(
     r"(?<![\w.:/~<*}\])-])(?<!\]\()(?:/|[A-Z]:[\\/])[\w.-]++(?:[\\/][\w.-]*\w)+"
 )
-_FIGURE = re.compile(r"(?<![\w.,])\d++(?:[.,]\d++)*+")
+_FIGURE = lazy_pattern(r"(?<![\w.,])\d++(?:[.,]\d++)*+")
 _NUMBER_WORDS = (
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
     "eleven", "twelve",

@@ -14,12 +14,13 @@ from stage_discuss.markdown.fences import FENCE, fence_marks
 from stage_discuss.markdown.footnotes import address_link
 from stage_discuss.markdown.lists import MARKER
 from stage_discuss.markdown.paragraphs import wrapped
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import join_lines, one_line, split_lines
 from stage_discuss.records.plan import relative
 
-_LINK = re.compile(r"\]\((<[^<>\n]{1,500}+>|[^()\s]{1,500}+)")
-_ITEM = re.compile(rf" *+{MARKER}")
-_HOME = re.compile(r"(?<![\w.:/-])(?:/home/|/Users/|[A-Z]:[\\/]Users[\\/])[\w.-]++(?=[\\/])")
+_LINK = lazy_pattern(r"\]\((<[^<>\n]{1,500}+>|[^()\s]{1,500}+)")
+_ITEM = lazy_pattern(rf" *+{MARKER}")
+_HOME = lazy_pattern(r"(?<![\w.:/-])(?:/home/|/Users/|[A-Z]:[\\/]Users[\\/])[\w.-]++(?=[\\/])")
 _NOT_ESCAPED = r"(?<!\\)((?:\\\\)*+)"
 _MOST_PASSES = 10
 

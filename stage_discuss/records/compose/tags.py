@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, one_line
 
 Word = Literal["", "not", "about"]
 
 _ID = r"P\d{1,9}(?:[a-z]|\([a-z]\))?"
 _ANY_TAG = rf"(?:(?:not|about)\s++)?{_ID}(?: ?[{DASHES}] ?P?\d{{1,9}})?|user"
-BRACKETS = re.compile(
+BRACKETS = lazy_pattern(
     r"(?P<bold>\*{0,2})\\?(?<![A-Za-z0-9_](?=\[user\]))[\[【［]\s*+"
     rf"(?P<tags>(?:{_ANY_TAG})(?:\s*+(?:[,;，、]\s*+(?:and\s)?|and\s)(?:{_ANY_TAG}))*)"
     r"\s*+\\?[\]】］](?P=bold)(?!\()",
     re.IGNORECASE,
 )
-_ONE_TAG = re.compile(
+_ONE_TAG = lazy_pattern(
     rf"(?:(?P<word>not|about) )?P(?P<first>\d{{1,9}})[a-z]?(?: ?[{DASHES}] ?P?(?P<last>\d{{1,9}}))?"
     "|user",
     re.IGNORECASE,

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from stage_discuss.markdown.lists import MARKER
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import has_words, join_lines
 from stage_discuss.protocol.parse.questions import says_nothing
 from stage_discuss.records.compose.tags import BRACKETS, Statement, read_tags
@@ -16,11 +17,11 @@ from stage_discuss.records.read.mentions import split_list
 BEGIN = "BEGIN RECORD"
 END = "END RECORD"
 
-_FIELD = re.compile(
+_FIELD = lazy_pattern(
     r"(?i)[-*\s]*+(?P<label>file|applies[ -]to|supersedes|amends)\**+ ?[:：](?:\*\*(?=\s))?"
     r"(?P<value>.*)"
 )
-_BLOCK_START = re.compile(rf"\n\s*\n|\n[ \t]*+(?={MARKER})")
+_BLOCK_START = lazy_pattern(rf"\n\s*\n|\n[ \t]*+(?={MARKER})")
 
 
 def split_fields(lines: Sequence[str]) -> tuple[dict[str, str], Sequence[str]]:

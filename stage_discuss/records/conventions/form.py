@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from stage_discuss.markdown.lists import read_marker
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import comparable
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.records.read.document import Document
@@ -13,7 +14,7 @@ from stage_discuss.records.read.titles import TitleForm, read_title, usual_title
 from stage_discuss.records.read.vocabulary import PARTS, Meaning, language_of
 
 _FEWEST_TO_OUTVOTE_A_TEMPLATE = 3
-_PLACEHOLDER = re.compile(r"[{<\[].*[}>\]]|TITLE")
+_PLACEHOLDER = lazy_pattern(r"[{<\[].*[}>\]]|TITLE")
 _SECTION_ROLES = (
     *PARTS, "comparison", "status", "date", "deciders", "consulted", "changelog", "applies-to",
     "source", "summary", "principles",

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from stage_discuss.markdown.front_matter import FrontMatter
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.tables import is_delimiter_row
 from stage_discuss.markdown.text import comparable, has_words, join_lines, strip_emphasis
 from stage_discuss.records.compose.content import Content
@@ -24,10 +25,10 @@ _LAYOUT_KEYS = (
     "layout", "template", "type", "parent", "grand_parent", "nav_exclude", "has_children", "toc",
     "has_toc", "hide", "hide_title", "hide_table_of_contents", "displayed_sidebar", "draft",
 )  # fmt: skip
-_PLACEHOLDER = re.compile(r"[{<].*[}>]|^\[.* .*\]$|^[A-Z]{4,}$")
+_PLACEHOLDER = lazy_pattern(r"[{<].*[}>]|^\[.* .*\]$|^[A-Z]{4,}$")
 _NOTHING = ("n/a", "none", "-", "–", "—")
 # A component, an import, a comment or a directive: none is a sentence.
-_MARKUP = re.compile(r"<[A-Z!][^\n]*>$|\{[%{/][^\n]*\}$|import .* from |\[\[?_?TOC_?\]\]?$")
+_MARKUP = lazy_pattern(r"<[A-Z!][^\n]*>$|\{[%{/][^\n]*\}$|import .* from |\[\[?_?TOC_?\]\]?$")
 
 
 class Identity(NamedTuple):

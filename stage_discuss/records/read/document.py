@@ -10,6 +10,7 @@ from stage_discuss.markdown.blocks import Outline, outline
 from stage_discuss.markdown.front_matter import front_matter_end
 from stage_discuss.markdown.headings import split_heading
 from stage_discuss.markdown.lists import without_bullet
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import has_words, join_lines, split_lines
 from stage_discuss.records.read import rst
 from stage_discuss.records.read.fields import ISO_DATE, Field, Key, read_fields, read_keys
@@ -25,7 +26,7 @@ from stage_discuss.store import files
 WRITABLE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst")
 ASCIIDOC_SUFFIXES = (".adoc", ".asciidoc")
 
-_LINK = re.compile(r"\[[^\[\]]*+\]\([^()]*+\)|`[^`<>]*+<[^`<>]*+>`|\w++:[^\s\[]++\[[^\]]*+\]")
+_LINK = lazy_pattern(r"\[[^\[\]]*+\]\([^()]*+\)|`[^`<>]*+<[^`<>]*+>`|\w++:[^\s\[]++\[[^\]]*+\]")
 
 
 class Heading(NamedTuple):

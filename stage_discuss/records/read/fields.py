@@ -8,18 +8,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from stage_discuss.markdown.front_matter import FrontMatter, InvalidFrontMatter, front_matter_end
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.tables import is_delimiter_row, table_cells
 from stage_discuss.markdown.text import content_end
 from stage_discuss.records.read.vocabulary import Roles, find_status
 
-ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+ISO_DATE = lazy_pattern(r"\d{4}-\d\d-\d\d")
 
-_FIELD = re.compile(
+_FIELD = lazy_pattern(
     r"[-*+>|:\s]*+[*_]{0,2}(?P<label>[^\W\d_][\w ()-]{0,30}?)"
     r"[*_]{0,2} *+(?:[:：][*_]{0,2} *+\||[:：|])(?:[*_]{1,2}(?= |$))? *+"
     r"(?P<value>.*?)\s*+(?:\||\\|<br ?/?>)?\s*+$"
 )
-_BETWEEN_FIELDS = re.compile(r" ++[·•|] ++")
+_BETWEEN_FIELDS = lazy_pattern(r" ++[·•|] ++")
 _LONGEST_LINE = 400
 _DAY_FIRST = "%d/%m/%Y"
 _MONTH_FIRST = "%m/%d/%Y"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.records.read.document import Document
 from stage_discuss.records.read.markup import MARKER_WORDS
 from stage_discuss.records.read.naming import SUFFIXES, RecordFile, is_template, read_name
@@ -18,15 +19,15 @@ from stage_discuss.store.workspace import Workspace
 TRANSCRIPTS = "transcripts"
 
 # Records in these are samples, or someone else's.
-_FOREIGN_FOLDER = re.compile(
+_FOREIGN_FOLDER = lazy_pattern(
     r"(?i)(?:.*[-_.])?(?:tests?|__tests__|testdata|fixtures?|examples?|samples?|templates?|assets)"
     rf"|vendor|third[-_]party|node_modules|{TRANSCRIPTS}"
 )
-_NAMES_DECISIONS = re.compile(r"(?i)(?<![a-z])(?:m?adrs?|decisions?)(?![a-z])")
-_LOG_NAME = re.compile(
+_NAMES_DECISIONS = lazy_pattern(r"(?i)(?<![a-z])(?:m?adrs?|decisions?)(?![a-z])")
+_LOG_NAME = lazy_pattern(
     r"(?i)(?:\w+[-_ ])?(?:decisions|adrs|(?:decision|adr)s?[-_ ]?(?:log|records))|adr"
 )
-_DOCUMENTATION = re.compile(r"(?i)docs?|documentation|website|wiki|\..+")
+_DOCUMENTATION = lazy_pattern(r"(?i)docs?|documentation|website|wiki|\..+")
 _NOT_CODE = (*SUFFIXES, "", ".txt", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".drawio")
 _OTHER_TEXT = (".txt", ".org", ".textile", ".tex", ".typ", ".wiki")
 _SAMPLES = 5

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.tables import is_delimiter_row, table_cells
 from stage_discuss.markdown.text import content_end, strip_emphasis
 from stage_discuss.records.conventions.form import Example
@@ -13,7 +14,7 @@ from stage_discuss.records.read.document import Document
 from stage_discuss.records.read.titles import read_title
 
 _RULES = ("---", "***", "___")
-_SAMPLE_TITLE = re.compile(
+_SAMPLE_TITLE = lazy_pattern(
     r"^\W*(?:(?:[A-Z]{1,5}|Decision)[-_ #]*)??(?:YYYY[-MD]*|N{3,}|X{3,})(?:[:.\])]| [-–—·|] |$)"
     r"|[(\[]YYYY-MM-DD[)\]]$"
     r"|^(?i:(?:entry |adr )?template)$"

@@ -5,22 +5,23 @@ from typing import NamedTuple
 
 from stage_discuss.markdown.code import masked, masked_code
 from stage_discuss.markdown.front_matter import front_matter_end
+from stage_discuss.markdown.patterns import lazy_pattern
 
 MARKER_WORDS = "promoted by discuss"  # they open the last comment of each record that we write
 
-_MARKDOWN_LINK = re.compile(r"\[(?:[^\[\]]|\[[^\[\]]{0,200}+\]){0,600}+\]\([^()\n]{0,2000}+\)")
-_LINK_DEFINITION = re.compile(r"(?m)^ {0,3}\[([^\[\]\n]{1,200}+)\]:(?= *+\S++ *+(?:[\"'(].*)?$)")
-_MARKDOWN_REFERENCE = re.compile(r"(?:\[[^\[\]]{0,600}+\])?\[([^\[\]\n]{1,200}+)\]")
-_RST_CODE_BLOCK = re.compile(
+_MARKDOWN_LINK = lazy_pattern(r"\[(?:[^\[\]]|\[[^\[\]]{0,200}+\]){0,600}+\]\([^()\n]{0,2000}+\)")
+_LINK_DEFINITION = lazy_pattern(r"(?m)^ {0,3}\[([^\[\]\n]{1,200}+)\]:(?= *+\S++ *+(?:[\"'(].*)?$)")
+_MARKDOWN_REFERENCE = lazy_pattern(r"(?:\[[^\[\]]{0,600}+\])?\[([^\[\]\n]{1,200}+)\]")
+_RST_CODE_BLOCK = lazy_pattern(
     r"(?m)^(?P<opener>( *+)(?:\.\. (?:code|code-block|sourcecode)::.*|(?!\.\. ).*::)\n)"
     r"(?P<code>(?:\2 +\S.*\n| *\n)++)"
 )
-_RST_SPAN = re.compile(r"(?m)``.{1,500}?``|`[^`]{1,500}+`|\[\w{1,30}+\]_|^\.\. \[\w{1,30}+\]")
-_ASCIIDOC_CODE_OR_LINK = re.compile(
+_RST_SPAN = lazy_pattern(r"(?m)``.{1,500}?``|`[^`]{1,500}+`|\[\w{1,30}+\]_|^\.\. \[\w{1,30}+\]")
+_ASCIIDOC_CODE_OR_LINK = lazy_pattern(
     r"(?m)^(-{4,}|\.{4,}|```).*+\n(?s:.*?)^\1 *$|`[^`\n]{1,500}+`"
     r"|(?<![\w:])\w++:[^\s\[]{0,2000}+\[[^\[\]]{0,600}+\]|\[\[[^\[\]]{1,200}+\]\]"
 )
-_OUR_COMMENT = re.compile(
+_OUR_COMMENT = lazy_pattern(
     rf"(?m)^(?:<!--|\{{/\*|\.\.|//) "
     rf"(?:{MARKER_WORDS}:|applies to:|supersedes:|amends:|transcript:|row:"
     r"|(?:decided|proposed) by .* on \d{4}-\d\d-\d\d).*\n?"

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import has_words
 from stage_discuss.records.read.document import Document
 from stage_discuss.records.read.markup import comment_value, without_our_comments
@@ -14,12 +15,14 @@ from stage_discuss.records.read.markup import comment_value, without_our_comment
 # How surely a record is about a path; the lowest is the surest.
 DECLARED, IN_TEXT, BY_NAME = range(3)
 
-_HOSTED = re.compile(r"https?://[^\s/]++/(?:[^\s/]++/){2,4}?(?:blob|tree)/[^\s/]++/([^\s#?)>`]++)")
-_PATH = re.compile(
+_HOSTED = lazy_pattern(
+    r"https?://[^\s/]++/(?:[^\s/]++/){2,4}?(?:blob|tree)/[^\s/]++/([^\s#?)>`]++)"
+)
+_PATH = lazy_pattern(
     r"(?<![\w./@%\]-])(?:[\w@%-]|\[\w++\](?=/))*+[./](?:[\w./@%-]|\[\w++\](?=[/.]))++"
 )
-_PATH_OR_GLOB = re.compile(r"[\w@%*?\[\]-]*+[./][\w./@%*?\[\]-]*+")
-_DECLARES = re.compile(r"(?im)applies.to|where this applies|affected files|^(?:files|affects):")
+_PATH_OR_GLOB = lazy_pattern(r"[\w@%*?\[\]-]*+[./][\w./@%*?\[\]-]*+")
+_DECLARES = lazy_pattern(r"(?im)applies.to|where this applies|affected files|^(?:files|affects):")
 
 
 class Mention(NamedTuple):

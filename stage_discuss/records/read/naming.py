@@ -7,22 +7,23 @@ from collections.abc import Iterable
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.records.read.document import ASCIIDOC_SUFFIXES, WRITABLE_SUFFIXES
 
 SUFFIXES = (*WRITABLE_SUFFIXES, *ASCIIDOC_SUFFIXES)
 INDEX_STEMS = ("readme", "index", "_index", "toc", "log", "summary")
 
 _INNER_STEMS = ("readme", "index", "adr", "decision")  # of a record that has a folder to itself
-_DATED = re.compile(
+_DATED = lazy_pattern(
     r"(?P<prefix>(?:[A-Za-z]{1,12}[-_])?)(?:19|20)\d\d(?P<gap>-?)(?:0[1-9]|1[0-2])(?P=gap)"
     r"(?:0[1-9]|[12]\d|3[01])(?P<separator>[-_]).+"
 )
-_NUMBERED = re.compile(
+_NUMBERED = lazy_pattern(
     # A prefix of several words needs a padded number, or `move-to-python-3` would have one.
     r"(?P<prefix>(?:[A-Za-z]{1,12}[-_]?)??|(?:[A-Za-z]{1,12}[-_]){2,4}(?=\d{3}))"
     r"(?P<number>\d{1,9})(?:(?P<separator>[-_. ]).*)?"
 )
-_TEMPLATE = re.compile(
+_TEMPLATE = lazy_pattern(
     r"(?:[a-z_-]*?(?:0++|x++|n++)[-_]?)?[_.]?(?:(?:adr|madr|decision|record)[-_])*template"
 )
 

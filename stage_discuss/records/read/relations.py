@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import one_line, words
 from stage_discuss.records.read.document import Document, without_links
 from stage_discuss.records.read.fields import ISO_DATE
@@ -13,7 +14,7 @@ from stage_discuss.records.read.vocabulary import is_partial, opening_status
 
 Kind = Literal["supersedes", "superseded by", "amends", "amended by"]
 
-MAY_RELATE = re.compile(r"(?i)super[sc]ede|replace[sd]|amend")
+MAY_RELATE = lazy_pattern(r"(?i)super[sc]ede|replace[sd]|amend")
 
 _VERBS: dict[Kind, str] = {
     "superseded by": r"(?:super[sc]eded|replaced)(?: in part|,? part\w+)?[ _-]?by",
@@ -21,16 +22,16 @@ _VERBS: dict[Kind, str] = {
     "amended by": r"amended[ _-]?by",
     "amends": r"amends",
 }
-_ANY_VERB = re.compile(
+_ANY_VERB = lazy_pattern(
     rf"(?i)(?<![^\W_])(?:{'|'.join(f'({verbs})' for verbs in _VERBS.values())})(?![^\W_])"
 )
-_TARGET = re.compile(
+_TARGET = lazy_pattern(
     r"\]\(<?([^()\s>]++)|<([^<>\s]++)>|(?:xref|link):([^\s\[]++)|:doc:`([^`<>]++)`"
     r"|(?<![\w/.-])([\w./-]*[^\W\d][\w./-]*\.(?:md|mdx|rst|adoc)(?:#[\w-]++)?|\d++[-_][^\W\d][\w-]*+)"
 )
 _ONE_NUMBER = r"(?:(?:[A-Za-z]{1,8}[-_]){1,4}|[A-Z]{1,8} ?#?|#)?\d{1,10}+(?![\w/]|\.\d)"
-_LEADING_NUMBERS = re.compile(rf"[^\w§]*+{_ONE_NUMBER}(?:(?:\W|and\b){{1,8}}?{_ONE_NUMBER})*")
-_MARKED_NUMBER = re.compile(r"(?<![\w.-])(?:(?:ADR|[A-Z]{1,4}-)[- #]{0,2}|0(?=\d\d))(\d{1,10})\b")
+_LEADING_NUMBERS = lazy_pattern(rf"[^\w§]*+{_ONE_NUMBER}(?:(?:\W|and\b){{1,8}}?{_ONE_NUMBER})*")
+_MARKED_NUMBER = lazy_pattern(r"(?<![\w.-])(?:(?:ADR|[A-Z]{1,4}-)[- #]{0,2}|0(?=\d\d))(\d{1,10})\b")
 
 
 class Claim(NamedTuple):

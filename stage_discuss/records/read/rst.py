@@ -1,14 +1,14 @@
 """Reading the headings of reStructuredText."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import split_lines
 
 # A heading's adornment: its character, twice when there is a line above as well.
 Adornment = str
 
-_RULE = re.compile(r"([=\-~^\"#*+'`:.])\1{2,}\s*")
+_RULE = lazy_pattern(r"([=\-~^\"#*+'`:.])\1{2,}\s*")
 USUAL_ADORNMENTS = ("=", "-", "~", "^", '"', "+", "'")
 
 

@@ -1,16 +1,16 @@
 """Records whose files were there when they were committed, and are gone now."""
 
 import os
-import re
 from functools import cached_property
 
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.records.read.catalogue import Catalogue
 from stage_discuss.records.read.decision import Decision
 from stage_discuss.records.read.mentions import FileIndex, Mention
 from stage_discuss.store import repository
 
 # A file that the decision itself does away with is gone because the decision was carried out.
-_DOES_AWAY = re.compile(r"(?i)\b(?:remov|delet|drop|retir|replac|deprecat|obsolet|no longer)")
+_DOES_AWAY = lazy_pattern(r"(?i)\b(?:remov|delet|drop|retir|replac|deprecat|obsolet|no longer)")
 
 
 class StaleFinder:

@@ -6,18 +6,19 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.records.read.fields import ISO_DATE
 
-_NUMBER = re.compile(
+_NUMBER = lazy_pattern(
     r"(?P<prefix>\[?(?:[^\W\d_]{1,12}[-_ #]{0,2}){0,3}?)"
     r"(?P<number>\d{1,9}+|NUMBER|N{2,}+|X{2,}+|[{<\[]++ ?(?i:number|num|id|n++|x++) ?[}>\]]++)"
     r"(?P<gap>\]?(?:[.:)]? [-–—·|] |[.:)] ++|：| ))(?=\S)"
 )
-_LEADING_DATE = re.compile(
+_LEADING_DATE = lazy_pattern(
     rf"(?P<prefix>[\[(]?){ISO_DATE.pattern}(?P<gap>[\])]?:?(?: [-–—·|])? ++)"
 )
-_TRAILING_DATE = re.compile(rf"(?P<gap> (?:[-–—·|] |[(\[])){ISO_DATE.pattern}(?P<end>[)\]]?)$")
-_LEADING_WORDS = re.compile(r"[^{}]{2,40}?(?:: | [-–—] )")
+_TRAILING_DATE = lazy_pattern(rf"(?P<gap> (?:[-–—·|] |[(\[])){ISO_DATE.pattern}(?P<end>[)\]]?)$")
+_LEADING_WORDS = lazy_pattern(r"[^{}]{2,40}?(?:: | [-–—] )")
 
 
 class TitleForm(NamedTuple):

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import UNSPACED, comparable
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.store import files
@@ -18,8 +19,8 @@ PARTS = ("context", "decision", "reasons", "alternatives", "consequences", "open
 _LONGEST_LOOSE_MATCH = 5  # words; a longer heading is a sentence about the record's own subject
 # These are read as one of our statuses, but say something else than we mean.
 _ONLY_READ = ("implemented", "draft", "pending", "withdrawn", "abandoned", "reverted", "deprecated")
-_BEFORE_A_STATUS = re.compile(r"(?:~~[^~]{1,200}+~~|:[a-z_]{2,30}+:|<[^<>]{1,200}+>|[\W\d_])*+")
-_ONLY_A_PART = re.compile(
+_BEFORE_A_STATUS = lazy_pattern(r"(?:~~[^~]{1,200}+~~|:[a-z_]{2,30}+:|<[^<>]{1,200}+>|[\W\d_])*+")
+_ONLY_A_PART = lazy_pattern(
     r"(?i)\b(?:part(?:s|ly|ial\w*|iel\w*|e)?|parcial\w*|teilweise|частично|only|except|sections?)\b"
     r"|§|部分|一部|일부|부분"
 )

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.escaping import link
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import content_end, has_words
 from stage_discuss.records.compose.prose import inline
 from stage_discuss.records.conventions import rst
@@ -25,7 +26,7 @@ from stage_discuss.records.read.vocabulary import (
     status_word,
 )
 
-_ENDS_ITS_CLAUSE = re.compile(r"[*_`\"']*+\s*+(?:$|#|[.。](?:[*_]|\s|$)|[^\w\s]*+$)")
+_ENDS_ITS_CLAUSE = lazy_pattern(r"[*_`\"']*+\s*+(?:$|#|[.。](?:[*_]|\s|$)|[^\w\s]*+$)")
 _EMOJI = "[\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f300-\U0001faff]+ ?"
 
 

@@ -1,7 +1,6 @@
 """Choosing where a record goes."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.records.plan import Request
 from stage_discuss.records.read.document import ASCIIDOC_SUFFIXES, WRITABLE_SUFFIXES
 from stage_discuss.records.read.find import Finder, names_decisions, records_among
@@ -31,7 +31,7 @@ DESIGN_DOCUMENTS = ("DESIGN.md", "ARCHITECTURE.md", "docs/design.md")
 _MOST_NAMES = 4
 _FEWEST_SUBFOLDERS = 3
 _SHARE_OF_CLASHES = 0.1  # two branches often take the same number
-_ARCHIVE = re.compile(r"(?i)_?(?:old|archived?|superseded|deprecated|rejected)")
+_ARCHIVE = lazy_pattern(r"(?i)_?(?:old|archived?|superseded|deprecated|rejected)")
 
 
 class Place(NamedTuple):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from stage_discuss.markdown.fences import FENCE, closes_fence
 from stage_discuss.markdown.headings import split_heading
 from stage_discuss.markdown.lists import without_marker
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, INVISIBLE
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.parse.ids import read_leading_ids
@@ -22,12 +23,12 @@ from stage_discuss.replies.words import (
 
 GLYPHS = "⏺●•✦"
 
-_DRESS = re.compile(rf"\[cite_start\]|\[cite: [\d, ]++\]|\[span_\d++\]\(\w++\)|[\\{INVISIBLE}]")
-_BARE_ROUND = re.compile(
+_DRESS = lazy_pattern(rf"\[cite_start\]|\[cite: [\d, ]++\]|\[span_\d++\]\(\w++\)|[\\{INVISIBLE}]")
+_BARE_ROUND = lazy_pattern(
     rf"[*_]{{0,3}}round\s\S{{1,9}}?[*_]*+(?:$|\s*+[{DASHES}:：|·])", re.IGNORECASE
 )
-_LABEL = re.compile(rf"[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}}")
-_SHORT_PHRASE = re.compile(r"(?:[^\s:：]++ ?){1,4}[:：]|[^\w\s]{1,3} |\(")
+_LABEL = lazy_pattern(rf"[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}}")
+_SHORT_PHRASE = lazy_pattern(r"(?:[^\s:：]++ ?){1,4}[:：]|[^\w\s]{1,3} |\(")
 
 
 def strip_chat_markup(line: str) -> str:

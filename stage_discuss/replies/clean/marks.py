@@ -8,13 +8,14 @@ from stage_discuss.markdown.code import map_outside_code
 from stage_discuss.markdown.fences import FENCE
 from stage_discuss.markdown.footnotes import Notes, find_notes
 from stage_discuss.markdown.headings import is_heading
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import split_lines
 from stage_discuss.replies.clean.lines import is_structure, round_heading
 from stage_discuss.replies.removals import Removals
 
 _TURN = r"turn\d++[a-z]++\d++"
-_MAY_HAVE_MARKS = re.compile("cit|\\[(?:span|ref|web)|【|\ue200|<grok|<span|⁂")
-_JUNK = re.compile(
+_MAY_HAVE_MARKS = lazy_pattern("cit|\\[(?:span|ref|web)|【|\ue200|<grok|<span|⁂")
+_JUNK = lazy_pattern(
     r" ?(?::contentReference\[oaicite:\d++\](?:\{index=\d++\})?"
     rf"|(?:file)?cite(?:{_TURN}(?:L\d++-L\d++)?)++"
     r"|【\d++(?::\d++)?†[^【】\n]{0,200}+】"
@@ -25,12 +26,12 @@ _JUNK = re.compile(
     r"|<span style=\"display: ?none\">(?:\[\^\w++\])*+</span>"
     r"|(?:<div align=\"center\">)?⁂(?:</div>)?"
 )
-_PRIVATE = re.compile("( ?)\ue200(\\w{1,30})\ue202([^\ue200\ue201]{0,2000}+)\ue201")
-_FILE = re.compile(r"( ?)【F:([^†【】\n]{1,300}+)(?:†L(\d++)(?:-L(\d++))?)?】")
-_FILE_DIRECTIVE = re.compile(r"( ?):codex-file-citation\{([^{}\n]{0,600}+)\}")
-_ESCAPED_STRUCTURE = re.compile(r"^\s*+(?:\\#|\\[-*+] |\d++\\\. |(?:[-*] )?\\\*\\\*)")
-_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#x20;|&nbsp;|&#xA0;")
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z~]")
+_PRIVATE = lazy_pattern("( ?)\ue200(\\w{1,30})\ue202([^\ue200\ue201]{0,2000}+)\ue201")
+_FILE = lazy_pattern(r"( ?)【F:([^†【】\n]{1,300}+)(?:†L(\d++)(?:-L(\d++))?)?】")
+_FILE_DIRECTIVE = lazy_pattern(r"( ?):codex-file-citation\{([^{}\n]{0,600}+)\}")
+_ESCAPED_STRUCTURE = lazy_pattern(r"^\s*+(?:\\#|\\[-*+] |\d++\\\. |(?:[-*] )?\\\*\\\*)")
+_ESCAPE = lazy_pattern(r"\\([!-/:-@\[-`{-~])|&#x20;|&nbsp;|&#xA0;")
+_TERMINAL_CODE = lazy_pattern(r"\x1b\[[0-9;?]{0,30}[A-Za-z~]")
 
 _Replacement = Callable[[re.Match[str]], str]
 

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from stage_discuss.markdown.lists import without_bullet
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, has_words, strip_emphasis
 from stage_discuss.protocol.parse.agreement import is_condition
 from stage_discuss.protocol.parse.ids import text_from
@@ -11,18 +12,20 @@ from stage_discuss.protocol.parse.verdicts import read_verdict
 from stage_discuss.protocol.vocabulary import VERBS
 from stage_discuss.replies.words import standard_verb, without_agreement
 
-_PIECE_END = re.compile(
+_PIECE_END = lazy_pattern(
     r"(?P<skip>`[^`\n]{0,200}+`|://|\.\w{1,8}:(?=\d)|\([^()\n]{1,80}+\)|[\"“「][^\"”」\n]{1,400}+(?=[\"”」]))"
     rf"|[:：。]|\s(?:[{DASHES}]{{1,2}}|→|->|=>|\|)(?=\s)|[—]|[.!](?=[*_`)]*+(?:\s|$))|\n"
     r"|(?<=[\"”」])(?=[*_]*+\s)|(?<=[\w)`?])\*\*(?=\s(?:\*\*)?\w)"
 )
-_LABEL = re.compile(r"(?i)[*_]*+(?:my )?(?:stance|position|verdict|response)[*_]*+[:：][*_]*+\s*+")
+_LABEL = lazy_pattern(
+    r"(?i)[*_]*+(?:my )?(?:stance|position|verdict|response)[*_]*+[:：][*_]*+\s*+"
+)
 # These are ordinary words too, with which a title may start: `Hold prices in Redis`.
-_ALSO_IN_TITLES = re.compile(
+_ALSO_IN_TITLES = lazy_pattern(
     r"(?i)\W*+(?:hold|maintain|withdraw) "
     r"(?!(?:for|until|on|off|pending|as|because|and|in|with|it)\b)\w"
 )
-_NO_TITLE = re.compile(r"(?i)agree|refut|\b(?:not sure|unsure|unclear|maybe|noted)\b")
+_NO_TITLE = lazy_pattern(r"(?i)agree|refut|\b(?:not sure|unsure|unclear|maybe|noted)\b")
 _BOLD = r"\*\*([^*\n]{1,30})\*\*"
 _MOST_TITLE_PIECES = 3
 _LONGEST_ASIDE = 80

@@ -4,12 +4,13 @@ import re
 
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import has_words, shorten
 from stage_discuss.sessions.agents.formats import READERS, Answer, Output
 from stage_discuss.sessions.agents.process import MOST_OUTPUT, Outcome
 from stage_discuss.store import files
 
-_LOGIN = re.compile(
+_LOGIN = lazy_pattern(
     r"(?i)\b(?:log ?in|sign ?in|logged (?:in|out)|authenticat\w+|unauthori[sz]ed|api.key|"
     r"credentials)\b"
 )

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from stage_discuss.markdown.escaping import escape_inline
 from stage_discuss.markdown.lists import read_marker, without_marker
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.tables import table_cells
 from stage_discuss.markdown.text import comparable, has_wording, has_words, strip_emphasis, wording
 from stage_discuss.records.compose.prose import inert
@@ -14,11 +15,11 @@ from stage_discuss.records.read.fields import ISO_DATE
 from stage_discuss.records.read.naming import RecordFile
 from stage_discuss.records.read.vocabulary import find_status, role_of, status_word
 
-LINK = re.compile(
+LINK = lazy_pattern(
     r"\[(?P<label>(?:[^\[\]\\]|\\.|\[[^\[\]]*+\]){0,600}+)\]\((?P<target>[^()\s]{1,500}+)\)"
 )
 
-_KEY = re.compile(
+_KEY = lazy_pattern(
     r"(?P<prefix>\W*+(?:[A-Za-z]{1,8}[- #]{0,2}){0,2}?)(?P<key>\d{4}-\d\d-\d\d|\d++)\b"
     r"(?P<gap>[^\w`\"\\]*)"
 )

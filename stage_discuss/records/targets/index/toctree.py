@@ -6,9 +6,10 @@ from fnmatch import fnmatch
 from typing import NamedTuple
 
 from stage_discuss.markdown.edits import Edit, apply_edits
+from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import content_end, split_lines
 
-_MYST_OPENER = re.compile(r"(`{3,}|:{3,}|~{3,}) *\{toctree\}.*")
+_MYST_OPENER = lazy_pattern(r"(`{3,}|:{3,}|~{3,}) *\{toctree\}.*")
 
 
 class _Toctree(NamedTuple):
