@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from stage_discuss.cli.main import COMMANDS, GROUPS, discuss
-from stage_discuss.rules.registry import RULES, manual
+from stage_discuss.rules.check import RULES, manual
 
 NOTE = "<!-- Built from the code by `make docs`. -->"
 

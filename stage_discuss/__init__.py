@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from stage_discuss.sessions.wait import wait
     from stage_discuss.views.json_data import status
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "DiscussError", "Refused", "add", "branch", "close", "handoff", "lint", "new", "note",
     "promote", "reopen", "restore", "status", "undo", "wait", "waive", "why",

@@ -7,16 +7,17 @@ from stage_discuss.errors import DiscussError, Refused, cannot_encode
 
 # With Python's default, collecting takes a tenth of a short command's time.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_COMMANDS_OF_A_TURN = (["status"], ["handoff"], ["add"])
 
 
 def main() -> None:
     # The hook's call bypasses click, whose import alone would use up most of the hook's time.
     is_hook = sys.argv[1:] == ["lint"]
-    if is_hook:
+    if is_hook or sys.argv[1:2] in _COMMANDS_OF_A_TURN:
         from stage_discuss.store.git import start_listing
 
-        gc.disable()  # it makes many objects and few cycles, and soon ends
-        start_listing()
+        gc.disable()  # they make many objects and few cycles, and soon end
+        start_listing(of_all_files=not is_hook)
     else:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from stage_discuss.cli import console

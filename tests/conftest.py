@@ -1,12 +1,19 @@
+import compileall
 import os
 import sys
 from pathlib import Path
 
 import pytest
-from support import git
+from support import ROOT, git
 
 from stage_discuss.store.git import LOCAL_VARIABLES
 from stage_discuss.store.notices import take_notices
+
+
+def pytest_configure(config):
+    """Hundreds of tests start the command, which would else compile itself each time."""
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(ROOT / "stage_discuss", quiet=1)
 
 
 @pytest.fixture(autouse=True)
@@ -26,6 +33,8 @@ def isolated(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     (home / "gitconfig").write_text("[user]\nname = Maintainer\nemail = maintainer@example.com\n")
     take_notices()

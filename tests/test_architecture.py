@@ -1,4 +1,7 @@
 import ast
+import graphlib
+import json
+import re
 import subprocess
 import sys
 import typing
@@ -7,6 +10,7 @@ import pytest
 from support import ANSWER, OPENING, ROOT, discuss, discussion, put
 
 import stage_discuss
+from stage_discuss.protocol.stances import STANCES
 from stage_discuss.store.history.events import Event
 
 LAYERS = [
@@ -41,6 +45,34 @@ def imports(layer):
 def test_imports_run_one_way(layer):
     used = {name.split(".")[1] for name in imports(layer) if name.startswith("stage_discuss.")}
     assert used <= set(LAYERS[: LAYERS.index(layer) + 1])
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = {}
+    for path in (ROOT / "stage_discuss").rglob("*.py"):
+        name = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+        found = [
+            each
+            for each in ast.walk(ast.parse(path.read_text()))
+            if isinstance(each, ast.ImportFrom)
+        ]
+        graph[name] = {each.module for each in found}
+        graph[name] |= {f"{each.module}.{alias.name}" for each in found for alias in each.names}
+    assert list(graphlib.TopologicalSorter(graph).static_order())
+
+
+def test_only_one_module_spells_out_an_id():
+    paths = (ROOT / "stage_discuss").rglob("*.py")
+    assert [path.name for path in paths if re.search(r"P\(?\\d|\[Pp\]", path.read_text())] == [
+        "ids.py"
+    ]
+
+
+def test_the_schemas_list_every_stance():
+    for name in ("add", "status"):
+        schema = "".join((ROOT / f"stage_discuss/schemas/{name}.json").read_text().split())
+        listed = re.search(r'"enum":(\["agree",.*?\])', schema)[1]
+        assert set(json.loads(listed)) == set(STANCES)
 
 
 @pytest.mark.parametrize("layer", ["markdown", "protocol", "rules"])

@@ -8,7 +8,7 @@ from support import ROOT, edit, put, rules_found
 
 import stage_discuss
 from stage_discuss.sessions.agents import config
-from stage_discuss.sessions.agents.approvals import unapproved
+from stage_discuss.sessions.agents.config import unapproved_agents
 from stage_discuss.store import transaction
 from stage_discuss.store.settings import Settings, user_folder
 
@@ -54,8 +54,8 @@ def test_the_record_is_known_again(stored):
 
 def test_settings_and_approvals(stored, repo):
     agents = config.choose_agents(Settings(repo), [])
-    assert unapproved(Path("/project"), agents) == []
-    assert unapproved(repo, agents) == agents
+    assert unapproved_agents(Path("/project"), agents) == []
+    assert unapproved_agents(repo, agents) == agents
 
 
 def test_the_copy_in_gits_folder_with_roles_readings_and_seen_rounds(repo):

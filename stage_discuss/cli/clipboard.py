@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import os
-import platform
 import select
 import subprocess
 import sys
@@ -80,7 +79,9 @@ class WaylandWatch:
     @classmethod
     def start(cls) -> "WaylandWatch | None":
         """None where the clipboard is not Wayland's. Under WSL it is that of Windows."""
-        if not os.environ.get("WAYLAND_DISPLAY") or "microsoft" in platform.release().lower():
+        if sys.platform == "win32" or not os.environ.get("WAYLAND_DISPLAY"):
+            return None
+        if "microsoft" in os.uname().release.lower():
             return None
         program = find_program("wl-paste")
         return cls(program) if program else None

@@ -52,7 +52,7 @@ def _print_advice(report: Report) -> None:
     if count == 0:
         return
     console.err(f"\n{plural(count, 'error')}. `discuss rules NAME` explains a rule.")
-    if any(error.in_draft for error in errors):
+    if any(error.in_unsealed for error in errors):
         console.err(
             "`discuss handoff` prints a prompt that asks the last round's writer to fix it."
         )

@@ -52,6 +52,14 @@ GROUPS = {
     "Serve": {"mcp": About("Serve MCP tools to an agent", "mcp")},
 }
 COMMANDS = {name: about for group in GROUPS.values() for name, about in group.items()}
+# Any other command has a module of its own name in `commands/`.
+_SHARED_MODULES = {
+    "start": ("new", "branch", "init"),
+    "rounds": ("note", "round"),
+    "lookup": ("show", "why", "rules"),
+    "recovery": ("restore", "undo", "waive"),
+    "ending": ("close", "reopen"),
+}
 
 
 class _Commands(click.Group):
@@ -63,7 +71,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"stage_discuss.cli.commands.{cmd_name}").command
+        shared = (module for module, names in _SHARED_MODULES.items() if cmd_name in names)
+        module = import_module(f"stage_discuss.cli.commands.{next(shared, cmd_name)}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
         command.name = cmd_name
         command.epilog = f"\b\nExample: discuss {COMMANDS[cmd_name].example}"
         return command

@@ -27,8 +27,8 @@ from stage_discuss.store.find import all_discussions, find_open_or_latest, match
 from stage_discuss.store.notices import take_notices
 from stage_discuss.store.workspace import Workspace
 from stage_discuss.views import findings, wording
-from stage_discuss.views.closings import FOR_AN_AGENT, closing_lines
 from stage_discuss.views.show import show
+from stage_discuss.views.to_decide import FOR_AN_AGENT, closing_lines
 from stage_discuss.views.why import why_text
 
 P = ParamSpec("P")

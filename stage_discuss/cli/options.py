@@ -3,14 +3,16 @@
 import glob
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
-from click.shell_completion import CompletionItem
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.protocol import filenames
 from stage_discuss.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -83,14 +85,16 @@ def prompt_options(command: Command) -> Command:
 
 
 def complete_rule(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
-    from stage_discuss.rules.registry import RULES
+    from stage_discuss.rules.check import RULES
 
     return [name for name in RULES if name.startswith(typed)]
 
 
 def _complete_topic(
     _context: click.Context, _parameter: click.Parameter, typed: str
-) -> list[CompletionItem]:
+) -> list["CompletionItem"]:
+    from click.shell_completion import CompletionItem
+
     try:
         names = [path.name for path in Workspace().markdown_files()]
     except DiscussError:

@@ -2,17 +2,19 @@
 
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
 from stage_discuss import limits
 from stage_discuss.cli import clipboard, console
-from stage_discuss.cli.keyboard import HOW_TO_PASTE, keyboard
 from stage_discuss.cli.reporting import prompt_label, report_prompt
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.prompts.build import Prompt
 from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
+
+if TYPE_CHECKING:  # `add` builds no prompt
+    from stage_discuss.prompts.build import Prompt
 
 
 def read_paste(source: str | None, paste: bool, what: str) -> str:
@@ -34,6 +36,8 @@ def _read(source: str, what: str) -> str:
     name = what if source == "-" else source
     with files.errors_at(name):
         if source == "-" and sys.stdin.isatty():
+            from stage_discuss.cli.keyboard import HOW_TO_PASTE, keyboard
+
             with keyboard() as keys:
                 return keys.read(f"{HOW_TO_PASTE}\n") or ""
         with click.open_file(source, "rb") as stream:
@@ -47,7 +51,7 @@ def copy_repair_prompt(refusal: Refused) -> None:
         refusal.add_note("The repair prompt is on the clipboard.")
 
 
-def deliver(snapshot: Snapshot, prompts: Sequence[Prompt], copy: bool) -> str:
+def deliver(snapshot: Snapshot, prompts: Sequence["Prompt"], copy: bool) -> str:
     """Copy or print the prompts. Returns the option that will take the reply."""
     if not copy:
         _print(snapshot, prompts)
@@ -56,7 +60,7 @@ def deliver(snapshot: Snapshot, prompts: Sequence[Prompt], copy: bool) -> str:
     return "--paste"
 
 
-def _copy(snapshot: Snapshot, prompts: Sequence[Prompt]) -> bool:
+def _copy(snapshot: Snapshot, prompts: Sequence["Prompt"]) -> bool:
     """False when there is no clipboard."""
     copied = False
     for index, prompt in enumerate(prompts):
@@ -68,7 +72,7 @@ def _copy(snapshot: Snapshot, prompts: Sequence[Prompt]) -> bool:
     return copied
 
 
-def _print(snapshot: Snapshot, prompts: Sequence[Prompt]) -> None:
+def _print(snapshot: Snapshot, prompts: Sequence["Prompt"]) -> None:
     for index, prompt in enumerate(prompts):
         if index > 0:
             console.out("")

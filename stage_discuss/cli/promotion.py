@@ -8,11 +8,10 @@ from typing import Any, Literal
 import click
 
 from stage_discuss.cli import clipboard, console
-from stage_discuss.cli.editor import edit_decision, edit_draft
+from stage_discuss.cli.deciding import edit_decision, edit_draft, walk
 from stage_discuss.cli.keyboard import HOW_TO_PASTE, keyboard
 from stage_discuss.cli.pasting import deliver
 from stage_discuss.cli.reporting import prompt_label, report, report_prompt
-from stage_discuss.cli.walk import walk
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.operations.drafting import keep_draft, remember_decision

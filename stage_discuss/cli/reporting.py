@@ -7,7 +7,7 @@ from stage_discuss.cli import console
 from stage_discuss.store.checks import skipped_checks
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import findings, wording
-from stage_discuss.views.closings import closing_lines
+from stage_discuss.views.to_decide import closing_lines
 
 if TYPE_CHECKING:  # most commands need neither
     from stage_discuss.operations.add import Added

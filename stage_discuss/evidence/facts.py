@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from stage_discuss.evidence.broken import broken_citations
-from stage_discuss.evidence.changes import Locator, trail_citations
+from stage_discuss.evidence.locating import Locator, broken_citations, trail_citations
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.protocol.citations import Citation, cited_spans, has_evidence
 from stage_discuss.protocol.claims import after_evidence
+from stage_discuss.protocol.ids import ID
 from stage_discuss.protocol.model import Point, Response
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
@@ -15,7 +15,7 @@ from stage_discuss.store.snapshot import Snapshot
 
 _CODE_BEFORE = lazy_pattern(r"`([^`\n]{4,200})`(?: (?:at|in|on) | \()`?$")
 _CODE_AFTER = lazy_pattern(r"`?(?::| reads| has| is| says| shows)? `([^`\n]{4,200})`")
-_MAY_BE_EVIDENCE = lazy_pattern(r"`|://|(?<![P\d])(?<!Round )\d")
+_MAY_BE_EVIDENCE = lazy_pattern(r"`|://|(?<!\d)(?<!Round )\d")
 
 
 def evidence_facts(snapshot: Snapshot) -> dict[int, list[str]]:
@@ -78,4 +78,6 @@ def _was_given_up_without_evidence(trail: Trail) -> bool:
     if not any(trail.is_challenge(each) and each.stance == "refute" for each in earlier):
         return False
     texts = [each.text for each in earlier]
-    return not any(has_evidence(text) or _MAY_BE_EVIDENCE.search(text) for text in texts)
+    return not any(
+        has_evidence(text) or _MAY_BE_EVIDENCE.search(re.sub(ID, "", text)) for text in texts
+    )

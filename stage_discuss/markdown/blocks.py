@@ -44,21 +44,21 @@ class Block(NamedTuple):
     end: int
 
 
-class Outline(NamedTuple):
+class BlockMap(NamedTuple):
     blocks: list[Block]
     code_lines: set[int]  # the lines of code blocks, at any depth
     nested_headings: list[int]  # the lines of headings inside list items
     unclosed: Block | None  # a last block that would swallow whatever is appended
 
 
-def outline(lines: Sequence[str]) -> Outline:
+def read_blocks(lines: Sequence[str]) -> BlockMap:
     limits.check(len(lines), limits.LINES, "lines")
     # An unclosed block shows itself by swallowing this extra heading.
-    return _outline("\n".join([*lines, "", "# end"]), len(lines))
+    return _block_map("\n".join([*lines, "", "# end"]), len(lines))
 
 
 @lru_cache(maxsize=2)  # each step of cleaning a reply asks again, and most change nothing
-def _outline(text: str, line_count: int) -> Outline:
+def _block_map(text: str, line_count: int) -> BlockMap:
     blocks: list[Block] = []
     code_lines: set[int] = set()
     nested_headings = []
@@ -77,13 +77,13 @@ def _outline(text: str, line_count: int) -> Outline:
 
     last = blocks[-1]
     if last.start < line_count:
-        return Outline(blocks, code_lines, nested_headings, unclosed=last)
-    return Outline(blocks[:-1], code_lines, nested_headings, unclosed=None)
+        return BlockMap(blocks, code_lines, nested_headings, unclosed=last)
+    return BlockMap(blocks[:-1], code_lines, nested_headings, unclosed=None)
 
 
 def _tokenize(text: str) -> list[Token]:
     tokens: list[Token] = []
-    state = _OutlineState(text, _parser(), {}, tokens)
+    state = _BlockMapState(text, _parser(), {}, tokens)
     _parser().block.tokenize(state, 0, state.lineMax)
     return tokens
 
@@ -102,14 +102,14 @@ def _try_fitting_rules(state: StateBlock, line: int, end: int, silent: bool) -> 
     return rules is not None and any(rule(state, line, end, silent) for rule in rules)
 
 
-class _OutlineState(StateBlock):
-    """Keeps only the tokens that an outline needs, and enforces the limits on the way."""
+class _BlockMapState(StateBlock):
+    """Keeps only the tokens that a block map needs, and enforces the limits on the way."""
 
     block_count = 0
     discarded = Token("", "", 0)
 
     def getLines(self, begin: int, end: int, indent: int, keepLastLF: bool) -> str:
-        return ""  # an outline has line numbers, and no content
+        return ""  # a block map has line numbers, and no content
 
     def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
         level = self.level

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from stage_discuss.markdown.blocks import outline
-from stage_discuss.markdown.fences import closes_fence, fence_marks
+from stage_discuss.markdown.blocks import read_blocks
+from stage_discuss.markdown.lines import closes_fence, fence_marks
 from stage_discuss.markdown.lists import MARKER
 from stage_discuss.markdown.patterns import lazy_pattern
 
@@ -26,7 +26,7 @@ class Part(NamedTuple):
 def split_code_blocks(text: str) -> Iterator[Part]:
     """A text as alternating prose and code blocks. Newlines join the parts again."""
     lines = text.split("\n")
-    code_lines = outline(lines).code_lines
+    code_lines = read_blocks(lines).code_lines
     for is_code, numbers in groupby(range(len(lines)), key=code_lines.__contains__):
         yield Part("\n".join(lines[number] for number in numbers), is_code)
 
@@ -46,7 +46,7 @@ def map_outside_code(text: str, change: Callable[[str], str]) -> str:
 def masked_code(text: str, *, has_indented_code: bool = True) -> str:
     """Overwrite code blocks and code spans with `MASK`. Everything else keeps its position."""
     lines = text.split("\n")
-    code_lines = outline(lines).code_lines
+    code_lines = read_blocks(lines).code_lines
     if not has_indented_code:
         code_lines = code_lines & _fenced_lines(lines)
     parts = []

@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from stage_discuss.markdown.text import one_line
+from stage_discuss.markdown.patterns import lazy_pattern
+from stage_discuss.markdown.text import content_end, one_line
 
+_KEY = lazy_pattern(r"(?!- )[\"']?[\w-][\w -]*+[\"']?:")
 _MOST_LINES = 200
 _MOST_CHARACTERS = 20_000
 
@@ -14,13 +16,37 @@ class InvalidFrontMatter(Exception):
     """The block is not valid YAML."""
 
 
-class Setting(NamedTuple):
-    """One top-level key with its value as written, and its lines in the file."""
+class Key(NamedTuple):
+    """One top-level key, and its lines in the file. YAML reads each key by itself."""
 
-    key: str
-    value: str
+    name: str
     start: int
     end: int
+    text: str  # its lines as written
+
+    @property
+    def written(self) -> str:
+        """What follows the colon, without a comment."""
+        return re.sub(r"\s+#.*", "", self.text.partition(":")[2]).strip()
+
+    @property
+    def value(self) -> Any:
+        """The value with YAML's own type; the text after the colon when that is not valid YAML."""
+        try:
+            (value,) = _load(self.text).values()
+        except (InvalidFrontMatter, AttributeError, ValueError):
+            return self.text.partition("\n")[0].partition(":")[2].strip()
+        return value
+
+    @property
+    def value_as_text(self) -> str:
+        """The value on one line, in which `no` and `1.10` stay as they are."""
+        try:
+            (value,) = _load(self.text, keeps_text=True).values()
+        except (InvalidFrontMatter, AttributeError, ValueError):
+            return ""
+        items = value if isinstance(value, list) else [value]
+        return one_line(", ".join(item for item in items if isinstance(item, str)))
 
 
 class FrontMatter(NamedTuple):
@@ -38,39 +64,41 @@ class FrontMatter(NamedTuple):
             return False
         return any(re.match(r"[\w\"'][^:]*:", line) for line in self.lines)
 
+    @property
+    def is_valid_mapping(self) -> bool:
+        try:
+            text = "\n".join(self.lines)[:_MOST_CHARACTERS]
+            return isinstance(_load(text, keeps_text=True), dict)
+        except InvalidFrontMatter:
+            return False
+
     def load(self) -> Any:
-        """The values with YAML's own types. `frontmatter.loads` would drop all but a mapping."""
-        from frontmatter.default_handlers import YAMLHandler
-        from yaml import YAMLError
+        """All the values, with YAML's own types. Raises InvalidFrontMatter."""
+        return _load("\n".join(self.lines))
 
-        try:
-            return YAMLHandler().load("\n".join(self.lines)) or {}
-        except (YAMLError, ValueError, RecursionError) as error:
-            raise InvalidFrontMatter(str(error)) from None
+    def entries(self) -> list[Key]:
+        """The keys one by one, since people's front matter is often not valid as a whole."""
+        lines = ["---", *self.lines]  # numbered as in the file
+        starts = [at for at, line in enumerate(lines) if _KEY.match(line)]
+        keys = []
+        for start, following in zip(starts, [*starts[1:], len(lines)], strict=False):
+            comments = (at for at in range(start + 1, following) if lines[at].startswith("#"))
+            end = content_end(lines, next(comments, following))
+            name = lines[start].partition(":")[0].strip("\"' ")
+            keys.append(Key(name, start, end, "\n".join(lines[start:end])))
+        return keys
 
-    def settings(self) -> list[Setting]:
-        """The values as text, so that `no` and `1.10` stay so. Invalid YAML has none."""
-        import yaml
 
-        try:
-            tree = yaml.compose("\n".join(self.lines)[:_MOST_CHARACTERS], yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError):
-            return []
-        if not isinstance(tree, yaml.MappingNode):
-            return []
+def _load(text: str, *, keeps_text: bool = False) -> Any:
+    """`frontmatter.loads` would drop all but a mapping, so its handler is called directly."""
+    import yaml
+    from frontmatter.default_handlers import YAMLHandler
 
-        settings = []
-        for key, node in tree.value:
-            if not isinstance(key, yaml.ScalarNode):
-                continue
-            items = node.value if isinstance(node, yaml.SequenceNode) else [node]
-            values = [item.value for item in items if isinstance(item, yaml.ScalarNode)]
-            start = key.start_mark.line + 1  # the opening `---` is line 0
-            end = node.end_mark.line + 1
-            if node.end_mark.column:
-                end += 1
-            settings.append(Setting(key.value, one_line(", ".join(values)), start, end))
-        return settings
+    options = {"Loader": yaml.BaseLoader} if keeps_text else {}
+    try:
+        return YAMLHandler().load(text, **options) or {}
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InvalidFrontMatter(str(error)) from None
 
 
 def find_front_matter(lines: Sequence[str]) -> FrontMatter | None:
@@ -89,3 +117,21 @@ def front_matter_end(lines: Sequence[str]) -> int:
     if front_matter and front_matter.looks_like_mapping:
         return front_matter.end
     return 0
+
+
+def read_keys(lines: Sequence[str]) -> dict[str, Key]:
+    """The keys of a file's front matter, by name; none when it has none."""
+    front_matter = find_front_matter(lines)
+    if front_matter is None or not front_matter.looks_like_mapping:
+        return {}
+    return {key.name: key for key in front_matter.entries()}
+
+
+def split_front_matter(text: str) -> tuple[str, str]:
+    """Split off YAML or TOML front matter, with its last line end; the first is empty without."""
+    lines = text.split("\n")
+    end = front_matter_end(lines)
+    if lines[0] == "+++" and "+++" in lines[1:]:
+        end = lines.index("+++", 1) + 1
+    length = sum(len(line) + 1 for line in lines[:end])
+    return text[:length], text[length:]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.lists import MARKER
 from stage_discuss.markdown.patterns import lazy_pattern
 
@@ -14,6 +14,15 @@ _WORD = lazy_pattern(r"(?:`[^`]{1,200}+`|\[[^\[\]]{0,200}+\]\([^()\s]{0,500}+\)|
 # At the start of a line, these would begin a block.
 _OPENS_A_BLOCK = lazy_pattern(r"[-+*_=]++$|[#>|<]|~~~|```|\d++[.)]$|(?:import|export)$")
 _WIDE = "[\u3000-\u9fff\uff00-\uffef]"
+
+
+_SENTENCE_END = lazy_pattern(
+    # A full stop in code, in a list's number or in an abbreviation ends nothing.
+    rf"(?P<skip>`[^`]{{0,500}}+`|^[ \t]*+{MARKER}|(?<=[:;] )\d\d?\. |\b(?:e\.g|i\.e|vs|cf)\.)"
+    r"|[.!?][*_)\"”]*+(?=\s++[^\sa-z]|\s*+\Z)"
+    r"|[。！？]",
+    re.MULTILINE,
+)
 
 
 class Paragraph(NamedTuple):
@@ -29,7 +38,7 @@ class Paragraph(NamedTuple):
 
 def paragraphs(text: str) -> Iterator[Paragraph]:
     lines = text.split("\n")
-    code_lines = outline(lines).code_lines
+    code_lines = read_blocks(lines).code_lines
     collected: list[str] = []
     for number, line in enumerate(lines):
         is_verbatim = number in code_lines or line.lstrip().startswith(("|", ">"))
@@ -48,7 +57,8 @@ def paragraphs(text: str) -> Iterator[Paragraph]:
 def _joined(lines: list[str]) -> Paragraph:
     first = lines[0].expandtabs(4)
     text = "\n".join(line.strip() for line in lines)
-    text = re.sub(f"(?<={_WIDE})\n(?={_WIDE})", "", text)  # Chinese and Japanese have no spaces
+    if len(lines) > 1 and not text.isascii():  # spares compiling these ranges
+        text = re.sub(f"(?<={_WIDE})\n(?={_WIDE})", "", text)  # Chinese and Japanese have no spaces
     return Paragraph(len(first) - len(first.lstrip()), text.replace("\n", " "))
 
 
@@ -84,3 +94,34 @@ def _filled(paragraph: Paragraph, width: int) -> Iterator[str]:
         else:
             line += f" {run}"
     yield line
+
+
+def sentence_ends(text: str) -> Iterator[int]:
+    """The index past each sentence that ends in a punctuation mark."""
+    for found in _SENTENCE_END.finditer(text):
+        if not found["skip"]:
+            yield found.end()
+
+
+def sentences(text: str) -> list[str]:
+    starts = [0, *sentence_ends(text)]
+    parts = (
+        text[start:end].strip() for start, end in zip(starts, [*starts[1:], None], strict=True)
+    )
+    return [part for part in parts if part]
+
+
+def opening(text: str, count: int) -> str:
+    """The first sentences of an unwrapped text, with the list or the code that they open."""
+    if re.match(rf"\s*+{MARKER}", text):
+        return text.strip("\n").split("\n\n")[0]
+    first, _, rest = text.partition("\n")
+    ends = list(sentence_ends(first))
+    if len(ends) >= count and first[ends[count - 1] :].strip():
+        return first[: ends[count - 1]]
+    following = rest.strip("\n").split("\n\n")[0]
+    opens_a_list = re.match(rf"[ \t]*+{MARKER}", following)
+    opens_code = first.endswith(":") and re.match("```|~~~", following)
+    if opens_a_list or opens_code:
+        return f"{first}\n{following}"
+    return first

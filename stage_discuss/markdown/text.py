@@ -15,6 +15,11 @@ INVISIBLE = "\u200b\u2060\ufeff"
 _EMPHASIS_MARKS = lazy_pattern(f"[*`{INVISIBLE}]")
 
 
+def is_unspaced(character: str) -> bool:
+    """Whether a character is in `UNSPACED`. A pattern with that range is slow to compile."""
+    return UNSPACED[0] <= character <= UNSPACED[-1]
+
+
 def normalize_newlines(text: str) -> str:
     if "\r" not in text:
         return text

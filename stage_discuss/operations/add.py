@@ -18,7 +18,7 @@ from stage_discuss.replies.attribute import (
     ReplyReader,
     has_trace_of_a_round,
 )
-from stage_discuss.replies.cut_off import lacks_ending
+from stage_discuss.replies.ending import lacks_ending
 from stage_discuss.rules.responses import StanceRule, UnansweredPoint
 from stage_discuss.rules.rule import Finding
 from stage_discuss.store import files, transaction
@@ -157,7 +157,7 @@ class _Addition:
         before.history.record(recording.reply_received(self.paste))
         read = {f"P{number}": verb for number, verb in self.readings.items()}
         event = recording.reply_added(before.discussion, reply.who, self.paste, round_, usage, read)
-        replaced = placement.repaired_draft.text if placement.repaired_draft else ""
+        replaced = placement.repaired_round.text if placement.repaired_round else ""
         saved = transaction.save(before, candidate.snapshot, event, seal=True, replaces=replaced)
         return Added("added", before, saved, round_, remarks, candidate.findings)
 

@@ -86,7 +86,7 @@ def with_draft(snapshot: Snapshot, request: Request, paste: str) -> tuple[Reques
             whole, remarks = find_whole_draft(paste)
             return request._replace(whole=whole), remarks
         cleaned = find_outline(paste)
-        outline = read_outline(cleaned.text, Finder(snapshot.workspace).roles)
+        outline = read_outline(cleaned.text, Finder(snapshot.workspace).purposes)
     decision = request.decision or outline.decision
     return request._replace(outline=outline, decision=decision), cleaned.remarks
 

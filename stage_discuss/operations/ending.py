@@ -9,7 +9,6 @@ from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.escaping import escape_inline
 from stage_discuss.markdown.text import content_end, shorten
 from stage_discuss.operations.preconditions import require_intact, require_open
-from stage_discuss.operations.result import Result
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.store import resources, transaction
@@ -18,6 +17,7 @@ from stage_discuss.store.checks import is_reopened_by_accident
 from stage_discuss.store.find import FileArgument, all_discussions, find_discussion, only_one
 from stage_discuss.store.history import recording
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.transaction import Result
 from stage_discuss.store.workspace import Workspace
 
 SUMMARY_TITLE = "Closed without a conclusion"

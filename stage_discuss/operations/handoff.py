@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
-from stage_discuss.operations.preconditions import require_open, require_valid_draft
+from stage_discuss.operations.preconditions import require_open, require_valid_last_round
 from stage_discuss.prompts.build import Prompt, inline_prompt, short_prompt
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.discussion import Discussion
@@ -13,7 +13,7 @@ from stage_discuss.protocol.participants import Participant, near_duplicate
 from stage_discuss.store import files, resources, transaction
 from stage_discuss.store.history import recording
 from stage_discuss.store.history.events import SentPrompt
-from stage_discuss.store.modes import dealt_role, load_mode, mode_of
+from stage_discuss.store.modes import load_mode
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import FOLDER, is_managed, locate
 
@@ -50,7 +50,7 @@ def write_prompts(
 ) -> Handoff:
     """Seal the rounds, and write a prompt for each recipient. Call it inside a transaction."""
     require_open(before)
-    require_valid_draft(before)
+    require_valid_last_round(before)
     snapshot = with_mode(before, options.mode)
 
     prompts = []
@@ -69,7 +69,7 @@ def write_prompts(
         includes = sorted(prompt.includes) if prompt.inline else None
         prompts.append(prompt._replace(includes_the_same=includes == last_includes))
         last_includes = includes
-        role = role or dealt_role(snapshot, who)
+        role = role or snapshot.dealt_role(who)
         sent = recording.prompt_sent(sent, prompt.text, role, includes)
         events.append(
             sent._replace(
@@ -107,7 +107,7 @@ def with_mode(snapshot: Snapshot, name: str | None) -> Snapshot:
             value += f" (from Round {discussion.next_round})"
         snapshot = snapshot.with_edits(edits.set_field(discussion, "mode", value))
 
-    mode = mode_of(snapshot)
+    mode = snapshot.mode
     if mode.needs_references and not discussion.header.get("references"):
         raise Refused(
             f"{mode.name} mode needs attached files, and {snapshot.name} has none; "
@@ -118,7 +118,7 @@ def with_mode(snapshot: Snapshot, name: str | None) -> Snapshot:
 
 def is_blind_opening(snapshot: Snapshot, who: Participant) -> bool:
     """Whether the mode opens blind, `who` has not spoken, and no model has answered another."""
-    if not mode_of(snapshot).blind:
+    if not snapshot.mode.blind:
         return False
     rounds = [round_ for round_ in snapshot.discussion.rounds if not round_.signer.is_user]
     return not any(round_.responses or round_.signer == who for round_ in rounds)

@@ -8,16 +8,14 @@ from stage_discuss.errors import Refused
 from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.text import content_end, line_end, one_line
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.append_only import is_same_text, wording
+from stage_discuss.protocol.append_only import is_same_text, words_without_ids
 from stage_discuss.protocol.conflicts import Conflict
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.header import Waiver
+from stage_discuss.protocol.ids import mentioned_points, read_line_ids, renumbered, with_plain_id
 from stage_discuss.protocol.model import Round, id_list
 from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.protocol.parse.ids import mentioned_points, read_line_ids
-from stage_discuss.protocol.parse.round_headings import with_round_number
-from stage_discuss.protocol.parse.seen import split_seen_line
-from stage_discuss.replies.rewrite.renumber import renumbered
+from stage_discuss.protocol.parse.round_headings import split_seen_line, with_round_number
 from stage_discuss.rules.check import lint_discussion
 from stage_discuss.rules.responses import UnansweredPoint
 from stage_discuss.store import files, git
@@ -121,7 +119,9 @@ class _Merge:
     def _same_round(self, round_: Round) -> Round | None:
         """The file's round with the same words, and the same stances on the same points."""
         for own in self._unpaired(round_):
-            if wording(own.text) == wording(round_.text) and self._has_same_stances(round_, own):
+            if words_without_ids(own.text) == words_without_ids(
+                round_.text
+            ) and self._has_same_stances(round_, own):
                 return own
         return None
 
@@ -141,16 +141,18 @@ class _Merge:
             return None
         inherited = self.ancestor.rounds[round_.position - 1]
         alike = list(self._unpaired(round_))
-        unchanged = (own for own in alike if wording(own.text) == wording(inherited.text))
+        unchanged = (
+            own for own in alike if words_without_ids(own.text) == words_without_ids(inherited.text)
+        )
         in_place = (own for own in alike if own.position == round_.position)
         return next(unchanged, None) or next(in_place, None)
 
     def _take_edit(self, round_: Round, own: Round) -> None:
         assert self.ancestor
-        inherited = wording(self.ancestor.rounds[round_.position - 1].text)
-        if wording(round_.text) == inherited:
+        inherited = words_without_ids(self.ancestor.rounds[round_.position - 1].text)
+        if words_without_ids(round_.text) == inherited:
             return  # the edit is the file's
-        if wording(own.text) != inherited:
+        if words_without_ids(own.text) != inherited:
             raise self._unclear(f"both sides have changed Round {round_.number}")
         now = self.snapshot.discussion.rounds[own.position - 1]
         text = self._moved_text(round_, now.number, now.position)
@@ -331,7 +333,7 @@ def _with_plain_ids(round_: Round) -> str:
     lines = round_.text.split("\n")
     for entry in round_.entries:
         at = entry.start - round_.start
-        lines[at] = re.sub(r"^([^\w`]*+)(`?)[Pp](\d++[a-z]?)\2", r"\1P\3", lines[at])
+        lines[at] = with_plain_id(lines[at])
     return "\n".join(lines)
 
 

@@ -5,30 +5,28 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
-from stage_discuss.evidence.broken import broken_citations
-from stage_discuss.operations.preconditions import require_valid_draft
+from stage_discuss.evidence.locating import broken_citations
+from stage_discuss.operations.preconditions import require_valid_last_round
 from stage_discuss.prompts.anonymous import anonymised, masks_for
-from stage_discuss.prompts.build import repair_prompt
+from stage_discuss.prompts.repair import repair_prompt
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.append_only import Baseline
 from stage_discuss.protocol.citations import citations_in
+from stage_discuss.protocol.ids import renumbered
 from stage_discuss.protocol.model import Round, RoundHeading, id_list
 from stage_discuss.protocol.parse.discussion import parse_body
-from stage_discuss.protocol.parse.seen import split_seen_line
+from stage_discuss.protocol.parse.round_headings import split_seen_line
 from stage_discuss.replies import repair
 from stage_discuss.replies.attribute import Reply, believable_date
 from stage_discuss.replies.clean.lines import is_label
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.rewrite.readings import with_readings
-from stage_discuss.replies.rewrite.renumber import renumbered, with_restarted_ids_moved
-from stage_discuss.replies.rewrite.round import restate
-from stage_discuss.rules.check import lint_discussion
+from stage_discuss.replies.rewrite.round import restate, with_restarted_ids_moved
+from stage_discuss.rules.check import RULES, lint_discussion
 from stage_discuss.rules.context import RuleContext
-from stage_discuss.rules.registry import RULES
 from stage_discuss.rules.rule import Finding
 from stage_discuss.rules.surroundings import BrokenEvidence, Surroundings
-from stage_discuss.store.checks import required_sections
-from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.snapshot import Snapshot, required_sections
 from stage_discuss.store.sources import Sources
 
 
@@ -52,12 +50,12 @@ class Placement:
     def __init__(self, snapshot: Snapshot, reply: Reply) -> None:
         self.snapshot = snapshot
         self.reply = reply
-        self.repaired_draft = self._find_repaired_draft()
+        self.repaired_round = self._find_repaired_round()
         self.rounds_above = snapshot.discussion.rounds
-        if self.repaired_draft:
+        if self.repaired_round:
             self.rounds_above = self.rounds_above[:-1]
         else:
-            require_valid_draft(snapshot, gaps_ok=True)
+            require_valid_last_round(snapshot, gaps_ok=True)
 
         stated_seen, self.body = split_seen_line(reply.parsed.body)
         self.seen = min(self._seen(stated_seen), len(self.rounds_above))
@@ -72,9 +70,9 @@ class Placement:
 
     def remarks(self) -> Iterator[str]:
         given = self.reply.heading
-        if self.repaired_draft:
-            number = self.repaired_draft.number
-            yield f"It replaces the draft of Round {number}, which is kept in the history."
+        if self.repaired_round:
+            number = self.repaired_round.number
+            yield f"It replaces the unsealed Round {number}, which is kept in the history."
         if given.number not in (None, self.heading.number):
             yield f"Its heading said Round {given.number}; it is now Round {self.heading.number}."
         if self.restarted_ids:
@@ -116,26 +114,26 @@ class Placement:
     def repair_prompt(self, faults: Sequence[Finding | str]) -> str:
         sent = self.reply.sent
         heading = self.heading._replace(date=datetime.date.today())
-        if sent and not self.repaired_draft:
+        if sent and not self.repaired_round:
             heading = heading._replace(number=sent.round)
         text = repair_prompt(self.snapshot, heading, faults)
         if sent and sent.anonymous:
             return anonymised(text, masks_for(self.snapshot.discussion, self.reply.who))
         return text
 
-    def _find_repaired_draft(self) -> Round | None:
-        draft = self.snapshot.lint.draft
-        if draft is None or not self.snapshot.lint.draft_errors:
+    def _find_repaired_round(self) -> Round | None:
+        unsealed = self.snapshot.lint.unsealed
+        if unsealed is None or not self.snapshot.lint.unsealed_errors:
             return None
-        if draft.signer.is_complete and draft.signer != self.reply.who:
+        if unsealed.signer.is_complete and unsealed.signer != self.reply.who:
             return None
-        if self.reply.heading.number == draft.position + 1:
-            return None  # it is meant to follow the draft
-        return draft
+        if self.reply.heading.number == unsealed.position + 1:
+            return None  # it is meant to follow the unsealed round
+        return unsealed
 
     def _seen(self, stated: int | None) -> int:
-        if self.repaired_draft:
-            return self.repaired_draft.seen
+        if self.repaired_round:
+            return self.repaired_round.seen
         if self.reply.sent:
             return self.reply.sent.seen
         if stated is not None:
@@ -154,8 +152,12 @@ class Placement:
             if refused.who == self.reply.who and refused.after >= since:
                 return refused.body
 
-        _, draft_body = split_seen_line(discussion.body(self.repaired_draft))
-        return restate(draft_body, self.seen_points, self.reply.who.name).text if draft_body else ""
+        _, unsealed_body = split_seen_line(discussion.body(self.repaired_round))
+        return (
+            restate(unsealed_body, self.seen_points, self.reply.who.name).text
+            if unsealed_body
+            else ""
+        )
 
     def _merged_candidate(self, faulty: str, patch: str, removals: Removals) -> Candidate:
         removals = Removals(removals)
@@ -176,7 +178,7 @@ class Placement:
         text = "\n\n".join([str(self.heading), *self._seen_line(), final_body])
         after = self.snapshot.with_edits(
             *edits.admit(discussion, [self.reply.who]),
-            edits.append_round(discussion, text, replacing=self.repaired_draft),
+            edits.append_round(discussion, text, replacing=self.repaired_round),
         )
         if len(after.discussion.rounds) != len(self.rounds_above) + 1:
             raise Refused(
@@ -218,7 +220,7 @@ def _renumbering(new_ids: Mapping[int, int]) -> str:
 
 
 def findings_in_last_round(snapshot: Snapshot) -> list[Finding]:
-    """What the rules find in the last round, taken as a draft."""
+    """What the rules find in the last round, taken as an unsealed round."""
     discussion = snapshot.discussion
     last = discussion.rounds[-1]
     levels = snapshot.settings.levels

@@ -4,10 +4,10 @@ import datetime
 from collections.abc import Iterable
 
 from stage_discuss.errors import Refused
-from stage_discuss.prompts.build import repair_prompt
+from stage_discuss.prompts.repair import repair_prompt
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.rules.registry import RULES
+from stage_discuss.rules.check import RULES
 from stage_discuss.rules.rule import Finding
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
@@ -22,29 +22,29 @@ def require_open(snapshot: Snapshot) -> None:
 
 
 def require_intact(snapshot: Snapshot) -> None:
-    """Refuse a file whose header or sealed rounds are broken. Errors in the draft may stay."""
+    """Refuse a file whose header or sealed rounds are broken. Its last round may be."""
     errors = [
         error
         for error in snapshot.lint.errors
-        if RULES[error.rule].blocks_file and not error.in_draft
+        if RULES[error.rule].blocks_file and not error.in_unsealed
     ]
     if errors:
         raise Refused(f"fix {snapshot.name} first:", details=error_lines(errors))
 
 
-def require_valid_draft(snapshot: Snapshot, *, gaps_ok: bool = False) -> None:
-    """Refuse to seal a draft with errors, and offer the prompt that asks its writer to fix it."""
+def require_valid_last_round(snapshot: Snapshot, *, gaps_ok: bool = False) -> None:
+    """Refuse to seal a round with errors, and offer the prompt that asks for its repair."""
     require_intact(snapshot)
-    draft = snapshot.lint.draft
-    errors = snapshot.lint.draft_errors
-    if draft is None or not errors:
+    unsealed = snapshot.lint.unsealed
+    errors = snapshot.lint.unsealed_errors
+    if unsealed is None or not errors:
         return
     if gaps_ok and all(RULES[error.rule].forceable for error in errors):
         return
-    who = draft.signer if draft.signer.is_complete else Participant("Name", "host")
-    heading = RoundHeading(draft.position, who, draft.date or datetime.date.today())
+    who = unsealed.signer if unsealed.signer.is_complete else Participant("Name", "host")
+    heading = RoundHeading(unsealed.position, who, unsealed.date or datetime.date.today())
     raise Refused(
-        f"Round {draft.number} has errors, which its writer must fix first:",
+        f"Round {unsealed.number} has errors, which its writer must fix first:",
         details=error_lines(errors),
         prompt=repair_prompt(snapshot, heading, errors, in_file=True),
     )

@@ -14,13 +14,13 @@ from stage_discuss.operations.drafting import (
     with_draft,
     with_repair_prompt,
 )
-from stage_discuss.operations.preconditions import require_open, require_valid_draft
-from stage_discuss.operations.user_round import answer_as_message, read_rulings, with_user_round
+from stage_discuss.operations.note import answer_as_message, read_rulings, with_user_round
+from stage_discuss.operations.preconditions import require_open, require_valid_last_round
 from stage_discuss.prompts.build import Prompt
 from stage_discuss.prompts.record import has_own_prompt
 from stage_discuss.protocol import edits
-from stage_discuss.records.compose.cautions import cautions, records_left_standing
-from stage_discuss.records.compose.transcript import transcript_text
+from stage_discuss.records.compose.content import transcript_text
+from stage_discuss.records.compose.sources import cautions, records_left_standing
 from stage_discuss.records.plan import STATUSES, Changes, Marker, Plan, Request, relative, written
 from stage_discuss.records.read.naming import SUFFIXES
 from stage_discuss.records.styles import style_named
@@ -127,7 +127,7 @@ def _ruling(
 
 def _with_rulings(before: Snapshot, request: Request) -> Snapshot:
     require_open(before)
-    require_valid_draft(before, gaps_ok=True)
+    require_valid_last_round(before, gaps_ok=True)
     if not request.adds_user_round:
         return before
     rulings = {"agree": list(request.uphold), "refute": list(request.reject)}

@@ -6,18 +6,18 @@ from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.placement import findings_in_last_round
 from stage_discuss.operations.preconditions import require_intact, require_open
 from stage_discuss.protocol import edits
+from stage_discuss.protocol.ids import read_leading_ids
 from stage_discuss.protocol.model import Point, Round
-from stage_discuss.protocol.parse.ids import read_leading_ids
 from stage_discuss.protocol.participants import Participant, name_list
+from stage_discuss.protocol.stances import ANYONES_VERBS, AUTHORS_VERBS
 from stage_discuss.replies.rewrite.readings import with_readings
-from stage_discuss.rules.registry import RULES
+from stage_discuss.rules.check import RULES
 from stage_discuss.store import transaction
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.history import recording
 from stage_discuss.store.snapshot import Snapshot
 
-_AUTHORS_VERBS = ("maintain", "withdraw")
-_VERBS = ("agree", "refute", "hold", *_AUTHORS_VERBS)
+_VERBS = (*ANYONES_VERBS, *AUTHORS_VERBS)
 
 
 def parse_readings(read: Mapping[str, str]) -> dict[int, str]:
@@ -43,7 +43,7 @@ def require_readable(
         if number not in seen_points:
             raise DiscussError(f"{option}: the round had no P{number} to answer; leave that out")
         author = seen_points[number].author
-        if verb in _AUTHORS_VERBS and author != writer:
+        if verb in AUTHORS_VERBS and author != writer:
             raise DiscussError(
                 f"{option}: only its author, {author}, can {verb} it; give agree, refute or hold"
             )

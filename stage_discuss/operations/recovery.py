@@ -4,13 +4,12 @@ from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.text import content_end, has_words, join_lines
 from stage_discuss.operations.restoring import commits_at, restore
-from stage_discuss.operations.result import Result
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.append_only import APPEND_ONLY, fingerprint
 from stage_discuss.protocol.header import Waiver
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import name_list
-from stage_discuss.rules.registry import RULES
+from stage_discuss.rules.check import RULES
 from stage_discuss.store import transaction
 from stage_discuss.store.acting import require_user
 from stage_discuss.store.commands import command_line
@@ -19,6 +18,7 @@ from stage_discuss.store.history import recording
 from stage_discuss.store.history.events import Event
 from stage_discuss.store.schemas import suggest
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.transaction import Result
 
 
 def undo(file: FileArgument = None) -> Result:

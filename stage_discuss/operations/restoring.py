@@ -11,13 +11,12 @@ from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.text import content_end
 from stage_discuss.operations import merging
 from stage_discuss.operations.lint.targets import Targets, committed_texts
-from stage_discuss.operations.result import Result
 from stage_discuss.protocol.append_only import (
     APPEND_ONLY,
     Baseline,
     RecordedRound,
     is_unchanged,
-    wording,
+    words_without_ids,
 )
 from stage_discuss.protocol.header import Waiver
 from stage_discuss.protocol.parse.discussion import parse
@@ -32,6 +31,7 @@ from stage_discuss.store.history import recording
 from stage_discuss.store.locks import locked, output_folder
 from stage_discuss.store.notices import notice_on
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.transaction import Result
 from stage_discuss.store.workspace import Workspace, has_log, is_managed, references_folder
 
 _MOST_WAIVER_PASSES = 5
@@ -116,7 +116,7 @@ class _Restoration:
             after = self._merged()
             events.append(recording.rounds_removed(keep=0))
         else:
-            after = self._with_seen_rounds(self._with_ending(self._with_recorded_rounds()))
+            after = self._with_rounds_set_aside(self._with_ending(self._with_recorded_rounds()))
             after = self._with_found_rounds(after)
             if history.found:
                 events.append(recording.rounds_returned())
@@ -186,9 +186,9 @@ class _Restoration:
         end = content_end(discussion.lines, discussion.head_end)
         return snapshot.with_edits(Edit(0, end, head.text))
 
-    def _with_seen_rounds(self, snapshot: Snapshot) -> Snapshot:
+    def _with_rounds_set_aside(self, snapshot: Snapshot) -> Snapshot:
         """Rounds that were never accepted, or whose place was taken, may be gone on purpose."""
-        missing = [record for record in snapshot.history.seen if not _holds(snapshot, record)]
+        missing = [record for record in snapshot.history.set_aside if not _holds(snapshot, record)]
         if not missing or not snapshot.discussion.is_open:
             return snapshot
         lost_everything = not self.before.discussion.rounds
@@ -257,6 +257,8 @@ def _changed_since_commit(snapshot: Snapshot, committed: bytes | None) -> set[in
 
 def _holds(snapshot: Snapshot, record: RecordedRound) -> bool:
     """Whether a round is in the file, perhaps under another heading or with other IDs."""
-    words = wording(record.text)
+    words = words_without_ids(record.text)
     rounds = snapshot.discussion.rounds
-    return any(is_unchanged(record, each) or wording(each.text) == words for each in rounds)
+    return any(
+        is_unchanged(record, each) or words_without_ids(each.text) == words for each in rounds
+    )

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from stage_discuss.operations.handoff import with_mode
-from stage_discuss.operations.preconditions import require_open, require_valid_draft
-from stage_discuss.operations.result import Result
+from stage_discuss.operations.preconditions import require_open, require_valid_last_round
 from stage_discuss.prompts.build import blank_round
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.participants import Participant, choose_model
@@ -13,6 +12,7 @@ from stage_discuss.store import transaction
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.history import recording
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.transaction import Result
 
 
 def append_blank_round(file: FileArgument, who: str) -> Result:
@@ -20,7 +20,7 @@ def append_blank_round(file: FileArgument, who: str) -> Result:
 
     def act(snapshot: Snapshot) -> Result:
         require_open(snapshot)
-        require_valid_draft(snapshot)
+        require_valid_last_round(snapshot)
         discussion = snapshot.discussion
         signer = choose_model(who, discussion.participants)
         after = snapshot.with_edits(
@@ -35,9 +35,9 @@ def append_blank_round(file: FileArgument, who: str) -> Result:
     return transaction.change(find_discussion(file), act)
 
 
-def seal_draft(snapshot: Snapshot, admit: Sequence[Participant] = ()) -> Snapshot:
-    """Inside a transaction. A draft with errors is refused, with its repair prompt."""
-    require_valid_draft(snapshot)
+def seal_last_round(snapshot: Snapshot, admit: Sequence[Participant] = ()) -> Snapshot:
+    """Inside a transaction. An unsealed round with errors is refused, with its repair prompt."""
+    require_valid_last_round(snapshot)
     after = snapshot.with_edits(*edits.admit(snapshot.discussion, admit))
     return transaction.save(snapshot, after, seal=True)
 
@@ -47,7 +47,7 @@ def enlist(path: Path, people: Sequence[Participant], mode: str | None = None) -
 
     def act(snapshot: Snapshot) -> Snapshot:
         require_open(snapshot)
-        require_valid_draft(snapshot)
+        require_valid_last_round(snapshot)
         after = with_mode(snapshot, mode)
         after = after.with_edits(*edits.admit(after.discussion, people))
         return transaction.save(snapshot, after)

@@ -10,13 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.evidence.attachments import read_attachments
-from stage_discuss.evidence.references import freeze
-from stage_discuss.markdown.escaping import escape_controls, link
+from stage_discuss.evidence.references import freeze, read_attachments
+from stage_discuss.markdown.escaping import escape_controls, link, shell_word
 from stage_discuss.markdown.text import comparable, one_line, plural
-from stage_discuss.operations import pairing
 from stage_discuss.operations.preconditions import require_intact
-from stage_discuss.operations.result import Result
 from stage_discuss.prompts.build import blank_round
 from stage_discuss.prompts.earlier import earlier_decisions
 from stage_discuss.protocol import edits, filenames
@@ -24,13 +21,21 @@ from stage_discuss.protocol.append_only import APPEND_ONLY
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant, choose_model, name_list
 from stage_discuss.store import files, resources, transaction
-from stage_discuss.store.find import FileArgument, Found, discussions_in, find_discussion
+from stage_discuss.store.commands import command_line
+from stage_discuss.store.find import (
+    FileArgument,
+    Found,
+    all_discussions,
+    discussions_in,
+    find_discussion,
+)
 from stage_discuss.store.history import recording
 from stage_discuss.store.history.events import Event
 from stage_discuss.store.history.replay import History
 from stage_discuss.store.locks import locked
 from stage_discuss.store.modes import load_mode
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.transaction import Result
 from stage_discuss.store.workspace import (
     FOLDER,
     Workspace,
@@ -42,6 +47,9 @@ from stage_discuss.store.workspace import (
 
 _INHERITED_FIELDS = ("mode", "references", "alias", "settle criterion")
 _LONGEST_TITLE = 500
+
+
+_UNNAMED = Participant("Agent", "terminal")
 
 
 class _Request(NamedTuple):
@@ -86,14 +94,12 @@ def new(
 
     if len(people) > 1:
         raise DiscussError("--pair takes only your own name, since the other agent lists itself")
-    who = people[0] if people else pairing.UNNAMED
-    with pairing.locked_for_pairing(workspace):
-        if joined := pairing.join(workspace, who, date or datetime.date.today(), attach):
+    who = people[0] if people else _UNNAMED
+    with _locked_for_pairing(workspace):
+        if joined := join(workspace, who, date or datetime.date.today(), attach):
             return joined
         saved, remarks = _start(workspace, home, request._replace(people=[who]))
-    return Result(
-        saved, [*remarks, "You started the discussion.", *pairing.how_to_go_on(saved, who)]
-    )
+    return Result(saved, [*remarks, "You started the discussion.", *_how_to_go_on(saved, who)])
 
 
 def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
@@ -255,3 +261,48 @@ def _create(
     except DiscussError as error:
         remarks.append(f"Warning: git does not ignore the discussion: {error}")
     return Result(saved, remarks)
+
+
+@contextlib.contextmanager
+def _locked_for_pairing(workspace: Workspace) -> Iterator[None]:
+    """Hold one lock for the whole repository, since the two may stand in different folders."""
+    folder = workspace.root / FOLDER
+    with files.errors_at(folder):
+        folder.mkdir(exist_ok=True)
+        with locked(folder, "pair"):
+            yield
+
+
+def join(
+    workspace: Workspace, who: Participant, today: datetime.date, attach: Sequence[str]
+) -> Result | None:
+    """List `who` in today's discussion that waits for its second agent; None if there is none."""
+
+    def act(snapshot: Snapshot) -> Result | None:
+        discussion = snapshot.discussion
+        if not snapshot.history.is_pair or len(discussion.participants) != 1:
+            return None
+        (other,) = discussion.participants
+        own = Participant(f"{who.name} B", who.host) if who == other else who
+        saved = transaction.save(snapshot, snapshot.with_edits(*edits.admit(discussion, [own])))
+        remarks = [
+            f"You joined “{discussion.header.title}”, which {other} has started.",
+            "Your context was not stored. Put what theirs lacks into your first round.",
+        ]
+        if attach:
+            remarks.append("Nor were your files attached; cite them instead.")
+        if own != who:
+            remarks.append(f"The name {who} is taken.")
+        return Result(saved, [*remarks, *_how_to_go_on(saved, own)])
+
+    # The workspace may have listed its folders before the lock was taken.
+    for found in all_discussions(Workspace(workspace.root)):
+        is_candidate = filenames.date_of(found.path.name) == today and found.is_open
+        if is_candidate and (joined := transaction.change(found.path, act)):
+            return joined
+    return None
+
+
+def _how_to_go_on(snapshot: Snapshot, who: Participant) -> list[str]:
+    wait = command_line(snapshot, "wait", "--as", shell_word(str(who)))
+    return [f"Sign as: {who}", f"Next: {wait}"]

@@ -1,4 +1,4 @@
-"""The prompts that go to a model: short, inline, and the one that asks for a repair.
+"""The prompts that go to a model: short or inline.
 
 Users may override the templates, so the names of their variables must not change.
 """
@@ -8,47 +8,50 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stage_discuss.evidence.changes import Locator, trail_citations
 from stage_discuss.evidence.excerpts import (
     Excerpt,
     live_excerpts,
     whole_references,
 )
 from stage_discuss.evidence.facts import evidence_facts
+from stage_discuss.evidence.locating import Locator, trail_citations
 from stage_discuss.evidence.references import bundle_folder, references_of
 from stage_discuss.markdown.escaping import as_code_block, escape_controls
 from stage_discuss.markdown.text import join_lines
 from stage_discuss.prompts.anonymous import anonymised, masks_for
 from stage_discuss.prompts.earlier import earlier_decisions, record_before_reopening
-from stage_discuss.prompts.secrets import start_of_secret
 from stage_discuss.protocol.citations import Citation, citations_in
-from stage_discuss.protocol.closings import own_points_closed_since
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round, RoundHeading
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.questions import unanswered_message
+from stage_discuss.protocol.to_decide import own_points_closed_since
 from stage_discuss.protocol.turns import owed_points
-from stage_discuss.rules.registry import RULES
-from stage_discuss.rules.rule import Finding
 from stage_discuss.store import resources
 from stage_discuss.store.history.events import SentPrompt
 from stage_discuss.store.history.recording import next_prompt
-from stage_discuss.store.modes import Role, dealt_role, load_role, mode_of
+from stage_discuss.store.modes import Role, load_role
 from stage_discuss.store.snapshot import Snapshot
 
-# How each bundled prompt begins, so that one that is pasted back by mistake is recognised.
-OPENINGS = (
-    "Follow the procedure in ",
-    "You are taking part in a written design discussion.",
-    "Put the conclusions of our conversation so far into one round",
-    "Your round needs a fix ",
-    "Write the decision record for a design discussion",
-    "Your draft of the record needs a fix.",
-    "Your round needs mending ",  # a user's copy of the repair template may begin this way
-)
-
-
 _MOST_FACTS = 20  # those about the newest points
+
+
+_PATTERNS = (
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY",
+    r"\b(?:AKIA|ASIA)[0-9A-Z]{16}",  # AWS
+    r"\bgh[pousr]_\w{20}|\bgithub_pat_\w{20}",  # GitHub
+    r"\bglpat-[\w-]{16}",  # GitLab
+    r"\b[sr]k[-_](?=[\w-]{0,60}\d)[\w-]{20}",  # many APIs
+    r"\bxox[abprs]-[\w-]{10}",  # Slack
+    r"\bAIza[\w-]{30}",  # Google
+    r"\bhf_[A-Za-z]{30}",  # Hugging Face
+    r"\beyJ[\w-]{10,200}\.eyJ",  # a JSON Web Token
+    r"://[\w.-]{1,60}:[^\s/@]{6,100}@",  # a password in a URL
+    # A long value with a digit, under a telling name.
+    r"(?i:api.?key|secret|token|passw(?:or)?d|bearer)\w{0,20}[\"']?\s?[:= ]\s?[\"']?"
+    r"(?=[\w/+-]{0,60}\d)[A-Za-z0-9/+_-]{20}",
+)
+_SHOWN = 6  # characters; enough to search for, and too few to give it away
 
 
 class Prompt(NamedTuple):
@@ -151,44 +154,6 @@ def inline_prompt(
     return Prompt(sent.who, escape_controls(text), titles, warnings, inline=True)
 
 
-def repair_prompt(
-    snapshot: Snapshot,
-    heading: RoundHeading,
-    faults: Sequence[Finding | str],
-    *,
-    writer: Participant | None = None,
-    in_file: bool = False,
-) -> str:
-    """Ask the writer of a round to fix it. A plain string is a fault of the whole reply.
-
-    `writer` is needed when the heading has a mask in place of their name.
-    """
-    writer = writer or heading.who
-    own_trails = [
-        trail for trail in snapshot.discussion.open_trails if trail.point.author == writer
-    ]
-    messages = []
-    needs_whole_round = False
-    for fault in faults:
-        if isinstance(fault, Finding):
-            messages.append(fault.message)
-            needs_whole_round |= RULES[fault.rule].needs_whole_round
-        else:
-            messages.append(fault)
-            needs_whole_round = True
-    text = resources.render(
-        snapshot.settings,
-        "prompts/repair.md",
-        faults=messages,
-        heading=heading,
-        number=heading.number,
-        path=snapshot.name if in_file else "",
-        has_challenged_point=any(trail.challengers for trail in own_trails),
-        lines_will_do=not needs_whole_round,
-    )
-    return escape_controls(text)
-
-
 def _task_values(snapshot: Snapshot, sent: SentPrompt, role: str | None) -> dict[str, object]:
     """What the templates say about the round that is asked for."""
     discussion = snapshot.discussion
@@ -199,7 +164,7 @@ def _task_values(snapshot: Snapshot, sent: SentPrompt, role: str | None) -> dict
     own = [number for number in owed if discussion.points[number].author == sent.who]
     message = unanswered_message(discussion, sent.seen)
     today = datetime.date.today()
-    mode = mode_of(snapshot)
+    mode = snapshot.mode
     return {
         "who": signer,
         "number": sent.round,
@@ -234,7 +199,7 @@ def all_citations(discussion: Discussion) -> list[Citation]:
 
 
 def _role_for(snapshot: Snapshot, who: Participant, chosen: str | None) -> Role | None:
-    name = chosen or dealt_role(snapshot, who)
+    name = chosen or snapshot.dealt_role(who)
     return load_role(snapshot.settings, name) if name else None
 
 
@@ -281,5 +246,12 @@ def secret_warnings(parts: Sequence[Excerpt]) -> list[str]:
         f"{part.title} holds what looks like a key or token, at “{start}…”; "
         "read the prompt before you send it"
         for part in parts
-        if (start := start_of_secret(part.text))
+        if (start := _start_of_secret(part.text))
     ]
+
+
+def _start_of_secret(text: str) -> str:
+    """How the first likely secret begins; empty when there is none."""
+    matches = filter(None, (re.search(pattern, text) for pattern in _PATTERNS))
+    first = min(matches, key=re.Match.start, default=None)
+    return first[0][:_SHOWN] if first else ""

@@ -17,16 +17,16 @@ from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import settlement_candidate
 from stage_discuss.records.compose.check import MOST_WORDS, must_be_tagged, was_objected_to
-from stage_discuss.records.compose.transcript import with_footnotes_inline
+from stage_discuss.records.compose.sources import with_footnotes_inline
 from stage_discuss.records.plan import SLUG, Guide, Request, Sample
 from stage_discuss.records.read.document import Document, as_markdown
 from stage_discuss.records.read.markup import markup_of
 from stage_discuss.records.targets.places import Place
 from stage_discuss.records.targets.supersede import Earlier
 from stage_discuss.store import resources
+from stage_discuss.store.acting import current_user
 from stage_discuss.store.resources import TEMPLATES
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.user import current_user
 
 LONGEST_SAMPLE = 12_000  # characters
 

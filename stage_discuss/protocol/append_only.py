@@ -7,13 +7,12 @@ from typing import Literal, NamedTuple
 
 from stage_discuss.markdown.text import digest
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.ids import without_ids
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.parse.round_headings import read_round_heading
 from stage_discuss.protocol.participants import Participant
 
 APPEND_ONLY = "append-only"  # the rule's name, as it stands in a waiver
-
-_IDS = r"(?i)\bP\d++(?:\W{1,3}\d++|[*_`]*+ (?:to|through)(?= \W*P\d))?"
 
 
 class RecordedRound(NamedTuple):
@@ -72,10 +71,10 @@ def record_of_text(text: str) -> RecordedRound:
     return RecordedRound((heading and heading.number) or 0, text, fingerprint(text), sealed=True)
 
 
-def wording(round_text: str) -> tuple[str, ...]:
+def words_without_ids(round_text: str) -> tuple[str, ...]:
     """What stays of a round when it is merged in elsewhere: its words, without any IDs."""
     body = re.sub(r"(?m)^\W*Seen through:.*", "", round_text.partition("\n")[2])
-    return tuple(re.findall(r"[^\W_]+", re.sub(_IDS, "", body)))
+    return tuple(re.findall(r"[^\W_]+", without_ids(body)))
 
 
 def without_held(records: Iterable[RecordedRound], rounds: Sequence[Round]) -> list[RecordedRound]:
@@ -83,10 +82,12 @@ def without_held(records: Iterable[RecordedRound], rounds: Sequence[Round]) -> l
     records = list(records)
     if not records:
         return []
-    held: Counter[object] = Counter((each.heading.who, wording(each.text)) for each in rounds)
+    held: Counter[object] = Counter(
+        (each.heading.who, words_without_ids(each.text)) for each in rounds
+    )
     lacking = []
     for record in records:
-        key = (record.signer, wording(record.text))
+        key = (record.signer, words_without_ids(record.text))
         held[key] -= 1
         if held[key] < 0:
             lacking.append(record)
@@ -156,7 +157,7 @@ def find_violations(discussion: Discussion, baseline: Baseline) -> list[Violatio
         now = matches.get(position)
         if now is None:
             violations.append(Violation("gone", position, record))
-        elif not is_unchanged(record, now) and not _is_still_a_draft(discussion, record, now):
+        elif not _is_still_unsealed(discussion, record, now) and not is_unchanged(record, now):
             violations.append(Violation("changed", position, record, now))
 
     if len(matches) == len(baseline.rounds):
@@ -173,7 +174,7 @@ def find_violations(discussion: Discussion, baseline: Baseline) -> list[Violatio
     return violations
 
 
-def _is_still_a_draft(discussion: Discussion, record: RecordedRound, now: Round) -> bool:
+def _is_still_unsealed(discussion: Discussion, record: RecordedRound, now: Round) -> bool:
     """Its writer may change the last round until it is sealed."""
     is_last = now.position == len(discussion.rounds)
     return is_last and not record.sealed and now.heading.who == record.signer

@@ -3,7 +3,7 @@
 import re
 
 from stage_discuss.markdown.lists import MARKER
-from stage_discuss.markdown.sentences import sentence_ends
+from stage_discuss.markdown.paragraphs import sentence_ends
 from stage_discuss.markdown.text import DASHES, has_words
 
 _EVIDENCE_LABEL = r"(?<=[\s(])[*_]*+[Ee]vidence[*_]*+[:：]"

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from stage_discuss.protocol.claims import summary
 from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.stances import Stance
 from stage_discuss.protocol.vocabulary import SectionKind
 
-Stance = Literal["agree", "refute", "hold", "mixed", "withdraw", "maintain"]
 ResponseFault = Literal["unknown-point", "no-verb", "not-author", "no-reason", "contradiction"]
 EntryKind = Literal["point", "response"]
 EntryForm = Literal["item", "line", "row", "heading"]

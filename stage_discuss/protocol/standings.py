@@ -3,14 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from stage_discuss.protocol.model import Point, Response, Round, Stance
+from stage_discuss.protocol.model import Point, Response, Round
 from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.stances import CHALLENGES, DOUBTS, Stance
 
 Standing = Literal["upheld", "rejected", "conceded", "disputed", "held", "waiting", "agreed"]
 
 _OPEN = ("disputed", "held", "waiting")
-_DOUBTS = ("hold", "mixed")
-_CHALLENGES = ("refute", *_DOUBTS)
 
 
 def standing_word(standing: Standing) -> str:
@@ -84,7 +83,7 @@ class Trail(NamedTuple):
     def is_challenge(self, response: Response) -> bool:
         if response.who == self.point.author or response.who.is_user:
             return False
-        return response.stance in _CHALLENGES
+        return response.stance in CHALLENGES
 
     def positions(self, who: Participant) -> list[str]:
         """Someone's stances in order. Every way of standing by one's own point is `for`."""
@@ -93,7 +92,7 @@ class Trail(NamedTuple):
             return list(stances)
         positions = ["for"]
         for stance in stances:
-            is_retreat = stance in (*_DOUBTS, "withdraw")
+            is_retreat = stance in (*DOUBTS, "withdraw")
             positions.append(stance if is_retreat else "for")
         return positions
 
@@ -173,7 +172,7 @@ def _standing(
     latest = {each.who: each.stance for each in from_models if each.who != point.author}
     if "refute" in latest.values():
         return "disputed"
-    if "hold" in latest.values() or "mixed" in latest.values():
+    if any(stance in DOUBTS for stance in latest.values()):
         return "held"
     if _ends_in_authors_doubt(point, from_models):
         return "held"
@@ -188,11 +187,11 @@ def _ends_in_authors_doubt(point: Point, responses: Sequence[Response]) -> bool:
     if not responses or responses[-1].who != point.author:
         return False
     last_stance = responses[-1].stance
-    if last_stance in _DOUBTS:
+    if last_stance in DOUBTS:
         return True
     # An author's `refute` answers a challenge. Without a challenge it doubts the point itself.
     was_challenged = any(
-        response.who != point.author and response.stance in _CHALLENGES for response in responses
+        response.who != point.author and response.stance in CHALLENGES for response in responses
     )
     return last_stance == "refute" and not was_challenged
 

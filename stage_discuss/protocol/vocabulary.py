@@ -6,10 +6,10 @@ They may lose an entry. What `add` accepts besides is in `replies/vocabulary.py`
 
 from typing import Literal
 
+from stage_discuss.protocol.stances import Stance
+
 # What `concede` and `agree-with-refutation` mean depends on whose point it is.
-Verb = Literal[
-    "agree", "refute", "hold", "mixed", "withdraw", "maintain", "concede", "agree-with-refutation"
-]
+Verb = Stance | Literal["concede", "agree-with-refutation"]
 SectionKind = Literal["responses", "points", "questions", "answers", "context", "other"]
 
 VERBS: dict[str, Verb] = {

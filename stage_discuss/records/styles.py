@@ -23,7 +23,7 @@ class Style:
     naming = Naming()
     usual_folder = "docs/adr"
     config_file = ""  # the tool's own, if it names the folder
-    required_roles: tuple[str, ...] = ()  # the tool needs these sections, even empty
+    required_purposes: tuple[str, ...] = ()  # the tool needs these sections, even empty
 
     def read_config(self, text: str, component: Path) -> tuple[str, "Style"]:
         """The folder that the config names, and the style for it."""
@@ -73,7 +73,7 @@ class Adrs(Style):
     name = "adrs"
     usual_folder = "doc/adr"
     config_file = "adrs.toml"
-    required_roles = ("context", "decision", "consequences")
+    required_purposes = ("context", "decision", "consequences")
     skeleton = """\
 ---
 number: NUMBER
@@ -96,7 +96,7 @@ status: accepted
         style: Style = self
         if config.get("mode") not in ("ng", "nextgen"):
             style = AdrTools()
-            style.required_roles = self.required_roles
+            style.required_purposes = self.required_purposes
         return config.get("adr_dir", self.usual_folder), style
 
 

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import has_words, words
-from stage_discuss.prompts import build as prompts
 from stage_discuss.prompts.anonymous import masks_for
+from stage_discuss.prompts.repair import OPENINGS, repair_prompt
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.append_only import fingerprint
+from stage_discuss.protocol.ids import ID, has_id
 from stage_discuss.protocol.model import Round, RoundHeading
-from stage_discuss.protocol.parse.seen import split_seen_line
+from stage_discuss.protocol.parse.round_headings import split_seen_line
 from stage_discuss.protocol.participants import (
     Participant,
     choose_participant,
@@ -78,9 +79,9 @@ class ReplyReader:
     def _asked_for_repair(self) -> list[Participant]:
         """Whoever was last asked for a repair."""
         count = len(self.discussion.rounds)
-        draft = self.snapshot.lint.draft
-        if draft and draft.signer.is_complete and self.snapshot.lint.draft_errors:
-            return [draft.signer]
+        unsealed = self.snapshot.lint.unsealed
+        if unsealed and unsealed.signer.is_complete and self.snapshot.lint.unsealed_errors:
+            return [unsealed.signer]
         refused = [event for event in self.snapshot.history.refused_replies if event.after == count]
         return [event.who for event in refused[-1:]]
 
@@ -91,6 +92,13 @@ class ReplyReader:
         self._carry_over_stated_signer(paste)
         parsed = self._own_round(paste)
         who = self._signer(_heading(parsed))
+        signed = self._known(_heading(parsed).who)
+        if paste.has_loose_entries and signed not in (None, who):
+            raise Refused(
+                f"the reply has stances without a heading, and also a round that is signed {signed}; "
+                f"keep only what {who} wrote",
+                cause="ambiguous",
+            )
         removals = Removals(paste.removals, *(each.removals for each in paste.rounds))
         for other in paste.rounds:
             if other is not parsed:
@@ -103,7 +111,7 @@ class ReplyReader:
         sent = self.pending.get(who)
         signer = masks_for(self.discussion, who)[who] if sent and sent.anonymous else who
         number = sent.round if sent else self.discussion.next_round
-        return prompts.repair_prompt(
+        return repair_prompt(
             self.snapshot, RoundHeading(number, signer, datetime.date.today()), [fault], writer=who
         )
 
@@ -111,7 +119,7 @@ class ReplyReader:
         if not has_words(self.raw):
             raise Refused("the reply is empty", cause="empty", advice=_COPY_THE_ANSWER)
         digests = {sent.prompt for sent in self.snapshot.history.sent_prompts}
-        if self.raw.lstrip().startswith(prompts.OPENINGS) or message_digest(self.raw) in digests:
+        if self.raw.lstrip().startswith(OPENINGS) or message_digest(self.raw) in digests:
             raise _is_the_prompt()
         sources = Sources(self.snapshot.workspace, self.snapshot.path)
         try:
@@ -203,7 +211,7 @@ class ReplyReader:
             echoes.pop()
         self._remark_on([(parsed, there) for parsed, there in echoes if there])
         # A round in a fence is only a sample when a real one stands outside.
-        new = [each for each in new if not each.fenced and re.search(r"P\d", each.body)] or new
+        new = [each for each in new if not each.fenced and has_id(each.body)] or new
         expected = (each for each in new if self._known(_heading(each).who) in self.expected)
         own = _heading(next(expected, new[0]))
         versions = [each for each in new if _heading(each)[:2] == own[:2]]
@@ -220,8 +228,8 @@ class ReplyReader:
         return versions[-1]
 
     def _despite_its_number(self, echoes: list[tuple[ParsedReply, Round | None]]) -> ParsedReply:
-        """With nothing but echoes, the last may be a repaired draft, or have the wrong number."""
-        if any(opening in self.raw for opening in prompts.OPENINGS):
+        """With nothing but echoes, the last may be a repair, or have the wrong number."""
+        if any(opening in self.raw for opening in OPENINGS):
             raise _is_the_prompt()
         if not echoes:
             raise Refused(
@@ -237,7 +245,7 @@ class ReplyReader:
         is_last = there.position == len(self.discussion.rounds)
         is_repair = (
             is_last
-            and there is self.snapshot.lint.draft
+            and there is self.snapshot.lint.unsealed
             and self._asked_for_repair() == [there.signer]
         )
         was_asked = someone_else or there.signer in self.pending or not is_last
@@ -261,7 +269,7 @@ class ReplyReader:
             numbers = ", ".join(str(there.number) for _, there in echoes)
             self.remarks.append(f"It echoed Round {numbers}; only the new round was taken.")
         for parsed, there in echoes:
-            is_stub = len(parsed.body) < 80 and not re.search(r"P\d", parsed.body)
+            is_stub = len(parsed.body) < 80 and not has_id(parsed.body)
             if not is_stub and not self._says_the_same(parsed, there):
                 self.remarks.append(
                     f"Warning: its echo of Round {there.number} differs from the file, which "
@@ -316,7 +324,7 @@ class ReplyReader:
 
 def has_trace_of_a_round(paste: str) -> bool:
     """Without one, a paste may be anything that was on the clipboard, such as a password."""
-    return re.search(r"(?<![\w@$#!-])P\d{1,5}[\s:,.)*]|\bRound \d|<think", paste) is not None
+    return re.search(rf"(?<![\w@$#!-]){ID}[\s:,.)*]|\bRound \d|<think", paste) is not None
 
 
 def _heading(parsed: ParsedReply) -> RoundHeading:

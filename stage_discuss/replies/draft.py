@@ -5,20 +5,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
-from stage_discuss.markdown.blocks import outline
-from stage_discuss.markdown.fences import FENCE, closes_fence, fence_marks
-from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.blocks import read_blocks
+from stage_discuss.markdown.lines import FENCE, closes_fence, fence_marks, split_heading
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import dedent, has_words, join_lines, split_lines, strip_emphasis
-from stage_discuss.prompts.build import OPENINGS
+from stage_discuss.prompts.repair import OPENINGS
 from stage_discuss.records.compose.outline import HEADINGS, without_tags
 from stage_discuss.records.compose.whole import BEGIN, END, WholeDraft, split_fields
 from stage_discuss.records.read.vocabulary import PARTS, meaning_of
 from stage_discuss.replies.clean import layout, marks, reasoning
 from stage_discuss.replies.clean.lines import GLYPHS
-from stage_discuss.replies.cut_off import find_cut_off
+from stage_discuss.replies.ending import find_cut_off, without_footer, without_offer
 from stage_discuss.replies.removals import Removals
-from stage_discuss.replies.trailer import without_footer, without_offer
 
 # A terminal, a chat or the model may put marks around a marker.
 _DRESS = r"[^\w\n]{0,12}+"
@@ -112,7 +110,7 @@ def _is_section(line: str) -> bool:
     if not level:
         return strip_emphasis(title).rstrip(":") in HEADINGS
     meaning = meaning_of(title)
-    return meaning.role in PARTS and meaning.is_exact
+    return meaning.purpose in PARTS and meaning.is_exact
 
 
 def _find_draft(lines: list[str]) -> tuple[int, int]:
@@ -156,7 +154,7 @@ def _as_markdown(lines: list[str], removals: Removals) -> str:
     margin = len(section) - len(section.lstrip(" "))
     lines = [lines[0].lstrip(GLYPHS + " "), *(dedent(line, margin) for line in lines[1:])]
     lines = layout.restore_markdown(lines, (), removals)
-    code_lines = outline(lines).code_lines
+    code_lines = read_blocks(lines).code_lines
     has_lost_its_marks = not section.lstrip().startswith("#")
     result: list[str] = []
     for number, line in enumerate(lines):

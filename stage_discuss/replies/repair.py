@@ -6,6 +6,7 @@ from textwrap import indent
 from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.lists import list_item
 from stage_discuss.markdown.text import content_end, join_lines, one_line
+from stage_discuss.protocol.ids import numbers_in
 from stage_discuss.protocol.model import Entry, EntryKind, Section
 from stage_discuss.protocol.parse.discussion import Body, parse_body
 from stage_discuss.protocol.parse.placeholders import has_placeholder, is_untouched
@@ -16,7 +17,6 @@ from stage_discuss.replies.rewrite.shape import SECTION_FOR
 
 _TITLES: dict[EntryKind, str] = {"response": "Responses", "point": "New points"}
 _LATER_SECTIONS = {"response": ("points", "questions"), "point": ("questions",)}
-_LONGEST_RANGE = 1000
 _MOST_COMPARED_CLAIMS = 50
 _SAME_CLAIM = 0.5  # the share of words in common
 
@@ -71,13 +71,7 @@ def _of_kind(entries: Iterable[Entry], kind: EntryKind) -> list[Entry]:
 
 def _numbers(entries: Iterable[Entry]) -> set[int]:
     """The IDs that some entries name."""
-    numbers: set[int] = set()
-    for entry in entries:
-        if entry.ids is None:
-            continue
-        for first, last, _ in entry.ids.ranges:
-            numbers.update(range(first, min(last, first + _LONGEST_RANGE) + 1))
-    return numbers
+    return {number for each in entries if each.ids for number, _ in numbers_in(each.ids)}
 
 
 def _replaced_entries(

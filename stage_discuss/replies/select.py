@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.markdown.footnotes import Notes, with_notes_inline
-from stage_discuss.markdown.headings import is_heading, split_heading
+from stage_discuss.markdown.lines import is_heading, split_heading
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import join_lines, strip_emphasis
+from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import RoundHeading
-from stage_discuss.protocol.parse.ids import mentioned_points
 from stage_discuss.protocol.parse.placeholders import has_placeholder, is_untouched
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.replies.clean import layout, marks, reasoning
@@ -26,14 +26,15 @@ from stage_discuss.replies.clean.lines import (
     unfenced,
 )
 from stage_discuss.replies.clean.wrappers import Chunk, Known, Splitter
-from stage_discuss.replies.cut_off import CutOff, find_cut_off
-from stage_discuss.replies.removals import Removals
-from stage_discuss.replies.trailer import (
+from stage_discuss.replies.ending import (
+    CutOff,
+    find_cut_off,
     postscript_start,
     without_footer,
     without_next_prompt,
     without_offer,
 )
+from stage_discuss.replies.removals import Removals
 
 _SPEAKER = lazy_pattern(r"\W{0,7}[\w .-]{1,30} (?:said|responded)(?::.*)?")
 _TURN_OF_A_CHAT = lazy_pattern(
@@ -57,6 +58,7 @@ class Paste(NamedTuple):
     removals: Removals  # those outside any round
     has_unmarked_reasoning: bool  # nothing shows where it ends
     titles: Sequence[str] = ()  # those that stand above its rounds, as a discussion's would
+    has_loose_entries: bool = False  # points or responses stand outside every round
 
 
 def read_paste(
@@ -94,6 +96,8 @@ def read_paste(
         chosen = [Chunk(None, lines=[line for chunk in chunks for line in chunk.lines])]
         chunks = []
     chosen = chosen or _without_heading(chunks, has_thought, sections)
+    loose_lines = (line for chunk in chunks if not chunk.heading for line in chunk.lines)
+    has_loose_entries = any(map(is_entry, loose_lines))
     for chunk in chunks:
         if not chunk.heading:
             removals.add("\n".join(chunk.lines), "the words around the round")
@@ -107,7 +111,7 @@ def read_paste(
             removals.add("\n".join([*chunk.lines, *chunk.postscript]), "a blank round")
         else:
             rounds.append(parsed)
-    return Paste(rounds, removals, has_thought, list(_titles(chunks)))
+    return Paste(rounds, removals, has_thought, list(_titles(chunks)), has_loose_entries)
 
 
 def _titles(chunks: Sequence[Chunk]) -> Iterator[str]:

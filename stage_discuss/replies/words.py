@@ -5,8 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 from stage_discuss.markdown.patterns import lazy_pattern
-from stage_discuss.markdown.text import DASHES, comparable, strip_emphasis
-from stage_discuss.protocol.parse.ids import read_leading_ids, text_from
+from stage_discuss.markdown.text import DASHES, comparable, is_unspaced, strip_emphasis
+from stage_discuss.protocol.ids import ID, read_leading_ids, text_from
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.protocol.vocabulary import FILLERS, HEDGES, VERBS
 from stage_discuss.replies.vocabulary import ROUND_WORDS, SECTION_SYNONYMS, VERB_SYNONYMS
@@ -16,7 +16,7 @@ _ROUND_TITLE = lazy_pattern(
 )
 _VERB_FIRST = lazy_pattern(
     rf"(?i)[^\w>~\"“]{{0,6}}+(?P<phrase>(?:(?:i|{HEDGES}) ){{0,2}}(?P<verb>[^\W\d]++))"
-    r"[*_]*+(?: with| on| to)?[*_:]*+ (?=[*_]*+P\d)"
+    rf"[*_]*+(?: with| on| to)?[*_:]*+ (?=[*_]*+{ID})"
 )
 _AFTER_IDS = lazy_pattern(rf"[*_]*+(?:$|\(|[{DASHES}]|,|because |since )")
 
@@ -53,6 +53,9 @@ def _leading_agreement() -> re.Pattern[str]:
 
 def without_agreement(phrase: str) -> str | None:
     """What a phrase has beside a synonym of `agree`; None when it has no such word."""
+    folded = phrase.replace("’", "'").lower()
+    if not any(word in folded for word in VERB_SYNONYMS["agree"].split("|")):
+        return None  # spares compiling the pattern
     rest, count = _leading_agreement().subn("", strip_emphasis(phrase).replace("’", "'"), count=1)
     return rest.strip(" ,，、(（)）") if count else None
 
@@ -79,10 +82,12 @@ def english_round_title(title: str) -> str:
 
 
 def with_space_after_id(text: str) -> str:
-    """Chinese, Japanese and Korean put none in `P1同意`."""
-    if text.isascii():  # spares compiling these ranges
-        return text
-    return re.sub(r"^([\s*_-]*+P\d++)(?=[぀-鿿가-힣])", r"\1 ", text)
+    """Insert a space between an ID and its verb, as `P1同意` has none."""
+    found = re.match(rf"[\s*_-]*+{ID}", text)
+    following = text[found.end() : found.end() + 1] if found else ""
+    if found and (is_unspaced(following) or "가" <= following <= "힣"):
+        return f"{found[0]} {text[found.end() :]}"
+    return text
 
 
 def verb_first(text: str) -> VerbFirst | None:

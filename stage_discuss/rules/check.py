@@ -1,19 +1,22 @@
 """Running the rules about a discussion's text, so that one fault gives one finding."""
 
+import inspect
 from collections.abc import Sequence
-from typing import NamedTuple
+from types import ModuleType
+from typing import Any, NamedTuple
 
 from stage_discuss.protocol.append_only import Baseline, Violation
 from stage_discuss.protocol.conflicts import Conflict
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.protocol.restore import restored_text
+from stage_discuss.rules import header, past, points, responses, rounds, surroundings
 from stage_discuss.rules.context import RuleContext
 from stage_discuss.rules.past import AppendOnly, Conclusion, MergeConflict
-from stage_discuss.rules.registry import RULES, TEXT_RULES
 from stage_discuss.rules.responses import UnansweredPoint
 from stage_discuss.rules.rounds import HiddenRound
-from stage_discuss.rules.rule import Finding, Levels
+from stage_discuss.rules.rule import Finding, Levels, Rule, TextRule
+
+_MODULES = (header, rounds, points, responses, past, surroundings)
 
 
 class LintResult(NamedTuple):
@@ -37,14 +40,14 @@ class LintResult(NamedTuple):
         return [finding for finding in self.findings if finding.is_error]
 
     @property
-    def draft(self) -> Round | None:
+    def unsealed(self) -> Round | None:
         """The last round, while it is not sealed."""
         rounds = self.context.discussion.rounds
         return rounds[-1] if self.context.sealed_count < len(rounds) else None
 
     @property
-    def draft_errors(self) -> list[Finding]:
-        return [error for error in self.errors if error.in_draft]
+    def unsealed_errors(self) -> list[Finding]:
+        return [error for error in self.errors if error.in_unsealed]
 
     @property
     def has_round_after_the_end(self) -> bool:
@@ -67,7 +70,8 @@ def lint_discussion(context: RuleContext, levels: Levels) -> LintResult:
         findings.sort(key=lambda finding: finding.line)
     sealed_count = context.sealed_count
     return LintResult(
-        context, [finding._replace(in_draft=finding.round > sealed_count) for finding in findings]
+        context,
+        [finding._replace(in_unsealed=finding.round > sealed_count) for finding in findings],
     )
 
 
@@ -137,6 +141,8 @@ def _recordable_count(context: RuleContext, findings: Sequence[Finding]) -> int:
 
 def _errors_in_newer_rounds(context: RuleContext, levels: Levels) -> list[Finding]:
     """The errors that would be left in the unrecorded rounds after `restore`."""
+    from stage_discuss.protocol.restore import restored_text
+
     current = context.discussion
     restored = parse(restored_text(current, context.baseline))
     round_with_body = {current.body(round_): round_ for round_ in current.rounds}
@@ -150,3 +156,24 @@ def _errors_in_newer_rounds(context: RuleContext, levels: Levels) -> list[Findin
             line = finding.line - after_restore.start + now.start
             errors.append(finding._replace(line=line, round=now.position))
     return errors
+
+
+def _rules_in(module: ModuleType) -> list[Rule[Any]]:
+    classes = [value for value in vars(module).values() if isinstance(value, type)]
+    own_classes = [each for each in classes if each.__module__ == module.__name__]
+    return [each() for each in own_classes if issubclass(each, Rule) and hasattr(each, "name")]
+
+
+def _all_rules() -> dict[str, Rule[Any]]:
+    rules = [rule for module in _MODULES for rule in _rules_in(module)]
+    errors_first = sorted(rules, key=lambda rule: rule.level != "error")
+    return {rule.name: rule for rule in errors_first}
+
+
+RULES = _all_rules()
+TEXT_RULES = [rule for rule in RULES.values() if isinstance(rule, TextRule)]
+
+
+def manual(rule: Rule[Any]) -> str:
+    """A summary line, a bad sample and a good one."""
+    return inspect.getdoc(rule) or ""

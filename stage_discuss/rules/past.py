@@ -7,12 +7,15 @@ from stage_discuss.protocol.append_only import APPEND_ONLY, Violation
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round
 from stage_discuss.rules.context import RuleContext
-from stage_discuss.rules.difference import describe_difference, first_different_line
 from stage_discuss.rules.rule import Fault, TextRule
+
+_MOST_SHOWN_LINES = 30
+_MOST_COMPARED_LINES = 500  # difflib takes quadratic time
+_LONGEST_LINE = 400
 
 
 class AppendOnly(TextRule):
-    """A sealed round was changed, moved or deleted; or a recorded draft was deleted or re-signed.
+    """A sealed round was changed, moved or deleted; or an unsealed one deleted or re-signed.
 
     Bad:
         (in Round 1, after it was handed off)
@@ -167,3 +170,42 @@ def _has_closing_summary(discussion: Discussion) -> bool:
         if not is_in_context:
             texts.append(discussion.body(section))
     return any(map(has_words, texts))
+
+
+def first_different_line(old: str, new: str) -> int | None:
+    """None when one text only has more lines than the other."""
+    for number, (before, after) in enumerate(zip(_lines(old), _lines(new), strict=False)):
+        if before != after:
+            return number
+    return None
+
+
+def describe_difference(old: str, new: str) -> str:
+    """The removed and the added lines, each behind `-` or `+`."""
+    from difflib import unified_diff
+
+    before = _lines(old)
+    after = _lines(new)
+    start = first_different_line(old, new)
+    if start is None:
+        start = min(len(before), len(after))
+    window = slice(start, start + _MOST_COMPARED_LINES)
+    diff = list(unified_diff(before[window], after[window], n=0, lineterm=""))
+
+    changes = [line for line in diff[2:] if not line.startswith("@@")]  # two lines name the files
+    shown = [_shortened(line) for line in changes[:_MOST_SHOWN_LINES]]
+    if len(changes) > _MOST_SHOWN_LINES:
+        shown.append("… and more")
+    return "\n".join(shown)
+
+
+def _lines(text: str) -> list[str]:
+    if not text:
+        return []
+    return [line.rstrip() for line in text.split("\n")]
+
+
+def _shortened(line: str) -> str:
+    if len(line) < _LONGEST_LINE:
+        return line
+    return f"{line[:_LONGEST_LINE]}…"

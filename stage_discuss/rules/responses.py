@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from stage_discuss.markdown.text import shorten
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import Response, ResponseFault, id_list
 from stage_discuss.protocol.turns import Gap, find_gaps
 from stage_discuss.rules.context import RuleContext
@@ -136,7 +137,7 @@ class UnansweredPoint(TextRule):
                 continue
             line = discussion.lines[number]
             if re.search(r"(?i)agree|refute|\bhold\b", line):
-                mentioned.update(map(int, re.findall(r"\bP(\d{1,9})\b", line)))
+                mentioned.update(mentioned_points(line))
         return [number for number in gap.points if number in mentioned]
 
 

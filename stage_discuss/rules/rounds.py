@@ -3,11 +3,47 @@
 from collections.abc import Iterator
 
 from stage_discuss.markdown.text import has_words, shorten
-from stage_discuss.protocol.model import RoundHeading
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round, RoundHeading
+from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.protocol.participants import near_duplicate
 from stage_discuss.protocol.questions import prose_of, unanswered_message
 from stage_discuss.rules.context import RuleContext
 from stage_discuss.rules.rule import Fault, TextRule
+
+
+class MissingSection(TextRule):
+    """A model's round lacks a section that the discussion's mode requires.
+
+    Bad:
+        - Mode: decision
+        ## Round 2 — Critic (web chat) — 2026-03-02
+        - P1 agree: the key holds no version.
+    Good:
+        - Mode: decision (from Round 2)
+        ## Round 2 — Critic (web chat) — 2026-03-02
+        - P1 agree: the key holds no version.
+        ### Recommendation
+        Put the build id in the key.
+    """
+
+    name = "missing-section"
+    level = "error"
+
+    def check(self, context: RuleContext) -> Iterator[Fault]:
+        discussion = context.discussion
+        mode = discussion.header.mode
+        for round_ in discussion.rounds:
+            if round_.number < mode.first_round or round_.signer.is_user:
+                continue
+            required = context.required_sections
+            missing = [name for name in required if not _has_section(discussion, round_, name)]
+            if not missing:
+                continue
+            names = ", ".join(missing)
+            problem = f"Round {round_.number} lacks {names}, which {mode.name} mode requires."
+            headings = ", ".join(f"`### {name}`" for name in missing)
+            yield Fault(round_.start, problem, f"Add {headings}, with text.", round_.position)
 
 
 class RoundNumber(TextRule):
@@ -246,3 +282,15 @@ class UnlistedParticipant(TextRule):
             if twin := near_duplicate(who, listed):
                 fix = f"If that is {twin}, add `- Alias: {who} = {twin}`. If not, list them."
             yield Fault(first_round[who].start, f"{who} is not in the header.", fix)
+
+
+def _has_section(discussion: Discussion, round_: Round, name: str) -> bool:
+    """Its text may stand in the heading itself, as in `### Verdict: merge it`."""
+    wanted = section_name(name)
+    for section in round_.sections:
+        title = section_name(section.title)
+        if title != wanted and not title.startswith((f"{wanted} ", f"{wanted}:")):
+            continue
+        if ":" in section.title.rstrip(":*") or has_words(discussion.body(section)):
+            return True
+    return False

@@ -34,7 +34,7 @@ class Finding(NamedTuple):
     fix: str
     round: int = 0
     detail: str = ""
-    in_draft: bool = False  # the last round's writer can still fix it
+    in_unsealed: bool = False  # the last round's writer can still fix it
 
     @property
     def message(self) -> str:
@@ -58,7 +58,7 @@ class Rule(Generic[Input]):
     fixable = False
     # `discuss add --force` accepts it.
     forceable = False
-    # No round can be added while the file has this error outside its draft.
+    # No round can be added while the file has this error outside its unsealed.
     blocks_file = False
     # It is not clear which round this is, so the round is not recorded until it is fixed.
     blocks_recording = False

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.handoff import Handoff, PromptOptions, write_prompts
-from stage_discuss.operations.preconditions import require_open, require_valid_draft
+from stage_discuss.operations.preconditions import require_open, require_valid_last_round
 from stage_discuss.protocol.participants import Participant, choose_model
 from stage_discuss.sessions.schedule import schedule
 from stage_discuss.store import transaction
@@ -32,7 +32,7 @@ def handoff(
 
     def act(snapshot: Snapshot) -> Handoff:
         require_open(snapshot)
-        require_valid_draft(snapshot)
+        require_valid_last_round(snapshot)
         return write_prompts(snapshot, _recipients(snapshot, to), options, dry_run=dry_run)
 
     return act(transaction.read(path)) if dry_run else transaction.change(path, act)

@@ -39,6 +39,6 @@ def is_awaited_round(snapshot: Snapshot, text: str, who: Participant, number: in
 
 def _completes_a_repair(snapshot: Snapshot, text: str, who: Participant) -> bool:
     was_refused = any(each.who == who for each in snapshot.history.refused_replies)
-    if not was_refused and not snapshot.lint.draft_errors:
+    if not was_refused and not snapshot.lint.unsealed_errors:
         return False
     return add(snapshot.path, text, who=str(who), dry_run=True).outcome == "would-add"

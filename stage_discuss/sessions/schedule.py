@@ -3,21 +3,26 @@
 Whoever has the prompt is next. Otherwise the text decides, as `protocol.turns` reads it.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.questions import questions_to_user, unanswered_message
+from stage_discuss.protocol.standings import Trail, find_trails
 from stage_discuss.protocol.turns import Turn, by_longest_silence, next_turn, owed_points
-from stage_discuss.sessions.bounds import ROUNDS_UNTIL_AGREED, has_moved_since, reached_bound
-from stage_discuss.store.modes import mode_of
 from stage_discuss.store.snapshot import Snapshot
 
 # Why models that take turns by themselves stop. Past the last three, the user may still hand off.
 Stop = Literal["ended", "agreed", "waiting", "question", "stalled", "limit"]
 Carrier = Literal["hand", "relay", "wait", "run"]  # what brings someone their prompts
+
+
+ROUNDS_UNTIL_AGREED = 10  # for each participant
+
+_Bound = Literal["stalled", "limit"]
 
 
 class Schedule(NamedTuple):
@@ -58,12 +63,12 @@ def reason_to_stop(snapshot: Snapshot) -> Stop | None:
         return "waiting" if discussion.open_trails else "agreed"
     if not writers:
         return None  # someone has yet to join
-    return reached_bound(discussion, writers[0], round_limit(snapshot))
+    return _reached_bound(discussion, writers[0], round_limit(snapshot))
 
 
 def round_limit(snapshot: Snapshot) -> int:
     """How many rounds each may write without a word from the user."""
-    return mode_of(snapshot).rounds or ROUNDS_UNTIL_AGREED
+    return snapshot.mode.rounds or ROUNDS_UNTIL_AGREED
 
 
 def in_speaking_order(snapshot: Snapshot, people: Collection[Participant]) -> list[Participant]:
@@ -93,7 +98,7 @@ def reason_to_stop_after_cycle(
         return "agreed"
     if not any(is_due(snapshot, who) for who in people):
         return "waiting"
-    if until_agreed and not has_moved_since(discussion, began_after):
+    if until_agreed and not _has_moved_since(discussion, began_after):
         return "stalled"
     return None
 
@@ -121,3 +126,45 @@ def carrier_of(snapshot: Snapshot, who: Participant | None) -> Carrier:
     if sent and sent.agent:
         return "run"
     return "relay" if sent and sent.from_relay else "hand"
+
+
+def _reached_bound(discussion: Discussion, next_writer: Participant, limit: int) -> _Bound | None:
+    """Why `next_writer` should not begin another cycle. It counts from the user's last round."""
+    cycles = _cycles_since_the_user(discussion.rounds)
+    if not cycles or all(round_.signer != next_writer for round_ in cycles[-1]):
+        return None
+    if not _has_moved_since(discussion, cycles[-1][0].position - 1):
+        return "stalled"
+    if len(cycles) >= limit:
+        return "limit"
+    return None
+
+
+def _has_moved_since(discussion: Discussion, round_count: int) -> bool:
+    """Whether a point was raised, or anyone changed position, after the first rounds."""
+    points = {
+        number: point for number, point in discussion.points.items() if point.round <= round_count
+    }
+    before = find_trails(points, discussion.rounds[:round_count], discussion.present)
+    return _positions(before) != _positions(discussion.trails)
+
+
+def _cycles_since_the_user(rounds: Sequence[Round]) -> list[list[Round]]:
+    """In one cycle, nobody writes twice."""
+    cycles: list[list[Round]] = []
+    for round_ in rounds:
+        if round_.signer.is_user:
+            cycles = []
+        elif not cycles or any(round_.signer == other.signer for other in cycles[-1]):
+            cycles.append([round_])
+        else:
+            cycles[-1].append(round_)
+    return cycles
+
+
+def _positions(trails: Mapping[int, Trail]) -> object:
+    positions = {}
+    for number, trail in trails.items():
+        speakers = (trail.point.author, *trail.latest)
+        positions[number] = (trail.standing, {who: trail.positions(who)[-1] for who in speakers})
+    return positions

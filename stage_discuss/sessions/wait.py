@@ -11,7 +11,7 @@ from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import one_line, plural
 from stage_discuss.operations.handoff import PromptOptions, write_prompts
 from stage_discuss.operations.preconditions import require_intact
-from stage_discuss.operations.rounds import seal_draft
+from stage_discuss.operations.rounds import seal_last_round
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.model import id_list
 from stage_discuss.protocol.participants import Participant, choose_model, near_duplicate
@@ -84,7 +84,7 @@ class _Waiter:
             return _intact(self.watcher.latest())
 
     def run(self, deadline: float) -> Waited:
-        if self._has_draft(self.first):
+        if self._has_unsealed_round(self.first):
             try:
                 transaction.change(self.path, self._hand_on)
             except Refused as refusal:
@@ -115,18 +115,18 @@ class _Waiter:
             restore = f"discuss restore {shell_word(self.first.name)}"
             raise DiscussError(f"{self.first.name} is gone. The user can bring it back: {restore}")
 
-    def _has_draft(self, snapshot: Snapshot) -> bool:
-        draft = snapshot.lint.draft
-        if draft is None:
+    def _has_unsealed_round(self, snapshot: Snapshot) -> bool:
+        unsealed = snapshot.lint.unsealed
+        if unsealed is None:
             return False
-        if draft.signer.is_complete:
-            return draft.signer == self.who
+        if unsealed.signer.is_complete:
+            return unsealed.signer == self.who
         was_asked = self.who in snapshot.history.pending(snapshot.discussion)
-        return was_asked or draft.signer.name_key == self.who.name_key
+        return was_asked or unsealed.signer.name_key == self.who.name_key
 
     def _hand_on(self, snapshot: Snapshot) -> None:
-        if self._has_draft(snapshot):
-            sealed = seal_draft(snapshot, admit=[self.who]).discussion.rounds[-1]
+        if self._has_unsealed_round(snapshot):
+            sealed = seal_last_round(snapshot, admit=[self.who]).discussion.rounds[-1]
             self.remarks.append(f"Round {sealed.number} is handed on.")
 
     def _judge(self, latest: Snapshot | DiscussError) -> Waited | None:
@@ -139,7 +139,7 @@ class _Waiter:
             return Waited("stop", snapshot, reason=_explain(snapshot, "ended"))
         if self.who in snapshot.discussion.left:
             return Waited("stop", snapshot, reason=f"the header says that {self.who} has left.")
-        if snapshot.lint.draft:
+        if snapshot.lint.unsealed:
             return None
         if self.who not in snapshot.discussion.participants:
             if not snapshot.discussion.blank or self._is_due(
@@ -154,7 +154,7 @@ class _Waiter:
         return None
 
     def _is_due(self, snapshot: Snapshot) -> bool:
-        return snapshot.lint.draft is None and self.who in schedule(snapshot).writers
+        return snapshot.lint.unsealed is None and self.who in schedule(snapshot).writers
 
     def _join(self, snapshot: Snapshot) -> None:
         discussion = snapshot.discussion
@@ -189,7 +189,7 @@ class _Waiter:
 
     def _what_is_awaited(self, snapshot: Snapshot) -> str:
         discussion = snapshot.discussion
-        if unfinished := snapshot.lint.draft or discussion.blank:
+        if unfinished := snapshot.lint.unsealed or discussion.blank:
             writer = str(unfinished.signer) or "its writer"
             return f"{writer} has not handed on Round {unfinished.number}."
         if writers := schedule(snapshot).writers:

@@ -1,12 +1,20 @@
 """Who is at work: the user, or an agent that `run` started. This is no sandbox."""
 
 import os
+import re
 from pathlib import Path
 
-from stage_discuss.errors import Refused
+from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.protocol.append_only import fingerprint
-from stage_discuss.protocol.participants import Participant, read_participant
+from stage_discuss.protocol.participants import (
+    USER_HOST,
+    Participant,
+    choose_participant,
+    read_participant,
+)
+from stage_discuss.store import git
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.workspace import Workspace
 
 _AGENT = "DISCUSS_AGENT"
 _AGENTS_ROOT = "DISCUSS_AGENT_ROOT"  # elsewhere, as in a project's tests, it may do anything
@@ -46,3 +54,12 @@ def _agent_at(path: Path) -> Participant | None:
     if root and path.is_relative_to(root):
         return read_participant(os.environ.get(_AGENT, ""))
     return None
+
+
+def current_user(workspace: Workspace) -> Participant:
+    """Git's user name, without the punctuation that a signature cannot have."""
+    name = re.sub("[,，、=()（）]", " ", git.user_name(workspace.root))
+    try:
+        return choose_participant(f"{name} ({USER_HOST})")
+    except DiscussError:
+        return Participant("User", USER_HOST)

@@ -9,11 +9,20 @@ The copy of a history only gains. When the history no longer continues it, as af
 import contextlib
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from stage_discuss.store import git
 
 _FOLDER = "discuss"
 _SEPARATOR = b'\n{"event": "restart"}\n'
+
+
+class _Place(NamedTuple):
+    git_folder: Path
+    copies: Path
+
+
+_places: dict[str, _Place] = {}  # by folder; the hook asks a dozen times for each of its files
 
 
 def backup_root(root: Path) -> Path:
@@ -27,10 +36,15 @@ def backup_root(root: Path) -> Path:
 
 def backup_of(path: Path) -> Path | None:
     """Where the copy of a file or a folder belongs; None outside git."""
-    root = git.repository_of(str(path.parent))
-    if root is None:
-        return None
-    return backup_root(Path(root)) / path.relative_to(root)
+    folder = os.path.dirname(path)
+    place = _places.get(folder)
+    if place is None or not os.path.isdir(place.git_folder):
+        root = git.repository_of(folder)
+        if root is None:
+            return None
+        copies = backup_root(Path(root))
+        place = _places[folder] = _Place(copies.parent, copies / path.parent.relative_to(root))
+    return place.copies / path.name
 
 
 def read_copy(path: Path) -> bytes:

@@ -1,104 +1,17 @@
-"""Giving the rules what they need from the disk: the baseline, and the mode."""
+"""Warnings about checks that could not be made, or whose outcome is in doubt."""
 
-import contextlib
-from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
-from stage_discuss import limits
 from stage_discuss.errors import DiscussError
-from stage_discuss.protocol.append_only import (
-    Baseline,
-    RecordedRound,
-    committed_baseline,
-    find_violations,
-    with_uncommitted,
-    without_held,
-)
 from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.rules.check import LintResult, lint_discussion
-from stage_discuss.rules.context import RuleContext
-from stage_discuss.rules.modes import MissingSection
 from stage_discuss.rules.past import AppendOnly, Conclusion
+from stage_discuss.rules.rounds import MissingSection
 from stage_discuss.rules.rule import Finding
-from stage_discuss.store import files, git
-from stage_discuss.store.modes import mode_of
-
-if TYPE_CHECKING:
-    from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.modes import load_mode
+from stage_discuss.store.snapshot import Snapshot, baseline_of_commit
 
 
-def lint_snapshot(snapshot: "Snapshot") -> LintResult:
-    baseline = _baseline(snapshot)
-    context = RuleContext(
-        path=snapshot.name,
-        discussion=snapshot.discussion,
-        baseline=baseline,
-        violations=find_violations(snapshot.discussion, baseline),
-        required_sections=required_sections(snapshot),
-        base=snapshot.base,
-    )
-    return lint_discussion(context, snapshot.settings.levels)
-
-
-def _baseline(snapshot: "Snapshot") -> Baseline:
-    if snapshot.committed is not None:
-        baseline = _committed_baseline(snapshot, snapshot.committed)
-        recorded = snapshot.history.rounds
-        later = {at: each for at, each in recorded.items() if at > baseline.committed_count}
-        baseline = with_uncommitted(baseline, later, snapshot.discussion)
-        if are_on_a_branch(
-            snapshot, without_held(baseline.vanished.values(), snapshot.discussion.rounds)
-        ):
-            return baseline._replace(vanished={})
-        return baseline
-
-    baseline = snapshot.history.baseline(snapshot.discussion)
-    count = len(snapshot.discussion.rounds)
-    if (
-        snapshot.raw
-        and baseline.last_position > count
-        and snapshot.workspace.is_tracked(snapshot.path)
-    ):
-        # It is staged, but not yet committed. pre-commit hides the rounds that came since.
-        kept = {at: record for at, record in baseline.rounds.items() if at <= count}
-        later = {at: record for at, record in baseline.rounds.items() if at > count}
-        return with_uncommitted(baseline._replace(rounds=kept), later, snapshot.discussion)
-    return baseline
-
-
-def are_on_a_branch(snapshot: "Snapshot", records: Collection[RecordedRound]) -> bool:
-    """Whether another branch has committed these rounds, and so protects them."""
-    if not records:
-        return True
-    versions = git.versions_on_branches(snapshot.workspace.root, snapshot.name)
-    texts = [version.replace(b"\r\n", b"\n") for version in versions]
-    elsewhere = [each for each in records if not any(each.text.encode() in text for text in texts)]
-    for text in texts:  # a rebase may have given them other numbers
-        if elsewhere:
-            with contextlib.suppress(DiscussError, limits.TooLarge):
-                elsewhere = without_held(
-                    elsewhere, parse(files.decode(text, snapshot.name).text).rounds
-                )
-    return not elsewhere
-
-
-def _committed_baseline(snapshot: "Snapshot", committed: bytes) -> Baseline:
-    place = f"{snapshot.name}, as committed"
-    text = files.decode(committed, place).text
-    if text == snapshot.file.text:
-        return committed_baseline(snapshot.discussion, snapshot.discussion)
-    with files.errors_at(place):
-        return committed_baseline(parse(text), snapshot.discussion)
-
-
-def required_sections(snapshot: "Snapshot") -> Sequence[str]:
-    try:
-        return mode_of(snapshot).sections
-    except DiscussError:
-        return ()  # `skipped_checks` reports it
-
-
-def is_reopened_by_accident(snapshot: "Snapshot") -> bool:
+def is_reopened_by_accident(snapshot: Snapshot) -> bool:
     """Whether every trace of the ending is gone, as when an editor saves an older text."""
     head = snapshot.history.head
     discussion = snapshot.discussion
@@ -108,7 +21,7 @@ def is_reopened_by_accident(snapshot: "Snapshot") -> bool:
         return False
     if (
         snapshot.committed
-        and _committed_baseline(snapshot, snapshot.committed).head == discussion.head
+        and baseline_of_commit(snapshot, snapshot.committed).head == discussion.head
     ):
         return False  # a checkout or a pull brought this header
     ended = parse(head.text)
@@ -116,7 +29,7 @@ def is_reopened_by_accident(snapshot: "Snapshot") -> bool:
     return has_fewer_fields or len(discussion.sections) < len(ended.sections)
 
 
-def skipped_checks(snapshot: "Snapshot") -> Iterator[Finding]:
+def skipped_checks(snapshot: Snapshot) -> Iterator[Finding]:
     """A warning for each check that could not be made, or whose outcome is in doubt."""
 
     def warning(rule: str, problem: str, fix: str) -> Finding:
@@ -153,6 +66,6 @@ def skipped_checks(snapshot: "Snapshot") -> Iterator[Finding]:
         yield warning(Conclusion.name, problem, fix)
 
     try:
-        mode_of(snapshot)
+        load_mode(snapshot.settings, snapshot.discussion.header.mode.name)
     except DiscussError as error:
         yield warning(MissingSection.name, "The mode's sections were not checked:", str(error))

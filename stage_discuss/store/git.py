@@ -97,11 +97,13 @@ def refusal(root: Path) -> str:
     return _refusals.get(str(root), "")
 
 
-def start_listing() -> None:
+def start_listing(*, of_all_files: bool = False) -> None:
     """Start the search for `.discuss/` folders, so that it runs while Python is importing."""
     with contextlib.suppress(OSError):
         if root := repository_of(os.getcwd()):
             _started[root, _LIST_DISCUSS_FOLDERS] = _start(root, _LIST_DISCUSS_FOLDERS)
+            if of_all_files:
+                _started[root, _LIST_UNIGNORED] = _start(root, _LIST_UNIGNORED)
 
 
 def discuss_files(root: Path) -> dict[str, bool] | None:

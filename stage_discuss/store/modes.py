@@ -2,17 +2,13 @@
 
 import re
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.front_matter import InvalidFrontMatter, find_front_matter
 from stage_discuss.markdown.text import split_lines
 from stage_discuss.store import files, resources
 from stage_discuss.store.settings import Settings
-
-if TYPE_CHECKING:
-    from stage_discuss.protocol.participants import Participant
-    from stage_discuss.store.snapshot import Snapshot
 
 
 class Role(NamedTuple):
@@ -36,19 +32,6 @@ class Mode(NamedTuple):
 def load_role(settings: Settings, name: str) -> Role:
     _, brief = _load(settings, "role", name)
     return Role(name, brief)
-
-
-def mode_of(snapshot: "Snapshot") -> Mode:
-    return load_mode(snapshot.settings, snapshot.discussion.header.mode.name)
-
-
-def dealt_role(snapshot: "Snapshot", who: "Participant") -> str | None:
-    """The mode's roles are dealt out in the participants' order."""
-    roles = mode_of(snapshot).roles
-    if not roles:
-        return None
-    index = [*snapshot.discussion.participants, who].index(who)
-    return roles[index % len(roles)]
 
 
 @lru_cache(maxsize=16)  # each operation has its own `settings`, so an edited file is read anew

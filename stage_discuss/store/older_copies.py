@@ -6,11 +6,10 @@ from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import digest, plural
 from stage_discuss.protocol.append_only import record_of_text, without_held
 from stage_discuss.store import backup
-from stage_discuss.store.checks import are_on_a_branch
 from stage_discuss.store.history import recording
 from stage_discuss.store.history.replay import History
 from stage_discuss.store.notices import set_notice
-from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.snapshot import Snapshot, are_on_a_branch
 
 
 def with_rounds_of_the_copy(snapshot: Snapshot) -> Snapshot:

@@ -1,14 +1,20 @@
 """Templates and the skill: the project's, or else the user's, or else the bundled ones."""
 
+import contextlib
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from stage_discuss import __version__
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.escaping import as_code_block
 from stage_discuss.markdown.text import normalize_newlines
 from stage_discuss.protocol.model import id_list
 from stage_discuss.store import files
 from stage_discuss.store.settings import Settings
+
+if TYPE_CHECKING:
+    from jinja2 import BytecodeCache
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel has these folders inside the package; an editable install has them beside it.
@@ -49,7 +55,11 @@ def render(settings: Settings, template: str, /, **values: object) -> str:
         return source(settings, name)
 
     environment = SandboxedEnvironment(
-        loader=FunctionLoader(load), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=FunctionLoader(load),
+        bytecode_cache=_compiled_templates(),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters |= {"ids": id_list, "fenced": as_code_block}
     try:
@@ -59,3 +69,22 @@ def render(settings: Settings, template: str, /, **values: object) -> str:
     except Exception as error:  # a template's expressions can raise anything
         path = find(settings, template)
         raise DiscussError(f"{path}: {error}; correct this template, or one it includes") from None
+
+
+def _compiled_templates() -> "BytecodeCache | None":
+    """Jinja's own cache, in a temporary folder that only this user can write to.
+
+    An entry counts only for the very text that it was compiled from.
+    """
+    import jinja2
+    from jinja2.bccache import Bucket
+
+    class Cache(jinja2.FileSystemBytecodeCache):
+        def dump_bytecode(self, bucket: Bucket) -> None:
+            with contextlib.suppress(OSError):  # a full disk only makes the next prompt slower
+                super().dump_bytecode(bucket)
+
+    try:
+        return Cache(pattern=f"discuss-{__version__}-{jinja2.__version__}-%s.cache")
+    except (OSError, RuntimeError):  # there is no such folder
+        return None

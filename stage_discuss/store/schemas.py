@@ -39,7 +39,7 @@ def validate(data: Any, schema_name: str, place: object) -> None:
 
 
 def _rule_names() -> list[str]:
-    from stage_discuss.rules.registry import RULES
+    from stage_discuss.rules.check import RULES
 
     return list(RULES)
 

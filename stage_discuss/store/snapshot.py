@@ -1,19 +1,30 @@
 """One discussion as it was read: its file, its parsed text, its history and its commit."""
 
+import contextlib
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.edits import Edit, apply_edits
+from stage_discuss.protocol.append_only import (
+    Baseline,
+    RecordedRound,
+    committed_baseline,
+    find_violations,
+    with_uncommitted,
+    without_held,
+)
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.rules.check import LintResult
-from stage_discuss.store import files
-from stage_discuss.store.checks import lint_snapshot
+from stage_discuss.protocol.participants import Participant
+from stage_discuss.rules.check import LintResult, lint_discussion
+from stage_discuss.rules.context import RuleContext
+from stage_discuss.store import files, git
 from stage_discuss.store.history.replay import History
+from stage_discuss.store.modes import Mode, load_mode
 from stage_discuss.store.settings import Settings
 from stage_discuss.store.workspace import Workspace
 
@@ -53,9 +64,21 @@ class Snapshot:
     def settings(self) -> Settings:
         return self.workspace.settings
 
+    @property
+    def mode(self) -> Mode:
+        return load_mode(self.settings, self.discussion.header.mode.name)
+
+    def dealt_role(self, who: Participant) -> str | None:
+        """Someone's role, as the mode deals them out in the participants' order."""
+        roles = self.mode.roles
+        if not roles:
+            return None
+        index = [*self.discussion.participants, who].index(who)
+        return roles[index % len(roles)]
+
     @cached_property
     def lint(self) -> LintResult:
-        return lint_snapshot(self)
+        return _lint(self)
 
     def with_text(self, text: str) -> "Snapshot":
         if "\0" in text:
@@ -81,3 +104,74 @@ class Snapshot:
 
     def with_history(self, history: History) -> "Snapshot":
         return dataclasses.replace(self, history=history)
+
+
+def _lint(snapshot: Snapshot) -> LintResult:
+    baseline = _baseline(snapshot)
+    context = RuleContext(
+        path=snapshot.name,
+        discussion=snapshot.discussion,
+        baseline=baseline,
+        violations=find_violations(snapshot.discussion, baseline),
+        required_sections=required_sections(snapshot),
+        base=snapshot.base,
+    )
+    return lint_discussion(context, snapshot.settings.levels)
+
+
+def _baseline(snapshot: Snapshot) -> Baseline:
+    if snapshot.committed is not None:
+        baseline = baseline_of_commit(snapshot, snapshot.committed)
+        recorded = snapshot.history.rounds
+        later = {at: each for at, each in recorded.items() if at > baseline.committed_count}
+        baseline = with_uncommitted(baseline, later, snapshot.discussion)
+        if are_on_a_branch(
+            snapshot, without_held(baseline.vanished.values(), snapshot.discussion.rounds)
+        ):
+            return baseline._replace(vanished={})
+        return baseline
+
+    baseline = snapshot.history.baseline(snapshot.discussion)
+    count = len(snapshot.discussion.rounds)
+    if (
+        snapshot.raw
+        and baseline.last_position > count
+        and snapshot.workspace.is_tracked(snapshot.path)
+    ):
+        # It is staged, but not yet committed. pre-commit hides the rounds that came since.
+        kept = {at: record for at, record in baseline.rounds.items() if at <= count}
+        later = {at: record for at, record in baseline.rounds.items() if at > count}
+        return with_uncommitted(baseline._replace(rounds=kept), later, snapshot.discussion)
+    return baseline
+
+
+def are_on_a_branch(snapshot: Snapshot, records: Collection[RecordedRound]) -> bool:
+    """Whether another branch has committed these rounds, and so protects them."""
+    if not records:
+        return True
+    versions = git.versions_on_branches(snapshot.workspace.root, snapshot.name)
+    texts = [version.replace(b"\r\n", b"\n") for version in versions]
+    elsewhere = [each for each in records if not any(each.text.encode() in text for text in texts)]
+    for text in texts:  # a rebase may have given them other numbers
+        if elsewhere:
+            with contextlib.suppress(DiscussError, limits.TooLarge):
+                elsewhere = without_held(
+                    elsewhere, parse(files.decode(text, snapshot.name).text).rounds
+                )
+    return not elsewhere
+
+
+def baseline_of_commit(snapshot: Snapshot, committed: bytes) -> Baseline:
+    place = f"{snapshot.name}, as committed"
+    text = files.decode(committed, place).text
+    if text == snapshot.file.text:
+        return committed_baseline(snapshot.discussion, snapshot.discussion)
+    with files.errors_at(place):
+        return committed_baseline(parse(text), snapshot.discussion)
+
+
+def required_sections(snapshot: Snapshot) -> Sequence[str]:
+    try:
+        return snapshot.mode.sections
+    except DiscussError:
+        return ()  # `skipped_checks` reports it

@@ -2,9 +2,9 @@
 
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import shell_word
@@ -17,13 +17,19 @@ from stage_discuss.store.history.recording import unrecorded_events
 from stage_discuss.store.history.replay import History
 from stage_discuss.store.locks import locked
 from stage_discuss.store.older_copies import notice_if_rounds_are_lacking, with_rounds_of_the_copy
-from stage_discuss.store.renames import with_history_of_old_name
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace, has_log, is_managed, references_folder
 
 T = TypeVar("T")
 
 _RETRIES = 4
+
+
+class Result(NamedTuple):
+    """A discussion after an operation, and what the user should know about it."""
+
+    state: Snapshot
+    remarks: Sequence[str] = ()
 
 
 class Unreadable(DiscussError):
@@ -46,7 +52,11 @@ def change(
 
     def attempt() -> T:
         snapshot = read(path, workspace=workspace, commits=commits, deleted_ok=deleted_ok)
-        snapshot = with_rounds_of_the_copy(with_history_of_old_name(snapshot))
+        if not snapshot.history.rounds:
+            from stage_discuss.store.renames import with_history_of_old_name
+
+            snapshot = with_history_of_old_name(snapshot)
+        snapshot = with_rounds_of_the_copy(snapshot)
         snapshot.history.record(*unrecorded_events(snapshot))
         _keep_copies(snapshot)
         notice_if_rounds_are_lacking(snapshot)

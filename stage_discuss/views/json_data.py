@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.evidence.changes import changed_citations
 from stage_discuss.evidence.facts import evidence_facts
+from stage_discuss.evidence.locating import changed_citations
 from stage_discuss.operations.listing import list_discussions
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Response, Round

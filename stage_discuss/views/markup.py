@@ -1,6 +1,5 @@
 """A model's Markdown as HTML that can do nothing: no tags, no images, no scripts."""
 
-import re
 from collections.abc import Container, Sequence
 from typing import Any
 
@@ -11,10 +10,7 @@ from markupsafe import Markup, escape
 from stage_discuss.markdown.cost import renders_quickly
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import without_bullet
-from stage_discuss.protocol.parse.ids import mentioned_points, read_leading_ids
-
-# Only ASCII ends an ID: in Korean a particle follows it directly, and Chinese has no spaces.
-_POINT_MENTION = r"(?a)\bP(\d{1,9})[a-z]?\b"
+from stage_discuss.protocol.ids import map_mentions, mentioned_points, read_leading_ids
 
 
 class _Parser(MarkdownIt):
@@ -81,13 +77,12 @@ class Renderer:
         html = str(escape(tokens[index].content))
         if self.in_link:
             return html
-        return re.sub(_POINT_MENTION, self._point_link, html)
+        return map_mentions(html, self._point_link)
 
-    def _point_link(self, mention: re.Match[str]) -> str:
-        number = int(mention[1])
+    def _point_link(self, number: int, mention: str) -> str:
         if number not in self.points:
-            return mention[0]
-        return f'<a href="#{self.prefix}P{number}">{mention[0]}</a>'
+            return mention
+        return f'<a href="#{self.prefix}P{number}">{mention}</a>'
 
     def _link_open(self, tokens: Sequence[Token], index: int, *_: object) -> str:
         self.in_link = True

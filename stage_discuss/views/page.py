@@ -12,23 +12,25 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from stage_discuss.evidence.changes import Locator, trail_citations
 from stage_discuss.evidence.excerpts import (
     Excerpt,
     frozen_excerpts,
     live_excerpts,
 )
 from stage_discuss.evidence.facts import evidence_facts
+from stage_discuss.evidence.locating import Locator, trail_citations
 from stage_discuss.evidence.references import references_of
 from stage_discuss.markdown.code import MASK, masked_code
 from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.markdown.sentences import sentence_ends
+from stage_discuss.markdown.paragraphs import sentence_ends
 from stage_discuss.markdown.text import has_words, plural
 from stage_discuss.operations.ending import SUMMARY_TITLE
 from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.header import first_link
+from stage_discuss.protocol.ids import ID
 from stage_discuss.protocol.model import Round, Section
 from stage_discuss.protocol.questions import prose_of
+from stage_discuss.protocol.stances import STANCES
 from stage_discuss.protocol.standings import Trail, standing_word
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, open_points
@@ -44,14 +46,9 @@ from stage_discuss.views import sides, wording
 from stage_discuss.views.markup import Renderer
 
 # Each mark in the map, with its sign and its meaning.
-_MARKS = {
+_MARKS: dict[str, tuple[str, str]] = {
     "raised": ("●", "The round that raised it."),
-    "agree": ("✓", "Accepts it as written."),
-    "refute": ("✕", "Says that it is wrong."),
-    "hold": ("?", "Is undecided."),
-    "mixed": ("±", "Agrees in part, or on a condition."),
-    "maintain": ("!", "Its author stands by it."),
-    "withdraw": ("↩", "Its author gives it up."),
+    **{str(name): (traits.sign, traits.meaning) for name, traits in STANCES.items()},
     "uphold": ("§", "The user rules for it."),
     "reject": ("§", "The user rules against it."),
 }
@@ -114,7 +111,7 @@ class Article:
     def closing_words(self) -> str:
         """When and why it was closed, without the summary's list."""
         text = self.discussion.body(self.closing_summary)
-        text = re.sub(r"(?m)^(?:Points still open:|- P\d+ \(Round .*)$", "", text)
+        text = re.sub(rf"(?m)^(?:Points still open:|- {ID} \(Round .*)$", "", text)
         return re.sub(r"^Closed on ", "On ", text.strip())
 
     def other_words(self) -> Iterator[tuple[Round, str]]:

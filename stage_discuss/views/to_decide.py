@@ -11,7 +11,9 @@ from stage_discuss.protocol.model import Response
 from stage_discuss.protocol.participants import name_list
 from stage_discuss.protocol.questions import Question
 from stage_discuss.protocol.standings import Trail
-from stage_discuss.protocol.to_decide import PointToDecide, ToDecide
+from stage_discuss.protocol.to_decide import PointToDecide, ToDecide, closed_by_last_round
+from stage_discuss.store.commands import command_line
+from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views.screen import terminal_width, wrap
 from stage_discuss.views.sides import latest_words, meaning, own_words
 from stage_discuss.views.wording import byline, standing
@@ -22,6 +24,9 @@ _WIDEST = 100
 # In characters.
 _LONGEST_POINT = 300
 _LONGEST_RESPONSE = 160
+
+
+FOR_AN_AGENT = "the user can overrule it: {command}"
 
 
 class DecisionPrinter:
@@ -82,3 +87,23 @@ def _label(trail: Trail, response: Response) -> str:
     if response.who == trail.point.author:
         return "Its author"
     return "Against" if word == "refute" else "In doubt"
+
+
+def closing_lines(
+    snapshot: Snapshot, how_to_overrule: str = "overrule it: {command}"
+) -> Iterator[str]:
+    """What the newest round closed, and how to overrule it."""
+    discussion = snapshot.discussion
+    closings = closed_by_last_round(discussion) if discussion.is_open else []
+    if not closings:
+        return
+    printer = DecisionPrinter(discussion)
+    for trail, agreements in closings:
+        for response in agreements:
+            source = byline(discussion, response)
+            yield f"{trail.point.id} is {trail.standing_word} on these words ({source}):"
+            yield from printer.in_full(response.text)
+
+    reading = f"--read {closings[-1].trail.point.id}=hold"
+    command = command_line(snapshot, "add", "--last", reading)
+    yield f"If that is not plain agreement, {how_to_overrule.format(command=command)}"

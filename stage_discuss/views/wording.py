@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import one_line, plural, shorten
 from stage_discuss.protocol.discussion import Discussion
@@ -15,7 +14,7 @@ from stage_discuss.protocol.standings import Standing, Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, open_points, settlement_candidate
 from stage_discuss.protocol.turns import Turn, owed_points
-from stage_discuss.rules.registry import RULES
+from stage_discuss.rules.check import RULES
 from stage_discuss.sessions.schedule import carrier_of, gets_short_prompt, reason_to_stop, schedule
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
@@ -190,6 +189,8 @@ def position_changes(discussion: Discussion) -> Iterator[str]:
 
 
 def cautions(snapshot: Snapshot) -> Iterator[str]:
+    from stage_discuss.evidence.facts import evidence_facts
+
     open_trails = open_points(snapshot.discussion)
     if stalled := id_list(trail.point.number for trail in open_trails if trail.is_stalled):
         yield f"Both sides only repeat themselves on {stalled}. You can rule with `discuss note`."

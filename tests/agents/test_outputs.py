@@ -4,8 +4,8 @@ import pytest
 from agents.shapes import SHAPES
 
 from stage_discuss.sessions.agents import gemini
+from stage_discuss.sessions.agents.call import read_answer
 from stage_discuss.sessions.agents.config import PRESETS
-from stage_discuss.sessions.agents.outputs import read_answer
 from stage_discuss.sessions.agents.process import Launch, Outcome
 
 HEADING = "## Round 2 — Critic (terminal) — 2026-03-02"

@@ -2,8 +2,8 @@ import pytest
 
 from stage_discuss.markdown.code import map_outside_code
 from stage_discuss.markdown.front_matter import find_front_matter, front_matter_end
+from stage_discuss.markdown.lines import table_cells
 from stage_discuss.markdown.lists import without_bullet, without_marker
-from stage_discuss.markdown.tables import table_cells
 
 
 @pytest.mark.parametrize("marker", ["- ", "  * ", "+   ", "12. ", "(a) ", "•\t", "– ", "- [x] "])
@@ -38,7 +38,8 @@ def test_table_cells():
 def test_front_matter_is_read_as_written_or_as_yaml():
     lines = ["---", "a: no", "b:", "  - 1.10", "  - x", "---", "Text"]
     front_matter = find_front_matter(lines)
-    assert front_matter.settings() == [("a", "no", 1, 2), ("b", "1.10, x", 2, 5)]
+    keys = [(key.name, key.value_as_text, key.start, key.end) for key in front_matter.entries()]
+    assert keys == [("a", "no", 1, 2), ("b", "1.10, x", 2, 5)]
     assert front_matter.load() == {"a": False, "b": [1.1, "x"]}
     assert front_matter_end(lines) == 6
 

@@ -13,7 +13,7 @@ from support import (
     text,
 )
 
-from stage_discuss.rules.registry import RULES
+from stage_discuss.rules.check import RULES
 from stage_discuss.store.workspace import log_path
 
 THIRD = "A:### Responses\n- P2 withdraw: billing."

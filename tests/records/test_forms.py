@@ -5,7 +5,7 @@ import pytest
 from support import ANSWER, OPENING, ROOT, discussion, put
 
 from stage_discuss import Refused, promote
-from stage_discuss.records.read.vocabulary import find_status, role_of
+from stage_discuss.records.read.vocabulary import find_status, purpose_of
 
 VOCABULARY = tomllib.loads((ROOT / "stage_discuss/records/read/vocabulary.toml").read_text())
 BODY = "## Status\n\nAccepted\n\n## Context\n\nx\n\n## Decision\n\ny\n"
@@ -17,10 +17,10 @@ def planned(name=".discuss/cache-2026-03-02.md", **options):
 
 
 @pytest.mark.parametrize("language", VOCABULARY)
-def test_every_term_has_its_role(language):
-    for role, terms in VOCABULARY[language]["roles"].items():
-        assert {role_of(f"2. {term.title()}:") for term in terms} == {
-            "" if role == "other" else role
+def test_every_term_has_its_purpose(language):
+    for purpose, terms in VOCABULARY[language]["purposes"].items():
+        assert {purpose_of(f"2. {term.title()}:") for term in terms} == {
+            "" if purpose == "other" else purpose
         }
     for status, words in VOCABULARY[language]["statuses"].items():
         assert {find_status(f"**{word}**").status for word in words} == {status}

@@ -8,7 +8,7 @@ from support import put, stances
 
 from stage_discuss import Refused, add
 from stage_discuss.operations.add import UnreadStances
-from stage_discuss.views.closings import closing_lines
+from stage_discuss.views.to_decide import closing_lines
 
 CASES = Path(__file__).with_name("cases")
 EXPECTED = json.loads((CASES / "expected.json").read_text())

@@ -92,3 +92,8 @@ def test_cited_lines_are_marked_among_their_neighbours():
     assert prompt.includes == ["a.py:1-10", "a.py:26-30"]
     assert "  1: x1\n> 2: x2\n  3: x3" in prompt.text
     assert "  6: x6\n> 7: x7\n  8: x8" in prompt.text
+
+
+def test_an_invented_round_never_takes_the_place_of_the_writers_own_lines():
+    reply = f"{RESPONSES}\n\n## Round 3 — Proposer (terminal)\n- P1, P2 agree: mine."
+    assert refusal(reply, who="Critic").cause == "ambiguous"

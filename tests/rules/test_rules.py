@@ -18,7 +18,7 @@ from support import (
 )
 
 import stage_discuss
-from stage_discuss.rules.registry import RULES, manual
+from stage_discuss.rules.check import RULES, manual
 from stage_discuss.store.schemas import validate
 
 # Their samples describe a past or a place, so other tests hold them.

@@ -1,18 +1,17 @@
+"""The command `add`."""
+
 import sys
 from typing import Any
 
 import click
 
 from stage_discuss.cli import console
-from stage_discuss.cli.keyboard import keyboard
 from stage_discuss.cli.options import file_argument, refuse_together
 from stage_discuss.cli.pasting import copy_repair_prompt, read_paste
-from stage_discuss.cli.reading import add_and_ask
 from stage_discuss.cli.reporting import report, report_added
 from stage_discuss.errors import Refused
 from stage_discuss.operations.add import UnreadStances, add
 from stage_discuss.store.find import find_discussion
-from stage_discuss.views.json_data import added_data, refusal_data
 
 
 @click.command()
@@ -43,7 +42,7 @@ from stage_discuss.views.json_data import added_data, refusal_data
 )
 @click.option("--last", is_flag=True, help="Take no reply: apply --read to the newest round.")
 @click.option("--json", "as_json", is_flag=True, help="Print the outcome as JSON.")
-def command(
+def add_command(
     file: str | None,
     source: str | None,
     paste: bool,
@@ -65,12 +64,17 @@ def command(
         if last:
             added = add(path, last=True, **options)
         elif console.has_terminal() and not as_json:
+            from stage_discuss.cli.asking import add_and_ask
+            from stage_discuss.cli.keyboard import keyboard
+
             with keyboard() as keys:
                 added = add_and_ask(path, reply, keys, **options)
         else:
             added = add(path, reply, **options)
     except Refused as refusal:
         if as_json:
+            from stage_discuss.views.json_data import refusal_data
+
             console.out_json(refusal_data(refusal))
             sys.exit(refusal.exit_code)
         if isinstance(refusal, UnreadStances):
@@ -84,6 +88,8 @@ def command(
         raise
 
     if as_json:
+        from stage_discuss.views.json_data import added_data
+
         console.out_json(added_data(added))
     elif added.outcome == "would-add":
         console.out(added.round.text)

@@ -1,3 +1,5 @@
+"""The command `handoff`."""
+
 from typing import Any
 
 import click
@@ -30,7 +32,7 @@ from stage_discuss.store.commands import command_line
 )
 @record_options("Ask for a draft of the decision record instead of a round.")
 @click.option("--copy", is_flag=True, help="Put the prompt on the clipboard.")
-def command(
+def handoff_command(
     file: str | None, to: tuple[str, ...], copy: bool, record: bool, decision: str, **options: Any
 ) -> None:
     """Print the prompt for the next participant, and seal the rounds so far.

@@ -1,3 +1,5 @@
+"""The command `lint`."""
+
 import sys
 from typing import Any
 
@@ -22,6 +24,6 @@ from stage_discuss.cli.options import paths_argument
 @click.option(
     "--base", metavar="REF", help="Compare tracked files with the merge base of REF, not with HEAD."
 )
-def command(**options: Any) -> None:
+def lint_command(**options: Any) -> None:
     """Check discussions: by default, those in every .discuss/. It prints nothing if all is well."""
     sys.exit(check(**options))

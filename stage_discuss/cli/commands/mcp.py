@@ -1,3 +1,5 @@
+"""The command `mcp`."""
+
 import os
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,7 +16,7 @@ from stage_discuss.errors import DiscussError
     type=click.Path(exists=True, file_okay=False),
     help="The project to serve. By default, the current folder.",
 )
-def command(root: str | None) -> None:
+def mcp_command(root: str | None) -> None:
     """Serve this repository's discussions to an agent, as MCP tools over stdio."""
     if find_spec("mcp") is None:
         raise DiscussError(

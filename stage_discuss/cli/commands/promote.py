@@ -1,3 +1,5 @@
+"""The command `promote`."""
+
 import sys
 from typing import Any
 
@@ -87,7 +89,7 @@ from stage_discuss.store.find import find_discussion
 )
 @click.option("--dry-run", is_flag=True, help="Show the record and its place, and write nothing.")
 @click.option("-y", "--yes", is_flag=True, help="Write without asking.")
-def command(
+def promote_command(
     file: str | None,
     prompt: bool,
     copy: bool,

@@ -1,3 +1,5 @@
+"""The command `relay`."""
+
 import contextlib
 from typing import Any
 
@@ -22,7 +24,7 @@ from stage_discuss.store.notices import take_notices
 @click.option("--to", metavar="WHO", help="Who goes first. By default, whoever's turn it is.")
 @click.option("--watch", is_flag=True, help="Take each reply as soon as it is copied.")
 @prompt_options
-def command(file: str | None, to: str | None, watch: bool, **options: Any) -> None:
+def relay_command(file: str | None, to: str | None, watch: bool, **options: Any) -> None:
     """Carry the discussion by clipboard: paste into the chat, copy the answer, press Enter.
 
     A round that an agent writes into the file is noticed. At any turn, n writes a note, p picks

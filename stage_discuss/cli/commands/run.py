@@ -1,3 +1,5 @@
+"""The command `run`."""
+
 import shlex
 import signal
 import sys
@@ -6,31 +8,34 @@ from collections.abc import Sequence
 import click
 
 from stage_discuss.cli import console
+from stage_discuss.cli.asking import add_typed_note
 from stage_discuss.cli.keyboard import keyboard
 from stage_discuss.cli.options import file_argument, mode_option, record_options, refuse_together
 from stage_discuss.cli.progress import Progress
 from stage_discuss.cli.reporting import report, report_prompt
-from stage_discuss.cli.steering import add_typed_note
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import plural
 from stage_discuss.operations.handoff import with_mode
-from stage_discuss.operations.preconditions import require_open, require_valid_draft
+from stage_discuss.operations.preconditions import require_open, require_valid_last_round
 from stage_discuss.prompts.build import Prompt
 from stage_discuss.protocol.to_decide import left_to_decide
-from stage_discuss.sessions.agents import approvals
-from stage_discuss.sessions.agents.config import Agent, choose_agents, with_fallbacks
-from stage_discuss.sessions.bounds import ROUNDS_UNTIL_AGREED
+from stage_discuss.sessions.agents.config import (
+    Agent,
+    approve,
+    choose_agents,
+    unapproved_agents,
+    with_fallbacks,
+)
 from stage_discuss.sessions.handoff import handoff
 from stage_discuss.sessions.run import DEFAULT_ROUNDS, Run, RunOptions
+from stage_discuss.sessions.schedule import ROUNDS_UNTIL_AGREED
 from stage_discuss.store import transaction
 from stage_discuss.store.commands import command_line, promote_options
 from stage_discuss.store.find import find_discussion
-from stage_discuss.store.modes import mode_of
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import wording
-from stage_discuss.views.closings import closing_lines
-from stage_discuss.views.to_decide import HEADING, DecisionPrinter
+from stage_discuss.views.to_decide import HEADING, DecisionPrinter, closing_lines
 
 _EXIT_CODES = {"failed": 1, "changed": 1, "interrupted": 130}
 
@@ -70,7 +75,7 @@ _EXIT_CODES = {"failed": 1, "changed": 1, "interrupted": 130}
     "-y", "--yes", is_flag=True, help="Approve commands from the repository's discuss.toml."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the events as JSON lines.")
-def command(
+def run_command(
     file: str | None,
     names: tuple[str, ...],
     rounds: int | None,
@@ -89,7 +94,7 @@ def command(
     """Let agent CLIs take the turns, read-only and for a limited time. It never settles."""
     snapshot = transaction.read(find_discussion(file))
     require_open(snapshot)
-    require_valid_draft(snapshot, gaps_ok=record)
+    require_valid_last_round(snapshot, gaps_ok=record)
     agents = choose_agents(snapshot.settings, names)
     if record:
         for_turns = {"rounds": rounds, "parallel": parallel, "blind": blind, "pause": pause}
@@ -98,7 +103,7 @@ def command(
         return
     if decision:
         raise DiscussError("--decision needs --record")
-    defaults = mode_of(with_mode(snapshot, mode))
+    defaults = with_mode(snapshot, mode).mode
     until_agreed = until_agreed or defaults.until_agreed
     options = RunOptions(
         rounds=rounds or defaults.rounds or _default_rounds(snapshot, until_agreed),
@@ -209,7 +214,7 @@ def _show_plan(snapshot: Snapshot, agent: Agent, prompt: Prompt, as_json: bool) 
 
 def _approve(snapshot: Snapshot, agents: Sequence[Agent], yes: bool) -> None:
     root = snapshot.workspace.root
-    unapproved = approvals.unapproved(root, agents)
+    unapproved = unapproved_agents(root, agents)
     if not unapproved:
         return
     console.err("This repository's discuss.toml has commands that would run with your permissions:")
@@ -222,7 +227,7 @@ def _approve(snapshot: Snapshot, agents: Sequence[Agent], yes: bool) -> None:
     if not yes and not click.confirm("Run them?", err=True):
         raise Refused("nothing was run")
     try:
-        approvals.approve(root, unapproved)
+        approve(root, unapproved)
     except DiscussError as error:
         console.err(
             f"Warning: the approval could not be saved, so it is for this run only: {error}"

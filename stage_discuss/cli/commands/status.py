@@ -1,3 +1,5 @@
+"""The command `status`."""
+
 import sys
 from collections.abc import Sequence
 
@@ -11,7 +13,6 @@ from stage_discuss.protocol.header import STATUSES
 from stage_discuss.store.older_copies import notice_if_copy_is_behind
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
-from stage_discuss.views.json_data import status_data
 
 
 @click.command()
@@ -24,13 +25,15 @@ from stage_discuss.views.json_data import status_data
     help="Only discussions whose topic or points contain this text.",
 )
 @click.option("--status", type=click.Choice(STATUSES), help="Only discussions with this status.")
-def command(file: str | None, as_json: bool, search: str, status: str | None) -> None:
+def status_command(file: str | None, as_json: bool, search: str, status: str | None) -> None:
     """Show where each point stands, whose turn it is, and what to run next.
 
     Without FILE it lists every discussion, or shows the only one in full.
     """
     snapshots, unreadable = list_discussions(file, search=search, status=status or "")
     if as_json:
+        from stage_discuss.views.json_data import status_data
+
         console.out_json(status_data(snapshots))
     elif snapshots:
         in_full = bool(file) or (len(snapshots) == 1 and not search)
@@ -44,14 +47,13 @@ def command(file: str | None, as_json: bool, search: str, status: str | None) ->
         report(snapshot, next_step=False)
         notice_if_copy_is_behind(snapshot)
     if not file and not as_json:
-        _mention_deleted()
+        _mention_deleted(snapshots[0].workspace if snapshots else Workspace())
     if unreadable:
         console.err(*(f"Error: {problem}" for problem in unreadable))
         sys.exit(2)
 
 
-def _mention_deleted() -> None:
-    workspace = Workspace()
+def _mention_deleted(workspace: Workspace) -> None:
     if workspace.lost:
         console.err("These are gone, and `discuss restore FILE` brings one back:")
         console.err(*(f"  {workspace.name(path)}" for path in workspace.lost))

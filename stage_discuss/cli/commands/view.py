@@ -1,3 +1,5 @@
+"""The command `view`."""
+
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,7 +26,7 @@ from stage_discuss.views.page import render_page
     type=click.Path(dir_okay=False, allow_dash=True),
     help="Write it here, and do not open it. Use - for stdout.",
 )
-def command(file: str | None, output: str | None) -> None:
+def view_command(file: str | None, output: str | None) -> None:
     """Write one self-contained HTML page and, at a terminal, open it.
 
     Without FILE and with several discussions, the page has them all under an index.

@@ -1,3 +1,5 @@
+"""The command `wait`."""
+
 import sys
 
 import click
@@ -8,7 +10,7 @@ from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.sessions.wait import DEFAULT_TIMEOUT, next_timeout, wait
 from stage_discuss.store.commands import command_line
 from stage_discuss.views import wording
-from stage_discuss.views.closings import FOR_AN_AGENT, closing_lines
+from stage_discuss.views.to_decide import FOR_AN_AGENT, closing_lines
 
 _EXIT_CODES = {"turn": 0, "repair": 0, "not-yet": 3, "stop": 4}
 
@@ -23,7 +25,7 @@ _EXIT_CODES = {"turn": 0, "repair": 0, "not-yet": 3, "stop": 4}
     metavar="SECONDS",
     help=f"When to give up, with exit code 3. By default {DEFAULT_TIMEOUT:.0f}.",
 )
-def command(file: str | None, who: str, timeout: float) -> None:
+def wait_command(file: str | None, who: str, timeout: float) -> None:
     """Hand on WHO's round, and block until their next turn. It is for an agent in a terminal.
 
     Exit 0: do what the prompt on stdout says, a turn or a repair. Exit 3: not yet, so run the

@@ -23,7 +23,7 @@ class RelayClipboard:
         self.has_clipboard = watches
         # Of what the user copied, only digests are held.
         self._ours = {message_digest("")}
-        self._last_seen = ""
+        self._last_digest = ""
         self._next_look = 0.0
         self._failed_looks = 0  # in a row
         self._wayland = clipboard.WaylandWatch.start() if watches else None
@@ -68,7 +68,7 @@ class RelayClipboard:
 
     def look_again(self) -> None:
         """Another round is awaited, so what was passed over may be it."""
-        self._last_seen = ""
+        self._last_digest = ""
 
     def newly_copied(self) -> str:
         """What the user has copied since the last look; mostly nothing."""
@@ -83,9 +83,9 @@ class RelayClipboard:
             return ""
         self._failed_looks = 0
         seen = message_digest(text)
-        if seen == self._last_seen:
+        if seen == self._last_digest:
             return ""
-        self._last_seen = seen
+        self._last_digest = seen
         return "" if seen in self._ours else text
 
     def _is_time_to_look(self) -> bool:
@@ -93,4 +93,4 @@ class RelayClipboard:
             self._check_wayland()
         if not self.watches or time.monotonic() < self._next_look:
             return False
-        return self._wayland is None or self._wayland.has_changed() or not self._last_seen
+        return self._wayland is None or self._wayland.has_changed() or not self._last_digest

@@ -6,17 +6,21 @@ from pathlib import Path
 from typing import Literal
 
 from stage_discuss.cli import console
+from stage_discuss.cli.asking import (
+    HOW_TO_OVERRULE,
+    NOTE_QUESTION,
+    add_typed_note,
+    overrule_last_round,
+)
 from stage_discuss.cli.keyboard import Keyboard
-from stage_discuss.cli.reading import HOW_TO_OVERRULE, overrule_last_round
 from stage_discuss.cli.relay.clipboard import RelayClipboard
 from stage_discuss.cli.relay.session import Outdated, Quit, RelaySession
 from stage_discuss.cli.relay.turn import ModelsTurn
 from stage_discuss.cli.reporting import prompt_label, report_added, report_prompt
-from stage_discuss.cli.steering import NOTE_QUESTION, add_typed_note
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.handoff import Handoff, PromptOptions, write_prompts
 from stage_discuss.operations.preconditions import require_intact, require_open
-from stage_discuss.operations.rounds import seal_draft
+from stage_discuss.operations.rounds import seal_last_round
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round, id_list
 from stage_discuss.protocol.participants import Participant, choose_model
@@ -29,8 +33,7 @@ from stage_discuss.store import transaction
 from stage_discuss.store.notices import take_notices
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import wording
-from stage_discuss.views.closings import closing_lines
-from stage_discuss.views.to_decide import HEADING, DecisionPrinter
+from stage_discuss.views.to_decide import HEADING, DecisionPrinter, closing_lines
 
 _BELL = "\a"
 
@@ -67,7 +70,7 @@ class Relay:
         self.switched: set[Participant] = set()  # the user pressed `s` for them in this run
         self.session = RelaySession(path, keys, lambda: carrier.watches)
         self.reported = snapshot.discussion  # what moved is told against this
-        self.taken_draft = _finished_draft(snapshot)
+        self.taken_unsealed = _finished_unsealed(snapshot)
         self.picked = None  # who goes next, whoever's turn it is
         if first:
             self.picked = choose_model(first, snapshot.discussion.participants)
@@ -92,8 +95,8 @@ class Relay:
         if not discussion.is_open:
             console.err(wording.where_it_stands(snapshot))
             raise Quit
-        if draft := snapshot.lint.draft:
-            self._handle_draft(snapshot, draft)
+        if unsealed := snapshot.lint.unsealed:
+            self._handle_unsealed(snapshot, unsealed)
             return
 
         self._report_arrivals(snapshot)
@@ -127,9 +130,9 @@ class Relay:
             raise Outdated from None
         return latest
 
-    def _handle_draft(self, snapshot: Snapshot, draft: Round) -> None:
-        if draft.text != self.taken_draft:
-            self._await_draft(snapshot, draft)
+    def _handle_unsealed(self, snapshot: Snapshot, unsealed: Round) -> None:
+        if unsealed.text != self.taken_unsealed:
+            self._await_unsealed(snapshot, unsealed)
             return
         try:
             transaction.change(self.path, self._seal)
@@ -137,31 +140,31 @@ class Relay:
             if not refusal.prompt:
                 raise
             console.error(refusal)
-            turn = ModelsTurn(self.session, self.carrier, draft.signer, draft.number)
+            turn = ModelsTurn(self.session, self.carrier, unsealed.signer, unsealed.number)
             turn.offer(refusal.prompt, "The repair prompt for its writer")
             self._finish(turn, snapshot)
 
     def _seal(self, snapshot: Snapshot) -> None:
         self.session.require_current(snapshot)
-        seal_draft(snapshot)
+        seal_last_round(snapshot)
 
-    def _await_draft(self, snapshot: Snapshot, draft: Round) -> None:
-        def require_draft() -> None:
+    def _await_unsealed(self, snapshot: Snapshot, unsealed: Round) -> None:
+        def require_unsealed() -> None:
             latest = self.session.watcher.latest()
-            if isinstance(latest, Snapshot) and latest.lint.draft is None:
+            if isinstance(latest, Snapshot) and latest.lint.unsealed is None:
                 raise Outdated
 
-        console.err(f"Round {draft.number} is in the file, but its writer has not handed it on.")
+        console.err(f"Round {unsealed.number} is in the file, but its writer has not handed it on.")
         question = "It goes on by itself when they do. Enter takes it as it is (q quit): "
-        if key := self.session.ask(question, require_draft):
+        if key := self.session.ask(question, require_unsealed):
             self._handle_key(key, snapshot.discussion)
         else:
-            self._take_draft()
+            self._take_unsealed()
 
-    def _take_draft(self) -> None:
+    def _take_unsealed(self) -> None:
         latest = self.session.watcher.latest()
-        if isinstance(latest, Snapshot) and latest.lint.draft:
-            self.taken_draft = latest.lint.draft.text
+        if isinstance(latest, Snapshot) and latest.lint.unsealed:
+            self.taken_unsealed = latest.lint.unsealed.text
 
     def _report_arrivals(self, snapshot: Snapshot) -> None:
         """The rounds that came through the file."""
@@ -256,7 +259,7 @@ class Relay:
             self.reported = outcome.state.discussion
             self.picked = None
         elif outcome == "":
-            self._take_draft()
+            self._take_unsealed()
         elif outcome == "s" and turn.who.is_complete:
             self.switched.add(turn.who)
             if not choose_prompt(self.path, turn.who, short=not turn.is_short):
@@ -310,12 +313,12 @@ class Relay:
                 return True
 
 
-def _finished_draft(snapshot: Snapshot) -> str:
-    """Starting `relay` takes a draft, as Enter does, unless its writer is going to hand it on."""
-    draft = snapshot.lint.draft
-    if draft is None:
+def _finished_unsealed(snapshot: Snapshot) -> str:
+    """The unsealed round that starting `relay` takes, unless its writer will hand it on."""
+    unsealed = snapshot.lint.unsealed
+    if unsealed is None:
         return ""
     prompts = snapshot.history.sent_prompts
-    if any(sent.from_wait and sent.after == draft.position - 1 for sent in prompts):
+    if any(sent.from_wait and sent.after == unsealed.position - 1 for sent in prompts):
         return ""
-    return draft.text
+    return unsealed.text

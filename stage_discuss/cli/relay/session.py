@@ -96,4 +96,4 @@ def _situation(latest: Snapshot | DiscussError) -> object:
         return str(latest)
     discussion = latest.discussion
     texts = [round_.text for round_ in discussion.rounds]
-    return discussion.head, texts, latest.lint.draft is None
+    return discussion.head, texts, latest.lint.unsealed is None

@@ -1,8 +1,8 @@
 """One model's turn in `relay`: offer the prompt, and take the reply however it comes."""
 
 from stage_discuss.cli import clipboard, console
+from stage_discuss.cli.asking import HOW_TO_OVERRULE, add_and_ask
 from stage_discuss.cli.keyboard import HOW_TO_PASTE
-from stage_discuss.cli.reading import HOW_TO_OVERRULE, add_and_ask
 from stage_discuss.cli.relay.clipboard import RelayClipboard
 from stage_discuss.cli.relay.session import Outdated, RelaySession
 from stage_discuss.cli.reporting import report_added
@@ -59,7 +59,7 @@ class ModelsTurn:
             console.err("The clipboard holds something else. Press c to let prompts replace it.")
 
     def take_reply(self) -> Added | str:
-        """The round that was added; or a key for the loop to handle, none for a draft to take."""
+        """The round that was added; or a key for the loop, which is empty for Enter."""
         while True:
             try:
                 typed = self.session.ask(self._question(), self._meanwhile)
@@ -68,7 +68,7 @@ class ModelsTurn:
             else:
                 if typed != "c" and 0 < len(typed) < _SHORTEST_REPLY:
                     return typed
-                if not typed and self._draft_has_changed():
+                if not typed and self._unsealed_has_changed():
                     return ""
                 added = self._handle(typed)
             if added and added.outcome == "added":
@@ -97,10 +97,10 @@ class ModelsTurn:
         if is_awaited_round(latest, text, self.who, self.number):
             raise _Copied(text)
 
-    def _draft_has_changed(self) -> bool:
+    def _unsealed_has_changed(self) -> bool:
         """Enter may come before the file is next looked at."""
         latest = self.session.watcher.latest()
-        if isinstance(latest, DiscussError) or latest.lint.draft is None:
+        if isinstance(latest, DiscussError) or latest.lint.unsealed is None:
             return False
         return not self.session.is_current(latest)
 

@@ -1,7 +1,6 @@
 """The part of `lint` that needs the parser: checking one discussion, and fixing its header."""
 
 from stage_discuss.operations.lint.cache import CheckedFile
-from stage_discuss.protocol import edits
 from stage_discuss.protocol.citations import Citation, citations_in
 from stage_discuss.protocol.header import Header
 from stage_discuss.protocol.participants import Participant, near_duplicate
@@ -60,6 +59,8 @@ def list_signers(snapshot: Snapshot) -> Snapshot:
             new.append(who)
     if not new:
         return snapshot
+    from stage_discuss.protocol import edits
+
     return transaction.save(
         snapshot, snapshot.with_edits(*edits.list_participants(discussion, new))
     )

@@ -1,27 +1,37 @@
 """Parsing a whole discussion, or the body of one round."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from stage_discuss import limits
-from stage_discuss.markdown.blocks import Block, Outline, outline
+from stage_discuss.markdown.blocks import Block, BlockMap, read_blocks
 from stage_discuss.markdown.front_matter import FrontMatter, find_front_matter
-from stage_discuss.markdown.headings import is_heading
+from stage_discuss.markdown.lines import fence_marks, is_heading
+from stage_discuss.markdown.lists import without_bullet
 from stage_discuss.markdown.text import split_lines
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.header import Header
-from stage_discuss.protocol.model import Entry, RoundHeading, Section
+from stage_discuss.protocol.ids import read_line_ids
+from stage_discuss.protocol.model import Entry, Hidden, RoundHeading, Section
 from stage_discuss.protocol.parse.entries import read_content
 from stage_discuss.protocol.parse.header import read_header
-from stage_discuss.protocol.parse.hidden import find_hidden
-from stage_discuss.protocol.parse.respell import respell_headings
-from stage_discuss.protocol.parse.round_headings import read_round_heading, starts_round
+from stage_discuss.protocol.parse.round_headings import (
+    complete_round_number,
+    read_round_heading,
+    starts_round,
+)
 from stage_discuss.protocol.parse.rounds import RoundReader, RoundSpan
-from stage_discuss.protocol.parse.sections import read_sections
+from stage_discuss.protocol.parse.sections import read_sections, respell_headings
 from stage_discuss.protocol.participants import Participant
 
 _LONGEST_ALIAS_CHAIN = 10
 _LONGEST_HEADER = 250  # lines
+
+
+# These HTML blocks run to their closing mark. Any other ends at a blank line.
+_RUNS_UNTIL_CLOSED = r"(?i)\s*<(?:[!?]|(?:pre|script|style|textarea)\b)"
 
 
 class Body(NamedTuple):
@@ -34,7 +44,7 @@ def parse(text: str) -> Discussion:
     limits.check(max(text.count("\n"), text.count("\r")), limits.LINES, "lines")
     lines = split_lines(text)
     respelled = respell_headings(lines)
-    header, structure = _header_and_outline(lines, respelled)
+    header, structure = _header_and_block_map(lines, respelled)
     headings = _round_headings(respelled, structure.blocks, header)
     resolver = _SignatureResolver(header, [heading.who for heading in headings.values()])
     spans = _spans(headings, len(lines))
@@ -61,7 +71,7 @@ def parse(text: str) -> Discussion:
         sections=tuple(read_sections(respelled, head_blocks, head_end)),
         rounds=tuple(rounds),
         blank=blank,
-        hidden=find_hidden(respelled, structure, headings),
+        hidden=_find_hidden(respelled, structure, headings),
         participants=participants,
         listed=frozenset(listed),
         left=frozenset(map(resolver.resolve, header.left)),
@@ -73,14 +83,14 @@ def parse_header(text: str) -> Header:
     """Read no more than the header, which is much quicker."""
     above_the_rounds = text.partition("\n## Round ")[0]
     lines = split_lines(above_the_rounds)[:_LONGEST_HEADER]
-    header, _ = _header_and_outline(lines, respell_headings(lines))
+    header, _ = _header_and_block_map(lines, respell_headings(lines))
     return header
 
 
-def _header_and_outline(lines: Sequence[str], respelled: list[str]) -> tuple[Header, Outline]:
+def _header_and_block_map(lines: Sequence[str], respelled: list[str]) -> tuple[Header, BlockMap]:
     front_matter = _front_matter(lines)
     skipped = front_matter.end if front_matter else 0
-    structure = outline([""] * skipped + respelled[skipped:])
+    structure = read_blocks([""] * skipped + respelled[skipped:])
     return read_header(respelled, structure.blocks, front_matter), structure
 
 
@@ -88,7 +98,7 @@ def parse_body(text: str, earlier_ids: Container[int]) -> Body:
     """Read the body of one round by itself. `earlier_ids` are the points that it could see."""
     lines = text.split("\n")
     respelled = respell_headings(lines)
-    blocks = outline(respelled).blocks
+    blocks = read_blocks(respelled).blocks
     sections = read_sections(respelled, blocks, len(lines))
     return Body(sections, read_content(lines, blocks, sections, earlier_ids).entries)
 
@@ -144,3 +154,67 @@ class _SignatureResolver:
         if not who.host and len(namesakes) == 1:
             return namesakes[0]
         return self.first_spelling.get(who, who)
+
+
+def _find_hidden(
+    lines: Sequence[str], block_map: BlockMap, headings: Mapping[int, RoundHeading]
+) -> Hidden | None:
+    """`headings` are those of the rounds that are not hidden, by line."""
+    starts = list(headings)
+    for block in block_map.blocks:
+        if block.kind not in ("code", "html"):
+            continue
+        inside = lines[block.start : block.end]
+        if block.kind == "html" and not re.match(_RUNS_UNTIL_CLOSED, inside[0]):
+            if any(map(_is_plain_structure, inside[1:])):
+                return Hidden(block.start, "tag")
+            continue
+
+        rounds_above = bisect_right(starts, block.start)
+        expected = 1
+        if rounds_above:
+            expected = (headings[starts[rounds_above - 1]].number or rounds_above) + 1
+        following = None
+        if rounds_above < len(starts):
+            following = headings[starts[rounds_above]].number
+
+        if block == block_map.unclosed or _runs_on(block, inside, expected, following, block_map):
+            return Hidden(block.start, "fence" if block.kind == "code" else "html")
+
+    for line in block_map.nested_headings:
+        if complete_round_number(lines[line]):
+            return Hidden(line, "indent")
+    return None
+
+
+def _is_plain_structure(line: str) -> bool:
+    """A heading, or an entry in its usual spelling. Other spellings may be the HTML's own text."""
+    if is_heading(line):
+        return True
+    text = without_bullet(line)
+    is_unindented = len(line) - len(text) <= len("- ")
+    is_usual = is_unindented and text.lstrip("*").startswith("P")
+    return is_usual and read_line_ids(line) is not None
+
+
+def _runs_on(
+    block: Block, inside: Sequence[str], expected: int, following: int | None, block_map: BlockMap
+) -> bool:
+    """Whether a block holds the next round's heading because it was not closed in time.
+
+    A fence that is left open is closed by the next round's own code block, so it does not always
+    reach the end of the file. One that merely shows a sample round is closed properly.
+    """
+    if following == expected:
+        return False
+    numbers = [complete_round_number(line) for line in inside]
+    if expected not in numbers:
+        return False
+    if following is not None or block_map.unclosed:
+        return True
+
+    swallowed = inside[numbers.index(expected) :]
+    if block.kind == "html":
+        return any("<!--" in line for line in swallowed)
+    opening = fence_marks(inside[0])
+    return bool(opening) and any(fence_marks(line).startswith(opening) for line in swallowed[:-1])

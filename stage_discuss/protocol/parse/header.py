@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stage_discuss.markdown.blocks import Block
 from stage_discuss.markdown.front_matter import FrontMatter
-from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.lines import split_heading
 from stage_discuss.markdown.lists import read_marker, without_marker
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import comparable, one_line
@@ -45,13 +45,14 @@ def read_header(
         end = 0
 
     title_text = title.text
-    if front_matter:
-        for name, value, start, stop in front_matter.settings():
-            key = _standard_key(name)
+    if front_matter and front_matter.is_valid_mapping:
+        for entry in front_matter.entries():
+            key = _standard_key(entry.name)
+            value = entry.value_as_text
             if key == "title" and not title_text:
                 title_text = value
             elif key in KEYS:
-                fields.append(Field(key, value, start, stop, in_front_matter=True))
+                fields.append(Field(key, value, entry.start, entry.end, in_front_matter=True))
 
     below = "\n".join(lines[end:first_section]).strip()
     return Header(title_text, title.last_line, tuple(fields), end, below)

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, strip_emphasis
+from stage_discuss.protocol.ids import ID, read_leading_ids, text_from
 from stage_discuss.protocol.model import LeadingIds
-from stage_discuss.protocol.parse.ids import read_leading_ids, text_from
 from stage_discuss.protocol.vocabulary import REPLACES, REPLACING
 
 PointKind = Literal["finding", "proposal", "settlement"]
@@ -18,7 +18,7 @@ _MAY_HAVE_LABEL = lazy_pattern(rf"(?i)[\W_]*+(?:proposal|settlement|{REPLACES}|{
 _COLON = rf"\s?[:：]|\s[{DASHES}]"
 _KINDS: dict[PointKind, str] = {
     "proposal": rf"(?i)\W*+proposal(?={_COLON}|[,( ]++(?:{REPLACES}|{REPLACING})\b)",
-    "settlement": r"(?i)\W*+settlement[ -]candidate\b(?! P\d)",
+    "settlement": rf"(?i)\W*+settlement[ -]candidate\b(?! {ID})",
 }
 _REPLACEMENT = rf"(?i)(?P<before>\W*+)(?:(?P<verb>{REPLACES})|{REPLACING}) "
 _FURTHER_REPLACEMENT = rf"(?i)[,;& ]*+(?:and )?(?:{REPLACES}|{REPLACING}) "

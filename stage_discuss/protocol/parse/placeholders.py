@@ -5,6 +5,7 @@ import re
 from stage_discuss.markdown.code import CODE_SPAN
 from stage_discuss.markdown.lists import without_marker
 from stage_discuss.markdown.patterns import lazy_pattern
+from stage_discuss.protocol.ids import ID
 
 # The blank round's own phrases, wherever they stand.
 _OUR_PHRASES = (
@@ -17,7 +18,7 @@ _WHOLE_VALUE = (
     r"<[a-z][a-z ,|]{1,60}+>(?=\s*+(?:—|$))"
 )
 _PLACEHOLDER = lazy_pattern(f"{_OUR_PHRASES}|{_WHOLE_VALUE}", re.IGNORECASE)
-_SCAFFOLDING = lazy_pattern(r"(?:P\d++|evidence|\W)*+")
+_SCAFFOLDING = lazy_pattern(rf"(?:{ID}|evidence|\W)*+")
 
 
 def has_placeholder(line: str) -> bool:

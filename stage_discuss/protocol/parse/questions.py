@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from stage_discuss.markdown.blocks import Block, outline
+from stage_discuss.markdown.blocks import Block, read_blocks
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import has_words, join_lines, strip_emphasis
+from stage_discuss.protocol.ids import text_from
 from stage_discuss.protocol.model import Section
-from stage_discuss.protocol.parse.ids import text_from
 from stage_discuss.protocol.parse.placeholders import is_untouched
-from stage_discuss.protocol.parse.respell import respell_headings
-from stage_discuss.protocol.parse.sections import read_sections, section_name
+from stage_discuss.protocol.parse.sections import read_sections, respell_headings, section_name
 from stage_discuss.protocol.parse.segments import Segment, split_block
 from stage_discuss.protocol.vocabulary import NOTHING, TO_THE_USER, USER_QUESTIONS_TITLE
 
@@ -37,7 +36,7 @@ def read_user_questions(round_text: str) -> list[str]:
         return []
     lines = round_text.split("\n")
     respelled = respell_headings(lines)
-    blocks = outline(respelled).blocks
+    blocks = read_blocks(respelled).blocks
     section_at = {each.start: each for each in read_sections(respelled, blocks, len(lines))}
 
     questions: list[str] = []

@@ -6,11 +6,16 @@ from typing import NamedTuple
 from stage_discuss import limits
 from stage_discuss.markdown.lists import without_bullet
 from stage_discuss.markdown.patterns import lazy_pattern
-from stage_discuss.protocol.model import Entry, IdRange, LeadingIds, Point, Response, Stance
-from stage_discuss.protocol.parse.agreement import is_read_by_the_user
-from stage_discuss.protocol.parse.ids import read_leading_ids
-from stage_discuss.protocol.parse.verdicts import Verdict, read_verdict, starts_with_verb
+from stage_discuss.protocol.ids import read_leading_ids
+from stage_discuss.protocol.model import Entry, IdRange, LeadingIds, Point, Response
+from stage_discuss.protocol.parse.verdicts import (
+    Verdict,
+    is_read_by_the_user,
+    read_verdict,
+    starts_with_verb,
+)
 from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.stances import AUTHORS_VERBS, Stance
 from stage_discuss.protocol.vocabulary import Verb
 
 _PART_LETTER = lazy_pattern(r"[*_]*+\(?([a-z])\)[*_:]*+\s*+")
@@ -87,7 +92,7 @@ class ResponseReader:
             return response._replace(stance=None, fault="unknown-point", is_qualified=False)
         if stance is None:
             return response._replace(fault="no-verb")
-        if stance in ("withdraw", "maintain") and not is_author:
+        if stance in AUTHORS_VERBS and not is_author:
             return response._replace(stance=None, fault="not-author")
         if not verdict.reason:
             return response._replace(fault="no-reason")

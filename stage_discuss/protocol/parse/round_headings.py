@@ -1,12 +1,13 @@
 """`## Round 2 — Name (host) — date`, in all its spellings."""
 
+import datetime
 import re
+from typing import NamedTuple
 
-from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.lines import split_heading
 from stage_discuss.markdown.patterns import lazy_pattern
-from stage_discuss.markdown.text import DASHES, strip_emphasis
+from stage_discuss.markdown.text import DASHES, comparable, has_words, strip_emphasis
 from stage_discuss.protocol.model import RoundHeading
-from stage_discuss.protocol.parse.dates import DATE, read_date
 from stage_discuss.protocol.participants import read_participant
 
 LONGEST_HEADING = 600
@@ -14,6 +15,27 @@ LONGEST_HEADING = 600
 _ROUND = lazy_pattern(r"(?::\w+:|\W)*+round(?![^\W\d])\s?#?(\d{1,9}(?!\d))?(.*)", re.IGNORECASE)
 _LEADING_SEPARATORS = " -‐‑‒–—―−﹘﹣－:：|·•,"
 _SEPARATORS = _LEADING_SEPARATORS + "./"  # a name may start with one of these two
+
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
+_NUMERIC = rf"\d{{1,4}} ?[{DASHES}/.年년] ?\d\d? ?[{DASHES}/.月월] ?\d{{1,4}}[日일]?"
+_TIME = r"[ T]\d\d?:\d\d(?::\d\d)?(?: ?Z| UTC)?"
+_MONTH_FIRST = r"[a-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}"
+_DAY_FIRST = r"\d\d?(?:st|nd|rd|th)? [a-z]{3,9}\.?,? \d{4}"
+_PLACEHOLDER = r"y{4}.mm.dd"
+
+# Whatever is meant as a date, whether or not it can be read. Match it without regard to case.
+DATE = rf"{_NUMERIC}(?:{_TIME})?|{_MONTH_FIRST}|{_DAY_FIRST}|{_PLACEHOLDER}"
+
+
+_SEEN = lazy_pattern(
+    r"\W*seen through ?: ?(?:(?P<none>none)\b|(?:round |r)?(?P<number>\d{1,9})\b)?"
+)
+
+
+class _SeenLine(NamedTuple):
+    round: int | None  # 0 for `none`; None when it names no round
 
 
 def read_round_heading(line: str) -> RoundHeading | None:
@@ -70,7 +92,7 @@ def read_round_title(title: str) -> RoundHeading | None:
     if not has_date:
         signature, date_text = _split_unreadable_date(signature)
     who = read_participant(re.sub(r"^by |(?<=\))[^\w()]+$", "", signature))
-    date = read_date(date_text)
+    date = _read_date(date_text)
 
     if digits is None:
         if who.is_complete and date_text:
@@ -98,3 +120,54 @@ def _split_unreadable_date(signature: str) -> tuple[str, str]:
     if not found:
         return signature, ""
     return signature[: found.start(1)], found[1].strip(_SEPARATORS)
+
+
+def _read_date(text: str) -> datetime.date | None:
+    """None unless the date is real and has one meaning. `01/02/2026` has two."""
+    numbers = _year_month_day(text)
+    if len(numbers) < 3 or numbers[0] < 1000:
+        return None
+    try:
+        return datetime.date(*numbers[:3])
+    except ValueError:
+        return None
+
+
+def _year_month_day(text: str) -> list[int]:
+    numbers = [int(part) for part in re.findall(r"\d{1,9}", text)]
+    month = re.search(r"[a-z]{3}", text.lower())
+    if month and month[0] in _MONTHS and len(numbers) == 2:
+        day, year = numbers
+        return [year, _MONTHS.index(month[0]) + 1, day]
+
+    has_year_last = len(numbers) == 3 and numbers[2] >= 1000
+    if not has_year_last:
+        return numbers
+    lower, higher = sorted(numbers[:2])
+    if higher > 12 or lower == higher:
+        return [numbers[2], lower, higher]
+    return []
+
+
+def read_seen_line(line: str) -> _SeenLine | None:
+    line = line[:100]
+    if "seen" not in line.lower() or line.lstrip().startswith(">"):
+        return None
+    found = _SEEN.match(comparable(strip_emphasis(line)))
+    if not found:
+        return None
+    if found["none"]:
+        return _SeenLine(0)
+    if found["number"]:
+        return _SeenLine(int(found["number"]))
+    return _SeenLine(None)
+
+
+def split_seen_line(body: str) -> tuple[int | None, str]:
+    """The round that a `Seen through` line at the top of a body names, and the rest."""
+    lines = body.split("\n")
+    first = next((number for number, line in enumerate(lines) if has_words(line)), 0)
+    seen = read_seen_line(lines[first])
+    if seen is None or seen.round is None:
+        return None, body
+    return seen.round, "\n".join(lines[first + 1 :]).lstrip("\n")

@@ -1,19 +1,19 @@
 """Reading the rounds of a file, one after another."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from stage_discuss import limits
-from stage_discuss.markdown.blocks import Block, Outline
+from stage_discuss.markdown.blocks import Block, BlockMap
 from stage_discuss.protocol.discussion import text_between
+from stage_discuss.protocol.ids import has_id
 from stage_discuss.protocol.model import Entry, Point, Round, RoundHeading
 from stage_discuss.protocol.parse.entries import read_content
 from stage_discuss.protocol.parse.placeholders import has_placeholder, is_untouched
 from stage_discuss.protocol.parse.responses import ResponseReader, Writer
+from stage_discuss.protocol.parse.round_headings import read_seen_line
 from stage_discuss.protocol.parse.sections import read_sections
-from stage_discuss.protocol.parse.seen import read_seen_line
 from stage_discuss.protocol.participants import Participant
 
 _SEEN_LINE_REACH = 12  # lines below the heading
@@ -26,12 +26,12 @@ class RoundSpan(NamedTuple):
 
 
 class RoundReader:
-    """`respelled` are the lines as the Markdown parser saw them, and `outline` is what it saw."""
+    """`respelled` are the lines as the Markdown parser saw them, and `block_map` is what it saw."""
 
-    def __init__(self, lines: Sequence[str], respelled: Sequence[str], outline: Outline) -> None:
+    def __init__(self, lines: Sequence[str], respelled: Sequence[str], block_map: BlockMap) -> None:
         self.lines = lines
         self.respelled = respelled
-        self.outline = outline
+        self.block_map = block_map
         self.points: dict[int, Point] = {}
         self.responses = ResponseReader(self.points)
         self.position = 0
@@ -68,13 +68,13 @@ class RoundReader:
     def is_blank(self, span: RoundSpan) -> bool:
         """Whether a round is still the untouched template."""
         for line in self.respelled[span.start + 1 : span.end]:
-            is_section_heading = line.startswith("#") and not re.search(r"P\d", line)
+            is_section_heading = line.startswith("#") and not has_id(line)
             if not is_section_heading and not is_untouched(line):
                 return False
         return bool(self._placeholders(span))
 
     def blocks_between(self, start: int, end: int) -> Sequence[Block]:
-        blocks = self.outline.blocks
+        blocks = self.block_map.blocks
         first = bisect_left(blocks, start, key=lambda block: block.start)
         last = bisect_left(blocks, end, key=lambda block: block.start)
         return blocks[first:last]
@@ -85,14 +85,14 @@ class RoundReader:
             for number, line in enumerate(self.lines[span.start : span.end], span.start)
             if "<" in line
             and has_placeholder(line)
-            and number not in self.outline.code_lines
+            and number not in self.block_map.code_lines
             and not line.lstrip().startswith(">")
         ]
 
     def _find_seen_line(self, start: int, end: int) -> tuple[int | None, int | None]:
         """Where the line is, and the round that it names if that is an earlier one."""
         for number in range(start + 1, min(end, start + _SEEN_LINE_REACH)):
-            if number in self.outline.code_lines:
+            if number in self.block_map.code_lines:
                 continue
             seen = read_seen_line(self.respelled[number])
             if seen is None:

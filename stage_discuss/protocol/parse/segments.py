@@ -5,12 +5,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from stage_discuss.markdown.blocks import Block
+from stage_discuss.markdown.lines import is_delimiter_row, table_cells
 from stage_discuss.markdown.lists import item_text, read_marker
-from stage_discuss.markdown.tables import is_delimiter_row, table_cells
+from stage_discuss.markdown.text import comparable, strip_emphasis
+from stage_discuss.protocol.ids import ID, read_leading_ids, read_line_ids
 from stage_discuss.protocol.model import EntryForm, LeadingIds
-from stage_discuss.protocol.parse.ids import read_leading_ids, read_line_ids
-from stage_discuss.protocol.parse.rows import row_text
 from stage_discuss.protocol.parse.verdicts import read_verdict, starts_with_verb
+from stage_discuss.protocol.vocabulary import STANCE_COLUMNS, TEXT_COLUMNS
+
+
+class _Cell(NamedTuple):
+    column: str
+    text: str
+
+    @property
+    def is_stance(self) -> bool:
+        return self.column in STANCE_COLUMNS and starts_with_verb(self.text)
 
 
 class Segment(NamedTuple):
@@ -113,14 +123,14 @@ class _ParagraphSplitter:
         is_next_id = self.last_ids is not None and ids.first == self.last_ids.ranges[-1].last + 1
         if is_next_id and (ids.has_separator or not ids.rest):
             return True
-        has_colon = re.match(r"\W*+P\d++\W{0,3}[:：]", line) is not None
+        has_colon = re.match(rf"\W*+{ID}\W{{0,3}}[:：]", line) is not None
         return follows_a_sentence and (has_colon or not ids.rest)
 
     def _text(self, form: EntryForm | None, start: int, end: int) -> str:
         if form is None:
             return ""
         if form == "row":
-            return row_text(table_cells(self.lines[start]), self.table_header)
+            return _row_text(table_cells(self.lines[start]), self.table_header)
         return item_text(self.lines[start:end])
 
 
@@ -133,3 +143,38 @@ def _has_clear_phrase(text: str) -> bool:
     if len(read_verdict(text).phrase.split()) <= 2:
         return True
     return re.search(r"[:：]\s", text[:200] + " ") is not None
+
+
+def _row_text(row: Sequence[str], header: Sequence[str]) -> str:
+    """The ID, then the stance, then every other cell: `P1 agree: reason`."""
+    if not row:
+        return ""
+    columns = [comparable(strip_emphasis(name)) for name in header[: len(row)]]
+    columns += [""] * (len(row) - len(columns))
+    cells = list(map(_Cell, columns, row))
+    has_row_number = row[0].isdigit() and len(row) > 1
+    if has_row_number:
+        del cells[0]
+
+    start = cells[0].text
+    parts = _parts(cells[1:])
+    if parts and starts_with_verb(parts[0]):
+        ids = read_leading_ids(start)
+        if ids and ids.rest:  # a title stands beside the ID, and moves to the end
+            start = ids.label
+            parts.append(ids.rest)
+        start += " " + parts.pop(0).rstrip(":")
+    return f"{start}: {' — '.join(parts)}".replace("\\|", "|").rstrip(": ")
+
+
+def _parts(cells: Sequence[_Cell]) -> list[str]:
+    """The texts of the cells, the stance first. An unusual column keeps its name."""
+    parts = []
+    for index, cell in enumerate(sorted(cells, key=lambda cell: not cell.is_stance)):
+        if not cell.text:
+            continue
+        if index == 0 or cell.column in TEXT_COLUMNS:
+            parts.append(cell.text)
+        else:
+            parts.append(f"{cell.column}: {cell.text}")
+    return parts

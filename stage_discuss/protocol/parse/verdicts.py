@@ -1,13 +1,15 @@
 """What follows the IDs of a response: a stance phrase, and then the reason."""
 
 import re
+from functools import cache, lru_cache
 from typing import NamedTuple
 
+from stage_discuss.markdown.code import MASK, masked_code
 from stage_discuss.markdown.lists import MARKER
 from stage_discuss.markdown.patterns import lazy_pattern
-from stage_discuss.markdown.text import DASHES, has_words, strip_emphasis
-from stage_discuss.protocol.parse.agreement import is_plain_agreement, without_code
-from stage_discuss.protocol.parse.ids import text_from
+from stage_discuss.markdown.text import DASHES, comparable, has_words, strip_emphasis
+from stage_discuss.protocol import vocabulary
+from stage_discuss.protocol.ids import text_from
 from stage_discuss.protocol.vocabulary import (
     CONDITIONS,
     FILLERS,
@@ -45,6 +47,12 @@ _RESERVATION = lazy_pattern(rf"\b(?:{RESERVATIONS})\b|, not\b|^\W*+(?:{CONDITION
 _WITH_REFUTATION = lazy_pattern(rf" with (?:\S++ ){{0,5}}?(?:{REFUTATIONS})s?\b")
 
 
+# Chinese, Japanese and Korean need no space after a word. Their own ranges are slow to compile.
+_LATIN_OR_CYRILLIC = r"\x00-\u04ff"
+_LONGEST_CODE = 2000  # characters
+_WORD_END = rf"(?:(?<![{_LATIN_OR_CYRILLIC}])|(?![\w-]))"
+
+
 class Verdict(NamedTuple):
     verb: Verb | None
     phrase: str
@@ -58,6 +66,7 @@ def starts_with_verb(text: str) -> bool:
     return _LEADING_VERB.match(strip_emphasis(rest)) is not None
 
 
+@lru_cache(maxsize=256)  # `add` reads the discussion before and after the reply
 def read_verdict(text: str) -> Verdict:
     """The phrase alone decides the verb. The reason never does."""
     aside, text = _split_aside(text.strip())
@@ -93,7 +102,7 @@ def _without_code_after_verb(phrase: str) -> re.Match[str] | None:
 def _is_qualified(verb: Verb, leading: re.Match[str], reason: str) -> bool:
     if verb not in ("agree", "concede"):
         return False
-    return not is_plain_agreement(leading.string[leading.end() :], reason)
+    return not _is_plain_agreement(leading.string[leading.end() :], reason)
 
 
 def _split_aside(text: str) -> tuple[str, str]:
@@ -173,3 +182,74 @@ def _contradicts(verb: Verb, after_verb: str) -> bool:
         if not negation and not means_the_same:
             return True
     return False
+
+
+@cache
+def _pattern(name: str) -> re.Pattern[str]:
+    """Compiled on first use, since most agreements need none of the long ones."""
+    words = vocabulary
+    conditions = "|".join(words.OPENING_CONDITIONS)
+    if_words = "|".join(words.IF_WORDS)
+    qualifiers = (
+        f"{conditions}|{if_words}|{words.HEDGES}|{words.RESERVATIONS}|only|wrong|partial"
+        r"|(?<!not )(?<!n't )(?:refute|disagree|hold|withdraw|maintain)"
+    )
+    harmless = "|".join([*words.HARMLESS_ENDINGS, words.KEPT_AGREEMENTS])
+    patterns = {
+        "harmless": rf"(?:[\W_]*+(?:{harmless})(?!\w))*[\W_]*+",
+        "goes on": rf"\W*+(?:{words.GOING_ON})\b",
+        "sentence": rf", (?:{words.SUBJECTS})(?: \S++){{3}}",
+        "qualifier": rf"(?<!\w)(?:{qualifiers}){_WORD_END}",
+        "condition": rf"\W*+(?:(?:{conditions}){_WORD_END}|(?:{words.HEDGES}) ?(?:[,.;:)—–]|$))",
+        "only a clause": rf"\W*+(?:{if_words}){_WORD_END}"
+        r"(?:(?!\bthen\b)[^,、])*?(?:[.;]\s|。|$)",
+    }
+    return re.compile(patterns[name])
+
+
+@cache
+def _condition_starts() -> tuple[str, ...]:
+    entries = (*vocabulary.OPENING_CONDITIONS, *vocabulary.IF_WORDS, *HEDGES.split("|"))
+    return tuple(entry.partition("(")[0] for entry in entries)
+
+
+def _plain(text: str) -> str:
+    return comparable(strip_emphasis(text)).replace("’", "'")
+
+
+def _is_plain_agreement(ending: str, reason: str) -> bool:
+    """`ending` is what follows the verb in the stance phrase."""
+    ending = _plain(ending[:300])
+    if is_read_by_the_user(ending):
+        return True
+    if ending and not _is_harmless(ending, holds_the_reason=not reason):
+        return False
+    return not (is_condition(reason) and is_condition(without_code(reason[:_LONGEST_CODE])))
+
+
+def is_read_by_the_user(phrase: str) -> bool:
+    return phrase.endswith(f"({vocabulary.READ_BY_THE_USER})")
+
+
+def without_code(text: str) -> str:
+    """Put a word without meaning in the place of each code span and code block."""
+    return re.sub(f"{MASK}+", "code", masked_code(text, has_indented_code=False))
+
+
+def _is_harmless(ending: str, holds_the_reason: bool) -> bool:
+    if "?" in ending or re.search("[⚠❌🤔]", ending):
+        return False
+    is_a_sentence = holds_the_reason and _pattern("sentence").match(ending)
+    if is_a_sentence or _pattern("goes on").match(ending):
+        return not _pattern("qualifier").search(ending)
+    return _pattern("harmless").fullmatch(ending) is not None
+
+
+def is_condition(text: str, anywhere_hedged: bool = False) -> bool:
+    """Whether a text opens with a condition. With `anywhere_hedged`, a lone hedge counts too."""
+    start = _plain(text[:300])
+    # Few reasons come near a condition, and the patterns are slow to compile.
+    may_be_one = re.sub(r"^\W+", "", start).startswith(_condition_starts())
+    if may_be_one and any(_pattern(name).match(start) for name in ("condition", "only a clause")):
+        return True
+    return anywhere_hedged and re.search(rf"\b(?:{vocabulary.HEDGES})\b", start) is not None

@@ -14,9 +14,10 @@ from markdown_it.token import Token
 
 from stage_discuss.markdown.code import masked_code
 from stage_discuss.markdown.cost import renders_quickly
+from stage_discuss.markdown.front_matter import split_front_matter
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import one_line, shorten
-from stage_discuss.records.read.markup import ASCIIDOC, MDX, RST, Markup, split_front_matter
+from stage_discuss.records.read.markup import ASCIIDOC, MDX, RST, Markup
 
 _ELEMENT = lazy_pattern(
     r"(?<!\\)</?(?P<name>[A-Za-z][\w.:-]*+)(?:\"[^\"]*+\"|'[^']*+'|\{[^{}]*+\}|[^<>])*+>?"

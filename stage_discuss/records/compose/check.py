@@ -7,8 +7,8 @@ from stage_discuss.markdown.lists import without_marker
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import shorten
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import id_list
-from stage_discuss.protocol.parse.ids import mentioned_points
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.to_decide import open_points
 from stage_discuss.records.compose.outline import Block, Outline
@@ -60,18 +60,18 @@ def outline_faults(draft: Outline, discussion: Discussion, decision: str) -> lis
 def _block_faults(block: Block, discussion: Discussion) -> Iterator[str]:
     leads_in = block.text.rstrip("*_ ").endswith((":", "："))
     is_claim = block.kind == "item" or (block.kind == "paragraph" and not leads_in)
-    if block.role == "reasons" and is_claim and not block.tags:
+    if block.purpose == "reasons" and is_claim and not block.tags:
         yield "has no tag. End it with the points that it rests on, such as [P1], or remove it."
     yield from _impossible_tags(block.statement, discussion)
     for trail in _rests_on(block.statement, discussion):
         name = trail.point.id
-        if trail.is_dropped and block.role not in ("alternatives", "open"):
+        if trail.is_dropped and block.purpose not in ("alternatives", "open"):
             yield (
                 f"rests on {name}, which was {trail.standing_word}. If it rests on the objection "
                 f"to {name}, write [not {name}]; otherwise move it under Alternatives, "
                 "or remove it."
             )
-        elif trail.standing == "disputed" and block.role == "reasons":
+        elif trail.standing == "disputed" and block.purpose == "reasons":
             yield f"rests on {name}, which is disputed. Move it under Open, with the objection."
 
 

@@ -20,11 +20,12 @@ from stage_discuss.records.compose.extract import (
 )
 from stage_discuss.records.compose.outline import parts_of_outline
 from stage_discuss.records.compose.prose import Prose, inline
+from stage_discuss.records.compose.sources import with_footnotes_inline
 from stage_discuss.records.plan import Marker, Request, relative
 from stage_discuss.records.read.markup import MARKDOWN, MDX
-from stage_discuss.records.read.titles import is_question
+from stage_discuss.records.read.naming import is_question
+from stage_discuss.store.acting import current_user
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.user import current_user
 from stage_discuss.store.workspace import component_of
 
 _OWN_WIDTH = 80  # of the lines that we compose; markdownlint's default
@@ -112,15 +113,15 @@ class Content:
         self.transcript: Path | None = None
 
     def parts(self, language: str = "en") -> dict[str, str]:
-        """The text for each role that has any."""
+        """The text for each purpose that has any."""
         snapshot = self.snapshot
         if self.request.outline:
             raw = parts_of_outline(self.request.outline, snapshot.discussion, language)
         else:
-            raw = {role: text for role, text in self._extract.items() if role != PROPOSALS}
+            raw = {purpose: text for purpose, text in self._extract.items() if purpose != PROPOSALS}
         answers = answered_questions(snapshot.discussion) if self.request.with_answers else []
         raw["context"] = "\n\n".join(filter(None, [raw.get("context"), *answers]))
-        parts = {role: self._block(text) for role, text in raw.items() if text}
+        parts = {purpose: self._block(text) for purpose, text in raw.items() if text}
         return parts | {"decision": "\n\n".join(filter(None, [self.decision, self._steps()]))}
 
     def _steps(self) -> str:
@@ -183,3 +184,8 @@ class Content:
 
 def _unbroken(name: str) -> str:
     return inline(name).replace(" ", _UNBREAKABLE)
+
+
+def transcript_text(snapshot: Snapshot, folder: Path) -> str:
+    """The whole discussion, made safe to keep beside a record in `folder`."""
+    return prose_for(snapshot, folder).safe(with_footnotes_inline(snapshot.discussion)) + "\n"

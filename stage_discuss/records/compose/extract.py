@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 from stage_discuss.markdown.footnotes import find_notes, with_notes_inline
 from stage_discuss.markdown.lists import MARKER, list_item, run_on
-from stage_discuss.markdown.paragraphs import unwrapped
-from stage_discuss.markdown.sentences import opening, sentences
+from stage_discuss.markdown.paragraphs import opening, sentences, unwrapped
 from stage_discuss.markdown.text import has_words, one_line, shorten, strip_emphasis, wording
 from stage_discuss.protocol.citations import has_evidence, is_unverified
 from stage_discuss.protocol.claims import after_evidence, before_evidence, without_closing_evidence
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import Point, Response
-from stage_discuss.protocol.parse.ids import mentioned_points
 from stage_discuss.protocol.parse.labels import without_label
 from stage_discuss.protocol.questions import questions_to_user
+from stage_discuss.protocol.stances import DOUBTS
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.vocabulary import BARE_RULING
-from stage_discuss.records.read.titles import is_question
+from stage_discuss.records.read.naming import is_question
 
 # Only a reader can tell whether the decision adopts a proposal, so these get a neutral place.
 PROPOSALS = "proposals"
@@ -40,7 +40,7 @@ _LONGEST_SUBJECT = 50  # characters
 
 class _Item(NamedTuple):
     number: int
-    role: str
+    purpose: str
     label: str  # such as `Set aside`
     text: str
     notes: Sequence[str] = ()  # each becomes an item below it
@@ -61,11 +61,11 @@ class Extract:
         mentioned = mentioned_points(" ".join(texts))
         lines: dict[str, list[str]] = {"open": []}
         for item in items:
-            lines.setdefault(item.role, []).append(_as_list_item(item, item.number in mentioned))
+            lines.setdefault(item.purpose, []).append(_as_list_item(item, item.number in mentioned))
         for question in questions_to_user(self.discussion):
             if not question.answer:
                 lines["open"].append(list_item(f"Not answered: {unwrapped(question.text)}"))
-        return {"context": context} | {role: "\n".join(each) for role, each in lines.items()}
+        return {"context": context} | {purpose: "\n".join(each) for purpose, each in lines.items()}
 
     def _context(self) -> str:
         discussion = self.discussion
@@ -113,7 +113,7 @@ class Extract:
             self._open(trail, objections) if trail.is_open else self._established(trail, objections)
         )
         notes = [_HOW_IT_STOOD[trail.standing], *item.notes]
-        return item._replace(role=PROPOSALS, label="Proposed", notes=notes)
+        return item._replace(purpose=PROPOSALS, label="Proposed", notes=notes)
 
     def _gist(self, point: Point) -> str:
         return shorten(run_on(self._claim(point)), _LONGEST_GIST)
@@ -157,7 +157,7 @@ class Extract:
         evidence = self._evidence(point)
         if evidence.startswith("\n"):  # the list says what the claim is about
             text += evidence
-        doubts = [each for each in trail.latest.values() if each.stance in ("hold", "mixed")]
+        doubts = [each for each in trail.latest.values() if each.stance in DOUBTS]
         if not objections and doubts:
             objections = [_labelled("Doubt", self._words(doubts[-1]))]
         if not objections:

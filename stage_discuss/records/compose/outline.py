@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.code import map_outside_code, masked_code
 from stage_discuss.markdown.footnotes import find_notes, with_notes_inline
 from stage_discuss.markdown.lists import without_marker
@@ -15,8 +15,8 @@ from stage_discuss.protocol.parse.questions import says_nothing
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.records.compose.tags import BRACKETS, Statement, Tag, read_tags
 from stage_discuss.records.read.document import Document, Heading
-from stage_discuss.records.read.titles import read_title
-from stage_discuss.records.read.vocabulary import PARTS, Roles, unconfirmed_note
+from stage_discuss.records.read.naming import read_title
+from stage_discuss.records.read.vocabulary import PARTS, Purposes, unconfirmed_note
 
 HEADINGS = ("Context", "Decision", "Reasons", "Alternatives", "Consequences", "Open")
 
@@ -25,7 +25,7 @@ class Block(NamedTuple):
     """A paragraph, a list item or a block of code."""
 
     heading: str
-    role: str  # empty under a heading that is none of the form's
+    purpose: str  # empty under a heading that is none of the form's
     text: str  # without its tags
     tags: tuple[Tag, ...]
     kind: str  # as in `outline`
@@ -39,8 +39,8 @@ class Outline(NamedTuple):
     title: str
     blocks: list[Block]
 
-    def under(self, role: str) -> list[Block]:
-        return [block for block in self.blocks if block.role == role]
+    def under(self, purpose: str) -> list[Block]:
+        return [block for block in self.blocks if block.purpose == purpose]
 
     @property
     def decision(self) -> str:
@@ -71,7 +71,7 @@ class Outline(NamedTuple):
 
 
 def _with_tags_shown(block: Block) -> Block:
-    if not block.tags or block.role == "decision":  # the layout compares that with the user's
+    if not block.tags or block.purpose == "decision":  # the layout compares that with the user's
         return block
     return block._replace(text=f"{block.text} [{', '.join(map(str, block.tags))}]")
 
@@ -89,23 +89,23 @@ def joined(blocks: list[Block]) -> str:
     return text
 
 
-def read_outline(text: str, roles: Roles | None = None) -> Outline:
-    document = Document(with_notes_inline(text, find_notes(text)), roles)
+def read_outline(text: str, purposes: Purposes | None = None) -> Outline:
+    document = Document(with_notes_inline(text, find_notes(text)), purposes)
     title = without_tags(
         read_title(document.title).words if _is_numbered(document) else document.title
     )
     level = min((heading.level for heading in document.sections), default=2)
     sections = [heading for heading in document.sections if heading.level == level]
     standard = {section_name(heading.title) for heading in sections} & set(map(str.lower, HEADINGS))
-    taken = {document.roles.of(name) for name in standard}
+    taken = {document.purposes.of(name) for name in standard}
 
     start = document.title_heading.line + 1 if document.title_heading else document.start
     end = sections[0].line if sections else document.end
     blocks = list(_blocks("Context", "context", document.lines[start:end]))
     for heading in sections:
-        role = _role(document, heading, taken)
+        purpose = _purpose(document, heading, taken)
         lines = document.lines[heading.line + 1 : heading.end]
-        blocks += _blocks(strip_emphasis(heading.title), role, lines)
+        blocks += _blocks(strip_emphasis(heading.title), purpose, lines)
     return Outline(one_line(title.replace("**", "")).rstrip("."), blocks)
 
 
@@ -114,23 +114,23 @@ def _is_numbered(document: Document) -> bool:
     return re.match(r"(?:[A-Z]{2,5}[- ]?)?\d+(?:[.:] | [-–—] )", document.title) is not None
 
 
-def _role(document: Document, heading: Heading, taken: set[str]) -> str:
+def _purpose(document: Document, heading: Heading, taken: set[str]) -> str:
     """`Trade-offs` beside `Consequences` is a section of its own."""
-    role = document.roles.of(heading.title)
+    purpose = document.purposes.of(heading.title)
     is_standard = section_name(heading.title).capitalize() in HEADINGS
-    if role in PARTS and (is_standard or role not in taken):
-        return role
+    if purpose in PARTS and (is_standard or purpose not in taken):
+        return purpose
     return ""
 
 
-def _blocks(heading: str, role: str, lines: list[str]) -> Iterator[Block]:
-    if says_nothing(" ".join(lines)) and len(join_lines(lines)) < 20 and role != "decision":
+def _blocks(heading: str, purpose: str, lines: list[str]) -> Iterator[Block]:
+    if says_nothing(" ".join(lines)) and len(join_lines(lines)) < 20 and purpose != "decision":
         return
-    for block in outline(lines).blocks:
+    for block in read_blocks(lines).blocks:
         if block.kind == "rule":
             continue
         text = join_lines(lines[block.start : block.end])
-        yield Block(heading, role, without_tags(text), tuple(_tags_in(text)), block.kind)
+        yield Block(heading, purpose, without_tags(text), tuple(_tags_in(text)), block.kind)
 
 
 def without_tags(text: str) -> str:
@@ -149,11 +149,11 @@ def _tags_in(text: str) -> Iterator[Tag]:
 
 def parts_of_outline(draft: Outline, discussion: Discussion, language: str) -> dict[str, str]:
     parts = {}
-    for role in PARTS:
-        blocks = [_with_sources(block, discussion) for block in draft.under(role)]
-        if role == "reasons":
+    for purpose in PARTS:
+        blocks = [_with_sources(block, discussion) for block in draft.under(purpose)]
+        if purpose == "reasons":
             blocks = _with_unconfirmed_marked(blocks, discussion, language)
-        parts[role] = unwrapped(joined(blocks))
+        parts[purpose] = unwrapped(joined(blocks))
     return parts
 
 

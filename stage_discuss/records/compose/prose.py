@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.code import map_outside_code, split_code_blocks
 from stage_discuss.markdown.escaping import as_code_block, escape_controls
-from stage_discuss.markdown.fences import FENCE, fence_marks
 from stage_discuss.markdown.footnotes import address_link
+from stage_discuss.markdown.lines import FENCE, fence_marks
 from stage_discuss.markdown.lists import MARKER
 from stage_discuss.markdown.paragraphs import wrapped
 from stage_discuss.markdown.patterns import lazy_pattern
@@ -129,7 +129,7 @@ def _without_html_blocks(text: str) -> str:
     """Escape their openings one at a time, because each can hide code that must not change."""
     lines = text.split("\n")
     for _ in range(_MOST_PASSES):
-        html = next((block for block in outline(lines).blocks if block.kind == "html"), None)
+        html = next((block for block in read_blocks(lines).blocks if block.kind == "html"), None)
         if html is None:
             break
         lines[html.start] = lines[html.start].replace("<", "\\<", 1)
@@ -155,7 +155,7 @@ def _with_fences(text: str) -> str:
 
 def _closed(text: str) -> str:
     lines = text.split("\n")
-    unclosed = outline(lines).unclosed
+    unclosed = read_blocks(lines).unclosed
     if unclosed is None:
         return text
     return f"{text}\n{fence_marks(lines[unclosed.start])}"

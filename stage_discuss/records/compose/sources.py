@@ -2,22 +2,34 @@
 
 import datetime
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-from stage_discuss.evidence.broken import is_broken
+from stage_discuss.evidence.facts import evidence_facts
+from stage_discuss.evidence.locating import is_broken
 from stage_discuss.markdown.code import split_code_blocks
+from stage_discuss.markdown.footnotes import find_notes, with_notes_inline
 from stage_discuss.markdown.text import one_line
 from stage_discuss.protocol.citations import cited_spans, find_citations
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.ids import mentioned_points
+from stage_discuss.protocol.model import id_list
 from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.questions import questions_to_user
 from stage_discuss.protocol.succession import succession_of
+from stage_discuss.protocol.to_decide import open_points
+from stage_discuss.records.compose import sources
 from stage_discuss.records.compose.prose import inline
-from stage_discuss.records.plan import Request
-from stage_discuss.store.modes import dealt_role
+from stage_discuss.records.plan import Plan, Request
+from stage_discuss.records.read.catalogue import Catalogue
+from stage_discuss.records.read.mentions import FileIndex
+from stage_discuss.records.read.stored import StoredRecord
+from stage_discuss.store.acting import current_user
+from stage_discuss.store.commands import command_line
 from stage_discuss.store.repository import head_commit
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.sources import Sources
-from stage_discuss.store.user import current_user
+
+_MOST_FACTS = 4
 
 
 def models(discussion: Discussion) -> list[Participant]:
@@ -32,7 +44,7 @@ def assigned_stances(snapshot: Snapshot) -> dict[Participant, str]:
     stances = {}
     for who in models(discussion):
         sent = [each.role for each in snapshot.history.sent_prompts if each.who == who]
-        roles = dict.fromkeys(filter(None, sent or [dealt_role(snapshot, who)]))
+        roles = dict.fromkeys(filter(None, sent or [snapshot.dealt_role(who)]))
         texts = (round_.text for round_ in discussion.rounds if round_.signer == who)
         if roles:
             stances[who] = f"was assigned the role of {' and '.join(roles)}"
@@ -60,8 +72,8 @@ def source_line(snapshot: Snapshot, status: str, spelled: Callable[[str], str] =
 
 def applies_to(snapshot: Snapshot, request: Request) -> list[str]:
     """The user's list, or a whole draft's, or else the files that the standing points cite."""
-    in_draft = request.whole.applies_to if request.whole else []
-    return list(request.applies_to or in_draft) or cited_files(snapshot)
+    in_unsealed = request.whole.applies_to if request.whole else []
+    return list(request.applies_to or in_unsealed) or cited_files(snapshot)
 
 
 def cited_files(snapshot: Snapshot) -> list[str]:
@@ -108,3 +120,59 @@ def _marked(prose: str, sources: Sources) -> str:
             end = prose.find("`", end) + 1 or end
         prose = f"{prose[:end]} (not found){prose[end:]}"
     return prose
+
+
+def cautions(snapshot: Snapshot, request: Request) -> Iterator[str]:
+    discussion = snapshot.discussion
+    is_drafted = request.whole or request.outline  # a draft had to tag every open point
+    still_open = [trail.point.number for trail in open_points(discussion)]
+    if still_open and not is_drafted:
+        yield f"These are still open: {id_list(still_open)}."
+    facts = [fact for each in evidence_facts(snapshot).values() for fact in each]
+    yield from facts[:_MOST_FACTS]
+    if more := facts[_MOST_FACTS:]:
+        yield f"`{command_line(snapshot, 'status')}` has {len(more)} more on the evidence."
+    if request.with_answers and (names := _named_in_answers(discussion)):
+        yield (
+            f"Warning: your answer to a question names {', '.join(names)}, which a reader of the "
+            "record cannot look up. --no-answers leaves your answers out."
+        )
+    has_own_list = request.applies_to or (request.whole and request.whole.applies_to)
+    if not has_own_list and (others := sources.files_only_in_context(snapshot)):
+        yield (
+            f"The context cites {', '.join(others)}, but no standing point does, so "
+            '"Applies to" lacks that. To give the whole list, repeat --applies-to PATH.'
+        )
+
+
+def records_left_standing(snapshot: Snapshot, request: Request, plan: Plan) -> Iterator[str]:
+    """The accepted records on the same files that the new one neither amends nor supersedes."""
+    workspace = snapshot.workspace
+    entries = sources.applies_to(snapshot, request)
+    if not entries:
+        return
+    index = FileIndex(workspace.source_files)
+    wanted = [name for entry in entries for name in index.matching(entry) or [entry]]
+    handled = {record.name(workspace) for record in plan.earlier}
+    handled.add(StoredRecord(plan.record, plan.anchor).name(workspace))
+    decisions = [match.decision for match in Catalogue(workspace).bearing_on(wanted)]
+    others = [
+        each for each in decisions if each.location not in handled and each.status != "proposed"
+    ]
+    if others:
+        yield "These stay in force on the same files (--amends and --supersedes change that):"
+        yield from (f"  {each.location}: {each.title}" for each in others)
+
+
+def _named_in_answers(discussion: Discussion) -> list[str]:
+    """The points and rounds that the user's answers refer to."""
+    answers = "\n".join(question.answer for question in questions_to_user(discussion))
+    points = sorted(mentioned_points(answers) & set(discussion.points))
+    rounds = dict.fromkeys(re.findall(r"\b[Rr]ound \d+\b", answers))
+    return [*(f"P{number}" for number in points), *rounds]
+
+
+def with_footnotes_inline(discussion: Discussion) -> str:
+    """The discussion's text. Every round numbers its footnotes from 1, so they would collide."""
+    parts = [discussion.head, *(round_.text for round_ in discussion.rounds)]
+    return "\n\n".join(with_notes_inline(part, find_notes(part)) for part in parts)

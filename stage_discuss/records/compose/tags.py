@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, one_line
+from stage_discuss.protocol.ids import ID_WITH_PART
 
 Word = Literal["", "not", "about"]
 
-_ID = r"P\d{1,9}(?:[a-z]|\([a-z]\))?"
-_ANY_TAG = rf"(?:(?:not|about)\s++)?{_ID}(?: ?[{DASHES}] ?P?\d{{1,9}})?|user"
+_ANY_TAG = rf"(?:(?:not|about)\s++)?{ID_WITH_PART}(?: ?[{DASHES}] ?P?\d{{1,9}})?|user"
 BRACKETS = lazy_pattern(
     r"(?P<bold>\*{0,2})\\?(?<![A-Za-z0-9_](?=\[user\]))[\[【［]\s*+"
     rf"(?P<tags>(?:{_ANY_TAG})(?:\s*+(?:[,;，、]\s*+(?:and\s)?|and\s)(?:{_ANY_TAG}))*)"

@@ -10,12 +10,12 @@ from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import comparable
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.records.read.document import Document
-from stage_discuss.records.read.titles import TitleForm, read_title, usual_title_form
+from stage_discuss.records.read.naming import TitleForm, read_title, usual_title_form
 from stage_discuss.records.read.vocabulary import PARTS, Meaning, language_of
 
 _FEWEST_TO_OUTVOTE_A_TEMPLATE = 3
 _PLACEHOLDER = lazy_pattern(r"[{<\[].*[}>\]]|TITLE")
-_SECTION_ROLES = (
+_SECTION_PURPOSES = (
     *PARTS, "comparison", "status", "date", "deciders", "consulted", "changelog", "applies-to",
     "source", "summary", "principles",
 )  # fmt: skip
@@ -26,10 +26,10 @@ class Slot(NamedTuple):
     """A heading, or a label such as `**Why:**`, under which text can go."""
 
     title: str
-    role: str
+    purpose: str
     depth: int = 0  # 1 for a heading below one of the usual level
     label: str = ""  # a label as it is written, up to its text; empty for a heading
-    rank: tuple[bool, int] = (False, 0)  # of several with one role, the lowest gets the text
+    rank: tuple[bool, int] = (False, 0)  # of several with one purpose, the lowest gets the text
 
     @property
     def key(self) -> str:
@@ -58,7 +58,7 @@ class Form(NamedTuple):
 
     @property
     def has_text_slots(self) -> bool:
-        return any(slot.role in PARTS for slot in self.slots)
+        return any(slot.purpose in PARTS for slot in self.slots)
 
     @property
     def uses_labels(self) -> bool:
@@ -74,7 +74,7 @@ class Form(NamedTuple):
 
     @property
     def unknown_headings(self) -> list[str]:
-        return [slot.title for slot in self.slots if not slot.role]
+        return [slot.title for slot in self.slots if not slot.purpose]
 
 
 def learn(examples: Sequence[Example], template: Document | None = None) -> Form:
@@ -133,12 +133,14 @@ def _most_typical(records: Sequence[Document], shared_labels: set[str]) -> Docum
 
 
 def _top_level(record: Document) -> int:
-    with_role = [each.level for each in record.sections if record.roles.of(each.title) in PARTS]
-    return min(with_role or [each.level for each in record.sections], default=2)
+    with_purpose = [
+        each.level for each in record.sections if record.purposes.of(each.title) in PARTS
+    ]
+    return min(with_purpose or [each.level for each in record.sections], default=2)
 
 
 def _slots_of(record: Document) -> list[Slot]:
-    has_headings = any(record.roles.of(each.title) in PARTS for each in record.sections)
+    has_headings = any(record.purposes.of(each.title) in PARTS for each in record.sections)
     if record.parts and not has_headings:
         return list(_label_slots(record))
     return list(_heading_slots(record))
@@ -149,7 +151,7 @@ def _label_slots(record: Document) -> Iterator[Slot]:
         label = record.lines[field.line][: field.start]
         is_first_on_its_line = label.count(":") + label.count("：") == 1
         if is_first_on_its_line and not label.startswith(" "):
-            meaning = record.roles.meaning(field.label)
+            meaning = record.purposes.meaning(field.label)
             yield _slot(field.label, meaning)._replace(label=label.rstrip())
 
 
@@ -157,20 +159,20 @@ def _heading_slots(record: Document) -> Iterator[Slot]:
     top = _top_level(record)
     for heading in record.sections:
         title = re.sub(r"\s*<!--.*", "", heading.title)
-        slot = _slot(title, record.roles.meaning(title))._replace(depth=heading.level - top)
+        slot = _slot(title, record.purposes.meaning(title))._replace(depth=heading.level - top)
         is_loose_match = slot.rank[0]
         if slot.depth not in (0, 1) or _PLACEHOLDER.search(title):
             continue
-        if slot.depth and (slot.role not in PARTS or is_loose_match):
+        if slot.depth and (slot.purpose not in PARTS or is_loose_match):
             continue
         notice = heading.title + record.lines[heading.line - 1]
-        if slot.role or not re.search(r"(?i)<!--.*optional", notice):
+        if slot.purpose or not re.search(r"(?i)<!--.*optional", notice):
             yield slot
 
 
 def _slot(title: str, meaning: Meaning) -> Slot:
-    role = meaning.role if meaning.role in _SECTION_ROLES else ""
-    return Slot(title, role, rank=(not meaning.is_exact, meaning.rank))
+    purpose = meaning.purpose if meaning.purpose in _SECTION_PURPOSES else ""
+    return Slot(title, purpose, rank=(not meaning.is_exact, meaning.rank))
 
 
 def _shared_slots(voters: Sequence[Document], everything: Sequence[Document]) -> list[Slot]:
@@ -182,17 +184,23 @@ def _shared_slots(voters: Sequence[Document], everything: Sequence[Document]) ->
     spellings = Counter(slot for slots in all_slots for slot in slots)
 
     shared_keys = _in_most([{slot.key for slot in slots} for slots in votes])
-    shared_roles = _in_most([{slot.role for slot in slots} for slots in votes])
+    shared_purposes = _in_most([{slot.purpose for slot in slots} for slots in votes])
     chosen: dict[str, Slot] = {}
     for slot, _ in spellings.most_common():
         if slot.key in shared_keys:
             chosen.setdefault(slot.key, slot)
     for slot, _ in spellings.most_common():
         is_loose_match = slot.rank[0]
-        is_wanted = slot.role in shared_roles or (slot.role in PARTS and not is_loose_match)
-        if slot.role and is_wanted and all(slot.role != each.role for each in chosen.values()):
+        is_wanted = slot.purpose in shared_purposes or (
+            slot.purpose in PARTS and not is_loose_match
+        )
+        if (
+            slot.purpose
+            and is_wanted
+            and all(slot.purpose != each.purpose for each in chosen.values())
+        ):
             chosen.setdefault(slot.key, slot)
-    return _one_slot_a_role(_in_usual_order(chosen, all_slots))
+    return _one_slot_a_purpose(_in_usual_order(chosen, all_slots))
 
 
 def _in_usual_order(chosen: dict[str, Slot], all_slots: Sequence[list[Slot]]) -> list[Slot]:
@@ -215,17 +223,17 @@ def _in_usual_order(chosen: dict[str, Slot], all_slots: Sequence[list[Slot]]) ->
     return [chosen[key] for key in merged]
 
 
-def _one_slot_a_role(slots: Sequence[Slot]) -> list[Slot]:
+def _one_slot_a_purpose(slots: Sequence[Slot]) -> list[Slot]:
     """Of `Trade-offs` and `Consequences`, the first becomes a heading to ask the draft for."""
     best: dict[str, Slot] = {}
     for slot in sorted(slots, key=lambda slot: slot.rank):
-        best.setdefault(slot.role, slot)
-    return [slot if best[slot.role] is slot else slot._replace(role="") for slot in slots]
+        best.setdefault(slot.purpose, slot)
+    return [slot if best[slot.purpose] is slot else slot._replace(purpose="") for slot in slots]
 
 
 def _prose_lines(records: Iterable[Document]) -> Iterator[str]:
     for record in records:
-        code_lines = record.outline.code_lines
+        code_lines = record.block_map.code_lines
         for number in range(record.start, record.end):
             if number not in code_lines:
                 yield record.lines[number]
@@ -234,7 +242,7 @@ def _prose_lines(records: Iterable[Document]) -> Iterator[str]:
 def _bullet_of_fields(model: Document) -> str:
     """A page has one kind of bullet, so the lists follow the fields above them."""
     for field in model.fields:
-        if field.role and (bullet := re.match(r"[-*+](?= )", model.lines[field.line])):
+        if field.purpose and (bullet := re.match(r"[-*+](?= )", model.lines[field.line])):
             return bullet[0]
     return ""
 

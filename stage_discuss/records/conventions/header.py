@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from stage_discuss.markdown.front_matter import FrontMatter
+from stage_discuss.markdown.front_matter import FrontMatter, Key
+from stage_discuss.markdown.lines import is_delimiter_row
 from stage_discuss.markdown.patterns import lazy_pattern
-from stage_discuss.markdown.tables import is_delimiter_row
 from stage_discuss.markdown.text import comparable, has_words, join_lines, strip_emphasis
 from stage_discuss.records.compose.content import Content
 from stage_discuss.records.compose.prose import inline
 from stage_discuss.records.conventions.form import Example, Form
 from stage_discuss.records.read.document import Document
-from stage_discuss.records.read.fields import Field, Key, date_like, status_like
-from stage_discuss.records.read.titles import read_title, usual_title_form
+from stage_discuss.records.read.fields import Field, date_like, status_like
+from stage_discuss.records.read.naming import read_title, usual_title_form
 from stage_discuss.records.read.vocabulary import status_word
 from stage_discuss.store.schemas import validate
 
@@ -89,9 +89,9 @@ def _renumbered(example: re.Match[str], number: int) -> str:
     return f"{before}{number:0{width}}{after}"
 
 
-def precedent(records: Sequence[Document], role: str) -> Key | None:
-    """A key with this role from any record; one with a value if there is one."""
-    keys = [key for record in reversed(records) if (key := record.key(role))]
+def precedent(records: Sequence[Document], purpose: str) -> Key | None:
+    """A key with this purpose from any record; one with a value if there is one."""
+    keys = [key for record in reversed(records) if (key := record.key(purpose))]
     return max(keys, key=lambda key: bool(key.value), default=None)
 
 
@@ -109,7 +109,7 @@ class Header:
 
     def front_matter(self) -> str:
         keys = [key for key in self.form.model.keys.values() if key.name in self.form.shared_labels]
-        if self.replaced and all(self._role(key) != "supersedes" for key in keys):
+        if self.replaced and all(self._purpose(key) != "supersedes" for key in keys):
             keys += filter(None, [precedent(self.records, "supersedes")])
         lines = [line for key in keys if (line := self._key_line(key))]
         if not lines:
@@ -117,9 +117,9 @@ class Header:
         self._validate(lines)
         return "\n".join(["---", *lines, "---"])
 
-    def _role(self, key: Key) -> str:
-        meaning = self.form.model.roles.meaning(key.name)
-        return meaning.role if meaning.is_exact else ""
+    def _purpose(self, key: Key) -> str:
+        meaning = self.form.model.purposes.meaning(key.name)
+        return meaning.purpose if meaning.is_exact else ""
 
     def _validate(self, lines: Sequence[str]) -> None:
         values = FrontMatter(lines).load()
@@ -128,17 +128,17 @@ class Header:
 
     def _key_line(self, key: Key) -> str:
         """Empty for a key of a template that we cannot fill."""
-        role = self._role(key)
-        if role == "supersedes" and self.replaced:
-            return reference_line(key.name, self.replaced, precedent(self.records, role) or key)
-        value = self._value_for(role, key)
+        purpose = self._purpose(key)
+        if purpose == "supersedes" and self.replaced:
+            return reference_line(key.name, self.replaced, precedent(self.records, purpose) or key)
+        value = self._value_for(purpose, key)
         if value is not None:
             return yaml_line(key.name, value, key.text)
         if own_name := self._own_name_line(key):
             return own_name
 
         others = [record.keys[key.name] for record in self.records if key.name in record.keys]
-        is_own = role in ("supersedes", "superseded-by")
+        is_own = purpose in ("supersedes", "superseded-by")
         if not others:
             return "" if _PLACEHOLDER.search(key.written) or is_own else key.text
         if is_own:
@@ -163,16 +163,16 @@ class Header:
             return []
         return [f"Left blank in its front matter, for you to fill: {', '.join(self.blank_keys)}."]
 
-    def _value_for(self, role: str, key: Key) -> Any:
+    def _value_for(self, purpose: str, key: Key) -> Any:
         content = self.content
         is_list = isinstance(key.value, list) and self.form.model in self.records
-        match role:
+        match purpose:
             case "status":
-                examples = [str(each.value) for each in self._keys_with(role)] or [key.written]
+                examples = [str(each.value) for each in self._keys_with(purpose)] or [key.written]
                 return status_word(content.status, examples)
             case "date":
                 is_text = isinstance(key.value, str) and not _PLACEHOLDER.search(key.written)
-                dates = [str(each.value) for each in self._keys_with(role)] or [str(key.value)]
+                dates = [str(each.value) for each in self._keys_with(purpose)] or [str(key.value)]
                 return date_like(content.date, dates) if is_text else content.date
             case "deciders":
                 return [content.decider] if is_list else content.decider
@@ -189,8 +189,8 @@ class Header:
                 return list(content.applies_to) if is_list else ", ".join(content.applies_to)
         return None
 
-    def _keys_with(self, role: str) -> list[Key]:
-        return [key for record in self.records if (key := record.key(role))]
+    def _keys_with(self, purpose: str) -> list[Key]:
+        return [key for record in self.records if (key := record.key(purpose))]
 
     def _title_value(self) -> str:
         titles = [
@@ -251,28 +251,29 @@ class Header:
     def _has_table_of_fields(self) -> bool:
         model = self.form.model
         return any(
-            field.role and "|" in model.lines[field.line][: field.start] for field in model.fields
+            field.purpose and "|" in model.lines[field.line][: field.start]
+            for field in model.fields
         )
 
     def _is_in_all(self, line: str) -> bool:
         return len(self.records) > 1 and all(line in record.lines for record in self.records)
 
     def _field_value(self, field: Field, links: Sequence[str]) -> str:
-        if field.role == "supersedes" and links:
+        if field.purpose == "supersedes" and links:
             return ", ".join(links)
-        if value := self.short_value(field.role):
+        if value := self.short_value(field.purpose):
             return value
         label = comparable(field.label)
         others = [each for record in self.records for each in record.fields]
         values = [each.value for each in others if comparable(each.label) == label]
         return next((value for value in values if strip_emphasis(value).lower() in _NOTHING), "")
 
-    def short_value(self, role: str) -> str:
+    def short_value(self, purpose: str) -> str:
         """The status, the date or the people, as a field or a section has them."""
         content = self.content
-        examples = [field.value for record in self.records for field in record.values(role)]
-        example = next((field.value for field in self.form.model.values(role)), "")
-        match role:
+        examples = [field.value for record in self.records for field in record.values(purpose)]
+        example = next((field.value for field in self.form.model.values(purpose)), "")
+        match purpose:
             case "status":
                 word = status_word(
                     content.status, examples or [example.replace("STATUS", "Accepted")]

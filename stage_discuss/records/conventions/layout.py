@@ -17,20 +17,20 @@ _NOTHING_TO_SAY = "None recorded."
 
 
 class Layout:
-    """`extra` is the text for sections that only one convention has, by their role."""
+    """`extra` is the text for sections that only one convention has, by their purpose."""
 
     def __init__(
         self,
         header: Header,
         links: Links,
-        required_roles: Collection[str] = (),
+        required_purposes: Collection[str] = (),
         extra: Mapping[str, str] | None = None,
     ) -> None:
         self.header = header
         self.form: Form = header.form
         self.content: Content = header.content
         self.links = links
-        self.required_roles = required_roles
+        self.required_purposes = required_purposes
         self.extra = extra or {}
         self.slots = list(self.form.slots)
         self.texts = self.content.parts(self.form.language)
@@ -49,23 +49,23 @@ class Layout:
         ]
         return "\n\n".join(filter(None, parts)) + "\n"
 
-    def _has(self, role: str) -> bool:
-        return any(slot.role == role for slot in self.slots)
+    def _has(self, purpose: str) -> bool:
+        return any(slot.purpose == purpose for slot in self.slots)
 
-    def _index_of(self, role: str) -> int:
-        return next(index for index, slot in enumerate(self.slots) if slot.role == role)
+    def _index_of(self, purpose: str) -> int:
+        return next(index for index, slot in enumerate(self.slots) if slot.purpose == purpose)
 
-    def _new_slot(self, title: str, role: str, depth: int) -> Slot:
+    def _new_slot(self, title: str, purpose: str, depth: int) -> Slot:
         if not self.form.uses_labels:
-            return Slot(title, role, depth)
+            return Slot(title, purpose, depth)
         like = next(slot for slot in self.slots if slot.label)
-        return Slot(title, role, label=like.label.replace(like.title, title))
+        return Slot(title, purpose, label=like.label.replace(like.title, title))
 
     def _add_missing_slots(self) -> None:
         """A part without a heading of its own gets a lesser one, below the decision."""
         if self._has("comparison") and not self._has("alternatives"):
             index = self._index_of("comparison")
-            self.slots[index] = self.slots[index]._replace(role="alternatives")
+            self.slots[index] = self.slots[index]._replace(purpose="alternatives")
         if not self._has("decision"):
             index = self._index_of("context") + 1 if self._has("context") else self._first_text()
             self._insert(index, "decision", depth=0)
@@ -76,12 +76,12 @@ class Layout:
             )
 
         index = self._index_of("decision")
-        for role in PARTS[2:]:
-            if not self._has(role):
+        for purpose in PARTS[2:]:
+            if not self._has(purpose):
                 index += 1
-                self._insert(index, role, depth=1)
-            elif role in ("consequences", "open") or self.form.uses_labels:
-                index = max(index, self._index_of(role))
+                self._insert(index, purpose, depth=1)
+            elif purpose in ("consequences", "open") or self.form.uses_labels:
+                index = max(index, self._index_of(purpose))
 
         known = {slot.key for slot in self.slots}
         for title in self.content.other_sections:
@@ -90,11 +90,13 @@ class Layout:
                 self.slots.insert(end, self._new_slot(inline(title), "", depth=0))
 
     def _first_text(self) -> int:
-        with_text = (index for index, slot in enumerate(self.slots) if slot.role in PARTS)
+        with_text = (index for index, slot in enumerate(self.slots) if slot.purpose in PARTS)
         return next(with_text, len(self.slots))
 
-    def _insert(self, index: int, role: str, depth: int) -> None:
-        self.slots.insert(index, self._new_slot(heading_for(role, self.form.language), role, depth))
+    def _insert(self, index: int, purpose: str, depth: int) -> None:
+        self.slots.insert(
+            index, self._new_slot(heading_for(purpose, self.form.language), purpose, depth)
+        )
 
     def _unplaced_facts(self, top: str) -> Iterator[str]:
         """What the form has no place for, and a reader must not miss."""
@@ -124,7 +126,7 @@ class Layout:
 
     def _blocks(self, filled: Sequence[tuple[Slot, str]]) -> Iterator[str]:
         for index, (slot, text) in enumerate(filled):
-            if not text and slot.role in self.required_roles:
+            if not text and slot.purpose in self.required_purposes:
                 text = _NOTHING_TO_SAY
             if slot.label and text:
                 yield _under_label(slot.label, text)
@@ -134,7 +136,7 @@ class Layout:
 
     def _joined(self, blocks: Sequence[str]) -> str:
         """Labelled lines follow each other without a gap, if the model's do."""
-        lines = [field.line for field in self.form.model.fields if field.role]
+        lines = [field.line for field in self.form.model.fields if field.purpose]
         is_compact = self.form.uses_labels and any(line + 1 in lines for line in lines)
         if not is_compact:
             return "\n\n".join(blocks)
@@ -146,16 +148,16 @@ class Layout:
 
     def _text_for(self, slot: Slot, has_source_slot: bool) -> str:
         content = self.content
-        if slot.role in self.extra:
-            return self.extra[slot.role]
+        if slot.purpose in self.extra:
+            return self.extra[slot.purpose]
         for title, text in content.other_sections.items():
             if section_name(title) == slot.key:
                 return text
-        match slot.role:
+        match slot.purpose:
             case "status":
                 return "\n\n".join([self.header.short_value("status"), *self.links.lines])
             case "date" | "deciders" | "consulted":
-                return self.header.short_value(slot.role)
+                return self.header.short_value(slot.purpose)
             case "changelog":
                 return list_item(f"{content.date}: {content.status.capitalize()}", self.form.bullet)
             case "applies-to":
@@ -167,7 +169,7 @@ class Layout:
             case "alternatives" if self.form.names_chosen_option:
                 chosen = list_item(inline(content.choice), self.form.bullet)
                 return _before_list(chosen, self.texts.get("alternatives", ""))
-        return self.texts.get(slot.role, "")
+        return self.texts.get(slot.purpose, "")
 
     def _chosen_option(self) -> str:
         decision = self.texts["decision"]

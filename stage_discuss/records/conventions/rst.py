@@ -9,7 +9,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.cost import renders_quickly
-from stage_discuss.records.read.rst import USUAL_ADORNMENTS, Adornment
+from stage_discuss.records.read.markup import USUAL_ADORNMENTS, Adornment
 
 
 def convert(markdown: str, levels: Sequence[Adornment] = USUAL_ADORNMENTS) -> str:

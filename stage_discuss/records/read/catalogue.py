@@ -17,8 +17,7 @@ from stage_discuss.records.read.mentions import (
     Mention,
     mentions_in,
 )
-from stage_discuss.records.read.naming import SUFFIXES, read_name
-from stage_discuss.records.read.titles import read_title
+from stage_discuss.records.read.naming import SUFFIXES, read_name, read_title
 from stage_discuss.records.targets.places import DESIGN_DOCUMENTS, declared_places
 from stage_discuss.store import files
 from stage_discuss.store.workspace import Workspace
@@ -106,7 +105,7 @@ class Catalogue:
             return None
         try:
             with files.errors_at(path):
-                document = Document.read(path, self.finder.roles)
+                document = Document.read(path, self.finder.purposes)
                 return document.parsed() if parse else document
         except DiscussError as error:
             self.unreadable.append(str(error).replace(str(path), self.workspace.name(path)))

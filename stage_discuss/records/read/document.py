@@ -6,17 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from stage_discuss.markdown.blocks import Outline, outline
-from stage_discuss.markdown.front_matter import front_matter_end
-from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.blocks import BlockMap, read_blocks
+from stage_discuss.markdown.front_matter import Key, front_matter_end, read_keys
+from stage_discuss.markdown.lines import split_heading
 from stage_discuss.markdown.lists import without_bullet
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import has_words, join_lines, split_lines
-from stage_discuss.records.read import rst
-from stage_discuss.records.read.fields import ISO_DATE, Field, Key, read_fields, read_keys
+from stage_discuss.records.read.fields import ISO_DATE, Field, read_fields
+from stage_discuss.records.read.markup import rst_as_markdown
 from stage_discuss.records.read.vocabulary import (
     PARTS,
-    Roles,
+    Purposes,
     find_status,
     is_partial,
     opening_status,
@@ -44,29 +44,29 @@ def anchor_of(title: str) -> str:
 def as_markdown(text: str, suffix: str) -> str:
     """The same lines, with headings marked as Markdown has them, so that one reader serves."""
     if suffix == ".rst":
-        return rst.as_markdown(text)
+        return rst_as_markdown(text)
     if suffix in ASCIIDOC_SUFFIXES:
         return re.sub(r"(?m)^={1,6}(?= )", lambda marks: "#" * len(marks[0]), text)
     is_underlined = re.match(r"\s*+[^\n#]++\r?\n={3,}\s", text)
-    return rst.as_markdown(text) if is_underlined else text
+    return rst_as_markdown(text) if is_underlined else text
 
 
 class Document:
     """A file that is one record; or, with `within`, one section of a longer file."""
 
     def __init__(
-        self, text: str, roles: Roles | None = None, within: "Heading | None" = None
+        self, text: str, purposes: Purposes | None = None, within: "Heading | None" = None
     ) -> None:
         self.text = text
-        self.roles = roles or Roles()
+        self.purposes = purposes or Purposes()
         self.lines = split_lines(text)
         self.within = within
         self.start = front_matter_end(self.lines)
         self.end = len(self.lines)
 
     @classmethod
-    def read(cls, path: Path, roles: Roles | None = None) -> "Document":
-        return cls(as_markdown(files.read_text(path).text, path.suffix.lower()), roles)
+    def read(cls, path: Path, purposes: Purposes | None = None) -> "Document":
+        return cls(as_markdown(files.read_text(path).text, path.suffix.lower()), purposes)
 
     def parsed(self) -> "Document":
         """Parse it now, so that an exceeded limit shows where the file's name is known."""
@@ -75,17 +75,17 @@ class Document:
 
     def section(self, heading: Heading) -> "Document":
         """The record under one heading. Its line numbers are those of the whole file."""
-        part = Document("", self.roles, heading)
+        part = Document("", self.purposes, heading)
         part.lines = self.lines
         part.start = heading.line
         part.end = heading.end
-        part.outline = self.outline
+        part.block_map = self.block_map
         part.headings = [each for each in self.headings if part.start <= each.line < part.end]
         return part
 
     @cached_property
-    def outline(self) -> Outline:
-        return outline([""] * self.start + self.lines[self.start :])
+    def block_map(self) -> BlockMap:
+        return read_blocks([""] * self.start + self.lines[self.start :])
 
     @cached_property
     def keys(self) -> dict[str, Key]:
@@ -95,7 +95,7 @@ class Document:
     def headings(self) -> list[Heading]:
         headings: list[Heading] = []
         unfinished: list[int] = []
-        for block in self.outline.blocks:
+        for block in self.block_map.blocks:
             if block.kind != "heading":
                 continue
             level, title = split_heading(self.lines[block.start])
@@ -111,10 +111,10 @@ class Document:
         if self.within or not self.headings:
             return self.within
         first = self.headings[0]
-        meaning = self.roles.meaning(first.title)
+        meaning = self.purposes.meaning(first.title)
         others = (each for each in self.headings[1:] if each.level == first.level)
-        is_one_of_the_parts = meaning.role in PARTS and (meaning.rank == 0 or any(others))
-        if meaning.is_exact and (meaning.role in ("status", "context") or is_one_of_the_parts):
+        is_one_of_the_parts = meaning.purpose in PARTS and (meaning.rank == 0 or any(others))
+        if meaning.is_exact and (meaning.purpose in ("status", "context") or is_one_of_the_parts):
             return None
         return first if first.level == 1 or first.end == self.end else None
 
@@ -136,24 +136,24 @@ class Document:
     @cached_property
     def fields(self) -> list[Field]:
         """Those of the preamble. In a record without sections, they are its labelled parts."""
-        skipped = self.outline.code_lines
+        skipped = self.block_map.code_lines
         numbers = [number for number in self.preamble if number not in skipped]
-        return [field for at in numbers for field in read_fields(self.lines, at, self.roles)]
+        return [field for at in numbers for field in read_fields(self.lines, at, self.purposes)]
 
-    def field(self, role: str) -> Field | None:
-        return next((field for field in self.fields if field.role == role), None)
+    def field(self, purpose: str) -> Field | None:
+        return next((field for field in self.fields if field.purpose == purpose), None)
 
-    def key(self, role: str) -> Key | None:
+    def key(self, purpose: str) -> Key | None:
         for key in self.keys.values():
-            meaning = self.roles.meaning(key.name)
-            if meaning.role == role and meaning.is_exact:
+            meaning = self.purposes.meaning(key.name)
+            if meaning.purpose == purpose and meaning.is_exact:
                 return key
         return None
 
-    def heading(self, role: str) -> Heading | None:
-        found = [heading for heading in self.sections if self.roles.of(heading.title) == role]
+    def heading(self, purpose: str) -> Heading | None:
+        found = [heading for heading in self.sections if self.purposes.of(heading.title) == purpose]
         return min(
-            found, key=lambda each: not self.roles.meaning(each.title).is_exact, default=None
+            found, key=lambda each: not self.purposes.meaning(each.title).is_exact, default=None
         )
 
     def lines_under(self, heading: Heading) -> range:
@@ -164,22 +164,22 @@ class Document:
     def text_under(self, heading: Heading) -> str:
         return join_lines(self.lines[number] for number in self.lines_under(heading))
 
-    def values(self, role: str) -> Iterator[Field]:
+    def values(self, purpose: str) -> Iterator[Field]:
         """Where a short fact stands: as a field, and as the first line under a heading."""
-        if field := self.field(role):
+        if field := self.field(purpose):
             yield field
-        if heading := self.heading(role):
+        if heading := self.heading(purpose):
             for number in self.lines_under(heading):
                 line = self.lines[number].rstrip()
                 if line and not line.lstrip().startswith("<!--"):
                     value = without_bullet(line).lstrip()
-                    yield Field(heading.title, role, number, len(line) - len(value), value)
+                    yield Field(heading.title, purpose, number, len(line) - len(value), value)
                     break
 
-    def value(self, role: str) -> str:
-        for field in self.values(role):
+    def value(self, purpose: str) -> str:
+        for field in self.values(purpose):
             return field.value
-        key = self.key(role)
+        key = self.key(purpose)
         return str(key.value or "") if key else ""
 
     @cached_property
@@ -195,11 +195,13 @@ class Document:
 
     @cached_property
     def status_fields(self) -> list[Field]:
-        fields = [field for field in self.fields if field.role == "status"]
+        fields = [field for field in self.fields if field.purpose == "status"]
         for first_line in self.values("status"):
             if first_line not in fields:  # under a heading, where the label may stand again
-                inner = read_fields(self.lines, first_line.line, self.roles)
-                fields.append(next((each for each in inner if each.role == "status"), first_line))
+                inner = read_fields(self.lines, first_line.line, self.purposes)
+                fields.append(
+                    next((each for each in inner if each.purpose == "status"), first_line)
+                )
         return fields
 
     @cached_property
@@ -226,16 +228,16 @@ class Document:
         field = self.field("decision")
         if field is None:
             return ""
-        later = (each.line for each in self.fields if each.role and each.line > field.line)
+        later = (each.line for each in self.fields if each.purpose and each.line > field.line)
         lines = self.lines[field.line + 1 : next(later, self.preamble.stop)]
         text = join_lines([self.lines[field.line][field.start :], *lines])
         return text.partition("<!--")[0].strip()
 
     @property
     def parts(self) -> set[str]:
-        """The roles of its headings and labels."""
-        roles = {self.roles.of(heading.title) for heading in self.sections}
-        return (roles | {field.role for field in self.fields}) & set(PARTS)
+        """The purposes of its headings and labels."""
+        purposes = {self.purposes.of(heading.title) for heading in self.sections}
+        return (purposes | {field.purpose for field in self.fields}) & set(PARTS)
 
     @property
     def looks_like_a_record(self) -> bool:

@@ -5,13 +5,11 @@ import datetime
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from stage_discuss.markdown.front_matter import FrontMatter, InvalidFrontMatter, front_matter_end
+from stage_discuss.markdown.lines import is_delimiter_row, table_cells
 from stage_discuss.markdown.patterns import lazy_pattern
-from stage_discuss.markdown.tables import is_delimiter_row, table_cells
-from stage_discuss.markdown.text import content_end
-from stage_discuss.records.read.vocabulary import Roles, find_status
+from stage_discuss.records.read.vocabulary import Purposes, find_status
 
 ISO_DATE = lazy_pattern(r"\d{4}-\d\d-\d\d")
 
@@ -30,24 +28,9 @@ _DATE_FORMATS = (
 )  # fmt: skip
 
 
-class Key(NamedTuple):
-    """One top-level key of the front matter."""
-
-    name: str
-    start: int
-    end: int
-    text: str  # its lines as written
-    value: Any  # with YAML's type; the text after the colon when that is not valid YAML
-
-    @property
-    def written(self) -> str:
-        """What follows the colon, without a comment."""
-        return re.sub(r"\s+#.*", "", self.text.partition(":")[2]).strip()
-
-
 class Field(NamedTuple):
     label: str
-    role: str
+    purpose: str
     line: int
     start: int  # the column where its value starts
     value: str
@@ -57,64 +40,45 @@ class Field(NamedTuple):
         return self.start + len(self.value)
 
 
-def read_keys(lines: Sequence[str]) -> dict[str, Key]:
-    """Each key is read by itself, because people's front matter is often not valid as a whole."""
-    end = front_matter_end(lines) - 1
-    starts = [number for number in range(1, end) if re.match(r"[\w-]+ *:", lines[number])]
-    keys = {}
-    for start, following in zip(starts, [*starts[1:], end], strict=False):
-        stop = start + 1
-        while stop < following and not lines[stop].startswith("#"):
-            stop += 1
-        stop = content_end(lines, stop)
-        name, _, rest = lines[start].partition(":")
-        try:
-            (value,) = FrontMatter(lines[start:stop]).load().values()
-        except (InvalidFrontMatter, AttributeError, ValueError):
-            value = rest.strip()
-        keys[name.strip()] = Key(name.strip(), start, stop, "\n".join(lines[start:stop]), value)
-    return keys
-
-
-def read_fields(lines: Sequence[str], number: int, roles: Roles) -> list[Field]:
+def read_fields(lines: Sequence[str], number: int, purposes: Purposes) -> list[Field]:
     """The fields on one line. `Status: accepted · Date: …` has two."""
     line = lines[number][:_LONGEST_LINE]
-    if is_delimiter_row(lines, number + 1) and _names_fields(line, roles):
+    if is_delimiter_row(lines, number + 1) and _names_fields(line, purposes):
         return []
-    if is_delimiter_row(lines, number - 1) and _names_fields(lines[number - 2], roles):
-        return list(_cells_as_fields(lines[number - 2], line, number, roles))
+    if is_delimiter_row(lines, number - 1) and _names_fields(lines[number - 2], purposes):
+        return list(_cells_as_fields(lines[number - 2], line, number, purposes))
 
     if not line.lstrip().startswith("|"):
         fields = []
         start = 0
         for piece in _BETWEEN_FIELDS.split(line):
             start = line.index(piece, start)
-            fields += _one_field(piece, number, start, roles)
+            fields += _one_field(piece, number, start, purposes)
             start += len(piece)
-        if sum(bool(field.role) for field in fields) > 1:
+        if sum(bool(field.purpose) for field in fields) > 1:
             return fields
-    return _one_field(line, number, 0, roles)
+    return _one_field(line, number, 0, purposes)
 
 
-def _one_field(text: str, number: int, offset: int, roles: Roles) -> list[Field]:
+def _one_field(text: str, number: int, offset: int, purposes: Purposes) -> list[Field]:
     found = _FIELD.match(text)
     if found is None or found["value"].startswith("//"):
         return []
-    meaning = roles.meaning(found["label"])
-    role = meaning.role if meaning.is_exact else ""
-    return [Field(found["label"], role, number, offset + found.start("value"), found["value"])]
+    meaning = purposes.meaning(found["label"])
+    purpose = meaning.purpose if meaning.is_exact else ""
+    return [Field(found["label"], purpose, number, offset + found.start("value"), found["value"])]
 
 
-def _names_fields(row: str, roles: Roles) -> bool:
+def _names_fields(row: str, purposes: Purposes) -> bool:
     """Whether a table's header names several fields, whose values stand in the row below."""
-    return sum(roles.of(cell) in ("status", "date", "deciders") for cell in table_cells(row)) > 1
+    return sum(purposes.of(cell) in ("status", "date", "deciders") for cell in table_cells(row)) > 1
 
 
-def _cells_as_fields(header: str, row: str, number: int, roles: Roles) -> Iterator[Field]:
+def _cells_as_fields(header: str, row: str, number: int, purposes: Purposes) -> Iterator[Field]:
     start = 0
     for label, cell in zip(table_cells(header), table_cells(row), strict=False):
         start = row.index(cell, start) if cell else row.find("|", start) + 1
-        yield Field(label, roles.of(label), number, start, cell)
+        yield Field(label, purposes.of(label), number, start, cell)
         start += len(cell)
 
 

@@ -12,7 +12,7 @@ from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.records.read.document import Document
 from stage_discuss.records.read.markup import MARKER_WORDS
 from stage_discuss.records.read.naming import SUFFIXES, RecordFile, is_template, read_name
-from stage_discuss.records.read.vocabulary import Roles
+from stage_discuss.records.read.vocabulary import Purposes
 from stage_discuss.store import files, git
 from stage_discuss.store.workspace import Workspace
 
@@ -61,7 +61,7 @@ def _without_introductions(records: Sequence[RecordFile]) -> list[RecordFile]:
 class Finder:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.roles = Roles(workspace.settings.table("promote").get("headings"))
+        self.purposes = Purposes(workspace.settings.table("promote").get("headings"))
 
     @cached_property
     def pages(self) -> list[Path]:
@@ -82,7 +82,7 @@ class Finder:
             return None
         try:
             with files.errors_at(path):
-                return Document.read(path, self.roles).parsed()
+                return Document.read(path, self.purposes).parsed()
         except DiscussError:
             return None
 

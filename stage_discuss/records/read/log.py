@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from stage_discuss.markdown.lines import is_delimiter_row, table_cells
 from stage_discuss.markdown.patterns import lazy_pattern
-from stage_discuss.markdown.tables import is_delimiter_row, table_cells
 from stage_discuss.markdown.text import content_end, strip_emphasis
 from stage_discuss.records.conventions.form import Example
 from stage_discuss.records.read.document import Document
-from stage_discuss.records.read.titles import read_title
+from stage_discuss.records.read.naming import read_title
 
 _RULES = ("---", "***", "___")
 _SAMPLE_TITLE = lazy_pattern(
@@ -37,15 +37,15 @@ def find_entries(document: Document) -> list[Example]:
     """The sections that are records, from the top down: most headings of one level, or none."""
     by_level: dict[int, list[Example]] = {}
     for heading in document.headings:
-        meaning = document.roles.meaning(heading.title)
-        is_part = bool(meaning.role) and meaning.is_exact
+        meaning = document.purposes.meaning(heading.title)
+        is_part = bool(meaning.purpose) and meaning.is_exact
         is_page_title = heading == document.title_heading and heading.end == document.end
         if is_part or is_page_title or _is_sample(heading.title):
             continue
         entry = document.section(heading)
         title = read_title(heading.title)
         own_parts = {
-            document.roles.of(each.title)
+            document.purposes.of(each.title)
             for each in entry.sections
             if each.level == heading.level + 1
         }
@@ -90,7 +90,7 @@ def table_of_decisions(document: Document | None) -> range:
     for start in reversed(range(len(lines))):
         if not is_delimiter_row(lines, start + 1):
             continue
-        if any(document.roles.of(cell) == "decision" for cell in table_cells(lines[start])):
+        if any(document.purposes.of(cell) == "decision" for cell in table_cells(lines[start])):
             below = range(start, len(lines))
             return range(start, next((at for at in below if "|" not in lines[at]), len(lines)))
     return range(0)
@@ -110,7 +110,7 @@ def rows_as_records(document: Document) -> list[Document]:
         fields = [f"**{name}:** {cell}" for name, cell in zip(columns, cells, strict=False)]
         comments = re.search(rf"<!-- row: {re.escape(key)} -->(?:\n<!--.*)*", below)
         text = "\n\n".join([f"# {key}", *fields, comments[0] if comments else ""])
-        records.append(Document(text, document.roles))
+        records.append(Document(text, document.purposes))
     return records
 
 

@@ -1,11 +1,13 @@
 """The markups that records are written in: their code, their links and their comments."""
 
 import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from stage_discuss.markdown.code import masked, masked_code
-from stage_discuss.markdown.front_matter import front_matter_end
+from stage_discuss.markdown.front_matter import split_front_matter
 from stage_discuss.markdown.patterns import lazy_pattern
+from stage_discuss.markdown.text import split_lines
 
 MARKER_WORDS = "promoted by discuss"  # they open the last comment of each record that we write
 
@@ -26,6 +28,13 @@ _OUR_COMMENT = lazy_pattern(
     rf"(?:{MARKER_WORDS}:|applies to:|supersedes:|amends:|transcript:|row:"
     r"|(?:decided|proposed) by .* on \d{4}-\d\d-\d\d).*\n?"
 )
+
+
+# A heading's adornment: its character, twice when there is a line above as well.
+Adornment = str
+
+_RULE = lazy_pattern(r"([=\-~^\"#*+'`:.])\1{2,}\s*")
+USUAL_ADORNMENTS = ("=", "-", "~", "^", '"', "+", "'")
 
 
 class Markup(NamedTuple):
@@ -74,16 +83,6 @@ def markup_of(suffix: str) -> Markup:
     return MARKUPS.get(suffix.lower(), MARKDOWN)
 
 
-def split_front_matter(text: str) -> tuple[str, str]:
-    """Split off YAML or TOML front matter, with its last line end; the first is empty without."""
-    lines = text.split("\n")
-    end = front_matter_end(lines)
-    if lines[0] == "+++" and "+++" in lines[1:]:
-        end = lines.index("+++", 1) + 1
-    length = sum(len(line) + 1 for line in lines[:end])
-    return text[:length], text[length:]
-
-
 def comment_value(text: str, label: str) -> str:
     """What follows `label:` in a comment that we wrote; empty when there is none."""
     found = re.search(rf"(?m)(?:<!--|\{{/\*|^\.\.|^//) {label}: (.+?)(?: -->| \*/\}}|\s*$)", text)
@@ -106,3 +105,32 @@ def _masked_links(text: str) -> str:
     return _MARKDOWN_REFERENCE.sub(
         lambda found: masked(found[0]) if found[1].lower() in defined else found[0], text
     )
+
+
+def headings(lines: Sequence[str]) -> Iterator[tuple[int, Adornment]]:
+    """The line of each heading's text, and its adornment."""
+    for number in range(len(lines) - 1):
+        text = lines[number]
+        under = _RULE.fullmatch(lines[number + 1])
+        if under and text.strip() and not _RULE.fullmatch(text):
+            is_boxed = number and lines[number - 1].rstrip() == under[0].rstrip()
+            character = under[1]
+            yield number, character + character if is_boxed else character
+
+
+def adornments(text: str) -> list[Adornment]:
+    """The adornment of each level: those that a text uses, then others."""
+    used = [adornment for _, adornment in headings(split_lines(text))]
+    return list(dict.fromkeys([*used, *USUAL_ADORNMENTS]))
+
+
+def rst_as_markdown(text: str) -> str:
+    """The same lines, with headings marked as Markdown has them, so that one reader serves."""
+    lines = split_lines(text)
+    levels = adornments(text)
+    for number, adornment in list(headings(lines)):
+        lines[number] = f"{'#' * (levels.index(adornment) + 1)} {lines[number].strip()}"
+        lines[number + 1] = ""
+        if len(adornment) == 2:
+            lines[number - 1] = ""
+    return "\n".join(lines)

@@ -59,7 +59,7 @@ def claims_of(record: Document) -> Iterator[Claim]:
     status_lines = {field.line for field in record.status_fields}
     status_lines.update(record.lines_under(heading) if heading else ())
     for number in range(record.start, record.end):
-        if number not in record.outline.code_lines and MAY_RELATE.search(record.lines[number]):
+        if number not in record.block_map.code_lines and MAY_RELATE.search(record.lines[number]):
             yield from _claims_in(_with_its_wrap(record, number), anywhere=number in status_lines)
 
 

@@ -13,7 +13,7 @@ from stage_discuss.markdown.text import UNSPACED, comparable
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.store import files
 
-# The roles that hold a record's own text, in their usual order.
+# The purposes that hold a record's own text, in their usual order.
 PARTS = ("context", "decision", "reasons", "alternatives", "consequences", "open", "unverified")
 
 _LONGEST_LOOSE_MATCH = 5  # words; a longer heading is a sentence about the record's own subject
@@ -27,8 +27,8 @@ _ONLY_A_PART = lazy_pattern(
 
 
 class Meaning(NamedTuple):
-    role: str = ""
-    rank: int = 0  # the lower, the more usual the term is for its role
+    purpose: str = ""
+    rank: int = 0  # the lower, the more usual the term is for its purpose
     is_exact: bool = True  # false when the term is only one of the heading's words
 
 
@@ -53,9 +53,9 @@ def _languages() -> dict[str, Any]:
 def _meanings() -> dict[str, Meaning]:
     meanings: dict[str, Meaning] = {}
     for language in _languages().values():
-        for role, terms in language["roles"].items():
+        for purpose, terms in language["purposes"].items():
             for rank, term in enumerate(terms):
-                meanings.setdefault(comparable(term), Meaning(role, rank))
+                meanings.setdefault(comparable(term), Meaning(purpose, rank))
     return meanings
 
 
@@ -68,7 +68,7 @@ def _whole_words(terms: Iterable[str]) -> re.Pattern[str]:
 @cache
 def _part_terms() -> re.Pattern[str]:
     ordinary_words = ("what", "why", "open", "issue", "question", "chosen", "decided", "rejected")
-    terms = [term for term, meaning in _meanings().items() if meaning.role in PARTS]
+    terms = [term for term, meaning in _meanings().items() if meaning.purpose in PARTS]
     return _whole_words(term for term in terms if term not in ordinary_words)
 
 
@@ -79,29 +79,29 @@ def meaning_of(heading: str) -> Meaning:
     halves = [half.strip() for half in re.split(r"[()/（）]| - ", name)]
     for spelling in (name, *halves):
         if meaning := _meanings().get(spelling):
-            return Meaning() if meaning.role == "other" else meaning
+            return Meaning() if meaning.purpose == "other" else meaning
     if len(name.split()) <= _LONGEST_LOOSE_MATCH and (found := _part_terms().search(name)):
         return _meanings().get(found[0], Meaning())._replace(is_exact=False)
     return Meaning()
 
 
-def role_of(heading: str) -> str:
-    return meaning_of(heading).role
+def purpose_of(heading: str) -> str:
+    return meaning_of(heading).purpose
 
 
-class Roles:
+class Purposes:
     """The vocabulary, with the setting `promote.headings` before it."""
 
     def __init__(self, setting: Mapping[str, str] | None = None) -> None:
-        self._setting = {section_name(title): role for title, role in (setting or {}).items()}
+        self._setting = {section_name(title): purpose for title, purpose in (setting or {}).items()}
 
     def meaning(self, heading: str) -> Meaning:
-        if self._setting and (role := self._setting.get(section_name(heading))):
-            return Meaning(role, rank=-1)
+        if self._setting and (purpose := self._setting.get(section_name(heading))):
+            return Meaning(purpose, rank=-1)
         return meaning_of(heading)
 
     def of(self, heading: str) -> str:
-        return self.meaning(heading).role
+        return self.meaning(heading).purpose
 
 
 def language_of(headings: Iterable[str]) -> str:
@@ -109,13 +109,15 @@ def language_of(headings: Iterable[str]) -> str:
     names = {section_name(heading) for heading in headings}
     votes: Counter[str] = Counter()
     for code, language in _languages().items():
-        terms = {comparable(term) for terms in language["roles"].values() for term in terms}
+        terms = {comparable(term) for terms in language["purposes"].values() for term in terms}
         votes[code] = len(names & terms)
     return votes.most_common(1)[0][0]
 
 
-def heading_for(role: str, language: str = "en") -> str:
-    terms = _languages()[language]["roles"].get(role) or _languages()["en"]["roles"][role]
+def heading_for(purpose: str, language: str = "en") -> str:
+    terms = (
+        _languages()[language]["purposes"].get(purpose) or _languages()["en"]["purposes"][purpose]
+    )
     term: str = terms[0]
     return term[0].upper() + term[1:]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.edits import Edit, apply_edits
-from stage_discuss.markdown.tables import table_cells
+from stage_discuss.markdown.lines import table_cells
 from stage_discuss.markdown.text import (
     comparable,
     content_end,
@@ -39,12 +39,12 @@ from stage_discuss.records.read.markup import (
     ASCIIDOC,
     MARKER_WORDS,
     RST,
+    adornments,
     markup_of,
     without_our_comments,
 )
-from stage_discuss.records.read.rst import adornments
+from stage_discuss.records.read.naming import read_title
 from stage_discuss.records.read.stored import StoredRecord
-from stage_discuss.records.read.titles import read_title
 from stage_discuss.records.read.vocabulary import PARTS, heading_for
 from stage_discuss.records.targets import supersede
 from stage_discuss.records.targets.closing import Closing
@@ -64,7 +64,7 @@ class DesignDocument:
         self.document = Document("")
         if path.exists():
             with files.errors_at(path):
-                self.document = Document.read(path, finder.roles).parsed()
+                self.document = Document.read(path, finder.purposes).parsed()
         self.entries = log.find_entries(self.document)
         self.is_log = path in finder.logs
         self.form = self._form_of_entries()
@@ -125,7 +125,7 @@ class DesignDocument:
         )
 
     def _own_form(self) -> str:
-        sections = [(heading_for(role), "…") for role in PARTS if role != "unverified"]
+        sections = [(heading_for(purpose), "…") for purpose in PARTS if purpose != "unverified"]
         text = self._rendered("TITLE", self.request.status, sections, Links(), "", "")
         if self.path.suffix == ".rst":
             return rst.convert(text, adornments("\n".join(self._written_lines)))
@@ -289,7 +289,7 @@ class DesignDocument:
         return "= Design\n\n" if markup is ASCIIDOC else "# Design\n\n"
 
     def _require_no_open_block(self) -> None:
-        unclosed = self.document.outline.unclosed
+        unclosed = self.document.block_map.unclosed
         if unclosed and self.path.suffix != ".rst":
             raise Refused(
                 f"{self.path}:{unclosed.start + 1}: this block is never closed and would hide the "
@@ -353,7 +353,7 @@ class DesignDocument:
 
     def _from_template(self, content: Content, links: Links) -> str:
         texts = content.parts()
-        sections = [(heading_for(role), texts[role]) for role in PARTS if role in texts]
+        sections = [(heading_for(purpose), texts[purpose]) for purpose in PARTS if purpose in texts]
         sections += [(inline(title), text) for title, text in content.other_sections.items()]
         source = "\n\n".join([*links.lines, content.footer(with_label=False)])
         title = inline(content.title)

@@ -30,7 +30,7 @@ from stage_discuss.records.plan import (
 from stage_discuss.records.read.document import WRITABLE_SUFFIXES, Document
 from stage_discuss.records.read.fields import ISO_DATE
 from stage_discuss.records.read.find import TRANSCRIPTS, Finder, names_decisions, records_among
-from stage_discuss.records.read.markup import without_our_comments
+from stage_discuss.records.read.markup import adornments, without_our_comments
 from stage_discuss.records.read.naming import (
     INDEX_STEMS,
     SUFFIXES,
@@ -39,11 +39,10 @@ from stage_discuss.records.read.naming import (
     is_template,
     numbers_in_series,
     read_name,
+    read_title,
     usual_naming,
 )
-from stage_discuss.records.read.rst import adornments
 from stage_discuss.records.read.stored import StoredRecord, earlier_link
-from stage_discuss.records.read.titles import read_title
 from stage_discuss.records.styles import Style, all_styles, style_named
 from stage_discuss.records.targets import supersede
 from stage_discuss.records.targets.closing import Closing
@@ -52,10 +51,10 @@ from stage_discuss.records.targets.index.rows import Listing
 from stage_discuss.records.targets.link_back import Successor
 from stage_discuss.records.targets.places import Place
 from stage_discuss.store import files, git, resources
+from stage_discuss.store.acting import current_user
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.repository import paths_on_branches
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.user import current_user
 from stage_discuss.store.workspace import FOLDER, Workspace
 
 _MOST_EXAMPLES = 200  # the newest ones
@@ -107,7 +106,7 @@ class Folder:
     def _read(self, path: Path) -> Document | None:
         try:
             with files.errors_at(path):
-                return Document.read(path, self.finder.roles).parsed()
+                return Document.read(path, self.finder.purposes).parsed()
         except DiscussError:
             return None
 
@@ -281,8 +280,8 @@ class Folder:
         earlier = supersede.find_earlier(self.snapshot, self.request, self.pick, new.path)
         replaced = self._records_among(earlier.superseded)
         header = Header(form, content, _identity(new), list(map(_identity, replaced)))
-        required_roles = self.style.required_roles if self.style else ()
-        text = Layout(header, earlier.links(new.path), required_roles).record()
+        required_purposes = self.style.required_purposes if self.style else ()
+        text = Layout(header, earlier.links(new.path), required_purposes).record()
         if new.path.suffix == ".rst":
             levels = adornments(files.read_text(self._like).text if self._like else "")
             text = rst.with_doc_roles(rst.convert(text, levels), self.path) + "\n"

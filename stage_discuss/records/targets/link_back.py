@@ -9,6 +9,7 @@ from urllib.parse import quote
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.escaping import link
+from stage_discuss.markdown.front_matter import Key
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import content_end, has_words
 from stage_discuss.records.compose.prose import inline
@@ -16,7 +17,7 @@ from stage_discuss.records.conventions import rst
 from stage_discuss.records.conventions.header import Identity, reference_line
 from stage_discuss.records.plan import relative
 from stage_discuss.records.read.document import Document, as_markdown
-from stage_discuss.records.read.fields import Field, Key
+from stage_discuss.records.read.fields import Field
 from stage_discuss.records.read.markup import ASCIIDOC, RST, markup_of
 from stage_discuss.records.read.relations import claims_of
 from stage_discuss.records.read.stored import StoredRecord

@@ -9,7 +9,8 @@ from pathlib import Path
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.escaping import escape_inline, link
-from stage_discuss.markdown.tables import is_delimiter_row, table_cells
+from stage_discuss.markdown.front_matter import front_matter_end, read_keys
+from stage_discuss.markdown.lines import is_delimiter_row, table_cells
 from stage_discuss.markdown.text import comparable, split_lines, strip_emphasis
 from stage_discuss.records.compose.content import Content, prose_for
 from stage_discuss.records.compose.prose import inline
@@ -19,10 +20,9 @@ from stage_discuss.records.conventions.layout import Layout
 from stage_discuss.records.plan import Changes, Guide, Marker, Plan, Request, Sample, relative
 from stage_discuss.records.read.document import Document
 from stage_discuss.records.read.find import records_among
+from stage_discuss.records.read.naming import TitleForm
 from stage_discuss.records.read.stored import StoredRecord
-from stage_discuss.records.read.titles import TitleForm
 from stage_discuss.records.targets import supersede
-from stage_discuss.records.targets.card import Card, with_value
 from stage_discuss.store import files, git, resources
 from stage_discuss.store.repository import lines_on_branches, paths_on_branches
 from stage_discuss.store.snapshot import Snapshot
@@ -49,6 +49,40 @@ _SKELETON = """\
 
 ## Follow-up
 """
+
+
+class _Card:
+    """A work card or a record. The harness does not keep their front matter valid YAML."""
+
+    def __init__(self, path: Path, text: str) -> None:
+        self.path = path
+        self.lines = split_lines(text)
+        self.keys = read_keys(self.lines)
+
+    def values(self, name: str) -> list[str]:
+        """A list, whether it has brackets, commas or lines of its own."""
+        if name not in self.keys:
+            return []
+        parts = re.split(r"[,\n]", self.keys[name].text.partition(":")[2])
+        values = (part.strip().removeprefix("- ").strip("[]\"' ") for part in parts)
+        return [value for value in values if value]
+
+    def value(self, name: str) -> str:
+        return ", ".join(self.values(name))
+
+    def adding(self, name: str, value: str) -> Edit:
+        """One more value under a key, in the way that the others are written."""
+        key = self.keys.get(name)
+        if key is None:
+            closing_line = front_matter_end(self.lines) - 1
+            return Edit(closing_line, closing_line, f"{name}: {value}")
+        if key.end - key.start > 1:
+            indent = self.lines[key.end - 1].partition("-")[0]
+            return Edit(key.end, key.end, f"{indent}- {value}")
+        listed = ", ".join([*self.values(name), value])
+        if "[" in key.text:
+            listed = f"[{listed}]"
+        return Edit(key.start, key.end, f"{name}: {listed}")
 
 
 class Harness:
@@ -96,7 +130,7 @@ class Harness:
 
         changes = Changes()
         changes.create(path, text)
-        changes.edit(card.path, partial(with_value, key="decision_refs", value=name))
+        changes.edit(card.path, partial(_with_value, key="decision_refs", value=name))
         remarks = list(self._link_back(changes, olds, "superseded_by", name, card))
         remarks += self._link_back(changes, amended, "amended_by", name, card)
         if path == official:
@@ -110,7 +144,7 @@ class Harness:
     def _own_paths(self, records: Sequence[StoredRecord]) -> list[Path]:
         return [record.path for record in records if record.path.is_relative_to(self.stage)]
 
-    def _front_matter(self, name: str, card: Card, olds: Sequence[Path], is_official: bool) -> str:
+    def _front_matter(self, name: str, card: _Card, olds: Sequence[Path], is_official: bool) -> str:
         if is_official:
             status = "promoted"
         elif self.request.status == "proposed":
@@ -123,7 +157,7 @@ class Harness:
         return "\n".join(["---", *(yaml_line(key, value) for key, value in values.items()), "---"])
 
     def _link_back(
-        self, changes: Changes, olds: Sequence[Path], key: str, name: str, card: Card
+        self, changes: Changes, olds: Sequence[Path], key: str, name: str, card: _Card
     ) -> Iterator[str]:
         """Yields a remark for each record that the gate does not let us change."""
         for old in olds:
@@ -131,9 +165,9 @@ class Harness:
                 card_id = card.value("id")
                 yield f"{old.stem} has no link back: {card_id} does not list it under `promotes`."
             else:
-                changes.edit(old, partial(with_value, key=key, value=name))
+                changes.edit(old, partial(_with_value, key=key, value=name))
 
-    def _card_and_principles(self) -> tuple[Card, list[str]]:
+    def _card_and_principles(self) -> tuple[_Card, list[str]]:
         """Both, or one error that lists the choices for both."""
         cards = self._work_cards()
         digits = re.fullmatch(r"(?i)(?:W-)?(\d{1,9})", self.request.work_item)
@@ -159,10 +193,10 @@ class Harness:
             raise DiscussError("\n".join(f"the Stage harness: {problem}" for problem in problems))
         return card, [known[comparable(name)] for name in self.request.principles]
 
-    def _is_planned(self, card: Card) -> bool:
+    def _is_planned(self, card: _Card) -> bool:
         return card.path.is_relative_to(self.stage / "work" / "planned")
 
-    def _require_auditable(self, card: Card) -> None:
+    def _require_auditable(self, card: _Card) -> None:
         card_id = card.value("id")
         if self._is_planned(card):
             raise DiscussError(
@@ -175,7 +209,7 @@ class Harness:
                 "on such a card. Leave out --status proposed, or give another --work-item."
             )
 
-    def _work_cards(self) -> dict[int, Card]:
+    def _work_cards(self) -> dict[int, _Card]:
         cards = {}
         for card in self.cards:
             digits = re.fullmatch(r"W-0*([1-9]\d{0,8})", card.value("id"))
@@ -192,11 +226,11 @@ class Harness:
             if line.startswith("|") and not is_header:
                 yield from filter(None, map(strip_emphasis, table_cells(line)[:1]))
 
-    def _allows(self, card: Card, *paths: Path) -> bool:
+    def _allows(self, card: _Card, *paths: Path) -> bool:
         granted = {self.stage.parent / name for name in card.values("promotes")}
         return card.value("promotion") in ("approved", "promoted") and granted.issuperset(paths)
 
-    def _free_id(self, card: Card) -> str:
+    def _free_id(self, card: _Card) -> str:
         """The ID that the card reserved and may promote; or else the next of the one counter."""
         workspace = self.snapshot.workspace
         taken = {record.stem for record in self.records} | {each.value("id") for each in self.cards}
@@ -258,9 +292,9 @@ class Harness:
             return [link(path.stem, relative(path, content.prose.folder)) for path in paths]
 
         links = Links(links_to(olds), links_to(amended))
-        return Layout(header, links, [slot.role for slot in form.slots], extra).record()
+        return Layout(header, links, [slot.purpose for slot in form.slots], extra).record()
 
-    def _remaining_steps(self, card: Card, official: Path, is_official: bool) -> str:
+    def _remaining_steps(self, card: _Card, official: Path, is_official: bool) -> str:
         card_id = card.value("id")
         if is_official and card.value("promotion") == "promoted":
             return "No step of the harness remains."
@@ -278,10 +312,10 @@ def _listed(choices: Sequence[str]) -> str:
     return "".join(f"\n  {choice}".rstrip() for choice in choices) or " none yet"
 
 
-def _readable_cards(paths: Sequence[Path]) -> Iterator[Card]:
+def _readable_cards(paths: Sequence[Path]) -> Iterator[_Card]:
     for path in paths:
         with contextlib.suppress(DiscussError):  # a file that is not text is not a card
-            yield Card(path, files.read_text(path).text)
+            yield _Card(path, files.read_text(path).text)
 
 
 def _with_row(text: str, name: str, content: Content) -> str:
@@ -303,3 +337,10 @@ def _with_row(text: str, name: str, content: Content) -> str:
     if len(table_cells(lines[ruler])) > len(cells):
         cells.insert(1, escape_inline(content.title))
     return apply_edits(text, [Edit(end, end, f"| {' | '.join(cells)} |")])
+
+
+def _with_value(text: str, key: str, value: str) -> str:
+    card = _Card(Path(), text)
+    if value in card.values(key):
+        return text
+    return apply_edits(text, [card.adding(key, value)])

@@ -51,8 +51,8 @@ class Earlier(NamedTuple):
             record = old.read()
             if record and not can_change_status(record) and record.status != "superseded":
                 remarks.append(
-                    f"The status of {old.path.name} is left to you, since it has not exactly one "
-                    "that is understood. It gets the link alone."
+                    f"The status of {old.path.name} is left to you, since it is not one plain "
+                    "status word. That record only gets the link."
                 )
         for old in self.amended:
             changes.edit(old.path, partial(with_amendment, old=old, successor=successor))

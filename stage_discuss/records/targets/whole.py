@@ -10,23 +10,20 @@ from pathlib import Path
 from typing import Any
 
 from stage_discuss.errors import Refused
-from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.escaping import escape_controls, shell_word
-from stage_discuss.markdown.front_matter import InvalidFrontMatter, find_front_matter
+from stage_discuss.markdown.front_matter import (
+    InvalidFrontMatter,
+    find_front_matter,
+    split_front_matter,
+)
 from stage_discuss.markdown.text import has_wording, one_line, shorten, wording
 from stage_discuss.records.compose import active
 from stage_discuss.records.compose.check import MOST_WORDS, find_warnings, tag_faults
 from stage_discuss.records.compose.whole import WholeDraft
 from stage_discuss.records.plan import Guide, Plan, Request
 from stage_discuss.records.read.find import Finder
-from stage_discuss.records.read.markup import (
-    MARKDOWN,
-    MARKER_WORDS,
-    MARKUPS,
-    MDX,
-    Markup,
-    split_front_matter,
-)
+from stage_discuss.records.read.markup import MARKDOWN, MARKER_WORDS, MARKUPS, MDX, Markup
 from stage_discuss.records.read.stored import StoredRecord
 from stage_discuss.records.targets import supersede
 from stage_discuss.records.targets.closing import Closing
@@ -35,8 +32,8 @@ from stage_discuss.records.targets.document import DesignDocument
 from stage_discuss.records.targets.folder import Folder
 from stage_discuss.records.targets.places import Place, Undecided, find_place
 from stage_discuss.store import files
+from stage_discuss.store.acting import current_user
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.user import current_user
 from stage_discuss.store.workspace import FOLDER
 
 _LONGEST_QUOTE = 400  # characters
@@ -205,7 +202,7 @@ class _Planner:
             )
         if self.draft.markup in (MARKDOWN, MDX):
             start = self.draft.document.start
-            if unclosed := outline(lines[start:]).unclosed:
+            if unclosed := read_blocks(lines[start:]).unclosed:
                 yield f"The block that opens on its line {start + unclosed.start + 1} never closes."
 
     def _markup_of_site(self) -> Markup:

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from stage_discuss.markdown.fences import FENCE, closes_fence
-from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.lines import FENCE, closes_fence, split_heading
 from stage_discuss.markdown.lists import without_marker
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, INVISIBLE
+from stage_discuss.protocol.ids import has_id, read_leading_ids
 from stage_discuss.protocol.model import RoundHeading
-from stage_discuss.protocol.parse.ids import read_leading_ids
 from stage_discuss.protocol.parse.round_headings import read_round_title
 from stage_discuss.protocol.parse.sections import section_kind
 from stage_discuss.protocol.parse.segments import starts_entry
@@ -67,7 +66,7 @@ def is_label(line: str) -> bool:
 
 def is_entry(line: str) -> bool:
     """Whether a line starts a point or a response, in any form."""
-    if not re.search(r"[Pp]\d", line[:80]):
+    if not has_id(line[:80].upper()):
         return False
     text = (
         without_marker(strip_chat_markup(line).lstrip("#|│ "))

@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Callable
+from functools import partial
 
 from stage_discuss.markdown.code import map_outside_code
-from stage_discuss.markdown.fences import FENCE
 from stage_discuss.markdown.footnotes import Notes, find_notes
-from stage_discuss.markdown.headings import is_heading
+from stage_discuss.markdown.lines import FENCE, is_heading
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import split_lines
+from stage_discuss.protocol.ids import ID
 from stage_discuss.replies.clean.lines import is_structure, round_heading
 from stage_discuss.replies.removals import Removals
 
@@ -39,20 +40,20 @@ _Replacement = Callable[[re.Match[str]], str]
 def without_citation_marks(text: str, removals: Removals) -> str:
     if not _MAY_HAVE_MARKS.search(text):
         return text
-    replacements: dict[re.Pattern[str], _Replacement] = {
-        _PRIVATE: _private_words,
-        _FILE: _file_citation,
-        _FILE_DIRECTIVE: _directive_citation,
-        _JUNK: lambda mark: "",
-    }
+    replacements: list[tuple[re.Pattern[str], _Replacement]] = [
+        (_PRIVATE, _private_words),
+        (_FILE, _file_citation),
+        (_FILE_DIRECTIVE, _directive_citation),
+        (_JUNK, lambda mark: ""),
+    ]
 
-    def replace(mark: re.Match[str]) -> str:
+    def replace(replacement: _Replacement, mark: re.Match[str]) -> str:
         removals.add(mark[0], "citation marks")
-        return replacements[mark.re](mark)
+        return replacement(mark)
 
     def clean(prose: str) -> str:
-        for pattern in replacements:
-            prose = pattern.sub(replace, prose)
+        for pattern, replacement in replacements:
+            prose = pattern.sub(partial(replace, replacement), prose)
         return prose
 
     return map_outside_code(text, clean)
@@ -119,7 +120,7 @@ def _is_address_note(line: str) -> bool:
 def is_escaped(lines: list[str]) -> bool:
     """Whether a rich-text editor's escapes have hit the structure itself."""
     return any(
-        _ESCAPED_STRUCTURE.match(line) and re.search(r"P\d|Round|Responses|oints", line[:40])
+        _ESCAPED_STRUCTURE.match(line) and re.search(rf"{ID}|Round|Responses|oints", line[:40])
         for line in lines
     )
 
@@ -146,7 +147,7 @@ def uncoloured(text: str) -> list[str]:
         return lines
     for number, line in enumerate(lines):
         bare = without_colours(line)
-        is_painted = re.match(r"[\s#*-]*+(?:P\d++\W*+)?\x1b\[", line)
+        is_painted = re.match(rf"[\s#*-]*+(?:{ID}\W*+)?\x1b\[", line)
         is_markdown = is_heading(bare) or FENCE.match(bare)
         if is_painted and (is_markdown or is_structure(bare) or round_heading(bare)):
             lines[number] = bare

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
-from stage_discuss.markdown.fences import FENCE, closes_fence
+from stage_discuss.markdown.lines import FENCE, closes_fence
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.replies.clean.lines import (
@@ -13,8 +13,8 @@ from stage_discuss.replies.clean.lines import (
     round_heading,
     strip_chat_markup,
 )
+from stage_discuss.replies.ending import starts_like_an_offer
 from stage_discuss.replies.removals import Removals
-from stage_discuss.replies.trailer import starts_like_an_offer
 
 _WRAPPER_LANGUAGES = ("", "markdown", "md", "text", "txt", "plaintext")
 _DEEPEST = 3

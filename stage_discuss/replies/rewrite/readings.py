@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator, Mapping
 from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.lists import list_item
 from stage_discuss.markdown.text import content_end, join_lines
+from stage_discuss.protocol.ids import numbers_in
 from stage_discuss.protocol.model import Entry
 from stage_discuss.protocol.parse.discussion import parse_body
 from stage_discuss.protocol.vocabulary import READ_BY_THE_USER
 from stage_discuss.replies.repair import insertion
 
-_LONGEST_RANGE = 100
 _WITHOUT_A_LINE = "the reason is in this round's own words."
 
 
@@ -48,9 +48,8 @@ def with_readings(text: str, earlier_ids: Collection[int], readings: Mapping[int
 
 def _targets(entry: Entry) -> Iterator[tuple[int, str]]:
     """Each point that an entry answers, with the part of it as in `P4a` or `P4.1`."""
-    for first, last, part in entry.ids.ranges if entry.ids else ():
-        for number in range(first, min(last, first + _LONGEST_RANGE) + 1):
-            yield number, f".{part}" if part.isdigit() else part
+    for number, part in numbers_in(entry.ids) if entry.ids else ():
+        yield number, f".{part}" if part.isdigit() else part
 
 
 def _as_read(text: str, verb: str) -> str:

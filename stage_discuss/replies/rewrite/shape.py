@@ -3,14 +3,14 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 
-from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.edits import Edit, apply_edits
+from stage_discuss.markdown.lines import is_delimiter_row
 from stage_discuss.markdown.lists import list_item
-from stage_discuss.markdown.tables import is_delimiter_row
 from stage_discuss.markdown.text import content_end, join_lines, strip_emphasis
+from stage_discuss.protocol.ids import ID, read_leading_ids, read_line_ids
 from stage_discuss.protocol.model import Entry, EntryKind
 from stage_discuss.protocol.parse.discussion import Body, parse_body
-from stage_discuss.protocol.parse.ids import read_leading_ids, read_line_ids
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.protocol.parse.verdicts import read_verdict
 from stage_discuss.protocol.vocabulary import SectionKind
@@ -22,7 +22,7 @@ SECTION_FOR: dict[EntryKind, SectionKind] = {"response": "responses", "point": "
 _STANDARD_TITLES = ("responses", "points", "new points", "questions for the other side")
 # Numbers of items and rows, IDs that were repeated, emoji codes, and labels before a verb.
 _SCAFFOLDING = (
-    r"(?i)^[\s#|*(]*+(?:\d++|[a-z])(?=[.)]| \|)|\[x\]|\bP\d++|:\w++:"
+    rf"(?i)^[\s#|*(]*+(?:\d++|[a-z])(?=[.)]| \|)|\[x\]|\b{ID}|:\w++:"
     r"|\b(?:my )?(?:stance|position|verdict|response)(?=[*_]*+[:：])"
 )
 _UNDERLINE = r"\s*(-{3,}|={3,})\s*"
@@ -143,7 +143,7 @@ def _with_spaced_headings(text: str) -> str:
     """Put a blank line above each heading."""
     lines = text.split("\n")
     edits = []
-    for block in outline(lines).blocks:
+    for block in read_blocks(lines).blocks:
         if block.kind == "heading" and block.start and lines[block.start - 1].strip():
             edits.append(Edit(block.start, block.start, ""))
     return join_lines(apply_edits(text, edits).split("\n"))

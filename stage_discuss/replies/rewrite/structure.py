@@ -6,12 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from stage_discuss.markdown.blocks import Block, outline
+from stage_discuss.markdown.blocks import Block, read_blocks
 from stage_discuss.markdown.edits import Edit
-from stage_discuss.markdown.headings import split_heading
+from stage_discuss.markdown.lines import is_delimiter_row, split_heading, table_cells
 from stage_discuss.markdown.lists import item_text, list_item, read_marker, without_marker
 from stage_discuss.markdown.patterns import lazy_pattern
-from stage_discuss.markdown.tables import is_delimiter_row, table_cells
 from stage_discuss.markdown.text import (
     comparable,
     content_end,
@@ -20,9 +19,9 @@ from stage_discuss.markdown.text import (
     strip_emphasis,
 )
 from stage_discuss.protocol.citations import has_evidence
+from stage_discuss.protocol.ids import ID, read_leading_ids, read_line_ids
 from stage_discuss.protocol.model import Entry
 from stage_discuss.protocol.parse.discussion import Body, parse_body
-from stage_discuss.protocol.parse.ids import read_leading_ids, read_line_ids
 from stage_discuss.protocol.parse.labels import Label, read_label
 from stage_discuss.protocol.parse.verdicts import read_verdict
 from stage_discuss.protocol.vocabulary import FOR_NOW, NONE_PHRASES
@@ -54,7 +53,7 @@ class Structure:
         self.earlier_ids = earlier_ids
         self.writer = writer
         self.removals = removals
-        self.shape = outline(self.lines)
+        self.shape = read_blocks(self.lines)
         self.body: Body = parse_body(text, earlier_ids)
 
     def _prose(self) -> Iterator[tuple[int, str]]:
@@ -111,7 +110,7 @@ class Structure:
     @cached_property
     def _answers_quotations(self) -> bool:
         """Whether the round quotes a point and puts its verdict below, at least once."""
-        quoted = (at for at, line in self._prose() if re.match(r"> ?[*_]*+P\d", line))
+        quoted = (at for at, line in self._prose() if re.match(rf"> ?[*_]*+{ID}", line))
         return any(map(self._verdict_follows_quote, quoted))
 
     def _verdict_follows_quote(self, start: int) -> bool:

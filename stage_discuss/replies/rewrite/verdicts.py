@@ -6,9 +6,8 @@ from typing import NamedTuple
 from stage_discuss.markdown.lists import without_bullet
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, has_words, strip_emphasis
-from stage_discuss.protocol.parse.agreement import is_condition
-from stage_discuss.protocol.parse.ids import text_from
-from stage_discuss.protocol.parse.verdicts import read_verdict
+from stage_discuss.protocol.ids import text_from
+from stage_discuss.protocol.parse.verdicts import is_condition, read_verdict
 from stage_discuss.protocol.vocabulary import VERBS
 from stage_discuss.replies.words import standard_verb, without_agreement
 

@@ -7,17 +7,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.text import digest
 from stage_discuss.protocol.participants import Participant, choose_model
 from stage_discuss.store import files
 from stage_discuss.store.modes import load_role
 from stage_discuss.store.programs import find_program
 from stage_discuss.store.schemas import suggest, validate
-from stage_discuss.store.settings import Settings, Table
+from stage_discuss.store.settings import Settings, Table, user_folder
 
 _HERE = Path(__file__).parent
 _DEFAULT_TIMEOUT = 600.0  # seconds
 
 PRESETS: dict[str, Table] = tomllib.loads(files.read_text(_HERE / "presets.toml").text)
+
+
+_FILE_NAME = "approved-commands"
 
 
 class Agent(NamedTuple):
@@ -150,3 +154,22 @@ def _command(values: Table, preset: Table) -> Iterator[str]:
             yield argument.replace("{model}", model)
         elif model:
             yield from (part.replace("{model}", model) for part in preset["model_arguments"])
+
+
+def unapproved_agents(root: Path, agents: Sequence[Agent]) -> list[Agent]:
+    """Those whose command comes from the repository, and is new to this user in this place."""
+    approved = (files.read_if_exists(user_folder() / _FILE_NAME) or b"").split()
+    return [
+        agent
+        for agent in with_fallbacks(agents)
+        if agent.from_repository and _approval(root, agent).encode() not in approved
+    ]
+
+
+def approve(root: Path, agents: Sequence[Agent]) -> None:
+    lines = "\n".join(_approval(root, agent) for agent in agents)
+    files.append_lines(user_folder() / _FILE_NAME, lines)
+
+
+def _approval(root: Path, agent: Agent) -> str:
+    return digest(repr((str(root), agent.command)))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import shorten
+from stage_discuss.protocol.ids import ID
 
 _TOKEN_COUNTS = (
     "input_tokens",
@@ -20,9 +21,9 @@ _GEMINI_UNTRUSTED = 55
 
 _ROUND_HEADING = lazy_pattern(r"(?im)^[#* ]{0,9}round \d")
 _RECORD = lazy_pattern(r"(?m)^\W*+BEGIN RECORD")
-_ENTRY = lazy_pattern(r"(?m)^[-*] \**P\d")
+_ENTRY = lazy_pattern(rf"(?m)^[-*] \**{ID}")
 _TITLE = lazy_pattern(r"(?m)^# ")
-_STARTS_A_LINE = lazy_pattern(r"#{1,6} |[-*] \**P\d")
+_STARTS_A_LINE = lazy_pattern(rf"#{{1,6}} |[-*] \**{ID}")
 
 
 class Output(NamedTuple):

@@ -9,13 +9,15 @@ from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.text import one_line
 from stage_discuss.operations.add import add, reading_of
 from stage_discuss.operations.handoff import PromptOptions, write_prompts
+from stage_discuss.operations.rounds import seal_last_round
 from stage_discuss.protocol.model import Round
+from stage_discuss.protocol.participants import Participant
 from stage_discuss.sessions.agents.call import Call, RunEvent
 from stage_discuss.sessions.agents.config import Agent
 from stage_discuss.sessions.agents.formats import Answer, total
 from stage_discuss.sessions.agents.guard import Guard
-from stage_discuss.sessions.agents.own_round import take_own_round
 from stage_discuss.store import transaction
+from stage_discuss.store.snapshot import Snapshot
 
 
 class TurnTaker:
@@ -82,7 +84,7 @@ class TurnTaker:
         self.cost = total(self.cost, answer.cost)
         call.require_no_changes(guard)
         try:
-            own = take_own_round(self.path, call.agent.who, len(guard.snapshot.discussion.rounds))
+            own = _take_own_round(self.path, call.agent.who, len(guard.snapshot.discussion.rounds))
         except Refused as refusal:
             if not call.is_repair:
                 return self._refused(call, answer.text, refusal)
@@ -120,3 +122,17 @@ def _round_event(call: Call, round_: Round, remarks: Sequence[str]) -> RunEvent:
     return call.event(
         "round", **call.usage, round=round_.number, message=reading_of(round_), remarks=[*remarks]
     )
+
+
+def _take_own_round(path: Path, who: Participant, after: int) -> Round | None:
+    """Their round past the first `after`, sealed. One with errors is refused, with its repair."""
+
+    def act(snapshot: Snapshot) -> Round | None:
+        round_ = snapshot.discussion.last_round_of(who)
+        if round_ is None or round_.position <= after:
+            return None
+        if round_ is snapshot.lint.unsealed:
+            seal_last_round(snapshot)
+        return round_
+
+    return transaction.change(path, act)

@@ -35,7 +35,7 @@ class RoundRecorded(NamedTuple):
     protected: bool | None = None  # when sealed, it is guarded in a tracked file too
 
 
-class RoundSeen(NamedTuple):
+class RoundSetAside(NamedTuple):
     """A round that is not among the recorded ones: it had errors, or another took its place."""
 
     number: int
@@ -161,7 +161,7 @@ class ChangeUndone(NamedTuple):
 Event = (
     HeadRecorded
     | RoundRecorded
-    | RoundSeen
+    | RoundSetAside
     | RoundsFound
     | RoundsReturned
     | RoundSealed
@@ -183,7 +183,7 @@ Event = (
 _TYPES: dict[str, type[Event]] = {
     "head": HeadRecorded,
     "round": RoundRecorded,
-    "seen": RoundSeen,
+    "seen": RoundSetAside,
     "found": RoundsFound,
     "returned": RoundsReturned,
     "seal": RoundSealed,

@@ -17,7 +17,7 @@ from stage_discuss.protocol.citations import citations_in
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.store.checks import are_on_a_branch, is_reopened_by_accident
+from stage_discuss.store.checks import is_reopened_by_accident
 from stage_discuss.store.history.events import (
     DraftAsked,
     Event,
@@ -30,7 +30,7 @@ from stage_discuss.store.history.events import (
     RoundRecorded,
     RoundsDropped,
     RoundSealed,
-    RoundSeen,
+    RoundSetAside,
     RoundsFound,
     RoundsReturned,
     SentPrompt,
@@ -38,12 +38,12 @@ from stage_discuss.store.history.events import (
     Usage,
 )
 from stage_discuss.store.history.replay import History
-from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.snapshot import Snapshot, are_on_a_branch
 from stage_discuss.store.sources import Sources
 
 
 def unrecorded_events(snapshot: Snapshot, *, seal: bool = False) -> list[Event]:
-    """The events that bring the history up to date with the file. `seal` seals the draft too."""
+    """The events that bring the history up to date with the file. `seal` seals every round."""
     history = snapshot.history
     if snapshot.raw is None or history.log is None or snapshot.lint.conflict:
         return []
@@ -51,7 +51,7 @@ def unrecorded_events(snapshot: Snapshot, *, seal: bool = False) -> list[Event]:
         matched = match_rounds(snapshot.discussion, snapshot.lint.baseline).values()
         known = {round_.position for round_ in matched}
         newer = [each for each in snapshot.discussion.rounds if each.position not in known]
-        return list(_seen_events(snapshot, newer))
+        return list(_set_aside_events(snapshot, newer))
 
     events: list[Event] = []
     head = _head_event(snapshot)
@@ -68,8 +68,10 @@ def unrecorded_events(snapshot: Snapshot, *, seal: bool = False) -> list[Event]:
     if max(history.rounds, default=0) > round_count and (displaced or not vanished):
         events.append(RoundsDropped(keep=round_count))
     events += round_events
-    events += [RoundSeen(record.number, record.text, record.sealed or None) for record in displaced]
-    return [*events, *_seen_events(snapshot, snapshot.discussion.rounds[len(recordable) :])]
+    events += [
+        RoundSetAside(record.number, record.text, record.sealed or None) for record in displaced
+    ]
+    return [*events, *_set_aside_events(snapshot, snapshot.discussion.rounds[len(recordable) :])]
 
 
 def _displaced(snapshot: Snapshot, recordable: Sequence[Round]) -> list[RecordedRound]:
@@ -85,12 +87,12 @@ def _displaced(snapshot: Snapshot, recordable: Sequence[Round]) -> list[Recorded
     return [] if are_on_a_branch(snapshot, records) else records
 
 
-def _seen_events(snapshot: Snapshot, rounds: Sequence[Round]) -> Iterator[Event]:
+def _set_aside_events(snapshot: Snapshot, rounds: Sequence[Round]) -> Iterator[Event]:
     history = snapshot.history
-    known = {record.digest for record in (*history.seen, *history.rounds.values())}
+    known = {record.digest for record in (*history.set_aside, *history.rounds.values())}
     for round_ in rounds:
         if fingerprint(round_.text) not in known:
-            yield RoundSeen(round_.number, round_.text)
+            yield RoundSetAside(round_.number, round_.text)
 
 
 def _round_events(
@@ -100,7 +102,7 @@ def _round_events(
     for round_ in rounds:
         record = snapshot.history.rounds.get(round_.position)
         is_sealed = round_.position <= sealed_count
-        if record is None or not is_unchanged(record, round_):
+        if record is None or _was_rewritten(record, round_):
             yield _round_event(snapshot, sources, round_, is_sealed)
         elif record.digest != fingerprint(round_.text):  # reformatted; next time, it is quick again
             event = _round_event(snapshot, sources, round_, is_sealed or record.sealed)
@@ -109,11 +111,18 @@ def _round_events(
             yield RoundSealed(round_.position, protected=True)
 
 
+def _was_rewritten(record: RecordedRound, round_: Round) -> bool:
+    """An unsealed round may change anyway, so it is not worth asking whether only its form has."""
+    if not record.sealed:
+        return record.digest != fingerprint(round_.text)
+    return not is_unchanged(record, round_)
+
+
 def _recordable_rounds(snapshot: Snapshot, sealed_count: int) -> Sequence[Round]:
     lint = snapshot.lint
     count = lint.recordable_count
-    ends_in_a_draft = count > sealed_count
-    if ends_in_a_draft and any(error.round == count for error in lint.errors):
+    ends_unsealed = count > sealed_count
+    if ends_unsealed and any(error.round == count for error in lint.errors):
         count -= 1
     if lint.has_round_after_the_end:
         count = min(count, lint.baseline.ended_after or 0)
@@ -184,17 +193,17 @@ def reopened(snapshot: Snapshot) -> Event:
 
 def rounds_found(history: History, copy: History) -> list[Event]:
     """The events that keep what a history's copy has, and the history has never had."""
-    known = history.cited.keys() | history.ever_found | {each.digest for each in history.seen}
+    known = history.cited.keys() | history.ever_found | {each.digest for each in history.set_aside}
     texts = [record.text for _, record in sorted(copy.rounds.items())]
     events: list[Event] = []
     for found in [*copy.found, RoundsFound(texts, list(range(1, len(texts) + 1)))]:
         lacking = [at for at in found.lacking if fingerprint(found.texts[at - 1]) not in known]
         if lacking:
             events.append(found._replace(lacking=lacking))
-    unseen = [record for record in copy.seen if record.digest not in known]
+    unseen = [record for record in copy.set_aside if record.digest not in known]
     return [
         *events,
-        *(RoundSeen(record.number, record.text, record.sealed or None) for record in unseen),
+        *(RoundSetAside(record.number, record.text, record.sealed or None) for record in unseen),
     ]
 
 

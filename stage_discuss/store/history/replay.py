@@ -22,7 +22,7 @@ from stage_discuss.store.history.events import (
     RoundRecorded,
     RoundsDropped,
     RoundSealed,
-    RoundSeen,
+    RoundSetAside,
     RoundsFound,
     RoundsReturned,
     SentPrompt,
@@ -43,7 +43,7 @@ class History:
         self.log = Log(log_path(path), raw) if is_managed(path) else None
         self.head: HeadRecorded | None = None
         self.rounds: dict[int, RecordedRound] = {}  # by position
-        self.seen: list[RecordedRound] = []  # the latest version of each that is not recorded
+        self.set_aside: list[RecordedRound] = []  # the latest version of each that is not recorded
         self.found: list[RoundsFound] = []  # those that `restore` has yet to bring back
         self.ever_found: set[str] = set()  # the digests of their lacking rounds
         self.sent_prompts: list[SentPrompt] = []
@@ -196,14 +196,14 @@ class History:
                 self.ever_found.update(fingerprint(event.texts[at - 1]) for at in event.lacking)
             case RoundsReturned():
                 self.found = []
-            case RoundSeen():
+            case RoundSetAside():
                 record = RecordedRound(
                     event.number, event.text, fingerprint(event.text), bool(event.sealed)
                 )
                 self._forget_versions_of(record)
-                self.seen.append(record)
+                self.set_aside.append(record)
             case TextReplaced():  # what a command removed is not missing
-                self.seen = [each for each in self.seen if each.text != event.text]
+                self.set_aside = [each for each in self.set_aside if each.text != event.text]
             case RoundsDropped():
                 self.rounds = {at: record for at, record in self.rounds.items() if at <= event.keep}
             case SentPrompt():
@@ -222,9 +222,9 @@ class History:
     def _forget_versions_of(self, record: RecordedRound) -> None:
         """A round that was fixed keeps its heading, or else what stands below that."""
         heading, _, body = record.text.partition("\n")
-        self.seen = [
+        self.set_aside = [
             each
-            for each in self.seen
+            for each in self.set_aside
             if each.sealed or each.text.partition("\n")[0] != heading
             if each.text.partition("\n")[2] != body
         ]

@@ -6,15 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from stage_discuss.markdown.blocks import outline
+from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.edits import Edit, apply_edits
-from stage_discuss.markdown.headings import is_heading
+from stage_discuss.markdown.lines import is_delimiter_row, is_heading, table_cells
 from stage_discuss.markdown.lists import read_marker
-from stage_discuss.markdown.tables import is_delimiter_row, table_cells
 from stage_discuss.markdown.text import content_end, split_lines
 from stage_discuss.records.plan import relative
 from stage_discuss.records.read.naming import RecordFile
-from stage_discuss.records.read.vocabulary import find_status, role_of, status_word
+from stage_discuss.records.read.vocabulary import find_status, purpose_of, status_word
 from stage_discuss.records.targets.index.rows import LINK, Listing, OldRow, RowMaker, by_column
 
 _LONGEST_ROW = 4000
@@ -31,7 +30,7 @@ class MarkdownIndex:
 
     def _find_rows(self) -> dict[int, OldRow]:
         """The list items and table rows that link to a record, by their line."""
-        code_lines = outline(self.lines).code_lines
+        code_lines = read_blocks(self.lines).code_lines
         rows = {}
         for number, line in enumerate(self.lines):
             is_item = read_marker(line) is not None
@@ -101,7 +100,7 @@ class MarkdownIndex:
         header = self._header_above(number)
         statuses = []
         for column, name in enumerate(header):
-            if role_of(name) == "status":
+            if purpose_of(name) == "status":
                 cells = (table_cells(row.line)[column : column + 1] for row in self.rows.values())
                 statuses += ["".join(cell) for cell in cells]
         return maker.table_row(header, statuses)
@@ -157,13 +156,13 @@ class MarkdownIndex:
 
     def _first_cells(self, header: str, new: Listing) -> str:
         columns = table_cells(header)
-        roles = [role_of(column) for column in columns]
-        title = next((role for role in ("title", "decision") if role in roles), None)
-        if title is None or "status" not in roles:
+        purposes = [purpose_of(column) for column in columns]
+        title = next((purpose for purpose in ("title", "decision") if purpose in purposes), None)
+        if title is None or "status" not in purposes:
             return ""
         cells = [by_column(column, new) for column in columns]
         cells[0] = cells[0] or new.digits
-        cells[roles.index(title)] = f"[{new.label}]({self._plain_target(new)})"
+        cells[purposes.index(title)] = f"[{new.label}]({self._plain_target(new)})"
         return f"| {' | '.join(cells)} |"
 
     def with_superseded(self, old: RecordFile) -> str:

@@ -3,24 +3,35 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.markdown.text import one_line, split_lines
+from stage_discuss.markdown.patterns import lazy_pattern
+from stage_discuss.markdown.text import content_end, one_line, split_lines
 from stage_discuss.records.plan import Changes, relative
 from stage_discuss.records.read.find import Finder
 from stage_discuss.records.read.naming import INDEX_STEMS, SUFFIXES, RecordFile, is_template
 from stage_discuss.records.targets.index.markdown import MarkdownIndex
 from stage_discuss.records.targets.index.rows import Listing
-from stage_discuss.records.targets.index.toctree import is_in_a_toctree, with_toctree_entry
 from stage_discuss.store import files
 from stage_discuss.store.repository import files_with
 
 _NO_INDEX = ("changelog", "changes", "history", "news", "releases")  # a release mentions records
 _SHARE_LISTED = 0.7  # of the records, for a page that is not the folder's own index
+
+
+_MYST_OPENER = lazy_pattern(r"(`{3,}|:{3,}|~{3,}) *\{toctree\}.*")
+
+
+class _Toctree(NamedTuple):
+    end: int
+    indent: str
+    entries: dict[int, str]  # by line; options and blank lines are none
 
 
 class Indexes:
@@ -76,7 +87,7 @@ class Indexes:
         changes.edit(path, lambda current: self._edited(path, current, new, superseded))
 
         target = relative(new.record.path, path.parent)
-        has_row = _is_linked(new.record, path, edited) or is_in_a_toctree(edited, target)
+        has_row = _is_linked(new.record, path, edited) or _is_in_a_toctree(edited, target)
         if has_row or named_count < self._fewest_listed(path):
             return ""
         return "no list of the records was found in it. If it has one, add the row yourself"
@@ -144,3 +155,68 @@ def _is_yaml(text: str) -> bool:
     except (yaml.YAMLError, RecursionError):
         return False
     return True
+
+
+def with_toctree_entry(text: str, new: str, known: Sequence[str]) -> str:
+    """A Sphinx index with one more document. `new` and `known` are relative to the index."""
+    lines = split_lines(text)
+    stem = _stem(new)
+    toctrees = list(_toctrees(lines))
+    if _is_in_a_toctree(text, new):
+        return text
+
+    stems = set(map(_stem, known))
+    listed = [
+        number
+        for tree in toctrees
+        for number, entry in tree.entries.items()
+        if _stem(entry) in stems
+    ]
+    is_beside_the_index = "/" not in new
+    if not listed and toctrees and is_beside_the_index:
+        listed = list(toctrees[-1].entries)
+        if not listed:
+            end, indent, _ = toctrees[-1]
+            return apply_edits(text, [Edit(end, end, f"\n{indent}{stem}")])
+    if not listed:
+        return text
+    like = lines[listed[-1]]
+    entry = _indent(like) + (new if like.rstrip().endswith((".rst", ".md")) else stem)
+    return apply_edits(text, [Edit(listed[-1] + 1, listed[-1] + 1, entry)])
+
+
+def _is_in_a_toctree(text: str, name: str) -> bool:
+    entries = (entry for tree in _toctrees(split_lines(text)) for entry in tree.entries.values())
+    return any(_covers(entry, _stem(name)) for entry in entries)
+
+
+def _toctrees(lines: Sequence[str]) -> Iterator[_Toctree]:
+    for start, line in enumerate(lines):
+        below = range(start + 1, len(lines))
+        if line.strip() == ".. toctree::":
+            end = next((at for at in below if re.match(r"\S", lines[at])), len(lines))
+            indent = _indent(lines[content_end(lines, end) - 1]) or "   "
+        elif opener := _MYST_OPENER.fullmatch(line.strip()):
+            end = next((at for at in below if lines[at].strip() == opener[1]), len(lines))
+            indent = _indent(line)
+        else:
+            continue
+        entries = {}
+        for number in range(start + 1, end):
+            entry = re.sub(r".*<|>$", "", lines[number].strip())
+            is_option = re.match(r":|---|[\w-]+:(?: |$)", entry)
+            if entry and not is_option:
+                entries[number] = entry
+        yield _Toctree(content_end(lines, end), indent, entries)
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"\.(?:rst|md)$", "", name)
+
+
+def _indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]
+
+
+def _covers(entry: str, stem: str) -> bool:
+    return fnmatch(stem, _stem(entry)) and stem.count("/") == entry.count("/")

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from stage_discuss.markdown.escaping import escape_inline
+from stage_discuss.markdown.lines import table_cells
 from stage_discuss.markdown.lists import read_marker, without_marker
 from stage_discuss.markdown.patterns import lazy_pattern
-from stage_discuss.markdown.tables import table_cells
 from stage_discuss.markdown.text import comparable, has_wording, has_words, strip_emphasis, wording
 from stage_discuss.records.compose.prose import inert
 from stage_discuss.records.read.fields import ISO_DATE
 from stage_discuss.records.read.naming import RecordFile
-from stage_discuss.records.read.vocabulary import find_status, role_of, status_word
+from stage_discuss.records.read.vocabulary import find_status, purpose_of, status_word
 
 LINK = lazy_pattern(
     r"\[(?P<label>(?:[^\[\]\\]|\\.|\[[^\[\]]*+\]){0,600}+)\]\((?P<target>[^()\s]{1,500}+)\)"
@@ -126,7 +126,7 @@ class RowMaker:
         ]
         if self.new.label not in "".join(cells):
             for index, name in enumerate(header):
-                if role_of(name) in ("decision", "summary") and not cells[index]:
+                if purpose_of(name) in ("decision", "summary") and not cells[index]:
                     cells[index] = self.new.label
                     break
         row = " | ".join(cells)
@@ -185,7 +185,7 @@ class RowMaker:
 
 
 def by_column(column: str, new: Listing, statuses: Sequence[str] = ("Accepted",)) -> str:
-    match role_of(column):
+    match purpose_of(column):
         case "status":
             return status_word(new.status, statuses or ["Accepted"])
         case "date":

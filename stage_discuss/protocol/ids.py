@@ -1,12 +1,18 @@
-"""The IDs at the start of a point or a response: `P1`, `P1 and P3`, `P1–P4`, `P4a`."""
+"""Point IDs, such as `P1`, `P1 and P3`, `P1–P4` and `P4a`. Only this module spells their form."""
 
 import re
+from collections.abc import Callable, Iterator, Mapping
 
 from stage_discuss import limits
+from stage_discuss.markdown.code import map_outside_code
 from stage_discuss.markdown.lists import without_marker
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, INVISIBLE, strip_emphasis
-from stage_discuss.protocol.model import IdRange, LeadingIds
+from stage_discuss.protocol.model import IdRange, LeadingIds, id_list
+
+# These are for use inside other patterns.
+ID = r"P\d++"
+ID_WITH_PART = r"P\d{1,9}(?:[a-z]|\([a-z]\))?"
 
 _MARKS = rf"[*_`\[\]{INVISIBLE}]*+"
 _EMOJI = r"[^\w\s>~\"'“‘(]{1,3} "
@@ -22,7 +28,21 @@ _MENTION = lazy_pattern(
     rf"(?<![A-Za-z0-9_])P(\d{{1,9}}+)(?:[{DASHES}]P?(\d{{1,9}}+))?(?![A-Z0-9_])"
 )
 _LONGEST_MENTIONED_RANGE = 100
+_LONGEST_RANGE = 1000
 _EMPHASIS = lazy_pattern(r"\*\*|\*|`|(?<!\w)__?|__?(?!\w)")
+# Only ASCII ends an ID: in Korean a particle follows it directly, and Chinese has no spaces.
+_ONE_MENTION = lazy_pattern(r"(?a)\bP(\d{1,9})[a-z]?\b")
+_ID_OR_RANGE = lazy_pattern(r"(?i)\bP\d++(?:\W{1,3}\d++|[*_`]*+ (?:to|through)(?= \W*P\d))?")
+_TO_RENUMBER = lazy_pattern(
+    r"(?P<url>\bhttps?://\S++)|(?<![A-Za-z0-9_.])P(?P<first>\d{1,9}+)"
+    rf"(?:(?P<to>[{DASHES}~]P?|\s?(?:[{DASHES}~]|\.\.\.?|to|through)\s?P)(?P<last>\d{{1,9}}+))?"
+    r"(?=[a-z]?(?![A-Za-z0-9_]|\.[a-z]))"
+)
+
+
+def has_id(text: str) -> bool:
+    """Whether anything in a text looks like an ID. It is a quick test, and errs toward yes."""
+    return re.search(ID, text) is not None
 
 
 def read_leading_ids(text: str) -> LeadingIds | None:
@@ -56,6 +76,52 @@ def mentioned_points(text: str) -> set[int]:
         is_short_range = last and 0 < int(last) - int(first) < _LONGEST_MENTIONED_RANGE
         numbers.update(range(int(first), int(last) + 1) if is_short_range else [int(first)])
     return numbers
+
+
+def numbers_in(ids: LeadingIds) -> Iterator[tuple[int, str]]:
+    """Each point that some IDs name, with the part of it. A huge range is cut short."""
+    for first, last, part in ids.ranges:
+        for number in range(first, min(last, first + _LONGEST_RANGE) + 1):
+            yield number, part
+
+
+def map_mentions(text: str, change: Callable[[int, str], str]) -> str:
+    """Replace each single ID with what `change` makes of its number and its text."""
+    return _ONE_MENTION.sub(lambda found: change(int(found[1]), found[0]), text)
+
+
+def without_ids(text: str) -> str:
+    return _ID_OR_RANGE.sub("", text)
+
+
+def with_plain_id(line: str, new_number: int | None = None) -> str:
+    """Write a line's first ID in upper case and without code marks, and perhaps renumber it."""
+
+    def plain(found: re.Match[str]) -> str:
+        return f"P{new_number or found[2]}{found[3]}"
+
+    return re.sub(r"(`?)(?<![A-Za-z])[Pp](\d++)([a-z]?)\1", plain, line, count=1)
+
+
+def renumbered(text: str, new_ids: Mapping[int, int]) -> str:
+    """Change IDs, and every mention of them outside code and URLs."""
+
+    def new_mention(found: re.Match[str]) -> str:
+        if found["url"]:
+            return found[0]
+        first = int(found["first"])
+        if not found["last"]:
+            return f"P{new_ids.get(first, first)}"
+        last = int(found["last"])
+        is_a_range = 0 < last - first < _LONGEST_MENTIONED_RANGE
+        old = range(first, last + 1) if is_a_range else [first, last]
+        new = [new_ids.get(number, number) for number in old]
+        if is_a_range and new != list(range(new[0], new[-1] + 1)):
+            return id_list(new)  # other points now stand between them
+        ends_in_an_id = is_a_range or "P" in found["to"]
+        return f"P{new[0]}{found['to']}{new[-1] if ends_in_an_id else last}"
+
+    return map_outside_code(text, lambda prose: _TO_RENUMBER.sub(new_mention, prose))
 
 
 def _single_id(found: re.Match[str]) -> IdRange:

@@ -1,12 +1,13 @@
 """What a chat puts after its answer. Removal is the exception: a doubtful line is kept."""
 
 import re
+from typing import NamedTuple
 
-from stage_discuss.markdown.blocks import Block, outline
+from stage_discuss.markdown.blocks import Block, read_blocks
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import content_end
 from stage_discuss.protocol.citations import has_evidence
-from stage_discuss.protocol.parse.ids import mentioned_points
+from stage_discuss.protocol.ids import ID, mentioned_points
 from stage_discuss.replies.clean.lines import is_label, is_structure, unfenced
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.vocabulary import OFFERS
@@ -22,6 +23,18 @@ _FOOTER = lazy_pattern(
 _TERMINAL_PROMPT = lazy_pattern(r"\s*+(?:$|[>❯›╭│╰─?])")
 _RULE = lazy_pattern(r"\s*+(?:-{3,}+|\*{3,}+|_{3,}+|─{3,}+)?\s*+")
 _LONGEST_OFFER = 400  # characters
+
+
+_DANGLING = lazy_pattern(
+    r"(?:[,(\[]|\s[—–]|\s(?:the|(?:is|of|in|to|for|with) an?|and|or|but|because|of|which|"
+    r"whose|than|if|unless|whether))$"
+)
+_STUB = lazy_pattern(rf"\s*(?:#{{1,6}}|[-*+]|(?:[-*+] )?\**(?:{ID}|P)\**:?)")
+
+
+class CutOff(NamedTuple):
+    reason: str
+    is_certain: bool = True  # when it is not, `--force` accepts the reply
 
 
 def starts_like_an_offer(text: str) -> bool:
@@ -43,7 +56,7 @@ def without_offer(lines: list[str], removals: Removals) -> list[str]:
 
 def postscript_start(lines: list[str]) -> int:
     """Where the words after a round's fence first name a point or give code, with their lead-in."""
-    shape = outline(lines)
+    shape = read_blocks(lines)
     lead_in = None
     for block in shape.blocks:
         text = "\n".join(lines[block.start : block.end])
@@ -78,7 +91,7 @@ def _footer_start(lines: list[str]) -> int:
 
 def _offer_start(lines: list[str]) -> int:
     """The last paragraph, if it names no point, is in no list and is not all of its section."""
-    blocks = [block for block in outline(lines).blocks if block.kind != "rule"]
+    blocks = [block for block in read_blocks(lines).blocks if block.kind != "rule"]
     if len(blocks) < 2 or blocks[-1].kind != "paragraph":
         return len(lines)
     above, last = blocks[-2:]
@@ -98,7 +111,7 @@ def without_next_prompt(lines: list[str], removals: Removals) -> list[str]:
     if not any("Sign as" in line for line in lines):
         return lines
     last_entry = max((number for number, line in unfenced(lines) if is_structure(line)), default=-1)
-    blocks = [block for block in outline(lines).blocks if block.start > last_entry]
+    blocks = [block for block in read_blocks(lines).blocks if block.start > last_entry]
     for index, block in enumerate(blocks):
         text = "\n".join(lines[block.start : block.end])
         if block.kind == "item" or "Sign as" not in text:
@@ -119,3 +132,28 @@ def _leads_into_a_prompt(lines: list[str], block: Block) -> bool:
     text = " ".join(lines[block.start : block.end]).strip()
     is_lead_in = block.kind == "heading" or text.rstrip("*_").endswith(":")
     return is_lead_in and len(text) < 120 and bool(re.search(r"(?i)hand.?off|prompt|next", text))
+
+
+def find_cut_off(lines: list[str], lost_marks: bool = False) -> CutOff | None:
+    """`lost_marks` says that a citation mark was taken off the end, which may leave it dangling."""
+    if not lines:
+        return None
+    shape = read_blocks(lines)
+    if len(lines) - 1 in shape.code_lines:
+        is_still_open = all(number < len(lines) for number, _ in unfenced([*lines, ""]))
+        return CutOff("it ends inside a code block") if is_still_open else None
+
+    last = lines[-1].rstrip()[-500:]
+    block = " ".join(lines[shape.blocks[-1].start :]) if shape.blocks else ""
+    has_open_code_span = re.search(r"(?:^|\s)`[^`]*+$", last) and block.count("`") % 2
+    is_dangling = _DANGLING.search(last) or (last.endswith(":") and not is_label(last))
+    if _STUB.fullmatch(last) or has_open_code_span or (is_dangling and not lost_marks):
+        return CutOff(f"it ends at `{last[-30:].strip().replace('`', '')}`", is_certain=False)
+    return None
+
+
+def lacks_ending(body: str) -> bool:
+    """A weak sign of a cut: the last line stops on a word, without a full stop."""
+    last = body.rpartition("\n")[2]
+    is_whole = is_label(last) or re.search(r"(?i)evidence:|presumed$", last)
+    return len(last.split()) > 4 and last[-1].isalpha() and not is_whole

@@ -5,15 +5,24 @@ from typing import Any
 
 from stage_discuss.cli import console
 from stage_discuss.cli.keyboard import Keyboard
+from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import shorten
 from stage_discuss.operations.add import Added, UnreadStances, add
-from stage_discuss.protocol.closings import closed_by_last_round
+from stage_discuss.operations.note import note
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.ids import read_leading_ids
+from stage_discuss.protocol.parse.verdicts import read_verdict
+from stage_discuss.protocol.stances import ANYONES_VERBS, AUTHORS_VERBS
+from stage_discuss.protocol.to_decide import closed_by_last_round
+from stage_discuss.store.transaction import Result
 
 HOW_TO_OVERRULE = "o overrules it."
 
-_KEYS = {"a": "agree", "r": "refute", "h": "hold"}
-_KEYS_FOR_OWN_POINT = {"m": "maintain", "w": "withdraw", "h": "hold"}
+_KEYS = {verb[0]: verb for verb in ANYONES_VERBS}
+_KEYS_FOR_OWN_POINT = {verb[0]: verb for verb in (*AUTHORS_VERBS, "hold")}
+
+
+NOTE_QUESTION = "Your note (`P2 agree: why` rules on a point; Enter for none): "
 
 
 def add_and_ask(path: Path, reply: str, keys: Keyboard, **options: Any) -> Added:
@@ -47,3 +56,24 @@ def overrule_last_round(path: Path, discussion: Discussion, keys: Keyboard) -> A
     named = [each.partition("=") for each in typed.replace(",", " ").split()]
     readings = {name: verb or "hold" for name, _, verb in named}
     return add(path, read=readings, last=True) if readings else None
+
+
+def add_typed_note(path: Path, typed: str) -> None:
+    if not typed.strip():
+        return
+    try:
+        result = _note(path, typed.strip())
+    except DiscussError as error:
+        console.error(error)
+    else:
+        console.err(f"Added your note as Round {result.state.discussion.rounds[-1].number}.")
+
+
+def _note(path: Path, typed: str) -> Result:
+    """`P2 agree: why` is a ruling, and anything else is a message."""
+    if ids := read_leading_ids(typed):
+        verdict = read_verdict(ids.rest)
+        stance = verdict.phrase.lower()
+        if stance in ANYONES_VERBS:
+            return note(path, verdict.reason, **{stance: [ids.label]})
+    return note(path, typed)

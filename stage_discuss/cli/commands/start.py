@@ -1,10 +1,15 @@
+"""The commands `new`, `branch` and `init`."""
+
 import datetime
 
 import click
 
 from stage_discuss.cli import console
+from stage_discuss.cli.options import file_argument
 from stage_discuss.cli.reporting import report
-from stage_discuss.operations.start import new
+from stage_discuss.operations.setup import SKILL_FOLDERS, WHY_HOOK, HookConfig, init
+from stage_discuss.operations.start import branch, new
+from stage_discuss.store.workspace import Workspace
 
 
 @click.command()
@@ -44,7 +49,7 @@ from stage_discuss.operations.start import new
     is_flag=True,
     help="For two agents that start together: join the other's discussion, or else start it.",
 )
-def command(
+def new_command(
     topic: str,
     participants: tuple[str, ...],
     folder: str | None,
@@ -69,3 +74,42 @@ def command(
     )
     console.out(console.relative_path(snapshot.path))
     report(snapshot, remarks, next_step=not pair)
+
+
+@click.command()
+@file_argument(required=True)
+@click.argument("topic")
+@click.option("--at", type=int, required=True, metavar="N", help="The last round to keep.")
+def branch_command(file: str, topic: str, at: int) -> None:
+    """Start a discussion from the first N rounds of another, which is left as it is."""
+    snapshot, remarks = branch(file, at, topic)
+    console.out(console.relative_path(snapshot.path))
+    report(snapshot, remarks)
+
+
+@click.command()
+@click.option("--hook", is_flag=True, help="Add the hook to .pre-commit-config.yaml.")
+@click.option("--why-hook", is_flag=True, help="Add the hook that prints the earlier decisions.")
+@click.option(
+    "--skill",
+    "skills",
+    multiple=True,
+    type=click.Choice(list(SKILL_FOLDERS)),
+    help="Put the skill where this agent looks for it.",
+)
+def init_command(hook: bool, why_hook: bool, skills: tuple[str, ...]) -> None:
+    """Set up the ignore rule, the hook and the skill. It is optional, and safe to run again."""
+    console.err(*init(hook=hook, why_hook=why_hook, skills=skills))
+    if hook:
+        _offer_why_hook()
+
+
+def _offer_why_hook() -> None:
+    config = HookConfig(Workspace())
+    if config.hook(WHY_HOOK):
+        return
+    offer = f"The {WHY_HOOK} hook prints the recorded decisions on the files of each commit."
+    if not console.has_terminal():
+        console.err(f"{offer} `discuss init --why-hook` adds it.")
+    elif click.confirm(f"{offer} Add it too?", err=True):
+        console.err(config.ensure(WHY_HOOK))

@@ -1,0 +1,91 @@
+"""The commands `show`, `why` and `rules`."""
+
+import os
+
+import click
+
+from stage_discuss.cli import console
+from stage_discuss.cli.options import complete_rule, file_argument, paths_argument
+from stage_discuss.cli.reporting import report
+from stage_discuss.errors import DiscussError
+from stage_discuss.operations.why import Answer, look_up
+from stage_discuss.rules.check import RULES, manual
+from stage_discuss.rules.rule import Levels
+from stage_discuss.store import transaction
+from stage_discuss.store.find import find_discussion, find_open_or_latest
+from stage_discuss.store.schemas import suggest
+from stage_discuss.store.workspace import Workspace
+from stage_discuss.views.show import show
+from stage_discuss.views.why import where_it_looked, why_text
+
+
+@click.command()
+@file_argument(required=True)
+@click.argument("what", required=False, metavar="P3|R2")
+def show_command(file: str, what: str | None) -> None:
+    """Print one point with every response to it, or one round. FILE may be left out."""
+    if what:
+        path = find_discussion(file)
+    else:  # the only argument is the point or the round
+        path = find_open_or_latest(None)
+        what = file
+    snapshot = transaction.read_and_record(path)
+    console.out(show(snapshot, what))
+    report(snapshot, next_step=False)
+
+
+@click.command()
+@paths_argument()
+@click.option("--staged", is_flag=True, help="Take the staged files too. It then never fails.")
+@click.option("--search", default="", metavar="TEXT", help="Only records that contain this text.")
+@click.option("--stale", is_flag=True, help="Only accepted records whose files are gone.")
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+def why_command(
+    paths: tuple[str, ...], staged: bool, search: str, stale: bool, as_json: bool
+) -> None:
+    """List the recorded decisions that bear on some files or folders; without any, all of them."""
+    try:
+        answer = look_up(paths, staged=staged, search=search, stale=stale)
+    except DiscussError as error:
+        if not staged:
+            raise
+        console.err(f"Warning: {error}")
+        answer = Answer({"version": 1, "records": []}, [], [])
+    console.err(*(f"Warning: this record was not read: {why}." for why in answer.unreadable))
+    if as_json:
+        console.out_json(answer.data)
+    elif answer.data["records"]:
+        console.out(why_text(answer.data))
+    if answer.data["records"] or staged:
+        return
+    verdict = (
+        "No accepted record names a file that is gone." if stale else "No recorded decision fits."
+    )
+    console.err(f"{verdict} {where_it_looked(answer.places)}")
+    if missing := [path for path in paths if not os.path.exists(path)]:
+        console.err(
+            f"There is no such file or folder here: {', '.join(missing)}. "
+            "To look for words, use --search TEXT."
+        )
+
+
+@click.command()
+@click.argument("name", required=False, shell_complete=complete_rule)
+def rules_command(name: str | None) -> None:
+    """List the rules with their levels here, or explain one with a bad and a good sample."""
+    if name and name not in RULES:
+        raise DiscussError(f"no rule is named {name!r}. {suggest(name, RULES)}")
+    levels = Workspace().settings.levels
+    if name:
+        console.out(f"{_title(name, levels)}\n\n{manual(RULES[name])}")
+        return
+    for rule in RULES.values():
+        summary = manual(rule).partition("\n")[0]
+        console.out(f"{_title(rule.name, levels)}\n    {summary}")
+
+
+def _title(name: str, levels: Levels) -> str:
+    rule = RULES[name]
+    if rule.fixable:
+        return f"{name} ({rule.level_in(levels)}, fixable)"
+    return f"{name} ({rule.level_in(levels)})"
