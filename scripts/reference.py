@@ -1,58 +1,61 @@
 """Builds docs/commands.md and docs/rules.md from the code. A test fails when they are stale."""
 
 import inspect
-import textwrap
 from pathlib import Path
 
 import click
 
-from stage_discuss.cli.main import COMMANDS, GROUPS, discuss
+from stage_discuss.cli.main import COMMANDS, discuss
 from stage_discuss.rules.check import RULES, manual
 
 NOTE = "<!-- Built from the code by `make docs`. -->"
 
 
-def overview():
-    rows = [f"| [`{name}`](#{name}) | {about.summary} |" for name, about in COMMANDS.items()]
-    return "\n".join(["| Command | What it is for |", "|---|---|", *rows])
+def table(headings, rows):
+    lines = [f"| {' | '.join(cells)} |" for cells in [headings, *rows]]
+    lines.insert(1, "|---" * len(headings) + "|")
+    return "\n".join(lines)
+
+
+def page(title, *parts):
+    return "\n\n".join([f"# {title}", NOTE, *parts]) + "\n"
+
+
+def option_names(command):
+    """The long names. Those that belong to one option are joined by a slash."""
+    names = [
+        "/".join(f"`{name}`" for name in option.opts + option.secondary_opts if name[1] == "-")
+        for option in command.params
+        if isinstance(option, click.Option) and not option.hidden
+    ]
+    return ", ".join(names)
 
 
 def commands():
-    root = click.Context(discuss, info_name="discuss")
-    parts = ["# Commands", NOTE, overview(), inspect.cleandoc(discuss.help).partition("\n\n")[2]]
-    for group, names in GROUPS.items():
-        parts.append(f"## {group}")
-        for name, (_, example) in names.items():
-            command = discuss.get_command(root, name)
-            context = click.Context(command, root, name)
-            usage = " ".join(["discuss", name, *command.collect_usage_pieces(context)])
-            parts += [f"### {name}", inspect.cleandoc(command.help), f"Usage: `{usage}`"]
-            options = [
-                option.get_help_record(context)
-                for option in command.params
-                if isinstance(option, click.Option) and not option.hidden
-            ]
-            rows = [
-                " | ".join(["", f"`{flag}`".replace("|", "\\|"), text, ""]).strip()
-                for flag, text in options
-            ]
-            if rows:
-                parts.append("\n".join(["| Option | Meaning |", "|---|---|", *rows]))
-            parts.append(f"Example: `discuss {example}`")
-    return "\n\n".join(parts) + "\n"
+    rows = [
+        (f"`{name}`", about.summary, option_names(discuss.get_command(None, name)))
+        for name, about in COMMANDS.items()
+    ]
+    return page(
+        "Commands",
+        "`discuss COMMAND --help` explains a command's arguments and options.",
+        inspect.cleandoc(discuss.help).partition("\n\n")[2],
+        table(("Command", "Purpose", "Options"), rows),
+    )
 
 
 def rules():
-    parts = ["# Rules", NOTE, "[Settings](settings.md) can give any rule another level."]
+    rows = []
     for rule in RULES.values():
-        summary, _, samples = manual(rule).partition("\n\nBad:\n")
-        level = rule.level.capitalize()
-        if rule.fixable:
-            level += ", which `discuss lint --fix` fixes"
-        parts += [f"## {rule.name}", f"{level}. {summary}"]
-        for label, sample in zip(("Bad:", "Good:"), samples.split("\nGood:\n"), strict=True):
-            parts += [label, f"```markdown\n{textwrap.dedent(sample)}\n```"]
-    return "\n\n".join(parts) + "\n"
+        level = f"{rule.level}, fixable" if rule.fixable else rule.level
+        summary = manual(rule).partition("\n\nBad:\n")[0]
+        rows.append((f"`{rule.name}`", level, " ".join(summary.split())))
+    return page(
+        "Rules",
+        "`discuss rules NAME` shows a bad and a good sample. `discuss lint --fix` fixes the fixable"
+        " ones.",
+        table(("Rule", "Level", "Summary"), rows),
+    )
 
 
 PAGES = {"commands.md": commands, "rules.md": rules}
