@@ -15,6 +15,7 @@ from stage_discuss.store.schemas import FOLDER
 
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     ROOT / "skills/stage-discuss/SKILL.md",
     *sorted(ROOT.glob("docs/*.md")),
 ]
