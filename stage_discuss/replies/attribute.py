@@ -95,7 +95,7 @@ class ReplyReader:
         signed = self._known(_heading(parsed).who)
         if paste.has_loose_entries and signed not in (None, who):
             raise Refused(
-                f"the reply has stances without a heading, and also a round that is signed {signed}; "
+                f"the reply has stances without a heading, and also a round signed {signed}; "
                 f"keep only what {who} wrote",
                 cause="ambiguous",
             )

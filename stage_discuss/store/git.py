@@ -84,9 +84,14 @@ def _is_git_folder(path: str) -> bool:
     return os.path.isfile(path) and os.path.getsize(path) > 0
 
 
-def _stops_the_search(folder: str, parent: str) -> bool:
+def is_ceiling(folder: str) -> bool:
+    """Whether the user has told git not to search up into a folder."""
     ceilings = filter(None, os.environ.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep))
-    if parent in map(os.path.realpath, ceilings):
+    return folder in map(os.path.realpath, ceilings)
+
+
+def _stops_the_search(folder: str, parent: str) -> bool:
+    if is_ceiling(parent):
         return True
     crosses = os.environ.get("GIT_DISCOVERY_ACROSS_FILESYSTEM", "").lower()
     return crosses in ("", "0", "false", "no", "off") and os.path.ismount(folder)

@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError
@@ -178,7 +179,7 @@ class Workspace:
 
 
 def _root_outside_git(start: Path) -> Path:
-    above = [start, *start.parents]
+    above = [start, *takewhile(lambda folder: not git.is_ceiling(str(folder)), start.parents)]
     for folder in above:
         if (folder / SETTINGS_FILE).exists():
             return folder
