@@ -26,7 +26,7 @@ _KEPT_WHEN_NESTED = ("fence", "code_block", "heading_open")
 # The library's rules, by the character that their blocks start with. Block quotes and link
 # definitions take worse than linear time, so they are read as paragraphs. Underlined headings
 # are left out, or a `---` under a paragraph would make one.
-_RULES: dict[str, tuple[RuleFuncBlockType, ...]] = {
+_RULES_BY_FIRST_CHARACTER: dict[str, tuple[RuleFuncBlockType, ...]] = {
     **dict.fromkeys("`~", (rules_block.fence,)),
     **dict.fromkeys("-*", (rules_block.hr, rules_block.list_block)),
     **dict.fromkeys("+0123456789", (rules_block.list_block,)),
@@ -45,6 +45,8 @@ class Block(NamedTuple):
 
 
 class BlockMap(NamedTuple):
+    """Where a text's blocks and its code are, by line."""
+
     blocks: list[Block]
     code_lines: set[int]  # the lines of code blocks, at any depth
     nested_headings: list[int]  # the lines of headings inside list items
@@ -52,6 +54,7 @@ class BlockMap(NamedTuple):
 
 
 def read_blocks(lines: Sequence[str]) -> BlockMap:
+    """Map the blocks of some lines. Raises `TooLarge` when they are past a limit."""
     limits.check(len(lines), limits.LINES, "lines")
     # An unclosed block shows itself by swallowing this extra heading.
     return _block_map("\n".join([*lines, "", "# end"]), len(lines))
@@ -97,8 +100,8 @@ def _parser() -> MarkdownIt:
 
 
 def _try_fitting_rules(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """Trying every rule on every line would double the time."""
-    rules = _RULES.get(state.src[state.bMarks[line] + state.tShift[line]])
+    """Try the rules for a line's first character. Trying every rule would double the time."""
+    rules = _RULES_BY_FIRST_CHARACTER.get(state.src[state.bMarks[line] + state.tShift[line]])
     return rules is not None and any(rule(state, line, end, silent) for rule in rules)
 
 

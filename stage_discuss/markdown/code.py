@@ -19,6 +19,8 @@ _BLOCK_START = rf"(?<=\n)(?=[ \t]*+(?:\n|[#|]|{MARKER}))"
 
 
 class Part(NamedTuple):
+    """A run of lines that are all prose, or all in code blocks."""
+
     text: str
     is_code: bool
 
@@ -43,8 +45,22 @@ def map_outside_code(text: str, change: Callable[[str], str]) -> str:
     return "\n".join(parts)
 
 
+def _map_outside_spans(block: str, change: Callable[[str], str]) -> str:
+    parts = []
+    start = 0
+    for span in CODE_SPAN.finditer(block):
+        parts.append(change(block[start : span.start()]))
+        parts.append(span[0])
+        start = span.end()
+    parts.append(change(block[start:]))
+    return "".join(parts)
+
+
 def masked_code(text: str, *, has_indented_code: bool = True) -> str:
-    """Overwrite code blocks and code spans with `MASK`. Everything else keeps its position."""
+    """Overwrite code blocks and code spans with `MASK`. Everything else keeps its position.
+
+    Without `has_indented_code`, only a fence makes a code block.
+    """
     lines = text.split("\n")
     code_lines = read_blocks(lines).code_lines
     if not has_indented_code:
@@ -60,11 +76,12 @@ def masked_code(text: str, *, has_indented_code: bool = True) -> str:
 
 
 def masked(text: str) -> str:
+    """Overwrite everything but the line ends with `MASK`."""
     return re.sub(r"[^\n]", MASK, text)
 
 
 def _masked_spans(block: str) -> str:
-    """A backtick inside a tag or an expression opens no code span."""
+    """Mask a block's code spans. A backtick inside a tag opens none."""
     return _SPAN_OR_TAG.sub(lambda found: masked(found[0]) if found[1] else found[0], block)
 
 
@@ -79,14 +96,3 @@ def _fenced_lines(lines: list[str]) -> set[int]:
         elif closes_fence(marks, line):
             marks = ""
     return fenced
-
-
-def _map_outside_spans(block: str, change: Callable[[str], str]) -> str:
-    parts = []
-    start = 0
-    for span in CODE_SPAN.finditer(block):
-        parts.append(change(block[start : span.start()]))
-        parts.append(span[0])
-        start = span.end()
-    parts.append(change(block[start:]))
-    return "".join(parts)

@@ -7,7 +7,10 @@ from stage_discuss.markdown.code import split_code_blocks
 
 
 def renders_quickly(text: str) -> bool:
-    """Each slow case stays within one paragraph, so paragraphs are checked one by one."""
+    """Whether a text is free of the cases that are known to slow a full parser.
+
+    Each slow case stays within one paragraph, so paragraphs are checked one by one.
+    """
     for part in split_code_blocks(text):
         if part.is_code:
             continue
@@ -36,12 +39,12 @@ def _has_alternating_quotes(lines: list[str]) -> bool:
 
 
 def _has_sparse_table(paragraph: str, lines: list[str]) -> bool:
-    """The parser fills every short row up to the width of the header."""
+    """Whether a table has many short rows, each of which the parser fills to the header's width."""
     filled_cells = max(line.count("|") for line in lines) * len(lines)
     written_cells = paragraph.count("|")
     return filled_cells > min(len(paragraph), 4 * written_cells) + 100
 
 
 def _has_deep_nesting(paragraph: str) -> bool:
-    """Quotes inside quotes, or brackets that are opened and never closed."""
+    """Whether there are many quotes inside quotes, or many brackets that are never closed."""
     return re.search(r"(?:> ?){9}|(?:\[[^\[\]]{0,200}+){20}", paragraph) is not None

@@ -18,7 +18,10 @@ class Edit(NamedTuple):
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
-    """New lines get the line end that the text uses most."""
+    """Apply edits, in any order, that all count the lines of `text` as it is now.
+
+    New lines get the line end that the text uses most.
+    """
     newline = line_end(text)
     lines = re.findall(_LINE_WITH_ITS_END, text)
     parts: list[str] = []

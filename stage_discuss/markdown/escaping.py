@@ -1,4 +1,4 @@
-"""Keeping someone's text mere text, in a terminal or inside other Markdown."""
+"""Keeping someone's text mere text: in a terminal, inside other Markdown, or in a shell command."""
 
 import re
 import shlex
@@ -20,7 +20,7 @@ def escape_controls(text: str, escape: Callable[[str], str] = _python_escape) ->
 
 
 def escape_inline(text: str) -> str:
-    """One line in which nothing is a link, a tag or the end of a table cell."""
+    """A text as one line in which nothing is a link, a tag or the end of a table cell."""
     return re.sub(r"([\\\[\]<|])", r"\\\1", escape_controls(one_line(text)))
 
 
@@ -42,13 +42,16 @@ def as_code_block(text: str, language: str = "text") -> str:
     return f"{fence}{language}\n{body}\n{fence}"
 
 
+def as_quote(text: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in split_lines(text))
+
+
 def shell_word(text: str) -> str:
-    """One argument of a suggested command. cmd.exe knows only double quotes, so they go first."""
+    """Quote one argument of a suggested command, if it needs quotes.
+
+    Double quotes are used where they are safe, because cmd.exe knows no others.
+    """
     quoted = shlex.quote(text)
     if quoted == text or re.search(r'["$`\\!%\n\r“”„]', text):
         return quoted
     return f'"{text}"'
-
-
-def as_quote(text: str) -> str:
-    return "\n".join(f"> {line}".rstrip() for line in split_lines(text))

@@ -1,4 +1,4 @@
-"""Putting each footnote's address where its mark stands, so that a sentence can be moved."""
+"""Putting each footnote where its mark stands, so that a sentence can be moved."""
 
 import re
 from urllib.parse import unquote
@@ -18,6 +18,7 @@ Notes = dict[str, str]  # from a key such as `^1` or `1` to its text or address
 
 
 def find_notes(text: str) -> Notes:
+    """The footnotes that a text defines, and its link definitions that give a web address."""
     if "]:" not in text:
         return {}
     return {found[1]: found[2].strip() for found in _DEFINITION.finditer(text) if _is_note(found)}
@@ -28,7 +29,10 @@ def _is_note(definition: re.Match[str]) -> bool:
 
 
 def with_notes_inline(text: str, notes: Notes) -> str:
-    """A definition goes only when its mark is in the same text."""
+    """Replace each mark outside code with its note, and drop the definitions that this uses up.
+
+    A definition goes only when its mark is in the same text.
+    """
     if not notes:
         return text
 
@@ -49,7 +53,7 @@ def _replace_marks(prose: str, notes: Notes) -> str:
             return mark[0]
         address = _ADDRESS.fullmatch(note)
         if address and mark["words"]:
-            return f"{mark['space']}[{mark['words']}]({_safe(address[1])})"
+            return f"{mark['space']}[{mark['words']}]({_with_encoded_parentheses(address[1])})"
         words = f"{mark['space']}[{mark['words']}]" if mark["words"] else ""
         return f"{words} ({address_link(address[1]) if address else note})"
 
@@ -59,8 +63,8 @@ def _replace_marks(prose: str, notes: Notes) -> str:
 def address_link(address: str) -> str:
     """A link that shows its address. Unlike `<https://…>`, it is valid in MDX too."""
     label = link(unquote(address).partition("://")[2], "").removesuffix("()")
-    return f"{label}({_safe(address)})"
+    return f"{label}({_with_encoded_parentheses(address)})"
 
 
-def _safe(address: str) -> str:
+def _with_encoded_parentheses(address: str) -> str:
     return address.replace("(", "%28").replace(")", "%29")

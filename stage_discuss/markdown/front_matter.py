@@ -1,4 +1,7 @@
-"""YAML front matter. The YAML libraries are slow to import, so they are loaded only to read it."""
+"""Finding and reading a file's front matter.
+
+The YAML libraries are slow to import, so they are loaded only when a value is read.
+"""
 
 import re
 from collections.abc import Sequence
@@ -50,6 +53,8 @@ class Key(NamedTuple):
 
 
 class FrontMatter(NamedTuple):
+    """The block at the top of a file, which need not be valid YAML."""
+
     lines: Sequence[str]  # those between the two `---`
 
     @property
@@ -59,7 +64,7 @@ class FrontMatter(NamedTuple):
 
     @property
     def looks_like_mapping(self) -> bool:
-        """False for prose that merely stands between two horizontal rules."""
+        """Whether it seems to hold keys, unlike prose that stands between two horizontal rules."""
         if not self.lines or not re.match(r"[\w\"'#]", self.lines[0]):
             return False
         return any(re.match(r"[\w\"'][^:]*:", line) for line in self.lines)
@@ -89,18 +94,6 @@ class FrontMatter(NamedTuple):
         return keys
 
 
-def _load(text: str, *, keeps_text: bool = False) -> Any:
-    """`frontmatter.loads` would drop all but a mapping, so its handler is called directly."""
-    import yaml
-    from frontmatter.default_handlers import YAMLHandler
-
-    options = {"Loader": yaml.BaseLoader} if keeps_text else {}
-    try:
-        return YAMLHandler().load(text, **options) or {}
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise InvalidFrontMatter(str(error)) from None
-
-
 def find_front_matter(lines: Sequence[str]) -> FrontMatter | None:
     """The block between a `---` on the first line and the next `---` or `...`."""
     if not lines or lines[0].rstrip() != "---":
@@ -128,10 +121,25 @@ def read_keys(lines: Sequence[str]) -> dict[str, Key]:
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
-    """Split off YAML or TOML front matter, with its last line end; the first is empty without."""
+    """A text's YAML or TOML front matter with its last line end, if it has any, and the rest."""
     lines = text.split("\n")
     end = front_matter_end(lines)
     if lines[0] == "+++" and "+++" in lines[1:]:
         end = lines.index("+++", 1) + 1
     length = sum(len(line) + 1 for line in lines[:end])
     return text[:length], text[length:]
+
+
+def _load(text: str, *, keeps_text: bool = False) -> Any:
+    """Read YAML. With `keeps_text`, no value is turned into a number, a date or a boolean.
+
+    `frontmatter.loads` would drop all but a mapping, so its handler is called directly.
+    """
+    import yaml
+    from frontmatter.default_handlers import YAMLHandler
+
+    options = {"Loader": yaml.BaseLoader} if keeps_text else {}
+    try:
+        return YAMLHandler().load(text, **options) or {}
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InvalidFrontMatter(str(error)) from None

@@ -1,4 +1,4 @@
-"""Headings that start with `#`."""
+"""Reading single lines: `#` headings, code fences and the rows of tables."""
 
 import re
 from collections.abc import Sequence
@@ -33,6 +33,7 @@ def fence_marks(line: str) -> str:
 
 
 def closes_fence(opening_marks: str, line: str) -> bool:
+    """Whether a line closes the code block that `opening_marks` opened."""
     found = FENCE.match(line)
     if not found or found[3].strip():
         return False

@@ -1,4 +1,4 @@
-"""List markers: those of Markdown, and those that text copied from a page has."""
+"""List items and their markers: those of Markdown, and those that text copied from a page has."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,6 +21,8 @@ ANY_MARKER = lazy_pattern(
 
 
 class Marker(NamedTuple):
+    """The bullet, number or letter that starts a list item."""
+
     symbol: str
     width: int  # the item's text starts in this column
 
@@ -30,7 +32,10 @@ class Marker(NamedTuple):
 
     @property
     def is_glyph(self) -> bool:
-        """Unlike a dash or a number, a glyph never starts a wrapped line of prose."""
+        """Whether it is a sign such as `•`.
+
+        Unlike a dash or a number, a glyph never starts a wrapped line of prose.
+        """
         return self.symbol in _GLYPHS
 
     @property

@@ -1,4 +1,4 @@
-"""A text as its paragraphs and list items, and wrapping those anew."""
+"""A text as its paragraphs, list items and sentences, and wrapping it anew."""
 
 import re
 from collections.abc import Iterator
@@ -14,8 +14,6 @@ _WORD = lazy_pattern(r"(?:`[^`]{1,200}+`|\[[^\[\]]{0,200}+\]\([^()\s]{0,500}+\)|
 # At the start of a line, these would begin a block.
 _OPENS_A_BLOCK = lazy_pattern(r"[-+*_=]++$|[#>|<]|~~~|```|\d++[.)]$|(?:import|export)$")
 _WIDE = "[\u3000-\u9fff\uff00-\uffef]"
-
-
 _SENTENCE_END = lazy_pattern(
     # A full stop in code, in a list's number or in an abbreviation ends nothing.
     rf"(?P<skip>`[^`]{{0,500}}+`|^[ \t]*+{MARKER}|(?<=[:;] )\d\d?\. |\b(?:e\.g|i\.e|vs|cf)\.)"
@@ -26,6 +24,8 @@ _SENTENCE_END = lazy_pattern(
 
 
 class Paragraph(NamedTuple):
+    """A paragraph, a list item, a blank line, or a line that must stay as it is."""
+
     indent: int
     text: str  # on one line, with its list marker; empty for a blank line
     is_verbatim: bool = False  # one line of code, a table or a quotation
@@ -37,6 +37,7 @@ class Paragraph(NamedTuple):
 
 
 def paragraphs(text: str) -> Iterator[Paragraph]:
+    """Split a text into paragraphs and list items, each joined into one line."""
     lines = text.split("\n")
     code_lines = read_blocks(lines).code_lines
     collected: list[str] = []
@@ -68,16 +69,18 @@ def unwrapped(text: str) -> str:
 
 
 def wrapped(text: str, width: int) -> str:
+    """Wrap paragraphs and list items to `width`. Code, tables and quotations keep their lines."""
     lines = []
     for paragraph in paragraphs(text):
         if paragraph.is_verbatim or not paragraph.text:
             lines.append(" " * paragraph.indent + paragraph.text)
         else:
-            lines += _filled(paragraph, width)
+            lines += _wrapped_lines(paragraph, width)
     return "\n".join(lines)
 
 
-def _filled(paragraph: Paragraph, width: int) -> Iterator[str]:
+def _wrapped_lines(paragraph: Paragraph, width: int) -> Iterator[str]:
+    """Wrap one paragraph, so that no new line starts with a word that would begin a block."""
     marker = paragraph.marker
     runs: list[str] = []
     for word in _WORD.findall(paragraph.text.removeprefix(marker)):
@@ -112,7 +115,7 @@ def sentences(text: str) -> list[str]:
 
 
 def opening(text: str, count: int) -> str:
-    """The first sentences of an unwrapped text, with the list or the code that they open."""
+    """The first `count` sentences of an unwrapped text, with the list or code that they open."""
     if re.match(rf"\s*+{MARKER}", text):
         return text.strip("\n").split("\n\n")[0]
     first, _, rest = text.partition("\n")

@@ -21,5 +21,8 @@ class _LazyPattern:
 
 
 def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    """Use this for `re.compile` outside functions. Call its methods; do not pass it to `re`."""
+    """A pattern that is compiled on first use. Outside functions, use it for `re.compile`.
+
+    Call its methods; do not pass it to `re`.
+    """
     return cast(re.Pattern[str], _LazyPattern(pattern, flags))

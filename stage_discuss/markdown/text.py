@@ -1,4 +1,4 @@
-"""Small operations on plain text."""
+"""Small operations on plain text: splitting it into lines, comparing it and shortening it."""
 
 import hashlib
 import re
@@ -13,11 +13,6 @@ DASHES = "\\-‐‑‒–—―−﹘﹣－"
 INVISIBLE = "\u200b\u2060\ufeff"
 
 _EMPHASIS_MARKS = lazy_pattern(f"[*`{INVISIBLE}]")
-
-
-def is_unspaced(character: str) -> bool:
-    """Whether a character is in `UNSPACED`. A pattern with that range is slow to compile."""
-    return UNSPACED[0] <= character <= UNSPACED[-1]
 
 
 def normalize_newlines(text: str) -> str:
@@ -49,12 +44,27 @@ def line_end(text: str) -> str:
     return max(counts, key=lambda end: counts[end])
 
 
+def content_end(lines: Sequence[str], end: int, start: int = 0) -> int:
+    """`end`, moved up past the blank lines above it."""
+    while end > start and not lines[end - 1].strip():
+        end -= 1
+    return end
+
+
+def dedent(line: str, width: int) -> str:
+    """Take at most `width` columns of indent off a line."""
+    if width and line.startswith("\t"):
+        return line[1:]
+    return line[:width].lstrip(" ") + line[width:]
+
+
 def one_line(text: str) -> str:
+    """A text with each run of white space as one space, and none at either end."""
     return " ".join(text.split())
 
 
 def strip_emphasis(text: str) -> str:
-    """One line, without emphasis or code marks."""
+    """A text as one line, without emphasis or code marks."""
     text = _EMPHASIS_MARKS.sub("", text)
     if "_" in text:
         text = re.sub(r"(?<!\w)_++|(?<!_)_++(?!\w)", "", text)
@@ -69,7 +79,13 @@ def comparable(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
+    """The runs of letters and digits in a text, case-folded."""
     return re.findall(r"[^\W_]+", text.casefold())
+
+
+def has_words(text: str) -> bool:
+    """Whether a text has any letter or digit."""
+    return re.search(r"[^\W_]", text) is not None
 
 
 def wording(text: str) -> str:
@@ -83,8 +99,9 @@ def has_wording(text: str, part: str) -> bool:
     return f" {wording(part)} " in f" {wording(text)} "
 
 
-def has_words(text: str) -> bool:
-    return re.search(r"[^\W_]", text) is not None
+def is_unspaced(character: str) -> bool:
+    """Whether a character is in `UNSPACED`. A pattern with that range is slow to compile."""
+    return UNSPACED[0] <= character <= UNSPACED[-1]
 
 
 def shorten(text: str, width: int) -> str:
@@ -105,28 +122,15 @@ def with_ellipsis(line: str, length: int) -> str:
     return re.sub(rf"(?: (?:[{DASHES}*]|\(?\d\d?[.)]|\([a-z]\)))+$", "", start.rstrip()) + "…"
 
 
-def digest(data: str | bytes) -> str:
-    if isinstance(data, str):
-        data = data.encode("utf-8", "backslashreplace")
-    return hashlib.sha256(data).hexdigest()
-
-
-def dedent(line: str, width: int) -> str:
-    """Take at most `width` columns of indent off a line."""
-    if width and line.startswith("\t"):
-        return line[1:]
-    return line[:width].lstrip(" ") + line[width:]
-
-
-def content_end(lines: Sequence[str], end: int, start: int = 0) -> int:
-    """`end`, moved up past the blank lines above it."""
-    while end > start and not lines[end - 1].strip():
-        end -= 1
-    return end
-
-
 def plural(count: int, noun: str) -> str:
-    """`1 round`, or `2 rounds`."""
+    """A count with its noun: `1 round`, or `2 rounds`."""
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {noun}s"
+
+
+def digest(data: str | bytes) -> str:
+    """The SHA-256 of some text or bytes, in hexadecimal."""
+    if isinstance(data, str):
+        data = data.encode("utf-8", "backslashreplace")
+    return hashlib.sha256(data).hexdigest()
