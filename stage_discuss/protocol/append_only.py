@@ -16,6 +16,8 @@ APPEND_ONLY = "append-only"  # the rule's name, as it stands in a waiver
 
 
 class RecordedRound(NamedTuple):
+    """A round as the history or a commit holds it."""
+
     number: int
     text: str
     digest: str
@@ -54,73 +56,39 @@ class Violation(NamedTuple):
 
     @property
     def shifts_rounds(self) -> bool:
+        """Whether it leaves rounds at other positions than the baseline has."""
         return self.kind in ("gone", "moved")
 
 
-def fingerprint(text: str) -> str:
-    """A digest that ignores line ends and trailing white space."""
-    return digest("\n".join(map(str.rstrip, text.split("\n"))))
+def find_violations(discussion: Discussion, baseline: Baseline) -> list[Violation]:
+    """The differences from the baseline. Of rounds that have moved, only the first is reported."""
+    matches = match_rounds(discussion, baseline)
+    violations = []
+    for position, recorded in sorted(baseline.rounds.items()):
+        now = matches.get(position)
+        if now is None:
+            violations.append(Violation("gone", position, recorded))
+        elif not _may_still_change(discussion, recorded, now) and not is_unchanged(recorded, now):
+            violations.append(Violation("changed", position, recorded, now))
+
+    if len(matches) == len(baseline.rounds):
+        for position, now in sorted(matches.items()):
+            if now.position != position:
+                violations.append(Violation("moved", position, baseline.rounds[position], now))
+                break
+
+    if baseline.context is not None:
+        context = discussion.body(discussion.context)
+        if not is_same_text(baseline.context, context):
+            recorded = RecordedRound(1, baseline.context, digest="", sealed=True)
+            violations.append(Violation("context", 1, recorded))
+    return violations
 
 
-def record_of(round_: Round, sealed: bool) -> RecordedRound:
-    return RecordedRound(round_.number, round_.text, fingerprint(round_.text), sealed)
-
-
-def record_of_text(text: str) -> RecordedRound:
-    heading = read_round_heading(text.partition("\n")[0])
-    return RecordedRound((heading and heading.number) or 0, text, fingerprint(text), sealed=True)
-
-
-def words_without_ids(round_text: str) -> tuple[str, ...]:
-    """What stays of a round when it is merged in elsewhere: its words, without any IDs."""
-    body = re.sub(r"(?m)^\W*Seen through:.*", "", round_text.partition("\n")[2])
-    return tuple(re.findall(r"[^\W_]+", without_ids(body)))
-
-
-def without_held(records: Iterable[RecordedRound], rounds: Sequence[Round]) -> list[RecordedRound]:
-    """The records that are not among some rounds, not even with another number or other IDs."""
-    records = list(records)
-    if not records:
-        return []
-    held: Counter[object] = Counter(
-        (each.heading.who, words_without_ids(each.text)) for each in rounds
-    )
-    lacking = []
-    for record in records:
-        key = (record.signer, words_without_ids(record.text))
-        held[key] -= 1
-        if held[key] < 0:
-            lacking.append(record)
-    return lacking
-
-
-def is_unchanged(record: RecordedRound, round_: Round) -> bool:
-    return round_.text == record.text or is_same_text(record.text, round_.text)
-
-
-def is_same_text(recorded: str, now: str) -> bool:
-    """Formatting is not rewriting."""
-    if fingerprint(recorded) == fingerprint(now):
-        return True
-    from stage_discuss.protocol.sameness import says_the_same
-
-    return says_the_same(recorded, now)
-
-
-def with_uncommitted(
-    baseline: Baseline, uncommitted: Mapping[int, RecordedRound], now: Discussion
-) -> Baseline:
-    """Commits protect what they hold, and the history protects the rest."""
-    if not uncommitted:
-        return baseline
-    matches = match_rounds(now, Baseline({**baseline.rounds, **uncommitted}))
-    vanished = {at: record for at, record in uncommitted.items() if at not in matches}
-    guarded = {
-        position: record
-        for position, record in uncommitted.items()
-        if record.protected and position in matches and matches[position].position == position
-    }
-    return baseline._replace(rounds={**baseline.rounds, **guarded}, vanished=vanished)
+def _may_still_change(discussion: Discussion, recorded: RecordedRound, now: Round) -> bool:
+    """Whether a round is the last, is unsealed and has kept its signer, who may then change it."""
+    is_last = now.position == len(discussion.rounds)
+    return is_last and not recorded.sealed and now.heading.who == recorded.signer
 
 
 def committed_baseline(committed: Discussion, now: Discussion) -> Baseline:
@@ -138,7 +106,7 @@ def committed_baseline(committed: Discussion, now: Discussion) -> Baseline:
         # Positions mean nothing from there on. The rounds above still have to match the commit.
         first_shifted = min(each.position for each in violations if each.kind != "changed")
         rounds = {position: rounds[position] for position in rounds if position < first_shifted}
-    rounds = {at: record for at, record in rounds.items() if record.number not in waived}
+    rounds = {at: recorded for at, recorded in rounds.items() if recorded.number not in waived}
     return baseline._replace(rounds=rounds)
 
 
@@ -150,42 +118,88 @@ def _newly_waived_rounds(committed: Discussion, now: Discussion) -> set[int]:
     return {waiver.round for waiver in waivers}
 
 
-def find_violations(discussion: Discussion, baseline: Baseline) -> list[Violation]:
-    matches = match_rounds(discussion, baseline)
-    violations = []
-    for position, record in sorted(baseline.rounds.items()):
-        now = matches.get(position)
-        if now is None:
-            violations.append(Violation("gone", position, record))
-        elif not _is_still_unsealed(discussion, record, now) and not is_unchanged(record, now):
-            violations.append(Violation("changed", position, record, now))
+def with_uncommitted(
+    baseline: Baseline, uncommitted: Mapping[int, RecordedRound], now: Discussion
+) -> Baseline:
+    """Add to a commit's baseline the later rounds that only the history holds.
 
-    if len(matches) == len(baseline.rounds):
-        for position, now in sorted(matches.items()):
-            if now.position != position:
-                violations.append(Violation("moved", position, baseline.rounds[position], now))
-                break
-
-    if baseline.context is not None:
-        context = discussion.body(discussion.context)
-        if not is_same_text(baseline.context, context):
-            record = RecordedRound(1, baseline.context, digest="", sealed=True)
-            violations.append(Violation("context", 1, record))
-    return violations
+    Commits protect what they hold, and the history protects the rest. A round that is gone is only
+    listed as vanished.
+    """
+    if not uncommitted:
+        return baseline
+    matches = match_rounds(now, Baseline({**baseline.rounds, **uncommitted}))
+    vanished = {at: recorded for at, recorded in uncommitted.items() if at not in matches}
+    in_place = {position for position, round_ in matches.items() if round_.position == position}
+    guarded = {
+        position: recorded
+        for position, recorded in uncommitted.items()
+        if recorded.protected and position in in_place
+    }
+    return baseline._replace(rounds={**baseline.rounds, **guarded}, vanished=vanished)
 
 
-def _is_still_unsealed(discussion: Discussion, record: RecordedRound, now: Round) -> bool:
-    """Its writer may change the last round until it is sealed."""
-    is_last = now.position == len(discussion.rounds)
-    return is_last and not record.sealed and now.heading.who == record.signer
+def record_of(round_: Round, sealed: bool) -> RecordedRound:
+    """A round in the form in which it is recorded."""
+    return RecordedRound(round_.number, round_.text, fingerprint(round_.text), sealed)
+
+
+def record_of_text(text: str) -> RecordedRound:
+    """A round's text as a sealed, recorded round. Its number is 0 when the heading has none."""
+    heading = read_round_heading(text.partition("\n")[0])
+    return RecordedRound((heading and heading.number) or 0, text, fingerprint(text), sealed=True)
+
+
+def fingerprint(text: str) -> str:
+    """A digest that ignores line ends and trailing white space."""
+    return digest("\n".join(map(str.rstrip, text.split("\n"))))
+
+
+def is_unchanged(recorded: RecordedRound, round_: Round) -> bool:
+    """Whether a round says what was recorded of it, apart from formatting."""
+    return round_.text == recorded.text or is_same_text(recorded.text, round_.text)
+
+
+def is_same_text(recorded: str, now: str) -> bool:
+    """Whether two texts differ at most in formatting, which is not rewriting."""
+    if fingerprint(recorded) == fingerprint(now):
+        return True
+    from stage_discuss.protocol.sameness import says_the_same
+
+    return says_the_same(recorded, now)
+
+
+def without_held(
+    recorded_rounds: Iterable[RecordedRound], rounds: Sequence[Round]
+) -> list[RecordedRound]:
+    """The recorded rounds that are not among `rounds`, even with another number or other IDs."""
+    recorded_rounds = list(recorded_rounds)
+    if not recorded_rounds:
+        return []
+    in_file: Counter[object] = Counter(
+        (each.heading.who, words_without_ids(each.text)) for each in rounds
+    )
+    lacking = []
+    for recorded in recorded_rounds:
+        key = (recorded.signer, words_without_ids(recorded.text))
+        in_file[key] -= 1
+        if in_file[key] < 0:
+            lacking.append(recorded)
+    return lacking
+
+
+def words_without_ids(round_text: str) -> tuple[str, ...]:
+    """What stays of a round when it is merged in elsewhere: its words, without any IDs."""
+    body = re.sub(r"(?m)^\W*Seen through:.*", "", round_text.partition("\n")[2])
+    return tuple(re.findall(r"[^\W_]+", without_ids(body)))
 
 
 def match_rounds(discussion: Discussion, baseline: Baseline) -> dict[int, Round]:
     """For each recorded position, the round of the file that it has become."""
     matches: dict[int, Round] = {}
     unmatched = {round_.position: round_ for round_ in discussion.rounds}
-    for position, record in baseline.rounds.items():
-        if position in unmatched and unmatched[position].text == record.text:
+    for position, recorded in baseline.rounds.items():
+        if position in unmatched and unmatched[position].text == recorded.text:
             matches[position] = unmatched.pop(position)
 
     for key_of in _MATCH_KEYS:
@@ -194,24 +208,24 @@ def match_rounds(discussion: Discussion, baseline: Baseline) -> dict[int, Round]
         candidates: dict[Hashable, list[Round]] = {}
         for round_ in unmatched.values():
             candidates.setdefault(key_of(record_of(round_, sealed=False)), []).append(round_)
-        for position, record in baseline.rounds.items():
+        for position, recorded in baseline.rounds.items():
             if position in matches:
                 continue
-            if same := candidates.get(key_of(record)):
+            if same := candidates.get(key_of(recorded)):
                 matches[position] = unmatched.pop(same.pop(0).position)
     return matches
 
 
-def _whole_text(record: RecordedRound) -> Hashable:
-    return fingerprint(record.text)
+def _whole_text(recorded: RecordedRound) -> Hashable:
+    return fingerprint(recorded.text)
 
 
-def _number_and_signer(record: RecordedRound) -> Hashable:
-    return record.number, record.signer
+def _number_and_signer(recorded: RecordedRound) -> Hashable:
+    return recorded.number, recorded.signer
 
 
-def _text_below_heading(record: RecordedRound) -> Hashable:
-    return fingerprint(record.text.partition("\n")[2])
+def _text_below_heading(recorded: RecordedRound) -> Hashable:
+    return fingerprint(recorded.text.partition("\n")[2])
 
 
 # The ways to recognise a round that was moved or edited, the surest first.

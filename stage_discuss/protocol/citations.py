@@ -27,6 +27,8 @@ _STATED_EVIDENCE = (
 
 
 class Citation(NamedTuple):
+    """A range of lines in a file. Both `first` and `last` count from 1, and are part of it."""
+
     path: str  # as the model wrote it
     first: int
     last: int
@@ -39,32 +41,11 @@ class Citation(NamedTuple):
 
 
 class CitedSpan(NamedTuple):
-    """One place in a text. `a.py:3,7` cites twice."""
+    """One place in a text, with its citations. `a.py:3,7` has two."""
 
     start: int
     end: int
     citations: list[Citation]
-
-
-def cited_spans(text: str, line: int = 0) -> Iterator[CitedSpan]:
-    """Finds `a.py:24-27`, `a.py:75,97` and `a.py#L7-L8`, but not `12:30` or anything in a URL."""
-    if not _LINE_NUMBER.search(text):
-        return
-    for found in _CITATION.finditer(text):
-        path = (found[1] or found[2]).replace("\\", "/").replace("%20", " ")
-        name = path.rpartition("/")[2]
-        if not re.search(r"[^\W\d_]", name):
-            continue
-        citations = []
-        for lines in found[3].split(","):
-            numbers = [int(number) for number in re.findall(r"\d+", lines)]
-            citations.append(Citation(path, min(numbers), max(numbers), line))
-        yield CitedSpan(found.start(), found.end(), citations)
-
-
-def find_citations(text: str, line: int = 0) -> list[Citation]:
-    spans = cited_spans(text, line)
-    return list(dict.fromkeys(citation for span in spans for citation in span.citations))
 
 
 def citations_in(discussion: "Discussion", part: "Round | Section") -> list[Citation]:
@@ -79,11 +60,38 @@ def citations_in(discussion: "Discussion", part: "Round | Section") -> list[Cita
     return citations
 
 
+def find_citations(text: str, line: int = 0) -> list[Citation]:
+    """The citations in a text, each once."""
+    spans = cited_spans(text, line)
+    return list(dict.fromkeys(citation for span in spans for citation in span.citations))
+
+
+def cited_spans(text: str, line: int = 0) -> Iterator[CitedSpan]:
+    """Find the places in a text that cite lines. `line` is where the text stands.
+
+    It finds `a.py:24-27`, `a.py:75,97` and `a.py#L7-L8`, but not `12:30` or anything in a URL.
+    """
+    if not _LINE_NUMBER.search(text):
+        return
+    for found in _CITATION.finditer(text):
+        path = (found[1] or found[2]).replace("\\", "/").replace("%20", " ")
+        name = path.rpartition("/")[2]
+        if not re.search(r"[^\W\d_]", name):
+            continue
+        citations = []
+        for lines in found[3].split(","):
+            numbers = [int(number) for number in re.findall(r"\d+", lines)]
+            citations.append(Citation(path, min(numbers), max(numbers), line))
+        yield CitedSpan(found.start(), found.end(), citations)
+
+
 def is_unverified(text: str) -> bool:
+    """Whether a text has the mark `unverified — presumed`, or `evidence: unverified`."""
     return re.search(_UNVERIFIED, text) is not None
 
 
 def has_evidence(text: str) -> bool:
+    """Whether a text gives something after `evidence:`, or cites a path that has a dot in it."""
     if re.search(_STATED_EVIDENCE, text):
         return True
     return any("." in citation.path for citation in find_citations(text))

@@ -13,33 +13,6 @@ _LONGEST_SUMMARY = 1000
 _SHORTEST_SENTENCE = 13  # characters; `No.` and `Bug!` only lead into the next one
 
 
-def before_evidence(text: str) -> str:
-    """The text up to `evidence:`, without the dash before that."""
-    label = re.search(_EVIDENCE_LABEL, text)
-    if label is None:
-        return text
-    claim = text[: label.start()].rstrip(_DANGLING)
-    return claim if has_words(claim) else text
-
-
-def after_evidence(text: str) -> str:
-    """The text after `evidence:`; empty when there is no such label."""
-    label = re.search(_EVIDENCE_LABEL, text)
-    if label is None or before_evidence(text) == text:
-        return ""
-    evidence = text[label.end() :].lstrip("*_").lstrip(" ")
-    is_in_parentheses = text[label.start() - 1] == "("
-    return re.sub(r"\)(?=\.?$)", "", evidence) if is_in_parentheses else evidence
-
-
-def without_closing_evidence(text: str) -> str:
-    """The same, but the whole text when list items or paragraphs follow the evidence."""
-    claim = before_evidence(text)
-    if re.search(rf"{_LIST_ITEM}|\n\n", text[len(claim) :].lstrip()):
-        return text
-    return claim
-
-
 def summary(text: str) -> str:
     """The first sentence of a claim. One that opens a list comes with that list."""
     claim = before_evidence(text[:_LONGEST_SUMMARY])
@@ -52,3 +25,30 @@ def summary(text: str) -> str:
     if opens_what_follows:
         return claim
     return paragraph.rstrip(_DANGLING)
+
+
+def before_evidence(text: str) -> str:
+    """The text up to `evidence:`, without the dash before that."""
+    label = re.search(_EVIDENCE_LABEL, text)
+    if label is None:
+        return text
+    claim = text[: label.start()].rstrip(_DANGLING)
+    return claim if has_words(claim) else text
+
+
+def without_closing_evidence(text: str) -> str:
+    """The text up to `evidence:`, or all of it when list items or paragraphs follow that."""
+    claim = before_evidence(text)
+    if re.search(rf"{_LIST_ITEM}|\n\n", text[len(claim) :].lstrip()):
+        return text
+    return claim
+
+
+def after_evidence(text: str) -> str:
+    """The text after `evidence:`; empty when there is no such label."""
+    label = re.search(_EVIDENCE_LABEL, text)
+    if label is None or before_evidence(text) == text:
+        return ""
+    evidence = text[label.end() :].lstrip("*_").lstrip(" ")
+    is_in_parentheses = text[label.start() - 1] == "("
+    return re.sub(r"\)(?=\.?$)", "", evidence) if is_in_parentheses else evidence

@@ -14,14 +14,19 @@ _REPLAYED = lazy_pattern(r"Stashed changes|[0-9a-f]{7,}\b(?:\.\.\.| \()")
 
 
 class Conflict(NamedTuple):
+    """The whole file as each side of a merge has it."""
+
     line: int  # of the first marker
     ours: str
     theirs: str
-    ours_is_upstream: bool
+    ours_is_upstream: bool  # in a rebase or after a stash, `theirs` is the user's own work
 
 
 def find_conflict(lines: Sequence[str], code_lines: set[int]) -> Conflict | None:
-    """Markers that only stand in code are a quotation."""
+    """Split a file at its conflict markers; None when it has no complete conflict.
+
+    Markers that only stand in code are a quotation.
+    """
     starts = [number for number, line in enumerate(lines) if line[:1] == "<" and _OURS.match(line)]
     if code_lines.issuperset(starts):
         return None

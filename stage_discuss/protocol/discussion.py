@@ -13,7 +13,10 @@ from stage_discuss.protocol.standings import Trail, find_trails
 
 @dataclass(eq=False, repr=False)
 class Discussion:
-    """Nothing changes it after parsing. To change a discussion, edit its text and parse again."""
+    """A discussion's text, with all that was read from it.
+
+    Nothing changes it after parsing. To change a discussion, edit its text and parse again.
+    """
 
     text: str  # with its own line ends
     lines: list[str]
@@ -39,6 +42,7 @@ class Discussion:
 
     @cached_property
     def trails(self) -> dict[int, Trail]:
+        """Each point's trail, by its number."""
         return find_trails(self.points, self.rounds, self.present)
 
     @property
@@ -65,12 +69,14 @@ class Discussion:
 
     @property
     def next_round(self) -> int:
+        """The number that the next round takes."""
         if not self.rounds:
             return 1
         return self.rounds[-1].number + 1
 
     @property
     def next_id(self) -> int:
+        """The number that the next new point takes."""
         return max(self.points, default=0) + 1
 
     def source(self, part: Round | Section) -> str:
@@ -80,12 +86,13 @@ class Discussion:
         return text_between(self.lines, part.start, part.end)
 
     def body(self, part: Round | Section | None) -> str:
-        """The same, without its heading."""
+        """A round or a section as written, without its heading; empty for None."""
         if part is None:
             return ""
         return join_lines(self.source(part).split("\n")[1:])
 
     def number_of(self, position: int) -> int:
+        """The number of the round at a position."""
         return self.rounds[position - 1].number
 
     def last_round_of(self, who: Participant) -> Round | None:

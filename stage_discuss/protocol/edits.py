@@ -1,4 +1,7 @@
-"""The edits that the tool makes to a discussion: header lines, and a round at the end."""
+"""The edits that the tool makes to a discussion: header lines, and a round at the end.
+
+A user's own words are quoted first, when they would be read as more than words.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -24,6 +27,7 @@ def append_round(discussion: Discussion, text: str, *, replacing: Round | None =
 
 
 def add_field(discussion: Discussion, key: str, value: str) -> Edit:
+    """Add a `- Key: value` line at the end of the header."""
     header = discussion.header
     line = f"- {key.capitalize()}: {escape_controls(one_line(value))}".rstrip()
     starts_the_list = all(field.in_front_matter for field in header.fields)
@@ -82,6 +86,7 @@ def admit(discussion: Discussion, people: Sequence[Participant]) -> list[Edit]:
 
 
 def _with_leavers(field: Field, leavers: Sequence[Participant]) -> Edit:
+    """Rewrite a `Left` line to name `leavers`, or delete it when there are none."""
     if not leavers:
         return Edit(field.start, field.end, None)
     label = "left" if field.in_front_matter else "- Left"
@@ -97,7 +102,7 @@ def quote_if_structure(text: str) -> str:
 
 
 def _would_be_structure(text: str) -> bool:
-    """Try the text out in both places where it may go: the Context, and a round."""
+    """Whether a text would be read as more than prose, in the Context or in a round."""
     trial = parse(f"# t\n\n## Context\n\n{text}\n\n## Round 1 — a (b) — 2000-01-01\n\n{text}\n")
     if trial.hidden or len(trial.rounds) != 1:
         return True

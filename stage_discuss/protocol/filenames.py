@@ -7,7 +7,7 @@ import unicodedata
 from stage_discuss.markdown.patterns import lazy_pattern
 
 _DATED = lazy_pattern(r"(.*?)-?(\d{4}-\d\d-\d\d)\.md", re.IGNORECASE | re.DOTALL)
-_LONGEST = 120  # bytes; file systems allow 255, and the history adds to the name
+_LONGEST_SLUG = 120  # bytes; file systems allow 255, and the history adds to the name
 
 
 def slug(topic: str) -> str:
@@ -19,7 +19,7 @@ def slug(topic: str) -> str:
         is_part_of_a_word = unicodedata.category(character)[0] in "LNM"
         kept.append(character if is_part_of_a_word else " ")
     name = "-".join("".join(kept).split())
-    shortened = name.encode()[:_LONGEST].decode(errors="ignore")
+    shortened = name.encode()[:_LONGEST_SLUG].decode(errors="ignore")
     return shortened.rstrip("-") or "discussion"
 
 
@@ -28,12 +28,14 @@ def ends_in_date(name: str) -> bool:
 
 
 def topic_of(name: str) -> str:
+    """A file's name in lower case, without its date and its extension."""
     dated = _DATED.fullmatch(name)
     topic = dated[1] if dated else name.rsplit(".", 1)[0]
     return unicodedata.normalize("NFC", topic).lower()
 
 
 def date_of(name: str) -> datetime.date | None:
+    """The date that a file's name ends in; None when it has none, or no real one."""
     dated = _DATED.fullmatch(name)
     if not dated:
         return None
@@ -44,4 +46,5 @@ def date_of(name: str) -> datetime.date | None:
 
 
 def is_standard(name: str) -> bool:
+    """Whether a name is exactly `<topic>-YYYY-MM-DD.md`, with a real date."""
     return bool(topic_of(name)) and name.endswith(f"-{date_of(name)}.md")

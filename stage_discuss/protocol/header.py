@@ -22,6 +22,8 @@ _LINK = (
 
 
 class Field(NamedTuple):
+    """One `- Key: value` line of the header, which may wrap, or one key of the front matter."""
+
     key: str  # in lower case
     value: str
     start: int
@@ -30,6 +32,8 @@ class Field(NamedTuple):
 
 
 class Waiver(NamedTuple):
+    """A `Waived` line: a rule is excused in the round with this number."""
+
     rule: str
     round: int
     reason: str
@@ -39,11 +43,15 @@ class Waiver(NamedTuple):
 
 
 class ModeSetting(NamedTuple):
+    """The mode, and the number of the first round that it applies to."""
+
     name: str
     first_round: int
 
 
 class Header(NamedTuple):
+    """The title and the fields, with the meaning of each known field as a property."""
+
     title: str
     title_line: int | None
     fields: tuple[Field, ...]  # those of the front matter come last
@@ -51,6 +59,7 @@ class Header(NamedTuple):
     below: str  # the text between the header and the first section
 
     def all(self, key: str) -> list[Field]:
+        """Every field that has this key."""
         return [field for field in self.fields if field.key == key]
 
     def get(self, key: str) -> str:

@@ -14,6 +14,10 @@ from stage_discuss.protocol.model import IdRange, LeadingIds, id_list
 ID = r"P\d++"
 ID_WITH_PART = r"P\d{1,9}(?:[a-z]|\([a-z]\))?"
 
+_LONGEST_MENTIONED_RANGE = 100
+_LONGEST_RANGE = 1000
+
+# The IDs at the start of a text.
 _MARKS = rf"[*_`\[\]{INVISIBLE}]*+"
 _EMOJI = r"[^\w\s>~\"'“‘(]{1,3} "
 _PART = r"(?P<letter>[a-z])|\s?\((?P<bracketed>[a-z])\)|\.(?P<decimal>\d\d?)"
@@ -24,12 +28,12 @@ _AND = rf"(?:\s?[,，、&/+]|,?\sand)\s*+{_MARKS}P"
 _FIRST_ID = lazy_pattern(rf"(?:{_EMOJI})?{_MARKS}P{_NUMBER}", re.IGNORECASE)
 _NEXT_ID = lazy_pattern(rf"{_MARKS}(?:(?P<to>{_TO})|{_AND}){_NUMBER}", re.IGNORECASE)
 _SEPARATOR = lazy_pattern(rf"{_MARKS}(?:[ \t\xa0\u202f]*+(?:[:：.)|→]|->|[{DASHES}]++))?")
+_EMPHASIS = lazy_pattern(r"\*\*|\*|`|(?<!\w)__?|__?(?!\w)")
+
+# IDs anywhere in a text.
 _MENTION = lazy_pattern(
     rf"(?<![A-Za-z0-9_])P(\d{{1,9}}+)(?:[{DASHES}]P?(\d{{1,9}}+))?(?![A-Z0-9_])"
 )
-_LONGEST_MENTIONED_RANGE = 100
-_LONGEST_RANGE = 1000
-_EMPHASIS = lazy_pattern(r"\*\*|\*|`|(?<!\w)__?|__?(?!\w)")
 # Only ASCII ends an ID: in Korean a particle follows it directly, and Chinese has no spaces.
 _ONE_MENTION = lazy_pattern(r"(?a)\bP(\d{1,9})[a-z]?\b")
 _ID_OR_RANGE = lazy_pattern(r"(?i)\bP\d++(?:\W{1,3}\d++|[*_`]*+ (?:to|through)(?= \W*P\d))?")
@@ -40,12 +44,8 @@ _TO_RENUMBER = lazy_pattern(
 )
 
 
-def has_id(text: str) -> bool:
-    """Whether anything in a text looks like an ID. It is a quick test, and errs toward yes."""
-    return re.search(ID, text) is not None
-
-
 def read_leading_ids(text: str) -> LeadingIds | None:
+    """The IDs that a text starts with, and what follows them; None when it starts with none."""
     found = _FIRST_ID.match(text)
     if not found:
         return None
@@ -64,9 +64,43 @@ def read_leading_ids(text: str) -> LeadingIds | None:
     return LeadingIds(tuple(ranges), label, bool(separator[0]), text_from(text, separator.end()))
 
 
+def _single_id(found: re.Match[str]) -> IdRange:
+    number = int(found["number"])
+    part = found["letter"] or found["bracketed"] or found["decimal"] or ""
+    return IdRange(number, number, part.lower())
+
+
 def read_line_ids(line: str) -> LeadingIds | None:
     """The IDs at the start of a line, which may be a list item."""
     return read_leading_ids(without_marker(line))
+
+
+def numbers_in(ids: LeadingIds) -> Iterator[tuple[int, str]]:
+    """Each point that some IDs name, with the part of it. A huge range is cut short."""
+    for first, last, part in ids.ranges:
+        for number in range(first, min(last, first + _LONGEST_RANGE) + 1):
+            yield number, part
+
+
+def text_from(text: str, start: int) -> str:
+    """`text[start:]`, with any emphasis that spans the cut closed, or opened again."""
+    open_marks: list[str] = []
+    for mark in _EMPHASIS.findall(text, max(0, start - 400), start):
+        if mark in open_marks:
+            open_marks.remove(mark)
+        else:
+            open_marks.append(mark)
+
+    rest = text[start:]
+    while open_marks and rest.startswith(open_marks[-1]):
+        rest = rest.removeprefix(open_marks.pop())
+    reopened = "".join(mark for mark in open_marks if mark in rest)
+    return reopened + rest.lstrip(" \t\xa0\u202f")
+
+
+def has_id(text: str) -> bool:
+    """Whether anything in a text looks like an ID. It is a quick test, and errs toward yes."""
+    return re.search(ID, text) is not None
 
 
 def mentioned_points(text: str) -> set[int]:
@@ -78,19 +112,13 @@ def mentioned_points(text: str) -> set[int]:
     return numbers
 
 
-def numbers_in(ids: LeadingIds) -> Iterator[tuple[int, str]]:
-    """Each point that some IDs name, with the part of it. A huge range is cut short."""
-    for first, last, part in ids.ranges:
-        for number in range(first, min(last, first + _LONGEST_RANGE) + 1):
-            yield number, part
-
-
 def map_mentions(text: str, change: Callable[[int, str], str]) -> str:
     """Replace each single ID with what `change` makes of its number and its text."""
     return _ONE_MENTION.sub(lambda found: change(int(found[1]), found[0]), text)
 
 
 def without_ids(text: str) -> str:
+    """A text with every ID and range of IDs taken out."""
     return _ID_OR_RANGE.sub("", text)
 
 
@@ -122,25 +150,3 @@ def renumbered(text: str, new_ids: Mapping[int, int]) -> str:
         return f"P{new[0]}{found['to']}{new[-1] if ends_in_an_id else last}"
 
     return map_outside_code(text, lambda prose: _TO_RENUMBER.sub(new_mention, prose))
-
-
-def _single_id(found: re.Match[str]) -> IdRange:
-    number = int(found["number"])
-    part = found["letter"] or found["bracketed"] or found["decimal"] or ""
-    return IdRange(number, number, part.lower())
-
-
-def text_from(text: str, start: int) -> str:
-    """`text[start:]`, with any emphasis that spans the cut closed, or opened again."""
-    open_marks: list[str] = []
-    for mark in _EMPHASIS.findall(text, max(0, start - 400), start):
-        if mark in open_marks:
-            open_marks.remove(mark)
-        else:
-            open_marks.append(mark)
-
-    rest = text[start:]
-    while open_marks and rest.startswith(open_marks[-1]):
-        rest = rest.removeprefix(open_marks.pop())
-    reopened = "".join(mark for mark in open_marks if mark in rest)
-    return reopened + rest.lstrip(" \t\xa0\u202f")

@@ -14,10 +14,6 @@ EntryKind = Literal["point", "response"]
 EntryForm = Literal["item", "line", "row", "heading"]
 
 
-def id_list(numbers: Iterable[int]) -> str:
-    return ", ".join(f"P{number}" for number in numbers)
-
-
 class IdRange(NamedTuple):
     """`P4`, `P4a` (whose `part` is "a"), or `P1–P4`."""
 
@@ -57,6 +53,8 @@ class Entry(NamedTuple):
 
 
 class Section(NamedTuple):
+    """A heading and the lines under it, up to the next heading of its level or above."""
+
     title: str
     kind: SectionKind
     level: int
@@ -65,7 +63,7 @@ class Section(NamedTuple):
 
 
 class RoundHeading(NamedTuple):
-    """A part that is missing or cannot be read is None, or empty."""
+    """What a round's heading says. A part that is missing or cannot be read is None, or empty."""
 
     number: int | None
     who: Participant
@@ -81,6 +79,8 @@ class RoundHeading(NamedTuple):
 
 
 class Point(NamedTuple):
+    """A claim or a proposal that was raised under an ID."""
+
     number: int
     round: int  # the position of the round that raised it
     author: Participant
@@ -113,11 +113,16 @@ class Response(NamedTuple):
     is_qualified: bool = False  # it says `agree`, and is mixed only because that is not plain
 
     def leniently(self) -> "Response":
-        """As release 0.1.0 read it. Rounds that were written under that reading stay valid."""
+        """This response with a qualified agreement taken as a plain one.
+
+        Release 0.1.0 read it so, and rounds that were written under that reading stay valid.
+        """
         return self._replace(stance="agree") if self.is_qualified else self
 
 
 class Round(NamedTuple):
+    """One participant's turn: a heading, and all that stands under it."""
+
     position: int  # from 1; equal to the number, unless the numbering is broken
     heading: RoundHeading  # as written
     signer: Participant  # with aliases resolved
@@ -136,6 +141,7 @@ class Round(NamedTuple):
 
     @property
     def number(self) -> int:
+        """The number in its heading, or else its position."""
         if self.heading.number is None:
             return self.position
         return self.heading.number
@@ -146,7 +152,12 @@ class Round(NamedTuple):
 
 
 class Hidden(NamedTuple):
-    """Something that keeps a Markdown reader from seeing the structure below it."""
+    """Something that hides the structure below it from a Markdown reader."""
 
     line: int
     cause: Literal["fence", "html", "tag", "indent"]
+
+
+def id_list(numbers: Iterable[int]) -> str:
+    """Point numbers as a list of IDs: `P1, P3`."""
+    return ", ".join(f"P{number}" for number in numbers)

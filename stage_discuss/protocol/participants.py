@@ -1,4 +1,7 @@
-"""Participants. Each is a name with a host, as in `Critic (web chat)`."""
+"""Participants, and how their names are read and matched.
+
+Each is a name with a host, as in `Critic (web chat)`.
+"""
 
 import re
 from collections.abc import Iterable
@@ -11,13 +14,16 @@ from stage_discuss.protocol.vocabulary import NOBODY
 
 USER_HOST = "user"
 
-_LONGEST = 200
+_LONGEST_NAME = 200
 _ASCII_PUNCTUATION = str.maketrans("（），、", "(),,")
 
 
 @dataclass(frozen=True)
 class Participant:
-    """Two are equal when they differ only in letter case, or in the kind of dash or space."""
+    """A name with a host.
+
+    Two are equal when they differ only in letter case, or in the kind of dash or space.
+    """
 
     name: str = field(compare=False)
     host: str = field(compare=False)
@@ -39,10 +45,12 @@ class Participant:
 
     @property
     def is_complete(self) -> bool:
+        """Whether it has both a name and a host."""
         return bool(self.name and self.host)
 
 
 def name_list(people: Iterable[Participant]) -> str:
+    """Participants as the header lists them, with commas between."""
     return ", ".join(map(str, people))
 
 
@@ -92,21 +100,12 @@ def _split_at_commas(text: str) -> list[str]:
     return [*parts, text[start:]]
 
 
-def matching_name(name: str, people: Iterable[Participant]) -> list[Participant]:
-    """Those whom a name without a host could mean: by their full name, or else by its words."""
-    people = list(people)
-    if exact := [who for who in people if who.name_key == comparable(name)]:
-        return exact
-    wanted = set(words(name))
-    if not wanted:
-        return []
-    return [who for who in people if wanted.issubset(words(who.name))]
-
-
 def choose_participant(text: str, people: Iterable[Participant] = ()) -> Participant:
     """The participant that a user means by `Name (host)`, or by a name that fits one."""
-    if re.search(r"[\r\n]", text) or escape_controls(text) != text or len(text) > _LONGEST:
-        raise DiscussError(f"{text[:_LONGEST]!r} is not a name; use one short line of plain text")
+    is_one_plain_line = not re.search(r"[\r\n]", text) and escape_controls(text) == text
+    if not is_one_plain_line or len(text) > _LONGEST_NAME:
+        start = text[:_LONGEST_NAME]
+        raise DiscussError(f"{start!r} is not a name; use one short line of plain text")
 
     people = list(people)
     who = read_participant(text)
@@ -131,13 +130,24 @@ def choose_participant(text: str, people: Iterable[Participant] = ()) -> Partici
 
 
 def choose_model(text: str, people: Iterable[Participant] = ()) -> Participant:
-    """The same, for a participant who must not be the user."""
+    """Choose a participant as `choose_participant` does, but refuse the user."""
     who = choose_participant(text, people)
     if who.is_user:
         raise DiscussError(
             f"{who}: the host `user` is for your own rounds; write them with `discuss note`"
         )
     return who
+
+
+def matching_name(name: str, people: Iterable[Participant]) -> list[Participant]:
+    """Those whom a name without a host could mean: by their full name, or else by its words."""
+    people = list(people)
+    if exact := [who for who in people if who.name_key == comparable(name)]:
+        return exact
+    wanted = set(words(name))
+    if not wanted:
+        return []
+    return [who for who in people if wanted.issubset(words(who.name))]
 
 
 def near_duplicate(who: Participant, people: Iterable[Participant]) -> Participant | None:
@@ -155,8 +165,8 @@ def near_duplicate(who: Participant, people: Iterable[Participant]) -> Participa
 def _are_alike(one: str, other: str) -> bool:
     from difflib import SequenceMatcher
 
-    first = words(one[:_LONGEST])
-    second = words(other[:_LONGEST])
+    first = words(one[:_LONGEST_NAME])
+    second = words(other[:_LONGEST_NAME])
     if not first or not second:
         return False
     if "".join(first) == "".join(second):

@@ -29,6 +29,7 @@ class Question(NamedTuple):
 
 @lru_cache(maxsize=2)
 def questions_to_user(discussion: Discussion) -> list[Question]:
+    """Every question that a model has put to the user, answered or not, the oldest first."""
     questions: list[Question] = []
     next_message = ""
     for round_ in reversed(discussion.rounds):
@@ -46,9 +47,11 @@ def unanswered_message(discussion: Discussion, seen: int | None = None) -> Round
     `seen` limits it to the first so many rounds.
     """
     rounds = discussion.rounds[:seen]
-    heard = max((round_.seen for round_ in rounds if not round_.signer.is_user), default=0)
-    unheard = (round_ for round_ in reversed(rounds[heard:]) if round_.signer.is_user)
-    return next((round_ for round_ in unheard if has_words(prose_of(round_))), None)
+    seen_by_a_model = max(
+        (round_.seen for round_ in rounds if not round_.signer.is_user), default=0
+    )
+    unseen = (round_ for round_ in reversed(rounds[seen_by_a_model:]) if round_.signer.is_user)
+    return next((round_ for round_ in unseen if has_words(prose_of(round_))), None)
 
 
 def user_message(round_: Round) -> str:

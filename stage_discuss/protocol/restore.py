@@ -13,16 +13,18 @@ from stage_discuss.protocol.parse.round_headings import with_round_number
 _MOST_HIDING_LINES = 5
 
 
-def is_head_lost(discussion: Discussion, baseline: Baseline) -> bool:
-    return bool(baseline.head) and not discussion.header.get("status")
-
-
 def restored_text(discussion: Discussion, baseline: Baseline) -> str:
+    """A discussion's text with all that differs from the baseline put back."""
     discussion = _with_hidden_rounds_shown(discussion, baseline)
     violations = find_violations(discussion, baseline)
     if is_head_lost(discussion, baseline) or any(each.shifts_rounds for each in violations):
         return _rebuilt(discussion, baseline, violations)
     return apply_edits(discussion.text, [_put_back(discussion, each) for each in violations])
+
+
+def is_head_lost(discussion: Discussion, baseline: Baseline) -> bool:
+    """Whether the header has lost its status, so that the recorded head must take its place."""
+    return bool(baseline.head) and not discussion.header.get("status")
 
 
 def _with_hidden_rounds_shown(discussion: Discussion, baseline: Baseline) -> Discussion:
@@ -41,17 +43,18 @@ def _with_hidden_rounds_shown(discussion: Discussion, baseline: Baseline) -> Dis
 
 
 def _put_back(discussion: Discussion, violation: Violation) -> Edit:
+    """The edit that restores one changed round, or the Context."""
     text = violation.recorded.text
     if violation.now:
-        return _replace(discussion, violation.now, text)
+        return _replace_part(discussion, violation.now, text)
     if text:
         text = f"## Context\n\n{text}"
     if discussion.context:
-        return _replace(discussion, discussion.context, text)
+        return _replace_part(discussion, discussion.context, text)
     return Edit(discussion.head_end, discussion.head_end, text + "\n")
 
 
-def _replace(discussion: Discussion, part: Round | Section, text: str) -> Edit:
+def _replace_part(discussion: Discussion, part: Round | Section, text: str) -> Edit:
     line_count = discussion.source(part).count("\n") + 1
     return Edit(part.start, part.start + line_count, text or None)
 
@@ -74,6 +77,7 @@ def _rebuilt(discussion: Discussion, baseline: Baseline, violations: Sequence[Vi
 
 
 def _rounds_in_order(discussion: Discussion, baseline: Baseline, changed: set[int]) -> list[str]:
+    """The text of each recorded round, then of each newer one, numbered to follow them."""
     matches = match_rounds(discussion, baseline)
     matched = {round_.position for round_ in matches.values()}
     newer = [round_ for round_ in discussion.rounds if round_.position not in matched]

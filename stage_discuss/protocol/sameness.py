@@ -21,23 +21,24 @@ _UNDERSCORED_NAME = lazy_pattern(r"__\w+__(?=\.\w|\()")
 
 @lru_cache(maxsize=64)
 def says_the_same(one: str, other: str) -> bool:
-    """Blank lines, bullets, wrapping, emphasis marks and escapes may differ, and nothing else."""
+    """Whether two texts differ only in blank lines, bullets, wrapping, emphasis and escapes."""
     if _letters(one) != _letters(other) or not renders_quickly(f"{one}\n\n{other}"):
         return False
-    return all(list(read(one)) == list(read(other)) for read in (_content, _code_names, _reading))
+    return all(
+        list(read(one)) == list(read(other)) for read in (_content, _code_names, _entries_as_read)
+    )
 
 
 def _letters(text: str) -> str:
-    """A quick test that most real changes fail. A formatter may spell out an entity."""
+    """A text's letters alone, for a quick test that most real changes fail.
+
+    Entities are left out, because a formatter may spell one out.
+    """
     return "".join(re.findall(r"[^\W\d_]+", re.sub(r"&#?\w+;", "", text)))
 
 
-@cache
-def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"maxNesting": 200}).enable("table").disable("reference")
-
-
 def _content(text: str) -> Iterator[tuple[str, str]]:
+    """The kind and the text of each block, without what is only layout."""
     for token in _parser().parse(text):
         if token.type == "inline":
             yield "text", one_line("".join(map(_inline_content, token.children or ())))
@@ -60,14 +61,23 @@ def _inline_content(token: Token) -> str:
     return f"\0{token.type} {token.content.replace(' ', '␣')} {token.attrs}\0"
 
 
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"maxNesting": 200}).enable("table").disable("reference")
+
+
 def _code_names(text: str) -> Iterator[str]:
+    """The citations and the names such as `__init__.py`, which must keep their spelling."""
     text = text.replace("\\_", "_")
     yield from map(str, find_citations(text))
     yield from _UNDERSCORED_NAME.findall(text)
 
 
-def _reading(text: str) -> Iterator[object]:
-    """Wrapping can move a response to the start of a line, or away from it."""
+def _entries_as_read(text: str) -> Iterator[object]:
+    """The IDs and the verb of each entry.
+
+    Wrapping can move a response to the start of a line, or away from it.
+    """
     for entry in parse_body(text, ()).entries:
         verdict = read_verdict(entry.text)
         yield entry.ids and entry.ids.ranges, verdict.verb, verdict.is_qualified

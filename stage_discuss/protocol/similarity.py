@@ -14,22 +14,10 @@ _MOST_CANDIDATES = 10  # for each word; this keeps the time linear
 
 
 class Restatement(NamedTuple):
+    """A point, and the earlier one that it repeats."""
+
     point: Point
     earlier: Point
-
-
-def claim_words(text: str) -> frozenset[str]:
-    """The words of a claim. Chinese and Japanese have no spaces, so their characters count."""
-    claim = text[:1000].casefold().partition("evidence:")[0]
-    if claim.replace("—", "").isascii():
-        words = re.findall(r"[a-z0-9]+", claim)  # the general pattern is slow to compile
-    else:
-        words = re.findall(r"[぀-鿿]|[^\W_぀-鿿]+", claim)
-    return frozenset(words) - {"a", "an", "the"}
-
-
-def overlap(one: frozenset[str], other: frozenset[str]) -> float:
-    return len(one & other) / (len(one | other) or 1)
 
 
 def find_restatements(points: Sequence[Point], checked: Container[int]) -> Iterator[Restatement]:
@@ -55,6 +43,21 @@ def find_restatements(points: Sequence[Point], checked: Container[int]) -> Itera
 
 
 def _rarest_words(claim: frozenset[str], frequency: Counter[str]) -> list[str]:
-    """Two claims that are alike must share one of these."""
+    """The words by which a claim is indexed. Two claims that are alike must share one of them."""
     count = min(int(len(claim) * (1 - _ALIKE)) + 2, _MOST_INDEXED_WORDS)
     return sorted(sorted(claim), key=frequency.__getitem__)[:count]
+
+
+def claim_words(text: str) -> frozenset[str]:
+    """The words of a claim. Chinese and Japanese have no spaces, so their characters count."""
+    claim = text[:1000].casefold().partition("evidence:")[0]
+    if claim.replace("—", "").isascii():
+        words = re.findall(r"[a-z0-9]+", claim)  # the general pattern is slow to compile
+    else:
+        words = re.findall(r"[぀-鿿]|[^\W_぀-鿿]+", claim)
+    return frozenset(words) - {"a", "an", "the"}
+
+
+def overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    """The share of all their words that two claims have in common, from 0 to 1."""
+    return len(one & other) / (len(one | other) or 1)

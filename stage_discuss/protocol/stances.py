@@ -10,6 +10,8 @@ Effect = Literal["supports", "opposes", "doubts", "gives up"]
 
 
 class Traits(NamedTuple):
+    """One row of the table of stances."""
+
     effect: Effect
     letter: str  # in the narrow table of `status`
     sign: str  # on the page
@@ -34,6 +36,7 @@ STANCES: dict[Stance, Traits] = {
 
 
 def with_effect(*effects: Effect) -> tuple[Stance, ...]:
+    """The stances that have any of these effects."""
     return tuple(name for name, traits in STANCES.items() if traits.effect in effects)
 
 

@@ -13,11 +13,16 @@ _OPEN = ("disputed", "held", "waiting")
 
 
 def standing_word(standing: Standing) -> str:
-    """Models write `withdraw`, so people read "withdrawn". JSON keeps the released value."""
+    """A standing as people read it.
+
+    Models write `withdraw`, so `conceded` is shown as "withdrawn". JSON keeps the released value.
+    """
     return "withdrawn" if standing == "conceded" else standing
 
 
 class PositionChange(NamedTuple):
+    """A response with which someone changed their stance, or withdrew their own point."""
+
     before: Stance | None  # None when an author gives up the point that they raised
     response: Response
 
@@ -28,7 +33,7 @@ class Trail(NamedTuple):
     point: Point
     responses: tuple[Response, ...]
     standing: Standing
-    concession: Response | None
+    concession: Response | None  # the one with which its author withdrew it
 
     @property
     def standing_word(self) -> str:
@@ -41,10 +46,12 @@ class Trail(NamedTuple):
 
     @property
     def is_dropped(self) -> bool:
+        """Whether the point was withdrawn or rejected."""
         return self.standing in ("conceded", "rejected")
 
     @property
     def statements(self) -> list[Point | Response]:
+        """The point itself, then its responses."""
         return [self.point, *self.responses]
 
     @property
@@ -81,6 +88,7 @@ class Trail(NamedTuple):
         return any(map(self.is_challenge, self.responses))
 
     def is_challenge(self, response: Response) -> bool:
+        """Whether a response is another model's refutation, hold or mixed answer."""
         if response.who == self.point.author or response.who.is_user:
             return False
         return response.stance in CHALLENGES
@@ -98,6 +106,7 @@ class Trail(NamedTuple):
 
     @property
     def changes(self) -> list[PositionChange]:
+        """The author's withdrawal, and each time that someone else changed their stance."""
         last_stance: dict[Participant, Stance | None] = {}
         changes = []
         for response in self.responses:
@@ -147,14 +156,18 @@ def make_trail(
     rounds: Sequence[Round],
 ) -> Trail:
     """Work out a point's standing. `present` are the participants who have not left."""
-    concession = _find_concession(point, responses, rounds)
-    standing = _standing(point, responses, present, is_conceded=concession is not None)
-    return Trail(point, tuple(responses), standing, concession)
+    withdrawal = _find_withdrawal(point, responses, rounds)
+    standing = _standing(point, responses, present, is_withdrawn=withdrawal is not None)
+    return Trail(point, tuple(responses), standing, withdrawal)
 
 
 def _standing(
-    point: Point, responses: Sequence[Response], present: Collection[Participant], is_conceded: bool
+    point: Point,
+    responses: Sequence[Response],
+    present: Collection[Participant],
+    is_withdrawn: bool,
 ) -> Standing:
+    """The first row that fits in the table of standings in docs/protocol.md."""
     ruling = None
     from_models = []
     for response in responses:
@@ -166,7 +179,7 @@ def _standing(
         return "upheld"
     if ruling == "refute":
         return "rejected"
-    if is_conceded:
+    if is_withdrawn:
         return "conceded"
 
     latest = {each.who: each.stance for each in from_models if each.who != point.author}
@@ -196,24 +209,27 @@ def _ends_in_authors_doubt(point: Point, responses: Sequence[Response]) -> bool:
     return last_stance == "refute" and not was_challenged
 
 
-def _find_concession(
+def _find_withdrawal(
     point: Point, responses: Sequence[Response], rounds: Sequence[Round]
 ) -> Response | None:
     """The response with which the author gave the point up. A later `maintain` takes it back."""
-    concession = None
+    withdrawal = None
     from_others: list[Response] = []
     for response in responses:
         if response.who != point.author:
             from_others.append(response)
         elif response.stance == "maintain":
-            concession = None
-        elif concession is None and _concedes(response, from_others, rounds):
-            concession = response
-    return concession
+            withdrawal = None
+        elif withdrawal is None and _withdraws(response, from_others, rounds):
+            withdrawal = response
+    return withdrawal
 
 
-def _concedes(own: Response, from_others: Sequence[Response], rounds: Sequence[Round]) -> bool:
-    """On one's own point the verb answers the challenge, so `agree` after `refute` gives up."""
+def _withdraws(own: Response, from_others: Sequence[Response], rounds: Sequence[Round]) -> bool:
+    """Whether an author's response gives their point up.
+
+    On one's own point the verb answers the challenge, so `agree` after `refute` gives up.
+    """
     if own.gives_up:
         return True
     if own.stance != "agree":

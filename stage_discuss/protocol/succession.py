@@ -9,7 +9,7 @@ from stage_discuss.protocol.standings import Trail
 
 
 class Succession:
-    """Everything here goes by the number of a point."""
+    """The kinds and the successors of a discussion's points, all by the number of a point."""
 
     def __init__(self, discussion: Discussion) -> None:
         self._discussion = discussion
@@ -24,7 +24,7 @@ class Succession:
 
         # The direct successor: the newest that is alive or leads to one, or else the newest.
         self.replaced_by: dict[int, int] = {}
-        # The newest successor, direct or not, that was neither conceded nor rejected.
+        # The newest successor, direct or not, that was neither withdrawn nor rejected.
         self.current_version: dict[int, int] = {}
         for number in reversed(list(discussion.points)):
             self._link_predecessors(number)
@@ -44,7 +44,7 @@ class Succession:
         return trail.is_open or trail.standing == "conceded"
 
     def _could_replace(self, point: Point, number: int) -> bool:
-        """Only a point that its writer could see."""
+        """Whether the point with `number` is one that the writer of `point` could see."""
         other = self._discussion.points.get(number)
         if other is None:
             return False
@@ -65,4 +65,5 @@ class Succession:
 
 @lru_cache(maxsize=2)  # a screen asks once for each point
 def succession_of(discussion: Discussion) -> Succession:
+    """A discussion's succession, which is worked out only once."""
     return Succession(discussion)

@@ -1,4 +1,7 @@
-"""What is left for the user to decide. Every screen shows this one list."""
+"""What is left for the user to decide, and which points have just closed.
+
+Every screen shows this one list of what is left.
+"""
 
 from typing import NamedTuple
 
@@ -11,11 +14,6 @@ from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.questions import Question, questions_to_user
 from stage_discuss.protocol.standings import Trail, make_trail
 from stage_discuss.protocol.succession import succession_of
-
-
-class Closing(NamedTuple):
-    trail: Trail
-    agreements: list[Response]  # all that keep it closed, the newest last
 
 
 class PointToDecide(NamedTuple):
@@ -32,6 +30,13 @@ class ToDecide(NamedTuple):
     @property
     def is_empty(self) -> bool:
         return not self.questions and not self.points
+
+
+class Closing(NamedTuple):
+    """A point that an `agree` closed."""
+
+    trail: Trail
+    agreements: list[Response]  # all that keep it closed, the newest last
 
 
 def left_to_decide(discussion: Discussion) -> ToDecide:
@@ -62,7 +67,10 @@ def open_points(discussion: Discussion) -> list[Trail]:
 
 
 def settlement_candidate(discussion: Discussion) -> Trail | None:
-    """The newest one that was not conceded or rejected. Its amendment stands in for one."""
+    """The newest candidate that was neither withdrawn nor rejected.
+
+    A candidate that was amended counts as its amendment.
+    """
     succession = succession_of(discussion)
     for number in reversed(list(discussion.points)):
         if succession.kind[number] != "settlement":
@@ -82,7 +90,7 @@ def proposed_decision(discussion: Discussion) -> str:
 
 
 def closed_by_last_round(discussion: Discussion) -> list[Closing]:
-    """The points that an `agree` in the newest round closed, unless the user read it so."""
+    """The points that an `agree` in the newest round closed, unless the user chose that verb."""
     if not discussion.rounds or discussion.rounds[-1].signer.is_user:
         return []
     closings = []

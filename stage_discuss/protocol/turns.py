@@ -12,7 +12,7 @@ from stage_discuss.protocol.standings import Trail, make_trail
 
 
 class Turn(NamedTuple):
-    """The next round."""
+    """The next round: its number, its writer, and the points that it owes a stance on."""
 
     round: int
     who: Participant | None  # None while nobody else is listed
@@ -46,13 +46,13 @@ def next_turn(discussion: Discussion) -> Turn | None:
             return Turn(number, who, owes)
 
     if present and unanswered_message(discussion):
-        return Turn(number, _answers_the_user(discussion), [])
+        return Turn(number, _who_answers_the_user(discussion), [])
     if not discussion.left and _lacks_someone_to_answer(discussion):
         return Turn(number, None, [trail.point.number for trail in discussion.open_trails])
     return None
 
 
-def _answers_the_user(discussion: Discussion) -> Participant:
+def _who_answers_the_user(discussion: Discussion) -> Participant:
     """Whoever asked the user something in the last model's round; or else the longest silent."""
     last = next((each for each in reversed(discussion.rounds) if not each.signer.is_user), None)
     if last and last.signer in discussion.present and read_user_questions(last.text):
@@ -61,12 +61,14 @@ def _answers_the_user(discussion: Discussion) -> Participant:
 
 
 def _lacks_someone_to_answer(discussion: Discussion) -> bool:
+    """Whether a point is waiting, and nobody but its author is there."""
     present = set(discussion.present)
     waiting = (trail for trail in discussion.open_trails if trail.standing == "waiting")
     return any(present <= {trail.point.author} for trail in waiting)
 
 
 def by_longest_silence(discussion: Discussion, people: Iterable[Participant]) -> list[Participant]:
+    """Sort people by their last round, with those who have none first. Ties keep their order."""
     last_round = {round_.signer: round_.position for round_ in discussion.rounds}
     return sorted(people, key=lambda who: last_round.get(who, 0))
 
@@ -81,17 +83,18 @@ def owed_points(discussion: Discussion, who: Participant, seen: int | None = Non
     is_joining = who not in present
     present.add(who)
 
-    owed_points = []
+    owed = []
     for number, trail in discussion.trails.items():
         is_open_for_them = trail.is_open or (is_joining and trail.standing == "agreed")
         if is_open_for_them and _owes(discussion, trail, who, seen, present):
-            owed_points.append(number)
-    return owed_points
+            owed.append(number)
+    return owed
 
 
 def _owes(
     discussion: Discussion, trail: Trail, who: Participant, seen: int, present: set[Participant]
 ) -> bool:
+    """Whether a point is open as far as `who` can see, with something in it for them to answer."""
     if trail.point.round > seen:
         return False
     if _is_up_to_date(discussion, trail, who, seen):
@@ -160,6 +163,7 @@ def find_gaps(discussion: Discussion, *, strict: bool = False) -> Iterator[Gap]:
 
 
 def _readings(discussion: Discussion, trail: Trail, strict: bool) -> Iterator[Trail]:
+    """A trail as it is and, unless `strict`, with qualified agreements taken as plain ones."""
     yield trail
     if not strict and any(response.is_qualified for response in trail.responses):
         responses = [response.leniently() for response in trail.responses]

@@ -2,6 +2,8 @@
 
 These lists are frozen: a new entry would change the standing of rounds that users have stored.
 They may lose an entry. What `add` accepts besides is in `replies/vocabulary.py`.
+
+A string with `|` in it is the alternatives of a regular expression.
 """
 
 from typing import Literal
@@ -12,6 +14,8 @@ from stage_discuss.protocol.stances import Stance
 Verb = Stance | Literal["concede", "agree-with-refutation"]
 SectionKind = Literal["responses", "points", "questions", "answers", "context", "other"]
 
+# --- The stance phrase ---
+
 VERBS: dict[str, Verb] = {
     "agree": "agree", "agreed": "agree", "agrees": "agree",
     "refute": "refute", "refuted": "refute", "refutes": "refute",
@@ -21,11 +25,6 @@ VERBS: dict[str, Verb] = {
     "concede": "concede", "conceded": "concede",
     "maintain": "maintain", "maintained": "maintain",
 }  # fmt: skip
-
-# The reason that the tool writes for a ruling without a message.
-BARE_RULING = "the user's ruling."
-
-# The rest are alternatives of a regular expression.
 
 # The forms that count as a second verb, later in a stance phrase.
 LATER_VERBS = "agreed?|refute|disagree|hold|withdraw|concede|maintain"
@@ -52,57 +51,13 @@ RESERVATIONS = (
     "|not (?:on|with|about)"
 )
 
-# The same, but only right after the verb.
+# These do the same, but only right after the verb.
 CONDITIONS = "if|only|provided|assuming|as long as|not"
 
+# After `agree with`, these mean the challenge and not the point.
 REFUTATIONS = "refutation|rebuttal|objection"
 
-# A list item that says there is nothing to list.
-NONE_PHRASES = (
-    "none|nothing|n/a|no (?:new |further |more )?(?:points|questions)"
-    "|无|没有|暂无|なし|特になし|ありません|없음|없습니다|ninguno|ninguna|aucun|aucune|keine"
-    "|nenhum|nenhuma|нет"
-)
-FOR_NOW = "new|further|yet|from me|for now|this round|at this time"
-NOTHING = (
-    rf"(?:none|nothing)(?: (?:{FOR_NOW}))*"
-    rf"|no (?:new |further |more )?(?:points|questions) [\w ]{{1,30}}|{NONE_PHRASES}"
-)
-
-# The title of each kind of section, in lower case. The first that fits counts.
-SECTION_TITLES: dict[SectionKind, str] = {
-    "answers": r"(answers?|(responses?|replies) to .*questions?)\b.*",
-    "responses": r"(my )?(responses?|replies)( (to|on|for) .*| ?[(-].*)?",
-    "points": r"(my )?((new|additional|further|opening) points?\b.*|points?( ?\(.*)?)",
-    "questions": r"(my |open |new |further |remaining |follow-up )?questions?\b.*",
-    "context": r"context",
-}
-
-# The start of the title of a section whose every item is a question to the user.
-USER_QUESTIONS_TITLE = r"(?:[\w -]*questions? (?:for|to) (?:the )?user|for the user$)\b"
-
-# With a colon, these make any item a question to the user.
-TO_THE_USER = "(?:questions? )?(?:for|to) (?:the )?user|user"
-
-# A point that starts with one of these and an ID is that point's successor.
-REPLACES = "replaces|amends|supersedes"
-REPLACING = "replacing|amending|superseding"
-
-# A line without `#` is a section's title only when it can be nothing else.
-BARE_SECTION = (
-    r"(?:R(?i:esponses)(?: to Rounds? \d[\d –-]{0,9})?|N(?i:ew points)|P(?i:oints)"
-    r"|Q(?i:uestions(?: for (?:the )?\w+(?: \w+)?)?)|A(?i:nswers(?: to [\w'’ ]{1,30})?))"
-)
-
-# The headers of table columns, in lower case.
-STANCE_COLUMNS = ("stance", "position", "verdict", "response", "answer")
-TEXT_COLUMNS = ("reason", "reasons", "reasoning", "rationale", "why", "claim", "point", "text", "")
-
-# In a list of participants, these name nobody.
-NOBODY = ("", "none", "none yet", "nobody", "tbd", "user", "the user", "-")
-
-# In brackets after a verb: the user chose that verb, so nothing after it counts.
-READ_BY_THE_USER = "read by the user"
+# --- Whether an agreement is plain ---
 
 # Only these, and the next list, may follow `agree` without making it mixed.
 HARMLESS_ENDINGS = (
@@ -124,7 +79,7 @@ KEPT_AGREEMENTS = (
 # After `agree`, these lead into a reason. It is harmless unless a condition or a verdict follows.
 GOING_ON = "and|because|since"
 
-# The same for a comma and a sentence that starts with one of these, when no other reason follows.
+# So does a comma and a sentence that starts with one of these, when no other reason follows.
 SUBJECTS = "the|a|an|it|it's|this|that|that's|there|they|we|i|both"
 
 # A reason that opens with one of these makes an agreement mixed. No ordinary reason opens so.
@@ -150,3 +105,61 @@ OPENING_CONDITIONS = (
 
 # So does one of these, if no main clause follows: `if it is cold, it is slow` is a reason.
 IF_WORDS = ("if", "unless", "如果", "もし", "만약", "wenn", "если")
+
+# --- What the tool itself writes ---
+
+# The reason that the tool writes for a ruling without a message.
+BARE_RULING = "the user's ruling."
+
+# In brackets after a verb: the user chose that verb, so nothing after it counts.
+READ_BY_THE_USER = "read by the user"
+
+# --- Sections and tables ---
+
+# The title of each kind of section, in lower case. The first that fits counts.
+SECTION_TITLES: dict[SectionKind, str] = {
+    "answers": r"(answers?|(responses?|replies) to .*questions?)\b.*",
+    "responses": r"(my )?(responses?|replies)( (to|on|for) .*| ?[(-].*)?",
+    "points": r"(my )?((new|additional|further|opening) points?\b.*|points?( ?\(.*)?)",
+    "questions": r"(my |open |new |further |remaining |follow-up )?questions?\b.*",
+    "context": r"context",
+}
+
+# A line without `#` is a section's title only when it can be nothing else.
+BARE_SECTION = (
+    r"(?:R(?i:esponses)(?: to Rounds? \d[\d –-]{0,9})?|N(?i:ew points)|P(?i:oints)"
+    r"|Q(?i:uestions(?: for (?:the )?\w+(?: \w+)?)?)|A(?i:nswers(?: to [\w'’ ]{1,30})?))"
+)
+
+# The headers of table columns, in lower case.
+STANCE_COLUMNS = ("stance", "position", "verdict", "response", "answer")
+TEXT_COLUMNS = ("reason", "reasons", "reasoning", "rationale", "why", "claim", "point", "text", "")
+
+# --- Questions to the user, and successors ---
+
+# The start of the title of a section whose every item is a question to the user.
+USER_QUESTIONS_TITLE = r"(?:[\w -]*questions? (?:for|to) (?:the )?user|for the user$)\b"
+
+# With a colon, these make any item a question to the user.
+TO_THE_USER = "(?:questions? )?(?:for|to) (?:the )?user|user"
+
+# A point that starts with one of these and an ID is that point's successor.
+REPLACES = "replaces|amends|supersedes"
+REPLACING = "replacing|amending|superseding"
+
+# --- Empty lists ---
+
+# A list item that says there is nothing to list.
+NONE_PHRASES = (
+    "none|nothing|n/a|no (?:new |further |more )?(?:points|questions)"
+    "|无|没有|暂无|なし|特になし|ありません|없음|없습니다|ninguno|ninguna|aucun|aucune|keine"
+    "|nenhum|nenhuma|нет"
+)
+FOR_NOW = "new|further|yet|from me|for now|this round|at this time"
+NOTHING = (
+    rf"(?:none|nothing)(?: (?:{FOR_NOW}))*"
+    rf"|no (?:new |further |more )?(?:points|questions) [\w ]{{1,30}}|{NONE_PHRASES}"
+)
+
+# In a list of participants, these name nobody.
+NOBODY = ("", "none", "none yet", "nobody", "tbd", "user", "the user", "-")

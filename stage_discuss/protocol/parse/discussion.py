@@ -1,4 +1,4 @@
-"""Parsing a whole discussion, or the body of one round."""
+"""Parsing a whole discussion, its header alone, or the body of one round."""
 
 import re
 from bisect import bisect_right
@@ -29,12 +29,13 @@ from stage_discuss.protocol.participants import Participant
 _LONGEST_ALIAS_CHAIN = 10
 _LONGEST_HEADER = 250  # lines
 
-
 # These HTML blocks run to their closing mark. Any other ends at a blank line.
 _RUNS_UNTIL_CLOSED = r"(?i)\s*<(?:[!?]|(?:pre|script|style|textarea)\b)"
 
 
 class Body(NamedTuple):
+    """What `parse_body` finds in one round."""
+
     sections: list[Section]
     entries: list[Entry]
 
@@ -44,17 +45,17 @@ def parse(text: str) -> Discussion:
     limits.check(max(text.count("\n"), text.count("\r")), limits.LINES, "lines")
     lines = split_lines(text)
     respelled = respell_headings(lines)
-    header, structure = _header_and_block_map(lines, respelled)
-    headings = _round_headings(respelled, structure.blocks, header)
+    header, block_map = _header_and_block_map(lines, respelled)
+    headings = _round_headings(respelled, block_map.blocks, header)
     resolver = _SignatureResolver(header, [heading.who for heading in headings.values()])
     spans = _spans(headings, len(lines))
     head_end = spans[0].start if spans else len(lines)
 
-    reader = RoundReader(lines, respelled, structure)
+    reader = RoundReader(lines, respelled, block_map)
     blank = None
     while spans and reader.is_blank(spans[-1]):
         span = spans.pop()._replace(end=len(lines))
-        blank = RoundReader(lines, respelled, structure).read(span, span.heading.who)
+        blank = RoundReader(lines, respelled, block_map).read(span, span.heading.who)
     rounds = [reader.read(span, resolver.resolve(span.heading.who)) for span in spans]
 
     listed = [resolver.resolve(who) for who in header.participants]
@@ -66,12 +67,12 @@ def parse(text: str) -> Discussion:
     return Discussion(
         text=text,
         lines=lines,
-        code_lines=structure.code_lines,
+        code_lines=block_map.code_lines,
         header=header,
         sections=tuple(read_sections(respelled, head_blocks, head_end)),
         rounds=tuple(rounds),
         blank=blank,
-        hidden=_find_hidden(respelled, structure, headings),
+        hidden=_find_hidden(respelled, block_map, headings),
         participants=participants,
         listed=frozenset(listed),
         left=frozenset(map(resolver.resolve, header.left)),
@@ -87,13 +88,6 @@ def parse_header(text: str) -> Header:
     return header
 
 
-def _header_and_block_map(lines: Sequence[str], respelled: list[str]) -> tuple[Header, BlockMap]:
-    front_matter = _front_matter(lines)
-    skipped = front_matter.end if front_matter else 0
-    structure = read_blocks([""] * skipped + respelled[skipped:])
-    return read_header(respelled, structure.blocks, front_matter), structure
-
-
 def parse_body(text: str, earlier_ids: Container[int]) -> Body:
     """Read the body of one round by itself. `earlier_ids` are the points that it could see."""
     lines = text.split("\n")
@@ -101,6 +95,13 @@ def parse_body(text: str, earlier_ids: Container[int]) -> Body:
     blocks = read_blocks(respelled).blocks
     sections = read_sections(respelled, blocks, len(lines))
     return Body(sections, read_content(lines, blocks, sections, earlier_ids).entries)
+
+
+def _header_and_block_map(lines: Sequence[str], respelled: list[str]) -> tuple[Header, BlockMap]:
+    front_matter = _front_matter(lines)
+    skipped = front_matter.end if front_matter else 0
+    block_map = read_blocks([""] * skipped + respelled[skipped:])
+    return read_header(respelled, block_map.blocks, front_matter), block_map
 
 
 def _front_matter(lines: Sequence[str]) -> FrontMatter | None:
@@ -116,6 +117,7 @@ def _front_matter(lines: Sequence[str]) -> FrontMatter | None:
 def _round_headings(
     lines: Sequence[str], blocks: Sequence[Block], header: Header
 ) -> dict[int, RoundHeading]:
+    """The headings that start rounds, by line."""
     headings: dict[int, RoundHeading] = {}
     for block in blocks:
         if block.kind != "heading" or block.start == header.title_line:
@@ -159,14 +161,17 @@ class _SignatureResolver:
 def _find_hidden(
     lines: Sequence[str], block_map: BlockMap, headings: Mapping[int, RoundHeading]
 ) -> Hidden | None:
-    """`headings` are those of the rounds that are not hidden, by line."""
+    """Find a block or an indent that hides rounds or entries.
+
+    `headings` are those of the rounds that are not hidden, by line.
+    """
     starts = list(headings)
     for block in block_map.blocks:
         if block.kind not in ("code", "html"):
             continue
-        inside = lines[block.start : block.end]
-        if block.kind == "html" and not re.match(_RUNS_UNTIL_CLOSED, inside[0]):
-            if any(map(_is_plain_structure, inside[1:])):
+        block_lines = lines[block.start : block.end]
+        if block.kind == "html" and not re.match(_RUNS_UNTIL_CLOSED, block_lines[0]):
+            if any(map(_is_plain_structure, block_lines[1:])):
                 return Hidden(block.start, "tag")
             continue
 
@@ -178,7 +183,8 @@ def _find_hidden(
         if rounds_above < len(starts):
             following = headings[starts[rounds_above]].number
 
-        if block == block_map.unclosed or _runs_on(block, inside, expected, following, block_map):
+        is_unclosed = block == block_map.unclosed
+        if is_unclosed or _swallows_next_round(block, block_lines, expected, following, block_map):
             return Hidden(block.start, "fence" if block.kind == "code" else "html")
 
     for line in block_map.nested_headings:
@@ -188,7 +194,10 @@ def _find_hidden(
 
 
 def _is_plain_structure(line: str) -> bool:
-    """A heading, or an entry in its usual spelling. Other spellings may be the HTML's own text."""
+    """Whether a line is a heading, or an entry in its usual spelling.
+
+    Other spellings may be the HTML's own text.
+    """
     if is_heading(line):
         return True
     text = without_bullet(line)
@@ -197,24 +206,30 @@ def _is_plain_structure(line: str) -> bool:
     return is_usual and read_line_ids(line) is not None
 
 
-def _runs_on(
-    block: Block, inside: Sequence[str], expected: int, following: int | None, block_map: BlockMap
+def _swallows_next_round(
+    block: Block,
+    block_lines: Sequence[str],
+    expected: int,
+    following: int | None,
+    block_map: BlockMap,
 ) -> bool:
     """Whether a block holds the next round's heading because it was not closed in time.
 
     A fence that is left open is closed by the next round's own code block, so it does not always
     reach the end of the file. One that merely shows a sample round is closed properly.
+
+    `expected` is the next round's number, and `following` that of the next one that is not hidden.
     """
     if following == expected:
         return False
-    numbers = [complete_round_number(line) for line in inside]
+    numbers = [complete_round_number(line) for line in block_lines]
     if expected not in numbers:
         return False
     if following is not None or block_map.unclosed:
         return True
 
-    swallowed = inside[numbers.index(expected) :]
+    swallowed = block_lines[numbers.index(expected) :]
     if block.kind == "html":
         return any("<!--" in line for line in swallowed)
-    opening = fence_marks(inside[0])
+    opening = fence_marks(block_lines[0])
     return bool(opening) and any(fence_marks(line).startswith(opening) for line in swallowed[:-1])

@@ -58,7 +58,10 @@ class _OpenEntry:
         return not read_verdict("\n".join([self.text, *self.more_lines])).reason
 
     def _introduces_steps(self, lines: Sequence[str]) -> bool:
-        """A bullet that ends in a colon takes the numbered items below it, even unindented."""
+        """Whether it is a bullet that ends in a colon.
+
+        Such a bullet takes the numbered items below it, even when they are not indented.
+        """
         return self.text.rstrip("* ").endswith(":") and not is_numbered(lines[self.start])
 
     def finish(self) -> Entry:
@@ -73,7 +76,10 @@ class _OpenEntry:
         return join_lines([self.text, *self.more_lines])
 
     def _with_verb_moved_up(self, body: str) -> str:
-        """When a title or a quote stands between the IDs and the verb, it moves to the end."""
+        """The text with its verb first, when that stands below the IDs; otherwise empty.
+
+        A title or a quote between the IDs and the verb moves to the end.
+        """
         if self.text and (self.form != "heading" or starts_with_verb(self.text)):
             return ""
         lines = body.split("\n")
@@ -108,6 +114,8 @@ def _is_blank_or_quote(line: str) -> bool:
 
 
 class _EntryReader:
+    """Walks through one round's blocks, and keeps track of the section and the open entry."""
+
     def __init__(
         self, lines: Sequence[str], sections: Sequence[Section], earlier_ids: Container[int]
     ) -> None:
@@ -127,12 +135,16 @@ class _EntryReader:
         return RoundContent(entries, self.has_questions)
 
     def _is_only_a_title(self, entry: Entry) -> bool:
-        """Outside Responses, `### P2: the expiry` is a response only when a verb follows it."""
+        """Whether a heading such as `### P2: the expiry` is no response after all.
+
+        In a round without Responses, it is one only when a verb follows it.
+        """
         if entry.form != "heading" or entry.kind != "response":
             return False
         return not self.classifier.has_responses_section and not starts_with_verb(entry.text)
 
     def _section_kind(self) -> SectionKind:
+        """The kind of the innermost section around this place that says what its items are."""
         for section in reversed(self.enclosing):
             if section.kind not in ("other", "context"):
                 return section.kind
@@ -193,7 +205,7 @@ class _EntryReader:
         return _OpenEntry(kind, segment.form, ids, segment)
 
     def _repeats_its_heading(self, segment: Segment, ids: LeadingIds) -> bool:
-        """Under `#### P1`, a line that starts with P1 again belongs to that entry."""
+        """Whether a line under `#### P1` starts with P1 again, and so belongs to that entry."""
         above = self.current
         if above is None or above.form != "heading" or segment.form == "heading":
             return False
@@ -210,7 +222,7 @@ class _EntryReader:
 
 
 class _EntryClassifier:
-    """Classifies the segments of one round, from top to bottom."""
+    """Says whether each segment of one round is a point, a response or neither, top to bottom."""
 
     def __init__(self, sections: Collection[SectionKind], earlier_ids: Container[int]) -> None:
         self.has_responses_section = "responses" in sections
@@ -261,7 +273,7 @@ class _EntryClassifier:
         return None
 
     def _is_point_without_section(self, ids: LeadingIds) -> bool:
-        """In a round with no section for points, a free ID without a verb raises one."""
+        """Whether a free ID without a verb raises a point, as the round has no section for them."""
         if self.has_points_section or self._exists(ids.first):
             return False
         return ids.is_one_point and ids.has_separator and not starts_with_verb(ids.rest)

@@ -140,5 +140,6 @@ def _starts_another_field(name: str, line: str) -> bool:
 
 
 def _standard_key(name: str) -> str:
+    """A field's name as `KEYS` would spell it."""
     key = comparable(re.sub("[_-]", " ", name))
     return _OTHER_SPELLINGS.get(key, key)

@@ -25,12 +25,14 @@ _FURTHER_REPLACEMENT = rf"(?i)[,;& ]*+(?:and )?(?:{REPLACES}|{REPLACING}) "
 
 
 class Label(NamedTuple):
+    """A point's kind, and the numbers of the points that it says it replaces."""
+
     kind: PointKind = "finding"
     replaces: tuple[int, ...] = ()
 
 
 def read_label(text: str) -> Label:
-    """The kind and what is replaced may stand in either order."""
+    """Read a point's label, in which the kind and what is replaced may stand in either order."""
     if not _MAY_HAVE_LABEL.match(text):
         return Label()
     start = strip_emphasis(text[:_LONGEST_LABEL])
@@ -54,6 +56,7 @@ def without_label(text: str) -> str:
 
 
 def _read_kind(text: str) -> tuple[PointKind, str]:
+    """The kind that a text starts with, and the rest of the text."""
     for kind, pattern in _KINDS.items():
         if found := re.match(pattern, text):
             return kind, text[found.end() :]
@@ -61,6 +64,7 @@ def _read_kind(text: str) -> tuple[PointKind, str]:
 
 
 def _read_replaced(text: str, follows_kind: bool) -> LeadingIds | None:
+    """The IDs in an opening `Replaces P3`; None when the text does not open so."""
     found = re.match(_REPLACEMENT, text)
     if found is None:
         return None
@@ -84,7 +88,10 @@ def _with_further_points(ids: LeadingIds | None) -> LeadingIds | None:
 
 
 def _whole_points(ids: LeadingIds) -> tuple[int, ...]:
-    """`Amends P4a` leaves the rest of P4 standing, so it replaces no point."""
+    """The numbers of the points that some IDs name as a whole.
+
+    `Amends P4a` leaves the rest of P4 standing, so it replaces no point.
+    """
     numbers: list[int] = []
     for first, last, part in ids.ranges:
         if not part and last - first < _LONGEST_RANGE:

@@ -22,6 +22,7 @@ _SCAFFOLDING = lazy_pattern(rf"(?:{ID}|evidence|\W)*+")
 
 
 def has_placeholder(line: str) -> bool:
+    """Whether a line has template text, such as `<your reason>`, outside its code spans."""
     if "<" not in line:
         return False
     return _PLACEHOLDER.search(CODE_SPAN.sub("code", line.replace("\\<", "<"))) is not None

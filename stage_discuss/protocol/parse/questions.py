@@ -21,17 +21,8 @@ _LABEL = (
 )
 
 
-def says_nothing(text: str) -> bool:
-    """`None.`, and other ways of saying that a list is empty."""
-    return _NOTHING.fullmatch(strip_emphasis(text)) is not None
-
-
-def has_user_label(text: str) -> bool:
-    """Whether an item starts with `For the user:` or `User:`."""
-    return "user" in text[:30].lower() and re.match(_LABEL, text) is not None
-
-
 def read_user_questions(round_text: str) -> list[str]:
+    """The questions that a round puts to the user, each without its label."""
     if "user" not in round_text.lower():
         return []
     lines = round_text.split("\n")
@@ -52,6 +43,16 @@ def read_user_questions(round_text: str) -> list[str]:
     return [text for text in texts if not says_nothing(text) and not is_untouched(text)]
 
 
+def says_nothing(text: str) -> bool:
+    """Whether a text is `None.`, or another way of saying that a list is empty."""
+    return _NOTHING.fullmatch(strip_emphasis(text)) is not None
+
+
+def has_user_label(text: str) -> bool:
+    """Whether an item starts with `For the user:` or `User:`."""
+    return "user" in text[:30].lower() and re.match(_LABEL, text) is not None
+
+
 def _by_section(
     blocks: Sequence[Block], section_at: dict[int, Section]
 ) -> Iterator[tuple[list[Section], list[Block]]]:
@@ -70,14 +71,18 @@ def _by_section(
 
 
 def _every_item(segments: Sequence[Segment], lines: Sequence[str]) -> list[str]:
-    """Beside a list, prose that asks nothing is not a question. Code stays with its question."""
+    """The questions in a section that is all for the user.
+
+    Beside a list, prose that asks nothing is not a question. Code stays with its question.
+    """
     has_list = any(segment.form == "item" for segment in segments)
     questions: list[str] = []
     for segment in segments:
         text = segment.text
-        if segment.form in (None, "row"):
+        is_attachment = segment.form in (None, "row")  # code, HTML, a quote or a table
+        if is_attachment:
             text = join_lines(lines[segment.start : segment.end])
-        if segment.form in (None, "row") and questions:
+        if is_attachment and questions:
             questions[-1] += f"\n{text}"
         elif segment.form == "item" or not has_list or re.search("[?？]", text):
             questions.append(text)
@@ -89,11 +94,14 @@ def _labelled_items(segments: Sequence[Segment]) -> Iterator[str]:
         if has_user_label(segment.text):
             yield segment.text
         elif segment.form == "line":
-            yield from _labelled_line(segment.text)
+            yield from _from_labelled_line(segment.text)
 
 
-def _labelled_line(paragraph: str) -> Iterator[str]:
-    """Text that was selected in a browser has no bullets, so an item may start on any line."""
+def _from_labelled_line(paragraph: str) -> Iterator[str]:
+    """A paragraph from its first line that has the user's label, if any has.
+
+    Text that was selected in a browser has no bullets, so an item may start on any line.
+    """
     lines = paragraph.split("\n")
     for number, line in enumerate(lines):
         if has_user_label(line) and line.lstrip("*_")[0].isupper():

@@ -57,12 +57,12 @@ class ResponseReader:
         """The points in a range. When an end does not exist, only the ends are reported."""
         low, high = sorted((id_range.first, id_range.last))
         if low not in self.points or high not in self.points:
-            self._count(2)
+            self._count_stances(2)
             return sorted({low, high})
-        self._count(high - low + 1)
+        self._count_stances(high - low + 1)
         return [number for number in range(low, high + 1) if number in self.points]
 
-    def _count(self, stances: int) -> None:
+    def _count_stances(self, stances: int) -> None:
         self.stance_count += stances
         limits.check(self.stance_count, limits.STANCES, "stances")
 
@@ -70,9 +70,9 @@ class ResponseReader:
         point = self.points.get(number)
         is_author = point is not None and point.author == writer.who
         stance = _stance(verdict.verb, is_author)
-        # A concession or a ruling stays one, however it goes on.
-        is_qualified = verdict.is_qualified and stance == "agree"
-        is_qualified = is_qualified and not is_author and not writer.who.is_user
+        # A withdrawal or a ruling stays one, however it goes on.
+        is_from_another_model = not is_author and not writer.who.is_user
+        is_qualified = verdict.is_qualified and stance == "agree" and is_from_another_model
         if is_qualified:
             stance = "mixed"
         gives_up = stance == "withdraw" or verdict.verb == "agree-with-refutation"
@@ -104,6 +104,7 @@ def _could_see(writer: Writer, point: Point) -> bool:
 
 
 def _stance(verb: Verb | None, is_author: bool) -> Stance | None:
+    """The stance that a verb takes, which may depend on whose point it is."""
     if verb == "concede":
         return "withdraw" if is_author else "agree"
     if verb == "agree-with-refutation":

@@ -1,4 +1,4 @@
-"""`## Round 2 — Name (host) — date`, in all its spellings."""
+"""Reading `## Round 2 — Name (host) — date` in all its spellings, and the `Seen through` line."""
 
 import datetime
 import re
@@ -16,7 +16,6 @@ _ROUND = lazy_pattern(r"(?::\w+:|\W)*+round(?![^\W\d])\s?#?(\d{1,9}(?!\d))?(.*)"
 _LEADING_SEPARATORS = " -‐‑‒–—―−﹘﹣－:：|·•,"
 _SEPARATORS = _LEADING_SEPARATORS + "./"  # a name may start with one of these two
 
-
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 _NUMERIC = rf"\d{{1,4}} ?[{DASHES}/.年년] ?\d\d? ?[{DASHES}/.月월] ?\d{{1,4}}[日일]?"
@@ -28,7 +27,6 @@ _PLACEHOLDER = r"y{4}.mm.dd"
 # Whatever is meant as a date, whether or not it can be read. Match it without regard to case.
 DATE = rf"{_NUMERIC}(?:{_TIME})?|{_MONTH_FIRST}|{_DAY_FIRST}|{_PLACEHOLDER}"
 
-
 _SEEN = lazy_pattern(
     r"\W*seen through ?: ?(?:(?P<none>none)\b|(?:round |r)?(?P<number>\d{1,9})\b)?"
 )
@@ -39,7 +37,7 @@ class _SeenLine(NamedTuple):
 
 
 def read_round_heading(line: str) -> RoundHeading | None:
-    """Read a line, with or without `#`. None when it is no round's heading, or only a mention."""
+    """Read a round's heading, with or without `#`. None for any other line, or a mere mention."""
     if "round" not in line[:100].lower():
         return None
     _, title = split_heading(line)
@@ -72,6 +70,7 @@ def complete_round_number(line: str) -> int | None:
 
 
 def with_round_number(round_text: str, number: int) -> str:
+    """A round's text, with another number in its heading."""
     return re.sub(r"(?i)\A([^\n]*?round\W*)\d+", rf"\g<1>{number}", round_text)
 
 
@@ -115,7 +114,7 @@ def _split_date(text: str) -> tuple[str, str]:
 
 
 def _split_unreadable_date(signature: str) -> tuple[str, str]:
-    """Words that stand where the date should, as in `Name (host) — today`."""
+    """Split off the words that stand where the date should, as in `Name (host) — today`."""
     found = re.search(rf"[)）]( ?[{DASHES}][^()]*)$", signature)
     if not found:
         return signature, ""
@@ -123,7 +122,7 @@ def _split_unreadable_date(signature: str) -> tuple[str, str]:
 
 
 def _read_date(text: str) -> datetime.date | None:
-    """None unless the date is real and has one meaning. `01/02/2026` has two."""
+    """Read a date; None unless it is real and has one meaning. `01/02/2026` has two."""
     numbers = _year_month_day(text)
     if len(numbers) < 3 or numbers[0] < 1000:
         return None
@@ -134,6 +133,7 @@ def _read_date(text: str) -> datetime.date | None:
 
 
 def _year_month_day(text: str) -> list[int]:
+    """A date's numbers, with the year first; none when the day and the month may be swapped."""
     numbers = [int(part) for part in re.findall(r"\d{1,9}", text)]
     month = re.search(r"[a-z]{3}", text.lower())
     if month and month[0] in _MONTHS and len(numbers) == 2:
@@ -150,6 +150,7 @@ def _year_month_day(text: str) -> list[int]:
 
 
 def read_seen_line(line: str) -> _SeenLine | None:
+    """Read a `Seen through` line; None for any other line."""
     line = line[:100]
     if "seen" not in line.lower() or line.lstrip().startswith(">"):
         return None
@@ -167,7 +168,7 @@ def split_seen_line(body: str) -> tuple[int | None, str]:
     """The round that a `Seen through` line at the top of a body names, and the rest."""
     lines = body.split("\n")
     first = next((number for number, line in enumerate(lines) if has_words(line)), 0)
-    seen = read_seen_line(lines[first])
-    if seen is None or seen.round is None:
+    seen_line = read_seen_line(lines[first])
+    if seen_line is None or seen_line.round is None:
         return None, body
-    return seen.round, "\n".join(lines[first + 1 :]).lstrip("\n")
+    return seen_line.round, "\n".join(lines[first + 1 :]).lstrip("\n")

@@ -20,13 +20,18 @@ _SEEN_LINE_REACH = 12  # lines below the heading
 
 
 class RoundSpan(NamedTuple):
+    """A round's heading and its lines, before the round is read."""
+
     heading: RoundHeading
     start: int
     end: int
 
 
 class RoundReader:
-    """`respelled` are the lines as the Markdown parser saw them, and `block_map` is what it saw."""
+    """Reads a file's rounds in order, and collects their points on the way.
+
+    `respelled` are the lines that the Markdown parser was given, and `block_map` is what it found.
+    """
 
     def __init__(self, lines: Sequence[str], respelled: Sequence[str], block_map: BlockMap) -> None:
         self.lines = lines
@@ -74,6 +79,7 @@ class RoundReader:
         return bool(self._placeholders(span))
 
     def blocks_between(self, start: int, end: int) -> Sequence[Block]:
+        """The blocks that start on the lines from `start` up to `end`."""
         blocks = self.block_map.blocks
         first = bisect_left(blocks, start, key=lambda block: block.start)
         last = bisect_left(blocks, end, key=lambda block: block.start)
@@ -94,15 +100,16 @@ class RoundReader:
         for number in range(start + 1, min(end, start + _SEEN_LINE_REACH)):
             if number in self.block_map.code_lines:
                 continue
-            seen = read_seen_line(self.respelled[number])
-            if seen is None:
+            stated = read_seen_line(self.respelled[number])
+            if stated is None:
                 continue
-            if seen.round is not None and seen.round < self.position:
-                return number, seen.round
+            if stated.round is not None and stated.round < self.position:
+                return number, stated.round
             return number, None
         return None, None
 
     def _raise_points(self, entries: Sequence[Entry], author: Participant) -> list[Point]:
+        """Add to `points`, and return, those of a round's points that have a free ID."""
         raised = []
         for entry in entries:
             if entry.kind != "point" or not entry.ids or entry.ids.first in self.points:

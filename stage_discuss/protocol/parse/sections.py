@@ -1,4 +1,4 @@
-"""The sections of a round, and what each is for."""
+"""The sections of a round, what each is for, and headings that Markdown would not recognise."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,6 @@ from stage_discuss.protocol.vocabulary import BARE_SECTION, SECTION_TITLES, Sect
 if TYPE_CHECKING:  # the rules use this module, and can be listed without loading the parser
     from stage_discuss.markdown.blocks import Block
 
-
 _ODD_SPACES = lazy_pattern("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 _COLOURED_HEADING = r"(?m)^\x1b\[[\d;]{0,20}m(#[^\x1b\n]*+)(?:\x1b\[0?m)?"
 
@@ -27,25 +26,6 @@ _MISSPELLED = lazy_pattern(
     r"|(?=(?P<bare_round>[*_]{0,3}(?i:round) \d.{0,600}$)))",
     re.MULTILINE,
 )
-
-
-def section_name(title: str) -> str:
-    """A section's title in lower case, without its marks, emoji, number and colon."""
-    text = comparable(strip_emphasis(title[:LONGEST_HEADING]))
-    text = re.sub(r":\w+:", "", text)
-    from_first_letter = re.search(r"[^\W\d_].*", text)
-    if not from_first_letter:
-        return ""
-    return re.sub(r"[^\w)]+$", "", from_first_letter[0])
-
-
-@lru_cache(maxsize=512)
-def section_kind(title: str) -> SectionKind:
-    name = section_name(title)
-    for kind, pattern in SECTION_TITLES.items():
-        if re.fullmatch(pattern, name):
-            return kind
-    return "other"
 
 
 def read_sections(lines: Sequence[str], blocks: Sequence["Block"], end: int) -> list[Section]:
@@ -64,8 +44,30 @@ def read_sections(lines: Sequence[str], blocks: Sequence["Block"], end: int) -> 
     return sections
 
 
+@lru_cache(maxsize=512)
+def section_kind(title: str) -> SectionKind:
+    name = section_name(title)
+    for kind, pattern in SECTION_TITLES.items():
+        if re.fullmatch(pattern, name):
+            return kind
+    return "other"
+
+
+def section_name(title: str) -> str:
+    """A section's title in lower case, without its marks, emoji, number and colon."""
+    text = comparable(strip_emphasis(title[:LONGEST_HEADING]))
+    text = re.sub(r":\w+:", "", text)
+    from_first_letter = re.search(r"[^\W\d_].*", text)
+    if not from_first_letter:
+        return ""
+    return re.sub(r"[^\w)]+$", "", from_first_letter[0])
+
+
 def respell_headings(lines: Sequence[str]) -> list[str]:
-    """Every line keeps its number."""
+    """Rewrite headings that Markdown would miss, such as `##Round 2` or a bare `Responses`.
+
+    Every line keeps its number.
+    """
     if not lines:
         return []
     text = "\n".join(lines)
@@ -77,6 +79,7 @@ def respell_headings(lines: Sequence[str]) -> list[str]:
 
 
 def _line_start(found: re.Match[str]) -> str:
+    """What takes the place of a misspelled start of a line."""
     if found["unspaced"]:
         return found["unspaced"] + " "
     if found["bare_section"]:

@@ -14,6 +14,15 @@ from stage_discuss.protocol.parse.verdicts import read_verdict, starts_with_verb
 from stage_discuss.protocol.vocabulary import STANCE_COLUMNS, TEXT_COLUMNS
 
 
+class Segment(NamedTuple):
+    """A run of lines that may start an entry, or continue one."""
+
+    form: EntryForm | None  # None for code, HTML and quotes, which never start an entry
+    start: int
+    end: int
+    text: str
+
+
 class _Cell(NamedTuple):
     column: str
     text: str
@@ -23,14 +32,8 @@ class _Cell(NamedTuple):
         return self.column in STANCE_COLUMNS and starts_with_verb(self.text)
 
 
-class Segment(NamedTuple):
-    form: EntryForm | None  # None for code, HTML and quotes, which never start an entry
-    start: int
-    end: int
-    text: str
-
-
 def split_block(lines: Sequence[str], block: Block) -> list[Segment]:
+    """A block's segments. Only a paragraph can have more than one."""
     inside = lines[block.start : block.end]
     if block.kind == "item":
         return [Segment("item", block.start, block.end, item_text(inside))]
@@ -40,7 +43,7 @@ def split_block(lines: Sequence[str], block: Block) -> list[Segment]:
 
 
 def starts_entry(line: str) -> bool:
-    """Whether a line, seen without the lines around it, starts a point or a response."""
+    """Whether a line, read without the lines around it, starts a point or a response."""
     ids = read_line_ids(line)
     if ids is None:
         return False
@@ -139,14 +142,17 @@ def _ends_a_sentence(line: str) -> bool:
 
 
 def _has_clear_phrase(text: str) -> bool:
-    """True for `hold: why` and `hold. Why?`; false for `hold only for small inputs`."""
+    """Whether a stance phrase is short or ends in a colon.
+
+    True for `hold: why` and `hold. Why?`; false for `hold only for small inputs`.
+    """
     if len(read_verdict(text).phrase.split()) <= 2:
         return True
     return re.search(r"[:：]\s", text[:200] + " ") is not None
 
 
 def _row_text(row: Sequence[str], header: Sequence[str]) -> str:
-    """The ID, then the stance, then every other cell: `P1 agree: reason`."""
+    """A table row as an entry: the ID, the stance, then every other cell: `P1 agree: reason`."""
     if not row:
         return ""
     columns = [comparable(strip_emphasis(name)) for name in header[: len(row)]]
@@ -157,7 +163,7 @@ def _row_text(row: Sequence[str], header: Sequence[str]) -> str:
         del cells[0]
 
     start = cells[0].text
-    parts = _parts(cells[1:])
+    parts = _cell_texts(cells[1:])
     if parts and starts_with_verb(parts[0]):
         ids = read_leading_ids(start)
         if ids and ids.rest:  # a title stands beside the ID, and moves to the end
@@ -167,7 +173,7 @@ def _row_text(row: Sequence[str], header: Sequence[str]) -> str:
     return f"{start}: {' — '.join(parts)}".replace("\\|", "|").rstrip(": ")
 
 
-def _parts(cells: Sequence[_Cell]) -> list[str]:
+def _cell_texts(cells: Sequence[_Cell]) -> list[str]:
     """The texts of the cells, the stance first. An unusual column keeps its name."""
     parts = []
     for index, cell in enumerate(sorted(cells, key=lambda cell: not cell.is_stance)):

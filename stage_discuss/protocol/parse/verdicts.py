@@ -1,4 +1,7 @@
-"""What follows the IDs of a response: a stance phrase, and then the reason."""
+"""What follows the IDs of a response: a stance phrase, and then the reason.
+
+The phrase gives the verb. The phrase and the start of the reason say if an agreement is plain.
+"""
 
 import re
 from functools import cache, lru_cache
@@ -21,6 +24,8 @@ from stage_discuss.protocol.vocabulary import (
     VERBS,
     Verb,
 )
+
+_LONGEST_CODE = 2000  # characters
 
 # `(the cache key)` or `Stance:` between the IDs and the verb.
 _ASIDE = lazy_pattern(
@@ -46,14 +51,14 @@ _HEDGE = lazy_pattern(rf"\b(?:{HEDGES})\b|^\W*+(?:\w++ )?(?:{LEADING_HEDGES})\b"
 _RESERVATION = lazy_pattern(rf"\b(?:{RESERVATIONS})\b|, not\b|^\W*+(?:{CONDITIONS})\b")
 _WITH_REFUTATION = lazy_pattern(rf" with (?:\S++ ){{0,5}}?(?:{REFUTATIONS})s?\b")
 
-
 # Chinese, Japanese and Korean need no space after a word. Their own ranges are slow to compile.
 _LATIN_OR_CYRILLIC = r"\x00-\u04ff"
-_LONGEST_CODE = 2000  # characters
 _WORD_END = rf"(?:(?<![{_LATIN_OR_CYRILLIC}])|(?![\w-]))"
 
 
 class Verdict(NamedTuple):
+    """A stance phrase, its verb, and the reason. The verb is None when the phrase has none."""
+
     verb: Verb | None
     phrase: str
     reason: str
@@ -61,51 +66,50 @@ class Verdict(NamedTuple):
     is_qualified: bool = False  # it agrees, but not plainly
 
 
-def starts_with_verb(text: str) -> bool:
-    _, rest = _split_aside(text[:200])
-    return _LEADING_VERB.match(strip_emphasis(rest)) is not None
-
-
 @lru_cache(maxsize=256)  # `add` reads the discussion before and after the reply
 def read_verdict(text: str) -> Verdict:
-    """The phrase alone decides the verb. The reason never does."""
+    """Split what follows the IDs into a stance phrase and a reason.
+
+    The phrase alone decides the verb. The reason never does.
+    """
     aside, text = _split_aside(text.strip())
     text = re.sub(r"^`([^`\n]*+)`", r"\1", text)
     phrase_end, reason_start = _find_phrase_end(text)
     phrase = strip_emphasis(text[:phrase_end])
     reason = text_from(text, reason_start)
 
-    leading = _LEADING_VERB.match(phrase)
-    if not leading:
+    verb_match = _LEADING_VERB.match(phrase)
+    if not verb_match:
         return Verdict(None, phrase, reason.strip(), aside + text)
-    verb = _meaning(leading, aside)
-    worded = _without_code_after_verb(text[:phrase_end]) or leading
+    verb = _verb_meant(verb_match, aside)
+    outside_code = _leading_verb_without_code(text[:phrase_end]) or verb_match
     if verb == "mixed":
-        verb = _meaning(worded, without_code(aside) if "`" in aside else aside)
+        verb = _verb_meant(outside_code, without_code(aside) if "`" in aside else aside)
     if not has_words(reason) and "```" not in reason:
-        is_qualified = _is_qualified(verb, leading, "") and _is_qualified(verb, worded, "")
-        return Verdict(verb, phrase, _words_after(leading[1], text), aside + text, is_qualified)
+        is_qualified = _is_qualified(verb, verb_match, "") and _is_qualified(verb, outside_code, "")
+        return Verdict(verb, phrase, _words_after(verb_match[1], text), aside + text, is_qualified)
 
-    shown = _standard_phrase(leading, text[:phrase_end], aside)
+    shown = _standard_phrase(verb_match, text[:phrase_end], aside)
     gap = "" if reason.startswith("\n") else " "
-    is_qualified = _is_qualified(verb, leading, reason) and _is_qualified(verb, worded, reason)
+    is_qualified = _is_qualified(verb, verb_match, reason) and _is_qualified(
+        verb, outside_code, reason
+    )
     return Verdict(verb, phrase, reason.strip(), f"{shown}:{gap}{reason}", is_qualified)
 
 
-def _without_code_after_verb(phrase: str) -> re.Match[str] | None:
-    """The verb of a phrase whose code is hidden, so that `except` there is no reservation."""
-    if "`" not in phrase:
-        return None
-    return _LEADING_VERB.match(strip_emphasis(without_code(phrase)))
+def starts_with_verb(text: str) -> bool:
+    """Whether a text opens with a verb, after any aside, fillers and hedges."""
+    _, rest = _split_aside(text[:200])
+    return _LEADING_VERB.match(strip_emphasis(rest)) is not None
 
 
-def _is_qualified(verb: Verb, leading: re.Match[str], reason: str) -> bool:
-    if verb not in ("agree", "concede"):
-        return False
-    return not _is_plain_agreement(leading.string[leading.end() :], reason)
+def is_read_by_the_user(phrase: str) -> bool:
+    """Whether a stance phrase ends in the mark that says that the user chose its verb."""
+    return phrase.endswith(f"({vocabulary.READ_BY_THE_USER})")
 
 
 def _split_aside(text: str) -> tuple[str, str]:
+    """Any aside before the verb, such as `(the cache key)`, and the rest of the text."""
     aside = _ASIDE.match(text)
     if not aside or not aside[0] or _LATER_VERB.search(aside[0].lower()):
         return "", text
@@ -132,35 +136,11 @@ def _is_only_a_verb(line: str) -> bool:
     return len(line) < 80 and _LEADING_VERB.fullmatch(strip_emphasis(line)) is not None
 
 
-def _words_after(verb: str, text: str) -> str:
-    """The reason in `agree, it is only the id`, where nothing marks the end of the phrase."""
-    found = re.search(verb, text, re.IGNORECASE)
-    if not found:
-        return ""
-    rest = text_from(text, found.end()).lstrip(",;:.—– \n")
-    return rest if has_words(rest) else ""
-
-
-def _standard_phrase(leading: re.Match[str], as_written: str, aside: str) -> str:
-    phrase = leading.string
-    if len(phrase) == leading.end():
-        before_verb = re.sub(r"^[^\w(]+", "", phrase[: leading.start(1)])
-        shown = before_verb + leading[1].lower()
-    elif as_written.startswith(("*", "_")):
-        shown = phrase  # its emphasis may close only in the reason
-    else:
-        shown = as_written.strip()
-
-    if "(" in aside:
-        parenthesis = aside[: aside.index(")") + 1]
-        return f"{parenthesis} {shown}"
-    return shown
-
-
-def _meaning(leading: re.Match[str], aside: str) -> Verb:
-    verb = VERBS[leading[1].lower()]
-    phrase = leading.string.lower().replace("’", "'")
-    after_verb = phrase[leading.end() :]
+def _verb_meant(verb_match: re.Match[str], aside: str) -> Verb:
+    """The verb of a phrase, after any hedge, reservation or second verb in it is weighed."""
+    verb = VERBS[verb_match[1].lower()]
+    phrase = verb_match.string.lower().replace("’", "'")
+    after_verb = phrase[verb_match.end() :]
     if _HEDGE.search(phrase) or _HEDGE.search(aside.lower()):
         return "mixed"
     if _contradicts(verb, after_verb):
@@ -184,9 +164,95 @@ def _contradicts(verb: Verb, after_verb: str) -> bool:
     return False
 
 
+def _leading_verb_without_code(phrase: str) -> re.Match[str] | None:
+    """Match the verb with the phrase's code hidden, so that `except` there is no reservation."""
+    if "`" not in phrase:
+        return None
+    return _LEADING_VERB.match(strip_emphasis(without_code(phrase)))
+
+
+def without_code(text: str) -> str:
+    """Put a word without meaning in the place of each code span and code block."""
+    return re.sub(f"{MASK}+", "code", masked_code(text, has_indented_code=False))
+
+
+def _words_after(verb: str, text: str) -> str:
+    """The reason in `agree, it is only the id`, where nothing marks the end of the phrase."""
+    found = re.search(verb, text, re.IGNORECASE)
+    if not found:
+        return ""
+    rest = text_from(text, found.end()).lstrip(",;:.—– \n")
+    return rest if has_words(rest) else ""
+
+
+def _standard_phrase(verb_match: re.Match[str], as_written: str, aside: str) -> str:
+    """The stance phrase as `Verdict.text` has it. A verb that ends it is put in lower case."""
+    phrase = verb_match.string
+    if len(phrase) == verb_match.end():
+        before_verb = re.sub(r"^[^\w(]+", "", phrase[: verb_match.start(1)])
+        shown = before_verb + verb_match[1].lower()
+    elif as_written.startswith(("*", "_")):
+        shown = phrase  # its emphasis may close only in the reason
+    else:
+        shown = as_written.strip()
+
+    if "(" in aside:
+        parenthesis = aside[: aside.index(")") + 1]
+        return f"{parenthesis} {shown}"
+    return shown
+
+
+def _is_qualified(verb: Verb, verb_match: re.Match[str], reason: str) -> bool:
+    if verb not in ("agree", "concede"):
+        return False
+    return not _is_plain_agreement(verb_match.string[verb_match.end() :], reason)
+
+
+def _is_plain_agreement(ending: str, reason: str) -> bool:
+    """Whether an agreement has no condition. `ending` follows the verb in the stance phrase."""
+    ending = _normalized(ending[:300])
+    if is_read_by_the_user(ending):
+        return True
+    if ending and not _is_harmless(ending, holds_the_reason=not reason):
+        return False
+    has_condition = is_condition(reason) and is_condition(without_code(reason[:_LONGEST_CODE]))
+    return not has_condition
+
+
+def _is_harmless(ending: str, holds_the_reason: bool) -> bool:
+    """Whether the words after `agree` in a stance phrase leave it a plain agreement."""
+    if "?" in ending or re.search("[⚠❌🤔]", ending):
+        return False
+    is_a_sentence = holds_the_reason and _agreement_pattern("sentence").match(ending)
+    if is_a_sentence or _agreement_pattern("goes on").match(ending):
+        return not _agreement_pattern("qualifier").search(ending)
+    return _agreement_pattern("harmless").fullmatch(ending) is not None
+
+
+def is_condition(text: str, anywhere_hedged: bool = False) -> bool:
+    """Whether a text opens with a condition. With `anywhere_hedged`, a lone hedge counts too."""
+    start = _normalized(text[:300])
+    # Few reasons come near a condition, and the patterns are slow to compile.
+    may_be_one = re.sub(r"^\W+", "", start).startswith(_condition_starts())
+    if may_be_one and any(
+        _agreement_pattern(name).match(start) for name in ("condition", "only a clause")
+    ):
+        return True
+    return anywhere_hedged and re.search(rf"\b(?:{vocabulary.HEDGES})\b", start) is not None
+
+
 @cache
-def _pattern(name: str) -> re.Pattern[str]:
-    """Compiled on first use, since most agreements need none of the long ones."""
+def _condition_starts() -> tuple[str, ...]:
+    entries = (*vocabulary.OPENING_CONDITIONS, *vocabulary.IF_WORDS, *HEDGES.split("|"))
+    return tuple(entry.partition("(")[0] for entry in entries)
+
+
+@cache
+def _agreement_pattern(name: str) -> re.Pattern[str]:
+    """One of the patterns that say whether an agreement is plain.
+
+    Each is compiled on first use, since most agreements need none of the long ones.
+    """
     words = vocabulary
     conditions = "|".join(words.OPENING_CONDITIONS)
     if_words = "|".join(words.IF_WORDS)
@@ -207,49 +273,5 @@ def _pattern(name: str) -> re.Pattern[str]:
     return re.compile(patterns[name])
 
 
-@cache
-def _condition_starts() -> tuple[str, ...]:
-    entries = (*vocabulary.OPENING_CONDITIONS, *vocabulary.IF_WORDS, *HEDGES.split("|"))
-    return tuple(entry.partition("(")[0] for entry in entries)
-
-
-def _plain(text: str) -> str:
+def _normalized(text: str) -> str:
     return comparable(strip_emphasis(text)).replace("’", "'")
-
-
-def _is_plain_agreement(ending: str, reason: str) -> bool:
-    """`ending` is what follows the verb in the stance phrase."""
-    ending = _plain(ending[:300])
-    if is_read_by_the_user(ending):
-        return True
-    if ending and not _is_harmless(ending, holds_the_reason=not reason):
-        return False
-    return not (is_condition(reason) and is_condition(without_code(reason[:_LONGEST_CODE])))
-
-
-def is_read_by_the_user(phrase: str) -> bool:
-    return phrase.endswith(f"({vocabulary.READ_BY_THE_USER})")
-
-
-def without_code(text: str) -> str:
-    """Put a word without meaning in the place of each code span and code block."""
-    return re.sub(f"{MASK}+", "code", masked_code(text, has_indented_code=False))
-
-
-def _is_harmless(ending: str, holds_the_reason: bool) -> bool:
-    if "?" in ending or re.search("[⚠❌🤔]", ending):
-        return False
-    is_a_sentence = holds_the_reason and _pattern("sentence").match(ending)
-    if is_a_sentence or _pattern("goes on").match(ending):
-        return not _pattern("qualifier").search(ending)
-    return _pattern("harmless").fullmatch(ending) is not None
-
-
-def is_condition(text: str, anywhere_hedged: bool = False) -> bool:
-    """Whether a text opens with a condition. With `anywhere_hedged`, a lone hedge counts too."""
-    start = _plain(text[:300])
-    # Few reasons come near a condition, and the patterns are slow to compile.
-    may_be_one = re.sub(r"^\W+", "", start).startswith(_condition_starts())
-    if may_be_one and any(_pattern(name).match(start) for name in ("condition", "only a clause")):
-        return True
-    return anywhere_hedged and re.search(rf"\b(?:{vocabulary.HEDGES})\b", start) is not None
