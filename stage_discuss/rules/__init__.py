@@ -1,1 +1,1 @@
-"""A discussion and facts about it in, findings out."""
+"""The rules of `discuss lint`. They take a discussion and facts about it, and give findings."""

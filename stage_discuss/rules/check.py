@@ -1,4 +1,4 @@
-"""Running the rules about a discussion's text, so that one fault gives one finding."""
+"""The list of all rules, and running those about a text so that one fault gives one finding."""
 
 import inspect
 from collections.abc import Sequence
@@ -16,10 +16,12 @@ from stage_discuss.rules.responses import UnansweredPoint
 from stage_discuss.rules.rounds import HiddenRound
 from stage_discuss.rules.rule import Finding, Levels, Rule, TextRule
 
-_MODULES = (header, rounds, points, responses, past, surroundings)
+_RULE_MODULES = (header, rounds, points, responses, past, surroundings)
 
 
 class LintResult(NamedTuple):
+    """A discussion's findings, with the context that they were found in."""
+
     context: RuleContext
     findings: list[Finding]
 
@@ -47,6 +49,7 @@ class LintResult(NamedTuple):
 
     @property
     def unsealed_errors(self) -> list[Finding]:
+        """The errors in the unsealed round, which its writer can still correct."""
         return [error for error in self.errors if error.in_unsealed]
 
     @property
@@ -60,6 +63,11 @@ class LintResult(NamedTuple):
 
 
 def lint_discussion(context: RuleContext, levels: Levels) -> LintResult:
+    """Run the rules about a discussion's text.
+
+    A merge conflict is reported alone. After a change to sealed rounds, only the errors in newer
+    rounds are reported with it.
+    """
     if conflicts := MergeConflict().findings(context, context.path, levels):
         return LintResult(context, conflicts)  # nothing else can be judged
     rewrites = AppendOnly().findings(context, context.path, levels)
@@ -105,7 +113,10 @@ def _without_repeats(findings: list[Finding]) -> list[Finding]:
 
 
 def _unaffected_by(hidden: Finding, findings: list[Finding]) -> list[Finding]:
-    """While text is hidden, only the rounds above it can be judged. It may hold any answer."""
+    """The findings that hold although some text is hidden.
+
+    Only the rounds above that text can be judged, and it may hold any answer.
+    """
     unaffected = []
     for finding in findings:
         is_in_the_same_round = finding.round and finding.round == hidden.round
@@ -117,7 +128,7 @@ def _unaffected_by(hidden: Finding, findings: list[Finding]) -> list[Finding]:
 
 
 def _with_advice_for_sealed_rounds(context: RuleContext, findings: list[Finding]) -> list[Finding]:
-    """A sealed round cannot be corrected, so its errors point to `waive` instead."""
+    """Make the errors of a sealed round point to `waive`, since it cannot be corrected."""
     recordable_count = _recordable_count(context, findings)
     sealed_count = context.sealed_count
     result = []
@@ -158,22 +169,23 @@ def _errors_in_newer_rounds(context: RuleContext, levels: Levels) -> list[Findin
     return errors
 
 
+def manual(rule: Rule[Any]) -> str:
+    """A rule's docstring: a summary line, a bad sample and a good one."""
+    return inspect.getdoc(rule) or ""
+
+
 def _rules_in(module: ModuleType) -> list[Rule[Any]]:
+    """One instance of each rule that a module defines, in the order of their definitions."""
     classes = [value for value in vars(module).values() if isinstance(value, type)]
     own_classes = [each for each in classes if each.__module__ == module.__name__]
     return [each() for each in own_classes if issubclass(each, Rule) and hasattr(each, "name")]
 
 
 def _all_rules() -> dict[str, Rule[Any]]:
-    rules = [rule for module in _MODULES for rule in _rules_in(module)]
+    rules = [rule for module in _RULE_MODULES for rule in _rules_in(module)]
     errors_first = sorted(rules, key=lambda rule: rule.level != "error")
     return {rule.name: rule for rule in errors_first}
 
 
 RULES = _all_rules()
 TEXT_RULES = [rule for rule in RULES.values() if isinstance(rule, TextRule)]
-
-
-def manual(rule: Rule[Any]) -> str:
-    """A summary line, a bad sample and a good one."""
-    return inspect.getdoc(rule) or ""

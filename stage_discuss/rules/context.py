@@ -11,6 +11,8 @@ from stage_discuss.protocol.model import Round
 
 
 class RuleContext(NamedTuple):
+    """A discussion, its baseline, and the options that it is checked with."""
+
     path: str  # from the repository root
     discussion: Discussion
     baseline: Baseline
@@ -22,7 +24,7 @@ class RuleContext(NamedTuple):
 
     @property
     def conflict(self) -> Conflict | None:
-        """Markers in a recorded round that has not changed are only text."""
+        """The file's merge conflict, if any. Markers that were recorded in a round are text."""
         discussion = self.discussion
         if "<<<<<<<" not in discussion.text:
             return None
@@ -45,7 +47,10 @@ class RuleContext(NamedTuple):
 
     @property
     def rounds_to_warn_about(self) -> Sequence[Round]:
-        """Nobody can act on a warning about a sealed round, so it is shown only on request."""
+        """The unsealed round, if there is one; with `show_all`, every round.
+
+        Nobody can act on a warning about a sealed round, so it is shown only on request.
+        """
         if self.show_all:
             return self.discussion.rounds
         return self.discussion.rounds[self.sealed_count :]

@@ -1,4 +1,4 @@
-"""Rules about what must not change: sealed rounds, and a discussion that has ended."""
+"""Rules about what must not change: sealed rounds, also in a merge, and an ended discussion."""
 
 from collections.abc import Iterator, Sequence
 
@@ -159,7 +159,7 @@ class Conclusion(TextRule):
 
 
 def _has_closing_summary(discussion: Discussion) -> bool:
-    """Any text above the rounds will do, apart from the Context."""
+    """Whether there is a summary. Any text above the rounds will do, apart from the Context."""
     texts = [discussion.header.below]
     for field in discussion.header.fields:
         if "open" in field.key or field.key == "summary":
@@ -170,14 +170,6 @@ def _has_closing_summary(discussion: Discussion) -> bool:
         if not is_in_context:
             texts.append(discussion.body(section))
     return any(map(has_words, texts))
-
-
-def first_different_line(old: str, new: str) -> int | None:
-    """None when one text only has more lines than the other."""
-    for number, (before, after) in enumerate(zip(_lines(old), _lines(new), strict=False)):
-        if before != after:
-            return number
-    return None
 
 
 def describe_difference(old: str, new: str) -> str:
@@ -197,6 +189,14 @@ def describe_difference(old: str, new: str) -> str:
     if len(changes) > _MOST_SHOWN_LINES:
         shown.append("… and more")
     return "\n".join(shown)
+
+
+def first_different_line(old: str, new: str) -> int | None:
+    """The first line on which two texts differ; None when they match as far as both go."""
+    for number, (before, after) in enumerate(zip(_lines(old), _lines(new), strict=False)):
+        if before != after:
+            return number
+    return None
 
 
 def _lines(text: str) -> list[str]:

@@ -12,16 +12,6 @@ from stage_discuss.rules.context import RuleContext
 from stage_discuss.rules.rule import Fault, TextRule
 
 
-def _faulty_responses(discussion: Discussion) -> Iterator[list[Response]]:
-    """The responses that have a fault. Those of one line, such as `P1, P2 noted`, come together."""
-    for round_ in discussion.rounds:
-        groups: dict[tuple[int, ResponseFault], list[Response]] = {}
-        for response in round_.responses:
-            if response.fault and response.line not in round_.placeholders:
-                groups.setdefault((response.line, response.fault), []).append(response)
-        yield from groups.values()
-
-
 class UnknownPoint(TextRule):
     """A round answers a point that does not exist, or that its writer could not see.
 
@@ -88,6 +78,16 @@ class StanceRule(TextRule):
         if phrase:
             return f"{ids}: `{phrase}` is not a stance.", fix
         return f"{ids} has no stance.", fix
+
+
+def _faulty_responses(discussion: Discussion) -> Iterator[list[Response]]:
+    """The responses that have a fault. Those of one line, such as `P1, P2 noted`, come together."""
+    for round_ in discussion.rounds:
+        groups: dict[tuple[int, ResponseFault], list[Response]] = {}
+        for response in round_.responses:
+            if response.fault and response.line not in round_.placeholders:
+                groups.setdefault((response.line, response.fault), []).append(response)
+        yield from groups.values()
 
 
 class UnansweredPoint(TextRule):

@@ -1,4 +1,4 @@
-"""Rules about each round as a whole: its heading, and whether it is filled in."""
+"""Rules about each round as a whole: its heading and signer, and whether it is all there."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,19 @@ from stage_discuss.protocol.participants import near_duplicate
 from stage_discuss.protocol.questions import prose_of, unanswered_message
 from stage_discuss.rules.context import RuleContext
 from stage_discuss.rules.rule import Fault, TextRule
+
+_HIDDEN_MESSAGES = {
+    "fence": ("This code fence is never closed, so it hides what follows.", "Close it."),
+    "html": (
+        "This comment or HTML block is never closed, so it hides what follows.",
+        "Close it, or put it in backticks.",
+    ),
+    "tag": ("This HTML tag hides the lines under it.", "Put a blank line after the tag."),
+    "indent": (
+        "This round heading is indented, so it is part of the list item above.",
+        "Remove the indent.",
+    ),
+}
 
 
 class MissingSection(TextRule):
@@ -44,6 +57,22 @@ class MissingSection(TextRule):
             problem = f"Round {round_.number} lacks {names}, which {mode.name} mode requires."
             headings = ", ".join(f"`### {name}`" for name in missing)
             yield Fault(round_.start, problem, f"Add {headings}, with text.", round_.position)
+
+
+def _has_section(discussion: Discussion, round_: Round, name: str) -> bool:
+    """Whether a round has a section of this name, with text.
+
+    The text may stand in the heading itself, as in `### Verdict: merge it`.
+    """
+    wanted = section_name(name)
+    for section in round_.sections:
+        title = section_name(section.title)
+        if title != wanted and not title.startswith((f"{wanted} ", f"{wanted}:")):
+            continue
+        has_text_in_heading = ":" in section.title.rstrip(":*")
+        if has_text_in_heading or has_words(discussion.body(section)):
+            return True
+    return False
 
 
 class RoundNumber(TextRule):
@@ -98,12 +127,12 @@ class Signature(TextRule):
 
     def check(self, context: RuleContext) -> Iterator[Fault]:
         for round_ in context.discussion.rounds:
-            if faults := list(self._faults(round_.heading)):
-                problem = f"Round {round_.number} has {' and '.join(faults)}."
+            if flaws := list(self._flaws(round_.heading)):
+                problem = f"Round {round_.number} has {' and '.join(flaws)}."
                 fix = f"Write the heading as `## Round {round_.number} — Name (host) — YYYY-MM-DD`."
                 yield Fault(round_.start, problem, fix, round_.position)
 
-    def _faults(self, heading: RoundHeading) -> Iterator[str]:
+    def _flaws(self, heading: RoundHeading) -> Iterator[str]:
         if not has_words(heading.who.name):
             yield "no name"
         if not heading.who.host:
@@ -112,20 +141,6 @@ class Signature(TextRule):
             yield f"an invalid or ambiguous date ({shorten(heading.date_text, 30)})"
         elif heading.date is None:
             yield "no date"
-
-
-_HIDDEN_MESSAGES = {
-    "fence": ("This code fence is never closed, so it hides what follows.", "Close it."),
-    "html": (
-        "This comment or HTML block is never closed, so it hides what follows.",
-        "Close it, or put it in backticks.",
-    ),
-    "tag": ("This HTML tag hides the lines under it.", "Put a blank line after the tag."),
-    "indent": (
-        "This round heading is indented, so it is part of the list item above.",
-        "Remove the indent.",
-    ),
-}
 
 
 class HiddenRound(TextRule):
@@ -282,15 +297,3 @@ class UnlistedParticipant(TextRule):
             if twin := near_duplicate(who, listed):
                 fix = f"If that is {twin}, add `- Alias: {who} = {twin}`. If not, list them."
             yield Fault(first_round[who].start, f"{who} is not in the header.", fix)
-
-
-def _has_section(discussion: Discussion, round_: Round, name: str) -> bool:
-    """Its text may stand in the heading itself, as in `### Verdict: merge it`."""
-    wanted = section_name(name)
-    for section in round_.sections:
-        title = section_name(section.title)
-        if title != wanted and not title.startswith((f"{wanted} ", f"{wanted}:")):
-            continue
-        if ":" in section.title.rstrip(":*") or has_words(discussion.body(section)):
-            return True
-    return False

@@ -13,7 +13,7 @@ Input = TypeVar("Input")
 
 
 class Fault(NamedTuple):
-    """What a rule yields."""
+    """What a rule yields: a place, what is wrong there, and how to fix it."""
 
     line: int  # from 0
     problem: str
@@ -34,7 +34,7 @@ class Finding(NamedTuple):
     fix: str
     round: int = 0
     detail: str = ""
-    in_unsealed: bool = False  # the last round's writer can still fix it
+    in_unsealed: bool = False  # it is in the unsealed round, whose writer can still fix it
 
     @property
     def message(self) -> str:
@@ -48,7 +48,10 @@ class Finding(NamedTuple):
 
 
 class Rule(Generic[Input]):
-    """A subclass sets `name` and `level`, and writes `check`. Its docstring is its manual."""
+    """One check, with its name, its level and its traits.
+
+    A subclass sets `name` and `level`, and writes `check`. Its docstring is its manual.
+    """
 
     name: str
     level: Level
@@ -58,7 +61,7 @@ class Rule(Generic[Input]):
     fixable = False
     # `discuss add --force` accepts it.
     forceable = False
-    # No round can be added while the file has this error outside its unsealed.
+    # No round can be added while the file has this error outside its unsealed round.
     blocks_file = False
     # It is not clear which round this is, so the round is not recorded until it is fixed.
     blocks_recording = False
@@ -73,9 +76,11 @@ class Rule(Generic[Input]):
         raise NotImplementedError
 
     def level_in(self, levels: Levels) -> Level:
+        """Its level under some settings, which may leave it at the default."""
         return levels.get(self.name, self.level)
 
     def findings(self, context: Input, path: str, levels: Levels) -> list[Finding]:
+        """Run the rule on one file, unless it is turned off."""
         level = self.level_in(levels)
         if level == "off":
             return []

@@ -21,6 +21,8 @@ class BrokenCitation(NamedTuple):
 
 
 class Surroundings(NamedTuple):
+    """The facts about the files around a discussion, which the caller has looked up."""
+
     file_name: str
     open_twin: str = ""  # another open file on the same topic
     should_be_ignored: bool = False  # by git, and it is not
@@ -34,6 +36,7 @@ class SurroundingsRule(Rule[Surroundings]):
 
 
 def check_surroundings(surroundings: Surroundings, path: str, levels: Levels) -> list[Finding]:
+    """Run every rule about a discussion's surroundings."""
     findings = []
     for rule in SurroundingsRule.__subclasses__():
         findings += rule().findings(surroundings, path, levels)
