@@ -28,26 +28,27 @@ __all__ = [
     "promote", "reopen", "restore", "status", "undo", "wait", "waive", "why",
 ]  # fmt: skip
 
-_MODULES = {
+_FUNCTIONS_BY_MODULE = {
     "operations.add": ("add",),
     "operations.ending": ("close", "reopen"),
-    "sessions.handoff": ("handoff",),
     "operations.lint.run": ("lint",),
-    "operations.promote": ("promote",),
     "operations.note": ("note",),
-    "operations.start": ("branch", "new"),
+    "operations.promote": ("promote",),
     "operations.recovery": ("undo", "waive"),
     "operations.restoring": ("restore",),
-    "sessions.wait": ("wait",),
+    "operations.start": ("branch", "new"),
     "operations.why": ("why",),
+    "sessions.handoff": ("handoff",),
+    "sessions.wait": ("wait",),
     "views.json_data": ("status",),
 }
 
 
 def __getattr__(name: str) -> object:
+    """Load one of the public functions on first use."""
     from importlib import import_module
 
-    for module, names in _MODULES.items():
+    for module, names in _FUNCTIONS_BY_MODULE.items():
         if name in names:
             return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

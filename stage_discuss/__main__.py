@@ -11,12 +11,13 @@ _COMMANDS_OF_A_TURN = (["status"], ["handoff"], ["add"])
 
 
 def main() -> None:
+    """Run a command, and turn any expected error into a message and an exit code."""
     # The hook's call bypasses click, whose import alone would use up most of the hook's time.
     is_hook = sys.argv[1:] == ["lint"]
     if is_hook or sys.argv[1:2] in _COMMANDS_OF_A_TURN:
         from stage_discuss.store.git import start_listing
 
-        gc.disable()  # they make many objects and few cycles, and soon end
+        gc.disable()  # these commands make many objects and few cycles, and soon end
         start_listing(of_all_files=not is_hook)
     else:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

@@ -15,9 +15,10 @@ class DiscussError(Exception):
 class Refused(DiscussError):
     """An action that the protocol does not allow.
 
-    `prompt`, when set, asks the model that caused the refusal to fix its round. `details` are
-    the separate faults, which follow the message. `can_force` says that `--force` accepts them.
-    `advice` is for a person alone. It becomes a note, so a model is never shown it.
+    `cause` names the kind of refusal, for callers that must tell them apart. `prompt`, when set,
+    asks the model that caused the refusal to fix its round. `details` are the separate faults,
+    which follow the message. `can_force` says that `--force` accepts them. `advice` is for a
+    person alone. It becomes a note, so a model is never shown it.
     """
 
     exit_code = 1

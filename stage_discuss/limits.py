@@ -6,6 +6,7 @@ BYTES = 8 * 1024 * 1024
 ROUNDS = 2_000
 POINTS = 20_000
 NESTING = 50
+
 # These bound the time and memory that a file within the limits above can take.
 LINES = 400_000
 BLOCKS = 250_000
@@ -23,10 +24,12 @@ class TooLarge(DiscussError):
 
 
 def check(count: int, limit: int, unit: str) -> None:
+    """Raise `TooLarge` when `count` is over `limit`. `unit` says what was counted."""
     if count > limit:
         raise TooLarge(f"{limit:,} {unit}")
 
 
 def check_size(size: int) -> None:
+    """Raise `TooLarge` when a size in bytes is over the limit."""
     if size > BYTES:
         raise TooLarge(f"{BYTES // 1024**2} MiB")
