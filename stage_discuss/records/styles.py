@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Style:
+    """A named convention for records, usually that of one tool."""
+
     name = ""  # for `--style`, and for a user's own `records/NAME.md`
     skeleton = ""  # an empty record; a folder with nothing to learn from gets its form
     naming = Naming()
@@ -26,7 +28,7 @@ class Style:
     required_purposes: tuple[str, ...] = ()  # the tool needs these sections, even empty
 
     def read_config(self, text: str, component: Path) -> tuple[str, "Style"]:
-        """The folder that the config names, and the style for it."""
+        """Return the folder that the tool's config names, and the style for it."""
         raise NotImplementedError
 
     def recognises(self, folder: Path, records: Sequence[RecordFile], form: "Form") -> bool:
@@ -34,10 +36,11 @@ class Style:
         return False
 
     def adjusted(self, form: "Form", own: "Form") -> "Form":
-        """The form that was learned, with what the tool needs. `own` is the skeleton's."""
+        """Add what the tool needs to the form that was learned. `own` is the skeleton's form."""
         return form
 
     def slug(self, title: str, usual: str) -> str:
+        """Return the words of a new file's name: `usual`, unless the tool has its own rule."""
         return usual
 
 
@@ -142,7 +145,7 @@ Chosen option: TITLE
         return usual_naming(records) == self.naming and not form.has_text_slots
 
     def adjusted(self, form: "Form", own: "Form") -> "Form":
-        """Without a `Status` line, it would list any record as accepted."""
+        """Add a `Status` line, without which log4brains lists any record as accepted."""
         if form.model.field("status"):
             return form
         return form._replace(model=own.model, shared_labels=own.shared_labels, bullet="-")
@@ -175,7 +178,7 @@ Chosen option: TITLE
 
 
 class Madr3(Style):
-    """MADR 3 and 4, which keep the status and the people in front matter."""
+    """MADR 3, which keeps the status and the people in front matter."""
 
     name = "madr3"
     usual_folder = "docs/decisions"
@@ -183,6 +186,8 @@ class Madr3(Style):
 
 
 class Madr4(Style):
+    """MADR 4, which is MADR 3 with `decision-makers` for `deciders`."""
+
     name = "madr4"
     usual_folder = "docs/decisions"
     skeleton = _MADR_SKELETON.format(deciders="decision-makers")
@@ -232,7 +237,7 @@ Chosen option: TITLE
         return folder.parts[-2:] == ("docs", "adr") and all(map(_is_named_by_title, records[-5:]))
 
     def slug(self, title: str, usual: str) -> str:
-        """pyadr rejects a name that is not the title, in ASCII."""
+        """Return the title in ASCII, since pyadr rejects any other name."""
         from slugify import slugify
 
         return slugify(title) or usual
@@ -270,6 +275,7 @@ Accepted
 
 @cache
 def all_styles() -> dict[str, Style]:
+    """Return every style, by its name."""
     return {style.name: style() for style in Style.__subclasses__()}
 
 

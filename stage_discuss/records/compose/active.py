@@ -27,6 +27,7 @@ _EVENT_HANDLER = lazy_pattern(r"(?i)[\s/\"']on\w+\s*=|srcdoc\s*=")
 _SCRIPT_ADDRESS = lazy_pattern(r"(?i)(?:javascript|vbscript):\S|data:\w+/")
 _ADDRESS_START = r"(?:\]\(|\]:|<|link:|=)\s*+[<\"']?"
 _IMAGE = lazy_pattern(r"(?<!\\)!\[[^\]]*+\](?:\(\s*+<?(?P<address>[^\s)]*+))?")
+
 _MDX_IMPORT = lazy_pattern(r"(?m)^(?:import|export)[\s{*].*(?:\n.+)*")
 # Liquid, Hugo, MkDocs and MyST read these in code too.
 _INCLUDE = lazy_pattern(
@@ -35,12 +36,14 @@ _INCLUDE = lazy_pattern(
     r"|\{\{#include.*"
 )
 _SHORTCODE = lazy_pattern(r"\{\{[<%]\s*+/?(?P<name>[\w./-]++)|\{%-?\s*+(?:end)?(?P<tag>\w++)")
+
 _RST_DIRECTIVE = lazy_pattern(
     r"(?m)(?:^|(?<=[\s|]))\.\. ++(?:\|[^|\n]++\| ++)?(?P<name>[\w:+.-]+?) ?::(?P<rest>.*+)"
     r"(?P<body>(?:\n[ \t].*+|\n(?=\n*[ \t]))*+)"
 )
 _RST_CODE = ("code", "code-block", "sourcecode")
 _RST_INCLUDES = ("raw", "include", "literalinclude", "role", "ifconfig")
+
 _ASCIIDOC_MACRO = lazy_pattern(
     r"(?m)(?:^(?P<name>\w++)::|\b(?P<image>image):)(?P<target>[^\s\[]*+)\[.*"
 )
@@ -51,6 +54,8 @@ _ASCIIDOC_PASSTHROUGH = lazy_pattern(
 
 
 class Active(NamedTuple):
+    """One piece of a record that would act."""
+
     kind: str  # as a repair prompt calls it
     text: str
     word_for_word: bool = False
@@ -62,7 +67,10 @@ class Active(NamedTuple):
 
 
 def find_faults(text: str, markup: Markup, others: Iterable[str]) -> list[str]:
-    """What `text` may not have. `others` are the records and the template, read only if needed."""
+    """List what acts in `text` and has no precedent.
+
+    `others` are the records and the template, which are read only if needed.
+    """
     if not renders_quickly(text):
         return ["A paragraph or a table is too long or too deeply nested to check. Split it up."]
     unknown = {each.key: each for each in _active_parts(text, markup)}
@@ -86,7 +94,7 @@ def _fault(active: Active, markup: Markup) -> str:
 
 def _active_parts(text: str, markup: Markup) -> Iterator[Active]:
     front_matter, body = split_front_matter(text)
-    yield from (Active("an include", found, True) for found in _INCLUDE.findall(text))
+    yield from (Active("an include", found, word_for_word=True) for found in _INCLUDE.findall(text))
     yield from _scripts(front_matter)
     if markup is RST:
         yield from _in_rst(body)
@@ -124,24 +132,27 @@ def _in_mdx(body: str, prose: str) -> Iterator[Active]:
         if _continues_a_paragraph(prose, found.start()):
             continue
         for line in body[found.start() : found.end()].split("\n"):
-            yield Active("an import or an export", line, True)
+            yield Active("an import or an export", line, word_for_word=True)
     for start, end in _braces(prose):
-        yield Active("an MDX expression or a bare `{`", body[start:end], True)
+        yield Active("an MDX expression or a bare `{`", body[start:end], word_for_word=True)
     yield from _elements(prose)
     for found in re.finditer(r"(?<!\\)<(?!/?[A-Za-z][\w.-]*+[\s/>]|/?>).{0,30}", prose):
-        yield Active("a bare `<`", body[found.start() : found.end()], True)
+        yield Active("a bare `<`", body[found.start() : found.end()], word_for_word=True)
     for found in _IMAGE.finditer(prose):
         yield _image(found["address"] or "", found[0])
 
 
 def _continues_a_paragraph(prose: str, start: int) -> bool:
-    """An import cannot interrupt one, so there its keyword is a word that was wrapped."""
+    """Whether a line goes on with the paragraph above.
+
+    An import cannot interrupt one, so there its keyword is a word that was wrapped.
+    """
     above = prose[: max(start - 1, 0)].rpartition("\n")[2]
     return re.fullmatch(r"[^\W\d_].*[^>}]", above) is not None
 
 
 def _braces(prose: str) -> Iterator[tuple[int, int]]:
-    """Where each outermost pair of braces starts and ends. An open one runs to the end."""
+    """Yield where each outermost pair of braces starts and ends. An open one runs to the end."""
     depth = 0
     start = 0
     for brace in re.finditer(r"(?<!\\)[{}]", prose):
@@ -154,6 +165,32 @@ def _braces(prose: str) -> Iterator[tuple[int, int]]:
                 yield start, brace.end()
     if depth:
         yield start, len(prose)
+
+
+def _in_rst(body: str) -> Iterator[Active]:
+    yield from _script_links(re.sub(r"(?m)^\.\. _[^:]*:", "=", body))
+    starts = (found.start() for found in re.finditer(r"\.\. ", body))
+    for found in filter(None, (_RST_DIRECTIVE.match(body, start) for start in starts)):
+        name = found["name"].lower()
+        if name in _RST_INCLUDES or re.search(r":(?:file|url):", found["body"]):
+            yield Active("an include", found[0], word_for_word=True)
+        elif name in ("image", "figure"):
+            yield _image(found["rest"], found[0])
+        elif name not in _RST_CODE:
+            yield Active(f"the directive {name}", found[0])
+
+
+def _in_asciidoc(body: str) -> Iterator[Active]:
+    yield from _script_links(body)
+    for found in _ASCIIDOC_PASSTHROUGH.finditer(body):
+        yield Active("raw HTML", found[0], word_for_word=True)
+    for found in _ASCIIDOC_MACRO.finditer(body):
+        if found["name"] == "include":
+            yield Active("an include", found[0], word_for_word=True)
+        elif found["image"] or found["name"] == "image":
+            yield _image(found["target"], found[0])
+        else:
+            yield Active(f"the macro {found['name']}", found[0])
 
 
 def _elements(raw: str) -> Iterator[Active]:
@@ -174,15 +211,15 @@ def _scripts(raw: str) -> Iterator[Active]:
         if name in _RUNNING_ELEMENTS:
             with_content = re.split(f"(?i)</{name}", raw[found.start() :], maxsplit=1)[0]
             is_paired = name in ("script", "style")
-            yield Active("a script", with_content if is_paired else found[0], True)
+            yield Active("a script", with_content if is_paired else found[0], word_for_word=True)
         elif _EVENT_HANDLER.search(found[0]) or _is_script_address(found[0]):
-            yield Active("a script", found[0], True)
+            yield Active("a script", found[0], word_for_word=True)
 
 
 def _script_links(prose: str) -> Iterator[Active]:
     for found in re.finditer(rf"{_ADDRESS_START}(?=(\S{{1,200}}+))", prose):
         if _SCRIPT_ADDRESS.match(_decoded(found[1])):
-            yield Active("a script", found[1], True)
+            yield Active("a script", found[1], word_for_word=True)
 
 
 def _is_script_address(text: str) -> bool:
@@ -190,35 +227,9 @@ def _is_script_address(text: str) -> bool:
 
 
 def _decoded(address: str) -> str:
-    """An address as a browser gets it, without the escapes that could hide its scheme."""
+    """Return an address as a browser gets it, without the escapes that could hide its scheme."""
     return re.sub(r"[\t\n\\]", "", html.unescape(address))
 
 
 def _image(address: str, written: str) -> Active:
     return Active("an image from another site" if "//" in address else "an image", written)
-
-
-def _in_rst(body: str) -> Iterator[Active]:
-    yield from _script_links(re.sub(r"(?m)^\.\. _[^:]*:", "=", body))
-    starts = (found.start() for found in re.finditer(r"\.\. ", body))
-    for found in filter(None, (_RST_DIRECTIVE.match(body, start) for start in starts)):
-        name = found["name"].lower()
-        if name in _RST_INCLUDES or re.search(r":(?:file|url):", found["body"]):
-            yield Active("an include", found[0], True)
-        elif name in ("image", "figure"):
-            yield _image(found["rest"], found[0])
-        elif name not in _RST_CODE:
-            yield Active(f"the directive {name}", found[0])
-
-
-def _in_asciidoc(body: str) -> Iterator[Active]:
-    yield from _script_links(body)
-    for found in _ASCIIDOC_PASSTHROUGH.finditer(body):
-        yield Active("raw HTML", found[0], True)
-    for found in _ASCIIDOC_MACRO.finditer(body):
-        if found["name"] == "include":
-            yield Active("an include", found[0], True)
-        elif found["image"] or found["name"] == "image":
-            yield _image(found["target"], found[0])
-        else:
-            yield Active(f"the macro {found['name']}", found[0])

@@ -1,4 +1,7 @@
-"""Checking a draft's tags against the standings. Tags cannot prove a sentence true."""
+"""Checking a draft: its tags against the standings, and its text against what its writer had.
+
+Tags cannot prove a sentence true.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -29,20 +32,8 @@ _NUMBER_WORDS = (
 )  # fmt: skip
 
 
-def must_be_tagged(discussion: Discussion) -> dict[int, str]:
-    """The points that a record may not pass over in silence, each with the reason."""
-    points = {trail.point.number: "is still open" for trail in open_points(discussion)}
-    for number, trail in discussion.trails.items():
-        is_refuted = any(each.stance == "refute" for each in trail.challengers)
-        if trail.standing == "upheld" and is_refuted:
-            points[number] = "was upheld over a refutation"
-        elif trail.standing == "rejected" and trail.is_backed:
-            points[number] = "was rejected while a participant still backed it"
-    return dict(sorted(points.items()))
-
-
 def outline_faults(draft: Outline, discussion: Discussion, decision: str) -> list[str]:
-    """What the writer of an outline must fix. Each is worded for a repair prompt."""
+    """List what the writer of an outline must fix. Each is worded for a repair prompt."""
     faults = []
     if not decision.strip():
         faults.append("Decision is empty. Under `## Decision`, say what will be done.")
@@ -76,7 +67,7 @@ def _block_faults(block: Block, discussion: Discussion) -> Iterator[str]:
 
 
 def tag_faults(draft: WholeDraft, discussion: Discussion) -> list[str]:
-    """What the writer of a whole draft must fix in its tags."""
+    """List what the writer of a whole draft must fix in its tags."""
     if discussion.points and not draft.statements:
         return [
             "It has no tag. End each statement that rests on a point with that point's tag, such "
@@ -90,9 +81,8 @@ def tag_faults(draft: WholeDraft, discussion: Discussion) -> list[str]:
             if trail.is_dropped or trail.standing == "disputed":
                 found.append(
                     f"rests on {name}, whose standing is {trail.standing_word}. "
-                    f"If it reports {name} as "
-                    f"dropped or objected to, write [about {name}]. If it rests on the objection, "
-                    f"write [not {name}]. Otherwise remove it."
+                    f"If it reports {name} as dropped or objected to, write [about {name}]. "
+                    f"If it rests on the objection, write [not {name}]. Otherwise remove it."
                 )
         faults += [f"{_quoted(statement)} {fault}" for fault in found]
     for number, why in _untagged(draft.statements, discussion).items():
@@ -113,7 +103,20 @@ def _untagged(statements: Sequence[Statement], discussion: Discussion) -> dict[i
     return {number: why for number, why in required.items() if number not in tagged}
 
 
+def must_be_tagged(discussion: Discussion) -> dict[int, str]:
+    """Return the points that a record may not pass over in silence, each with the reason."""
+    points = {trail.point.number: "is still open" for trail in open_points(discussion)}
+    for number, trail in discussion.trails.items():
+        is_refuted = any(each.stance == "refute" for each in trail.challengers)
+        if trail.standing == "upheld" and is_refuted:
+            points[number] = "was upheld over a refutation"
+        elif trail.standing == "rejected" and trail.is_backed:
+            points[number] = "was rejected while a participant still backed it"
+    return dict(sorted(points.items()))
+
+
 def _impossible_tags(statement: Statement, discussion: Discussion) -> Iterator[str]:
+    """Yield a fault for each tag that names no point, or an objection that nobody made."""
     for tag in dict.fromkeys(statement.tags):
         if tag.point is None:
             continue
@@ -128,11 +131,13 @@ def _impossible_tags(statement: Statement, discussion: Discussion) -> Iterator[s
 
 
 def was_objected_to(trail: Trail) -> bool:
+    """Whether a point was ever challenged, or the user did anything but agree with it."""
     by_user = any(each.who.is_user and each.stance != "agree" for each in trail.responses)
     return trail.was_challenged or by_user
 
 
 def _rests_on(statement: Statement, discussion: Discussion) -> list[Trail]:
+    """Return the points that a statement is tagged with, without `not` or `about`."""
     numbers = dict.fromkeys(tag.point for tag in statement.tags if not tag.word)
     return [discussion.trails[number] for number in numbers if number in discussion.trails]
 
@@ -140,7 +145,7 @@ def _rests_on(statement: Statement, discussion: Discussion) -> list[Trail]:
 def unconfirmed(
     statements: Sequence[Statement], discussion: Discussion
 ) -> Iterator[tuple[Statement, list[Trail]]]:
-    """The statements that rest on held or waiting points, each with those points."""
+    """Yield the statements that rest on held or waiting points, each with those points."""
     for statement in statements:
         trails = _rests_on(statement, discussion)
         if doubtful := [trail for trail in trails if trail.standing in ("held", "waiting")]:
@@ -150,12 +155,12 @@ def unconfirmed(
 def find_warnings(
     text: str, discussion: Discussion, known_text: str, most_words: int = MOST_WORDS
 ) -> Iterator[str]:
-    """What the user should look at in a draft's text. Its writer was shown `known_text`."""
+    """Yield what the user should look at in a draft's text. Its writer was shown `known_text`."""
     addresses = _ADDRESS.findall(text)
     text_without_addresses = _ADDRESS.sub("", text)
     invented = [address for address in addresses if address not in known_text]
     invented += [
-        path for path in _PATH.findall(text_without_addresses) if _is_new(path, known_text)
+        path for path in _PATH.findall(text_without_addresses) if _is_new_path(path, known_text)
     ]
     known_figures = _figures(known_text) | _spelled_figures(known_text)
     # Many languages write a comma for the decimal point.
@@ -176,13 +181,14 @@ def find_warnings(
         yield f"it has {word_count:,} words, and more than {most_words:,} are seldom read here"
 
 
-def _is_new(path: str, known_text: str) -> bool:
-    """A path may join a folder and a file that the discussion names apart."""
+def _is_new_path(path: str, known_text: str) -> bool:
+    """Whether a path is not in the known text, which may name its folder and its file apart."""
     folder, _, name = path.rpartition("/")
     return name not in known_text or folder not in known_text
 
 
 def _figures(text: str) -> set[str]:
+    """Return the numbers in a text, without list numbers, thousands commas or leading zeros."""
     text = re.sub(r"(?m)^\s*\d+[.)] ", "", text)
     figures = (re.sub(r",(?=\d{3}\b)", "", found) for found in _FIGURE.findall(text))
     return {re.sub(r"^0+(?=\d)", "", part) for figure in figures for part in figure.split(",")}

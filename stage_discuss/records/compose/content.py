@@ -1,4 +1,7 @@
-"""What a record says, as Markdown for one folder. It must stand without the discussion."""
+"""What a record is called and what it says, as Markdown for one folder; and its transcript.
+
+The record must stand without the discussion.
+"""
 
 import datetime
 import re
@@ -34,67 +37,9 @@ _FEWEST_TITLE_WORDS = 3
 _UNBREAKABLE = "\ue000"  # stands for a space while a line is wrapped
 
 
-def prose_for(snapshot: Snapshot, folder: Path, bullet: str = "-", width: int = 0) -> Prose:
-    root = snapshot.workspace.root
-    bases = (snapshot.path.parent, component_of(snapshot.path), root, Path.cwd(), folder)
-    return Prose(folder, root, bases, bullet, width)
-
-
-class Names:
-    """What a record is called. That does not depend on where it goes."""
-
-    def __init__(self, snapshot: Snapshot, request: Request) -> None:
-        self.asked = snapshot.discussion.header.title
-        self.topic = filenames.topic_of(snapshot.path.name)
-        first_sentence = summary(unwrapped(request.decision))
-        self.summary = strip_emphasis(run_on(first_sentence))
-        self.opens_a_list = "\n" in first_sentence
-        drafted = request.outline.title if request.outline else ""
-        self.given = request.title or ("" if is_question(drafted) else drafted)
-
-    @property
-    def title(self) -> str:
-        """The choice, or at least no question."""
-        if self.given:
-            return self.given
-        if self.asked and not is_question(self.asked):
-            return self.asked
-        return self._short_decision() or self._topic_as_title()
-
-    @property
-    def choice(self) -> str:
-        return self.given or self._short_decision() or self.title
-
-    @property
-    def slug(self) -> str:
-        is_named_by_question = is_question(self.asked) and self._is_topic_the_title()
-        if self.given or is_named_by_question:
-            return filenames.slug(self.title)
-        return filenames.slug(self.topic)
-
-    def _is_topic_the_title(self) -> bool:
-        return filenames.slug(self.asked).startswith(self.topic)
-
-    def _short_decision(self) -> str:
-        """The decision's first sentence, or its first clause, if that can serve as a title."""
-        if self.opens_a_list:
-            return ""
-        sentence = self.summary.rstrip(".。!")
-        clause = re.split(r"[,;:] | [—–] |[，；：]", sentence)[0]
-        is_condition = re.match(r"(?i)(?:if|when|unless|for|after|before|since|as)\b", clause)
-        for text in (sentence, "" if is_condition else clause):
-            says_enough = len(text.split()) >= _FEWEST_TITLE_WORDS or not text.isascii()
-            if says_enough and len(text) <= _LONGEST_TITLE and not is_question(text):
-                return text[0].upper() + text[1:]
-        return ""
-
-    def _topic_as_title(self) -> str:
-        if self.asked and self._is_topic_the_title():
-            return f"Decision on: {self.asked.strip('¿?？ ')}"
-        return self.topic.replace("-", " ").capitalize()
-
-
 class Content:
+    """The facts and texts of a record made from an outline or an extract, before its layout."""
+
     def __init__(self, snapshot: Snapshot, request: Request, prose: Prose, suffix: str) -> None:
         self.snapshot = snapshot
         self.request = request
@@ -113,7 +58,7 @@ class Content:
         self.transcript: Path | None = None
 
     def parts(self, language: str = "en") -> dict[str, str]:
-        """The text for each purpose that has any."""
+        """Return the text for each purpose that has any."""
         snapshot = self.snapshot
         if self.request.outline:
             raw = parts_of_outline(self.request.outline, snapshot.discussion, language)
@@ -125,7 +70,7 @@ class Content:
         return parts | {"decision": "\n\n".join(filter(None, [self.decision, self._steps()]))}
 
     def _steps(self) -> str:
-        """What the outline has below the statement that the user's own decision replaces."""
+        """Return what the outline has below the statement that the user's own decision replaces."""
         draft = self.request.outline
         if draft is None or self.request.is_drafted_decision:
             return ""
@@ -150,7 +95,7 @@ class Content:
 
     @property
     def decision(self) -> str:
-        """Word for word, and with its own line breaks."""
+        """The decision, word for word. The user's own keeps its line breaks."""
         bases = (Path.cwd(), *self.prose.bases)
         width = self.prose.width if self.request.is_drafted_decision else 0
         return self.prose._replace(bases=bases, width=width).block(self.request.decision)
@@ -161,7 +106,7 @@ class Content:
         return inline(", ".join(paths))
 
     def footer(self, *, applies_to: bool = True, with_label: bool = True) -> str:
-        """The files that it bears on, and the one line that says where it came from."""
+        """Write the files that the record bears on, and the line that says where it came from."""
         source = self._source()
         lines = [f"Source: {source[0].lower()}{source[1:]}" if with_label else source]
         if applies_to and self.applies_to:
@@ -177,7 +122,7 @@ class Content:
 
     @property
     def marker_comment(self) -> str:
-        """In Markdown or MDX. A record in reStructuredText is converted afterwards."""
+        """The marker as a comment in Markdown or MDX. reStructuredText is converted afterwards."""
         markup = MDX if self.suffix == ".mdx" else MARKDOWN
         return markup.comment(str(self.marker))
 
@@ -186,6 +131,69 @@ def _unbroken(name: str) -> str:
     return inline(name).replace(" ", _UNBREAKABLE)
 
 
+class Names:
+    """What a record is called. That does not depend on where it goes."""
+
+    def __init__(self, snapshot: Snapshot, request: Request) -> None:
+        self.asked = snapshot.discussion.header.title
+        self.topic = filenames.topic_of(snapshot.path.name)
+        first_sentence = summary(unwrapped(request.decision))
+        self.summary = strip_emphasis(run_on(first_sentence))
+        self.opens_a_list = "\n" in first_sentence
+        drafted = request.outline.title if request.outline else ""
+        self.given = request.title or ("" if is_question(drafted) else drafted)
+
+    @property
+    def title(self) -> str:
+        """The record's title: the one that was given, or else one that is no question."""
+        if self.given:
+            return self.given
+        if self.asked and not is_question(self.asked):
+            return self.asked
+        return self._short_decision() or self._topic_as_title()
+
+    @property
+    def choice(self) -> str:
+        """A few words for what was chosen, as in MADR's `Chosen option`."""
+        return self.given or self._short_decision() or self.title
+
+    @property
+    def slug(self) -> str:
+        """The words of the file's name."""
+        is_named_by_question = is_question(self.asked) and self._is_topic_the_title()
+        if self.given or is_named_by_question:
+            return filenames.slug(self.title)
+        return filenames.slug(self.topic)
+
+    def _is_topic_the_title(self) -> bool:
+        return filenames.slug(self.asked).startswith(self.topic)
+
+    def _short_decision(self) -> str:
+        """Return the decision's first sentence or first clause, if that can serve as a title."""
+        if self.opens_a_list:
+            return ""
+        sentence = self.summary.rstrip(".。!")
+        clause = re.split(r"[,;:] | [—–] |[，；：]", sentence)[0]
+        is_condition = re.match(r"(?i)(?:if|when|unless|for|after|before|since|as)\b", clause)
+        for text in (sentence, "" if is_condition else clause):
+            says_enough = len(text.split()) >= _FEWEST_TITLE_WORDS or not text.isascii()
+            if says_enough and len(text) <= _LONGEST_TITLE and not is_question(text):
+                return text[0].upper() + text[1:]
+        return ""
+
+    def _topic_as_title(self) -> str:
+        if self.asked and self._is_topic_the_title():
+            return f"Decision on: {self.asked.strip('¿?？ ')}"
+        return self.topic.replace("-", " ").capitalize()
+
+
 def transcript_text(snapshot: Snapshot, folder: Path) -> str:
-    """The whole discussion, made safe to keep beside a record in `folder`."""
+    """Return the whole discussion, made safe to keep beside a record in `folder`."""
     return prose_for(snapshot, folder).safe(with_footnotes_inline(snapshot.discussion)) + "\n"
+
+
+def prose_for(snapshot: Snapshot, folder: Path, bullet: str = "-", width: int = 0) -> Prose:
+    """Make the `Prose` that moves a discussion's text into `folder`."""
+    root = snapshot.workspace.root
+    bases = (snapshot.path.parent, component_of(snapshot.path), root, Path.cwd(), folder)
+    return Prose(folder, root, bases, bullet, width)

@@ -32,14 +32,16 @@ _HOW_IT_STOOD = {
     "held": "It was left in doubt.",
     "disputed": "It was left disputed.",
 }
-_SENTENCES = 2
+_MOST_SENTENCES = 2
 _LONGEST_BARE_AGREEMENT = 4  # words
 _LONGEST_GIST = 160  # characters
 _LONGEST_SUBJECT = 50  # characters
 
 
 class _Item(NamedTuple):
-    number: int
+    """One list item of an extract."""
+
+    number: int  # of its point; 0 if it is never named by one
     purpose: str
     label: str  # such as `Set aside`
     text: str
@@ -47,12 +49,15 @@ class _Item(NamedTuple):
 
 
 class Extract:
+    """Sorts a discussion's points into the parts of a record, by their standings."""
+
     def __init__(self, discussion: Discussion, decision: str) -> None:
         self.discussion = discussion
         self.decision = decision
         self.succession = succession_of(discussion)
 
     def parts(self) -> dict[str, str]:
+        """Return the Markdown for each purpose, and for `PROPOSALS`. The decision is left out."""
         items = [item for trail in self.discussion.trails.values() for item in self._items(trail)]
         context = self._context()
 
@@ -81,6 +86,7 @@ class Extract:
         return unwrapped(with_notes_inline(text, find_notes(text)))
 
     def _items(self, trail: Trail) -> Iterator[_Item]:
+        """Yield what the extract says of one point, which may be nothing."""
         number = trail.point.number
         is_proposal = self.succession.kind[number] != "finding"
         if self.succession.is_outdated(trail):
@@ -115,19 +121,18 @@ class Extract:
         notes = [_HOW_IT_STOOD[trail.standing], *item.notes]
         return item._replace(purpose=PROPOSALS, label="Proposed", notes=notes)
 
-    def _gist(self, point: Point) -> str:
-        return shorten(run_on(self._claim(point)), _LONGEST_GIST)
-
     def _established(self, trail: Trail, objections: Sequence[str]) -> _Item:
         point = trail.point
         text = self._claim(point)
         evidence = self._evidence(point)
+        needs_evidence = not point.author.is_user and not has_evidence(text)
         if evidence:
             text = _followed_by(text, f"Evidence:{evidence}")
-        elif not point.author.is_user and not has_evidence(text) and not self._doubts(trail):
+        elif needs_evidence and not self._unchecked_sentences(trail):
             text = _followed_by(text, "(Unverified.)")
         notes = [
-            _labelled("After a challenge", self._words(each)) for each in _end_of_challenge(trail)
+            _labelled("After a challenge", self._reason_of(each))
+            for each in _end_of_challenge(trail)
         ]
         if reason := self._ruling_reason(trail):
             notes.append(_labelled("Upheld", reason))
@@ -137,11 +142,11 @@ class Extract:
         point = trail.point
         reason = self._ruling_reason(trail)
         if not reason and (ending := _why_it_was_dropped(trail)):
-            reason = self._words(ending)
+            reason = self._reason_of(ending)
         notes = [_labelled("Why", reason)] if reason else []
         if trail.is_backed:
             backing = [each for each in trail.supporters if not each.who.is_user]
-            notes += [_labelled("Dissent", self._words(each)) for each in backing[-1:]]
+            notes += [_labelled("Dissent", self._reason_of(each)) for each in backing[-1:]]
 
         if trail.standing == "rejected":
             label = "Rejected"
@@ -159,71 +164,91 @@ class Extract:
             text += evidence
         doubts = [each for each in trail.latest.values() if each.stance in DOUBTS]
         if not objections and doubts:
-            objections = [_labelled("Doubt", self._words(doubts[-1]))]
+            objections = [_labelled("Doubt", self._reason_of(doubts[-1]))]
         if not objections:
             text = _followed_by(text, "(Unconfirmed.)")
         return _Item(point.number, "open", "", text, objections)
 
     def _objections(self, trail: Trail) -> Iterator[str]:
-        """The latest challenge that stands; a refutation goes before a doubt."""
-        standing = sorted(trail.challengers, key=lambda each: (each.stance == "refute", each.round))
-        for challenge in standing[-1:]:
+        """Yield the latest challenge that stands; a refutation goes before a doubt."""
+        ranked = sorted(trail.challengers, key=lambda each: (each.stance == "refute", each.round))
+        for challenge in ranked[-1:]:
             label = "Doubt" if challenge.stance == "hold" else "Objection"
-            yield _labelled(label if trail.is_open else "Dissent", self._words(challenge))
+            yield _labelled(label if trail.is_open else "Dissent", self._reason_of(challenge))
 
     def _unverified(self, trail: Trail) -> Iterator[_Item]:
-        """It stands apart from its claim, so it names that."""
-        if doubts := self._doubts(trail):
+        """Yield an item on what was not checked. Standing apart from its claim, it names that."""
+        if unchecked := self._unchecked_sentences(trail):
             subject = shorten(strip_emphasis(run_on(self._claim(trail.point))), _LONGEST_SUBJECT)
-            yield _Item(0, "unverified", f"On “{subject}”", " ".join(doubts))
+            yield _Item(0, "unverified", f"On “{subject}”", " ".join(unchecked))
 
-    def _doubts(self, trail: Trail) -> list[str]:
-        """The sentences of a point's evidence that say what was not checked."""
-        evidence = after_evidence(self._text(trail.point))
-        doubts = []
+    def _unchecked_sentences(self, trail: Trail) -> list[str]:
+        """Return the sentences of a point's evidence that say what was not checked."""
+        evidence = after_evidence(self._flowing_text(trail.point))
+        unchecked = []
         for sentence in sentences(run_on(evidence)):
             rest = re.sub(r"(?i)^\W*unverified\W+(?=presumed)", "", sentence)
             if is_unverified(sentence) and len(rest.split()) > 2:
-                doubts.append(_as_sentence(rest))
-        return doubts
+                unchecked.append(_as_sentence(rest))
+        return unchecked
 
     def _ruling_reason(self, trail: Trail) -> str:
         rulings = [each for each in trail.responses if each.who.is_user]
         if trail.standing not in ("upheld", "rejected") or rulings[-1].reason == BARE_RULING:
             return ""
-        return self._words(rulings[-1])
+        return self._reason_of(rulings[-1])
 
-    def _text(self, statement: Point | Response, text: str | None = None) -> str:
+    def _flowing_text(self, statement: Point | Response, text: str | None = None) -> str:
+        """Return a statement's text, or `text` from it, unwrapped and with its footnotes inline."""
         notes = find_notes(self.discussion.rounds[statement.round - 1].text)
         return unwrapped(with_notes_inline(statement.text if text is None else text, notes))
 
     def _claim(self, point: Point) -> str:
-        claim = before_evidence(without_label(self._text(point)))
-        return _as_sentence(opening(claim, _SENTENCES))
+        claim = before_evidence(without_label(self._flowing_text(point)))
+        return _as_sentence(opening(claim, _MOST_SENTENCES))
+
+    def _gist(self, point: Point) -> str:
+        return shorten(run_on(self._claim(point)), _LONGEST_GIST)
 
     def _evidence(self, point: Point) -> str:
-        """With the space or line end that goes before it; empty when nothing was checked."""
-        evidence = after_evidence(self._text(point))
+        """Return what was checked for a point, after a space or a line end; or else nothing."""
+        evidence = after_evidence(self._flowing_text(point))
         if evidence.startswith("\n"):
-            return "\n" + opening(evidence, _SENTENCES).strip("\n")
+            return "\n" + opening(evidence, _MOST_SENTENCES).strip("\n")
         checked = [
-            each for each in sentences(opening(evidence, _SENTENCES)) if not is_unverified(each)
+            each
+            for each in sentences(opening(evidence, _MOST_SENTENCES))
+            if not is_unverified(each)
         ]
         text = " ".join(checked)
         return f" {_with_full_stop(text)}" if has_words(text) else ""
 
-    def _words(self, response: Response) -> str:
-        """Its reason; with the stance phrase too, if that says more than a verb."""
+    def _reason_of(self, response: Response) -> str:
+        """Return a response's reason, with the stance phrase if that says more than a verb."""
         has_plain_verb = response.stance != "mixed" or " " not in response.phrase
         text = response.reason if has_plain_verb and response.reason else response.text
-        text = opening(self._text(response, text), _SENTENCES)
+        text = opening(self._flowing_text(response, text), _MOST_SENTENCES)
         if re.match(MARKER, text):  # a list of reasons, with nothing to introduce it
             return "\n".join(" ".join(sentences(line)[:1]) for line in text.split("\n"))
         return _with_full_stop(text)
 
 
+def answered_questions(discussion: Discussion) -> list[str]:
+    """Write a paragraph for each answer of the user's, with the questions that it answers."""
+    asked: dict[str, list[str]] = {}
+    for question in questions_to_user(discussion):
+        if question.answer:
+            asked.setdefault(question.answer, []).append(f"“{one_line(question.text)}”")
+    paragraphs = []
+    for answer, questions in asked.items():
+        lead_in = f"Asked {' and '.join(questions)}, the decider answered:"
+        gap = "\n\n" if "\n" in answer else " "
+        paragraphs.append(f"{lead_in}{gap}{answer}")
+    return paragraphs
+
+
 def _end_of_challenge(trail: Trail) -> list[Response]:
-    """The author's answer to a challenge that was given up, and the challenger's agreement."""
+    """Return the author's answer to a challenge that ended, and the challenger's agreement."""
     challenges = [each for each in trail.responses if trail.is_challenge(each)]
     if not challenges or trail.challengers:
         return []
@@ -237,7 +262,10 @@ def _end_of_challenge(trail: Trail) -> list[Response]:
 
 
 def _why_it_was_dropped(trail: Trail) -> Response | None:
-    """A hold only doubts, so the author's own reason for giving up goes before it."""
+    """Return the response that best says why a point was dropped: a refutation, if any.
+
+    A hold only doubts, so the author's own reason for withdrawing goes before it.
+    """
     challenges = [each for each in trail.responses if trail.is_challenge(each)]
     if refutations := [each for each in challenges if each.stance == "refute"]:
         return refutations[-1]
@@ -250,20 +278,6 @@ def _why_it_was_dropped(trail: Trail) -> Response | None:
 
 def _gives_a_reason(response: Response) -> bool:
     return len(response.reason.split()) > _LONGEST_BARE_AGREEMENT
-
-
-def answered_questions(discussion: Discussion) -> list[str]:
-    """A paragraph for each answer of the user's, with the questions that it answers."""
-    asked: dict[str, list[str]] = {}
-    for question in questions_to_user(discussion):
-        if question.answer:
-            asked.setdefault(question.answer, []).append(f"“{one_line(question.text)}”")
-    paragraphs = []
-    for answer, questions in asked.items():
-        lead_in = f"Asked {' and '.join(questions)}, the decider answered:"
-        gap = "\n\n" if "\n" in answer else " "
-        paragraphs.append(f"{lead_in}{gap}{answer}")
-    return paragraphs
 
 
 def _as_list_item(item: _Item, is_mentioned: bool) -> str:
@@ -280,7 +294,7 @@ def _labelled(label: str, text: str) -> str:
 
 
 def _followed_by(text: str, more: str) -> str:
-    """After a list or code, it becomes an item of its own."""
+    """Add a sentence to a text. After a list or code, it becomes an item of its own."""
     if "\n" in text:
         return f"{text}\n{list_item(more)}"
     return f"{text} {more}"
@@ -292,7 +306,7 @@ def _with_full_stop(text: str) -> str:
 
 
 def _as_sentence(text: str) -> str:
-    """A capital for an ordinary first word, but not for `dumps()` or `load_all`."""
+    """Add a full stop, and capitalise an ordinary first word, but not `dumps()` or `load_all`."""
     if re.match(r"[a-z]+[ ,]", text):
         text = text[0].upper() + text[1:]
     return _with_full_stop(text)

@@ -28,7 +28,7 @@ class Block(NamedTuple):
     purpose: str  # empty under a heading that is none of the form's
     text: str  # without its tags
     tags: tuple[Tag, ...]
-    kind: str  # as in `outline`
+    kind: str  # as `read_blocks` gives it
 
     @property
     def statement(self) -> Statement:
@@ -36,6 +36,8 @@ class Block(NamedTuple):
 
 
 class Outline(NamedTuple):
+    """An outline's title, and the blocks under its headings."""
+
     title: str
     blocks: list[Block]
 
@@ -47,18 +49,19 @@ class Outline(NamedTuple):
         return joined(self.under("decision"))
 
     def below_decision(self, decision: str) -> str:
-        """What stays when `decision` replaces the opening statement: the steps and lists."""
+        """Return the steps and lists that stay when `decision` replaces the opening statement."""
         blocks = self.under("decision")
         if blocks and blocks[0].kind == "paragraph":
             blocks = blocks[1:]
-        return joined([each for each in blocks if not has_wording(decision, _bare(each))])
+        kept = [each for each in blocks if not has_wording(decision, without_marker(each.text))]
+        return joined(kept)
 
     @property
     def statements(self) -> list[Statement]:
         return [block.statement for block in self.blocks]
 
     def with_tags_shown(self) -> "Outline":
-        """The same with the tags back in the text, for the preview."""
+        """Put the tags back into the text, for the preview."""
         return self._replace(blocks=list(map(_with_tags_shown, self.blocks)))
 
     @property
@@ -70,26 +73,8 @@ class Outline(NamedTuple):
         return {heading: joined(blocks) for heading, blocks in groups.items()}
 
 
-def _with_tags_shown(block: Block) -> Block:
-    if not block.tags or block.purpose == "decision":  # the layout compares that with the user's
-        return block
-    return block._replace(text=f"{block.text} [{', '.join(map(str, block.tags))}]")
-
-
-def _bare(block: Block) -> str:
-    return without_marker(block.text)
-
-
-def joined(blocks: list[Block]) -> str:
-    text = ""
-    for above, block in zip([None, *blocks], blocks, strict=False):
-        if above:
-            text += "\n" if above.kind == block.kind == "item" else "\n\n"
-        text += block.text
-    return text
-
-
 def read_outline(text: str, purposes: Purposes | None = None) -> Outline:
+    """Parse an outline. Text above its first section counts as context."""
     document = Document(with_notes_inline(text, find_notes(text)), purposes)
     title = without_tags(
         read_title(document.title).words if _is_numbered(document) else document.title
@@ -110,12 +95,15 @@ def read_outline(text: str, purposes: Purposes | None = None) -> Outline:
 
 
 def _is_numbered(document: Document) -> bool:
-    """A model may copy the sample's `12.` or `ADR-012:`. The folder gives the real number."""
+    """Whether the title has a number, such as `12.` or `ADR-012:`.
+
+    A model may copy the sample's. The folder gives the real one.
+    """
     return re.match(r"(?:[A-Z]{2,5}[- ]?)?\d+(?:[.:] | [-–—] )", document.title) is not None
 
 
 def _purpose(document: Document, heading: Heading, taken: set[str]) -> str:
-    """`Trade-offs` beside `Consequences` is a section of its own."""
+    """Return a section's purpose. `Trade-offs` beside `Consequences` has none: it stands alone."""
     purpose = document.purposes.of(heading.title)
     is_standard = section_name(heading.title).capitalize() in HEADINGS
     if purpose in PARTS and (is_standard or purpose not in taken):
@@ -148,17 +136,18 @@ def _tags_in(text: str) -> Iterator[Tag]:
 
 
 def parts_of_outline(draft: Outline, discussion: Discussion, language: str) -> dict[str, str]:
+    """Return the Markdown for each purpose, with a note on reasons that rest on open points."""
     parts = {}
     for purpose in PARTS:
-        blocks = [_with_sources(block, discussion) for block in draft.under(purpose)]
+        blocks = [_with_footnotes_resolved(block, discussion) for block in draft.under(purpose)]
         if purpose == "reasons":
             blocks = _with_unconfirmed_marked(blocks, discussion, language)
         parts[purpose] = unwrapped(joined(blocks))
     return parts
 
 
-def _with_sources(block: Block, discussion: Discussion) -> Block:
-    """A footnote that was copied from a point gets its address from that point's round."""
+def _with_footnotes_resolved(block: Block, discussion: Discussion) -> Block:
+    """Give a footnote that was copied from a point its address from that point's round."""
     text = block.text
     for number in block.statement.points:
         round_ = discussion.rounds[discussion.points[number].round - 1]
@@ -169,6 +158,8 @@ def _with_sources(block: Block, discussion: Discussion) -> Block:
 def _with_unconfirmed_marked(
     blocks: list[Block], discussion: Discussion, language: str
 ) -> list[Block]:
+    """Add a note to each block that rests on an open point; just one, if all of several do."""
+
     def is_unconfirmed(block: Block) -> bool:
         return any(discussion.trails[number].is_open for number in block.statement.points)
 
@@ -183,3 +174,19 @@ def _with_unconfirmed_marked(
             block = block._replace(text=f"{block.text}{gap}({note})")
         marked.append(block)
     return marked
+
+
+def _with_tags_shown(block: Block) -> Block:
+    if not block.tags or block.purpose == "decision":  # the layout compares that with the user's
+        return block
+    return block._replace(text=f"{block.text} [{', '.join(map(str, block.tags))}]")
+
+
+def joined(blocks: list[Block]) -> str:
+    """Join blocks into Markdown, with a blank line between any two but list items."""
+    text = ""
+    for above, block in zip([None, *blocks], blocks, strict=False):
+        if above:
+            text += "\n" if above.kind == block.kind == "item" else "\n\n"
+        text += block.text
+    return text

@@ -26,6 +26,8 @@ _MOST_PASSES = 10
 
 
 class Prose(NamedTuple):
+    """Rewrites Markdown for a record in one folder."""
+
     folder: Path  # where the record goes
     root: Path  # of the repository
     bases: Sequence[Path]  # what a relative link may be relative to, the likeliest first
@@ -33,9 +35,9 @@ class Prose(NamedTuple):
     width: int = 0  # at which to wrap; 0 for not at all
 
     def block(self, text: str) -> str:
-        """Text that adds no heading, HTML or image to a record, and leaves no fence open."""
+        """Tidy a text so that it adds no heading, HTML or image, and leaves no fence open."""
         parts = []
-        for part in split_code_blocks(_closed(self.safe(text))):
+        for part in split_code_blocks(_with_fence_closed(self.safe(text))):
             if part.is_code:
                 parts.append(_with_language(part.text))
             else:
@@ -44,11 +46,11 @@ class Prose(NamedTuple):
         return wrapped(tidy, self.width) if self.width else tidy
 
     def safe(self, text: str) -> str:
-        """The same text, with nothing in it that runs, and no path of this machine."""
+        """Return a text with nothing in it that runs, and no local path."""
         text = "\n".join(split_lines(escape_controls(text.replace("\r\n", "\n"))))
         text = _without_html_blocks(text)
         if "](" in text:
-            text = map_outside_code(text, lambda prose: _LINK.sub(self._moved, prose))
+            text = map_outside_code(text, lambda prose: _LINK.sub(self._moved_link, prose))
         text = self._without_local_paths(text)
         # Escaping a tag can change which lines are code, so go on until nothing changes.
         for _ in range(_MOST_PASSES):
@@ -64,7 +66,8 @@ class Prose(NamedTuple):
         text = re.sub(rf"(?<![\w.:/-]){root}(?![\w-]|\.\w)[\\/]?", "./", text)
         return _HOME.sub("~", text)
 
-    def _moved(self, link: re.Match[str]) -> str:
+    def _moved_link(self, link: re.Match[str]) -> str:
+        """Make a link's target work from the record's folder. `file.py:4` becomes `file.py#L4`."""
         target, mark, anchor = link[1].strip("<>").removeprefix("file://").partition("#")
         is_elsewhere = re.match(r"[a-zA-Z][\w+.-]*:(?!\d)|/", target)
         if not target or (is_elsewhere and not Path(target).is_relative_to(self.root)):
@@ -78,11 +81,11 @@ class Prose(NamedTuple):
         return f"]({quote(relative(path, self.folder))}{mark}{anchor}"
 
     def _spaced(self, lines: Sequence[str]) -> Iterator[str]:
-        """With one blank line around each list and table, and never two."""
+        """Yield the lines tidied, with one blank line around each list and table, and never two."""
         above = ""
         kind = ""
-        for line in map(self._line, lines):
-            kind_above, kind = kind, _kind(line, kind)
+        for line in map(self._tidied_line, lines):
+            kind_above, kind = kind, _kind_of_line(line, kind)
             continues_an_item = kind_above == "list" and kind == "text"
             if above and line and kind != kind_above and not continues_an_item:
                 yield ""
@@ -90,7 +93,8 @@ class Prose(NamedTuple):
                 yield line
             above = line
 
-    def _line(self, line: str) -> str:
+    def _tidied_line(self, line: str) -> str:
+        """Make a heading bold text, escape a rule or a definition, and use the record's bullet."""
         heading = rf"^((?: *+(?:>|{MARKER}))*+ *+)#{{1,6}} +(.+)"
         line = re.sub(heading, r"\1**\2**:", line.rstrip())
         underline_or_definition = r"^( *+)(?=(?:=++|-++|\*{3,}+|_{3,}+)$|\[[^\]]*+\]:)"
@@ -114,19 +118,22 @@ def _as_entity(letter: re.Match[str]) -> str:
 
 
 def inline(text: str) -> str:
-    """One line that stays text, for use after other words."""
+    """Make one line that stays text, for use after other words."""
     return map_outside_code(f"x {escape_controls(one_line(text))}", inert)[2:]
 
 
 def labelled(label: str, text: str) -> str:
-    """A label and a text, on one line unless the text begins with a list, a fence or a table."""
+    """Join a label and a text: on one line, unless a list, fence, table or quote opens it."""
     if re.match(rf"{MARKER}|```|~~~|[|>]", text):
         return f"{label}\n\n{text}"
     return f"{label} {text}".rstrip()
 
 
 def _without_html_blocks(text: str) -> str:
-    """Escape their openings one at a time, because each can hide code that must not change."""
+    """Escape the openings of HTML blocks.
+
+    They go one at a time, because each can hide code that must not change.
+    """
     lines = text.split("\n")
     for _ in range(_MOST_PASSES):
         html = next((block for block in read_blocks(lines).blocks if block.kind == "html"), None)
@@ -137,7 +144,7 @@ def _without_html_blocks(text: str) -> str:
 
 
 def _with_fences(text: str) -> str:
-    """MDX has no indented code, and would run it."""
+    """Put indented code in fences, since MDX has no indented code and would run it."""
     if not re.search(r"(?m)^(?: {4}|\t)", text):
         return text
     parts = []
@@ -153,7 +160,7 @@ def _with_fences(text: str) -> str:
     return "\n".join(parts)
 
 
-def _closed(text: str) -> str:
+def _with_fence_closed(text: str) -> str:
     lines = text.split("\n")
     unclosed = read_blocks(lines).unclosed
     if unclosed is None:
@@ -162,6 +169,7 @@ def _closed(text: str) -> str:
 
 
 def _with_language(code: str) -> str:
+    """Give a fence that names no language the language `text`."""
     first, newline, rest = code.partition("\n")
     fence = FENCE.match(first)
     if fence and not fence[3].strip():
@@ -169,7 +177,7 @@ def _with_language(code: str) -> str:
     return code
 
 
-def _kind(line: str, above: str) -> str:
+def _kind_of_line(line: str, above: str) -> str:
     if not line.strip():
         return above if above == "list" else ""
     if line.lstrip().startswith("|"):

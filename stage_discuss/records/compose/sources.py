@@ -1,4 +1,4 @@
-"""Where a record's statements came from: the models, their stances, and the cited files."""
+"""What a record rests on: the models, their roles and the cited files; and cautions about it."""
 
 import datetime
 import re
@@ -17,7 +17,6 @@ from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.questions import questions_to_user
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import open_points
-from stage_discuss.records.compose import sources
 from stage_discuss.records.compose.prose import inline
 from stage_discuss.records.plan import Plan, Request
 from stage_discuss.records.read.catalogue import Catalogue
@@ -29,32 +28,11 @@ from stage_discuss.store.repository import head_commit
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.sources import Sources
 
-_MOST_FACTS = 4
-
-
-def models(discussion: Discussion) -> list[Participant]:
-    """Those who wrote a round."""
-    signers = dict.fromkeys(round_.signer for round_ in discussion.rounds)
-    return [who for who in signers if not who.is_user]
-
-
-def assigned_stances(snapshot: Snapshot) -> dict[Participant, str]:
-    """The models that were told to play a part, each with the rest of a sentence on that."""
-    discussion = snapshot.discussion
-    stances = {}
-    for who in models(discussion):
-        sent = [each.role for each in snapshot.history.sent_prompts if each.who == who]
-        roles = dict.fromkeys(filter(None, sent or [snapshot.dealt_role(who)]))
-        texts = (round_.text for round_ in discussion.rounds if round_.signer == who)
-        if roles:
-            stances[who] = f"was assigned the role of {' and '.join(roles)}"
-        elif any(re.search(r"(?i)\b(?:an|my) assigned\s+(?:stance|role)", text) for text in texts):
-            stances[who] = "argued an assigned stance"
-    return stances
+_MOST_EVIDENCE_FACTS = 4
 
 
 def source_line(snapshot: Snapshot, status: str, spelled: Callable[[str], str] = one_line) -> str:
-    """Who decided, when, at which commit and with which models. `spelled` writes each name."""
+    """Say who decided, when, at which commit and with which models. `spelled` writes each name."""
     workspace = snapshot.workspace
     verb = "Proposed" if status == "proposed" else "Decided"
     line = f"{verb} by {spelled(current_user(workspace).name)} on {datetime.date.today()}"
@@ -70,14 +48,38 @@ def source_line(snapshot: Snapshot, status: str, spelled: Callable[[str], str] =
     return line
 
 
+def models(discussion: Discussion) -> list[Participant]:
+    """Return the participants who wrote a round, apart from the user."""
+    signers = dict.fromkeys(round_.signer for round_ in discussion.rounds)
+    return [who for who in signers if not who.is_user]
+
+
+def assigned_stances(snapshot: Snapshot) -> dict[Participant, str]:
+    """Return the models that were given a role or a stance, each with the words that say so."""
+    discussion = snapshot.discussion
+    stances = {}
+    for who in models(discussion):
+        sent = [each.role for each in snapshot.history.sent_prompts if each.who == who]
+        roles = dict.fromkeys(filter(None, sent or [snapshot.dealt_role(who)]))
+        texts = (round_.text for round_ in discussion.rounds if round_.signer == who)
+        if roles:
+            stances[who] = f"was assigned the role of {' and '.join(roles)}"
+        elif any(re.search(r"(?i)\b(?:an|my) assigned\s+(?:stance|role)", text) for text in texts):
+            stances[who] = "argued an assigned stance"
+    return stances
+
+
 def applies_to(snapshot: Snapshot, request: Request) -> list[str]:
-    """The user's list, or a whole draft's, or else the files that the standing points cite."""
-    in_unsealed = request.whole.applies_to if request.whole else []
-    return list(request.applies_to or in_unsealed) or cited_files(snapshot)
+    """Return the paths that a record applies to.
+
+    They are the user's list, or a whole draft's, or else the files that the standing points cite.
+    """
+    in_draft = request.whole.applies_to if request.whole else []
+    return list(request.applies_to or in_draft) or cited_files(snapshot)
 
 
 def cited_files(snapshot: Snapshot) -> list[str]:
-    """The files that the standing points cite, and that exist."""
+    """Return the files that the standing points cite, and that exist."""
     discussion = snapshot.discussion
     succession = succession_of(discussion)
     standing = (
@@ -89,7 +91,7 @@ def cited_files(snapshot: Snapshot) -> list[str]:
 
 
 def files_only_in_context(snapshot: Snapshot) -> list[str]:
-    """The files that exist, and that the context cites but no standing point does."""
+    """Return the files that exist, and that the context cites but no standing point does."""
     discussion = snapshot.discussion
     names = _files_cited_in(snapshot, [discussion.body(discussion.context)])
     if not names:
@@ -107,10 +109,12 @@ def with_citations_checked(snapshot: Snapshot, text: str) -> str:
     """Say `(not found)` after each citation that points at nothing."""
     sources = Sources(snapshot.workspace, snapshot.path)
     parts = split_code_blocks(text)
-    return "\n".join(part.text if part.is_code else _marked(part.text, sources) for part in parts)
+    return "\n".join(
+        part.text if part.is_code else _with_broken_marked(part.text, sources) for part in parts
+    )
 
 
-def _marked(prose: str, sources: Sources) -> str:
+def _with_broken_marked(prose: str, sources: Sources) -> str:
     for span in reversed(list(cited_spans(prose))):
         if not any(is_broken(sources, citation) for citation in span.citations):
             continue
@@ -122,15 +126,25 @@ def _marked(prose: str, sources: Sources) -> str:
     return prose
 
 
+def with_footnotes_inline(discussion: Discussion) -> str:
+    """Return the discussion's text, with its footnotes inline.
+
+    Every round numbers its footnotes from 1, so they would collide.
+    """
+    parts = [discussion.head, *(round_.text for round_ in discussion.rounds)]
+    return "\n\n".join(with_notes_inline(part, find_notes(part)) for part in parts)
+
+
 def cautions(snapshot: Snapshot, request: Request) -> Iterator[str]:
+    """Yield what the user should know before promoting: open points, weak evidence, and gaps."""
     discussion = snapshot.discussion
     is_drafted = request.whole or request.outline  # a draft had to tag every open point
     still_open = [trail.point.number for trail in open_points(discussion)]
     if still_open and not is_drafted:
         yield f"These are still open: {id_list(still_open)}."
     facts = [fact for each in evidence_facts(snapshot).values() for fact in each]
-    yield from facts[:_MOST_FACTS]
-    if more := facts[_MOST_FACTS:]:
+    yield from facts[:_MOST_EVIDENCE_FACTS]
+    if more := facts[_MOST_EVIDENCE_FACTS:]:
         yield f"`{command_line(snapshot, 'status')}` has {len(more)} more on the evidence."
     if request.with_answers and (names := _named_in_answers(discussion)):
         yield (
@@ -138,17 +152,28 @@ def cautions(snapshot: Snapshot, request: Request) -> Iterator[str]:
             "record cannot look up. --no-answers leaves your answers out."
         )
     has_own_list = request.applies_to or (request.whole and request.whole.applies_to)
-    if not has_own_list and (others := sources.files_only_in_context(snapshot)):
+    if not has_own_list and (others := files_only_in_context(snapshot)):
         yield (
             f"The context cites {', '.join(others)}, but no standing point does, so "
             '"Applies to" lacks that. To give the whole list, repeat --applies-to PATH.'
         )
 
 
+def _named_in_answers(discussion: Discussion) -> list[str]:
+    """Return the points and rounds that the user's answers refer to."""
+    answers = "\n".join(question.answer for question in questions_to_user(discussion))
+    points = sorted(mentioned_points(answers) & set(discussion.points))
+    rounds = dict.fromkeys(re.findall(r"\b[Rr]ound \d+\b", answers))
+    return [*(f"P{number}" for number in points), *rounds]
+
+
 def records_left_standing(snapshot: Snapshot, request: Request, plan: Plan) -> Iterator[str]:
-    """The accepted records on the same files that the new one neither amends nor supersedes."""
+    """Yield a remark on the records that stay in force on the same files, unless only proposed.
+
+    Those that the new one amends or supersedes are left out.
+    """
     workspace = snapshot.workspace
-    entries = sources.applies_to(snapshot, request)
+    entries = applies_to(snapshot, request)
     if not entries:
         return
     index = FileIndex(workspace.source_files)
@@ -162,17 +187,3 @@ def records_left_standing(snapshot: Snapshot, request: Request, plan: Plan) -> I
     if others:
         yield "These stay in force on the same files (--amends and --supersedes change that):"
         yield from (f"  {each.location}: {each.title}" for each in others)
-
-
-def _named_in_answers(discussion: Discussion) -> list[str]:
-    """The points and rounds that the user's answers refer to."""
-    answers = "\n".join(question.answer for question in questions_to_user(discussion))
-    points = sorted(mentioned_points(answers) & set(discussion.points))
-    rounds = dict.fromkeys(re.findall(r"\b[Rr]ound \d+\b", answers))
-    return [*(f"P{number}" for number in points), *rounds]
-
-
-def with_footnotes_inline(discussion: Discussion) -> str:
-    """The discussion's text. Every round numbers its footnotes from 1, so they would collide."""
-    parts = [discussion.head, *(round_.text for round_ in discussion.rounds)]
-    return "\n\n".join(with_notes_inline(part, find_notes(part)) for part in parts)

@@ -27,6 +27,8 @@ _LONGEST_RANGE = 100
 
 
 class Tag(NamedTuple):
+    """One thing that a statement rests on or reports: a point, or the user's words."""
+
     point: int | None  # None for the user's own words
     word: Word = ""  # `not`: it rests on the objection; `about`: it only reports the point
 
@@ -48,7 +50,11 @@ class Statement(NamedTuple):
 
 
 def read_tags(brackets: re.Match[str], *, word_lasts: bool) -> Iterator[Tag]:
-    """The tags in one pair of brackets. With `word_lasts`, a word covers the IDs up to the next."""
+    """Read the tags in one pair of brackets.
+
+    With `word_lasts`, a word covers the IDs up to the next word, and otherwise only one ID or
+    range.
+    """
     word: Word = ""
     for found in _ONE_TAG.finditer(one_line(brackets["tags"])):
         if found["word"]:

@@ -24,25 +24,11 @@ _FIELD = lazy_pattern(
 _BLOCK_START = lazy_pattern(rf"\n\s*\n|\n[ \t]*+(?={MARKER})")
 
 
-def split_fields(lines: Sequence[str]) -> tuple[dict[str, str], Sequence[str]]:
-    """Split what follows `BEGIN RECORD` into its fields, by their labels, and the record."""
-    fields: dict[str, str] = {}
-    label = ""
-    for number, line in enumerate(lines):
-        found = _FIELD.fullmatch(line.strip())
-        if found:
-            label = found["label"].lower().replace("-", " ")
-            fields[label] = f"{fields.get(label, '')}, {found['value'].strip()}".removeprefix(", ")
-        elif line.strip() and fields.get(label, "").endswith(","):  # a list that was wrapped
-            fields[label] += line
-        elif line.strip() or fields:
-            return fields, lines[number:]
-    return fields, []
-
-
 class WholeDraft:
+    """A whole draft, from the fields and the lines that `split_fields` gives."""
+
     def __init__(self, fields: dict[str, str], lines: Sequence[str]) -> None:
-        self.file = _bare(fields.get("file", "")).replace("\\", "/")
+        self.file = _bare_path(fields.get("file", "")).replace("\\", "/")
         self.applies_to = _names(fields.get("applies to", ""))
         self.supersedes = _names(fields.get("supersedes", ""))
         self.amends = _names(fields.get("amends", ""))
@@ -75,6 +61,7 @@ class WholeDraft:
         return join_lines("".join(self._pieces_between_tags()).split("\n"))
 
     def _pieces_between_tags(self) -> Iterator[str]:
+        """Yield the text around the tags, without the space that each tag would leave."""
         text = self.tagged
         start = 0
         for brackets in self._brackets:
@@ -82,7 +69,8 @@ class WholeDraft:
             rest_of_line = text[brackets.end() : brackets.end() + 200].partition("\n")[0]
             opens_its_line = not above.rpartition("\n")[2].strip() and (not start or "\n" in above)
             start = brackets.end()
-            if self.markup is RST and re.match(r" ++\|| {2,}+\S", rest_of_line):
+            is_in_rst_table = self.markup is RST and re.match(r" ++\|| {2,}+\S", rest_of_line)
+            if is_in_rst_table:
                 yield above + " " * len(brackets[0])  # a table's columns must stay in line
             elif opens_its_line and has_words(BRACKETS.sub("", rest_of_line)):
                 yield above
@@ -95,17 +83,34 @@ class WholeDraft:
 
     @cached_property
     def document(self) -> Document:
+        """The record without its tags, parsed."""
         return Document(as_markdown(self.text, self.suffix))
+
+
+def split_fields(lines: Sequence[str]) -> tuple[dict[str, str], Sequence[str]]:
+    """Split what follows `BEGIN RECORD` into its fields, by their labels, and the record."""
+    fields: dict[str, str] = {}
+    label = ""
+    for number, line in enumerate(lines):
+        found = _FIELD.fullmatch(line.strip())
+        if found:
+            label = found["label"].lower().replace("-", " ")
+            fields[label] = f"{fields.get(label, '')}, {found['value'].strip()}".removeprefix(", ")
+        elif line.strip() and fields.get(label, "").endswith(","):  # a list that was wrapped
+            fields[label] += line
+        elif line.strip() or fields:
+            return fields, lines[number:]
+    return fields, []
 
 
 def _names(value: str) -> list[str]:
     if says_nothing(value) or not value.strip("-–— "):
         return []
-    return [_bare(name) for name in split_list(value)]
+    return [_bare_path(name) for name in split_list(value)]
 
 
-def _bare(name: str) -> str:
-    """A path without the code marks, the quotes or the link that a model may put around it."""
+def _bare_path(name: str) -> str:
+    """Take off the code marks, the quotes or the link that a model may put around a path."""
     name = name.strip()
     if link := re.fullmatch(r"\[.*\]\((.+)\)", name):
         name = link[1]

@@ -19,7 +19,7 @@ _SECTION_PURPOSES = (
     *PARTS, "comparison", "status", "date", "deciders", "consulted", "changelog", "applies-to",
     "source", "summary", "principles",
 )  # fmt: skip
-_WIDTHS = (80, 100, 120)
+_WRAP_WIDTHS = (80, 100, 120)
 
 
 class Slot(NamedTuple):
@@ -35,6 +35,11 @@ class Slot(NamedTuple):
     def key(self) -> str:
         return section_name(self.title)
 
+    @property
+    def is_loose_match(self) -> bool:
+        """Whether only some of the title's words name its purpose."""
+        return self.rank[0]
+
 
 class Example(NamedTuple):
     """A record to learn from."""
@@ -45,8 +50,10 @@ class Example(NamedTuple):
 
 
 class Form(NamedTuple):
+    """How a folder's records, or a log's entries, are laid out."""
+
     examples: Sequence[Example]  # the records, the oldest first
-    model: Document  # the one whose front matter and preamble are followed
+    model: Document  # the model record, whose front matter and preamble are followed
     title: TitleForm
     slots: list[Slot]
     level: int  # of the sections' headings
@@ -58,10 +65,12 @@ class Form(NamedTuple):
 
     @property
     def has_text_slots(self) -> bool:
+        """Whether it has a place for any of a record's own text, such as the decision."""
         return any(slot.purpose in PARTS for slot in self.slots)
 
     @property
     def uses_labels(self) -> bool:
+        """Whether the text stands after labels, and not under headings."""
         return any(slot.label for slot in self.slots)
 
     @property
@@ -78,7 +87,10 @@ class Form(NamedTuple):
 
 
 def learn(examples: Sequence[Example], template: Document | None = None) -> Form:
-    """A template decides while there are too few records to make a majority."""
+    """Work out the form that most of the examples share.
+
+    A template decides while there are too few records to make a majority.
+    """
     records = [example.document for example in examples]
     voters = [record for record in records if record.parts] or records
     if template and template.parts and len(voters) < _FEWEST_TO_OUTVOTE_A_TEMPLATE:
@@ -106,20 +118,8 @@ def learn(examples: Sequence[Example], template: Document | None = None) -> Form
     )
 
 
-def _is_most(votes: Sequence[bool]) -> bool:
-    return sum(votes) * 2 > len(votes)
-
-
-def _in_most(sets: Sequence[set[str]]) -> set[str]:
-    counts = Counter(item for each in sets for item in each)
-    return {item for item, count in counts.items() if count * 2 > len(sets)}
-
-
-def _most_common(values: Iterable[int], default: int) -> int:
-    return next((value for value, _ in Counter(values).most_common(1)), default)
-
-
 def _labels_of(record: Document) -> set[str]:
+    """Return a record's labels and keys, and `#` if it has a title heading."""
     labels = {comparable(field.label) for field in record.fields} | set(record.keys)
     return labels | {"#"} if record.title_heading else labels
 
@@ -132,11 +132,27 @@ def _most_typical(records: Sequence[Document], shared_labels: set[str]) -> Docum
     return max(reversed(records), key=likeness, default=Document(""))
 
 
-def _top_level(record: Document) -> int:
-    with_purpose = [
-        each.level for each in record.sections if record.purposes.of(each.title) in PARTS
-    ]
-    return min(with_purpose or [each.level for each in record.sections], default=2)
+def _shared_slots(voters: Sequence[Document], everything: Sequence[Document]) -> list[Slot]:
+    """Return the slots that most records have; and for any other part, the one that some use."""
+    all_slots = [_slots_of(record) for record in reversed(everything)]
+    votes = [_slots_of(voter) for voter in voters]
+    uses_labels = _is_most([any(slot.label for slot in slots) for slots in votes])
+    all_slots = [[slot for slot in each if bool(slot.label) == uses_labels] for each in all_slots]
+    spellings = Counter(slot for slots in all_slots for slot in slots)
+
+    shared_keys = _in_most([{slot.key for slot in slots} for slots in votes])
+    shared_purposes = _in_most([{slot.purpose for slot in slots} for slots in votes])
+    chosen: dict[str, Slot] = {}
+    for slot, _ in spellings.most_common():
+        if slot.key in shared_keys:
+            chosen.setdefault(slot.key, slot)
+    for slot, _ in spellings.most_common():
+        is_clearly_a_part = slot.purpose in PARTS and not slot.is_loose_match
+        is_wanted = slot.purpose in shared_purposes or is_clearly_a_part
+        is_taken = any(slot.purpose == each.purpose for each in chosen.values())
+        if slot.purpose and is_wanted and not is_taken:
+            chosen.setdefault(slot.key, slot)
+    return _one_slot_per_purpose(_in_usual_order(chosen, all_slots))
 
 
 def _slots_of(record: Document) -> list[Slot]:
@@ -160,10 +176,9 @@ def _heading_slots(record: Document) -> Iterator[Slot]:
     for heading in record.sections:
         title = re.sub(r"\s*<!--.*", "", heading.title)
         slot = _slot(title, record.purposes.meaning(title))._replace(depth=heading.level - top)
-        is_loose_match = slot.rank[0]
         if slot.depth not in (0, 1) or _PLACEHOLDER.search(title):
             continue
-        if slot.depth and (slot.purpose not in PARTS or is_loose_match):
+        if slot.depth and (slot.purpose not in PARTS or slot.is_loose_match):
             continue
         notice = heading.title + record.lines[heading.line - 1]
         if slot.purpose or not re.search(r"(?i)<!--.*optional", notice):
@@ -175,36 +190,16 @@ def _slot(title: str, meaning: Meaning) -> Slot:
     return Slot(title, purpose, rank=(not meaning.is_exact, meaning.rank))
 
 
-def _shared_slots(voters: Sequence[Document], everything: Sequence[Document]) -> list[Slot]:
-    """The slots that most records have; and for any other part, the one that some use."""
-    all_slots = [_slots_of(record) for record in reversed(everything)]
-    votes = [_slots_of(voter) for voter in voters]
-    uses_labels = _is_most([any(slot.label for slot in slots) for slots in votes])
-    all_slots = [[slot for slot in each if bool(slot.label) == uses_labels] for each in all_slots]
-    spellings = Counter(slot for slots in all_slots for slot in slots)
-
-    shared_keys = _in_most([{slot.key for slot in slots} for slots in votes])
-    shared_purposes = _in_most([{slot.purpose for slot in slots} for slots in votes])
-    chosen: dict[str, Slot] = {}
-    for slot, _ in spellings.most_common():
-        if slot.key in shared_keys:
-            chosen.setdefault(slot.key, slot)
-    for slot, _ in spellings.most_common():
-        is_loose_match = slot.rank[0]
-        is_wanted = slot.purpose in shared_purposes or (
-            slot.purpose in PARTS and not is_loose_match
-        )
-        if (
-            slot.purpose
-            and is_wanted
-            and all(slot.purpose != each.purpose for each in chosen.values())
-        ):
-            chosen.setdefault(slot.key, slot)
-    return _one_slot_a_purpose(_in_usual_order(chosen, all_slots))
+def _top_level(record: Document) -> int:
+    """Return the level of the headings that a record's parts stand under."""
+    with_purpose = [
+        each.level for each in record.sections if record.purposes.of(each.title) in PARTS
+    ]
+    return min(with_purpose or [each.level for each in record.sections], default=2)
 
 
 def _in_usual_order(chosen: dict[str, Slot], all_slots: Sequence[list[Slot]]) -> list[Slot]:
-    """The most usual order; a slot that it lacks goes after what it follows elsewhere."""
+    """Put slots in the most usual order. One that it lacks goes after what it follows elsewhere."""
     orders = Counter(
         tuple(dict.fromkeys(slot.key for slot in slots if slot.key in chosen))
         for slots in all_slots
@@ -223,24 +218,19 @@ def _in_usual_order(chosen: dict[str, Slot], all_slots: Sequence[list[Slot]]) ->
     return [chosen[key] for key in merged]
 
 
-def _one_slot_a_purpose(slots: Sequence[Slot]) -> list[Slot]:
-    """Of `Trade-offs` and `Consequences`, the first becomes a heading to ask the draft for."""
+def _one_slot_per_purpose(slots: Sequence[Slot]) -> list[Slot]:
+    """Leave each purpose to its best slot.
+
+    Of `Trade-offs` and `Consequences`, the first becomes a heading to ask the draft for.
+    """
     best: dict[str, Slot] = {}
     for slot in sorted(slots, key=lambda slot: slot.rank):
         best.setdefault(slot.purpose, slot)
     return [slot if best[slot.purpose] is slot else slot._replace(purpose="") for slot in slots]
 
 
-def _prose_lines(records: Iterable[Document]) -> Iterator[str]:
-    for record in records:
-        code_lines = record.block_map.code_lines
-        for number in range(record.start, record.end):
-            if number not in code_lines:
-                yield record.lines[number]
-
-
 def _bullet_of_fields(model: Document) -> str:
-    """A page has one kind of bullet, so the lists follow the fields above them."""
+    """Return the bullet before a record's fields. Lists follow it, as a page has one kind."""
     for field in model.fields:
         if field.purpose and (bullet := re.match(r"[-*+](?= )", model.lines[field.line])):
             return bullet[0]
@@ -254,13 +244,34 @@ def usual_bullet(records: Iterable[Document]) -> str:
 
 
 def usual_width(records: Iterable[Document]) -> int:
-    """The column at which records wrap their prose; 0 when they do not, or show too little."""
+    """Return the column at which records wrap their prose; 0 if they do not, or show too little."""
     plain = [line for line in _prose_lines(records) if not re.search(r"[|#]|://|\]\(", line)]
     long_lines = [len(line) for line in plain if len(line) > 60]
     unfinished = [line for line in plain if len(line) > 60 and line[-1].isalpha()]
     if len(unfinished) < max(5, len(long_lines) / 3):
         return 0
-    for width in _WIDTHS:
+    for width in _WRAP_WIDTHS:
         if sum(length > width + 2 for length in long_lines) <= len(long_lines) / 10:
             return width
     return 0
+
+
+def _prose_lines(records: Iterable[Document]) -> Iterator[str]:
+    for record in records:
+        code_lines = record.block_map.code_lines
+        for number in range(record.start, record.end):
+            if number not in code_lines:
+                yield record.lines[number]
+
+
+def _is_most(votes: Sequence[bool]) -> bool:
+    return sum(votes) * 2 > len(votes)
+
+
+def _in_most(sets: Sequence[set[str]]) -> set[str]:
+    counts = Counter(item for each in sets for item in each)
+    return {item for item, count in counts.items() if count * 2 > len(sets)}
+
+
+def _most_common(values: Iterable[int], default: int) -> int:
+    return next((value for value, _ in Counter(values).most_common(1)), default)

@@ -15,6 +15,7 @@ from stage_discuss.records.compose.prose import inline
 from stage_discuss.records.conventions.form import Example, Form
 from stage_discuss.records.read.document import Document
 from stage_discuss.records.read.fields import Field, date_like, status_like
+from stage_discuss.records.read.markup import MARKER_WORDS
 from stage_discuss.records.read.naming import read_title, usual_title_form
 from stage_discuss.records.read.vocabulary import status_word
 from stage_discuss.store.schemas import validate
@@ -51,51 +52,12 @@ class Links(NamedTuple):
         return supersedes + [f"Amends {link}" for link in self.amended]
 
 
-def yaml_line(name: str, value: Any, like: str = "") -> str:
-    """One key, with a list in brackets unless `like` has its items on lines of their own."""
-    import yaml
-
-    is_flow = isinstance(value, list) and "\n" not in like
-    if is_flow:
-        items = yaml.safe_dump(value, default_flow_style=True, allow_unicode=True, width=10**6)
-        return f"{name}: {items.strip()}"
-    text = yaml.safe_dump({name: value}, allow_unicode=True, width=10**6).strip()
-    indent = re.search(r"\n( *)- ", like)
-    return text.replace("\n", f"\n{indent[1]}") if indent else text
-
-
-def reference_line(name: str, targets: Sequence[Identity], like: Key) -> str:
-    """A key that names other records, as `like` names one: by file, by name or by number."""
-    is_list = isinstance(like.value, list)
-    example = re.split(r"[,\n]", like.written.strip("[]- \n"))[0].strip()
-    values = [_reference(target, example) for target in targets]
-    if is_list or len(values) > 1:
-        return f"{name}: [{', '.join(values)}]"
-    return f"{name}: {values[0]}"
-
-
-def _reference(target: Identity, example: str) -> str:
-    numbered = re.fullmatch(r"([\"']?[A-Za-z-]*)(\d+)([\"']?)", example)
-    if numbered and target.number is not None:
-        return _renumbered(numbered, target.number)
-    if re.search(r"\.(?:md|mdx|rst)\W*$", example):
-        return json.dumps(target.file_name, ensure_ascii=False)
-    return json.dumps(target.stem, ensure_ascii=False)
-
-
-def _renumbered(example: re.Match[str], number: int) -> str:
-    before, digits, after = example.groups()
-    width = len(digits) if digits[0] in "0NX" and digits != "NUMBER" else 1
-    return f"{before}{number:0{width}}{after}"
-
-
-def precedent(records: Sequence[Document], purpose: str) -> Key | None:
-    """A key with this purpose from any record; one with a value if there is one."""
-    keys = [key for record in reversed(records) if (key := record.key(purpose))]
-    return max(keys, key=lambda key: bool(key.value), default=None)
-
-
 class Header:
+    """Writes a new record's front matter, title and fields after the form's model record.
+
+    `replaced` are the records that the new one supersedes.
+    """
+
     def __init__(
         self, form: Form, content: Content, identity: Identity, replaced: Sequence[Identity] = ()
     ) -> None:
@@ -108,6 +70,7 @@ class Header:
         self.title = form.title.filled(inline(content.title), identity.number, content.date)
 
     def front_matter(self) -> str:
+        """Return the keys that most records have, with our values; empty if there are none."""
         keys = [key for key in self.form.model.keys.values() if key.name in self.form.shared_labels]
         if self.replaced and all(self._purpose(key) != "supersedes" for key in keys):
             keys += filter(None, [precedent(self.records, "supersedes")])
@@ -127,7 +90,7 @@ class Header:
         validate({"status": "unstated"} | stated, "record", "the record's front matter")
 
     def _key_line(self, key: Key) -> str:
-        """Empty for a key of a template that we cannot fill."""
+        """Write one key for the new record; empty for a template's key that we cannot fill."""
         purpose = self._purpose(key)
         if purpose == "supersedes" and self.replaced:
             return reference_line(key.name, self.replaced, precedent(self.records, purpose) or key)
@@ -138,10 +101,10 @@ class Header:
             return own_name
 
         others = [record.keys[key.name] for record in self.records if key.name in record.keys]
-        is_own = purpose in ("supersedes", "superseded-by")
+        names_other_records = purpose in ("supersedes", "superseded-by")
         if not others:
-            return "" if _PLACEHOLDER.search(key.written) or is_own else key.text
-        if is_own:
+            return "" if _PLACEHOLDER.search(key.written) or names_other_records else key.text
+        if names_other_records:
             return _blank_line(key)
         if from_template := self._line_in_template(key.name):
             return from_template
@@ -152,16 +115,10 @@ class Header:
         return _blank_line(key)
 
     def _line_in_template(self, name: str) -> str:
-        """A key as the template has it, if it holds a value that a record has too."""
+        """Return a key as the template has it, if it holds a value that a record has too."""
         key = self.form.template.keys.get(name) if self.form.template else None
         values = [record.keys[name].value for record in self.records if name in record.keys]
         return key.text if key and key.value in values else ""
-
-    @property
-    def remarks(self) -> list[str]:
-        if not self.blank_keys:
-            return []
-        return [f"Left blank in its front matter, for you to fill: {', '.join(self.blank_keys)}."]
 
     def _value_for(self, purpose: str, key: Key) -> Any:
         content = self.content
@@ -202,7 +159,7 @@ class Header:
         return title_form.filled(self.content.title, self.identity.number, self.content.date)
 
     def _own_name_line(self, key: Key) -> str:
-        """For a key that holds the record's own number or name."""
+        """Write a key that holds the record's own number or name; empty for any other key."""
         model = next(
             (each for each in self.form.examples if each.document is self.form.model), None
         )
@@ -220,7 +177,7 @@ class Header:
         return ""
 
     def preamble(self, links: Sequence[str] = ()) -> str:
-        """The title, and the model's fields with our values. None of its sentences is kept."""
+        """Return the title, and the model record's fields with our values; not its sentences."""
         model = self.form.model
         title_level = model.title_heading.level if model.title_heading else 1
         title = f"{'#' * title_level} {self.title}"
@@ -233,19 +190,20 @@ class Header:
         return re.sub(r"\n{3,}", "\n\n", join_lines(lines))
 
     def _line_like(self, number: int, links: Sequence[str]) -> Iterator[str]:
+        """Yield the new record's version of a line of the model record's preamble, if any."""
         model = self.form.model
         line = model.lines[number]
         fields = [field for field in model.fields if field.line == number]
         shared = [field for field in fields if comparable(field.label) in self.form.shared_labels]
         values = {field: self._field_value(field, links) for field in shared}
-        is_table_top = is_delimiter_row(model.lines, number + 1)
+        is_table_header = is_delimiter_row(model.lines, number + 1)
+        is_table_top = is_table_header or is_delimiter_row(model.lines, number)
+        frames_the_fields = is_table_top and self._has_table_of_fields()
         if any(values.values()):
             yield _with_values(line, {field: values.get(field, "") for field in fields})
         elif not line.strip():
             yield ""
-        elif (
-            (is_table_top or is_delimiter_row(model.lines, number)) and self._has_table_of_fields()
-        ) or (_MARKUP.match(line) and self._is_in_all(line)):
+        elif frames_the_fields or self._is_shared_markup(line):
             yield line
 
     def _has_table_of_fields(self) -> bool:
@@ -255,7 +213,10 @@ class Header:
             for field in model.fields
         )
 
-    def _is_in_all(self, line: str) -> bool:
+    def _is_shared_markup(self, line: str) -> bool:
+        """Whether a line is markup that all of several records have."""
+        if not _MARKUP.match(line):
+            return False
         return len(self.records) > 1 and all(line in record.lines for record in self.records)
 
     def _field_value(self, field: Field, links: Sequence[str]) -> str:
@@ -269,7 +230,7 @@ class Header:
         return next((value for value in values if strip_emphasis(value).lower() in _NOTHING), "")
 
     def short_value(self, purpose: str) -> str:
-        """The status, the date or the people, as a field or a section has them."""
+        """Write the status, the date or the people as a field or a section has them."""
         content = self.content
         examples = [field.value for record in self.records for field in record.values(purpose)]
         example = next((field.value for field in self.form.model.values(purpose)), "")
@@ -288,15 +249,66 @@ class Header:
         return ""
 
     def closing_markup(self) -> str:
-        """The components that end every record. Our own marker is not among them."""
+        """Return the components that end every record. Our own marker is not among them."""
         model = self.form.model
         lines: list[str] = []
         for line in reversed(model.lines[model.preamble.stop : model.end]):
-            if _MARKUP.match(line) and self._is_in_all(line):
+            if self._is_shared_markup(line):
                 lines.insert(0, line)
-            elif has_words(line) and "promoted by discuss" not in line:
+            elif has_words(line) and MARKER_WORDS not in line:
                 break
         return "\n".join(lines)
+
+    @property
+    def remarks(self) -> list[str]:
+        """What to tell the user, once `front_matter` has been called."""
+        if not self.blank_keys:
+            return []
+        return [f"Left blank in its front matter, for you to fill: {', '.join(self.blank_keys)}."]
+
+
+def yaml_line(name: str, value: Any, like: str = "") -> str:
+    """Write one key, with a list in brackets unless `like` has its items on lines of their own."""
+    import yaml
+
+    is_flow = isinstance(value, list) and "\n" not in like
+    if is_flow:
+        items = yaml.safe_dump(value, default_flow_style=True, allow_unicode=True, width=10**6)
+        return f"{name}: {items.strip()}"
+    text = yaml.safe_dump({name: value}, allow_unicode=True, width=10**6).strip()
+    indent = re.search(r"\n( *)- ", like)
+    return text.replace("\n", f"\n{indent[1]}") if indent else text
+
+
+def reference_line(name: str, targets: Sequence[Identity], like: Key) -> str:
+    """Write a key that names other records as `like` names one: by file, by name or by number."""
+    is_list = isinstance(like.value, list)
+    example = re.split(r"[,\n]", like.written.strip("[]- \n"))[0].strip()
+    values = [_reference(target, example) for target in targets]
+    if is_list or len(values) > 1:
+        return f"{name}: [{', '.join(values)}]"
+    return f"{name}: {values[0]}"
+
+
+def _reference(target: Identity, example: str) -> str:
+    numbered = re.fullmatch(r"([\"']?[A-Za-z-]*)(\d+)([\"']?)", example)
+    if numbered and target.number is not None:
+        return _renumbered(numbered, target.number)
+    if re.search(r"\.(?:md|mdx|rst)\W*$", example):
+        return json.dumps(target.file_name, ensure_ascii=False)
+    return json.dumps(target.stem, ensure_ascii=False)
+
+
+def _renumbered(example: re.Match[str], number: int) -> str:
+    before, digits, after = example.groups()
+    width = len(digits) if digits[0] in "0NX" and digits != "NUMBER" else 1
+    return f"{before}{number:0{width}}{after}"
+
+
+def precedent(records: Sequence[Document], purpose: str) -> Key | None:
+    """Find a key with this purpose in any record; one with a value if there is one."""
+    keys = [key for record in reversed(records) if (key := record.key(purpose))]
+    return max(keys, key=lambda key: bool(key.value), default=None)
 
 
 def _blank_line(key: Key) -> str:

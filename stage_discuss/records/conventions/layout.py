@@ -17,7 +17,10 @@ _NOTHING_TO_SAY = "None recorded."
 
 
 class Layout:
-    """`extra` is the text for sections that only one convention has, by their purpose."""
+    """Puts a record's content into the slots of a form.
+
+    `extra` is the text for sections that only one convention has, by their purpose.
+    """
 
     def __init__(
         self,
@@ -37,6 +40,7 @@ class Layout:
         self._add_missing_slots()
 
     def record(self) -> str:
+        """Return the whole record, as Markdown."""
         front_matter = self.header.front_matter()
         preamble = self.header.preamble(self.links.superseded)
         parts = [
@@ -49,31 +53,23 @@ class Layout:
         ]
         return "\n\n".join(filter(None, parts)) + "\n"
 
-    def _has(self, purpose: str) -> bool:
-        return any(slot.purpose == purpose for slot in self.slots)
-
-    def _index_of(self, purpose: str) -> int:
-        return next(index for index, slot in enumerate(self.slots) if slot.purpose == purpose)
-
-    def _new_slot(self, title: str, purpose: str, depth: int) -> Slot:
-        if not self.form.uses_labels:
-            return Slot(title, purpose, depth)
-        like = next(slot for slot in self.slots if slot.label)
-        return Slot(title, purpose, label=like.label.replace(like.title, title))
-
     def _add_missing_slots(self) -> None:
-        """A part without a heading of its own gets a lesser one, below the decision."""
+        """Add a slot for each part and each further section that the form has none for.
+
+        Apart from the context and the decision, a part gets a lesser heading, below the decision.
+        """
         if self._has("comparison") and not self._has("alternatives"):
             index = self._index_of("comparison")
             self.slots[index] = self.slots[index]._replace(purpose="alternatives")
         if not self._has("decision"):
-            index = self._index_of("context") + 1 if self._has("context") else self._first_text()
+            index = (
+                self._index_of("context") + 1 if self._has("context") else self._first_text_index()
+            )
             self._insert(index, "decision", depth=0)
         if not self._has("context"):
             after_decision = self._index_of("decision") + 1
-            self._insert(
-                after_decision if self.form.uses_labels else self._first_text(), "context", 0
-            )
+            index = after_decision if self.form.uses_labels else self._first_text_index()
+            self._insert(index, "context", depth=0)
 
         index = self._index_of("decision")
         for purpose in PARTS[2:]:
@@ -89,7 +85,13 @@ class Layout:
                 end = self._index_of("source") if self._has("source") else len(self.slots)
                 self.slots.insert(end, self._new_slot(inline(title), "", depth=0))
 
-    def _first_text(self) -> int:
+    def _has(self, purpose: str) -> bool:
+        return any(slot.purpose == purpose for slot in self.slots)
+
+    def _index_of(self, purpose: str) -> int:
+        return next(index for index, slot in enumerate(self.slots) if slot.purpose == purpose)
+
+    def _first_text_index(self) -> int:
         with_text = (index for index, slot in enumerate(self.slots) if slot.purpose in PARTS)
         return next(with_text, len(self.slots))
 
@@ -98,8 +100,14 @@ class Layout:
             index, self._new_slot(heading_for(purpose, self.form.language), purpose, depth)
         )
 
+    def _new_slot(self, title: str, purpose: str, depth: int) -> Slot:
+        if not self.form.uses_labels:
+            return Slot(title, purpose, depth)
+        like = next(slot for slot in self.slots if slot.label)
+        return Slot(title, purpose, label=like.label.replace(like.title, title))
+
     def _unplaced_facts(self, top: str) -> Iterator[str]:
-        """What the form has no place for, and a reader must not miss."""
+        """Yield the status and the links, if the form has no place for them: none may be missed."""
         if self._has("status"):
             return
         model = self.form.model
@@ -109,42 +117,14 @@ class Layout:
         yield from (line for line in self.links.lines if line.partition(" ")[2] not in top)
 
     def _body(self) -> str:
-        has_source_slot = self._has("source") and self._index_of("source") > self._index_of(
-            "decision"
-        )
+        decision_index = self._index_of("decision")
+        has_source_slot = self._has("source") and self._index_of("source") > decision_index
         filled = [(slot, self._text_for(slot, has_source_slot)) for slot in self.slots]
         blocks = list(self._blocks(filled))
         body = self._joined(blocks)
         if has_source_slot:
             return body
         return f"{body}\n\n{self._footer()}"
-
-    def _footer(self, with_label: bool = True) -> str:
-        model = self.form.model
-        has_own_place = self._has("applies-to") or model.key("applies-to") is not None
-        return self.content.footer(applies_to=not has_own_place, with_label=with_label)
-
-    def _blocks(self, filled: Sequence[tuple[Slot, str]]) -> Iterator[str]:
-        for index, (slot, text) in enumerate(filled):
-            if not text and slot.purpose in self.required_purposes:
-                text = _NOTHING_TO_SAY
-            if slot.label and text:
-                yield _under_label(slot.label, text)
-            elif text or _has_filled_subsection(filled, index):
-                heading = f"{'#' * (self.form.level + slot.depth)} {slot.title}"
-                yield f"{heading}\n\n{text}".rstrip()
-
-    def _joined(self, blocks: Sequence[str]) -> str:
-        """Labelled lines follow each other without a gap, if the model's do."""
-        lines = [field.line for field in self.form.model.fields if field.purpose]
-        is_compact = self.form.uses_labels and any(line + 1 in lines for line in lines)
-        if not is_compact:
-            return "\n\n".join(blocks)
-        text = blocks[0]
-        for above, block in pairwise(blocks):
-            ends_in_a_block = "\n\n" in above and not block.startswith(("- ", "* "))
-            text += ("\n\n" if ends_in_a_block else "\n") + block
-        return text
 
     def _text_for(self, slot: Slot, has_source_slot: bool) -> str:
         content = self.content
@@ -177,6 +157,33 @@ class Layout:
         if comparable(decision).rstrip(".") == comparable(choice):
             return f'Chosen option: "{decision}"'
         return f'Chosen option: "{choice}".\n\n{decision}'
+
+    def _footer(self, with_label: bool = True) -> str:
+        model = self.form.model
+        has_own_place = self._has("applies-to") or model.key("applies-to") is not None
+        return self.content.footer(applies_to=not has_own_place, with_label=with_label)
+
+    def _blocks(self, filled: Sequence[tuple[Slot, str]]) -> Iterator[str]:
+        for index, (slot, text) in enumerate(filled):
+            if not text and slot.purpose in self.required_purposes:
+                text = _NOTHING_TO_SAY
+            if slot.label and text:
+                yield _under_label(slot.label, text)
+            elif text or _has_filled_subsection(filled, index):
+                heading = f"{'#' * (self.form.level + slot.depth)} {slot.title}"
+                yield f"{heading}\n\n{text}".rstrip()
+
+    def _joined(self, blocks: Sequence[str]) -> str:
+        """Join the blocks, with no gap between labelled lines if the model record has none."""
+        lines = [field.line for field in self.form.model.fields if field.purpose]
+        is_compact = self.form.uses_labels and any(line + 1 in lines for line in lines)
+        if not is_compact:
+            return "\n\n".join(blocks)
+        text = blocks[0]
+        for above, block in pairwise(blocks):
+            ends_in_a_block = "\n\n" in above and not block.startswith(("- ", "* "))
+            text += ("\n\n" if ends_in_a_block else "\n") + block
+        return text
 
 
 def _has_filled_subsection(filled: Sequence[tuple[Slot, str]], index: int) -> bool:

@@ -13,6 +13,7 @@ from stage_discuss.records.read.markup import USUAL_ADORNMENTS, Adornment
 
 
 def convert(markdown: str, levels: Sequence[Adornment] = USUAL_ADORNMENTS) -> str:
+    """Convert Markdown to reStructuredText. `levels` adorn its headings, the top level first."""
     if not renders_quickly(markdown):
         raise Refused(
             "the record is too intricate for reStructuredText; promote it to a .md file with --to"
@@ -21,8 +22,8 @@ def convert(markdown: str, levels: Sequence[Adornment] = USUAL_ADORNMENTS) -> st
     return _Writer(levels).blocks(SyntaxTreeNode(parser.parse(markdown)))
 
 
-def with_doc_roles(text: str, folder: Path) -> str:
-    """Sphinx links to a document by a role, where plain reStructuredText links to its file."""
+def with_sphinx_links(text: str, folder: Path) -> str:
+    """In a Sphinx folder, link to documents with `:doc:`, since a plain link goes to the file."""
     signs = (each / name for each in (folder, folder.parent) for name in ("conf.py", "index.rst"))
     if not any(path.exists() for path in signs):
         return text
@@ -98,7 +99,8 @@ def _inline(node: SyntaxTreeNode) -> str:
 
 
 def _span(node: SyntaxTreeNode) -> tuple[str, bool]:
-    text = _words(node)
+    """Convert one inline node. Also return whether the result is markup."""
+    text = _plain_text(node)
     if node.type == "code_inline" and text.strip():
         return f"``{text.strip()}``", True
     text = re.sub(r"[\\*`|]|_(?!\w)", r"\\\g<0>", text)
@@ -109,7 +111,7 @@ def _span(node: SyntaxTreeNode) -> tuple[str, bool]:
     return f"{mark}{text.strip()}{mark}" if mark else text, bool(mark)
 
 
-def _words(node: SyntaxTreeNode) -> str:
+def _plain_text(node: SyntaxTreeNode) -> str:
     if node.type in ("softbreak", "hardbreak"):
         return " "
-    return "".join(map(_words, node.children)) if node.children else node.content
+    return "".join(map(_plain_text, node.children)) if node.children else node.content

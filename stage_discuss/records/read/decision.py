@@ -33,11 +33,12 @@ class Decision:
 
     @property
     def location(self) -> str:
+        """Its file from the root, with its anchor if it is a section."""
         return f"{self.name}#{self.anchor}" if self.anchor else self.name
 
     @cached_property
     def stem(self) -> str:
-        """Its own name: that of its folder, if it has one to itself."""
+        """The record's name: that of its folder if it has one to itself, else its file's."""
         path = PurePosixPath(self.name)
         return path.parent.name if path.stem.lower() in ("readme", "index") else path.stem
 
@@ -56,6 +57,7 @@ class Decision:
 
     @property
     def title(self) -> str:
+        """Its title, or else one made from its name."""
         if title := strip_emphasis(as_typed(self.document.title)):
             return title
         from_name = re.sub(r"(?<=[^\W\d])[-_]+|[-_]+(?=[^\W\d])", " ", self.stem)
@@ -63,13 +65,13 @@ class Decision:
 
     @cached_property
     def status(self) -> str:
-        """One of our words where it is clear, and otherwise as written. None means accepted."""
+        """Its status: one of our words if that is clear, else as written; by default accepted."""
         document = self.document
         if document.status:
             return document.status
         if document.statuses:
             written = " / ".join(dict.fromkeys(document.statuses))
-            return shorten(strip_emphasis(_without_targets(written)), _LONGEST_STATUS)
+            return shorten(strip_emphasis(_without_link_targets(written)), _LONGEST_STATUS)
         released_label = re.search(r"(?m)^\*\*(Proposed|Rejected):\*\*", self.text)
         if released_label and MARKER_WORDS in self.text:
             return released_label[1].lower()
@@ -77,11 +79,12 @@ class Decision:
 
     @property
     def date(self) -> str:
-        own = re.search(
+        """The date that it states, or else the one in our source line, or in its path."""
+        in_source_line = re.search(
             r"(?i)(?:decided|proposed) by .*?\son\s(\d{4}-\d\d-\d\d)", self.text, re.DOTALL
         )
         in_name = re.search(r"(?<!\d)(20\d\d)-?(\d\d)-?(\d\d)(?!\d)", self.name)
-        if stated := self.document.date or (own[1] if own else ""):
+        if stated := self.document.date or (in_source_line[1] if in_source_line else ""):
             return stated
         return "-".join(in_name.groups()) if in_name else ""
 
@@ -100,14 +103,16 @@ class Decision:
             text = rest
         elif chosen:
             text = chosen[1]
-        return shorten(run_on(summary(as_typed(_without_targets(text)))), _LONGEST_DECISION)
+        return shorten(run_on(summary(as_typed(_without_link_targets(text)))), _LONGEST_DECISION)
 
     @cached_property
     def mentions(self) -> list[Mention]:
+        """The paths that it declares or names."""
         return list(mentions_of_record(self.document, self.text))
 
     @cached_property
     def claims(self) -> list[Claim]:
+        """What it says about superseding or amending."""
         may_name_a_successor = MAY_RELATE.search(self.text) or self.status == "superseded"
         return list(claims_of(self.document)) if may_name_a_successor else []
 
@@ -122,5 +127,5 @@ def as_typed(text: str) -> str:
     )
 
 
-def _without_targets(text: str) -> str:
+def _without_link_targets(text: str) -> str:
     return re.sub(r"\]\([^()\s]*\)", "]", text)

@@ -36,21 +36,6 @@ class Heading(NamedTuple):
     end: int  # where the next heading of its level or above stands
 
 
-def anchor_of(title: str) -> str:
-    """The fragment by which a link reaches a heading."""
-    return re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
-
-
-def as_markdown(text: str, suffix: str) -> str:
-    """The same lines, with headings marked as Markdown has them, so that one reader serves."""
-    if suffix == ".rst":
-        return rst_as_markdown(text)
-    if suffix in ASCIIDOC_SUFFIXES:
-        return re.sub(r"(?m)^={1,6}(?= )", lambda marks: "#" * len(marks[0]), text)
-    is_underlined = re.match(r"\s*+[^\n#]++\r?\n={3,}\s", text)
-    return rst_as_markdown(text) if is_underlined else text
-
-
 class Document:
     """A file that is one record; or, with `within`, one section of a longer file."""
 
@@ -74,7 +59,7 @@ class Document:
         return self
 
     def section(self, heading: Heading) -> "Document":
-        """The record under one heading. Its line numbers are those of the whole file."""
+        """Return the record under one heading. Its line numbers are those of the whole file."""
         part = Document("", self.purposes, heading)
         part.lines = self.lines
         part.start = heading.line
@@ -89,6 +74,7 @@ class Document:
 
     @cached_property
     def keys(self) -> dict[str, Key]:
+        """The keys of its front matter, by name. A section has none."""
         return {} if self.within else read_keys(self.lines)
 
     @cached_property
@@ -108,13 +94,15 @@ class Document:
 
     @cached_property
     def title_heading(self) -> Heading | None:
+        """The heading that is its title; None if the first heading only opens a section."""
         if self.within or not self.headings:
             return self.within
         first = self.headings[0]
         meaning = self.purposes.meaning(first.title)
-        others = (each for each in self.headings[1:] if each.level == first.level)
-        is_one_of_the_parts = meaning.purpose in PARTS and (meaning.rank == 0 or any(others))
-        if meaning.is_exact and (meaning.purpose in ("status", "context") or is_one_of_the_parts):
+        siblings = (each for each in self.headings[1:] if each.level == first.level)
+        is_one_of_the_parts = meaning.purpose in PARTS and (meaning.rank == 0 or any(siblings))
+        opens_a_section = meaning.purpose in ("status", "context") or is_one_of_the_parts
+        if meaning.is_exact and opens_a_section:
             return None
         return first if first.level == 1 or first.end == self.end else None
 
@@ -126,6 +114,7 @@ class Document:
 
     @property
     def sections(self) -> list[Heading]:
+        """Its headings of every level, apart from the title."""
         return [heading for heading in self.headings if heading != self.title_heading]
 
     @property
@@ -135,15 +124,17 @@ class Document:
 
     @cached_property
     def fields(self) -> list[Field]:
-        """Those of the preamble. In a record without sections, they are its labelled parts."""
+        """The preamble's fields. In a record without sections, they are its labelled parts."""
         skipped = self.block_map.code_lines
         numbers = [number for number in self.preamble if number not in skipped]
         return [field for at in numbers for field in read_fields(self.lines, at, self.purposes)]
 
     def field(self, purpose: str) -> Field | None:
+        """Return the first field with a purpose."""
         return next((field for field in self.fields if field.purpose == purpose), None)
 
     def key(self, purpose: str) -> Key | None:
+        """Return the first key of the front matter with a purpose."""
         for key in self.keys.values():
             meaning = self.purposes.meaning(key.name)
             if meaning.purpose == purpose and meaning.is_exact:
@@ -151,13 +142,14 @@ class Document:
         return None
 
     def heading(self, purpose: str) -> Heading | None:
+        """Return the first heading with a purpose; an exact match goes before a loose one."""
         found = [heading for heading in self.sections if self.purposes.of(heading.title) == purpose]
         return min(
             found, key=lambda each: not self.purposes.meaning(each.title).is_exact, default=None
         )
 
     def lines_under(self, heading: Heading) -> range:
-        """Up to the next heading of any level."""
+        """Return the lines below a heading, up to the next heading of any level."""
         later = (each.line for each in self.headings if each.line > heading.line)
         return range(heading.line + 1, next(later, self.end))
 
@@ -165,7 +157,7 @@ class Document:
         return join_lines(self.lines[number] for number in self.lines_under(heading))
 
     def values(self, purpose: str) -> Iterator[Field]:
-        """Where a short fact stands: as a field, and as the first line under a heading."""
+        """Yield each place of a short fact: its field, and the first line under its heading."""
         if field := self.field(purpose):
             yield field
         if heading := self.heading(purpose):
@@ -177,6 +169,7 @@ class Document:
                     break
 
     def value(self, purpose: str) -> str:
+        """Return a short fact from its field, its section or its key; empty if none has it."""
         for field in self.values(purpose):
             return field.value
         key = self.key(purpose)
@@ -195,6 +188,7 @@ class Document:
 
     @cached_property
     def status_fields(self) -> list[Field]:
+        """The places outside the front matter where it gives its status."""
         fields = [field for field in self.fields if field.purpose == "status"]
         for first_line in self.values("status"):
             if first_line not in fields:  # under a heading, where the label may stand again
@@ -206,16 +200,18 @@ class Document:
 
     @cached_property
     def status(self) -> str:
-        """accepted, proposed, rejected or superseded; empty when it states none, or in doubt."""
+        """Its status: accepted, proposed, rejected or superseded; empty if unstated or in doubt."""
         meanings = set(map(_meaning_of_status, self.statuses))
         return meanings.pop() if len(meanings) == 1 else ""
 
     @property
     def has_status(self) -> bool:
+        """Whether it gives a known status word, even one that leaves `status` in doubt."""
         return any(map(find_status, self.statuses))
 
     @property
     def date(self) -> str:
+        """The ISO date that it gives as its date, or in its title or status; or else empty."""
         found = ISO_DATE.search(f"{self.value('date')} {self.title} {self.value('status')}")
         return found[0] if found else ""
 
@@ -235,7 +231,7 @@ class Document:
 
     @property
     def parts(self) -> set[str]:
-        """The purposes of its headings and labels."""
+        """Which of `PARTS` it has a heading or a label for."""
         purposes = {self.purposes.of(heading.title) for heading in self.sections}
         return (purposes | {field.purpose for field in self.fields}) & set(PARTS)
 
@@ -249,13 +245,28 @@ class Document:
         return self.has_status and len(parts) > 1 and "consequences" in parts
 
 
+def as_markdown(text: str, suffix: str) -> str:
+    """Mark a text's headings as Markdown does, so that one reader serves. No line moves."""
+    if suffix == ".rst":
+        return rst_as_markdown(text)
+    if suffix in ASCIIDOC_SUFFIXES:
+        return re.sub(r"(?m)^={1,6}(?= )", lambda marks: "#" * len(marks[0]), text)
+    is_underlined = re.match(r"\s*+[^\n#]++\r?\n={3,}\s", text)
+    return rst_as_markdown(text) if is_underlined else text
+
+
+def anchor_of(title: str) -> str:
+    """Return the fragment by which a link reaches a heading."""
+    return re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+
+
+def without_links(text: str) -> str:
+    """Take out the links of any markup, whose words are another record's title."""
+    return _LINK.sub(" ", text)
+
+
 def _meaning_of_status(value: str) -> str:
     found = opening_status(value)
     if found is None or (found.status == "superseded" and is_partial(without_links(value))):
         return ""
     return found.status
-
-
-def without_links(text: str) -> str:
-    """Take out the links of any markup. Their words are another record's title."""
-    return _LINK.sub(" ", text)

@@ -1,4 +1,4 @@
-"""The short facts of a record: keys of its front matter, and lines such as `Status: accepted`."""
+"""A record's short facts, such as `Status: accepted`: reading them, and writing them alike."""
 
 import contextlib
 import datetime
@@ -20,6 +20,7 @@ _FIELD = lazy_pattern(
 )
 _BETWEEN_FIELDS = lazy_pattern(r" ++[·•|] ++")
 _LONGEST_LINE = 400
+
 _DAY_FIRST = "%d/%m/%Y"
 _MONTH_FIRST = "%m/%d/%Y"
 _DATE_FORMATS = (
@@ -29,6 +30,8 @@ _DATE_FORMATS = (
 
 
 class Field(NamedTuple):
+    """A label with its value, and where that stands in a record."""
+
     label: str
     purpose: str
     line: int
@@ -41,7 +44,7 @@ class Field(NamedTuple):
 
 
 def read_fields(lines: Sequence[str], number: int, purposes: Purposes) -> list[Field]:
-    """The fields on one line. `Status: accepted · Date: …` has two."""
+    """Read the fields on one line. `Status: accepted · Date: …` has two."""
     line = lines[number][:_LONGEST_LINE]
     if is_delimiter_row(lines, number + 1) and _names_fields(line, purposes):
         return []
@@ -106,7 +109,7 @@ def _formats_that_read(example: str) -> list[str]:
 
 
 def status_like(word: str, date: datetime.date, example: str) -> str:
-    """A status with the example's emphasis, and with a date if it has one; never its sentences."""
+    """Write a status with the example's emphasis, and a date if it has one; never its sentences."""
     found = find_status(example)
     if found is None or re.search(r"[^\W_]|[{<\[]", example[: found.start]):
         return word

@@ -30,7 +30,7 @@ _LOG_NAME = lazy_pattern(
 _DOCUMENTATION = lazy_pattern(r"(?i)docs?|documentation|website|wiki|\..+")
 _NOT_CODE = (*SUFFIXES, "", ".txt", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".drawio")
 _OTHER_TEXT = (".txt", ".org", ".textile", ".tex", ".typ", ".wiki")
-_SAMPLES = 5
+_SAMPLE_COUNT = 5
 _FEWEST_UNNAMED = 3  # records in a folder where no name says what they are
 
 
@@ -41,24 +41,9 @@ class Series(NamedTuple):
     records: list[RecordFile]  # the oldest first, with those of its subfolders
 
 
-def records_among(paths: Iterable[Path]) -> list[RecordFile]:
-    """The records among a folder's files. Beside numbered or dated ones, no other file is one."""
-    named = [read_name(path) for path in paths if not is_template(path)]
-    records = [each for each in named if each and each.path.parent.name != TRANSCRIPTS]
-    keyed = [record for record in _without_introductions(records) if record.has_key]
-    return sorted(keyed or records, key=lambda record: record.age)
-
-
-def _without_introductions(records: Sequence[RecordFile]) -> list[RecordFile]:
-    """Beside a numbered record, a README only introduces it."""
-    numbered = (each for each in records if each.has_key and not each.naming.inner_stem)
-    occupied = {record.path.parent for record in numbered}
-    return [
-        each for each in records if not each.naming.inner_stem or each.path.parent not in occupied
-    ]
-
-
 class Finder:
+    """Finds the series, logs and stray records of a workspace, each when first asked for."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.purposes = Purposes(workspace.settings.table("promote").get("headings"))
@@ -77,7 +62,7 @@ class Finder:
                 yield name
 
     def read(self, path: Path) -> Document | None:
-        """None for a file that is not text, or is behind a symlink."""
+        """Parse a page. Return None for a file that is not text, or is behind a symlink."""
         if not files.is_inside(path, self.workspace.root):
             return None
         try:
@@ -88,6 +73,7 @@ class Finder:
 
     @cached_property
     def series(self) -> list[Series]:
+        """The folders of records. One directly below another, except the root, is part of it."""
         by_folder = defaultdict(list)
         for record in _without_introductions(list(filter(None, map(read_name, self.pages)))):
             by_folder[record.folder].append(record.path)
@@ -106,6 +92,7 @@ class Finder:
         ]
 
     def are_decisions(self, folder: Path, records: Sequence[RecordFile]) -> bool:
+        """Whether a folder's files are decision records, by their names or by the newest few."""
         if not records:
             return False
         newest = records[-1]
@@ -116,10 +103,11 @@ class Finder:
         if len(records) < fewest and not is_named_so:
             return False
 
-        samples = records[-_SAMPLES:]
+        samples = records[-_SAMPLE_COUNT:]
         if folder != self.workspace.root and _is_named_for_records(folder):
             documents = filter(None, (self.read(sample.path) for sample in samples))
-            if sum(bool(each.parts or each.has_status) for each in documents) * 2 > len(samples):
+            hits = sum(bool(each.parts or each.has_status) for each in documents)
+            if hits * 2 > len(samples):
                 return True
         needs_status = not is_named_so and not newest.has_key
         misses = 0
@@ -156,12 +144,12 @@ class Finder:
 
     @property
     def strays_by_name(self) -> list[Path]:
-        """Those of them that can be told without reading any."""
+        """The strays that can be told by their names, without reading any."""
         return [path for path in self._loose_files if self._folder_by_name(path)]
 
     @cached_property
     def _loose_files(self) -> list[Path]:
-        """The text files that are no known record, and do not lie in one's own folder."""
+        """The text files that are no known record, and lie in no folder of known records."""
         known = {record.path for series in self.series for record in series.records}
         homes = {series.folder for series in self.series}
         own_folders = {path.parent for path in known} - homes
@@ -174,6 +162,7 @@ class Finder:
         ]
 
     def _folder_by_name(self, path: Path) -> Path | None:
+        """Return a stray's folder of records, if its path says that it is a record."""
         record = read_name(path.with_suffix(".md"))
         folder = record.folder if record else path.parent.parent  # an index may be a record
         if self.workspace.root in folder.parents and _is_named_for_records(folder):
@@ -182,6 +171,7 @@ class Finder:
         return folder if record and record.has_key and is_named_so else None
 
     def _folder_by_text(self, path: Path) -> Path | None:
+        """Return a stray's folder of records, if it has a number or a date and reads as one."""
         record = read_name(path)
         if record is None or not record.has_key:
             return None
@@ -198,7 +188,7 @@ class Finder:
         return sorted({root / name for name in names}.intersection(self.pages))
 
     def component_of(self, place: Path) -> Path:
-        """The folder whose decisions are kept in a place: the nearest with code, above any docs."""
+        """Return the folder whose decisions a place keeps: the nearest with code, above docs."""
         root = self.workspace.root
         folder = root
         for name in place.relative_to(root).parts[:-1]:
@@ -219,9 +209,30 @@ class Finder:
                 yield name
 
 
-def _is_named_for_records(folder: Path) -> bool:
-    return _LOG_NAME.fullmatch(folder.name.lstrip("_.")) is not None
+def records_among(paths: Iterable[Path]) -> list[RecordFile]:
+    """Return the records among a folder's files, the oldest first.
+
+    Beside numbered or dated ones, no other file is a record.
+    """
+    named = [read_name(path) for path in paths if not is_template(path)]
+    records = [each for each in named if each and each.path.parent.name != TRANSCRIPTS]
+    keyed = [record for record in _without_introductions(records) if record.has_key]
+    return sorted(keyed or records, key=lambda record: record.age)
+
+
+def _without_introductions(records: Sequence[RecordFile]) -> list[RecordFile]:
+    """Leave out a README or an index beside numbered or dated records, which it introduces."""
+    numbered = (each for each in records if each.has_key and not each.naming.inner_stem)
+    occupied = {record.path.parent for record in numbered}
+    return [
+        each for each in records if not each.naming.inner_stem or each.path.parent not in occupied
+    ]
 
 
 def names_decisions(path: str) -> bool:
+    """Whether a path has a word such as `adr` or `decisions` in it."""
     return _NAMES_DECISIONS.search(path) is not None
+
+
+def _is_named_for_records(folder: Path) -> bool:
+    return _LOG_NAME.fullmatch(folder.name.lstrip("_.")) is not None

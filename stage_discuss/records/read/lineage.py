@@ -12,49 +12,54 @@ _Links = dict[Decision, list[Decision]]
 
 
 class Lineage:
-    """A record is out if its status ends it, or if another one supersedes the whole of it."""
+    """The links between records, and which records they leave in force.
+
+    A record is out if its status ends it, or if another one supersedes the whole of it.
+    """
 
     def __init__(self, decisions: Sequence[Decision]) -> None:
         self.decisions = decisions
-        self._whole: _Links = defaultdict(list)
-        self._partial: _Links = defaultdict(list)
+        self._whole_successors: _Links = defaultdict(list)
+        self._partial_successors: _Links = defaultdict(list)
         self._amendments: _Links = defaultdict(list)
-        self._have_been_read: set[Decision] = set()
+        self._linked: set[Decision] = set()
         for decision in decisions:
             if MAY_RELATE.search(decision.text):
-                self._read(decision)
+                self._link_claims_of(decision)
 
     def is_in_force(self, decision: Decision) -> bool:
-        return decision.status not in ("superseded", "rejected") and not self._whole[decision]
+        is_ended_by_status = decision.status in ("superseded", "rejected")
+        return not is_ended_by_status and not self._whole_successors[decision]
 
     def superseded_by(self, decision: Decision) -> list[Decision]:
-        """For a record that is in force, those that supersede a part of it."""
-        return list(dict.fromkeys(self._partial[decision]))
+        """Return the records that supersede only a part of one, and so leave it in force."""
+        return list(dict.fromkeys(self._partial_successors[decision]))
 
     def amended_by(self, decision: Decision) -> list[Decision]:
         return list(dict.fromkeys(self._amendments[decision]))
 
     def speaking_for(self, decision: Decision) -> list[Decision]:
-        """The record or its last successors, and their amendments; only those that are in force."""
+        """Return the record or its last successors, and their amendments, if they are in force."""
         reached = [decision]
         for each in reached:
-            self._read(each)
-            following = self._amendments[each] if self.is_in_force(each) else self._whole[each]
-            reached += [other for other in dict.fromkeys(following) if other not in reached]
+            self._link_claims_of(each)
+            links = self._amendments if self.is_in_force(each) else self._whole_successors
+            reached += [other for other in dict.fromkeys(links[each]) if other not in reached]
         return list(filter(self.is_in_force, reached))
 
-    def _read(self, decision: Decision) -> None:
-        if decision in self._have_been_read:
+    def _link_claims_of(self, decision: Decision) -> None:
+        if decision in self._linked:
             return
-        self._have_been_read.add(decision)
+        self._linked.add(decision)
         for claim in decision.claims:
-            for other in self._named(decision, claim):
+            for other in self._records_named(decision, claim):
                 if claim.kind in ("supersedes", "amends"):
                     self._link(other, decision, claim)
                 else:
                     self._link(decision, other, claim)
 
     def _link(self, old: Decision, new: Decision, claim: Claim) -> None:
+        """Note that `new` amends or supersedes `old`. In doubt, it supersedes only a part."""
         if new.status == "rejected":
             return
         if claim.kind in ("amends", "amended by"):
@@ -65,20 +70,26 @@ class Lineage:
             return
         was_accepted = new.status in ("accepted", "superseded")
         is_called_partial = any(
-            each.kind == "superseded by" and not each.is_whole and new in self._named(old, each)
+            each.kind == "superseded by"
+            and not each.is_whole
+            and new in self._records_named(old, each)
             for each in old.claims
         )
         is_sure = was_accepted or not is_only_the_new_ones_word
         is_whole = claim.is_whole and is_sure and not is_called_partial
-        (self._whole if is_whole else self._partial)[old].append(new)
+        successors = self._whole_successors if is_whole else self._partial_successors
+        successors[old].append(new)
 
-    def _named(self, source: Decision, claim: Claim) -> list[Decision]:
-        found = [each for target in claim.targets for each in self._at(source, target)]
+    def _records_named(self, source: Decision, claim: Claim) -> list[Decision]:
+        """Return the records that a claim names by link or file name, or else by number."""
+        found = [each for target in claim.targets for each in self._records_at(source, target)]
         if not found:
-            found = [each for number in claim.numbers for each in self._numbered(source, number)]
+            found = [
+                each for number in claim.numbers for each in self._records_numbered(source, number)
+            ]
         return [each for each in found if each is not source]
 
-    def _at(self, source: Decision, target: str) -> Iterator[Decision]:
+    def _records_at(self, source: Decision, target: str) -> Iterator[Decision]:
         path, _, anchor = target.partition("#")
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(source.name), path))
         for name in (beside if path else source.name, path.lstrip("/")):
@@ -93,7 +104,7 @@ class Lineage:
         alike = self._by_stem.get(last) or self._by_stem.get(posixpath.splitext(last)[0], [])
         yield from _the_nearest(source, alike)
 
-    def _numbered(self, source: Decision, number: int) -> list[Decision]:
+    def _records_numbered(self, source: Decision, number: int) -> list[Decision]:
         alike = self._by_number.get(number, [])
         if source.anchor:
             return [each for each in alike if each.name == source.name][:1]
@@ -120,7 +131,7 @@ class Lineage:
 
 
 def _the_nearest(source: Decision, candidates: Sequence[Decision]) -> list[Decision]:
-    """The one in the same folder, or the only one. Of two that fit, neither is taken."""
+    """Return the candidate in the same folder, or the only one. Of two that fit, take neither."""
     beside = [each for each in candidates if each.folder == source.folder] or list(candidates)
     return beside if len(beside) == 1 else []
 

@@ -1,4 +1,4 @@
-"""A file that holds many decisions, one under each heading."""
+"""Reading a log: a file that holds many decisions, one under each heading or in each table row."""
 
 import re
 from collections import Counter
@@ -13,8 +13,8 @@ from stage_discuss.records.conventions.form import Example
 from stage_discuss.records.read.document import Document
 from stage_discuss.records.read.naming import read_title
 
-_RULES = ("---", "***", "___")
-_SAMPLE_TITLE = lazy_pattern(
+_HORIZONTAL_RULES = ("---", "***", "___")
+_TEMPLATE_TITLE = lazy_pattern(
     r"^\W*(?:(?:[A-Z]{1,5}|Decision)[-_ #]*)??(?:YYYY[-MD]*|N{3,}|X{3,})(?:[:.\])]| [-–—·|] |$)"
     r"|[(\[]YYYY-MM-DD[)\]]$"
     r"|^(?i:(?:entry |adr )?template)$"
@@ -34,13 +34,16 @@ class Position(NamedTuple):
 
 
 def find_entries(document: Document) -> list[Example]:
-    """The sections that are records, from the top down: most headings of one level, or none."""
+    """Return the sections that are records, from the top down.
+
+    They are those of the one level that has the most, and there may be none.
+    """
     by_level: dict[int, list[Example]] = {}
     for heading in document.headings:
         meaning = document.purposes.meaning(heading.title)
         is_part = bool(meaning.purpose) and meaning.is_exact
         is_page_title = heading == document.title_heading and heading.end == document.end
-        if is_part or is_page_title or _is_sample(heading.title):
+        if is_part or is_page_title or _is_template_title(heading.title):
             continue
         entry = document.section(heading)
         title = read_title(heading.title)
@@ -49,16 +52,17 @@ def find_entries(document: Document) -> list[Example]:
             for each in entry.sections
             if each.level == heading.level + 1
         }
-        if title.form.has_key or entry.field("decision") or "decision" in own_parts:
+        states_a_decision = entry.field("decision") or "decision" in own_parts
+        if title.form.has_key or states_a_decision:
             by_level.setdefault(heading.level, []).append(Example(entry, title.number))
     return max(by_level.values(), key=len, default=[])
 
 
-def _is_sample(title: str) -> bool:
+def _is_template_title(title: str) -> bool:
     """Whether a heading is a template's: it has a placeholder where an entry has its key."""
     if read_title(title).number is not None:
         return False
-    return _SAMPLE_TITLE.search(title) is not None
+    return _TEMPLATE_TITLE.search(title) is not None
 
 
 def is_newest_first(entries: Sequence[Example]) -> bool:
@@ -68,22 +72,23 @@ def is_newest_first(entries: Sequence[Example]) -> bool:
 
 
 def next_position(document: Document, entries: Sequence[Example]) -> Position:
+    """Find where a new entry goes: above the others if the newest lead, or else below them."""
     lines = document.lines
     first = entries[0].document
     last_line_of_first = lines[content_end(lines, first.end) - 1].strip()
-    rule = last_line_of_first if last_line_of_first in _RULES else ""
+    rule = last_line_of_first if last_line_of_first in _HORIZONTAL_RULES else ""
     if is_newest_first(entries):
         return Position(first.start, after=rule)
     end = content_end(lines, entries[-1].document.end)
     if rule and lines[end - 1].strip() == rule:
         return Position(end, after=rule)
-    if not rule and lines[end - 1].strip() in _RULES and not lines[end - 2].strip():
+    if not rule and lines[end - 1].strip() in _HORIZONTAL_RULES and not lines[end - 2].strip():
         end = content_end(lines, end - 1)  # that rule ends all the entries
     return Position(end, before=rule)
 
 
 def table_of_decisions(document: Document | None) -> range:
-    """The lines of the last table whose rows are the decisions, with its header; mostly none."""
+    """Return the lines of the last table whose rows are decisions, with its header; mostly none."""
     if document is None or find_entries(document):
         return range(0)
     lines = document.lines
@@ -97,7 +102,7 @@ def table_of_decisions(document: Document | None) -> range:
 
 
 def rows_as_records(document: Document) -> list[Document]:
-    """Each row of a table of decisions, as a record whose fields are the columns."""
+    """Turn each row of a table of decisions into a record whose fields are the columns."""
     table = table_of_decisions(document)
     if not table:
         return []

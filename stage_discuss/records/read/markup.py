@@ -1,4 +1,4 @@
-"""The markups that records are written in: their code, their links and their comments."""
+"""The markups that records are written in: code, links, comments, and underlined headings."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,13 @@ from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import split_lines
 
 MARKER_WORDS = "promoted by discuss"  # they open the last comment of each record that we write
+_OUR_COMMENT = lazy_pattern(
+    rf"(?m)^(?:<!--|\{{/\*|\.\.|//) "
+    rf"(?:{MARKER_WORDS}:|applies to:|supersedes:|amends:|transcript:|row:"
+    r"|(?:decided|proposed) by .* on \d{4}-\d\d-\d\d).*\n?"
+)
 
+# What `Markup.prose` masks.
 _MARKDOWN_LINK = lazy_pattern(r"\[(?:[^\[\]]|\[[^\[\]]{0,200}+\]){0,600}+\]\([^()\n]{0,2000}+\)")
 _LINK_DEFINITION = lazy_pattern(r"(?m)^ {0,3}\[([^\[\]\n]{1,200}+)\]:(?= *+\S++ *+(?:[\"'(].*)?$)")
 _MARKDOWN_REFERENCE = lazy_pattern(r"(?:\[[^\[\]]{0,600}+\])?\[([^\[\]\n]{1,200}+)\]")
@@ -23,21 +29,17 @@ _ASCIIDOC_CODE_OR_LINK = lazy_pattern(
     r"(?m)^(-{4,}|\.{4,}|```).*+\n(?s:.*?)^\1 *$|`[^`\n]{1,500}+`"
     r"|(?<![\w:])\w++:[^\s\[]{0,2000}+\[[^\[\]]{0,600}+\]|\[\[[^\[\]]{1,200}+\]\]"
 )
-_OUR_COMMENT = lazy_pattern(
-    rf"(?m)^(?:<!--|\{{/\*|\.\.|//) "
-    rf"(?:{MARKER_WORDS}:|applies to:|supersedes:|amends:|transcript:|row:"
-    r"|(?:decided|proposed) by .* on \d{4}-\d\d-\d\d).*\n?"
-)
 
-
-# A heading's adornment: its character, twice when there is a line above as well.
+# The adornment of a heading in reStructuredText: the character of its underline, twice when there
+# is a line above as well.
 Adornment = str
-
-_RULE = lazy_pattern(r"([=\-~^\"#*+'`:.])\1{2,}\s*")
 USUAL_ADORNMENTS = ("=", "-", "~", "^", '"', "+", "'")
+_ADORNMENT_LINE = lazy_pattern(r"([=\-~^\"#*+'`:.])\1{2,}\s*")
 
 
 class Markup(NamedTuple):
+    """A markup language, with the marks of its comments."""
+
     name: str
     comment_start: str
     comment_end: str = ""
@@ -80,11 +82,12 @@ MARKUPS = {
 
 
 def markup_of(suffix: str) -> Markup:
+    """Return the markup of files with a suffix; Markdown for an unknown one."""
     return MARKUPS.get(suffix.lower(), MARKDOWN)
 
 
 def comment_value(text: str, label: str) -> str:
-    """What follows `label:` in a comment that we wrote; empty when there is none."""
+    """Return what follows `label:` in a comment that we wrote; empty when there is none."""
     found = re.search(rf"(?m)(?:<!--|\{{/\*|^\.\.|^//) {label}: (.+?)(?: -->| \*/\}}|\s*$)", text)
     return re.sub(r"\\(?=[/>])", "", found[1]) if found else ""
 
@@ -93,8 +96,33 @@ def without_our_comments(text: str) -> str:
     return _OUR_COMMENT.sub("", text).rstrip() if MARKER_WORDS in text else text
 
 
-def _masked_match(found: re.Match[str]) -> str:
-    return masked(found[0])
+def rst_as_markdown(text: str) -> str:
+    """Mark underlined headings as Markdown does, so that one reader serves. No line moves."""
+    lines = split_lines(text)
+    levels = adornments(text)
+    for number, adornment in list(_rst_headings(lines)):
+        lines[number] = f"{'#' * (levels.index(adornment) + 1)} {lines[number].strip()}"
+        lines[number + 1] = ""
+        if len(adornment) == 2:
+            lines[number - 1] = ""
+    return "\n".join(lines)
+
+
+def adornments(text: str) -> list[Adornment]:
+    """Return the adornment of each level: those that a text uses, then the usual others."""
+    used = [adornment for _, adornment in _rst_headings(split_lines(text))]
+    return list(dict.fromkeys([*used, *USUAL_ADORNMENTS]))
+
+
+def _rst_headings(lines: Sequence[str]) -> Iterator[tuple[int, Adornment]]:
+    """Yield the line of each heading's text, and its adornment."""
+    for number in range(len(lines) - 1):
+        text = lines[number]
+        under = _ADORNMENT_LINE.fullmatch(lines[number + 1])
+        if under and text.strip() and not _ADORNMENT_LINE.fullmatch(text):
+            is_boxed = number and lines[number - 1].rstrip() == under[0].rstrip()
+            character = under[1]
+            yield number, character + character if is_boxed else character
 
 
 def _masked_links(text: str) -> str:
@@ -107,30 +135,5 @@ def _masked_links(text: str) -> str:
     )
 
 
-def headings(lines: Sequence[str]) -> Iterator[tuple[int, Adornment]]:
-    """The line of each heading's text, and its adornment."""
-    for number in range(len(lines) - 1):
-        text = lines[number]
-        under = _RULE.fullmatch(lines[number + 1])
-        if under and text.strip() and not _RULE.fullmatch(text):
-            is_boxed = number and lines[number - 1].rstrip() == under[0].rstrip()
-            character = under[1]
-            yield number, character + character if is_boxed else character
-
-
-def adornments(text: str) -> list[Adornment]:
-    """The adornment of each level: those that a text uses, then others."""
-    used = [adornment for _, adornment in headings(split_lines(text))]
-    return list(dict.fromkeys([*used, *USUAL_ADORNMENTS]))
-
-
-def rst_as_markdown(text: str) -> str:
-    """The same lines, with headings marked as Markdown has them, so that one reader serves."""
-    lines = split_lines(text)
-    levels = adornments(text)
-    for number, adornment in list(headings(lines)):
-        lines[number] = f"{'#' * (levels.index(adornment) + 1)} {lines[number].strip()}"
-        lines[number + 1] = ""
-        if len(adornment) == 2:
-            lines[number - 1] = ""
-    return "\n".join(lines)
+def _masked_match(found: re.Match[str]) -> str:
+    return masked(found[0])

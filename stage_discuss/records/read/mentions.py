@@ -1,4 +1,4 @@
-"""The files and folders that a text names."""
+"""The paths that a text names, and the files and folders of a tree that they mean."""
 
 import posixpath
 import re
@@ -15,7 +15,7 @@ from stage_discuss.records.read.markup import comment_value, without_our_comment
 # How surely a record is about a path; the lowest is the surest.
 DECLARED, IN_TEXT, BY_NAME = range(3)
 
-_HOSTED = lazy_pattern(
+_HOSTED_PATH = lazy_pattern(
     r"https?://[^\s/]++/(?:[^\s/]++/){2,4}?(?:blob|tree)/[^\s/]++/([^\s#?)>`]++)"
 )
 _PATH = lazy_pattern(
@@ -26,13 +26,15 @@ _DECLARES = lazy_pattern(r"(?im)applies.to|where this applies|affected files|^(?
 
 
 class Mention(NamedTuple):
+    """A path or a glob as a text has it. It is declared if a record says that it applies to it."""
+
     written: str
     is_declared: bool = False
     line: str = ""  # on which it stands
 
 
 def mentions_of_record(record: Document, text: str) -> Iterator[Mention]:
-    """What a record declares that it applies to, and then the paths in the rest of its text."""
+    """Yield what a record declares that it applies to, then the paths in the rest of its text."""
     if _DECLARES.search(text):
         listed = list(_listed_patterns(record))
         yield from (Mention(pattern, is_declared=True) for pattern in listed)
@@ -46,7 +48,7 @@ def mentions_of_record(record: Document, text: str) -> Iterator[Mention]:
 
 
 def _listed_patterns(record: Document) -> Iterator[str]:
-    """From front matter, our comment, or an `Applies to:` paragraph."""
+    """Yield the paths and globs in front matter, our comment or an `Applies to:` paragraph."""
     if key := record.key("applies-to"):
         items = key.value if isinstance(key.value, list) else split_list(str(key.value or ""))
         for item in items:
@@ -61,6 +63,7 @@ def _listed_patterns(record: Document) -> Iterator[str]:
 
 
 def _patterns_in(text: str) -> list[str]:
+    """Return the code spans of a text, or else what looks like a path or a glob in it."""
     paths = (path.rstrip(".") for path in _PATH_OR_GLOB.findall(text.replace("** ", " ")))
     return re.findall(r"`+([^`\n]+)`", text) or list(filter(has_words, paths))
 
@@ -72,12 +75,15 @@ def split_list(text: str) -> list[str]:
 
 
 def mentions_in(text: str) -> Iterator[Mention]:
+    """Yield what looks like a path in a text, also in a link to a hosted repository."""
     for line in text.split("\n"):
         if re.search("[├└]─", line):
             continue  # a drawn tree shows names without their folders, often as mere examples
         rest = line[:5000]
         if "://" in rest:
-            yield from (Mention(f"/{unquote(path)}", line=line) for path in _HOSTED.findall(rest))
+            yield from (
+                Mention(f"/{unquote(path)}", line=line) for path in _HOSTED_PATH.findall(rest)
+            )
             rest = re.sub(r"\w++://[^\s)>`]++", "", rest)
         for path in _PATH.findall(rest):
             yield Mention(unquote(path.rstrip(".")), line=line)
@@ -98,7 +104,10 @@ class FileIndex:
                 folder = folder.rpartition("/")[0]
 
     def resolve(self, mention: Mention, bases: Iterable[str]) -> Iterator[tuple[str, int]]:
-        """What a mention means, with how sure that is. `bases` are folders; the root is ""."""
+        """Yield the paths that a mention means, each with how sure that is.
+
+        `bases` are the folders that it may be relative to. The root is the empty string.
+        """
         written = mention.written
         if mention.is_declared:
             yield from ((name, DECLARED) for name in self.matching(written))
@@ -115,12 +124,12 @@ class FileIndex:
                     yield f"{path}/", IN_TEXT
                     return
         same_name = self.by_base_name.get(written.rpartition("/")[2], ())
-        ending_so = [name for name in same_name if f"/{name}".endswith(f"/{written}")]
-        if len(ending_so) == 1:
-            yield ending_so[0], IN_TEXT if "/" in written else BY_NAME
+        same_ending = [name for name in same_name if f"/{name}".endswith(f"/{written}")]
+        if len(same_ending) == 1:
+            yield same_ending[0], IN_TEXT if "/" in written else BY_NAME
 
     def matching(self, entry: str) -> list[str]:
-        """What a declared entry means, from the root: itself, or else what fits it as a glob."""
+        """Return what a declared entry means, from the root: itself, or what fits it as a glob."""
         path = posixpath.normpath(entry.lstrip("/"))
         if path == ".":
             return sorted(self.files)

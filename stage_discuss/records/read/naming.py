@@ -1,4 +1,4 @@
-"""How a folder names its records, and the next free name."""
+"""How a folder names and titles its records: reading a name or a title, and making the next."""
 
 import datetime
 import re
@@ -14,22 +14,23 @@ from stage_discuss.records.read.fields import ISO_DATE
 SUFFIXES = (*WRITABLE_SUFFIXES, *ASCIIDOC_SUFFIXES)
 INDEX_STEMS = ("readme", "index", "_index", "toc", "log", "summary")
 
+# The names of files.
 _INNER_STEMS = ("readme", "index", "adr", "decision")  # of a record that has a folder to itself
-_DATED = lazy_pattern(
+_DATED_NAME = lazy_pattern(
     r"(?P<prefix>(?:[A-Za-z]{1,12}[-_])?)(?:19|20)\d\d(?P<gap>-?)(?:0[1-9]|1[0-2])(?P=gap)"
     r"(?:0[1-9]|[12]\d|3[01])(?P<separator>[-_]).+"
 )
-_NUMBERED = lazy_pattern(
+_NUMBERED_NAME = lazy_pattern(
     # A prefix of several words needs a padded number, or `move-to-python-3` would have one.
     r"(?P<prefix>(?:[A-Za-z]{1,12}[-_]?)??|(?:[A-Za-z]{1,12}[-_]){2,4}(?=\d{3}))"
     r"(?P<number>\d{1,9})(?:(?P<separator>[-_. ]).*)?"
 )
-_TEMPLATE = lazy_pattern(
+_TEMPLATE_NAME = lazy_pattern(
     r"(?:[a-z_-]*?(?:0++|x++|n++)[-_]?)?[_.]?(?:(?:adr|madr|decision|record)[-_])*template"
 )
 
-
-_NUMBER = lazy_pattern(
+# The parts of a title.
+_TITLE_NUMBER = lazy_pattern(
     r"(?P<prefix>\[?(?:[^\W\d_]{1,12}[-_ #]{0,2}){0,3}?)"
     r"(?P<number>\d{1,9}+|NUMBER|N{2,}+|X{2,}+|[{<\[]++ ?(?i:number|num|id|n++|x++) ?[}>\]]++)"
     r"(?P<gap>\]?(?:[.:)]? [-–—·|] |[.:)] ++|：| ))(?=\S)"
@@ -41,27 +42,9 @@ _TRAILING_DATE = lazy_pattern(rf"(?P<gap> (?:[-–—·|] |[(\[])){ISO_DATE.patt
 _LEADING_WORDS = lazy_pattern(r"[^{}]{2,40}?(?:: | [-–—] )")
 
 
-class TitleForm(NamedTuple):
-    pattern: str = "{title}"  # for `str.format`, with `number` and `date` too
-    width: int = 1
-
-    @property
-    def has_key(self) -> bool:
-        return "{number}" in self.pattern or "{date}" in self.pattern
-
-    def filled(self, title: str, number: int | None, date: datetime.date) -> str:
-        if number is None and "{number}" in self.pattern:
-            return title
-        return self.pattern.format(title=title, number=f"{number or 0:0{self.width}}", date=date)
-
-
-class _ReadTitle(NamedTuple):
-    form: TitleForm
-    words: str
-    number: int | None = None
-
-
 class Naming(NamedTuple):
+    """The pattern of a record's file name."""
+
     prefix: str = ""
     width: int = 4  # 0 when names have no number
     separator: str = "-"  # empty when a name is only its number
@@ -70,7 +53,7 @@ class Naming(NamedTuple):
     inner_stem: str = ""  # set when each record is a folder; the name of the file in it
 
     def name(self, number: int | None, slug: str, today: datetime.date) -> str:
-        """The path of a new record, from its folder."""
+        """Return the path of a new record, from its folder."""
         if self.separator == "_":
             slug = slug.replace("-", "_")
         if self.date_format:
@@ -87,13 +70,15 @@ class Naming(NamedTuple):
 
 
 class RecordFile(NamedTuple):
+    """A record's file, with what its name tells."""
+
     path: Path
     naming: Naming
     number: int | None = None
 
     @property
     def stem(self) -> str:
-        """Its own name: that of its folder, if it has one to itself."""
+        """The record's name: that of its folder if it has one to itself, else its file's."""
         return self.path.parent.name if self.naming.inner_stem else self.path.stem
 
     @property
@@ -108,15 +93,12 @@ class RecordFile(NamedTuple):
 
     @property
     def age(self) -> tuple[int, str]:
+        """A key that sorts the oldest record first."""
         return self.number or 0, self.stem
 
 
-def is_template(path: PurePath) -> bool:
-    return _TEMPLATE.fullmatch(path.stem.lower()) is not None
-
-
 def read_name(path: Path) -> RecordFile | None:
-    """What a file would be as a record; None for an index or a file of another kind."""
+    """Read a file's name as a record's. Return None for an index or a file of another kind."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         return None
@@ -131,19 +113,23 @@ def read_name(path: Path) -> RecordFile | None:
 
 
 def _read_stem(path: Path, stem: str, naming: Naming) -> RecordFile:
-    if dated := _DATED.fullmatch(stem):
+    if dated := _DATED_NAME.fullmatch(stem):
         date_format = dated["gap"].join(("%Y", "%m", "%d"))
         naming = naming._replace(prefix=dated["prefix"], separator=dated["separator"], width=0)
         return RecordFile(path, naming._replace(date_format=date_format))
-    if found := _NUMBERED.fullmatch(stem):
+    if found := _NUMBERED_NAME.fullmatch(stem):
         naming = naming._replace(prefix=found["prefix"], separator=found["separator"] or "")
         return RecordFile(path, naming._replace(width=len(found["number"])), int(found["number"]))
     separator = "_" if "_" in stem and "-" not in stem else "-"
     return RecordFile(path, naming._replace(width=0, separator=separator))
 
 
+def is_template(path: PurePath) -> bool:
+    return _TEMPLATE_NAME.fullmatch(path.stem.lower()) is not None
+
+
 def usual_naming(records: Iterable[RecordFile]) -> Naming | None:
-    """The naming that most of these have; of two as common, the later one's."""
+    """Return the naming that most of these have; of two as common, the later one's."""
     namings = [record.naming for record in sorted(records, key=lambda record: record.age)]
     if not namings:
         return None
@@ -156,23 +142,46 @@ def _without_width(naming: Naming) -> Naming:
 
 
 def numbers_in_series(naming: Naming, paths: Iterable[Path]) -> set[int]:
-    """The numbers of those files that are named with the same prefix, or with none."""
-    same_series = ("", _bare(naming.prefix))
+    """Return the numbers of the files that are named with the same prefix, or with none."""
+    same_series = ("", _bare_prefix(naming.prefix))
     records = [record for record in map(read_name, paths) if record]
-    numbers = (each.number for each in records if _bare(each.naming.prefix) in same_series)
+    numbers = (each.number for each in records if _bare_prefix(each.naming.prefix) in same_series)
     return {number for number in numbers if number is not None}
 
 
-def _bare(prefix: str) -> str:
+def _bare_prefix(prefix: str) -> str:
     return prefix.lower().rstrip("-_")
 
 
-def is_question(title: str) -> bool:
-    return re.search(r"[?？]\W*$|^¿", title) is not None
+class TitleForm(NamedTuple):
+    """What stands around the words of a title, such as a number or a date."""
+
+    pattern: str = "{title}"  # for `str.format`, with `number` and `date` too
+    width: int = 1
+
+    @property
+    def has_key(self) -> bool:
+        """Whether the form has a number or a date."""
+        return "{number}" in self.pattern or "{date}" in self.pattern
+
+    def filled(self, title: str, number: int | None, date: datetime.date) -> str:
+        """Put a title into this form. It stays bare if the form needs a number and has none."""
+        if number is None and "{number}" in self.pattern:
+            return title
+        return self.pattern.format(title=title, number=f"{number or 0:0{self.width}}", date=date)
+
+
+class _ReadTitle(NamedTuple):
+    form: TitleForm
+    words: str
+    number: int | None = None
 
 
 def read_title(title: str, own_number: int | None = None) -> _ReadTitle:
-    """When the file has a number, only that counts as the title's."""
+    """Split a title into its form, its words and its number.
+
+    With `own_number`, which is the file's, no other number counts as the title's.
+    """
     before = ""
     after = ""
     if dated := _LEADING_DATE.match(title):
@@ -181,7 +190,7 @@ def read_title(title: str, own_number: int | None = None) -> _ReadTitle:
 
     number = None
     width = 1
-    found = _NUMBER.match(title)
+    found = _TITLE_NUMBER.match(title)
     if found and _is_own_number(found["number"], own_number):
         digits = found["number"]
         number = int(digits) if digits.isdigit() else None
@@ -203,7 +212,7 @@ def _is_own_number(digits: str, own_number: int | None) -> bool:
 
 
 def usual_title_form(titles: Sequence[_ReadTitle]) -> TitleForm:
-    """The form that most titles have; of two as common, the later one's."""
+    """Return the form that most titles have; of two as common, the later one's."""
     if not titles:
         return TitleForm()
     keyed = [title.form for title in titles if title.form.has_key]
@@ -216,3 +225,7 @@ def usual_title_form(titles: Sequence[_ReadTitle]) -> TitleForm:
         if count > 1 and count * 2 > len(titles):
             return TitleForm(f"{opening}{{title}}")
     return TitleForm()
+
+
+def is_question(title: str) -> bool:
+    return re.search(r"[?？]\W*$|^¿", title) is not None

@@ -44,6 +44,7 @@ class Claim(NamedTuple):
 
 
 def claims_of(record: Document) -> Iterator[Claim]:
+    """Yield what a record says of others, in its front matter, status, comments and text."""
     for key in record.keys.values():
         yield from _claims_in(one_line(key.text), anywhere=key is record.key("status"))
     for value in record.statuses:
@@ -60,11 +61,13 @@ def claims_of(record: Document) -> Iterator[Claim]:
     status_lines.update(record.lines_under(heading) if heading else ())
     for number in range(record.start, record.end):
         if number not in record.block_map.code_lines and MAY_RELATE.search(record.lines[number]):
-            yield from _claims_in(_with_its_wrap(record, number), anywhere=number in status_lines)
+            yield from _claims_in(
+                _with_continuation(record, number), anywhere=number in status_lines
+            )
 
 
-def _with_its_wrap(record: Document, number: int) -> str:
-    """A line, and the next one if that only goes on with it."""
+def _with_continuation(record: Document, number: int) -> str:
+    """Return a line, joined with the next one if that only goes on with it."""
     line = record.lines[number]
     below = record.lines[number + 1] if number + 1 < record.end else ""
     is_unfinished = line.count("`") % 2 or re.search(r"(?i)(?:by|des|ends|,|and):?\s*$", line)
@@ -73,7 +76,10 @@ def _with_its_wrap(record: Document, number: int) -> str:
 
 
 def _claims_in(text: str, anywhere: bool) -> Iterator[Claim]:
-    """Outside a status, only a statement that opens its line counts; the rest is prose."""
+    """Yield the claims in a line, if a claim opens it; the rest is prose.
+
+    `anywhere` is for a status, where a claim counts wherever it stands.
+    """
     text = text[:2000]
     verbs = list(_ANY_VERB.finditer(text))
     if not verbs:
@@ -90,7 +96,7 @@ def _claims_in(text: str, anywhere: bool) -> Iterator[Claim]:
 
 
 def _claim(kind: Kind, rest: str, clause: str) -> Claim:
-    """`rest` is what follows the verb, and `clause` the whole statement."""
+    """Read the records that a statement names. `rest` follows the verb; `clause` is all of it."""
     targets = [unquote(next(filter(None, groups))) for groups in _TARGET.findall(rest)]
     plain = ISO_DATE.sub("", rest)
     leading = _LEADING_NUMBERS.match(re.sub(r"^\W*+by\b", "", plain))

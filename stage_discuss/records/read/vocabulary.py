@@ -17,6 +17,7 @@ from stage_discuss.store import files
 PARTS = ("context", "decision", "reasons", "alternatives", "consequences", "open", "unverified")
 
 _LONGEST_LOOSE_MATCH = 5  # words; a longer heading is a sentence about the record's own subject
+
 # These are read as one of our statuses, but say something else than we mean.
 _ONLY_READ = ("implemented", "draft", "pending", "withdrawn", "abandoned", "reverted", "deprecated")
 _BEFORE_A_STATUS = lazy_pattern(r"(?:~~[^~]{1,200}+~~|:[a-z_]{2,30}+:|<[^<>]{1,200}+>|[\W\d_])*+")
@@ -27,6 +28,8 @@ _ONLY_A_PART = lazy_pattern(
 
 
 class Meaning(NamedTuple):
+    """The purpose that a heading, a label or a key names, and how well it fits."""
+
     purpose: str = ""
     rank: int = 0  # the lower, the more usual the term is for its purpose
     is_exact: bool = True  # false when the term is only one of the heading's words
@@ -44,51 +47,6 @@ class StatusWord(NamedTuple):
         return self.start + len(self.word)
 
 
-@cache
-def _languages() -> dict[str, Any]:
-    return tomllib.loads(files.read_text(Path(__file__).with_name("vocabulary.toml")).text)
-
-
-@cache
-def _meanings() -> dict[str, Meaning]:
-    meanings: dict[str, Meaning] = {}
-    for language in _languages().values():
-        for purpose, terms in language["purposes"].items():
-            for rank, term in enumerate(terms):
-                meanings.setdefault(comparable(term), Meaning(purpose, rank))
-    return meanings
-
-
-def _whole_words(terms: Iterable[str]) -> re.Pattern[str]:
-    choices = "|".join(map(re.escape, sorted(terms, key=len, reverse=True)))
-    letter = rf"[^\W_{UNSPACED}]"
-    return re.compile(rf"(?<!{letter})(?:{choices})(?!{letter})", re.IGNORECASE)
-
-
-@cache
-def _part_terms() -> re.Pattern[str]:
-    ordinary_words = ("what", "why", "open", "issue", "question", "chosen", "decided", "rejected")
-    terms = [term for term, meaning in _meanings().items() if meaning.purpose in PARTS]
-    return _whole_words(term for term in terms if term not in ordinary_words)
-
-
-@lru_cache(maxsize=4096)
-def meaning_of(heading: str) -> Meaning:
-    """`背景 (Context)` and `Context / Problem` are read by either half."""
-    name = section_name(re.sub(r"<!--.*", "", heading).replace("_", " "))
-    halves = [half.strip() for half in re.split(r"[()/（）]| - ", name)]
-    for spelling in (name, *halves):
-        if meaning := _meanings().get(spelling):
-            return Meaning() if meaning.purpose == "other" else meaning
-    if len(name.split()) <= _LONGEST_LOOSE_MATCH and (found := _part_terms().search(name)):
-        return _meanings().get(found[0], Meaning())._replace(is_exact=False)
-    return Meaning()
-
-
-def purpose_of(heading: str) -> str:
-    return meaning_of(heading).purpose
-
-
 class Purposes:
     """The vocabulary, with the setting `promote.headings` before it."""
 
@@ -104,8 +62,43 @@ class Purposes:
         return self.meaning(heading).purpose
 
 
+@lru_cache(maxsize=4096)
+def meaning_of(heading: str) -> Meaning:
+    """Look up a heading. `背景 (Context)` and `Context / Problem` are read by either half."""
+    name = section_name(re.sub(r"<!--.*", "", heading).replace("_", " "))
+    halves = [half.strip() for half in re.split(r"[()/（）]| - ", name)]
+    for spelling in (name, *halves):
+        if meaning := _meanings().get(spelling):
+            return Meaning() if meaning.purpose == "other" else meaning
+    if len(name.split()) <= _LONGEST_LOOSE_MATCH and (found := _part_terms().search(name)):
+        return _meanings().get(found[0], Meaning())._replace(is_exact=False)
+    return Meaning()
+
+
+def purpose_of(heading: str) -> str:
+    return meaning_of(heading).purpose
+
+
+@cache
+def _meanings() -> dict[str, Meaning]:
+    meanings: dict[str, Meaning] = {}
+    for language in _languages().values():
+        for purpose, terms in language["purposes"].items():
+            for rank, term in enumerate(terms):
+                meanings.setdefault(comparable(term), Meaning(purpose, rank))
+    return meanings
+
+
+@cache
+def _part_terms() -> re.Pattern[str]:
+    """Return a pattern for the terms that name a part even among a heading's other words."""
+    ordinary_words = ("what", "why", "open", "issue", "question", "chosen", "decided", "rejected")
+    terms = [term for term, meaning in _meanings().items() if meaning.purpose in PARTS]
+    return _whole_words(term for term in terms if term not in ordinary_words)
+
+
 def language_of(headings: Iterable[str]) -> str:
-    """The language that most of these headings are in. English wins a tie."""
+    """Return the language that most of these headings are in. English wins a tie."""
     names = {section_name(heading) for heading in headings}
     votes: Counter[str] = Counter()
     for code, language in _languages().items():
@@ -115,6 +108,7 @@ def language_of(headings: Iterable[str]) -> str:
 
 
 def heading_for(purpose: str, language: str = "en") -> str:
+    """Return the heading that we write for a purpose; in English if the language has none."""
     terms = (
         _languages()[language]["purposes"].get(purpose) or _languages()["en"]["purposes"][purpose]
     )
@@ -123,27 +117,12 @@ def heading_for(purpose: str, language: str = "en") -> str:
 
 
 def unconfirmed_note(language: str) -> str:
+    """Return the sentence that marks a reason which not every participant confirmed."""
     return str(_languages()[language]["unconfirmed"])
 
 
-@cache
-def _statuses() -> dict[str, tuple[str, str]]:
-    """From a word to its status and its language."""
-    statuses: dict[str, tuple[str, str]] = {}
-    for code, language in _languages().items():
-        for status, words in language["statuses"].items():
-            for word in words:
-                statuses.setdefault(word, (status, code))
-    return statuses
-
-
-@cache
-def _status_words() -> re.Pattern[str]:
-    return _whole_words(_statuses())
-
-
 def find_status(text: str) -> StatusWord | None:
-    """The first status word, unless it stands deep in a sentence."""
+    """Find the first status word, unless it stands deep in a sentence."""
     found = _status_words().search(text[:40])
     if found is None or found[0].lower() not in _statuses():
         return None
@@ -151,7 +130,7 @@ def find_status(text: str) -> StatusWord | None:
 
 
 def opening_status(value: str) -> StatusWord | None:
-    """The status word that opens a field's value, after any marks, date or struck-out text."""
+    """Find the status word that opens a field's value, after any marks, date or struck-out text."""
     lead_in = _BEFORE_A_STATUS.match(value)
     assert lead_in, "the pattern also matches nothing"
     found = find_status(value[lead_in.end() :])
@@ -162,13 +141,8 @@ def count_statuses(text: str) -> int:
     return len(_status_words().findall(text))
 
 
-def is_partial(text: str) -> bool:
-    """Whether a text says that only a part of a record is meant. In doubt, a record is kept."""
-    return _ONLY_A_PART.search(text) is not None
-
-
 def status_word(status: str, examples: Iterable[str]) -> str:
-    """A status as most of the examples spell it; or else in their language and letter case."""
+    """Spell a status as most of the examples do; or else in their language and letter case."""
     known = [found for found in map(find_status, examples) if found]
     if not known:
         return status
@@ -185,3 +159,35 @@ def status_word(status: str, examples: Iterable[str]) -> str:
     if usual.isupper():
         return word.upper()
     return word.capitalize() if usual[0].isupper() else word
+
+
+@cache
+def _statuses() -> dict[str, tuple[str, str]]:
+    """Map each status word to its status and its language."""
+    statuses: dict[str, tuple[str, str]] = {}
+    for code, language in _languages().items():
+        for status, words in language["statuses"].items():
+            for word in words:
+                statuses.setdefault(word, (status, code))
+    return statuses
+
+
+@cache
+def _status_words() -> re.Pattern[str]:
+    return _whole_words(_statuses())
+
+
+def is_partial(text: str) -> bool:
+    """Whether a text says that only a part of a record is meant. In doubt, a record is kept."""
+    return _ONLY_A_PART.search(text) is not None
+
+
+@cache
+def _languages() -> dict[str, Any]:
+    return tomllib.loads(files.read_text(Path(__file__).with_name("vocabulary.toml")).text)
+
+
+def _whole_words(terms: Iterable[str]) -> re.Pattern[str]:
+    choices = "|".join(map(re.escape, sorted(terms, key=len, reverse=True)))
+    letter = rf"[^\W_{UNSPACED}]"
+    return re.compile(rf"(?<!{letter})(?:{choices})(?!{letter})", re.IGNORECASE)

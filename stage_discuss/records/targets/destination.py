@@ -15,13 +15,16 @@ from stage_discuss.store.snapshot import Snapshot
 
 
 class Destination(Protocol):
+    """A place that takes records: a folder, a document or the Stage harness."""
+
     def plan(self) -> Plan:
         """Lay out an outline or an extract."""
 
-    def guide(self) -> Guide: ...
+    def guide(self) -> Guide:
+        """Describe the place for the writer of a draft."""
 
     def pick(self, wanted: str) -> StoredRecord:
-        """The record here with a number, a name or a title."""
+        """Find the record here with a number, a name or a title."""
 
 
 def plan_layout(snapshot: Snapshot, request: Request) -> Plan:
@@ -35,6 +38,7 @@ def plan_layout(snapshot: Snapshot, request: Request) -> Plan:
 
 
 def require_fitting_options(request: Request, place: Place) -> None:
+    """Refuse the options that are for another kind of place."""
     if place.kind != "harness" and (request.work_item or request.principles):
         raise DiscussError(
             "--work-item and --principle are only for the Stage harness, "
@@ -47,6 +51,7 @@ def require_fitting_options(request: Request, place: Place) -> None:
 
 
 def destination(snapshot: Snapshot, request: Request, place: Place, finder: Finder) -> Destination:
+    """Return the object that plans a record for a place of this kind."""
     if place.kind == "harness":
         return Harness(snapshot, request, place.path)
     if place.kind == "folder":

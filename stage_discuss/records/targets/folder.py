@@ -64,6 +64,8 @@ _DEFAULT_STYLE = "madr4"
 
 
 class Folder:
+    """A folder of records as the destination of a new one. It need not exist yet."""
+
     def __init__(self, snapshot: Snapshot, request: Request, place: Place, finder: Finder) -> None:
         self.snapshot = snapshot
         self.request = request
@@ -74,15 +76,197 @@ class Folder:
         found = records_among(self.files)
         if found and not found[0].has_key and not finder.are_decisions(self.path, found):
             found = []
+        # The record that a killed run of this very promotion left, if any.
         self.unfinished = Marker.of(snapshot, request).find(record.path for record in found)
         self.records = [record for record in found if record.path != self.unfinished]
 
         forced = request.style or snapshot.settings.table("promote").get("style")
         self.forced_style = style_named(forced) if forced else None
 
+    def plan(self) -> Plan:
+        """Plan an outline or an extract as the next file."""
+        new = self._new_record()
+        form = self.form
+        prose = prose_for(self.snapshot, new.path.parent, form.bullet, form.width)
+        content = Content(self.snapshot, self.request, prose, new.path.suffix)
+        if self.request.transcript:
+            content.transcript = self._transcript_of(new)
+
+        earlier = supersede.find_earlier(self.snapshot, self.request, self.pick, new.path)
+        replaced = self._record_files_of(earlier.superseded)
+        header = Header(form, content, _identity(new), list(map(_identity, replaced)))
+        required_purposes = self.style.required_purposes if self.style else ()
+        text = Layout(header, earlier.links(new.path), required_purposes).record()
+        if new.path.suffix == ".rst":
+            levels = adornments(files.read_text(self._neighbour).text if self._neighbour else "")
+            text = rst.with_sphinx_links(rst.convert(text, levels), self.path) + "\n"
+
+        title = form.title.filled(content.title, new.number, content.date)
+        listing = Listing(new, content.title, content.status, str(content.date), content.decider)
+        plan = self._with_record(listing, text, title, earlier)
+        return plan._replace(remarks=[*self._doubts_about_form(), *header.remarks, *plan.remarks])
+
+    def _doubts_about_form(self) -> Iterator[str]:
+        if self.pages and not self.learned_form.has_text_slots and not self.forced_style:
+            command = command_line(self.snapshot, "promote", "--prompt")
+            yield (
+                "The form of the other records is not understood, so this one has ours. "
+                f"`{command}` has a chat write it in theirs, and --to names another place."
+            )
+
+    def _new_record(self) -> RecordFile:
+        """Choose the new record's file: that of an unfinished promotion, or the next free name."""
+        if self.unfinished and (record := read_name(self.unfinished)):
+            return record
+        names = Names(self.snapshot, self.request)
+        slug = names.slug
+        has_ascii_names = bool(self.records) and all(each.stem.isascii() for each in self.records)
+        if has_ascii_names and not slug.isascii() and names.topic.isascii():
+            slug = names.topic
+        if self.style:
+            slug = self.style.slug(names.title, slug)
+
+        number = self._next_number()
+        slugs = itertools.chain([slug], (f"{slug}-{count}" for count in itertools.count(2)))
+        paths = (
+            self.path / self.naming.name(number, each, datetime.date.today()) for each in slugs
+        )
+        path = next(path for path in paths if not os.path.lexists(path))
+        return RecordFile(path, self.naming, number)
+
+    def plan_whole(self, path: Path, draft: WholeDraft, closing: Closing) -> Plan:
+        """Plan a whole draft as the new file at `path`."""
+        new = read_name(path) or RecordFile(path, Naming(inner_stem=path.stem))
+        transcript = self._transcript_of(new)
+        comments = "\n".join(closing.comments(transcript))
+        title = draft.document.title or new.stem
+        listing = Listing(
+            new,
+            read_title(title, new.number).words,
+            self.request.status,
+            str(datetime.date.today()),
+            current_user(self.snapshot.workspace).name,
+        )
+        plan = self._with_record(listing, f"{draft.text}\n\n{comments}\n", title, closing.earlier)
+        return plan._replace(tagged=f"{draft.tagged}\n\n{comments}\n")
+
+    def _with_record(self, new: Listing, text: str, title: str, earlier: supersede.Earlier) -> Plan:
+        """Plan the new file, the links back to it, and its rows in the indexes."""
+        path = new.record.path
+        changes = Changes()
+        changes.create(path, text, self._neighbour)
+        key_like = precedent(self.form.documents, "superseded-by")
+        successor = Successor(StoredRecord(path), title, _identity(new.record), key_like)
+        remarks = earlier.link_back(changes, successor)
+        indexes = Indexes(self.finder, self.path, self._listings())
+        remarks += indexes.update(changes, new, self._record_files_of(earlier.superseded))
+        return Plan(
+            path,
+            text,
+            changes.writes,
+            self._transcript_of(new.record),
+            remarks=remarks,
+            earlier=earlier.records,
+        )
+
+    def _listings(self) -> list[Listing]:
+        titles = {
+            example.stem: read_title(example.document.title, example.number).words
+            for example in self.learned_form.examples
+        }
+        return [Listing(record, titles.get(record.stem, "")) for record in self.records]
+
+    @property
+    def _neighbour(self) -> Path | None:
+        """The file whose line ends and adornments a new one gets."""
+        return self.own_records[-1].path if self.own_records else self.template
+
+    def _transcript_of(self, record: RecordFile) -> Path:
+        return self.path / TRANSCRIPTS / f"{record.stem}.md"
+
+    def _record_files_of(self, stored: Sequence[StoredRecord]) -> list[RecordFile]:
+        return [record for record in self.records if StoredRecord(record.path) in stored]
+
+    def guide(self) -> Guide:
+        name = self.snapshot.workspace.name
+        newest_first = (Sample(name(path), self._text(path)) for path in reversed(self.pages))
+        real = (sample for sample in newest_first if len(sample.text) > _SHORTEST_SAMPLE)
+        samples = list(itertools.islice(real, SAMPLE_COUNT))[::-1]
+        template = Sample(name(self.template), self._text(self.template)) if self.template else None
+        own_form = ""
+        if self.forced_style or not (samples or template):
+            samples, template, own_form = [], None, self._own_form()
+
+        naming = self.naming
+        if self.pages and not self.forced_style:
+            naming = naming._replace(suffix=self.pages[-1].suffix)
+        is_naming_known = bool(self.records) or not self.pages
+        number = self._next_number() if is_naming_known else None
+        file = ""
+        if is_naming_known and not self._is_in_subfolders:
+            file = name(self.path / naming.name(number, SLUG, datetime.date.today()))
+        return Guide(
+            samples=samples,
+            template=template,
+            own_form=own_form,
+            names=[name(path) for path in self.pages[-NAME_COUNT:]],
+            next_number=f"{number:0{naming.width}}" if number else "",
+            file=file,
+            unknown_headings=self.form.unknown_headings,
+        )
+
+    @property
+    def _is_in_subfolders(self) -> bool:
+        return bool(self.records) and all(each.folder != self.path for each in self.records)
+
+    def _own_form(self) -> str:
+        """Return the style's empty record, or the user's own version of it."""
+        style = self.style or style_named(_DEFAULT_STYLE)
+        own = resources.find(self.snapshot.settings, f"records/{style.name}.md")
+        skeleton = files.read_text(own).text if own else style.skeleton
+        return rst.convert(skeleton) if self.naming.suffix == ".rst" else skeleton
+
+    def pick(self, wanted: str) -> StoredRecord:
+        records = self.records or [RecordFile(path, Naming()) for path in self.pages]
+        return StoredRecord(supersede.pick(wanted, records).path)
+
+    def texts(self) -> Iterator[str]:
+        """Yield the template and every record, the newest first."""
+        paths = [self.template, *reversed(self.pages), *(each.path for each in self.records)]
+        return map(self._text, dict.fromkeys(filter(None, paths)))
+
+    def holds(self, path: Path) -> bool:
+        """Whether a new file is among the records: in the folder, and no deeper than they are."""
+        paths = [*self.pages, *(record.path for record in self.records)]
+        deepest = max((len(each.parts) for each in paths), default=len(self.path.parts) + 1)
+        return path.is_relative_to(self.path) and len(path.parts) <= deepest
+
+    def faults_of_file(self, path: Path, draft: WholeDraft) -> Iterator[str]:
+        """Yield the reasons why a draft's record cannot have that path."""
+        if Marker.of(self.snapshot, self.request).is_in(path):
+            return
+        if self.unfinished:
+            raise Refused(
+                f"{self.unfinished} has this record, from a promotion that did not finish. "
+                "Name that file under File: to finish it, or remove it."
+            )
+        name = self.snapshot.workspace.name(path)
+        next_free = self.guide().next_number
+        advice = f" The next free number is {next_free}." if next_free else ""
+        is_index = path.parent == self.path and path.stem.lower() in INDEX_STEMS
+        if os.path.lexists(path):
+            yield f"{name} exists, and is never written over. Name a new file under File:.{advice}"
+        elif is_index or is_template(path) or path.parent.name == TRANSCRIPTS:
+            yield f"{name} is not the name of a record. Name it as the other records are named."
+        elif (new := read_name(path)) and new.number in self._taken_numbers(new.naming):
+            yield f"The number of {name} is taken.{advice} Change it in the record too."
+
     @cached_property
     def own_records(self) -> list[RecordFile]:
-        """Without those of subfolders, which may be an archive or have a form of their own."""
+        """The records outside subfolders, or else all of them.
+
+        A subfolder may be an archive, or have a form of its own.
+        """
         return [record for record in self.records if record.folder == self.path] or self.records
 
     @cached_property
@@ -95,6 +279,7 @@ class Folder:
 
     @cached_property
     def learned_form(self) -> Form:
+        """The form of the newest records and the template."""
         examples = []
         for record in self.own_records[-_MOST_EXAMPLES:]:
             if document := self._read(record.path):
@@ -122,6 +307,7 @@ class Folder:
 
     @cached_property
     def form(self) -> Form:
+        """The form that a new record gets: the learned one, or else a style's."""
         style = self.style or style_named(_DEFAULT_STYLE)
         own = skeleton_form(self.snapshot, style)
         if self.forced_style:
@@ -137,6 +323,7 @@ class Folder:
 
     @cached_property
     def naming(self) -> Naming:
+        """The naming that a new record gets: the learned one, or else a style's."""
         learned = usual_naming(self.own_records)
         if learned is None and self.template and (named := read_name(self.template)):
             learned = named.naming._replace(separator="-") if named.has_key else None
@@ -173,187 +360,13 @@ class Folder:
         return found[0] if found else ""
 
     def _text(self, path: Path) -> str:
-        """Empty for a file that is not text, or is behind a symlink."""
+        """Read a file without our comments; empty if it is not text, or is behind a symlink."""
         if not files.is_inside(path, self.path):
             return ""
         try:
             return without_our_comments(normalize_newlines(files.read_text(path).text))
         except DiscussError:
             return ""
-
-    def texts(self) -> Iterator[str]:
-        """The template and every record, the newest first."""
-        paths = [self.template, *reversed(self.pages), *(each.path for each in self.records)]
-        return map(self._text, dict.fromkeys(filter(None, paths)))
-
-    def guide(self) -> Guide:
-        name = self.snapshot.workspace.name
-        newest_first = (Sample(name(path), self._text(path)) for path in reversed(self.pages))
-        real = (sample for sample in newest_first if len(sample.text) > _SHORTEST_SAMPLE)
-        samples = list(itertools.islice(real, SAMPLE_COUNT))[::-1]
-        template = Sample(name(self.template), self._text(self.template)) if self.template else None
-        own_form = ""
-        if self.forced_style or not (samples or template):
-            samples, template, own_form = [], None, self._own_form()
-
-        naming = self.naming
-        if self.pages and not self.forced_style:
-            naming = naming._replace(suffix=self.pages[-1].suffix)
-        is_naming_known = bool(self.records) or not self.pages
-        number = self._next_number() if is_naming_known else None
-        file = ""
-        if is_naming_known and not self._is_in_subfolders:
-            file = name(self.path / naming.name(number, SLUG, datetime.date.today()))
-        return Guide(
-            samples=samples,
-            template=template,
-            own_form=own_form,
-            names=[name(path) for path in self.pages[-NAME_COUNT:]],
-            next_number=f"{number:0{naming.width}}" if number else "",
-            file=file,
-            unknown_headings=self.form.unknown_headings,
-        )
-
-    @property
-    def _is_in_subfolders(self) -> bool:
-        return bool(self.records) and all(each.folder != self.path for each in self.records)
-
-    def _own_form(self) -> str:
-        style = self.style or style_named(_DEFAULT_STYLE)
-        own = resources.find(self.snapshot.settings, f"records/{style.name}.md")
-        skeleton = files.read_text(own).text if own else style.skeleton
-        return rst.convert(skeleton) if self.naming.suffix == ".rst" else skeleton
-
-    def pick(self, wanted: str) -> StoredRecord:
-        records = self.records or [RecordFile(path, Naming()) for path in self.pages]
-        return StoredRecord(supersede.pick(wanted, records).path)
-
-    def holds(self, path: Path) -> bool:
-        """Whether a new file is among the records: in the folder, and no deeper than they are."""
-        paths = [*self.pages, *(record.path for record in self.records)]
-        deepest = max((len(each.parts) for each in paths), default=len(self.path.parts) + 1)
-        return path.is_relative_to(self.path) and len(path.parts) <= deepest
-
-    def faults_of_file(self, path: Path, draft: WholeDraft) -> Iterator[str]:
-        """Why a draft's record cannot have that path."""
-        if Marker.of(self.snapshot, self.request).is_in(path):
-            return
-        if self.unfinished:
-            raise Refused(
-                f"{self.unfinished} has this record, from a promotion that did not finish. "
-                "Name that file under File: to finish it, or remove it."
-            )
-        name = self.snapshot.workspace.name(path)
-        next_free = self.guide().next_number
-        advice = f" The next free number is {next_free}." if next_free else ""
-        is_index = path.parent == self.path and path.stem.lower() in INDEX_STEMS
-        if os.path.lexists(path):
-            yield f"{name} exists, and is never written over. Name a new file under File:.{advice}"
-        elif is_index or is_template(path) or path.parent.name == TRANSCRIPTS:
-            yield f"{name} is not the name of a record. Name it as the other records are named."
-        elif (new := read_name(path)) and new.number in self._taken_numbers(new.naming):
-            yield f"The number of {name} is taken.{advice} Change it in the record too."
-
-    def plan_whole(self, path: Path, draft: WholeDraft, closing: Closing) -> Plan:
-        new = read_name(path) or RecordFile(path, Naming(inner_stem=path.stem))
-        transcript = self._transcript_of(new)
-        comments = "\n".join(closing.comments(transcript))
-        title = draft.document.title or new.stem
-        listing = Listing(
-            new,
-            read_title(title, new.number).words,
-            self.request.status,
-            str(datetime.date.today()),
-            current_user(self.snapshot.workspace).name,
-        )
-        plan = self._with_record(listing, f"{draft.text}\n\n{comments}\n", title, closing.earlier)
-        return plan._replace(tagged=f"{draft.tagged}\n\n{comments}\n")
-
-    def plan(self) -> Plan:
-        new = self._new_record()
-        form = self.form
-        prose = prose_for(self.snapshot, new.path.parent, form.bullet, form.width)
-        content = Content(self.snapshot, self.request, prose, new.path.suffix)
-        if self.request.transcript:
-            content.transcript = self._transcript_of(new)
-
-        earlier = supersede.find_earlier(self.snapshot, self.request, self.pick, new.path)
-        replaced = self._records_among(earlier.superseded)
-        header = Header(form, content, _identity(new), list(map(_identity, replaced)))
-        required_purposes = self.style.required_purposes if self.style else ()
-        text = Layout(header, earlier.links(new.path), required_purposes).record()
-        if new.path.suffix == ".rst":
-            levels = adornments(files.read_text(self._like).text if self._like else "")
-            text = rst.with_doc_roles(rst.convert(text, levels), self.path) + "\n"
-
-        title = form.title.filled(content.title, new.number, content.date)
-        listing = Listing(new, content.title, content.status, str(content.date), content.decider)
-        plan = self._with_record(listing, text, title, earlier)
-        return plan._replace(remarks=[*self._doubts_about_form(), *header.remarks, *plan.remarks])
-
-    def _doubts_about_form(self) -> Iterator[str]:
-        if self.pages and not self.learned_form.has_text_slots and not self.forced_style:
-            command = command_line(self.snapshot, "promote", "--prompt")
-            yield (
-                "The form of the other records is not understood, so this one has ours. "
-                f"`{command}` has a chat write it in theirs, and --to names another place."
-            )
-
-    @property
-    def _like(self) -> Path | None:
-        """The file whose line ends and adornments a new one gets."""
-        return self.own_records[-1].path if self.own_records else self.template
-
-    def _transcript_of(self, record: RecordFile) -> Path:
-        return self.path / TRANSCRIPTS / f"{record.stem}.md"
-
-    def _records_among(self, stored: Sequence[StoredRecord]) -> list[RecordFile]:
-        return [record for record in self.records if StoredRecord(record.path) in stored]
-
-    def _with_record(self, new: Listing, text: str, title: str, earlier: supersede.Earlier) -> Plan:
-        """Plan the new file, the links back to it, and its rows in the indexes."""
-        path = new.record.path
-        changes = Changes()
-        changes.create(path, text, self._like)
-        key_like = precedent(self.form.documents, "superseded-by")
-        successor = Successor(StoredRecord(path), title, _identity(new.record), key_like)
-        remarks = earlier.link_back(changes, successor)
-        indexes = Indexes(self.finder, self.path, self._listings())
-        remarks += indexes.update(changes, new, self._records_among(earlier.superseded))
-        return Plan(
-            path,
-            text,
-            changes.writes,
-            self._transcript_of(new.record),
-            remarks=remarks,
-            earlier=earlier.records,
-        )
-
-    def _listings(self) -> list[Listing]:
-        titles = {
-            example.stem: read_title(example.document.title, example.number).words
-            for example in self.learned_form.examples
-        }
-        return [Listing(record, titles.get(record.stem, "")) for record in self.records]
-
-    def _new_record(self) -> RecordFile:
-        if self.unfinished and (record := read_name(self.unfinished)):
-            return record
-        names = Names(self.snapshot, self.request)
-        slug = names.slug
-        has_ascii_names = bool(self.records) and all(each.stem.isascii() for each in self.records)
-        if has_ascii_names and not slug.isascii() and names.topic.isascii():
-            slug = names.topic
-        if self.style:
-            slug = self.style.slug(names.title, slug)
-
-        number = self._next_number()
-        slugs = itertools.chain([slug], (f"{slug}-{count}" for count in itertools.count(2)))
-        paths = (
-            self.path / self.naming.name(number, each, datetime.date.today()) for each in slugs
-        )
-        path = next(path for path in paths if not os.path.lexists(path))
-        return RecordFile(path, self.naming, number)
 
     def _next_number(self) -> int | None:
         return max(self._taken_numbers(self.naming), default=0) + 1 if self.naming.width else None
@@ -388,7 +401,7 @@ def _files_below(folder: Path) -> Iterator[Path]:
 
 
 def skeleton_form(snapshot: Snapshot, style: Style) -> Form:
-    """The form of a style's empty record, or of the user's own `records/NAME.md`."""
+    """Return the form of a style's empty record, or of the user's own `records/NAME.md`."""
     own = resources.find(snapshot.settings, f"records/{style.name}.md")
     return learn([], Document.read(own) if own else Document(style.skeleton))
 

@@ -21,53 +21,23 @@ from stage_discuss.records.read.fields import Field
 from stage_discuss.records.read.markup import ASCIIDOC, RST, markup_of
 from stage_discuss.records.read.relations import claims_of
 from stage_discuss.records.read.stored import StoredRecord
-from stage_discuss.records.read.vocabulary import (
-    count_statuses,
-    opening_status,
-    status_word,
-)
+from stage_discuss.records.read.vocabulary import count_statuses, opening_status, status_word
 
 _ENDS_ITS_CLAUSE = lazy_pattern(r"[*_`\"']*+\s*+(?:$|#|[.。](?:[*_]|\s|$)|[^\w\s]*+$)")
 _EMOJI = "[\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f300-\U0001faff]+ ?"
 
 
 class Successor(NamedTuple):
+    """The new record, as an earlier one names it."""
+
     stored: StoredRecord
     title: str
     identity: Identity
     key_like: Key | None = None  # how the folder's front matter names a successor, if it does
 
 
-def link_to(stored: StoredRecord, title: str, page: Path) -> str:
-    """A Markdown link from another file, or from the same one."""
-    target = "" if stored.path == page else relative(stored.path, page.parent)
-    return link(title, f"{target}#{stored.anchor}" if stored.anchor else target)
-
-
-def _pointer(old: StoredRecord, successor: Successor) -> str:
-    """A link to the new record, in the markup of the old one."""
-    markup = markup_of(old.path.suffix)
-    if markup is ASCIIDOC:
-        new = successor.stored
-        label = inline(successor.title).replace("]", "\\]")
-        if new.path == old.path:
-            return f"<<{successor.title}>>"
-        return f"xref:{quote(relative(new.path, old.path.parent))}[{label}]"
-    pointer = link_to(successor.stored, successor.title, old.path)
-    if markup is RST:
-        return rst.with_doc_roles(rst.convert(pointer), old.path.parent)
-    return pointer
-
-
-def with_amendment(text: str, old: StoredRecord, successor: Successor) -> str:
-    record = old.within(Document(as_markdown(text, old.path.suffix)))
-    pointer = _pointer(old, successor)
-    if record is None or pointer in "\n".join(record.lines[record.start : record.end]):
-        return text
-    return apply_edits(text, [_new_line(record, old, f"Amended by {pointer}")])
-
-
 def with_successor(text: str, old: StoredRecord, successor: Successor) -> str:
+    """Mark the old record as superseded in its file's text: a link, and if safe, the status."""
     record = old.within(Document(as_markdown(text, old.path.suffix)))
     if record is None:
         return text
@@ -90,8 +60,17 @@ def with_successor(text: str, old: StoredRecord, successor: Successor) -> str:
         edit, has_link = _status_edit(record, pointer, has_link)
         edits.append(edit)
     if not has_link:
-        edits.append(_new_line(record, old, f"Superseded by {pointer}"))
+        edits.append(_new_paragraph(record, old, f"Superseded by {pointer}"))
     return apply_edits(text, edits)
+
+
+def with_amendment(text: str, old: StoredRecord, successor: Successor) -> str:
+    """Add `Amended by` and a link to the old record in its file's text, unless it has the link."""
+    record = old.within(Document(as_markdown(text, old.path.suffix)))
+    pointer = _pointer(old, successor)
+    if record is None or pointer in "\n".join(record.lines[record.start : record.end]):
+        return text
+    return apply_edits(text, [_new_paragraph(record, old, f"Amended by {pointer}")])
 
 
 def is_superseded(record: Document) -> bool:
@@ -115,6 +94,27 @@ def can_change_status(record: Document) -> bool:
     below = record.text_under(heading).split("\n")[1:] if heading else []
     has_a_history = any(map(opening_status, below))
     return not has_a_history and _ENDS_ITS_CLAUSE.match(value[found.end :]) is not None
+
+
+def link_to(stored: StoredRecord, title: str, page: Path) -> str:
+    """Make a Markdown link to a record from `page`, which may be the record's own file."""
+    target = "" if stored.path == page else relative(stored.path, page.parent)
+    return link(title, f"{target}#{stored.anchor}" if stored.anchor else target)
+
+
+def _pointer(old: StoredRecord, successor: Successor) -> str:
+    """Make a link to the new record, in the markup of the old one."""
+    markup = markup_of(old.path.suffix)
+    if markup is ASCIIDOC:
+        new = successor.stored
+        label = inline(successor.title).replace("]", "\\]")
+        if new.path == old.path:
+            return f"<<{successor.title}>>"
+        return f"xref:{quote(relative(new.path, old.path.parent))}[{label}]"
+    pointer = link_to(successor.stored, successor.title, old.path)
+    if markup is RST:
+        return rst.with_sphinx_links(rst.convert(pointer), old.path.parent)
+    return pointer
 
 
 def _status_edit(record: Document, pointer: str, has_link: bool) -> tuple[Edit, bool]:
@@ -164,8 +164,8 @@ def _with_value(record: Document, field: Field, value: str) -> Edit:
     return Edit(field.line, field.line + 1, line[: field.start] + value + line[field.end :])
 
 
-def _new_line(record: Document, old: StoredRecord, text: str) -> Edit:
-    """A paragraph after the block that holds the status; or else after the title."""
+def _new_paragraph(record: Document, old: StoredRecord, text: str) -> Edit:
+    """Insert a paragraph after the block that holds the status; or else after the title."""
     markup = markup_of(old.path.suffix)
     title = record.title_heading
     if record.status_fields:

@@ -35,6 +35,8 @@ _ARCHIVE = lazy_pattern(r"(?i)_?(?:old|archived?|superseded|deprecated|rejected)
 
 
 class Place(NamedTuple):
+    """Where a record goes, and why there."""
+
     kind: Literal["document", "folder", "harness"]
     path: Path
     why: str
@@ -43,7 +45,7 @@ class Place(NamedTuple):
 
 
 class Undecided(Refused):
-    """The user must say where the record goes. `places` are the choices, if there are any."""
+    """A refusal that has the user say where the record goes. `places` are any choices."""
 
     def __init__(self, problem: str, places: Sequence[Place] = ()) -> None:
         super().__init__(f"{problem}; choose a place with --to, or set promote.to")
@@ -52,7 +54,7 @@ class Undecided(Refused):
 
 
 class NotUnderstood(Refused):
-    """The tool cannot lay a record out in this place's form. A model can."""
+    """A refusal to lay a record out in a form that the tool cannot follow. A model can."""
 
     def __init__(self, place: Place, command: str) -> None:
         super().__init__(
@@ -63,7 +65,25 @@ class NotUnderstood(Refused):
 
 
 def find_place(snapshot: Snapshot, request: Request, finder: Finder) -> Place:
+    """Choose the place that `--to` or the setting names, or else the nearest fitting one."""
     return _Search(snapshot, finder).place(request)
+
+
+def declared_places(folder: Path, component: Path) -> Iterator[Place]:
+    """Yield the folders of records that tools' own configs in `folder` name."""
+    for style in all_styles().values():
+        config = folder / style.config_file
+        if not style.config_file or not config.is_file():
+            continue
+        text = files.read_text(config).text
+        try:
+            where, chosen = style.read_config(text, Path(os.path.relpath(component, folder)))
+            path = Path(os.path.normpath(folder / where))
+        except Exception as error:  # each parser has errors of its own, and shapes to miss
+            raise DiscussError(
+                f"{config} cannot be read ({error}); correct it, or use --to"
+            ) from None
+        yield Place("folder", path, f"{style.config_file} names it", chosen)
 
 
 class _Search:
@@ -95,6 +115,7 @@ class _Search:
         return place._replace(path=real, problem=place.problem or self._problem(place))
 
     def _named(self, path: Path, why: str) -> Place:
+        """Return the place at a path that the user named."""
         if path.suffix.lower() in WRITABLE_SUFFIXES and not path.is_dir():
             return Place("document", path, why)
         if path.suffix.lower() in ASCIIDOC_SUFFIXES and not path.is_dir():
@@ -121,26 +142,30 @@ class _Search:
         for folder in self.above:
             for places in self._candidates(folder):
                 if places:
-                    return self._only(places)
+                    return self._only_one(places)
         return None
 
     def _candidates(self, folder: Path) -> Iterator[list[Place]]:
-        """The places of one folder, from the best kind to the worst."""
+        """Yield the places of one folder, from the best kind to the worst."""
         yield list({each.path: each for each in declared_places(folder, self.component)}.values())
 
         why = "it is the nearest folder of records"
         usual = [path for name in USUAL_FOLDERS if (path := folder / name).is_dir()]
         yield [Place("folder", path, why) for each in usual for path in self._used_folders(each)]
 
-        own = [each.folder for each in self.finder.series if self._is_of(each.folder, folder)]
+        own = [each.folder for each in self.finder.series if self._belongs_to(each.folder, folder)]
         named_so = [path for path in own if names_decisions(self.workspace.name(path))]
         yield [Place("folder", path, why) for path in named_so or own]
 
-        logs = [path for path in self.finder.logs if self._is_of(path, folder)]
+        logs = [path for path in self.finder.logs if self._belongs_to(path, folder)]
         yield [Place("document", path, "it is the log of decisions") for path in logs]
 
         if not self._has_own_document:
-            yield [self._stray(path) for path in self.finder.strays if self._is_of(path, folder)]
+            yield [
+                self._stray_place(path)
+                for path in self.finder.strays
+                if self._belongs_to(path, folder)
+            ]
 
         yield [Place("folder", path, why) for path in usual if _holds_no_code(path)]
 
@@ -150,16 +175,16 @@ class _Search:
         documents = (self.finder.read(self.component / name) for name in DESIGN_DOCUMENTS)
         return any(document and MARKER_WORDS in document.text for document in documents)
 
-    def _stray(self, folder: Path) -> Place:
+    def _stray_place(self, folder: Path) -> Place:
         example = self.workspace.name(self.finder.strays[folder][-1])
         problem = f"files such as {example} look like records, but their form is not understood"
         return Place("folder", folder, "its files look like records", problem=problem)
 
-    def _is_of(self, place: Path, folder: Path) -> bool:
+    def _belongs_to(self, place: Path, folder: Path) -> bool:
         return place.parent == folder or self.finder.component_of(place) == folder
 
     def _used_folders(self, usual: Path) -> list[Path]:
-        """A usual folder, if it has records; or its subfolders, when all the records are there."""
+        """Return a usual folder if it has records; or its subfolders, if they hold them all."""
         records = records_among(path for path in usual.rglob("*") if path.is_file())
         if not records or not (records[0].has_key or self.finder.are_decisions(usual, records)):
             return []
@@ -168,6 +193,7 @@ class _Search:
         return [usual] if usual in folders or not current else current
 
     def _without_near_records(self, request: Request) -> Place:
+        """Fall back on the style's usual folder, or on the component's design document."""
         if request.style:
             folder = self.component / style_named(request.style).usual_folder
             return Place("folder", folder, f"it is the usual folder for {request.style}")
@@ -179,7 +205,7 @@ class _Search:
         new = Place("document", self.component / DESIGN_DOCUMENTS[0], why)
         why = "it has the only records"
         others = [Place("folder", each.folder, why) for each in self.finder.series]
-        others += map(self._stray, self.finder.strays)
+        others += map(self._stray_place, self.finder.strays)
         others += [Place("document", path, why) for path in self.finder.logs]
         if others:
             raise Undecided(
@@ -188,7 +214,7 @@ class _Search:
             )
         return new
 
-    def _only(self, places: Sequence[Place]) -> Place:
+    def _only_one(self, places: Sequence[Place]) -> Place:
         places = list({os.path.realpath(place.path): place for place in places}.values())
         if len(places) == 1:
             return places[0]
@@ -203,6 +229,7 @@ class _Search:
         return " and ".join(names)
 
     def _problem(self, place: Place) -> str:
+        """Say why only a whole draft can go to a place; empty if the tool can lay one out."""
         name = self.workspace.name(place.path)
         if place.kind == "folder":
             naming = usual_naming(records_among(place.path.rglob("*")))
@@ -217,7 +244,7 @@ class _Search:
 
 
 def _home_of_one_series(places: Sequence[Place]) -> list[Place]:
-    """The folder above some folders, if their records are counted through all of them."""
+    """Return the folder above some folders, if their records are counted through all of them."""
     if any(place.kind != "folder" for place in places):
         return []
     home = Path(os.path.commonpath([place.path for place in places]))
@@ -227,12 +254,14 @@ def _home_of_one_series(places: Sequence[Place]) -> list[Place]:
     uses: Counter[int | None] = Counter()
     for folder in subfolders:
         uses.update({record.number for record in records_among(folder.glob("*"))})
-    if sum(count > 1 for count in uses.values()) > _SHARE_OF_CLASHES * len(uses):
+    clashes = sum(count > 1 for count in uses.values())
+    if clashes > _SHARE_OF_CLASHES * len(uses):
         return []
     return [Place("folder", home, "its records are counted through its subfolders")]
 
 
 def _stage_in(folder: Path) -> Place | None:
+    """Return the Stage harness in a folder, or else Stage's bare folder of decisions."""
     stage = folder / ".stage"
     decisions = stage / "official" / "decisions"
     if (stage / "work").is_dir() and (decisions.is_dir() or (stage / "decisions").is_dir()):
@@ -243,25 +272,8 @@ def _stage_in(folder: Path) -> Place | None:
     return None
 
 
-def declared_places(folder: Path, component: Path) -> Iterator[Place]:
-    """The folders that a tool's own config names."""
-    for style in all_styles().values():
-        config = folder / style.config_file
-        if not style.config_file or not config.is_file():
-            continue
-        text = files.read_text(config).text
-        try:
-            where, chosen = style.read_config(text, Path(os.path.relpath(component, folder)))
-            path = Path(os.path.normpath(folder / where))
-        except Exception as error:  # each parser has errors of its own, and shapes to miss
-            raise DiscussError(
-                f"{config} cannot be read ({error}); correct it, or use --to"
-            ) from None
-        yield Place("folder", path, f"{style.config_file} names it", chosen)
-
-
 def _holds_no_code(folder: Path) -> bool:
-    """`decisions/` may as well be a package."""
+    """Whether a folder has only pages, dotfiles and folders. `decisions/` may be a package."""
     return all(
         path.suffix in WRITABLE_SUFFIXES or path.name.startswith(".") or path.is_dir()
         for path in folder.iterdir()

@@ -1,4 +1,4 @@
-"""A record in the Stage harness, which has its own counter, audit and gate."""
+"""A record in the Stage harness, which has its own counter, audit and gate; and its work cards."""
 
 import contextlib
 import re
@@ -28,7 +28,8 @@ from stage_discuss.store.repository import lines_on_branches, paths_on_branches
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import component_of
 
-_COUNTED = r"^(id|reserved_ids):|^# +DE?-[0-9]|^ *- *.?DE?-[0-9]+.?\s*$"
+# The lines that may hold a record's ID, for `git grep`.
+_ID_LINES = r"^(id|reserved_ids):|^# +DE?-[0-9]|^ *- *.?DE?-[0-9]+.?\s*$"
 _EMPTY_INDEX = (
     "# Decisions\n\n| Decision | Title | Status | Owner | Link |\n|---|---|---|---|---|\n"
 )
@@ -52,7 +53,7 @@ _SKELETON = """\
 
 
 class _Card:
-    """A work card or a record. The harness does not keep their front matter valid YAML."""
+    """The front matter of a work card or a record, which the harness does not keep valid YAML."""
 
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
@@ -60,7 +61,7 @@ class _Card:
         self.keys = read_keys(self.lines)
 
     def values(self, name: str) -> list[str]:
-        """A list, whether it has brackets, commas or lines of its own."""
+        """Read a key as a list, whether it has brackets, commas or lines of its own."""
         if name not in self.keys:
             return []
         parts = re.split(r"[,\n]", self.keys[name].text.partition(":")[2])
@@ -71,7 +72,7 @@ class _Card:
         return ", ".join(self.values(name))
 
     def adding(self, name: str, value: str) -> Edit:
-        """One more value under a key, in the way that the others are written."""
+        """Make the edit that adds a value under a key, in the way that the others are written."""
         key = self.keys.get(name)
         if key is None:
             closing_line = front_matter_end(self.lines) - 1
@@ -86,6 +87,8 @@ class _Card:
 
 
 class Harness:
+    """The Stage harness as the destination of a record."""
+
     def __init__(self, snapshot: Snapshot, request: Request, stage: Path) -> None:
         self.snapshot = snapshot
         self.request = request
@@ -96,16 +99,8 @@ class Harness:
         self.cards = list(_readable_cards(paths))
         self.records = records_among(path for path in paths if re.match(r"DE?-\d+", path.name))
 
-    def guide(self) -> Guide:
-        paths = [record.path for record in self.records[-1:]]
-        name = self.snapshot.workspace.name
-        samples = [Sample(name(path), files.read_text(path).text) for path in paths]
-        return Guide(samples, unknown_headings=self._form().unknown_headings)
-
-    def pick(self, wanted: str) -> StoredRecord:
-        return StoredRecord(supersede.pick(wanted, self.records).path)
-
     def plan(self) -> Plan:
+        """Plan the record, official or pending, with the links to it and any row in the index."""
         card, principles = self._card_and_principles()
         self._require_auditable(card)
         marker = Marker.of(self.snapshot, self.request)
@@ -114,7 +109,7 @@ class Harness:
         official = self.index.parent / "records" / f"{name}.md"
         if unfinished:
             path = unfinished
-        elif self.request.status == "accepted" and self._allows(card, official, self.index):
+        elif self.request.status == "accepted" and self._gate_allows(card, official, self.index):
             path = official
         else:
             path = self.pending / official.name
@@ -124,14 +119,14 @@ class Harness:
         if self.request.transcript:
             content.transcript = transcript
         earlier = supersede.find_earlier(self.snapshot, self.request, self.pick, path)
-        olds, amended = (self._own_paths(records) for records in earlier)
-        front_matter = self._front_matter(name, card, olds, is_official=path == official)
-        text = f"{front_matter}\n\n{self._body(content, name, principles, olds, amended)}"
+        superseded, amended = (self._own_paths(records) for records in earlier)
+        front_matter = self._front_matter(name, card, superseded, is_official=path == official)
+        text = f"{front_matter}\n\n{self._body(content, name, principles, superseded, amended)}"
 
         changes = Changes()
         changes.create(path, text)
         changes.edit(card.path, partial(_with_value, key="decision_refs", value=name))
-        remarks = list(self._link_back(changes, olds, "superseded_by", name, card))
+        remarks = list(self._link_back(changes, superseded, "superseded_by", name, card))
         remarks += self._link_back(changes, amended, "amended_by", name, card)
         if path == official:
             changes.create(self.index, _EMPTY_INDEX)
@@ -141,10 +136,21 @@ class Harness:
             path, text, changes.writes, transcript, remarks=remarks, earlier=earlier.records
         )
 
+    def guide(self) -> Guide:
+        paths = [record.path for record in self.records[-1:]]
+        name = self.snapshot.workspace.name
+        samples = [Sample(name(path), files.read_text(path).text) for path in paths]
+        return Guide(samples, unknown_headings=self._form().unknown_headings)
+
+    def pick(self, wanted: str) -> StoredRecord:
+        return StoredRecord(supersede.pick(wanted, self.records).path)
+
     def _own_paths(self, records: Sequence[StoredRecord]) -> list[Path]:
         return [record.path for record in records if record.path.is_relative_to(self.stage)]
 
-    def _front_matter(self, name: str, card: _Card, olds: Sequence[Path], is_official: bool) -> str:
+    def _front_matter(
+        self, name: str, card: _Card, superseded: Sequence[Path], is_official: bool
+    ) -> str:
         if is_official:
             status = "promoted"
         elif self.request.status == "proposed":
@@ -152,23 +158,23 @@ class Harness:
         else:
             status = "decided"
         values = {"id": name, "work_item": card.value("id"), "status": status}
-        if olds:
-            values["supersedes"] = ", ".join(old.stem for old in olds)
+        if superseded:
+            values["supersedes"] = ", ".join(old.stem for old in superseded)
         return "\n".join(["---", *(yaml_line(key, value) for key, value in values.items()), "---"])
 
     def _link_back(
         self, changes: Changes, olds: Sequence[Path], key: str, name: str, card: _Card
     ) -> Iterator[str]:
-        """Yields a remark for each record that the gate does not let us change."""
+        """Name the new record in the old ones. Yield a remark for each that the gate keeps shut."""
         for old in olds:
-            if old.is_relative_to(self.stage / "official") and not self._allows(card, old):
+            if old.is_relative_to(self.stage / "official") and not self._gate_allows(card, old):
                 card_id = card.value("id")
                 yield f"{old.stem} has no link back: {card_id} does not list it under `promotes`."
             else:
                 changes.edit(old, partial(_with_value, key=key, value=name))
 
     def _card_and_principles(self) -> tuple[_Card, list[str]]:
-        """Both, or one error that lists the choices for both."""
+        """Find the card and the principles, or raise one error that lists the choices for both."""
         cards = self._work_cards()
         digits = re.fullmatch(r"(?i)(?:W-)?(\d{1,9})", self.request.work_item)
         card = cards.get(int(digits[1])) if digits else None
@@ -218,7 +224,7 @@ class Harness:
         return cards
 
     def _principles(self) -> Iterator[str]:
-        """The first column of the canon's tables."""
+        """Yield the principles' names, from the first column of the canon's tables."""
         path = self.stage / "official" / "canon" / "principles.md"
         lines = split_lines(files.read_text(path).text) if path.exists() else []
         for number, line in enumerate(lines):
@@ -226,18 +232,19 @@ class Harness:
             if line.startswith("|") and not is_header:
                 yield from filter(None, map(strip_emphasis, table_cells(line)[:1]))
 
-    def _allows(self, card: _Card, *paths: Path) -> bool:
+    def _gate_allows(self, card: _Card, *paths: Path) -> bool:
+        """Whether the card's promotion is approved or done, and it lists all of these paths."""
         granted = {self.stage.parent / name for name in card.values("promotes")}
         return card.value("promotion") in ("approved", "promoted") and granted.issuperset(paths)
 
     def _free_id(self, card: _Card) -> str:
-        """The ID that the card reserved and may promote; or else the next of the one counter."""
+        """Return the ID that the card reserved and may promote; or else the one counter's next."""
         workspace = self.snapshot.workspace
         taken = {record.stem for record in self.records} | {each.value("id") for each in self.cards}
         on_branches = ""
         if workspace.is_git:
             name = workspace.name(self.stage)
-            on_branches = lines_on_branches(workspace.root, _COUNTED, [name])
+            on_branches = lines_on_branches(workspace.root, _ID_LINES, [name])
             taken |= set(re.findall(r"(?m)^(?:id:|#)\W*(DE?-\d+)", on_branches))
             taken |= {path.stem for path in self._records_elsewhere(name)}
             # The harness reserves an ID as a ref on the remote, which is here once it is fetched.
@@ -253,7 +260,7 @@ class Harness:
         return f"DE-{last + 1:08}"
 
     def _records_elsewhere(self, stage_name: str) -> Iterator[Path]:
-        """The decisions on every branch and in other worktrees, by their file names."""
+        """Return the decisions on every branch and in other worktrees, by their file names."""
         root = self.snapshot.workspace.root
         paths = list(map(Path, paths_on_branches(root, stage_name)))
         for worktree in git.other_worktrees(root):
@@ -261,7 +268,10 @@ class Harness:
         return (path for path in paths if re.match(r"DE?-\d", path.name))
 
     def _form(self) -> Form:
-        """The template in `pending/` is current; the one in `records/` is outdated."""
+        """Learn the form from the template in `pending/`, or else from ours.
+
+        The template in `records/` is outdated.
+        """
         own = resources.find(self.snapshot.settings, "records/stage.md")
         template = Document.read(own) if own else Document(_SKELETON)
         if (path := self.pending / "_template.md").exists():
@@ -276,7 +286,7 @@ class Harness:
         content: Content,
         name: str,
         principles: Sequence[str],
-        olds: Sequence[Path],
+        superseded: Sequence[Path],
         amended: Sequence[Path],
     ) -> str:
         component = self.snapshot.workspace.name(component_of(self.snapshot.path))
@@ -291,7 +301,7 @@ class Harness:
         def links_to(paths: Sequence[Path]) -> list[str]:
             return [link(path.stem, relative(path, content.prose.folder)) for path in paths]
 
-        links = Links(links_to(olds), links_to(amended))
+        links = Links(links_to(superseded), links_to(amended))
         return Layout(header, links, [slot.purpose for slot in form.slots], extra).record()
 
     def _remaining_steps(self, card: _Card, official: Path, is_official: bool) -> str:
@@ -319,7 +329,7 @@ def _readable_cards(paths: Sequence[Path]) -> Iterator[_Card]:
 
 
 def _with_row(text: str, name: str, content: Content) -> str:
-    """The columns may be in any language, so they go by their number."""
+    """Add the record's row to the index. Columns go by position, as they may be in any language."""
     lines = split_lines(text)
     ruler = next((number for number in range(len(lines)) if is_delimiter_row(lines, number)), None)
     if ruler is None:
@@ -340,6 +350,7 @@ def _with_row(text: str, name: str, content: Content) -> str:
 
 
 def _with_value(text: str, key: str, value: str) -> str:
+    """Add a value under a key of a card's text, unless it is there."""
     card = _Card(Path(), text)
     if value in card.values(key):
         return text

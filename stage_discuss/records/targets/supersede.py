@@ -1,4 +1,4 @@
-"""The earlier records that a new one supersedes or amends: finding them by name."""
+"""The earlier records that a new one supersedes or amends: finding them, and linking both ways."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -37,14 +37,17 @@ class UnclearChoice(DiscussError):
 
 
 class Earlier(NamedTuple):
+    """The records that a new one supersedes, and those that it amends."""
+
     superseded: Sequence[StoredRecord] = ()
     amended: Sequence[StoredRecord] = ()
 
     def links(self, page: Path) -> Links:
+        """Return the links to them from `page`."""
         return Links(_links_to(self.superseded, page), _links_to(self.amended, page))
 
     def link_back(self, changes: Changes, successor: Successor) -> list[str]:
-        """Returns a remark for each record whose status is left to the user."""
+        """Add their links to the new record. Return a remark for each status left to the user."""
         remarks = []
         for old in self.superseded:
             changes.edit(old.path, partial(with_successor, old=old, successor=successor))
@@ -66,7 +69,7 @@ class Earlier(NamedTuple):
 def find_earlier(
     snapshot: Snapshot, request: Request, pick: Callable[[str], StoredRecord], new_path: Path
 ) -> Earlier:
-    """Those that the options name. Reopening supersedes the discussion's own record."""
+    """Find the records that the options name. Reopening supersedes the discussion's own too."""
 
     def named(option: str, names: Sequence[str]) -> list[StoredRecord]:
         try:
@@ -86,7 +89,7 @@ def find_earlier(
 def find_named(
     snapshot: Snapshot, wanted: str, pick: Callable[[str], StoredRecord]
 ) -> StoredRecord:
-    """The record at a path as `why` prints it, wherever that is; or else one of the place's own."""
+    """Find the record at a path as `why` prints it, wherever that is; or else with `pick`."""
     workspace = snapshot.workspace
     if (workspace.root / wanted.partition("#")[0]).suffix.lower() in SUFFIXES:
         for decision in Catalogue(workspace).decisions:
@@ -96,7 +99,7 @@ def find_named(
 
 
 def pick(wanted: str, records: Sequence[RecordFile]) -> RecordFile:
-    """The record with a number (`4`, `ADR-0004`), a file name or a path."""
+    """Find the one record with a number (`4`, `ADR-0004`), a file name or a path."""
     parts = Path(wanted).parts
     name = Path(wanted).name
     found = [
@@ -115,7 +118,7 @@ def pick(wanted: str, records: Sequence[RecordFile]) -> RecordFile:
 
 
 def _own_record(snapshot: Snapshot, request: Request, new_path: Path) -> list[StoredRecord]:
-    """The record from before the discussion was reopened, unless something else has ended it."""
+    """Return the record from before the discussion was reopened, unless something else ended it."""
     stored = earlier_record(snapshot) if request.status == "accepted" else None
     record = stored.read() if stored else None
     if stored is None or record is None or stored == StoredRecord(new_path):
@@ -130,7 +133,10 @@ def _own_record(snapshot: Snapshot, request: Request, new_path: Path) -> list[St
 
 
 def advice_on_own_record(snapshot: Snapshot) -> list[str]:
-    """A record that nobody relies on yet is better replaced than superseded."""
+    """Advise deleting the discussion's earlier record if it is only proposed, or uncommitted.
+
+    A record that nobody relies on yet is better replaced than superseded.
+    """
     stored = earlier_record(snapshot)
     record = stored.read() if stored else None
     if stored is None or record is None:

@@ -41,7 +41,7 @@ _SUFFIXES = (".md", ".mdx", ".rst", ".adoc")
 
 
 class Faulty(Refused):
-    """The draft's writer must fix it."""
+    """A refusal of a draft, with the faults that its writer must fix."""
 
     def __init__(self, *faults: str) -> None:
         super().__init__(
@@ -63,6 +63,7 @@ class NeedsConsent(Faulty):
 
 
 def plan_whole(snapshot: Snapshot, request: Request, draft: WholeDraft) -> Plan:
+    """Check a whole draft and plan its record. Raises `Faulty`, or `NeedsConsent`."""
     return _Planner(snapshot, request, draft).plan()
 
 
@@ -89,11 +90,11 @@ class _Planner:
         closing = Closing(self.snapshot, self.request, self.draft, earlier)
         plan = self.target.plan_whole(self.path, self.draft, closing)
         warnings = [f"Warning: {warning}." for warning in self._warnings(closing)]
-        remarks = [*warnings, *self._blanks(plan), *plan.remarks]
+        remarks = [*warnings, *self._todo_remarks(plan), *plan.remarks]
         return plan._replace(why=self.place.why, remarks=remarks, statements=self.draft.statements)
 
     def _allowed_path(self) -> Path:
-        """The file that the draft names, unless no option and no answer could allow it."""
+        """Return the file that the draft names. Refuse one that no option or answer could allow."""
         written = self.draft.file
         if not written:
             raise Faulty(
@@ -128,11 +129,15 @@ class _Planner:
         return ""
 
     def _has_allowed_suffix(self, path: Path) -> bool:
-        """`.markdown` and `.asciidoc` count only beside a file that has them."""
+        """Whether a record may have this suffix.
+
+        `.markdown` and `.asciidoc` count only beside a file that has them.
+        """
         suffix = path.suffix.lower()
         return suffix in _SUFFIXES or (suffix in MARKUPS and any(path.parent.glob(f"*{suffix}")))
 
     def _find_target(self) -> tuple[Place, Folder | DesignDocument]:
+        """Find the place of records that holds the draft's file, and its destination."""
         try:
             places: Sequence[Place] = [find_place(self.snapshot, self.request, self.finder)]
         except Undecided as undecided:
@@ -151,9 +156,9 @@ class _Planner:
             if target.holds(self.path):
                 require_fitting_options(self.request, place)
                 return place, target
-        raise self._outside(places)
+        raise self._refusal_for_other_place(places)
 
-    def _outside(self, places: Sequence[Place]) -> Refused:
+    def _refusal_for_other_place(self, places: Sequence[Place]) -> Refused:
         usual = " or ".join(self.workspace.name(place.path) for place in places)
         fault = f"File: {self.name} is outside the place of records. The record belongs in {usual}."
         records = (record.path for series in self.finder.series for record in series.records)
@@ -181,7 +186,7 @@ class _Planner:
         for label, names in (("Supersedes", draft.supersedes), ("Amends", draft.amends)):
             for name in names:
                 try:
-                    self._find(name)
+                    self._find_record(name)
                 except supersede.UnclearChoice as error:
                     yield f"{label}: {error}."
         if draft.supersedes and self.request.status != "accepted":
@@ -206,13 +211,13 @@ class _Planner:
                 yield f"The block that opens on its line {start + unclosed.start + 1} never closes."
 
     def _markup_of_site(self) -> Markup:
-        """Docusaurus reads Markdown as MDX."""
+        """Return the markup that the page will be read as. Docusaurus reads Markdown as MDX."""
         root = self.workspace.root
         above = (folder for folder in self.path.parents if folder.is_relative_to(root))
         is_docusaurus = any(any(folder.glob("docusaurus.config.*")) for folder in above)
         return MDX if self.draft.markup is MARKDOWN and is_docusaurus else self.draft.markup
 
-    def _find(self, name: str) -> StoredRecord:
+    def _find_record(self, name: str) -> StoredRecord:
         return supersede.find_named(self.snapshot, name, self.target.pick)
 
     def _require_agreement_with_options(self) -> None:
@@ -236,10 +241,13 @@ class _Planner:
     def _require_consent(
         self, verb: str, names: Sequence[str], allowed: Sequence[StoredRecord]
     ) -> None:
-        """Only the user ends or changes an earlier decision, and the draft must say the same."""
+        """Require that the draft and the options name the same records for `verb`.
+
+        Only the user ends or changes an earlier decision, and the draft must say the same.
+        """
         label = f"{verb.capitalize()}:"
         given = list(getattr(self.request, verb))
-        in_draft = list(map(self._find, names))
+        in_draft = list(map(self._find_record, names))
         for record in in_draft:
             if record not in allowed:
                 name = record.name(self.workspace)
@@ -250,7 +258,7 @@ class _Planner:
                     f"The user did not ask for `{label} {name}`. Remove it, and any such claim.",
                 )
         for option in given:
-            record = self._find(option)
+            record = self._find_record(option)
             if record not in in_draft:
                 name = record.name(self.workspace)
                 raise NeedsConsent(
@@ -261,9 +269,11 @@ class _Planner:
                 )
 
     def _options_with(self, verb: str, record: StoredRecord) -> dict[str, Any]:
-        """The options with which a record is superseded and not amended, or the other way round."""
+        """Return the options that supersede a record and do not amend it, or the reverse."""
         options = {
-            option: [name for name in getattr(self.request, option) if self._find(name) != record]
+            option: [
+                name for name in getattr(self.request, option) if self._find_record(name) != record
+            ]
             for option in ("supersedes", "amends")
         }
         options[verb].append(record.name(self.workspace))
@@ -278,8 +288,9 @@ class _Planner:
                 f"“{shorten(self._drafted_decision(), _LONGEST_QUOTE)}”"
             )
         guide = self.target.guide()
-        counts = [len(sample.text.split()) for sample in guide.samples]
-        most_words = max(MOST_WORDS, 2 * sum(counts) // len(counts) if counts else 0)
+        word_counts = [len(sample.text.split()) for sample in guide.samples]
+        twice_the_usual = 2 * sum(word_counts) // len(word_counts) if word_counts else 0
+        most_words = max(MOST_WORDS, twice_the_usual)
         known_text = self._known_text(guide, decision, closing)
         yield from find_warnings(draft.text, self.snapshot.discussion, known_text, most_words)
         for verb, names in closing.unlinked().items():
@@ -292,7 +303,7 @@ class _Planner:
         return self.draft.document.decision or " ".join(each.text for each in by_user)
 
     def _known_text(self, guide: Guide, decision: str, closing: Closing) -> str:
-        """All that the draft's writer was given."""
+        """Return all that the draft's writer was given."""
         today = datetime.date.today()
         return "\n".join(
             [
@@ -314,7 +325,7 @@ class _Planner:
             ]
         )
 
-    def _blanks(self, plan: Plan) -> Iterator[str]:
+    def _todo_remarks(self, plan: Plan) -> Iterator[str]:
         first_line = 1
         for write in plan.writes:
             if write.path == plan.record:

@@ -17,9 +17,12 @@ from stage_discuss.records.read.vocabulary import find_status, purpose_of, statu
 from stage_discuss.records.targets.index.rows import LINK, Listing, OldRow, RowMaker, by_column
 
 _LONGEST_ROW = 4000
+_MOST_MARKS = 5  # characters around the word in a status cell, such as emphasis or an emoji
 
 
 class MarkdownIndex:
+    """A page, with the rows in it that link to the records of `listings`."""
+
     def __init__(self, path: Path, text: str, listings: Sequence[Listing]) -> None:
         self.path = path
         self.text = text
@@ -29,7 +32,7 @@ class MarkdownIndex:
         self.rows = self._find_rows()
 
     def _find_rows(self) -> dict[int, OldRow]:
-        """The list items and table rows that link to a record, by their line."""
+        """Find the list items and table rows that link to a record, by their line."""
         code_lines = read_blocks(self.lines).code_lines
         rows = {}
         for number, line in enumerate(self.lines):
@@ -56,6 +59,7 @@ class MarkdownIndex:
         return {row.listing.record.path for row in self.rows.values() if row.names_its_record}
 
     def with_row(self, new: Listing) -> str:
+        """Return the page with a row for the new record, unless it names it or has no place."""
         stem = new.record.stem
         if stem in self.text or quote(stem) in self.text:
             return self.text
@@ -64,8 +68,23 @@ class MarkdownIndex:
             edit = self._beside(self._main_list(), new) if self.rows else self._first_row(new)
         return apply_edits(self.text, [edit]) if edit else self.text
 
+    def with_superseded(self, old: RecordFile) -> str:
+        """Return the page with a record's status as superseded, if its row has a cell for that."""
+        for number, row in self.rows.items():
+            if row.listing.record.path != old.path:
+                continue
+            for cell in table_cells(row.line):
+                found = find_status(cell)
+                is_only_a_status = found and len(cell) - len(found.word) <= _MOST_MARKS
+                if found and is_only_a_status and row.link[0] not in cell:
+                    word = status_word("superseded", [found.word])
+                    before, _, after = row.line.rpartition(cell)
+                    line = before + cell.replace(found.word, word) + after
+                    return apply_edits(self.text, [Edit(number, number + 1, line)])
+        return self.text
+
     def _main_list(self) -> list[int]:
-        """The rows under the heading that has the newest. Others may be an archive."""
+        """Return the rows under the heading that has the newest. Others may be an archive."""
         groups: list[list[int]] = [[]]
         for number, line in enumerate(self.lines):
             if is_heading(line):
@@ -81,7 +100,7 @@ class MarkdownIndex:
         return max(groups, key=weight)
 
     def _beside(self, numbers: Sequence[int], new: Listing) -> Edit:
-        """After the last row, or before the first when the newest lead."""
+        """Add the new row after the last of these, or before the first when the newest lead."""
         ages = [self.rows[number].listing.record.age for number in numbers]
         if len(ages) > 1 and ages == sorted(ages, reverse=True):
             return Edit(numbers[0], numbers[0], self._row_like(numbers[0], new))
@@ -112,7 +131,7 @@ class MarkdownIndex:
         return []
 
     def _target_like(self, old: OldRow, new: RecordFile) -> str:
-        """With the same `./`, and the same ending: a suffix, none, or a folder's slash."""
+        """Write a link's target with the old one's `./` and ending: a suffix, none, or a slash."""
         target = unquote(old.link["target"].partition("#")[0])
         record = old.listing.record
         if record.folder == new.folder:
@@ -121,7 +140,7 @@ class MarkdownIndex:
         return relative(new.path, self.path.parent)
 
     def _under_status_heading(self, new: Listing) -> Edit | None:
-        """Some indexes have a heading for each status."""
+        """Add the new row under the heading of its status, in an index that has such headings."""
         headings = [number for number, line in enumerate(self.lines) if is_heading(line)]
         for start, following in zip(headings, [*headings[1:], len(self.lines)], strict=False):
             if not re.match(rf"#+ {new.status}\b", self.lines[start].lower()):
@@ -142,7 +161,7 @@ class MarkdownIndex:
         return quote(relative(new.record.path, self.path.parent))
 
     def _first_row(self, new: Listing) -> Edit | None:
-        """The first row of an index that is still empty."""
+        """Add the first row to an index that is still empty."""
         for number, line in enumerate(self.lines):
             if line.startswith("<!-- adrlog") and "stop" not in line:
                 row = f"- [ADR-{new.digits}]({self._plain_target(new)}) - {new.label}"
@@ -165,23 +184,9 @@ class MarkdownIndex:
         cells[purposes.index(title)] = f"[{new.label}]({self._plain_target(new)})"
         return f"| {' | '.join(cells)} |"
 
-    def with_superseded(self, old: RecordFile) -> str:
-        """With another status in one record's row, if the row has a cell for that."""
-        for number, row in self.rows.items():
-            if row.listing.record.path != old.path:
-                continue
-            for cell in table_cells(row.line):
-                found = find_status(cell)
-                if found and row.link[0] not in cell and len(cell) - len(found.word) < 6:
-                    word = status_word("superseded", [found.word])
-                    before, _, after = row.line.rpartition(cell)
-                    line = before + cell.replace(found.word, word) + after
-                    return apply_edits(self.text, [Edit(number, number + 1, line)])
-        return self.text
-
 
 def _targets(record: RecordFile) -> list[str]:
-    """What a link to a record may resolve to."""
+    """Return the paths that a link to a record may resolve to."""
     path = record.path
     targets = [path, path.with_suffix(""), path.with_suffix(".html")]
     if record.naming.inner_stem:

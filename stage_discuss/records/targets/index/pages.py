@@ -1,4 +1,4 @@
-"""Finding the pages that list a folder's records, whatever they are called."""
+"""Finding and updating the pages that list records: Markdown indexes, toctrees, MkDocs's `nav`."""
 
 import json
 import re
@@ -21,20 +21,23 @@ from stage_discuss.records.targets.index.rows import Listing
 from stage_discuss.store import files
 from stage_discuss.store.repository import files_with
 
-_NO_INDEX = ("changelog", "changes", "history", "news", "releases")  # a release mentions records
+# A release mentions records, but is no index of them.
+_NEVER_INDEX_STEMS = ("changelog", "changes", "history", "news", "releases")
 _SHARE_LISTED = 0.7  # of the records, for a page that is not the folder's own index
-
-
 _MYST_OPENER = lazy_pattern(r"(`{3,}|:{3,}|~{3,}) *\{toctree\}.*")
 
 
 class _Toctree(NamedTuple):
+    """One `toctree` directive of Sphinx, in reStructuredText or MyST."""
+
     end: int
     indent: str
-    entries: dict[int, str]  # by line; options and blank lines are none
+    entries: dict[int, str]  # by line, without options and blank lines
 
 
 class Indexes:
+    """The pages that list one folder's records, whatever they are called."""
+
     def __init__(self, finder: Finder, folder: Path, listings: Sequence[Listing]) -> None:
         self.finder = finder
         self.folder = folder
@@ -53,13 +56,8 @@ class Indexes:
                 remarks.append(f"{name} gets no row for the record, since {problem}.")
         return remarks
 
-    def _is_own(self, path: Path) -> bool:
-        return path.parent == self.folder and self._is_named_as_an_index(path)
-
-    def _is_named_as_an_index(self, path: Path) -> bool:
-        return path.stem.lower() in (*INDEX_STEMS, self.folder.name)
-
     def _pages(self) -> Iterator[Path]:
+        """Yield the files that might list the records."""
         root = self.finder.workspace.root
         records = {listing.record.path for listing in self.listings}
         nearby = [*self.folder.glob("*.*"), *self.folder.parent.glob("index.rst")]
@@ -67,14 +65,14 @@ class Indexes:
         if self.listings:  # a sidebar or a table of contents may be any kind of file
             paths |= {root / name for name in files_with(root, self.listings[-1].record.stem)}
         for path in sorted(paths - records):
-            is_no_index = is_template(path) or path.stem.lower() in _NO_INDEX
+            is_no_index = is_template(path) or path.stem.lower() in _NEVER_INDEX_STEMS
             if not is_no_index and path.is_file() and files.is_inside(path, root):
                 yield path
 
     def _update_page(
         self, changes: Changes, path: Path, new: Listing, superseded: Sequence[RecordFile]
     ) -> str:
-        """Returns why a page that names most of the records gets no row; mostly nothing."""
+        """Edit one page. Return why it gets no row though it names most records; mostly empty."""
         is_own = self._is_own(path) and path.suffix in SUFFIXES
         text = files.read_text(path).text
         named_count = sum(_is_linked(each.record, path, text) for each in self.listings)
@@ -106,7 +104,14 @@ class Indexes:
             return True
         return len(MarkdownIndex(path, text, self.listings).listed) >= self._fewest_listed(path)
 
+    def _is_own(self, path: Path) -> bool:
+        return path.parent == self.folder and self._is_named_as_an_index(path)
+
+    def _is_named_as_an_index(self, path: Path) -> bool:
+        return path.stem.lower() in (*INDEX_STEMS, self.folder.name)
+
     def _fewest_listed(self, path: Path) -> float:
+        """Return how many of the records a page must list to count as their index."""
         is_near = path.parent in (self.folder, self.folder.parent)
         fewest = 1 if is_near and self._is_named_as_an_index(path) else 2
         return max(fewest, _SHARE_LISTED * len(self.listings))
@@ -124,7 +129,7 @@ class Indexes:
         return with_toctree_entry(text, relative(new.record.path, path.parent), known)
 
     def _with_nav_entry(self, new: Listing, text: str) -> str:
-        """MkDocs lists its pages in `nav`, as `- path` or `- Title: path`."""
+        """Add the record to the `nav` of MkDocs, which has `- path` or `- Title: path`."""
         lines = split_lines(text)
         if new.record.stem in text or not self.listings:
             return text
@@ -158,7 +163,7 @@ def _is_yaml(text: str) -> bool:
 
 
 def with_toctree_entry(text: str, new: str, known: Sequence[str]) -> str:
-    """A Sphinx index with one more document. `new` and `known` are relative to the index."""
+    """Add a document to a Sphinx index. `new` and `known` are relative to the index."""
     lines = split_lines(text)
     stem = _stem(new)
     toctrees = list(_toctrees(lines))
@@ -219,4 +224,5 @@ def _indent(line: str) -> str:
 
 
 def _covers(entry: str, stem: str) -> bool:
+    """Whether a toctree's entry, which may be a glob, includes a document."""
     return fnmatch(stem, _stem(entry)) and stem.count("/") == entry.count("/")

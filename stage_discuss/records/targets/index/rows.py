@@ -37,6 +37,7 @@ class Listing(NamedTuple):
 
     @property
     def label(self) -> str:
+        """The title, escaped for a link or a cell."""
         return inert(escape_inline(self.title))
 
     def is_named_in(self, text: str) -> bool:
@@ -54,30 +55,34 @@ class Listing(NamedTuple):
 
     @property
     def digits(self) -> str:
+        """The first digits in the record's name, with their padding."""
         found = re.search(r"\d+", self.record.stem)
         return found[0] if found else ""
 
 
 class OldRow(NamedTuple):
+    """A list item or a table row that links to an existing record."""
+
     line: str
     link: re.Match[str]  # the one to its record
     listing: Listing
 
     @property
     def opens_with_its_record(self) -> bool:
-        """False for a list item that is a sentence with a link somewhere in it."""
+        """Whether the row opens with its record, unlike a sentence with a link somewhere in it."""
         lead_in = without_marker(self.line[: self.link.start()])
         is_a_status = (found := find_status(lead_in)) and wording(lead_in) == wording(found.word)
         return not has_words(lead_in) or bool(is_a_status) or self.listing.is_named_in(lead_in)
 
     @property
     def names_its_record(self) -> bool:
+        """Whether the row's visible text has the record's number, date, file name or title."""
         shown = LINK.sub(lambda link: link["label"], self.line)
         return self.listing.is_named_in(without_marker(shown))
 
 
 class RowMaker:
-    """`target` is where the new record's link must lead."""
+    """Makes the new record's row after an old one. `target` is where its link must lead."""
 
     def __init__(self, old: OldRow, new: Listing, target: str) -> None:
         self.old = old
@@ -85,6 +90,7 @@ class RowMaker:
         self.target = quote(target)
 
     def item(self) -> str:
+        """Make the row as a list item."""
         line = self.old.line
         link = self.old.link
         marker = read_marker(line)
@@ -93,17 +99,17 @@ class RowMaker:
         before = line[width : link.start()]
         if has_words(before):
             before = self._relabelled(before)
-        made = self._link(link)
+        new_link = self._link(link)
 
         after, facts = self._split_facts(line[link.end() :])
         if not has_words(after):
-            return f"{mark}{before}{made}{after}{facts}"
+            return f"{mark}{before}{new_link}{after}{facts}"
         closing_marks = re.match(r"[*_]*", after)
         gap = re.match(r"[^\w`]*", after)
         assert closing_marks and gap, "both patterns also match nothing"
-        if self.new.label in before + made:
-            return f"{mark}{before}{made}{closing_marks[0]}{facts}"
-        return f"{mark}{before}{made}{gap[0]}{self.new.label}{facts}"
+        if self.new.label in before + new_link:
+            return f"{mark}{before}{new_link}{closing_marks[0]}{facts}"
+        return f"{mark}{before}{new_link}{gap[0]}{self.new.label}{facts}"
 
     def _split_facts(self, text: str) -> tuple[str, str]:
         """Split a closing status and date off an item, and give them the new record's values."""
@@ -118,7 +124,7 @@ class RowMaker:
         return text, ""
 
     def table_row(self, header: Sequence[str], statuses: Sequence[str]) -> str:
-        """`statuses` are the other rows' cells, from which the status word is learned."""
+        """Make the row for a table. The status word is learned from the other rows' `statuses`."""
         old_cells = table_cells(self.old.line)
         names = [*header, *[""] * len(old_cells)]
         cells = [
@@ -158,7 +164,7 @@ class RowMaker:
         return f"[{self._relabelled(like['label'])}]({self.target})"
 
     def _relabelled(self, label: str) -> str:
-        """A label for the new record: its file name, its ID, its title, or its ID and title."""
+        """Make a label like an old one: the new record's file name, ID, title, or ID and title."""
         old = self.old.listing.record
         new = self.new
         if old.stem in label:
@@ -173,6 +179,7 @@ class RowMaker:
         return f"{found['prefix']}{key}{found['gap']}{title}"
 
     def _key_like(self, key: str) -> str:
+        """Write the new record's date or number like an old key; empty if that is neither."""
         number = self.old.listing.record.number
         if ISO_DATE.fullmatch(key):
             return self.new.date
@@ -185,6 +192,7 @@ class RowMaker:
 
 
 def by_column(column: str, new: Listing, statuses: Sequence[str] = ("Accepted",)) -> str:
+    """Return the new record's cell for a column whose header says what it holds; or else empty."""
     match purpose_of(column):
         case "status":
             return status_word(new.status, statuses or ["Accepted"])
