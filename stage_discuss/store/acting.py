@@ -1,4 +1,7 @@
-"""Who is at work: the user, or an agent that `run` started. This is no sandbox."""
+"""Who is at work: the user, or an agent that `run` started, and what that agent may not do.
+
+This is no sandbox.
+"""
 
 import os
 import re
@@ -16,15 +19,27 @@ from stage_discuss.store import git
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 
-_AGENT = "DISCUSS_AGENT"
-_AGENTS_ROOT = "DISCUSS_AGENT_ROOT"  # elsewhere, as in a project's tests, it may do anything
+_AGENT_VARIABLE = "DISCUSS_AGENT"
+# The agent is restricted only below this root. Elsewhere, as in a project's tests, it is not.
+_ROOT_VARIABLE = "DISCUSS_AGENT_ROOT"
+
+
+def current_user(workspace: Workspace) -> Participant:
+    """The user, named as in git but without the punctuation that a signature cannot have."""
+    name = re.sub("[,，、=()（）]", " ", git.user_name(workspace.root))
+    try:
+        return choose_participant(f"{name} ({USER_HOST})")
+    except DiscussError:
+        return Participant("User", USER_HOST)
 
 
 def environment_for_agent(who: Participant, root: Path) -> dict[str, str]:
-    return {_AGENT: str(who), _AGENTS_ROOT: str(root)}
+    """The environment variables that mark a process as this agent, at work below `root`."""
+    return {_AGENT_VARIABLE: str(who), _ROOT_VARIABLE: str(root)}
 
 
 def require_user(path: Path, action: str) -> None:
+    """Refuse an agent something that only the user may do."""
     if agent := _agent_at(path):
         raise Refused(
             f"only the user may {action}, and this is {agent} under `discuss run`. "
@@ -34,7 +49,7 @@ def require_user(path: Path, action: str) -> None:
 
 
 def require_own_rounds(before: Snapshot, after: Snapshot) -> None:
-    """An agent may save no round but its own."""
+    """Refuse an agent's save if it adds someone else's round that did not come through `add`."""
     agent = _agent_at(before.path)
     if agent is None:
         return
@@ -50,16 +65,8 @@ def require_own_rounds(before: Snapshot, after: Snapshot) -> None:
 
 
 def _agent_at(path: Path) -> Participant | None:
-    root = os.environ.get(_AGENTS_ROOT)
+    """The agent that this process runs as, if the path is below its root."""
+    root = os.environ.get(_ROOT_VARIABLE)
     if root and path.is_relative_to(root):
-        return read_participant(os.environ.get(_AGENT, ""))
+        return read_participant(os.environ.get(_AGENT_VARIABLE, ""))
     return None
-
-
-def current_user(workspace: Workspace) -> Participant:
-    """Git's user name, without the punctuation that a signature cannot have."""
-    name = re.sub("[,，、=()（）]", " ", git.user_name(workspace.root))
-    try:
-        return choose_participant(f"{name} ({USER_HOST})")
-    except DiscussError:
-        return Participant("User", USER_HOST)

@@ -26,7 +26,7 @@ _places: dict[str, _Place] = {}  # by folder; the hook asks a dozen times for ea
 
 
 def backup_root(root: Path) -> Path:
-    """In a linked worktree, `.git` is a file that names the real folder."""
+    """A repository's folder of copies. In a linked worktree, `.git` is a file that leads there."""
     git_folder = root / ".git"
     with contextlib.suppress(OSError):
         if git_folder.is_file():
@@ -48,7 +48,7 @@ def backup_of(path: Path) -> Path | None:
 
 
 def read_copy(path: Path) -> bytes:
-    """A history as its copy last saw it; empty when there is no copy."""
+    """The latest history in a copy; empty when there is no copy."""
     backup = backup_of(path)
     if backup is None or not backup.is_file():
         return b""
@@ -56,7 +56,7 @@ def read_copy(path: Path) -> bytes:
 
 
 def copy_stamp(path: Path) -> tuple[int, ...] | None:
-    """It changes whenever the copy does."""
+    """A value that changes whenever a history's copy does; None when there is no copy."""
     backup = backup_of(path)
     with contextlib.suppress(OSError):
         if backup:
@@ -120,14 +120,14 @@ def _write(path: Path, data: bytes) -> None:
 
 
 def keep_folder(folder: Path) -> None:
-    """Real copies, so that an edit in place does not reach them. Once made, they never change."""
+    """Copy a folder's files, once. They are not linked, so an edit in place cannot reach them."""
     if backup := backup_of(folder):
         with contextlib.suppress(OSError):
             _copy_files(folder, backup, overwrite=False)
 
 
 def bring_back_folder(folder: Path) -> bool:
-    """True when any file was missing or had changed."""
+    """Restore a folder's files from their copies. True when any was missing or had changed."""
     backup = backup_of(folder)
     return backup is not None and backup.is_dir() and _copy_files(backup, folder, overwrite=True)
 

@@ -11,30 +11,13 @@ from stage_discuss.store.modes import load_mode
 from stage_discuss.store.snapshot import Snapshot, baseline_of_commit
 
 
-def is_reopened_by_accident(snapshot: Snapshot) -> bool:
-    """Whether every trace of the ending is gone, as when an editor saves an older text."""
-    head = snapshot.history.head
-    discussion = snapshot.discussion
-    if head is None or head.ended_after is None or discussion.header.status != "open":
-        return False
-    if len(discussion.rounds) > head.ended_after:
-        return False
-    if (
-        snapshot.committed
-        and baseline_of_commit(snapshot, snapshot.committed).head == discussion.head
-    ):
-        return False  # a checkout or a pull brought this header
-    ended = parse(head.text)
-    has_fewer_fields = len(discussion.header.fields) < len(ended.header.fields)
-    return has_fewer_fields or len(discussion.sections) < len(ended.sections)
-
-
 def skipped_checks(snapshot: Snapshot) -> Iterator[Finding]:
     """A warning for each check that could not be made, or whose outcome is in doubt."""
 
     def warning(rule: str, problem: str, fix: str) -> Finding:
         return Finding(snapshot.name, 1, 1, rule, "warning", problem, fix)
 
+    command = snapshot.lint.context.command
     log = snapshot.history.log
     if log and log.problem:
         problem = f"The history {snapshot.workspace.name(log.path)} {log.problem}."
@@ -43,11 +26,9 @@ def skipped_checks(snapshot: Snapshot) -> Iterator[Finding]:
     elif log and log.damaged_lines:
         numbers = ", ".join(map(str, log.damaged_lines[:10]))
         problem = f"The history {snapshot.workspace.name(log.path)} is damaged at line {numbers}."
-        restore = snapshot.lint.context.command("restore")
-        fix = f"The rest of it is still used. To end this warning, run {restore}."
+        fix = f"The rest of it is still used. To end this warning, run {command('restore')}."
         yield warning(AppendOnly.name, problem, fix)
 
-    command = snapshot.lint.context.command
     vanished = snapshot.lint.baseline.vanished.values()
     if vanished and snapshot.settings.levels.get(AppendOnly.name) != "off":
         names = ", ".join(f"Round {record.number}" for record in vanished)
@@ -69,3 +50,22 @@ def skipped_checks(snapshot: Snapshot) -> Iterator[Finding]:
         load_mode(snapshot.settings, snapshot.discussion.header.mode.name)
     except DiscussError as error:
         yield warning(MissingSection.name, "The mode's sections were not checked:", str(error))
+
+
+def is_reopened_by_accident(snapshot: Snapshot) -> bool:
+    """Whether an ended discussion is open with no trace of its end, as if from an older text.
+
+    That happens when an editor saves what it had loaded before.
+    """
+    head = snapshot.history.head
+    discussion = snapshot.discussion
+    if head is None or head.ended_after is None or discussion.header.status != "open":
+        return False
+    if len(discussion.rounds) > head.ended_after:
+        return False
+    committed = snapshot.committed
+    if committed and baseline_of_commit(snapshot, committed).head == discussion.head:
+        return False  # a checkout or a pull brought this header
+    ended = parse(head.text)
+    has_fewer_fields = len(discussion.header.fields) < len(ended.header.fields)
+    return has_fewer_fields or len(discussion.sections) < len(ended.sections)

@@ -15,20 +15,6 @@ def command_line(snapshot: Snapshot, name: str, *options: str) -> str:
     return " ".join(["discuss", name, _file_argument(snapshot.workspace, snapshot.path), *options])
 
 
-def promote_options(options: Mapping[str, Any]) -> list[str]:
-    """The flags for some options of `promote`, which go by their names in Python."""
-    words = []
-    for name, value in options.items():
-        flag = {"principles": "principle", "with_answers": "answers"}.get(name, name)
-        flag = flag.replace("_", "-")
-        if isinstance(value, bool):
-            words.append(f"--{flag}" if value else f"--no-{flag}")
-        elif value and name != "answer":
-            values = value if isinstance(value, list | tuple) else [value]
-            words += [f"--{flag} {shell_word(str(each))}" for each in values]
-    return words
-
-
 def _file_argument(workspace: Workspace, path: Path) -> str:
     """The topic when that means only this discussion; or else its path, quoted for a shell."""
     topic = filenames.topic_of(path.name)
@@ -41,3 +27,17 @@ def _file_argument(workspace: Workspace, path: Path) -> str:
     if same_topic == [path] and needs_no_quotes:
         return topic
     return shell_word(workspace.name(path))
+
+
+def promote_options(options: Mapping[str, Any]) -> list[str]:
+    """Turn options of `promote`, given by their names in Python, into command-line flags."""
+    words = []
+    for name, value in options.items():
+        flag = {"principles": "principle", "with_answers": "answers"}.get(name, name)
+        flag = flag.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif value and name != "answer":
+            values = value if isinstance(value, list | tuple) else [value]
+            words += [f"--{flag} {shell_word(str(each))}" for each in values]
+    return words

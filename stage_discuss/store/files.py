@@ -1,4 +1,4 @@
-"""Reading text in its own encoding, and replacing a file in one step."""
+"""Reading text in its own encoding, replacing a file in one step, and explaining failures."""
 
 import codecs
 import contextlib
@@ -13,12 +13,18 @@ from typing import NamedTuple
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError, cannot_encode
 
-_BOMS = {
+TEMPORARY_SUFFIX = ".discuss-tmp"
+# Windows needs O_BINARY, and has no O_NOFOLLOW.
+OPEN_FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
+
+# Each encoding's byte-order mark and codec. The last has no mark, and so fits any file.
+_ENCODINGS = {
     "utf-8-sig": (codecs.BOM_UTF8, "utf-8"),
     "utf-16-le": (codecs.BOM_UTF16_LE, "utf-16-le"),
     "utf-16-be": (codecs.BOM_UTF16_BE, "utf-16-be"),
     "utf-8": (b"", "utf-8"),
 }
+
 _ADVICE: dict[int | None, str] = {
     errno.ENOENT: "check the path",
     errno.EACCES: "check its permissions and its folder's, and run it again",
@@ -28,17 +34,16 @@ _ADVICE: dict[int | None, str] = {
 _IN_USE = (5, 32, 33)
 _IN_USE_ADVICE = "another program may have it open. Close it there, and run this again"
 _RETRY_DELAYS = (0.02, 0.05, 0.1, 0.3, 0.5, 1.0)  # seconds; a virus scanner soon lets go
-TEMPORARY_SUFFIX = ".discuss-tmp"
-# Windows needs O_BINARY, and has no O_NOFOLLOW.
-OPEN_FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
 
 
 class Text(NamedTuple):
+    """A file's text, with the encoding in which to write it back."""
+
     text: str
     encoding: str = "utf-8"
 
     def encode(self) -> bytes:
-        bom, codec = _BOMS[self.encoding]
+        bom, codec = _ENCODINGS[self.encoding]
         try:
             return bom + self.text.encode(codec)
         except UnicodeEncodeError:
@@ -78,9 +83,9 @@ def _is_in_use(error: OSError) -> bool:
 
 
 def decode(data: bytes, place: object) -> Text:
-    """The one place where the bytes of a file become text. `place` names it in an error."""
-    encoding = next(name for name, (bom, _) in _BOMS.items() if data.startswith(bom))
-    bom, codec = _BOMS[encoding]
+    """Decode a file's bytes; nothing else does. `place` names the file in an error."""
+    encoding = next(name for name, (bom, _) in _ENCODINGS.items() if data.startswith(bom))
+    bom, codec = _ENCODINGS[encoding]
     fix = "save it as UTF-8, or as UTF-16 with a byte-order mark"
     try:
         text = data[len(bom) :].decode(codec)
@@ -93,7 +98,7 @@ def decode(data: bytes, place: object) -> Text:
 
 
 def read_bytes(path: Path) -> bytes:
-    """A regular file within the size limit. Opening a pipe would wait for ever."""
+    """Read a file, if it is within the size limit and regular: a pipe would block for ever."""
     with errors_at(path):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -113,6 +118,25 @@ def read_if_exists(path: Path) -> bytes | None:
         return None
 
 
+def write(path: Path, data: bytes) -> None:
+    """Replace or create a file that is not a discussion, with its folder."""
+    with errors_at(path):
+        if path.is_symlink():
+            raise DiscussError(f"{path} is a symlink, so it is not written to; edit it by hand")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if (before := read_if_exists(path)) != data:
+            replace(path, data, before)
+
+
+def append_lines(path: Path, lines: str) -> None:
+    """Add lines to a file of the user's, with its own line ends and no other change."""
+    before = read_if_exists(path) or b""
+    newline = b"\r\n" if b"\r\n" in before else b"\n"
+    if before and not before.endswith(b"\n"):
+        before += newline
+    write(path, before + f"{lines}\n".encode().replace(b"\n", newline))
+
+
 def replace(path: Path, data: bytes, before: bytes | None) -> None:
     """Replace a file that still holds `before`, or create one. A kill leaves the old or the new.
 
@@ -130,6 +154,7 @@ def replace(path: Path, data: bytes, before: bytes | None) -> None:
 
 
 def _swap_when_free(temporary: Path, path: Path, before: bytes) -> None:
+    """Swap, and try again for a while if Windows says that the file is in use."""
     for delay in _RETRY_DELAYS:
         try:
             return _swap(temporary, path, before)
@@ -141,6 +166,7 @@ def _swap_when_free(temporary: Path, path: Path, before: bytes) -> None:
 
 
 def _swap(temporary: Path, path: Path, before: bytes) -> None:
+    """Put the temporary file in place, unless the file no longer holds `before`."""
     if read_if_exists(path) != before:
         raise ChangedMeanwhile(path)
     if os.name == "nt":  # an open file cannot be replaced there
@@ -178,25 +204,6 @@ def _create(temporary: Path, path: Path) -> None:
         if os.path.lexists(path):
             raise ChangedMeanwhile(path) from None
         temporary.replace(path)  # a file system without hard links
-
-
-def write(path: Path, data: bytes) -> None:
-    """Replace or create a file that is not a discussion, with its folder."""
-    with errors_at(path):
-        if path.is_symlink():
-            raise DiscussError(f"{path} is a symlink, so it is not written to; edit it by hand")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if (before := read_if_exists(path)) != data:
-            replace(path, data, before)
-
-
-def append_lines(path: Path, lines: str) -> None:
-    """Add lines to a file of the user's, with its own line ends and no other change."""
-    before = read_if_exists(path) or b""
-    newline = b"\r\n" if b"\r\n" in before else b"\n"
-    if before and not before.endswith(b"\n"):
-        before += newline
-    write(path, before + f"{lines}\n".encode().replace(b"\n", newline))
 
 
 def is_inside(path: Path, root: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Which discussion a command means."""
+"""Finding the discussions in a workspace, and the one that a command means."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -46,32 +46,10 @@ class Found:
         return first_link(self._header.get("branched from"))
 
 
-def is_discussion(path: Path) -> bool:
-    if path.is_symlink() or path.parent.is_symlink() or not path.is_file():
-        return False
-    if filenames.ends_in_date(path.name) or has_log(path):
-        return True
-    try:
-        discussion = parse(files.read_text(path).text)
-    except DiscussError:
-        return False
-    return bool(discussion.header.all("status") and (discussion.rounds or discussion.blank))
-
-
-def discussions_in(folder: Path) -> list[Found]:
-    if not folder.is_dir():
-        return []
-    return [Found(path) for path in markdown_files(folder) if is_discussion(path)]
-
-
-def all_discussions(workspace: Workspace) -> list[Found]:
-    return [found for folder in workspace.folders for found in discussions_in(folder)]
-
-
 def find_discussion(
     file: FileArgument, *, deleted_ok: bool = False, any_file: bool = False
 ) -> Path:
-    """`file` is a path or a unique part of a topic. Left out, it is the only open discussion.
+    """Find a discussion by its path or a unique part of its topic; by default, the only open one.
 
     With `any_file`, a path need not lead to something that looks like a discussion.
     """
@@ -87,7 +65,7 @@ def find_discussion(
 
 
 def find_open_or_latest(file: FileArgument) -> Path:
-    """The same; but when all have ended, the one that changed last."""
+    """Like `find_discussion`, but default to the one that changed last when all have ended."""
     if not file:
         known = all_discussions(Workspace())
         if known and not any(found.is_open for found in known):
@@ -95,31 +73,53 @@ def find_open_or_latest(file: FileArgument) -> Path:
     return find_discussion(file)
 
 
-def _require_discussion(workspace: Workspace, path: Path) -> None:
+def only_one(workspace: Workspace, paths: Sequence[Path], what: str) -> Path:
+    """Return the only path, for a command whose FILE was left out. `what` describes them all."""
+    if len(paths) == 1:
+        return paths[0]
+    if not paths:
+        raise DiscussError(f"no discussion here {what}")
+    names = "".join(f"\n  {workspace.name(path)}" for path in paths)
+    raise DiscussError(f"more than one discussion {what}; name one:{names}")
+
+
+def all_discussions(workspace: Workspace) -> list[Found]:
+    return [found for folder in workspace.folders for found in discussions_in(folder)]
+
+
+def discussions_in(folder: Path) -> list[Found]:
+    if not folder.is_dir():
+        return []
+    return [Found(path) for path in markdown_files(folder) if is_discussion(path)]
+
+
+def is_discussion(path: Path) -> bool:
+    """Whether a file in `.discuss/` is a discussion, going by its name, history or text."""
+    if path.is_symlink() or path.parent.is_symlink() or not path.is_file():
+        return False
     if filenames.ends_in_date(path.name) or has_log(path):
-        return
-    name = workspace.name(path)
-    if os.path.lexists(path) and _looks_like_discussion(path, files.read_bytes(path)):
-        return
-    # A tracked discussion may have been wiped.
-    committed = git.read_blobs(workspace.root, "HEAD", [name]) if workspace.is_git else {}
-    if name in committed and _looks_like_discussion(path, committed[name]):
-        return
-    raise DiscussError(
-        f"{name} is not a discussion: it has no discussion's header and no round. "
-        "`discuss status` lists the discussions here."
-    )
-
-
-def _looks_like_discussion(path: Path, content: bytes) -> bool:
-    """Even one with errors, which the command will then report."""
-    with files.errors_at(path):
-        discussion = parse(files.decode(content, path).text)
-    header = discussion.header
-    has_rounds = bool(discussion.rounds or discussion.blank)
-    if header.all("status") and (has_rounds or header.all("participants")):
         return True
-    return has_rounds and path.suffix.lower() == ".md"  # in code, `# Round 1` is a comment
+    try:
+        discussion = parse(files.read_text(path).text)
+    except DiscussError:
+        return False
+    return bool(discussion.header.all("status") and (discussion.rounds or discussion.blank))
+
+
+def matching_topic(part: str, known: list[Found]) -> list[Found]:
+    """The discussions with exactly that topic; else with it in their name; else in their title."""
+    topics = (part, filenames.slug(part))
+    exact = [found for found in known if filenames.topic_of(found.path.name) in topics]
+    if exact and "/" not in part:
+        return [found for found in exact if found.is_open] or exact
+
+    wanted = comparable(part)
+    in_name = []
+    for found in known:
+        name = comparable(found.path.name)
+        if wanted in name or wanted.replace(" ", "-") in name:
+            in_name.append(found)
+    return in_name or [found for found in known if wanted in comparable(found.title)]
 
 
 def _only_open(workspace: Workspace) -> Path:
@@ -128,24 +128,14 @@ def _only_open(workspace: Workspace) -> Path:
     if len(still_open) == 1:
         return still_open[0].path
     if still_open:
-        names = _name_lines(workspace, still_open)
+        names = _list_of_names(workspace, still_open)
         raise DiscussError(f"several discussions are open; name one:{names}")
     message = f"no discussion is open here. {_HOW_TO_START}"
     if workspace.lost:
         message += " `discuss restore` brings back one that was deleted."
     if known:
-        message += f" These have ended:{_name_lines(workspace, known)}"
+        message += f" These have ended:{_list_of_names(workspace, known)}"
     raise DiscussError(message)
-
-
-def only_one(workspace: Workspace, paths: Sequence[Path], what: str) -> Path:
-    """For a command whose FILE was left out. `what` says what each of `paths` is."""
-    if len(paths) == 1:
-        return paths[0]
-    if not paths:
-        raise DiscussError(f"no discussion here {what}")
-    names = "".join(f"\n  {workspace.name(path)}" for path in paths)
-    raise DiscussError(f"more than one discussion {what}; name one:{names}")
 
 
 def _by_path(workspace: Workspace, given: Path, deleted_ok: bool) -> Path | None:
@@ -173,32 +163,43 @@ def _by_topic(workspace: Workspace, part: str, deleted_ok: bool) -> Path:
     if len(matches) == 1:
         return matches[0].path
     if matches:
-        names = _name_lines(workspace, matches)
+        names = _list_of_names(workspace, matches)
         raise DiscussError(f"'{part}' matches several discussions; name one:{names}")
     if gone := matching_topic(Path(part).name, deleted):
         name = workspace.name(gone[0].path)
         if gone[0].path not in workspace.lost:
             raise DiscussError(f"{name} is not in this checkout; switch to a branch that has it")
         raise DiscussError(f"{name} was deleted; `discuss restore` with that path brings it back")
-    hint = f"There are:{_name_lines(workspace, known)}" if known else _HOW_TO_START
+    hint = f"There are:{_list_of_names(workspace, known)}" if known else _HOW_TO_START
     raise DiscussError(f"no discussion is named '{part}'. {hint}")
 
 
-def matching_topic(part: str, known: list[Found]) -> list[Found]:
-    """Those with exactly that topic; else those with it in their file name; else in their title."""
-    topics = (part, filenames.slug(part))
-    exact = [found for found in known if filenames.topic_of(found.path.name) in topics]
-    if exact and "/" not in part:
-        return [found for found in exact if found.is_open] or exact
+def _require_discussion(workspace: Workspace, path: Path) -> None:
+    if filenames.ends_in_date(path.name) or has_log(path):
+        return
+    name = workspace.name(path)
+    if os.path.lexists(path) and _looks_like_discussion(path, files.read_bytes(path)):
+        return
+    # A tracked discussion may have been wiped.
+    committed = git.read_blobs(workspace.root, "HEAD", [name]) if workspace.is_git else {}
+    if name in committed and _looks_like_discussion(path, committed[name]):
+        return
+    raise DiscussError(
+        f"{name} is not a discussion: it has no discussion's header and no round. "
+        "`discuss status` lists the discussions here."
+    )
 
-    wanted = comparable(part)
-    in_name = []
-    for found in known:
-        name = comparable(found.path.name)
-        if wanted in name or wanted.replace(" ", "-") in name:
-            in_name.append(found)
-    return in_name or [found for found in known if wanted in comparable(found.title)]
+
+def _looks_like_discussion(path: Path, content: bytes) -> bool:
+    """Whether a text is a discussion, even one with errors, which the command will report."""
+    with files.errors_at(path):
+        discussion = parse(files.decode(content, path).text)
+    header = discussion.header
+    has_rounds = bool(discussion.rounds or discussion.blank)
+    if header.all("status") and (has_rounds or header.all("participants")):
+        return True
+    return has_rounds and path.suffix.lower() == ".md"  # in code, `# Round 1` is a comment
 
 
-def _name_lines(workspace: Workspace, discussions: Iterable[Found]) -> str:
+def _list_of_names(workspace: Workspace, discussions: Iterable[Found]) -> str:
     return "".join(f"\n  {workspace.name(found.path)}" for found in discussions)

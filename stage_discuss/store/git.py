@@ -40,7 +40,9 @@ FIXED_SETTINGS = (
 )  # fmt: skip
 
 _FATAL = 128  # git's exit code
+# These commands fail only when git refuses the whole repository.
 _FAIL_ONLY_IF_REFUSED = ("ls-files", "cat-file")
+
 _LIST_UNIGNORED = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 _LIST_DISCUSS_FOLDERS = (
     *_LIST_UNIGNORED, "-t", "-x", "!.discuss", "-x", "!**/.discuss/**",
@@ -60,6 +62,7 @@ class Commits(dict[str, bytes]):
 
 
 def clean_environment() -> dict[str, str]:
+    """This process's environment, without the variables that would misdirect git."""
     return {name: value for name, value in os.environ.items() if name not in LOCAL_VARIABLES}
 
 
@@ -76,7 +79,7 @@ def repository_of(folder: str) -> str | None:
 
 
 def _is_git_folder(path: str) -> bool:
-    """A file there names the real folder. Sandboxes leave empty folders, and empty files."""
+    """Whether a `.git` is real: git's folder, or a file naming it. Sandboxes leave empty ones."""
     if os.path.isdir(path):
         return all(
             os.path.lexists(os.path.join(path, each)) for each in ("HEAD", "objects", "refs")
@@ -84,17 +87,18 @@ def _is_git_folder(path: str) -> bool:
     return os.path.isfile(path) and os.path.getsize(path) > 0
 
 
-def is_ceiling(folder: str) -> bool:
-    """Whether the user has told git not to search up into a folder."""
-    ceilings = filter(None, os.environ.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep))
-    return folder in map(os.path.realpath, ceilings)
-
-
 def _stops_the_search(folder: str, parent: str) -> bool:
     if is_ceiling(parent):
         return True
     crosses = os.environ.get("GIT_DISCOVERY_ACROSS_FILESYSTEM", "").lower()
-    return crosses in ("", "0", "false", "no", "off") and os.path.ismount(folder)
+    stays_on_one_file_system = crosses in ("", "0", "false", "no", "off")
+    return stays_on_one_file_system and os.path.ismount(folder)
+
+
+def is_ceiling(folder: str) -> bool:
+    """Whether the user has told git not to search up into a folder."""
+    ceilings = filter(None, os.environ.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep))
+    return folder in map(os.path.realpath, ceilings)
 
 
 def refusal(root: Path) -> str:
@@ -132,7 +136,7 @@ def unignored_files(root: Path) -> list[str] | None:
 
 
 def submodule_files(root: Path) -> list[str]:
-    """The same for every submodule that is checked out, by their paths from `root`."""
+    """The unignored files of every submodule that is checked out, by their paths from `root`."""
     if not (root / ".gitmodules").is_file():
         return []
     settings = _run(root, "config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$")
@@ -172,7 +176,7 @@ def read_blobs(root: Path, ref: str, paths: Iterable[str]) -> dict[str, bytes]:
 
 
 def conflict_versions(root: Path, path: str) -> dict[int, bytes]:
-    """A file that is in conflict: 1 as both sides found it, 2 is ours, and 3 is theirs."""
+    """The versions of a file in conflict: 1 is the common ancestor, 2 is ours, 3 is theirs."""
     blobs = _read_objects(root, [f":{stage}:{path}" for stage in (1, 2, 3)])
     return {int(name[1]): content for name, content in blobs.items()}
 
@@ -190,6 +194,7 @@ def versions_on_branches(root: Path, path: str) -> set[bytes]:
 
 
 def _read_objects(root: Path, names: Sequence[str]) -> dict[str, bytes]:
+    """The content of those objects that are files, by name, from a single call to git."""
     names = [name for name in names if "\n" not in name]
     if not names:
         return {}
@@ -233,6 +238,7 @@ def other_worktrees(root: Path) -> list[str]:
 
 
 def head(root: Path) -> str:
+    """The ID of the current commit; empty when there is none."""
     return _run_for_text(root, "rev-parse", "--verify", "-q", "HEAD")
 
 
@@ -249,18 +255,9 @@ def split_names(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def _start(root: Path | str, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
-    program = find_program("git")
-    if program is None:
-        raise FileNotFoundError("git")
-    return subprocess.Popen(
-        [program, *(word for setting in FIXED_SETTINGS for word in ("-c", setting)), *arguments],
-        cwd=root,
-        env=clean_environment(),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-    )
+def _run_for_text(root: Path, *arguments: str) -> str:
+    output = _run(root, *arguments) or b""
+    return output.decode(errors="replace").strip()
 
 
 def _run(
@@ -279,6 +276,15 @@ def _run(
     return output if process.returncode in success else None
 
 
-def _run_for_text(root: Path, *arguments: str) -> str:
-    output = _run(root, *arguments) or b""
-    return output.decode(errors="replace").strip()
+def _start(root: Path | str, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
+    program = find_program("git")
+    if program is None:
+        raise FileNotFoundError("git")
+    return subprocess.Popen(
+        [program, *(word for setting in FIXED_SETTINGS for word in ("-c", setting)), *arguments],
+        cwd=root,
+        env=clean_environment(),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )

@@ -1,4 +1,7 @@
-"""Locks between processes, and where they live. The system frees one when its holder dies."""
+"""Locks between processes, and the folder where they and our other working files live.
+
+The system frees a lock when its holder dies.
+"""
 
 import contextlib
 import os
@@ -18,16 +21,31 @@ class Busy(DiscussError):
     exit_code = 1
 
 
-def history_folder(folder: Path) -> Path:
-    """Make `.discuss/.history/`, which ignores itself. Raises OSError when it cannot."""
-    history = folder / HISTORY
-    if history.is_symlink():
-        raise OSError(f"{HISTORY} is a symlink, and is not followed")
-    gitignore = history / ".gitignore"
-    if not os.path.lexists(gitignore) or not gitignore.lstat().st_size:
-        history.mkdir(exist_ok=True)
-        gitignore.write_bytes(b"*\n")
-    return history
+@contextlib.contextmanager
+def locked(
+    folder: Path, name: str = "lock", *, wait: float = _LONGEST_WAIT, busy: str = ""
+) -> Iterator[None]:
+    """Hold one of a folder's locks. `busy` is the message for when waiting takes too long."""
+    import locket
+
+    path = _create_lock_file(output_folder(folder) / name)
+    lock = locket.lock_file(str(path), timeout=wait, retry_period=0.01)
+    try:
+        lock.acquire()
+    except locket.LockError:
+        default = f"another discuss command is still working in {folder}; try again when it ends"
+        raise Busy(busy or default) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _create_lock_file(path: Path) -> Path:
+    if path.is_symlink():
+        raise OSError(f"{path} is a symlink, and is not followed")
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666))
+    return path
 
 
 def output_folder(folder: Path) -> Path:
@@ -47,28 +65,13 @@ def output_folder(folder: Path) -> Path:
     return temporary
 
 
-def _lock_file(path: Path) -> Path:
-    if path.is_symlink():
-        raise OSError(f"{path} is a symlink, and is not followed")
-    os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666))
-    return path
-
-
-@contextlib.contextmanager
-def locked(
-    folder: Path, name: str = "lock", *, wait: float = _LONGEST_WAIT, busy: str = ""
-) -> Iterator[None]:
-    """Hold one of a folder's locks. `busy` is the message for when waiting takes too long."""
-    import locket
-
-    path = _lock_file(output_folder(folder) / name)
-    lock = locket.lock_file(str(path), timeout=wait, retry_period=0.01)
-    try:
-        lock.acquire()
-    except locket.LockError:
-        default = f"another discuss command is still working in {folder}; try again when it ends"
-        raise Busy(busy or default) from None
-    try:
-        yield
-    finally:
-        lock.release()
+def history_folder(folder: Path) -> Path:
+    """Make `.discuss/.history/`, which ignores itself. Raises OSError when it cannot."""
+    history = folder / HISTORY
+    if history.is_symlink():
+        raise OSError(f"{HISTORY} is a symlink, and is not followed")
+    gitignore = history / ".gitignore"
+    if not os.path.lexists(gitignore) or not gitignore.lstat().st_size:
+        history.mkdir(exist_ok=True)
+        gitignore.write_bytes(b"*\n")
+    return history

@@ -12,11 +12,15 @@ from stage_discuss.store.settings import Settings
 
 
 class Role(NamedTuple):
+    """The part that a participant is told to play."""
+
     name: str
     brief: str
 
 
 class Mode(NamedTuple):
+    """A kind of discussion: its brief, the roles that it deals out, and what it requires."""
+
     name: str
     brief: str = ""
     roles: tuple[str, ...] = ()
@@ -49,7 +53,7 @@ def load_mode(settings: Settings, name: str) -> Mode:
 def _load(
     settings: Settings, kind: Literal["role", "mode"], name: str
 ) -> tuple[dict[str, Any], str]:
-    """The options and the brief."""
+    """Read a role's or a mode's file, and return its options and its brief."""
     from stage_discuss.store.schemas import suggest, validate
 
     path = None

@@ -1,4 +1,4 @@
-"""Why rounds are not protected just now. A notice is no finding, so it fails no hook.
+"""Notices, which say why rounds are not protected just now. Unlike findings, they fail no hook.
 
 They are collected while a command works, since the command may itself remove their cause.
 """
@@ -9,7 +9,7 @@ _notices: dict[str, str] = {}  # by what each is about
 
 
 def set_notice(subject: object, text: str) -> None:
-    """An empty text takes the subject's notice back."""
+    """Set the notice about a subject. An empty text takes it back."""
     _notices[str(subject)] = text
 
 
@@ -18,7 +18,7 @@ def notice_on(subject: object) -> str:
 
 
 def take_notices() -> list[str]:
-    """All of them as one line, or no line. They are then forgotten."""
+    """Return all the notices as one line, or no line, and forget them."""
     texts = list(dict.fromkeys(filter(None, _notices.values())))
     _notices.clear()
     if len(texts) > _MOST_SHOWN:

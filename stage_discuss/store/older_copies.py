@@ -1,4 +1,7 @@
-"""Noticing that an older `.discuss/` has come back, from a stash or a copy."""
+"""Noticing that a history and its backup differ.
+
+Either an older `.discuss/` has come back, from a stash or a copy, or the backup is behind.
+"""
 
 import contextlib
 
@@ -16,16 +19,17 @@ def with_rounds_of_the_copy(snapshot: Snapshot) -> Snapshot:
     """If the history does not continue its copy, record what only the copy has."""
     history = snapshot.history
     log = history.log
-    copied = b""
     if log is None or log.problem:
         return snapshot
+    copied = b""
     with contextlib.suppress(OSError):
         copied = backup.read_copy(log.path)
     if log.raw.startswith(copied):
         return snapshot
 
     copy = History(snapshot.path, raw=copied)
-    is_only_history_old = len(history.rounds) < len(snapshot.discussion.rounds) >= len(copy.rounds)
+    round_count = len(snapshot.discussion.rounds)
+    is_only_history_old = len(history.rounds) < round_count and len(copy.rounds) <= round_count
     if is_only_history_old and copied.startswith(log.raw) and log.catch_up(copied):
         return snapshot.with_history(History(snapshot.path, digest(snapshot.raw or b"")))
     history.record(*recording.rounds_found(history, copy))
@@ -33,6 +37,7 @@ def with_rounds_of_the_copy(snapshot: Snapshot) -> Snapshot:
 
 
 def notice_if_rounds_are_lacking(snapshot: Snapshot) -> None:
+    """Set a notice if the file lacks rounds that were found in its backup, or else clear it."""
     found = snapshot.history.found
     records = [record_of_text(each.texts[at - 1]) for each in found for at in each.lacking]
     lacking = without_held(records, snapshot.discussion.rounds)
@@ -46,6 +51,7 @@ def notice_if_rounds_are_lacking(snapshot: Snapshot) -> None:
 
 
 def notice_if_copy_is_behind(snapshot: Snapshot) -> None:
+    """Set a notice if the history's backup is not up to date."""
     log = snapshot.history.log
     if log and log.raw and not log.problem and backup.is_behind(log.path, log.raw):
         set_notice(

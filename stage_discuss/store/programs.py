@@ -1,7 +1,4 @@
-"""Finding a program on the PATH, and never in the current folder.
-
-Windows looks there first, and so does `shutil.which`, so a repository could plant a `git.exe`.
-"""
+"""Finding a program on the PATH, and killing one with all that it started."""
 
 import contextlib
 import os
@@ -13,7 +10,11 @@ if TYPE_CHECKING:  # the hook often needs no process
 
 
 def find_program(name: str, *, scripts_too: bool = False) -> str | None:
-    """With `scripts_too`, it also finds the `.cmd` files that npm makes on Windows."""
+    """Find a program on the PATH, and never in the current folder.
+
+    Windows looks there first, and so does `shutil.which`, so a repository could plant a `git.exe`.
+    With `scripts_too`, it also finds the `.cmd` files that npm makes on Windows.
+    """
     suffixes = [""]
     if sys.platform == "win32":
         suffixes = [".exe", ".cmd", ".bat"] if scripts_too else [".exe"]

@@ -20,7 +20,7 @@ Likeness = Literal["same", "similar", "unrelated"]
 
 
 def with_history_of_old_name(snapshot: Snapshot) -> Snapshot:
-    """Give a file that has no history of its own rounds that of the deleted file that it was."""
+    """If a file without recorded rounds is a deleted one renamed, give it that one's history."""
     if not _may_be_renamed(snapshot) or not snapshot.workspace.deleted:
         return snapshot
     likeness = {}
@@ -50,6 +50,30 @@ def _may_be_renamed(snapshot: Snapshot) -> bool:
     )
 
 
+def _is_same_question(one: Discussion, other: Discussion) -> bool:
+    texts = [f"{each.header.title} {each.body(each.context)}" for each in (one, other)]
+    return words(texts[0]) == words(texts[1])
+
+
+def old_version(deleted: Iterable[bytes], content: bytes) -> bytes | None:
+    """Among the committed texts of deleted files, the one that a new file is a version of."""
+    new = _parse_or_none(content)
+    versions = []
+    for candidate in deleted:
+        if new and (old := _parse_or_none(candidate)):
+            records = {each.position: record_of(each, sealed=True) for each in old.rounds}
+            if compare(old, records, new) == "same":
+                versions.append(candidate)
+    return versions[0] if len(versions) == 1 else None
+
+
+def _parse_or_none(content: bytes) -> Discussion | None:
+    try:
+        return parse(files.decode(content, "a discussion").text)
+    except (DiscussError, limits.TooLarge):
+        return None  # whoever reads it in full reports the cause
+
+
 def compare(
     old_head: Discussion, old_rounds: Mapping[int, RecordedRound], new: Discussion
 ) -> Likeness:
@@ -68,35 +92,15 @@ def compare(
     has_same_title = words(old_head.header.title) == words(new.header.title)
     context = words(new.body(new.context))
     has_same_context = bool(context) and context == words(old_head.body(old_head.context))
-    has_same_heading = any(_heading(record.text) == _heading(each.text) for record, each in pairs)
+    has_same_heading = any(
+        _heading_words(record.text) == _heading_words(each.text) for record, each in pairs
+    )
     if has_same_title and (unchanged_count or has_same_heading):
         return "same"
-    return "similar" if unchanged_count or (has_same_context and has_same_heading) else "unrelated"
+    if unchanged_count or (has_same_context and has_same_heading):
+        return "similar"
+    return "unrelated"
 
 
-def _is_same_question(one: Discussion, other: Discussion) -> bool:
-    texts = [f"{each.header.title} {each.body(each.context)}" for each in (one, other)]
-    return words(texts[0]) == words(texts[1])
-
-
-def _heading(round_text: str) -> list[str]:
+def _heading_words(round_text: str) -> list[str]:
     return words(round_text.partition("\n")[0])
-
-
-def old_version(deleted: Iterable[bytes], content: bytes) -> bytes | None:
-    """Among the committed texts of deleted files, the one that a new file is a version of."""
-    new = _parsed(content)
-    versions = []
-    for candidate in deleted:
-        if new and (old := _parsed(candidate)):
-            records = {each.position: record_of(each, sealed=True) for each in old.rounds}
-            if compare(old, records, new) == "same":
-                versions.append(candidate)
-    return versions[0] if len(versions) == 1 else None
-
-
-def _parsed(content: bytes) -> Discussion | None:
-    try:
-        return parse(files.decode(content, "a discussion").text)
-    except (DiscussError, limits.TooLarge):
-        return None  # whoever reads it in full reports the cause

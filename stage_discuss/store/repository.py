@@ -89,11 +89,11 @@ def lines_on_branches(root: Path, pattern: str, paths: Sequence[str]) -> str:
 
 def files_with(root: Path, text: str) -> list[str]:
     """The tracked text files that contain `text`."""
-    return _names(root, "grep", "-lIFz", "-e", text)
+    return _query_names(root, "grep", "-lIFz", "-e", text)
 
 
 def staged_paths(root: Path) -> list[str]:
-    """What is being committed. Under `git commit -a`, a hook is told of an index of its own."""
+    """The paths being committed. Under `git commit -a`, a hook is told of an index of its own."""
     given_index = os.environ.get("GIT_INDEX_FILE")
     with _opened(root) as repo:
         if repo is None:
@@ -107,14 +107,15 @@ def staged_paths(root: Path) -> list[str]:
 
 
 def paths_at(root: Path, commit: str) -> list[str]:
-    return _names(root, "ls-tree", "-rz", "--name-only", commit)
+    """The paths of all the files in a commit."""
+    return _query_names(root, "ls-tree", "-rz", "--name-only", commit)
 
 
 def all_renames(root: Path) -> list[tuple[str, str]]:
     """The old and the new name in each rename, from the oldest to those not yet committed."""
     options = ("-M", "--diff-filter=R", "--name-status", "-z")
-    fields = _names(root, "log", "--reverse", "--format=", *options)
-    fields += _names(root, "diff", *options, "HEAD")
+    fields = _query_names(root, "log", "--reverse", "--format=", *options)
+    fields += _query_names(root, "diff", *options, "HEAD")
     return list(zip(fields[1::3], fields[2::3], strict=True))
 
 
@@ -139,7 +140,7 @@ def commit_that_added(root: Path, path: str, line: int | None = None) -> str:
         return _query(repo, "log", *options, "--", f":(literal){path}")
 
 
-def _names(root: Path, command: str, *arguments: str) -> list[str]:
+def _query_names(root: Path, command: str, *arguments: str) -> list[str]:
     with _opened(root) as repo:
         return split_names(os.fsencode(_query(repo, command, *arguments))) if repo else []
 
@@ -165,6 +166,7 @@ def _query(repo: "Repo", command: str, *arguments: str) -> str:
 
 @contextlib.contextmanager
 def _opened(root: Path) -> Iterator["Repo | None"]:
+    """Open the repository; yield None without git, or outside a repository."""
     program = find_program("git")
     if program is None:
         yield None
@@ -184,7 +186,7 @@ def _opened(root: Path) -> Iterator["Repo | None"]:
 
 @contextlib.contextmanager
 def _environment_for_gitpython(program: str) -> Iterator[None]:
-    """GitPython passes on this process's environment, and cannot be told to leave a part out."""
+    """Clean our own environment for a while, as GitPython always passes all of it on to git."""
     own = {"GIT_PYTHON_GIT_EXECUTABLE": program, "GIT_PYTHON_REFRESH": "quiet"}
     saved = {name: os.environ.pop(name) for name in [*LOCAL_VARIABLES, *own] if name in os.environ}
     os.environ.update(own)

@@ -1,4 +1,7 @@
-"""Templates and the skill: the project's, or else the user's, or else the bundled ones."""
+"""Finding templates, roles, modes and the skill, and rendering a template.
+
+The project's file comes first, then the user's, then the bundled one.
+"""
 
 import contextlib
 import re
@@ -24,6 +27,7 @@ SKILL = _BUNDLED / "skills" / "stage-discuss" / "SKILL.md"
 
 
 def find(settings: Settings, name: str) -> Path | None:
+    """The file that a name such as `roles/critic.md` means; None when there is none."""
     in_project, in_user_folder = (folder / name for folder in settings.folders)
     if in_project.is_file() and not files.is_inside(in_project, settings.root):
         raise DiscussError(f"{in_project} is behind a symlink, so it is not read; put a copy there")
@@ -40,6 +44,7 @@ def names(settings: Settings, kind: str) -> list[str]:
 
 
 def source(settings: Settings, name: str) -> str:
+    """A template's text, unrendered."""
     path = find(settings, name) or TEMPLATES / name
     return normalize_newlines(files.read_text(path).text)
 

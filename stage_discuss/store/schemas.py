@@ -18,15 +18,8 @@ if TYPE_CHECKING:
 FOLDER = Path(__file__).parent.parent / "schemas"
 
 
-def suggest(wrong: str, choices: Iterable[str]) -> str:
-    """A sentence that names the nearest right choice, or else all of them."""
-    choices = list(choices)
-    if close := get_close_matches(wrong.lower(), choices, n=1):
-        return f"Did you mean {close[0]!r}?"
-    return f"The choices are: {', '.join(choices)}."
-
-
 def validate(data: Any, schema_name: str, place: object) -> None:
+    """Raise an error that names `place` if the data does not fit one of our schemas."""
     from jsonschema import Draft202012Validator, FormatChecker
     from jsonschema.exceptions import best_match
 
@@ -36,12 +29,6 @@ def validate(data: Any, schema_name: str, place: object) -> None:
     errors = Draft202012Validator(schema, format_checker=formats).iter_errors(data)
     if error := best_match(errors):
         raise DiscussError(f"{place}: {_explain(error)}")
-
-
-def _rule_names() -> list[str]:
-    from stage_discuss.rules.check import RULES
-
-    return list(RULES)
 
 
 def _explain(error: "ValidationError") -> str:
@@ -59,3 +46,17 @@ def _explain(error: "ValidationError") -> str:
 
 def _unknown_key(table: list[str], key: str, known: Iterable[str]) -> str:
     return f"unknown key {'.'.join([*table, key])!r}. {suggest(key, known)}"
+
+
+def _rule_names() -> list[str]:
+    from stage_discuss.rules.check import RULES
+
+    return list(RULES)
+
+
+def suggest(wrong: str, choices: Iterable[str]) -> str:
+    """A sentence that names the nearest right choice, or else all of them."""
+    choices = list(choices)
+    if close := get_close_matches(wrong.lower(), choices, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"The choices are: {', '.join(choices)}."

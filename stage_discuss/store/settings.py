@@ -25,6 +25,8 @@ def user_folder() -> Path:
 
 
 class Settings:
+    """The settings for one root. The files are read at once, and parsed when first needed."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self._user_file = user_folder() / SETTINGS_FILE
@@ -44,14 +46,17 @@ class Settings:
         return self._parse(self._repository_file)
 
     def table(self, name: str) -> Table:
+        """A copy of one table of the settings; empty when it is not there."""
         return dict(self.values.get(name, {}))
 
     @property
     def track(self) -> bool:
+        """Whether discussions are to be committed, and not ignored."""
         return bool(self.values.get("track", False))
 
     @property
     def levels(self) -> Levels:
+        """The levels that the settings give to rules."""
         return self.table("rules")
 
     @property
@@ -77,7 +82,7 @@ class Settings:
 
 
 def _merged(base: Table, overrides: Table) -> Table:
-    """Tables merge. Arrays and all other values replace."""
+    """Lay settings over others. Tables merge, while arrays and all other values replace."""
     merged = base | overrides
     for key, value in overrides.items():
         if isinstance(value, dict) and key in base:

@@ -1,4 +1,4 @@
-"""One discussion as it was read: its file, its parsed text, its history and its commit."""
+"""One discussion as it was read, and the baseline against which it is linted."""
 
 import contextlib
 import dataclasses
@@ -31,7 +31,10 @@ from stage_discuss.store.workspace import Workspace
 
 @dataclasses.dataclass(eq=False, repr=False)
 class Snapshot:
-    """It never changes. An edit gives a new one, which `transaction.save` writes."""
+    """A discussion's file, parsed text, history and commit, as they were read.
+
+    It never changes. An edit gives a new one, which `transaction.save` writes.
+    """
 
     workspace: Workspace
     path: Path
@@ -81,6 +84,7 @@ class Snapshot:
         return _lint(self)
 
     def with_text(self, text: str) -> "Snapshot":
+        """A snapshot with another text, in the same encoding. Nothing is written."""
         if "\0" in text:
             raise DiscussError(
                 f"the text for {self.name} has a NUL character, which a discussion cannot hold; "
@@ -119,25 +123,30 @@ def _lint(snapshot: Snapshot) -> LintResult:
     return lint_discussion(context, snapshot.settings.levels)
 
 
+def required_sections(snapshot: Snapshot) -> Sequence[str]:
+    """The sections that the mode requires; none when it cannot be loaded."""
+    try:
+        return snapshot.mode.sections
+    except DiscussError:
+        return ()  # `skipped_checks` reports it
+
+
 def _baseline(snapshot: Snapshot) -> Baseline:
+    """What sealed rounds are compared with: the commit, if there is one, and the history."""
     if snapshot.committed is not None:
         baseline = baseline_of_commit(snapshot, snapshot.committed)
         recorded = snapshot.history.rounds
         later = {at: each for at, each in recorded.items() if at > baseline.committed_count}
         baseline = with_uncommitted(baseline, later, snapshot.discussion)
-        if are_on_a_branch(
-            snapshot, without_held(baseline.vanished.values(), snapshot.discussion.rounds)
-        ):
+        lacking = without_held(baseline.vanished.values(), snapshot.discussion.rounds)
+        if are_on_a_branch(snapshot, lacking):
             return baseline._replace(vanished={})
         return baseline
 
     baseline = snapshot.history.baseline(snapshot.discussion)
     count = len(snapshot.discussion.rounds)
-    if (
-        snapshot.raw
-        and baseline.last_position > count
-        and snapshot.workspace.is_tracked(snapshot.path)
-    ):
+    lacks_rounds = baseline.last_position > count
+    if snapshot.raw and lacks_rounds and snapshot.workspace.is_tracked(snapshot.path):
         # It is staged, but not yet committed. pre-commit hides the rounds that came since.
         kept = {at: record for at, record in baseline.rounds.items() if at <= count}
         later = {at: record for at, record in baseline.rounds.items() if at > count}
@@ -145,23 +154,8 @@ def _baseline(snapshot: Snapshot) -> Baseline:
     return baseline
 
 
-def are_on_a_branch(snapshot: Snapshot, records: Collection[RecordedRound]) -> bool:
-    """Whether another branch has committed these rounds, and so protects them."""
-    if not records:
-        return True
-    versions = git.versions_on_branches(snapshot.workspace.root, snapshot.name)
-    texts = [version.replace(b"\r\n", b"\n") for version in versions]
-    elsewhere = [each for each in records if not any(each.text.encode() in text for text in texts)]
-    for text in texts:  # a rebase may have given them other numbers
-        if elsewhere:
-            with contextlib.suppress(DiscussError, limits.TooLarge):
-                elsewhere = without_held(
-                    elsewhere, parse(files.decode(text, snapshot.name).text).rounds
-                )
-    return not elsewhere
-
-
 def baseline_of_commit(snapshot: Snapshot, committed: bytes) -> Baseline:
+    """The baseline that a file's committed content gives, without the history."""
     place = f"{snapshot.name}, as committed"
     text = files.decode(committed, place).text
     if text == snapshot.file.text:
@@ -170,8 +164,16 @@ def baseline_of_commit(snapshot: Snapshot, committed: bytes) -> Baseline:
         return committed_baseline(parse(text), snapshot.discussion)
 
 
-def required_sections(snapshot: Snapshot) -> Sequence[str]:
-    try:
-        return snapshot.mode.sections
-    except DiscussError:
-        return ()  # `skipped_checks` reports it
+def are_on_a_branch(snapshot: Snapshot, records: Collection[RecordedRound]) -> bool:
+    """Whether another branch has committed these rounds, and so protects them."""
+    if not records:
+        return True
+    versions = git.versions_on_branches(snapshot.workspace.root, snapshot.name)
+    texts = [version.replace(b"\r\n", b"\n") for version in versions]
+    missing = [each for each in records if not any(each.text.encode() in text for text in texts)]
+    for text in texts:  # a rebase may have given them other numbers
+        if missing:
+            with contextlib.suppress(DiscussError, limits.TooLarge):
+                rounds = parse(files.decode(text, snapshot.name).text).rounds
+                missing = without_held(missing, rounds)
+    return not missing

@@ -149,6 +149,7 @@ def save(
 
 
 def _keep_copies(snapshot: Snapshot) -> None:
+    """Back up the history and the frozen references."""
     log = snapshot.history.log
     if log and not log.problem:
         backup.keep_file(log.path, log.raw)

@@ -28,18 +28,18 @@ class Watcher:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._stamps = self._look()
+        self._stamps = self._current_stamps()
         self._latest = self._read()
 
     def latest(self) -> Snapshot | DiscussError:
-        """The same object until something changes. An error says why it cannot be read."""
-        stamps = self._look()
+        """The snapshot, or the error from reading it: the same object until something changes."""
+        stamps = self._current_stamps()
         if stamps != self._stamps:
             self._stamps = stamps
             self._latest = self._read()
         return self._latest
 
-    def _look(self) -> list[tuple[int, ...] | None]:
+    def _current_stamps(self) -> list[tuple[int, ...] | None]:
         return [_stamp(self.path), _stamp(log_path(self.path))]
 
     def _read(self) -> Snapshot | DiscussError:

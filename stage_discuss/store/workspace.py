@@ -1,4 +1,4 @@
-"""The repository, or plain folder, that a command works in."""
+"""The repository, or plain folder, that a command works in, and where its files belong."""
 
 import contextlib
 import os
@@ -33,11 +33,12 @@ class Workspace:
 
     @classmethod
     def of(cls, path: Path) -> "Workspace":
+        """The workspace that a file belongs to."""
         return cls.of_folder(path.parent)
 
     @classmethod
     def of_folder(cls, folder: Path) -> "Workspace":
-        """Outside git it is the current workspace, if the folder is in that."""
+        """The workspace that a folder belongs to. Outside git, the current one may hold it."""
         own = cls(folder)
         if own.is_git or (own.root / SETTINGS_FILE).exists():
             return own
@@ -59,9 +60,11 @@ class Workspace:
 
     @cached_property
     def _git_listing(self) -> dict[str, bool] | None:
+        """Whether git tracks each file in a `.discuss/`; None when git cannot say."""
         return git.discuss_files(self.root) if self.is_git else None
 
     def is_tracked(self, path: Path) -> bool:
+        """Whether git tracks a file in a `.discuss/` folder."""
         return (self._git_listing or {}).get(self.name(path), False)
 
     @property
@@ -125,7 +128,7 @@ class Workspace:
         return git.was_ever_committed(self.root, name)
 
     def notice_if_git_fails(self) -> None:
-        """Say so if git, when it was last called, could not tell what is committed."""
+        """Set a notice if git, when it was last called, could not tell what is committed."""
         text = ""
         if reason := git.refusal(self.root):
             text = (
@@ -179,6 +182,7 @@ class Workspace:
 
 
 def _root_outside_git(start: Path) -> Path:
+    """The nearest folder with settings; else the nearest with a `.discuss/`; else `start`."""
     above = [start, *takewhile(lambda folder: not git.is_ceiling(str(folder)), start.parents)]
     for folder in above:
         if (folder / SETTINGS_FILE).exists():
@@ -196,6 +200,12 @@ def _deleted_from(folder: Path) -> list[Path]:
     return [folder / name for name in names if name not in present]
 
 
+def markdown_files(folder: Path) -> list[Path]:
+    with files.errors_at(folder):
+        names = sorted(os.listdir(folder))
+    return [folder / name for name in names if name.lower().endswith(".md") and name[0] != "."]
+
+
 def is_managed(path: Path) -> bool:
     """Whether a file is in a `.discuss/` folder, where its history can be kept."""
     return path.parent.name == FOLDER
@@ -206,6 +216,7 @@ def log_path(discussion: Path) -> Path:
 
 
 def has_log(discussion: Path) -> bool:
+    """Whether a discussion has a history, or a backup of one."""
     copy = backup.backup_of(log_path(discussion))
     return os.path.lexists(log_path(discussion)) or (copy is not None and copy.exists())
 
@@ -256,6 +267,7 @@ def locate(path: Path) -> Path:
 
 
 def locate_folder(folder: Path) -> Path:
+    """The real, absolute path of a folder. A `.discuss` that is a symlink is refused."""
     folder = Path(os.path.abspath(folder))
     if folder.name == FOLDER:
         _refuse_symlink(folder)
@@ -265,9 +277,3 @@ def locate_folder(folder: Path) -> Path:
 def _refuse_symlink(path: Path) -> None:
     if path.is_symlink():
         raise DiscussError(f"{path} is a symlink, which is not followed; put the real one there")
-
-
-def markdown_files(folder: Path) -> list[Path]:
-    with files.errors_at(folder):
-        names = sorted(os.listdir(folder))
-    return [folder / name for name in names if name.lower().endswith(".md") and name[0] != "."]

@@ -26,6 +26,8 @@ class HeadRecorded(NamedTuple):
 
 
 class RoundRecorded(NamedTuple):
+    """A round, or a new version of it, at its position."""
+
     position: int
     number: int
     text: str
@@ -55,11 +57,15 @@ class RoundsReturned(NamedTuple):
 
 
 class RoundSealed(NamedTuple):
+    """A recorded round was sealed as it stood."""
+
     position: int
     protected: bool | None = None
 
 
 class RoundsDropped(NamedTuple):
+    """The last rounds were taken off."""
+
     keep: int  # this many rounds remain
 
 
@@ -83,11 +89,12 @@ class SentPrompt(NamedTuple):
 
     @property
     def asked_after(self) -> int:
-        """What the prompts of one side-by-side round have in common."""
+        """How many rounds there were when first asked; side-by-side prompts share this."""
         return self.after if self.first_after is None else self.first_after
 
     @property
     def seen(self) -> int:
+        """How many rounds the prompt let its reader see."""
         return 0 if self.blind else self.after
 
 
@@ -109,6 +116,8 @@ class DraftAsked(NamedTuple):
 
 
 class ReplyReceived(NamedTuple):
+    """A raw reply, whether or not it was then added."""
+
     text: str  # as it was pasted
 
 
@@ -129,6 +138,8 @@ class SignerStated(NamedTuple):
 
 
 class ReplyAdded(NamedTuple):
+    """A reply became a round."""
+
     who: Participant
     reply: str  # the digest of the paste
     round: str  # the digest of the round that it became
@@ -151,11 +162,11 @@ class ChangeBegun(NamedTuple):
 
 
 class ChangeDone(NamedTuple):
-    pass
+    """The change that was begun was written to the file."""
 
 
 class ChangeUndone(NamedTuple):
-    pass
+    """The change that was begun was not written, so its events do not count."""
 
 
 Event = (
@@ -219,7 +230,7 @@ def to_line(event: Event) -> Line:
 
 
 def from_lines(lines: Iterable[Line]) -> list[Event]:
-    """Events and fields that this release does not know are passed over."""
+    """Read events from a log's lines, skipping events and fields unknown to this release."""
     events = []
     for line in lines:
         event_type = _TYPES.get(line["event"])

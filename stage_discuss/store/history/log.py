@@ -23,22 +23,11 @@ _CHECKSUM = b', "crc": "%08x"}'
 _CHECKSUM_LENGTH = len(_CHECKSUM % 0)
 
 
-def read_raw(path: Path) -> bytes:
-    """Empty when there is no log. Raises OSError for one that cannot be read."""
-    if path.parent.is_symlink() or path.is_symlink():
-        raise OSError("it is behind a symlink, which is not followed")
-    if path.parent.is_file():
-        raise OSError("a file is in the place of its folder")
-    if not os.path.lexists(path):
-        return backup.read_copy(path)
-    if not path.is_file():
-        raise OSError("it is not a regular file")
-    return path.read_bytes() or backup.read_copy(path)
-
-
 class Log:
+    """The lines of one history's file, and the way to append to it."""
+
     def __init__(self, path: Path, raw: bytes | None = None) -> None:
-        """`raw` stands in for the file's content, in order to read a copy."""
+        """Read the log at `path`; or parse `raw` in its place, in order to read a copy."""
         self.path = path
         self.raw = b""
         self.lines: list[Line] = []
@@ -90,7 +79,7 @@ class Log:
         return True
 
     def catch_up(self, newer: bytes) -> bool:
-        """Append what a newer state of this same log has more. False when that fails."""
+        """Append the rest of a newer state of this same log. False when that fails."""
         try:
             self._write(newer.removeprefix(self.raw), durable=True)
         except OSError:
@@ -105,19 +94,35 @@ class Log:
         return True
 
     def _write(self, data: bytes, durable: bool) -> None:
-        file = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | OPEN_FLAGS, 0o666)
+        descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | OPEN_FLAGS, 0o666)
         try:
             while data:
-                written = os.write(file, data)
+                written = os.write(descriptor, data)
                 data = data[written:]
             if durable:
-                os.fsync(file)
+                os.fsync(descriptor)
         except OSError:
             with contextlib.suppress(OSError):
-                os.ftruncate(file, len(self.raw))  # a full disk must leave no half line
+                os.ftruncate(descriptor, len(self.raw))  # a full disk must leave no half line
             raise
         finally:
-            os.close(file)
+            os.close(descriptor)
+
+
+def read_raw(path: Path) -> bytes:
+    """Read a log, or its backup if it is gone or empty; without either, return no bytes.
+
+    Raises OSError for a log that cannot be read.
+    """
+    if path.parent.is_symlink() or path.is_symlink():
+        raise OSError("it is behind a symlink, which is not followed")
+    if path.parent.is_file():
+        raise OSError("a file is in the place of its folder")
+    if not os.path.lexists(path):
+        return backup.read_copy(path)
+    if not path.is_file():
+        raise OSError("it is not a regular file")
+    return path.read_bytes() or backup.read_copy(path)
 
 
 def _encode(line: Line) -> bytes:
@@ -127,6 +132,7 @@ def _encode(line: Line) -> bytes:
 
 
 def _decode(raw_line: bytes) -> Line | None:
+    """Parse one line; None when its checksum is wrong."""
     body, checksum = raw_line[:-_CHECKSUM_LENGTH], raw_line[-_CHECKSUM_LENGTH:]
     if checksum != _CHECKSUM % zlib.crc32(body):
         return None
@@ -135,7 +141,7 @@ def _decode(raw_line: bytes) -> Line | None:
 
 
 def _version(raw: bytes) -> int:
-    """Read without the checksum, which a later format may not have."""
+    """A log's format version, read without the checksum, which a later format may not have."""
     first_line = raw[:1000].partition(b"\n")[0]
     try:
         return int(json.loads(first_line)["version"])

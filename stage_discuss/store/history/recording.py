@@ -55,96 +55,25 @@ def unrecorded_events(snapshot: Snapshot, *, seal: bool = False) -> list[Event]:
 
     events: list[Event] = []
     head = _head_event(snapshot)
-    is_head_intact = bool(snapshot.discussion.header.get("status"))
-    is_head_intact = is_head_intact and not is_reopened_by_accident(snapshot)
+    has_status = bool(snapshot.discussion.header.get("status"))
+    is_head_intact = has_status and not is_reopened_by_accident(snapshot)
     if history.head is None or (is_head_intact and head != history.head):
         events.append(head)
     round_count = len(snapshot.discussion.rounds)
     sealed_count = round_count if seal else snapshot.lint.context.sealed_count
     recordable = _recordable_rounds(snapshot, sealed_count)
     round_events = list(_round_events(snapshot, recordable, sealed_count))
-    displaced = _displaced(snapshot, recordable)
+    displaced = _displaced_rounds(snapshot, recordable)
     vanished = snapshot.lint.baseline.vanished
-    if max(history.rounds, default=0) > round_count and (displaced or not vanished):
+    has_fewer_rounds = round_count < max(history.rounds, default=0)
+    may_be_hidden_by_git = bool(vanished) and not displaced
+    if has_fewer_rounds and not may_be_hidden_by_git:
         events.append(RoundsDropped(keep=round_count))
     events += round_events
     events += [
         RoundSetAside(record.number, record.text, record.sealed or None) for record in displaced
     ]
     return [*events, *_set_aside_events(snapshot, snapshot.discussion.rounds[len(recordable) :])]
-
-
-def _displaced(snapshot: Snapshot, recordable: Sequence[Round]) -> list[RecordedRound]:
-    """In a tracked file, the recorded rounds that git hid, and whose place another has taken."""
-    if snapshot.committed is None and not snapshot.lint.baseline.vanished:
-        return []
-    recorded = snapshot.history.rounds
-    matches = match_rounds(snapshot.discussion, Baseline(recorded))
-    gone = sorted(recorded.keys() - matches.keys())
-    if not gone or gone[0] > len(recordable):
-        return []
-    records = [recorded[position] for position in gone]
-    return [] if are_on_a_branch(snapshot, records) else records
-
-
-def _set_aside_events(snapshot: Snapshot, rounds: Sequence[Round]) -> Iterator[Event]:
-    history = snapshot.history
-    known = {record.digest for record in (*history.set_aside, *history.rounds.values())}
-    for round_ in rounds:
-        if fingerprint(round_.text) not in known:
-            yield RoundSetAside(round_.number, round_.text)
-
-
-def _round_events(
-    snapshot: Snapshot, rounds: Sequence[Round], sealed_count: int
-) -> Iterator[Event]:
-    sources = Sources(snapshot.workspace, snapshot.path)
-    for round_ in rounds:
-        record = snapshot.history.rounds.get(round_.position)
-        is_sealed = round_.position <= sealed_count
-        if record is None or _was_rewritten(record, round_):
-            yield _round_event(snapshot, sources, round_, is_sealed)
-        elif record.digest != fingerprint(round_.text):  # reformatted; next time, it is quick again
-            event = _round_event(snapshot, sources, round_, is_sealed or record.sealed)
-            yield event._replace(cited=snapshot.history.cited.get(record.digest))
-        elif is_sealed and not record.sealed:
-            yield RoundSealed(round_.position, protected=True)
-
-
-def _was_rewritten(record: RecordedRound, round_: Round) -> bool:
-    """An unsealed round may change anyway, so it is not worth asking whether only its form has."""
-    if not record.sealed:
-        return record.digest != fingerprint(round_.text)
-    return not is_unchanged(record, round_)
-
-
-def _recordable_rounds(snapshot: Snapshot, sealed_count: int) -> Sequence[Round]:
-    lint = snapshot.lint
-    count = lint.recordable_count
-    ends_unsealed = count > sealed_count
-    if ends_unsealed and any(error.round == count for error in lint.errors):
-        count -= 1
-    if lint.has_round_after_the_end:
-        count = min(count, lint.baseline.ended_after or 0)
-    return snapshot.discussion.rounds[: max(count, 0)]
-
-
-def _round_event(
-    snapshot: Snapshot, sources: Sources, round_: Round, is_sealed: bool
-) -> RoundRecorded:
-    record = record_of(round_, is_sealed)
-    cited = None
-    if record.digest not in snapshot.history.cited:
-        cited = sources.digests(citations_in(snapshot.discussion, round_))
-    return RoundRecorded(
-        round_.position,
-        record.number,
-        record.text,
-        record.digest,
-        record.sealed,
-        cited,
-        record.sealed,
-    )
 
 
 def _head_event(snapshot: Snapshot) -> HeadRecorded:
@@ -168,6 +97,83 @@ def _ended_after(snapshot: Snapshot) -> int | None:
     return len(snapshot.discussion.rounds)
 
 
+def _recordable_rounds(snapshot: Snapshot, sealed_count: int) -> Sequence[Round]:
+    """The clearly identified rounds, without a faulty unsealed one or any after the end."""
+    lint = snapshot.lint
+    count = lint.recordable_count
+    ends_unsealed = count > sealed_count
+    if ends_unsealed and any(error.round == count for error in lint.errors):
+        count -= 1
+    if lint.has_round_after_the_end:
+        count = min(count, lint.baseline.ended_after or 0)
+    return snapshot.discussion.rounds[: max(count, 0)]
+
+
+def _round_events(
+    snapshot: Snapshot, rounds: Sequence[Round], sealed_count: int
+) -> Iterator[Event]:
+    sources = Sources(snapshot.workspace, snapshot.path)
+    for round_ in rounds:
+        record = snapshot.history.rounds.get(round_.position)
+        is_sealed = round_.position <= sealed_count
+        if record is None or _was_rewritten(record, round_):
+            yield _round_event(snapshot, sources, round_, is_sealed)
+        elif record.digest != fingerprint(round_.text):  # reformatted; next time, it is quick again
+            event = _round_event(snapshot, sources, round_, is_sealed or record.sealed)
+            yield event._replace(cited=snapshot.history.cited.get(record.digest))
+        elif is_sealed and not record.sealed:
+            yield RoundSealed(round_.position, protected=True)
+
+
+def _was_rewritten(record: RecordedRound, round_: Round) -> bool:
+    """Whether a round differs from what was recorded, and if sealed, in more than its form.
+
+    An unsealed round may change anyway, so it is not worth asking whether only its form has.
+    """
+    if not record.sealed:
+        return record.digest != fingerprint(round_.text)
+    return not is_unchanged(record, round_)
+
+
+def _round_event(
+    snapshot: Snapshot, sources: Sources, round_: Round, is_sealed: bool
+) -> RoundRecorded:
+    record = record_of(round_, is_sealed)
+    cited = None
+    if record.digest not in snapshot.history.cited:
+        cited = sources.digests(citations_in(snapshot.discussion, round_))
+    return RoundRecorded(
+        round_.position,
+        record.number,
+        record.text,
+        record.digest,
+        record.sealed,
+        cited,
+        record.sealed,
+    )
+
+
+def _displaced_rounds(snapshot: Snapshot, recordable: Sequence[Round]) -> list[RecordedRound]:
+    """In a tracked file, the recorded rounds that git hid, and whose place another has taken."""
+    if snapshot.committed is None and not snapshot.lint.baseline.vanished:
+        return []
+    recorded = snapshot.history.rounds
+    matches = match_rounds(snapshot.discussion, Baseline(recorded))
+    gone = sorted(recorded.keys() - matches.keys())
+    if not gone or gone[0] > len(recordable):
+        return []
+    records = [recorded[position] for position in gone]
+    return [] if are_on_a_branch(snapshot, records) else records
+
+
+def _set_aside_events(snapshot: Snapshot, rounds: Sequence[Round]) -> Iterator[Event]:
+    history = snapshot.history
+    known = {record.digest for record in (*history.set_aside, *history.rounds.values())}
+    for round_ in rounds:
+        if fingerprint(round_.text) not in known:
+            yield RoundSetAside(round_.number, round_.text)
+
+
 def accepted_edits(snapshot: Snapshot, violations: Sequence[Violation]) -> list[Event]:
     """The events that make the history agree with edited text. The old text stays in the log."""
     sources = Sources(snapshot.workspace, snapshot.path)
@@ -182,12 +188,13 @@ def accepted_edits(snapshot: Snapshot, violations: Sequence[Violation]) -> list[
 
 
 def accepted_shift(snapshot: Snapshot) -> list[Event]:
-    """The same after rounds were deleted or moved: those from there on are recorded anew."""
+    """The events that accept deleted or moved rounds. Those from there on are recorded anew."""
     first = min(violation.position for violation in snapshot.lint.violations)
     return [RoundsDropped(keep=first - 1), _head_event(snapshot)]
 
 
 def reopened(snapshot: Snapshot) -> Event:
+    """The event that records the header of a reopened discussion."""
     return _head_event(snapshot)
 
 
@@ -200,10 +207,13 @@ def rounds_found(history: History, copy: History) -> list[Event]:
         lacking = [at for at in found.lacking if fingerprint(found.texts[at - 1]) not in known]
         if lacking:
             events.append(found._replace(lacking=lacking))
-    unseen = [record for record in copy.set_aside if record.digest not in known]
+    newly_set_aside = [record for record in copy.set_aside if record.digest not in known]
     return [
         *events,
-        *(RoundSetAside(record.number, record.text, record.sealed or None) for record in unseen),
+        *(
+            RoundSetAside(record.number, record.text, record.sealed or None)
+            for record in newly_set_aside
+        ),
     ]
 
 
@@ -216,7 +226,7 @@ def rounds_removed(keep: int) -> Event:
 
 
 def message_digest(text: str) -> str:
-    """Identifies a prompt or a reply, however it was wrapped on the way."""
+    """A digest that identifies a prompt or a reply, however it was wrapped on the way."""
     return digest(one_line(text))
 
 
@@ -243,6 +253,7 @@ def next_prompt(
 def prompt_sent(
     planned: SentPrompt, text: str, role: str | None, includes: list[str] | None
 ) -> SentPrompt:
+    """Complete the event from `next_prompt`, once the prompt's text is known."""
     return planned._replace(prompt=message_digest(text), role=role, includes=includes)
 
 
@@ -270,18 +281,6 @@ def signer_stated(discussion: Discussion, who: Participant, signature: str) -> E
     return SignerStated(who, len(discussion.rounds), signature)
 
 
-def round_reread(history: History, old: Round, new: Round, read: dict[str, str]) -> list[Event]:
-    """The events that put a round with the user's readings in the place of the last one."""
-    events: list[Event] = [RoundsDropped(keep=old.position - 1)]
-    old_digest = fingerprint(old.text)
-    listed = old_digest in history.rounds_that_listed_their_signer
-    usage = history.usage.get(old_digest)
-    for reply, became in history.round_of_reply.items():
-        if became == old_digest:
-            events.append(ReplyAdded(new.signer, reply, fingerprint(new.text), listed, usage, read))
-    return events
-
-
 def reply_added(
     before: Discussion,
     who: Participant,
@@ -298,3 +297,15 @@ def reply_added(
         usage=usage or None,
         read=read or None,
     )
+
+
+def round_reread(history: History, old: Round, new: Round, read: dict[str, str]) -> list[Event]:
+    """The events that put a round with the user's readings in the place of the last one."""
+    events: list[Event] = [RoundsDropped(keep=old.position - 1)]
+    old_digest = fingerprint(old.text)
+    listed = old_digest in history.rounds_that_listed_their_signer
+    usage = history.usage.get(old_digest)
+    for reply, round_digest in history.round_of_reply.items():
+        if round_digest == old_digest:
+            events.append(ReplyAdded(new.signer, reply, fingerprint(new.text), listed, usage, read))
+    return events

@@ -37,7 +37,10 @@ from stage_discuss.store.workspace import is_managed, log_path
 
 
 class History:
-    """A file outside `.discuss/` has no log, and an empty history."""
+    """The state that a discussion's events add up to, and the way to record more.
+
+    A file outside `.discuss/` has no log, and an empty history.
+    """
 
     def __init__(self, path: Path, file_digest: str = "", raw: bytes | None = None) -> None:
         self.log = Log(log_path(path), raw) if is_managed(path) else None
@@ -49,11 +52,11 @@ class History:
         self.sent_prompts: list[SentPrompt] = []
         self.refused_replies: list[ReplyRefused] = []  # those that still wait for a repair
         self.stated_signer: SignerStated | None = None  # until someone else is heard or asked
-        self.round_of_reply: dict[str, str] = {}  # from one digest to the other
+        self.round_of_reply: dict[str, str] = {}  # from a reply's digest to its round's
         self.last_written = ""  # the digest of the file as the tool last wrote it
         self.chose_short_prompt: dict[Participant, bool] = {}
         self.is_pair = False  # `new --pair` started it
-        self.decision_in_prompt = ""  # that of the last drafting prompt, until the end
+        self.decision_in_prompt = ""  # that of the last drafting prompt, until the discussion ends
         # These go by a round's digest.
         self.pasted_rounds: set[str] = set()  # they came through `add`
         self.cited: dict[str, dict[str, str]] = {}
@@ -61,8 +64,8 @@ class History:
         self.rounds_that_listed_their_signer: set[str] = set()
 
         events = from_lines(self.log.lines) if self.log else []
-        self._unwritten = _missing_outcome(events, file_digest)
-        self._replay([*events, *self._unwritten])
+        self._unlogged_outcome = _missing_outcome(events, file_digest)
+        self._replay([*events, *self._unlogged_outcome])
 
     def record(self, *events: Event) -> bool:
         """Append events. False when they could not be written."""
@@ -97,6 +100,7 @@ class History:
         return other
 
     def baseline(self, discussion: Discussion) -> Baseline:
+        """The recorded rounds and head, as a baseline. The Context is sealed with Round 1."""
         if self.head is None:
             return Baseline(self.rounds)
         first = self.rounds.get(1)
@@ -153,10 +157,10 @@ class History:
     def _append(self, events: Sequence[Event], *, durable: bool = False) -> bool:
         if self.log is None:
             return False
-        lines = [to_line(event) for event in [*self._unwritten, *events]]
+        lines = [to_line(event) for event in [*self._unlogged_outcome, *events]]
         if not self.log.append(lines, durable=durable):
             return False
-        self._unwritten = []
+        self._unlogged_outcome = []
         return True
 
     def _replay(self, events: Sequence[Event]) -> None:
@@ -220,7 +224,7 @@ class History:
                 self._apply_added(event)
 
     def _forget_versions_of(self, record: RecordedRound) -> None:
-        """A round that was fixed keeps its heading, or else what stands below that."""
+        """Drop the set-aside rounds that this one fixes, which share its heading or its body."""
         heading, _, body = record.text.partition("\n")
         self.set_aside = [
             each
@@ -241,7 +245,7 @@ class History:
 
 
 def _missing_outcome(events: Sequence[Event], file_digest: str) -> list[Event]:
-    """After a kill in the middle of a change, the file shows whether it was written."""
+    """The event that ends a change cut short by a kill. The file shows whether it was written."""
     if not events or not isinstance(events[-1], ChangeBegun):
         return []
     if events[-1].file == file_digest:
