@@ -19,12 +19,24 @@ class Excerpt(NamedTuple):
 
 
 class Excerpts(NamedTuple):
+    """The cited lines that a prompt carries, and those that it cannot."""
+
     included: list[Excerpt]
     too_long: list[str]  # the titles of those for which there was no room
     left_out: list[str]  # the others, each with its reason
 
 
+@dataclass
+class _Range:
+    """Lines of one file that are to be shown, with the notes for their title."""
+
+    first: int
+    last: int
+    notes: list[str]
+
+
 def whole_references(references: Iterable[Reference]) -> list[Excerpt]:
+    """Each frozen reference in full, with its lines numbered."""
     return [Excerpt(str(each), _numbered(each.text_lines, each.first)) for each in references]
 
 
@@ -57,13 +69,6 @@ def _reference_for(citation: Citation, references: Sequence[Reference]) -> Refer
     return max(copies, key=lambda copy: copy.first)
 
 
-@dataclass
-class _Range:
-    first: int
-    last: int
-    notes: list[str]
-
-
 def live_excerpts(
     locator: Locator, citations: Iterable[Citation], references: Sequence[Reference] = ()
 ) -> Excerpts:
@@ -74,7 +79,7 @@ def live_excerpts(
     sources = locator.sources
     excerpts = Excerpts([], [], [])
     ranges: dict[str, list[_Range]] = {}  # by file
-    shown: dict[str, set[int]] = {}
+    shown: dict[str, set[int]] = {}  # line numbers, by file
     room = MOST_CHARACTERS
     located = {(each._replace(line=0), locator.locate(each)): None for each in citations}
     for cited, (now, state) in located:
@@ -89,21 +94,24 @@ def live_excerpts(
             continue
         first = max(now.first, 1)
         numbers = range(first, first + len(lines))
-        size = _size(sources.lines(name) or [], set(numbers) - shown.setdefault(name, set()))
+        size = _character_count(
+            sources.lines(name) or [], set(numbers) - shown.setdefault(name, set())
+        )
         if len(lines) > MOST_LINES or size > room:
             excerpts.too_long.append(_title(name, first, lines))
             continue
         room -= size
         shown[name].update(numbers)
-        notes = list(_notes(cited, Located(now, state)))
+        notes = list(_change_notes(cited, Located(now, state)))
         ranges.setdefault(name, []).append(_Range(first, numbers[-1], notes))
 
+    # Only the room that the cited lines leave goes to the lines around them.
     for name, wanted in ranges.items():
         whole_file = sources.lines(name) or []
         cited_numbers = set(shown[name])
         for each in wanted:
             around = _with_lines_around(each, len(whole_file))
-            size = _size(whole_file, set(around) - shown[name])
+            size = _character_count(whole_file, set(around) - shown[name])
             if len(around) <= MOST_LINES and size <= room:
                 room -= size
                 shown[name].update(around)
@@ -121,12 +129,13 @@ def _with_lines_around(cited: _Range, line_count: int) -> range:
     return range(max(cited.first - LINES_AROUND, 1), min(cited.last + LINES_AROUND, line_count) + 1)
 
 
-def _size(whole_file: Sequence[str], numbers: Iterable[int]) -> int:
+def _character_count(whole_file: Sequence[str], numbers: Iterable[int]) -> int:
     """The characters that some lines take, with their numbers and marks."""
     return sum(len(whole_file[number - 1]) + 10 for number in numbers)
 
 
 def _is_frozen(name: str, citation: Citation, references: Sequence[Reference]) -> bool:
+    """Whether a frozen reference holds all the cited lines."""
     for reference in references:
         first, last = reference.lines or (citation.first, citation.last)
         if reference.path == name and first <= citation.first and citation.last <= last:
@@ -134,7 +143,7 @@ def _is_frozen(name: str, citation: Citation, references: Sequence[Reference]) -
     return False
 
 
-def _notes(cited: Citation, located: Located) -> Iterator[str]:
+def _change_notes(cited: Citation, located: Located) -> Iterator[str]:
     if located.state == "moved":
         yield f"{cited} is now at {str(located.now).rpartition(':')[2]}"
     elif located.state == "changed":
@@ -142,6 +151,7 @@ def _notes(cited: Citation, located: Located) -> Iterator[str]:
 
 
 def _merged(ranges: Sequence[_Range]) -> list[_Range]:
+    """Join the ranges that overlap or touch."""
     merged: list[_Range] = []
     for each in sorted(ranges, key=lambda each: each.first):
         if merged and each.first <= merged[-1].last + 1:
@@ -161,6 +171,7 @@ def _numbered(lines: Sequence[str], first: int) -> str:
 
 
 def _marked(lines: Sequence[str], first: int, cited: Container[int]) -> str:
+    """Number the lines, and put `>` before the cited ones."""
     return "\n".join(
         f"{'>' if number in cited else ' '} {number}: {line}".rstrip()
         for number, line in enumerate(lines, first)

@@ -19,7 +19,7 @@ _MAY_BE_EVIDENCE = lazy_pattern(r"`|://|(?<!\d)(?<!Round )\d")
 
 
 def evidence_facts(snapshot: Snapshot) -> dict[int, list[str]]:
-    """For each point that has any, sentences that start with its ID."""
+    """The facts about each point that has any, as sentences that start with its ID."""
     locator = Locator(snapshot)
     succession = succession_of(snapshot.discussion)
     facts = {}
@@ -27,7 +27,7 @@ def evidence_facts(snapshot: Snapshot) -> dict[int, list[str]]:
         found = list(_about_citations(trail, locator))
         for statement in trail.statements:
             found += _about_quotations(statement, locator)
-        if not succession.is_outdated(trail) and _was_given_up_without_evidence(trail):
+        if not succession.is_outdated(trail) and _was_withdrawn_without_evidence(trail):
             found.append("was given up to a refutation that cited no evidence.")
         if found:
             facts[number] = [f"P{number} {fact}" for fact in dict.fromkeys(found)]
@@ -48,7 +48,10 @@ def _about_citations(trail: Trail, locator: Locator) -> Iterator[str]:
 
 
 def _about_quotations(statement: Point | Response, locator: Locator) -> Iterator[str]:
-    """A point's claim may well name code that is yet to be written, so only its evidence counts."""
+    """Report quoted code that the cited file lacks.
+
+    A point's claim may well name code that is yet to be written, so only its evidence counts.
+    """
     text = after_evidence(statement.text) if isinstance(statement, Point) else statement.text
     if "`" not in text:
         return
@@ -60,7 +63,10 @@ def _about_quotations(statement: Point | Response, locator: Locator) -> Iterator
 
 
 def _is_nowhere_in(code: str, citation: Citation, locator: Locator) -> bool:
-    """Models shorten what they quote, so it takes a name that the whole file lacks."""
+    """Whether quoted code has a name that the whole cited file lacks.
+
+    Models shorten what they quote, so nothing less will do.
+    """
     name = locator.sources.resolve(citation.path)
     if name is None or locator.locate(citation).state == "changed" or any(cited_spans(code)):
         return False
@@ -70,11 +76,11 @@ def _is_nowhere_in(code: str, citation: Citation, locator: Locator) -> bool:
     return looks_like_code and any(word not in content for word in last_parts)
 
 
-def _was_given_up_without_evidence(trail: Trail) -> bool:
-    concession = trail.concession
-    if trail.standing != "conceded" or concession is None:
+def _was_withdrawn_without_evidence(trail: Trail) -> bool:
+    withdrawal = trail.concession
+    if trail.standing != "conceded" or withdrawal is None:
         return False
-    earlier = [each for each in trail.responses if each.round <= concession.round]
+    earlier = [each for each in trail.responses if each.round <= withdrawal.round]
     if not any(trail.is_challenge(each) and each.stance == "refute" for each in earlier):
         return False
     texts = [each.text for each in earlier]

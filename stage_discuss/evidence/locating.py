@@ -1,4 +1,4 @@
-"""Following cited lines: whether they are still there, have moved, or have changed."""
+"""Following citations: whether their lines are the same, have moved or changed, or are missing."""
 
 import os
 from bisect import bisect_right
@@ -16,7 +16,6 @@ from stage_discuss.store.workspace import FOLDER
 
 _MOST_HASHED_LINES = 2_000_000  # in the search for one citation
 
-
 # `example.com:8080` and `cache.get:3` look like citations too, so only these count as missing.
 _SOURCE_SUFFIXES = (
     "c", "cc", "cfg", "cpp", "cs", "css", "go", "h", "hpp", "html", "ini", "java", "js", "json",
@@ -26,35 +25,33 @@ _SOURCE_SUFFIXES = (
 
 
 class Located(NamedTuple):
+    """Where a citation's lines are today, and what has happened to them."""
+
     now: Citation  # with the numbers that its lines have today
     state: Literal["same", "moved", "changed"]
 
 
-def trail_citations(trail: Trail, after_round: int = 0) -> list[Citation]:
-    """What a point and its responses cite, in the rounds after a position."""
-    statements = [statement for statement in trail.statements if statement.round > after_round]
-    return [citation for each in statements for citation in find_citations(each.text, each.line)]
-
-
 class Locator:
+    """Finds cited lines again, by the digests that the history took of them."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.sources = Sources(snapshot.workspace, snapshot.path)
         rounds = snapshot.discussion.rounds
-        self._starts = [round_.start for round_ in rounds]
-        self._recorded = [snapshot.history.cited.get(fingerprint(each.text), {}) for each in rounds]
-        self._found: dict[tuple[Citation, str], Located] = {}
+        self._round_starts = [round_.start for round_ in rounds]
+        self._digests = [snapshot.history.cited.get(fingerprint(each.text), {}) for each in rounds]
+        self._located: dict[tuple[Citation, str], Located] = {}
 
     def locate(self, citation: Citation) -> Located:
-        """Lines of which the history has no digest count as the same."""
-        position = bisect_right(self._starts, citation.line)
-        digest = self._recorded[position - 1].get(str(citation)) if position else None
+        """Find a citation's lines. Those of which the history has no digest count as the same."""
+        position = bisect_right(self._round_starts, citation.line)
+        digest = self._digests[position - 1].get(str(citation)) if position else None
         citation = citation._replace(line=0)
         if digest is None:
             return Located(citation, "same")
-        if (citation, digest) not in self._found:
-            self._found[citation, digest] = self._search(citation, digest)
-        return self._found[citation, digest]
+        if (citation, digest) not in self._located:
+            self._located[citation, digest] = self._search(citation, digest)
+        return self._located[citation, digest]
 
     def _search(self, citation: Citation, digest: str) -> Located:
         if lines_digest(self.sources.cited_lines(citation)) == digest:
@@ -83,6 +80,12 @@ def changed_citations(snapshot: Snapshot) -> dict[int, list[str]]:
         if labels:
             changed[number] = list(dict.fromkeys(labels))
     return changed
+
+
+def trail_citations(trail: Trail, after_round: int = 0) -> list[Citation]:
+    """What a point and its responses cite, in the rounds after a position."""
+    statements = [statement for statement in trail.statements if statement.round > after_round]
+    return [citation for each in statements for citation in find_citations(each.text, each.line)]
 
 
 def broken_citations(sources: Sources, citations: Iterable[Citation]) -> Iterator[BrokenCitation]:
@@ -118,7 +121,10 @@ def why_unresolved(sources: Sources, cited: str) -> str:
 
 
 def _is_missing(sources: Sources, cited: str) -> bool:
-    """A path that does not resolve may still exist: it may be ignored, or match several files."""
+    """Whether a cited file surely does not exist.
+
+    A path that does not resolve may still exist: it may be ignored, or match several files.
+    """
     cited = sources.inside(cited)
     if cited.startswith("/") or ".." in cited or " " in cited or "." not in cited:
         return False

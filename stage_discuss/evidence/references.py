@@ -1,4 +1,7 @@
-"""Frozen references: copies of files as they were when a discussion began."""
+"""Frozen references: copies of the files that the user attached, as they were at that time.
+
+They are read from `--attach`, frozen in a bundle, and checked whenever they are read back.
+"""
 
 import json
 import os
@@ -17,14 +20,15 @@ from stage_discuss.store.workspace import Workspace, references_folder
 _MANIFEST = "manifest.json"
 _VERSION = 1
 
-
 _MOST_FILES = 200
 _MOST_BYTES = 2 * 1024 * 1024
 
-_WITH_LINES = r"(?P<path>.+):(?P<first>\d{1,9})(?:-(?P<last>\d{1,9}))?"
+_PATH_WITH_LINES = r"(?P<path>.+):(?P<first>\d{1,9})(?:-(?P<last>\d{1,9}))?"
 
 
 class Reference(NamedTuple):
+    """A copy of a file, or of some of its lines."""
+
     path: str  # the original, from the repository root
     lines: tuple[int, int] | None  # the first and the last; None for the whole file
     data: bytes
@@ -36,11 +40,92 @@ class Reference(NamedTuple):
 
     @property
     def first(self) -> int:
+        """The number that its first line has in the original."""
         return self.lines[0] if self.lines else 1
 
     @property
     def text_lines(self) -> list[str]:
         return split_lines(files.decode(self.data, self.path).text)
+
+
+class Attachments(NamedTuple):
+    references: list[Reference]
+    skipped: list[str]  # what a folder held that is not text
+
+
+def read_attachments(workspace: Workspace, arguments: Sequence[str]) -> Attachments:
+    """Read the files, folders and `PATH:A-B` ranges that `--attach` names, within the limits."""
+    references: dict[str, Reference] = {}
+    skipped: list[str] = []
+    size = 0
+    for argument in arguments:
+        for reference in _read_argument(workspace, argument, skipped):
+            if str(reference) not in references:
+                size += len(reference.data)
+            references[str(reference)] = reference
+            if len(references) > _MOST_FILES or size > _MOST_BYTES:
+                raise DiscussError(
+                    f"--attach {argument}: that is over the limit of {_MOST_FILES} files or "
+                    f"{_MOST_BYTES // 1024**2} MiB; attach fewer files, or line ranges (PATH:A-B)"
+                )
+    return Attachments(list(references.values()), skipped)
+
+
+def _read_argument(workspace: Workspace, argument: str, skipped: list[str]) -> Iterator[Reference]:
+    with_lines = re.fullmatch(_PATH_WITH_LINES, argument)
+    if with_lines and not os.path.lexists(argument):
+        yield _read_lines(workspace, with_lines)
+        return
+    path = Path(os.path.realpath(argument))
+    if path.is_dir():
+        yield from _read_folder(workspace, path, skipped)
+        return
+    data = files.read_bytes(path)
+    files.decode(data, path)  # it must be text
+    yield Reference(_shown_name(workspace, path), None, data)
+
+
+def _read_lines(workspace: Workspace, argument: re.Match[str]) -> Reference:
+    path = Path(os.path.realpath(argument["path"]))
+    lines = split_lines(files.read_text(path).text)
+    first = int(argument["first"])
+    last = int(argument["last"] or first)
+    if not 1 <= first <= last <= len(lines):
+        raise DiscussError(f"--attach {argument[0]}: give a range within its lines, 1-{len(lines)}")
+    text = "\n".join(lines[first - 1 : last]) + "\n"
+    return Reference(_shown_name(workspace, path), (first, last), text.encode())
+
+
+def _read_folder(workspace: Workspace, folder: Path, skipped: list[str]) -> Iterator[Reference]:
+    all_paths = (workspace.root / name for name in workspace.source_files)
+    paths = sorted(path for path in all_paths if path.is_relative_to(folder))
+    if not paths:
+        raise DiscussError(
+            f"--attach {folder}: it is empty, ignored by git, or outside the repository; "
+            "name the files one by one"
+        )
+    for path in paths:
+        data = _read_if_text(workspace, path)
+        if data is None:
+            skipped.append(workspace.name(path))
+        else:
+            yield Reference(workspace.name(path), None, data)
+
+
+def _read_if_text(workspace: Workspace, path: Path) -> bytes | None:
+    if not path.is_file() or not files.is_inside(path, workspace.root):
+        return None
+    data = files.read_bytes(path)
+    try:
+        files.decode(data, path)
+    except DiscussError:
+        return None
+    return data
+
+
+def _shown_name(workspace: Workspace, path: Path) -> str:
+    """A file's path from the root; outside the repository its name, to show no local path."""
+    return workspace.name(path) if path.is_relative_to(workspace.root) else path.name
 
 
 def freeze(folder: Path, references: Sequence[Reference]) -> str:
@@ -68,16 +153,6 @@ def freeze(folder: Path, references: Sequence[Reference]) -> str:
     files.write(bundle / ".gitattributes", b"* -text\n")  # a checkout must not change line ends
     files.write(bundle / _MANIFEST, manifest)
     return bundle_id
-
-
-def bundle_folder(folder: Path, bundle_id: str) -> Path:
-    bundle = references_folder(folder, bundle_id)
-    if bundle is None:
-        raise Refused(
-            f"{folder} has no frozen references with the ID {bundle_id!r}; "
-            "correct the `References` line in the header"
-        )
-    return bundle
 
 
 def references_of(snapshot: Snapshot) -> list[Reference]:
@@ -109,80 +184,12 @@ def _read_verified(bundle: Path, name: str, expected_digest: str) -> bytes:
     return data
 
 
-class _Attachments(NamedTuple):
-    references: list[Reference]
-    skipped: list[str]  # what a folder held that is not text
-
-
-def read_attachments(workspace: Workspace, arguments: Sequence[str]) -> _Attachments:
-    references: dict[str, Reference] = {}
-    skipped: list[str] = []
-    size = 0
-    for argument in arguments:
-        for reference in _read(workspace, argument, skipped):
-            if str(reference) not in references:
-                size += len(reference.data)
-            references[str(reference)] = reference
-            if len(references) > _MOST_FILES or size > _MOST_BYTES:
-                raise DiscussError(
-                    f"--attach {argument}: that is over the limit of {_MOST_FILES} files or "
-                    f"{_MOST_BYTES // 1024**2} MiB; attach fewer files, or line ranges (PATH:A-B)"
-                )
-    return _Attachments(list(references.values()), skipped)
-
-
-def _read(workspace: Workspace, argument: str, skipped: list[str]) -> Iterator[Reference]:
-    with_lines = re.fullmatch(_WITH_LINES, argument)
-    if with_lines and not os.path.lexists(argument):
-        yield _read_lines(workspace, with_lines)
-        return
-    path = Path(os.path.realpath(argument))
-    if path.is_dir():
-        yield from _read_folder(workspace, path, skipped)
-        return
-    data = files.read_bytes(path)
-    files.decode(data, path)  # it must be text
-    yield Reference(_name(workspace, path), None, data)
-
-
-def _read_lines(workspace: Workspace, argument: re.Match[str]) -> Reference:
-    path = Path(os.path.realpath(argument["path"]))
-    lines = split_lines(files.read_text(path).text)
-    first = int(argument["first"])
-    last = int(argument["last"] or first)
-    if not 1 <= first <= last <= len(lines):
-        raise DiscussError(f"--attach {argument[0]}: give a range within its lines, 1-{len(lines)}")
-    text = "\n".join(lines[first - 1 : last]) + "\n"
-    return Reference(_name(workspace, path), (first, last), text.encode())
-
-
-def _read_folder(workspace: Workspace, folder: Path, skipped: list[str]) -> Iterator[Reference]:
-    all_paths = (workspace.root / name for name in workspace.source_files)
-    paths = sorted(path for path in all_paths if path.is_relative_to(folder))
-    if not paths:
-        raise DiscussError(
-            f"--attach {folder}: it is empty, ignored by git, or outside the repository; "
-            "name the files one by one"
+def bundle_folder(folder: Path, bundle_id: str) -> Path:
+    """Where the bundle with this ID belongs. An ID that cannot be one is refused."""
+    bundle = references_folder(folder, bundle_id)
+    if bundle is None:
+        raise Refused(
+            f"{folder} has no frozen references with the ID {bundle_id!r}; "
+            "correct the `References` line in the header"
         )
-    for path in paths:
-        data = _read_if_text(workspace, path)
-        if data is None:
-            skipped.append(workspace.name(path))
-        else:
-            yield Reference(workspace.name(path), None, data)
-
-
-def _read_if_text(workspace: Workspace, path: Path) -> bytes | None:
-    if not path.is_file() or not files.is_inside(path, workspace.root):
-        return None
-    data = files.read_bytes(path)
-    try:
-        files.decode(data, path)
-    except DiscussError:
-        return None
-    return data
-
-
-def _name(workspace: Workspace, path: Path) -> str:
-    """A file outside the repository goes by its name alone, so that no local path is shown."""
-    return workspace.name(path) if path.is_relative_to(workspace.root) else path.name
+    return bundle
