@@ -14,16 +14,8 @@ _NOT_INSIDE_A_WORD_OR_PATH = r"(?<![A-Za-z0-9/.])"
 _NOT_A_FILE_NAME = r"(?![A-Za-z0-9]|[\w/-]*\.[a-z]{1,4}\b)"
 
 
-def letter(index: int) -> str:
-    """A to Z, then AA."""
-    last = chr(ord("A") + index % 26)
-    if index < 26:
-        return last
-    return letter(index // 26 - 1) + last
-
-
 def masks_for(discussion: Discussion, newcomer: Participant | None = None) -> Masks:
-    """Letters in the header's order. An alias shares its participant's letter."""
+    """Give each participant a letter, in the header's order. An alias shares its participant's."""
     people = list(discussion.participants)
     if newcomer and newcomer not in people:
         people.append(newcomer)
@@ -32,6 +24,14 @@ def masks_for(discussion: Discussion, newcomer: Participant | None = None) -> Ma
     }
     aliases = discussion.header.aliases
     return {alias: masks[who] for alias, who in aliases.items() if who in masks} | masks
+
+
+def letter(index: int) -> str:
+    """The letter for an index from 0: A to Z, then AA."""
+    last = chr(ord("A") + index % 26)
+    if index < 26:
+        return last
+    return letter(index // 26 - 1) + last
 
 
 def anonymised(text: str, masks: Masks) -> str:
@@ -69,4 +69,5 @@ def _replacements(masks: Masks) -> dict[str, str]:
 
 
 def _any_spelling(name: str) -> str:
+    """A pattern for a name, with any spacing and any kind of dash."""
     return re.escape(name).replace(r"\ ", r"\s+").replace(r"\-", f"[{DASHES}]")

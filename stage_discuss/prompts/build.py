@@ -1,4 +1,4 @@
-"""The prompts that go to a model: short or inline.
+"""The short and the inline prompt for a round, the blank round, and warnings about secrets.
 
 Users may override the templates, so the names of their variables must not change.
 """
@@ -35,8 +35,7 @@ from stage_discuss.store.snapshot import Snapshot
 
 _MOST_FACTS = 20  # those about the newest points
 
-
-_PATTERNS = (
+_SECRET_PATTERNS = (
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY",
     r"\b(?:AKIA|ASIA)[0-9A-Z]{16}",  # AWS
     r"\bgh[pousr]_\w{20}|\bgithub_pat_\w{20}",  # GitHub
@@ -51,10 +50,12 @@ _PATTERNS = (
     r"(?i:api.?key|secret|token|passw(?:or)?d|bearer)\w{0,20}[\"']?\s?[:= ]\s?[\"']?"
     r"(?=[\w/+-]{0,60}\d)[A-Za-z0-9/+_-]{20}",
 )
-_SHOWN = 6  # characters; enough to search for, and too few to give it away
+_SHOWN_OF_A_SECRET = 6  # characters; enough to search for, and too few to give it away
 
 
 class Prompt(NamedTuple):
+    """A prompt's text, with what to tell the user before it is sent."""
+
     who: Participant
     text: str
     includes: Sequence[str] = ()  # the files and lines in it
@@ -70,18 +71,8 @@ class _Shown(NamedTuple):
     citations: list[Citation]
 
 
-def blank_round(snapshot: Snapshot, who: Participant, date: datetime.date | None = None) -> str:
-    values = _task_values(snapshot, next_prompt(snapshot.discussion, who), role=None)
-    if date:
-        values["heading"] = RoundHeading(snapshot.discussion.next_round, who, date)
-    text = resources.render(snapshot.settings, "round.md", **values)
-    text = re.sub(r"(?m)^(#+ .*\n)(?=.)", r"\1\n", text)  # as every formatter wants it
-    # In a file, a linter would take a placeholder for HTML, and a formatter would escape it.
-    return re.sub(r"(?<![\\`])<(?=[a-z][^<>]*[ ,:][^<>]*>)", r"\\<", text)
-
-
 def short_prompt(snapshot: Snapshot, sent: SentPrompt, skill: str, role: str | None) -> Prompt:
-    """For an agent that has the repository."""
+    """Build the prompt for an agent that has the repository, and so can read the file itself."""
     bundle = ""
     if references_of(snapshot):
         bundle_id = snapshot.discussion.header.get("references")
@@ -103,7 +94,10 @@ def short_prompt(snapshot: Snapshot, sent: SentPrompt, skill: str, role: str | N
 def inline_prompt(
     snapshot: Snapshot, sent: SentPrompt, new_only: bool, role: str | None, *, recap: bool = False
 ) -> Prompt:
-    """For a chat that has nothing but the prompt, and with `recap` its own conversation."""
+    """Build the prompt for a chat that has nothing else, or with `recap` only its conversation.
+
+    With `new_only`, it leaves out the rounds that the participant already knows.
+    """
     discussion = snapshot.discussion
     own_round = None
     if sent.blind:
@@ -122,8 +116,8 @@ def inline_prompt(
         earlier_record = earlier_record._replace(text=anonymised(earlier_record.text, masks))
 
     references = references_of(snapshot)
-    unseen = [each for each in references if not own_round or f"`{each}`" in shown.text]
-    attached = whole_references(unseen)
+    to_attach = [each for each in references if not own_round or f"`{each}`" in shown.text]
+    attached = whole_references(to_attach)
     excerpts = live_excerpts(Locator(snapshot), shown.citations, references)
     values = _task_values(snapshot, sent, role) | _background(snapshot, sent)
     blank = resources.render(snapshot.settings, "round.md", **values)
@@ -152,6 +146,17 @@ def inline_prompt(
         warnings.append(f"{sent.who} has no round yet, so this is the whole discussion")
     titles = [excerpt.title for excerpt in included]
     return Prompt(sent.who, escape_controls(text), titles, warnings, inline=True)
+
+
+def blank_round(snapshot: Snapshot, who: Participant, date: datetime.date | None = None) -> str:
+    """The next round as a form for someone to fill in, to be written into the file."""
+    values = _task_values(snapshot, next_prompt(snapshot.discussion, who), role=None)
+    if date:
+        values["heading"] = RoundHeading(snapshot.discussion.next_round, who, date)
+    text = resources.render(snapshot.settings, "round.md", **values)
+    text = re.sub(r"(?m)^(#+ .*\n)(?=.)", r"\1\n", text)  # as every formatter wants it
+    # In a file, a linter would take a placeholder for HTML, and a formatter would escape it.
+    return re.sub(r"(?<![\\`])<(?=[a-z][^<>]*[ ,:][^<>]*>)", r"\\<", text)
 
 
 def _task_values(snapshot: Snapshot, sent: SentPrompt, role: str | None) -> dict[str, object]:
@@ -183,6 +188,11 @@ def _task_values(snapshot: Snapshot, sent: SentPrompt, role: str | None) -> dict
     }
 
 
+def _role_for(snapshot: Snapshot, who: Participant, chosen: str | None) -> Role | None:
+    name = chosen or snapshot.dealt_role(who)
+    return load_role(snapshot.settings, name) if name else None
+
+
 def _background(snapshot: Snapshot, sent: SentPrompt) -> dict[str, object]:
     """What the tool knows that the discussion does not say. A blind prompt reveals no round."""
     if sent.blind:
@@ -195,12 +205,8 @@ def _background(snapshot: Snapshot, sent: SentPrompt) -> dict[str, object]:
 
 
 def all_citations(discussion: Discussion) -> list[Citation]:
+    """What all the points and their responses cite."""
     return [citation for trail in discussion.trails.values() for citation in trail_citations(trail)]
-
-
-def _role_for(snapshot: Snapshot, who: Participant, chosen: str | None) -> Role | None:
-    name = chosen or snapshot.dealt_role(who)
-    return load_role(snapshot.settings, name) if name else None
 
 
 def _question_only(discussion: Discussion) -> _Shown:
@@ -220,7 +226,8 @@ def _whole_discussion(discussion: Discussion) -> _Shown:
 
 
 def _rounds_since(discussion: Discussion, own_round: Round) -> _Shown:
-    # When unseen rounds came before their own, that is shown too: its IDs may have moved.
+    """The rounds that are new to the writer of `own_round`."""
+    # When unseen rounds came before it, their own round is shown too, as its IDs may have moved.
     saw_all_above = own_round.seen == own_round.position - 1
     known_count = own_round.position if saw_all_above else own_round.seen
     rounds = discussion.rounds[known_count:]
@@ -232,7 +239,7 @@ def _rounds_since(discussion: Discussion, own_round: Round) -> _Shown:
 
 
 def _open_point_citations(discussion: Discussion, after_round: int) -> list[Citation]:
-    """These go first, in case there is no room for every citation."""
+    """What the open points cite. These go first, in case there is no room for every citation."""
     trails = discussion.open_trails
     return [citation for trail in trails for citation in trail_citations(trail, after_round)]
 
@@ -242,6 +249,7 @@ def _context_citations(discussion: Discussion) -> list[Citation]:
 
 
 def secret_warnings(parts: Sequence[Excerpt]) -> list[str]:
+    """A warning for each part of a prompt that seems to hold a key or a token."""
     return [
         f"{part.title} holds what looks like a key or token, at “{start}…”; "
         "read the prompt before you send it"
@@ -252,6 +260,6 @@ def secret_warnings(parts: Sequence[Excerpt]) -> list[str]:
 
 def _start_of_secret(text: str) -> str:
     """How the first likely secret begins; empty when there is none."""
-    matches = filter(None, (re.search(pattern, text) for pattern in _PATTERNS))
+    matches = filter(None, (re.search(pattern, text) for pattern in _SECRET_PATTERNS))
     first = min(matches, key=re.Match.start, default=None)
-    return first[0][:_SHOWN] if first else ""
+    return first[0][:_SHOWN_OF_A_SECRET] if first else ""

@@ -16,19 +16,20 @@ if TYPE_CHECKING:  # most turns read no record
     from stage_discuss.records.read.decision import Decision
     from stage_discuss.records.read.lineage import Lineage
 
-_MOST = 5
+_MOST_DECISIONS = 5
 _LONGEST_RECORD = 30_000  # characters
 
 
 def earlier_decisions(snapshot: Snapshot, citations: Iterable[Citation] = ()) -> list[str]:
-    """A line for each that bears on the context, the attachments or the cited files."""
+    """A line for each decision that bears on the context, the attachments or the cited files."""
     discussion = snapshot.discussion
     workspace = snapshot.workspace
     sources = Sources(workspace, snapshot.path)
     names = [name for citation in citations if (name := sources.resolve(citation.path))]
     names += [reference.path for reference in references_of(snapshot)]
     context = f"{discussion.header.title}\n{discussion.body(discussion.context)}"
-    if not names and "." not in context and "/" not in context:
+    may_name_a_path = "." in context or "/" in context
+    if not names and not may_name_a_path:
         return []
 
     from stage_discuss.records.read.catalogue import Catalogue
@@ -39,13 +40,14 @@ def earlier_decisions(snapshot: Snapshot, citations: Iterable[Citation] = ()) ->
         return []
     try:
         with files.errors_at("a decision record"):
-            decisions = [match.decision for match in catalogue.bearing_on(list(set(names)))[:_MOST]]
-            return [_line(decision, catalogue.lineage) for decision in decisions]
+            matches = catalogue.bearing_on(list(set(names)))[:_MOST_DECISIONS]
+            decisions = [match.decision for match in matches]
+            return [_describe(decision, catalogue.lineage) for decision in decisions]
     except DiscussError:  # `discuss why` reports it; a turn must not wait for that
         return []
 
 
-def _line(decision: "Decision", lineage: "Lineage") -> str:
+def _describe(decision: "Decision", lineage: "Lineage") -> str:
     facts = ["proposed, not yet decided" if decision.status == "proposed" else decision.status]
     facts += [f"partly superseded by {each.location}" for each in lineage.superseded_by(decision)]
     facts += [f"amended by {each.location}" for each in lineage.amended_by(decision)]

@@ -29,11 +29,11 @@ from stage_discuss.store.resources import TEMPLATES
 from stage_discuss.store.snapshot import Snapshot
 
 LONGEST_SAMPLE = 12_000  # characters
+_MOST_HEADINGS = 40  # that are listed from the rest of a longer one
 
 _DRAFTER = Participant("the record", "")
 _OUTLINE_PROMPT = "prompts/record.md"
-_MOST_HEADINGS = 40
-_MEANINGS = {
+_STANDING_IN_WORDS = {
     "upheld": "upheld by the user",
     "rejected": "rejected by the user",
     "conceded": "withdrawn: its author gave it up",
@@ -53,17 +53,8 @@ class Brief(NamedTuple):
     earlier: Earlier
 
 
-def asks_for_outline(snapshot: Snapshot, place: Place) -> bool:
-    """Whether the tool must lay the record out, or the user has their own prompt for that."""
-    is_elsewhere = not place.path.is_relative_to(snapshot.workspace.root)
-    return place.kind == "harness" or is_elsewhere or has_own_prompt(snapshot)
-
-
-def has_own_prompt(snapshot: Snapshot) -> bool:
-    return resources.find(snapshot.settings, _OUTLINE_PROMPT) != TEMPLATES / _OUTLINE_PROMPT
-
-
 def record_prompt(snapshot: Snapshot, brief: Brief, anonymous: bool) -> Prompt:
+    """Build the prompt that asks for a draft: a whole record, or an outline for us to lay out."""
     discussion = snapshot.discussion
     shown = with_footnotes_inline(discussion)
     earlier_record = record_before_reopening(snapshot)
@@ -86,7 +77,7 @@ def record_prompt(snapshot: Snapshot, brief: Brief, anonymous: bool) -> Prompt:
         **values,
         discussion=shown,
         earlier_record=earlier_record,
-        standings=list(_standings(discussion)),
+        standings=list(_standing_lines(discussion)),
         decision=brief.request.decision,
         candidate=candidate.point.id if candidate else "",
         must_be_tagged=list(must_be_tagged(discussion)),
@@ -96,6 +87,26 @@ def record_prompt(snapshot: Snapshot, brief: Brief, anonymous: bool) -> Prompt:
     warnings = secret_warnings([Excerpt("the discussion", shown), *included])
     names = list(dict.fromkeys(each.title for each in included))
     return Prompt(_DRAFTER, escape_controls(text), names, warnings, inline=True)
+
+
+def record_repair_prompt(snapshot: Snapshot, faults: Sequence[str], is_whole: bool) -> str:
+    template = "prompts/record-repair.md"
+    text = resources.render(snapshot.settings, template, faults=faults, is_whole=is_whole)
+    return escape_controls(text)
+
+
+def asks_for_outline(snapshot: Snapshot, place: Place) -> bool:
+    """Whether the prompt asks for an outline, and not for the whole record.
+
+    It does where the tool must lay the record out, or the user has their own prompt for that.
+    """
+    is_elsewhere = not place.path.is_relative_to(snapshot.workspace.root)
+    return place.kind == "harness" or is_elsewhere or has_own_prompt(snapshot)
+
+
+def has_own_prompt(snapshot: Snapshot) -> bool:
+    """Whether the project or the user overrides the prompt that asks for an outline."""
+    return resources.find(snapshot.settings, _OUTLINE_PROMPT) != TEMPLATES / _OUTLINE_PROMPT
 
 
 def _outline_values(guide: Guide, samples: Sequence[Sample]) -> dict[str, object]:
@@ -145,16 +156,10 @@ def _capped(sample: Sample) -> Sample:
     return sample._replace(text=f"{kept}\n\n{note}]")
 
 
-def record_repair_prompt(snapshot: Snapshot, faults: Sequence[str], is_whole: bool) -> str:
-    template = "prompts/record-repair.md"
-    text = resources.render(snapshot.settings, template, faults=faults, is_whole=is_whole)
-    return escape_controls(text)
-
-
-def _standings(discussion: Discussion) -> Iterator[str]:
+def _standing_lines(discussion: Discussion) -> Iterator[str]:
     succession = succession_of(discussion)
     for number, trail in discussion.trails.items():
-        standing = _MEANINGS[trail.standing]
+        standing = _STANDING_IN_WORDS[trail.standing]
         if succession.is_outdated(trail):
             standing += f"; replaced by P{succession.current_version[number]}"
         yield f"P{number} ({standing}): {shorten(run_on(trail.point.claim), 80)}"
