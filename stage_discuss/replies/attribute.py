@@ -36,6 +36,8 @@ _COPY_THE_ANSWER = "Copy the model's answer, and try again."
 
 
 class Reply(NamedTuple):
+    """The one round of a paste that is to be added, with its writer."""
+
     who: Participant
     parsed: ParsedReply
     sent: SentPrompt | None  # the prompt that it answers
@@ -48,6 +50,8 @@ class Reply(NamedTuple):
 
 
 class AlreadyThere(Exception):
+    """The reply is a round that the file already has."""
+
     def __init__(self, round_: Round) -> None:
         self.round = round_
 
@@ -70,7 +74,39 @@ class ReplyReader:
         self.signature = ""  # as the paste's last round has it
         self._expect(stated)
 
+    def read(self, read_by_the_user: Collection[int] = ()) -> Reply:
+        """Find the paste's new round and its writer. Raises `Refused` or `AlreadyThere`."""
+        paste = self._read_paste(read_by_the_user)
+        self._refuse_other_discussion(paste)
+        self._refuse_repeat(paste)
+        self._carry_over_stated_signer(paste)
+        parsed = self._own_round(paste)
+        who = self._signer(_heading(parsed))
+        signed = self._participant_for(_heading(parsed).who)
+        if paste.has_loose_entries and signed not in (None, who):
+            raise Refused(
+                f"the reply has stances without a heading, and also a round signed {signed}; "
+                f"keep only what {who} wrote",
+                cause="ambiguous",
+            )
+        removals = Removals(paste.removals, *(each.removals for each in paste.rounds))
+        for other in paste.rounds:
+            if other is not parsed:
+                removals.add(other.body, "another round")
+        return Reply(who, parsed, self._sent_prompt(who, _heading(parsed)), self.remarks, removals)
+
+    def repair_prompt(self, fault: str) -> str:
+        """The prompt that asks again, when nothing of the reply could be used."""
+        who = self.expected[0] if len(self.expected) == 1 else Participant("Name", "host")
+        sent = self.pending.get(who)
+        signer = masks_for(self.discussion, who)[who] if sent and sent.anonymous else who
+        number = sent.round if sent else self.discussion.next_round
+        return repair_prompt(
+            self.snapshot, RoundHeading(number, signer, datetime.date.today()), [fault], writer=who
+        )
+
     def _expect(self, stated: Participant | None) -> None:
+        """Work out whose reply is expected, and whom a signature may mean."""
         self.stated = stated
         self.expected = [stated] if stated else self.handed_to or self._asked_for_repair()
         listed = self.discussion.participants
@@ -85,42 +121,13 @@ class ReplyReader:
         refused = [event for event in self.snapshot.history.refused_replies if event.after == count]
         return [event.who for event in refused[-1:]]
 
-    def read(self, read_by_the_user: Collection[int] = ()) -> Reply:
-        paste = self._paste(read_by_the_user)
-        self._refuse_other_discussion(paste)
-        self._refuse_repeat(paste)
-        self._carry_over_stated_signer(paste)
-        parsed = self._own_round(paste)
-        who = self._signer(_heading(parsed))
-        signed = self._known(_heading(parsed).who)
-        if paste.has_loose_entries and signed not in (None, who):
-            raise Refused(
-                f"the reply has stances without a heading, and also a round signed {signed}; "
-                f"keep only what {who} wrote",
-                cause="ambiguous",
-            )
-        removals = Removals(paste.removals, *(each.removals for each in paste.rounds))
-        for other in paste.rounds:
-            if other is not parsed:
-                removals.add(other.body, "another round")
-        return Reply(who, parsed, self._sent_prompt(who, _heading(parsed)), self.remarks, removals)
-
-    def repair_prompt(self, fault: str) -> str:
-        """Ask again, when nothing of the reply could be used."""
-        who = self.expected[0] if len(self.expected) == 1 else Participant("Name", "host")
-        sent = self.pending.get(who)
-        signer = masks_for(self.discussion, who)[who] if sent and sent.anonymous else who
-        number = sent.round if sent else self.discussion.next_round
-        return repair_prompt(
-            self.snapshot, RoundHeading(number, signer, datetime.date.today()), [fault], writer=who
-        )
-
-    def _paste(self, read_by_the_user: Collection[int]) -> Paste:
+    def _read_paste(self, read_by_the_user: Collection[int]) -> Paste:
+        """Find the rounds in the paste. Refuse it if empty, our prompt, or only reasoning."""
         if not has_words(self.raw):
             raise Refused("the reply is empty", cause="empty", advice=_COPY_THE_ANSWER)
         digests = {sent.prompt for sent in self.snapshot.history.sent_prompts}
         if self.raw.lstrip().startswith(OPENINGS) or message_digest(self.raw) in digests:
-            raise _is_the_prompt()
+            raise _prompt_refusal()
         sources = Sources(self.snapshot.workspace, self.snapshot.path)
         try:
             return read_paste(
@@ -150,8 +157,24 @@ class ReplyReader:
                     "If it does belong here, copy it without that title.",
                 )
 
+    def _refuse_repeat(self, paste: Paste) -> None:
+        """Raise `AlreadyThere` for a text that was added, unless it can answer a newer prompt."""
+        round_digest = self.snapshot.history.round_of_reply.get(message_digest(self.raw))
+        if round_digest is None:
+            return
+        rounds = reversed(self.discussion.rounds)
+        same = next((round_ for round_ in rounds if fingerprint(round_.text) == round_digest), None)
+        if same is None:
+            return
+        is_signed = any(
+            each.heading and self._participant_for(each.heading.who) for each in paste.rounds
+        )
+        is_asked = self.stated and (self.stated != same.signer or self.stated in self.pending)
+        if is_signed or not is_asked:
+            raise AlreadyThere(same)
+
     def _carry_over_stated_signer(self, paste: Paste) -> None:
-        """The `--as` of a refused reply holds for its repair, unless that has a new signature."""
+        """Apply the `--as` of a refused reply to its repair, unless that has a new signature."""
         signed = _heading(paste.rounds[-1]).who if paste.rounds else _NO_HEADING.who
         self.signature = str(signed)
         earlier = self.snapshot.history.stated_signer
@@ -160,59 +183,19 @@ class ReplyReader:
         if not signed.name or self.signature == earlier.signature:
             self._expect(earlier.who)
 
-    def _refuse_repeat(self, paste: Paste) -> None:
-        """The same text again is the same reply, unless it can answer a newer prompt."""
-        became = self.snapshot.history.round_of_reply.get(message_digest(self.raw))
-        if became is None:
-            return
-        rounds = reversed(self.discussion.rounds)
-        same = next((round_ for round_ in rounds if fingerprint(round_.text) == became), None)
-        if same is None:
-            return
-        is_signed = any(each.heading and self._known(each.heading.who) for each in paste.rounds)
-        is_asked = self.stated and (self.stated != same.signer or self.stated in self.pending)
-        if is_signed or not is_asked:
-            raise AlreadyThere(same)
-
-    def _known(self, signed: Participant) -> Participant | None:
-        """The participant that a signature surely means."""
-        signed = self.discussion.header.aliases.get(signed, signed)
-        for who, sent in self.pending.items():
-            if sent.anonymous:
-                masked = masks_for(self.discussion, who)
-                if signed.name_key == masked[who].name_key:
-                    return who
-        same = [who for who in self.people if who == signed]
-        matches = same if signed.host else matching_name(signed.name, self.people)
-        return matches[0] if len(matches) == 1 else None
-
-    def _echoed(self, parsed: ParsedReply) -> Round | None:
-        heading = _heading(parsed)
-        there = self.by_number.get(heading.number or 0)
-        if there is None:
-            return None
-        mask = masks_for(self.discussion).get(there.signer)
-        signers = (there.heading.who, there.signer, mask)
-        known = self._known(heading.who)
-        if heading.who in signers or known == there.signer:
-            return there
-        return there if not known and self._says_the_same(parsed, there) else None
-
-    def _says_the_same(self, parsed: ParsedReply, there: Round) -> bool:
-        _, echoed = split_seen_line(parsed.body)
-        _, stored = split_seen_line(self.discussion.body(there))
-        return words(echoed) == words(stored)
-
     def _own_round(self, paste: Paste) -> ParsedReply:
-        echoes = [(parsed, self._echoed(parsed)) for parsed in paste.rounds]
-        new = [parsed for parsed, there in echoes if not there]
+        """Choose the reply among the paste's rounds, leaving out echoes and others' rounds."""
+        echoes = [(parsed, self._echoed_round(parsed)) for parsed in paste.rounds]
+        new = [parsed for parsed, existing in echoes if not existing]
         if not new:
-            new = [self._despite_its_number(echoes)]
+            new = [self._last_echo_as_reply(echoes)]
             echoes.pop()
-        self._remark_on([(parsed, there) for parsed, there in echoes if there])
+        self._remark_on_echoes([(parsed, existing) for parsed, existing in echoes if existing])
         # A round in a fence is only a sample when a real one stands outside.
         new = [each for each in new if not each.fenced and has_id(each.body)] or new
-        expected = (each for each in new if self._known(_heading(each).who) in self.expected)
+        expected = (
+            each for each in new if self._participant_for(_heading(each).who) in self.expected
+        )
         own = _heading(next(expected, new[0]))
         versions = [each for each in new if _heading(each)[:2] == own[:2]]
         wordings = {tuple(words(each.body)) for each in versions}
@@ -227,33 +210,51 @@ class ReplyReader:
                 )
         return versions[-1]
 
-    def _despite_its_number(self, echoes: list[tuple[ParsedReply, Round | None]]) -> ParsedReply:
-        """With nothing but echoes, the last may be a repair, or have the wrong number."""
+    def _echoed_round(self, parsed: ParsedReply) -> Round | None:
+        """The round in the file that a round of the paste repeats, if any."""
+        heading = _heading(parsed)
+        existing = self.by_number.get(heading.number or 0)
+        if existing is None:
+            return None
+        mask = masks_for(self.discussion).get(existing.signer)
+        signers = (existing.heading.who, existing.signer, mask)
+        known = self._participant_for(heading.who)
+        if heading.who in signers or known == existing.signer:
+            return existing
+        return existing if not known and self._says_the_same(parsed, existing) else None
+
+    def _says_the_same(self, parsed: ParsedReply, existing: Round) -> bool:
+        _, echoed = split_seen_line(parsed.body)
+        _, stored = split_seen_line(self.discussion.body(existing))
+        return words(echoed) == words(stored)
+
+    def _last_echo_as_reply(self, echoes: list[tuple[ParsedReply, Round | None]]) -> ParsedReply:
+        """With nothing but echoes, take the last if it may be a repair or misnumbered."""
         if any(opening in self.raw for opening in OPENINGS):
-            raise _is_the_prompt()
+            raise _prompt_refusal()
         if not echoes:
             raise Refused(
                 "no round was found in the reply: it has no round heading, point or response",
                 cause="no-round",
                 advice=self._advice_without_a_round(),
             )
-        parsed, there = echoes[-1]
-        assert there
-        someone_else = self.stated is not None and self.stated != there.signer
-        if self._says_the_same(parsed, there) and not (someone_else and len(echoes) == 1):
-            raise AlreadyThere(there)
-        is_last = there.position == len(self.discussion.rounds)
+        parsed, existing = echoes[-1]
+        assert existing
+        someone_else = self.stated is not None and self.stated != existing.signer
+        if self._says_the_same(parsed, existing) and not (someone_else and len(echoes) == 1):
+            raise AlreadyThere(existing)
+        is_last = existing.position == len(self.discussion.rounds)
         is_repair = (
             is_last
-            and there is self.snapshot.lint.unsealed
-            and self._asked_for_repair() == [there.signer]
+            and existing is self.snapshot.lint.unsealed
+            and self._asked_for_repair() == [existing.signer]
         )
-        was_asked = someone_else or there.signer in self.pending or not is_last
+        was_asked = someone_else or existing.signer in self.pending or not is_last
         if is_repair or (was_asked and len(echoes) == 1):
             return parsed
         raise Refused(
-            f"the reply has no new round, only another version of Round {there.number}, which is "
-            "sealed. To replace the last round, "
+            f"the reply has no new round, only another version of Round {existing.number}, "
+            "which is sealed. To replace the last round, "
             f"run `{command_line(self.snapshot, 'undo')}` first.",
             cause="ambiguous",
         )
@@ -264,21 +265,22 @@ class ReplyReader:
         recap = command_line(self.snapshot, "handoff", "--recap")
         return f"If that is a chat under way, `{recap}` asks it to put its conclusions as a round."
 
-    def _remark_on(self, echoes: list[tuple[ParsedReply, Round]]) -> None:
+    def _remark_on_echoes(self, echoes: list[tuple[ParsedReply, Round]]) -> None:
         if echoes:
-            numbers = ", ".join(str(there.number) for _, there in echoes)
+            numbers = ", ".join(str(existing.number) for _, existing in echoes)
             self.remarks.append(f"It echoed Round {numbers}; only the new round was taken.")
-        for parsed, there in echoes:
+        for parsed, existing in echoes:
             is_stub = len(parsed.body) < 80 and not has_id(parsed.body)
-            if not is_stub and not self._says_the_same(parsed, there):
+            if not is_stub and not self._says_the_same(parsed, existing):
                 self.remarks.append(
-                    f"Warning: its echo of Round {there.number} differs from the file, which "
+                    f"Warning: its echo of Round {existing.number} differs from the file, which "
                     "is unchanged. The model may have answered its own version."
                 )
 
     def _signer(self, heading: RoundHeading) -> Participant:
+        """Decide who wrote the round, or refuse it when that is not clear."""
         signed = heading.who
-        known = self._known(signed)
+        known = self._participant_for(signed)
         if signed.is_user or (self.stated and self.stated.is_user):
             raise Refused(
                 f"the reply is signed as the user, {signed if signed.is_user else self.stated}; "
@@ -292,19 +294,33 @@ class ReplyReader:
         if known and not self.stated:
             if known in self.expected or known in self.pending or not self.handed_to:
                 return known
-            raise _unclear(f"it is signed {known}, but the prompt went to {self.expected[0]}")
+            raise _signer_refusal(
+                f"it is signed {known}, but the prompt went to {self.expected[0]}"
+            )
         if sure:
             if known != sure and signed.name:
                 self.remarks.append(f"It was signed {signed}; it is added as {sure}.")
             return sure
         if twin := near_duplicate(signed, self.people):
             alias = f"add `- Alias: {signed} = {twin}` to the header"
-            raise _unclear(
+            raise _signer_refusal(
                 f"it is signed {signed}, which is nearly {twin}. If they are one, {alias}"
             )
         if expected or not signed.is_complete:
-            raise _unclear(f"it is signed {signed}" if signed.name else "it is not signed")
+            raise _signer_refusal(f"it is signed {signed}" if signed.name else "it is not signed")
         return choose_participant(str(signed))
+
+    def _participant_for(self, signed: Participant) -> Participant | None:
+        """The participant that a signature surely means."""
+        signed = self.discussion.header.aliases.get(signed, signed)
+        for who, sent in self.pending.items():
+            if sent.anonymous:
+                masked = masks_for(self.discussion, who)
+                if signed.name_key == masked[who].name_key:
+                    return who
+        same = [who for who in self.people if who == signed]
+        matches = same if signed.host else matching_name(signed.name, self.people)
+        return matches[0] if len(matches) == 1 else None
 
     def _sent_prompt(self, who: Participant, heading: RoundHeading) -> SentPrompt | None:
         """The prompt that this reply answers, which says what it could see."""
@@ -323,12 +339,11 @@ class ReplyReader:
 
 
 def has_trace_of_a_round(paste: str) -> bool:
-    """Without one, a paste may be anything that was on the clipboard, such as a password."""
+    """Whether a paste has an ID, a round's number or reasoning.
+
+    Without any, it may be anything that was on the clipboard, such as a password.
+    """
     return re.search(rf"(?<![\w@$#!-]){ID}[\s:,.)*]|\bRound \d|<think", paste) is not None
-
-
-def _heading(parsed: ParsedReply) -> RoundHeading:
-    return parsed.heading or _NO_HEADING
 
 
 def believable_date(snapshot: Snapshot, reply: Reply) -> datetime.date:
@@ -343,11 +358,15 @@ def believable_date(snapshot: Snapshot, reply: Reply) -> datetime.date:
     return date if date and earliest <= date <= latest else today
 
 
-def _is_the_prompt() -> Refused:
+def _heading(parsed: ParsedReply) -> RoundHeading:
+    return parsed.heading or _NO_HEADING
+
+
+def _prompt_refusal() -> Refused:
     advice = "Paste it into the chat, then copy the answer."
     return Refused("that is the prompt, not a reply", cause="prompt", advice=advice)
 
 
-def _unclear(why: str) -> Refused:
+def _signer_refusal(why: str) -> Refused:
     message = f'it is not clear who wrote the reply: {why}. Say who with --as "Name (host)".'
     return Refused(message, cause="signer")

@@ -19,19 +19,22 @@ from stage_discuss.replies.ending import find_cut_off, without_footer, without_o
 from stage_discuss.replies.removals import Removals
 
 # A terminal, a chat or the model may put marks around a marker.
-_DRESS = r"[^\w\n]{0,12}+"
-_BEGIN = lazy_pattern(rf"{_DRESS}BEGIN\sRECORD{_DRESS}")
-_END = lazy_pattern(rf"{_DRESS}END\sRECORD{_DRESS}")
+_DECORATION = r"[^\w\n]{0,12}+"
+_BEGIN = lazy_pattern(rf"{_DECORATION}BEGIN\sRECORD{_DECORATION}")
+_END = lazy_pattern(rf"{_DECORATION}END\sRECORD{_DECORATION}")
 _IS_THE_PROMPT = "that is the prompt, not a draft; paste it into the chat, then copy the answer"
+
+
+class CleanedDraft(NamedTuple):
+    """An outline as plain Markdown, with remarks on what was taken off it."""
+
+    text: str
+    remarks: list[str]
 
 
 def is_whole(paste: str) -> bool:
     """Whether a paste has a marker of a whole draft."""
     return any(_BEGIN.fullmatch(line) or _END.fullmatch(line) for line in _plain_lines(paste))
-
-
-def _plain_lines(paste: str) -> list[str]:
-    return [marks.without_colours(line).rstrip() for line in split_lines(paste.lstrip("\ufeff"))]
 
 
 def find_whole_draft(paste: str) -> tuple[WholeDraft, list[str]]:
@@ -54,15 +57,19 @@ def find_whole_draft(paste: str) -> tuple[WholeDraft, list[str]]:
     between = split_lines(paste)[begin + 1 : ends[-1]]
     # A terminal indents all that it shows.
     margin = min((len(line) - len(line.lstrip(" ")) for line in between if line.strip()), default=0)
-    fields, lines = split_fields(_unfenced([line[margin:] for line in between]))
+    fields, lines = split_fields(_without_outer_fence([line[margin:] for line in between]))
     if not has_words("".join(lines)):
         raise Refused(f"there is no record between {BEGIN} and {END}", cause="no-draft")
     removals = Removals()
-    text = marks.without_citation_marks("\n".join(_unfenced(lines)), removals)
+    text = marks.without_citation_marks("\n".join(_without_outer_fence(lines)), removals)
     return WholeDraft(fields, text.split("\n")), list(removals.remarks())
 
 
-def _unfenced(lines: Sequence[str]) -> Sequence[str]:
+def _plain_lines(paste: str) -> list[str]:
+    return [marks.without_colours(line).rstrip() for line in split_lines(paste.lstrip("\ufeff"))]
+
+
+def _without_outer_fence(lines: Sequence[str]) -> Sequence[str]:
     """Take off a fence around all the lines, which a model may put inside the markers too."""
     inner = join_lines(lines).split("\n")
     opening = fence_marks(inner[0])
@@ -71,12 +78,8 @@ def _unfenced(lines: Sequence[str]) -> Sequence[str]:
     return lines
 
 
-class CleanedDraft(NamedTuple):
-    text: str
-    remarks: list[str]
-
-
 def find_outline(paste: str) -> CleanedDraft:
+    """Find the outline in a paste and clean it. Refuse one that is missing or cut off."""
     if not has_words(paste):
         raise Refused("the draft is empty; copy the model's answer and try again", cause="empty")
     if paste.lstrip().startswith(OPENINGS):
@@ -91,9 +94,9 @@ def find_outline(paste: str) -> CleanedDraft:
         text = marks.unescaped(text)
     lines = text.split("\n")
 
-    start, end = _find_draft(lines)
+    start, end = _outline_span(lines)
     for outside in (lines[:start], lines[end:]):
-        words = "\n".join(line for line in outside if not _is_opener(line))
+        words = "\n".join(line for line in outside if not _opens_wrapper(line))
         removals.add(words, "the words around the draft")
     text = marks.without_citation_marks(_as_markdown(lines[start:end], removals), removals)
     draft = text.split("\n")
@@ -104,24 +107,15 @@ def find_outline(paste: str) -> CleanedDraft:
     return CleanedDraft(join_lines(draft), list(removals.remarks()))
 
 
-def _is_section(line: str) -> bool:
-    """A heading of the form. In text that was selected in a browser, it has no `#`."""
-    level, title = split_heading(marks.without_citation_marks(line[:200], Removals()))
-    if not level:
-        return strip_emphasis(title).rstrip(":") in HEADINGS
-    meaning = meaning_of(title)
-    return meaning.purpose in PARTS and meaning.is_exact
-
-
-def _find_draft(lines: list[str]) -> tuple[int, int]:
-    """From its title to the end of the fence around it, or of the paste."""
+def _outline_span(lines: list[str]) -> tuple[int, int]:
+    """The outline's lines: from its title to the end of the fence around it, or of the paste."""
     first = next((number for number, line in enumerate(lines) if _is_section(line)), None)
     if first is None:
         raise Refused(
             f"no draft was found: it has no line {BEGIN}, and none of an outline's headings",
             cause="no-draft",
         )
-    opener = next((at for at in range(first, -1, -1) if _is_opener(lines[at])), -1)
+    opener = next((at for at in range(first, -1, -1) if _opens_wrapper(lines[at])), -1)
     above = [at for at in range(opener + 1, first) if has_words(lines[at])]
     titles = [at for at in above if split_heading(lines[at].lstrip(GLYPHS))[0]]
     has_lost_its_marks = not lines[first].lstrip().startswith("#")
@@ -136,12 +130,21 @@ def _find_draft(lines: list[str]) -> tuple[int, int]:
     return start, _wrapper_end(lines, opener)
 
 
-def _is_opener(line: str) -> bool:
+def _is_section(line: str) -> bool:
+    """Whether a line is one of an outline's headings. Selected in a browser, it has no `#`."""
+    level, title = split_heading(marks.without_citation_marks(line[:200], Removals()))
+    if not level:
+        return strip_emphasis(title).rstrip(":") in HEADINGS
+    meaning = meaning_of(title)
+    return meaning.purpose in PARTS and meaning.is_exact
+
+
+def _opens_wrapper(line: str) -> bool:
     return FENCE.match(line) is not None or line.startswith(":::writing")
 
 
 def _wrapper_end(lines: list[str], opener: int) -> int:
-    """The last line that could close it: fences inside it are often just as long."""
+    """The last line that could close a wrapper, since fences inside it are often just as long."""
     fence = FENCE.match(lines[opener])
     for number in range(len(lines) - 1, opener, -1):
         if closes_fence(fence[2], lines[number]) if fence else lines[number].strip() == ":::":
@@ -150,6 +153,7 @@ def _wrapper_end(lines: list[str], opener: int) -> int:
 
 
 def _as_markdown(lines: list[str], removals: Removals) -> str:
+    """Give an outline back its Markdown, with `#` for the title and `##` for the sections."""
     section = next(line for line in lines if _is_section(line))
     margin = len(section) - len(section.lstrip(" "))
     lines = [lines[0].lstrip(GLYPHS + " "), *(dedent(line, margin) for line in lines[1:])]

@@ -18,6 +18,8 @@ class Removal(NamedTuple):
 
 
 class Removals:
+    """The spans that were taken out of a reply, starting with those of any `others`."""
+
     def __init__(self, *others: "Removals") -> None:
         self.spans: list[Removal] = [span for other in others for span in other.spans]
 
@@ -26,9 +28,11 @@ class Removals:
             self.spans.append(Removal(text, reason))
 
     def add_structure(self, text: str) -> None:
+        """Note text that is written anew, and so needs no remark."""
         self.add(text, "")
 
     def remarks(self) -> Iterator[str]:
+        """A line for the user on each reason, with the first few spans removed for it."""
         by_reason: dict[str, list[str]] = {}
         for text, reason in self.spans:
             if reason:

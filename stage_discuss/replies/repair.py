@@ -22,6 +22,7 @@ _SAME_CLAIM = 0.5  # the share of words in common
 
 
 def repeats_an_entry(faulty: str, reply: str, earlier_ids: Container[int]) -> bool:
+    """Whether a reply and the faulty round both raise, or both answer, the same ID."""
     old = parse_body(faulty, earlier_ids).entries
     new = parse_body(reply, earlier_ids).entries
     return any(_numbers(_of_kind(old, kind)) & _numbers(_of_kind(new, kind)) for kind in _TITLES)
@@ -53,25 +54,20 @@ def merged(faulty: str, patch: str, earlier_ids: Container[int], removals: Remov
     return join_lines(apply_edits(faulty, edits).split("\n"))
 
 
-def _with_earlier_wording(lines: Sequence[str], entry: Entry, replaced: Sequence[Entry]) -> str:
-    """A point that is sent again in fewer words keeps the longer version below it."""
-    item = join_lines(lines[entry.start : entry.end])
-    if entry.kind != "point":
-        return item
-    words = claim_words(entry.text)
-    for old in _of_kind(replaced, "point")[:_MOST_COMPARED_CLAIMS]:
-        if words < claim_words(old.text) and not has_placeholder(old.text):
-            return f"{item}\n{indent(list_item(f'As first written: {old.text}'), '  ')}"
-    return item
+def insertion(lines: Sequence[str], body: Body, kind: EntryKind, items: str) -> Edit:
+    """The edit that puts items after their kind, or under their heading, or in a new section."""
+    if same_kind := _of_kind(body.entries, kind):
+        end = content_end(lines, same_kind[-1].end)
+        return Edit(end, end, items)
+    for section in body.sections:
+        if section.kind == SECTION_FOR[kind]:
+            return Edit(section.start + 1, section.start + 1, items)
 
-
-def _of_kind(entries: Iterable[Entry], kind: EntryKind) -> list[Entry]:
-    return [entry for entry in entries if entry.kind == kind]
-
-
-def _numbers(entries: Iterable[Entry]) -> set[int]:
-    """The IDs that some entries name."""
-    return {number for each in entries if each.ids for number, _ in numbers_in(each.ids)}
+    new_section = f"### {_TITLES[kind]}\n{items}"
+    for section in body.sections:
+        if section.kind in _LATER_SECTIONS[kind]:
+            return Edit(section.start, section.start, f"{new_section}\n")
+    return Edit(len(lines), len(lines), f"\n{new_section}")
 
 
 def _replaced_entries(
@@ -85,6 +81,7 @@ def _replaced_entries(
 def _replaced_points(
     old: Sequence[Entry], new: Sequence[Entry], earlier_ids: Container[int]
 ) -> list[Entry]:
+    """The old points that a patch sends again: under the same ID, or in place of a bad one."""
     new_ids = _numbers(new)
     new_claims = [claim_words(entry.text) for entry in new[:_MOST_COMPARED_CLAIMS]]
 
@@ -108,20 +105,16 @@ def _replaced_points(
     return replaced + list(filter(is_sent_again, without_valid_id))
 
 
-def insertion(lines: Sequence[str], body: Body, kind: EntryKind, items: str) -> Edit:
-    """Put items after those of their kind, or under their heading, or in a new section."""
-    if same_kind := _of_kind(body.entries, kind):
-        end = content_end(lines, same_kind[-1].end)
-        return Edit(end, end, items)
-    for section in body.sections:
-        if section.kind == SECTION_FOR[kind]:
-            return Edit(section.start + 1, section.start + 1, items)
-
-    new_section = f"### {_TITLES[kind]}\n{items}"
-    for section in body.sections:
-        if section.kind in _LATER_SECTIONS[kind]:
-            return Edit(section.start, section.start, f"{new_section}\n")
-    return Edit(len(lines), len(lines), f"\n{new_section}")
+def _with_earlier_wording(lines: Sequence[str], entry: Entry, replaced: Sequence[Entry]) -> str:
+    """An entry's text. A point sent again in fewer words keeps the longer version below it."""
+    item = join_lines(lines[entry.start : entry.end])
+    if entry.kind != "point":
+        return item
+    words = claim_words(entry.text)
+    for old in _of_kind(replaced, "point")[:_MOST_COMPARED_CLAIMS]:
+        if words < claim_words(old.text) and not has_placeholder(old.text):
+            return f"{item}\n{indent(list_item(f'As first written: {old.text}'), '  ')}"
+    return item
 
 
 def _other_text(lines: Sequence[str], patch: Body, faulty: str) -> str:
@@ -141,3 +134,12 @@ def _other_text(lines: Sequence[str], patch: Body, faulty: str) -> str:
             text = f"{lines[section.start]}\n{text}"
         kept.append(text)
     return "\n\n".join(kept)
+
+
+def _of_kind(entries: Iterable[Entry], kind: EntryKind) -> list[Entry]:
+    return [entry for entry in entries if entry.kind == kind]
+
+
+def _numbers(entries: Iterable[Entry]) -> set[int]:
+    """The IDs that some entries name."""
+    return {number for each in entries if each.ids for number, _ in numbers_in(each.ids)}

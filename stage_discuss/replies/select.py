@@ -54,6 +54,8 @@ class ParsedReply(NamedTuple):
 
 
 class Paste(NamedTuple):
+    """The rounds in a paste, and what stood around them."""
+
     rounds: list[ParsedReply]
     removals: Removals  # those outside any round
     has_unmarked_reasoning: bool  # nothing shows where it ends
@@ -77,7 +79,7 @@ def read_paste(
     """
     limits.check(max(raw.count("\n"), raw.count("\r")), limits.LINES, "lines")
     removals = Removals()
-    lines = _after_the_question(marks.uncoloured(_unquoted(raw)), removals)
+    lines = _after_the_question(marks.uncoloured(_without_echo_quotes(raw)), removals)
     lines = reasoning.without_reasoning(lines, removals)
     is_escaped = marks.is_escaped(lines)
     if is_escaped and any(line.lstrip().startswith("\\`\\`") for line in lines):
@@ -88,14 +90,14 @@ def read_paste(
 
     chunks = Splitter(known, removals).split(lines)
     limits.check(len(chunks), 3 * limits.ROUNDS, "rounds and fences")
-    _rejoin_spill(chunks)
+    _rejoin_sections_after_fence(chunks)
     _keep_postscript(chunks, known, removals)
     has_thought = any(reasoning.THOUGHT.fullmatch(line) for line in lines)
     chosen = [chunk for chunk in chunks if chunk.heading]
     if not chosen and not _have_their_own_lines(read_by_the_user, lines):
         chosen = [Chunk(None, lines=[line for chunk in chunks for line in chunk.lines])]
         chunks = []
-    chosen = chosen or _without_heading(chunks, has_thought, sections)
+    chosen = chosen or _rounds_without_heading(chunks, has_thought, sections)
     loose_lines = (line for chunk in chunks if not chunk.heading for line in chunk.lines)
     has_loose_entries = any(map(is_entry, loose_lines))
     for chunk in chunks:
@@ -106,7 +108,7 @@ def read_paste(
     for chunk in chosen:
         if is_escaped:
             chunk.lines = marks.unescaped("\n".join(chunk.lines)).split("\n")
-        parsed = _parsed(chunk, notes, sections, is_file)
+        parsed = _clean_round(chunk, notes, sections, is_file)
         if _is_blank(parsed):
             removals.add("\n".join([*chunk.lines, *chunk.postscript]), "a blank round")
         else:
@@ -114,45 +116,26 @@ def read_paste(
     return Paste(rounds, removals, has_thought, list(_titles(chunks)), has_loose_entries)
 
 
-def _titles(chunks: Sequence[Chunk]) -> Iterator[str]:
-    """A line outside the rounds is a title if it is a heading, or has a header's status below."""
-    for chunk in chunks:
-        if chunk.heading:
-            return
-        lines = [strip_chat_markup(line) for line in chunk.lines if line.strip()]
-        for line, below in pairwise([*lines, ""]):
-            level, title = split_heading(line)
-            if level or re.match(r"(?i)\W*+status\W", below):
-                yield strip_emphasis(title)
-
-
-def _have_their_own_lines(points: Collection[int], lines: Sequence[str]) -> bool:
-    if not points:
-        return True
-    return mentioned_points("\n".join(filter(is_entry, lines))).issuperset(points)
-
-
 def is_conversation(raw: str) -> bool:
     """Whether a paste that has no round has speakers, or is as long as a chat's answer."""
     return _TURN_OF_A_CHAT.search(raw) is not None or len(raw.split()) >= _FEWEST_WORDS_OF_AN_ANSWER
 
 
-def _unquoted(raw: str) -> str:
-    """The `echo` of cmd.exe prints the quotes around its line."""
+def _without_echo_quotes(raw: str) -> str:
+    """Take off the quotes that the `echo` of cmd.exe prints around its line."""
     quoted = re.fullmatch(r'"([^"\r\n]++)"\s*+', raw)
     return quoted[1] if quoted else raw
 
 
 def _after_the_question(lines: list[str], removals: Removals) -> list[str]:
-    """A whole page that was selected holds the prompt too, under `You said:`."""
+    """Drop the prompt, which stands under `You said:` when a whole page was selected."""
     asked = [
         number for number, line in enumerate(lines) if re.fullmatch(r"\W{0,7}You said:?", line)
     ]
     if not asked:
         return lines
-    if any(
-        is_structure(line) or is_heading(line) or round_heading(line) for line in lines[: asked[0]]
-    ):
+    above = lines[: asked[0]]
+    if any(is_structure(line) or is_heading(line) or round_heading(line) for line in above):
         return lines
     for number in range(asked[-1] + 1, len(lines)):
         if _SPEAKER.fullmatch(lines[number]):
@@ -161,8 +144,8 @@ def _after_the_question(lines: list[str], removals: Removals) -> list[str]:
     return lines
 
 
-def _rejoin_spill(chunks: list[Chunk]) -> None:
-    """A round whose sections go on after its fence has closed keeps them."""
+def _rejoin_sections_after_fence(chunks: list[Chunk]) -> None:
+    """Give a round the sections that go on after its fence has closed."""
     for inside, after in pairwise(chunks):
         if not _is_round(inside) or after.heading or after.fenced:
             continue
@@ -192,10 +175,17 @@ def _is_round(chunk: Chunk) -> bool:
     return chunk.has_content and (chunk.heading is not None or chunk.fenced)
 
 
-def _without_heading(
+def _have_their_own_lines(points: Collection[int], lines: Sequence[str]) -> bool:
+    """Whether each of some points is named on a line that starts an entry."""
+    if not points:
+        return True
+    return mentioned_points("\n".join(filter(is_entry, lines))).issuperset(points)
+
+
+def _rounds_without_heading(
     chunks: list[Chunk], has_thought: bool, sections: Collection[str]
 ) -> list[Chunk]:
-    """Such a round starts at its first section or entry, and leaves its chunk what is above."""
+    """Split off rounds that start at a section or an entry. Each chunk keeps what is above."""
     found = []
     names = set(map(section_name, sections))
     for chunk in chunks:
@@ -206,7 +196,7 @@ def _without_heading(
             if is_structure(line) or (names and section_name(line) in names)
         ]
         if has_thought:
-            starts = _after_thought(lines, starts)
+            starts = _starts_after_thought(lines, starts)
         if not starts:
             continue
         start = _with_what_belongs_above(lines, starts[0], has_thought)
@@ -219,7 +209,7 @@ def _without_heading(
 
 
 def _with_what_belongs_above(lines: list[str], start: int, has_thought: bool) -> int:
-    """A table's header, and any section of the round's own such as `### Context`."""
+    """Move a round's start up to a table's header, or a section such as `### Context`."""
     while start and re.search(r"[|\t│┌├]", lines[start - 1]):
         start -= 1
     if has_thought:
@@ -229,7 +219,7 @@ def _with_what_belongs_above(lines: list[str], start: int, has_thought: bool) ->
     )
 
 
-def _after_thought(lines: list[str], starts: list[int]) -> list[int]:
+def _starts_after_thought(lines: list[str], starts: list[int]) -> list[int]:
     """Where the answer can start, when what was tried out may stand above it unmarked."""
     labels = [number for number in starts if is_label(lines[number])]
     responses = [number for number in labels if "responses" in lines[number].lower()]
@@ -241,9 +231,10 @@ def _after_thought(lines: list[str], starts: list[int]) -> list[int]:
     return [number for number in starts if number == first]
 
 
-def _parsed(
+def _clean_round(
     chunk: Chunk, notes: Notes, sections: Collection[str], is_file: Callable[[str], bool]
 ) -> ParsedReply:
+    """Undo a chat's damage to one round, and see whether it was cut off."""
     removals = Removals()
     lines = without_next_prompt(layout.dedented(chunk.lines), removals)
     if not chunk.fenced:
@@ -269,9 +260,21 @@ def _parsed(
 
 
 def _is_blank(parsed: ParsedReply) -> bool:
-    """A heading alone, or the blank round from the prompt."""
+    """Whether a round is a heading alone, or the blank round from the prompt."""
     lines = [line for line in parsed.body.split("\n") if not is_label(line) and line[:1] != "#"]
     if not any(map(has_placeholder, lines)):
         return not parsed.body.strip()
     filled = [line for line in lines if not is_untouched(line)]
     return not any(map(is_structure, filled)) and (parsed.fenced or not filled)
+
+
+def _titles(chunks: Sequence[Chunk]) -> Iterator[str]:
+    """The lines above the first round that are headings, or have a header's status below."""
+    for chunk in chunks:
+        if chunk.heading:
+            return
+        lines = [strip_chat_markup(line) for line in chunk.lines if line.strip()]
+        for line, below in pairwise([*lines, ""]):
+            level, title = split_heading(line)
+            if level or re.match(r"(?i)\W*+status\W", below):
+                yield strip_emphasis(title)

@@ -22,18 +22,10 @@ _AFTER_IDS = lazy_pattern(rf"[*_]*+(?:$|\(|[{DASHES}]|,|because |since )")
 
 
 class VerbFirst(NamedTuple):
-    """`Agree with P1: why`, in the usual order."""
+    """A response such as `Agree with P1: why`, put in the usual order."""
 
     text: str
-    dropped: str
-
-
-@cache
-def _verbs() -> dict[str, str]:
-    synonyms = {
-        comparable(word): verb for verb, words in VERB_SYNONYMS.items() for word in words.split("|")
-    }
-    return synonyms | dict(VERBS)
+    dropped: str  # what stood between the verb and the IDs
 
 
 def standard_verb(phrase: str) -> str:
@@ -46,9 +38,11 @@ def standard_verb(phrase: str) -> str:
 
 
 @cache
-def _leading_agreement() -> re.Pattern[str]:
-    words = sorted(VERB_SYNONYMS["agree"].split("|"), key=len, reverse=True)
-    return re.compile(rf"(?<![^\W぀-鿿])(?i:{'|'.join(words)})(?![^\W぀-鿿])")
+def _verbs() -> dict[str, str]:
+    synonyms = {
+        comparable(word): verb for verb, words in VERB_SYNONYMS.items() for word in words.split("|")
+    }
+    return synonyms | dict(VERBS)
 
 
 def without_agreement(phrase: str) -> str | None:
@@ -56,13 +50,14 @@ def without_agreement(phrase: str) -> str | None:
     folded = phrase.replace("’", "'").lower()
     if not any(word in folded for word in VERB_SYNONYMS["agree"].split("|")):
         return None  # spares compiling the pattern
-    rest, count = _leading_agreement().subn("", strip_emphasis(phrase).replace("’", "'"), count=1)
+    rest, count = _agreement_pattern().subn("", strip_emphasis(phrase).replace("’", "'"), count=1)
     return rest.strip(" ,，、(（)）") if count else None
 
 
 @cache
-def _sections() -> dict[str, str]:
-    return {word: title for title, words in SECTION_SYNONYMS.items() for word in words.split("|")}
+def _agreement_pattern() -> re.Pattern[str]:
+    words = sorted(VERB_SYNONYMS["agree"].split("|"), key=len, reverse=True)
+    return re.compile(rf"(?<![^\W぀-鿿])(?i:{'|'.join(words)})(?![^\W぀-鿿])")
 
 
 def english_section(title: str) -> str:
@@ -71,10 +66,19 @@ def english_section(title: str) -> str:
         return ""
     halves = [half.strip() for half in re.split("[()/]", section_name(title))]
     titles = [_sections().get(half) for half in halves if half]
-    return next(filter(None, titles), "") if len(titles) < 3 and titles[:1] != [None] else ""
+    starts_with_unknown = titles[:1] == [None]
+    if starts_with_unknown or len(titles) > 2:
+        return ""
+    return next(filter(None, titles), "")
+
+
+@cache
+def _sections() -> dict[str, str]:
+    return {word: title for title, words in SECTION_SYNONYMS.items() for word in words.split("|")}
 
 
 def english_round_title(title: str) -> str:
+    """Turn a start such as `Runde 2` into `Round 2`. Any other title stays as it is."""
     found = _ROUND_TITLE.match(title)
     if found is None:
         return title
@@ -91,6 +95,7 @@ def with_space_after_id(text: str) -> str:
 
 
 def verb_first(text: str) -> VerbFirst | None:
+    """Read a response whose verb stands before its IDs; None for any other text."""
     found = _VERB_FIRST.match(text)
     if found is None or not standard_verb(found["verb"]):
         return None

@@ -26,7 +26,7 @@ def dedented(lines: list[str]) -> list[str]:
 
 def restore_markdown(lines: list[str], headings: Collection[str], removals: Removals) -> list[str]:
     """Make Markdown again of bullets, tables, code blocks and the given bare headings."""
-    lines = _refenced(lines, removals)
+    lines = _with_fences_restored(lines, removals)
     outside = {number for number, _ in unfenced(lines)}
     result: list[str] = []
     number = 0
@@ -37,22 +37,22 @@ def restore_markdown(lines: list[str], headings: Collection[str], removals: Remo
             result.append(line)
         elif line.lstrip()[:1] in ("┌", "╭", "┏"):
             rows, taken = _box_rows(lines, number)
-            result += _table(rows) if rows else lines[number : number + taken]
+            result += _markdown_table(rows) if rows else lines[number : number + taken]
         elif _is_tab_row(line):
             while number + taken < len(lines) and _is_tab_row(lines[number + taken]):
                 taken += 1
             block = lines[number : number + taken]
             is_table = any(map(is_entry, block))
-            result += _table([row.split("\t") for row in block]) if is_table else block
+            result += _markdown_table([row.split("\t") for row in block]) if is_table else block
         elif line[:1] != " " and strip_emphasis(line) in (*_HEADINGS, *headings):
             result.append(f"### {strip_emphasis(line)}")
         else:
-            result.append(_rebulleted(line))
+            result.append(_with_markdown_bullet(line))
         number += taken
     return result
 
 
-def _rebulleted(line: str) -> str:
+def _with_markdown_bullet(line: str) -> str:
     found = re.match(r"(\t*+| *+)([•◦▪‣]|(?<=\t)\d{1,3}\.)[\t ]", line)
     if not found:
         return line
@@ -68,7 +68,10 @@ def _is_tab_row(line: str) -> bool:
 
 
 def _box_rows(lines: list[str], start: int) -> tuple[list[list[str]], int]:
-    """A box-drawn table's rows, each cell's wrapped lines joined; none for a mere drawing."""
+    """Read a box-drawn table: its rows, with wrapped cells joined, and how many lines it takes.
+
+    A mere drawing has no rows.
+    """
     rows: list[list[str]] = []
     is_new = True
     end = start + 1
@@ -87,13 +90,13 @@ def _box_rows(lines: list[str], start: int) -> tuple[list[list[str]], int]:
     return rows, end - start
 
 
-def _table(rows: list[list[str]]) -> list[str]:
+def _markdown_table(rows: list[list[str]]) -> list[str]:
     lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows]
     ruler = [] if read_leading_ids(rows[0][0].strip()) else ["|" + "---|" * len(rows[0])]
     return ["", lines[0], *ruler, *lines[1:], ""]
 
 
-def _refenced(lines: list[str], removals: Removals) -> list[str]:
+def _with_fences_restored(lines: list[str], removals: Removals) -> list[str]:
     """Drop `Copy code` buttons. The code under one has lost its fence, and gets another."""
     buttons = {number for number, line in unfenced(lines) if line.strip() in _BUTTONS}
     result: list[str] = []
@@ -119,6 +122,7 @@ def _refenced(lines: list[str], removals: Removals) -> list[str]:
 
 
 def _ends_code(lines: list[str], number: int, buttons: set[int]) -> bool:
+    """Whether code that has lost its fence ends above this line."""
     line = lines[number]
     next_block = number in buttons or (number + 1 in buttons and _LANGUAGE.fullmatch(line))
     is_heading = strip_emphasis(line) in _HEADINGS or is_label(line)

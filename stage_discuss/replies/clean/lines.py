@@ -20,9 +20,11 @@ from stage_discuss.replies.words import (
     with_space_after_id,
 )
 
-GLYPHS = "⏺●•✦"
+GLYPHS = "⏺●•✦"  # what an agent's terminal puts before a message
 
-_DRESS = lazy_pattern(rf"\[cite_start\]|\[cite: [\d, ]++\]|\[span_\d++\]\(\w++\)|[\\{INVISIBLE}]")
+_CHAT_MARKUP = lazy_pattern(
+    rf"\[cite_start\]|\[cite: [\d, ]++\]|\[span_\d++\]\(\w++\)|[\\{INVISIBLE}]"
+)
 _BARE_ROUND = lazy_pattern(
     rf"[*_]{{0,3}}round\s\S{{1,9}}?[*_]*+(?:$|\s*+[{DASHES}:：|·])", re.IGNORECASE
 )
@@ -31,8 +33,8 @@ _SHORT_PHRASE = lazy_pattern(r"(?:[^\s:：]++ ?){1,4}[:：]|[^\w\s]{1,3} |\(")
 
 
 def strip_chat_markup(line: str) -> str:
-    """Without citation marks, escapes and a terminal's glyph."""
-    line = _DRESS.sub("", line[:700].replace("&#x20;", " "))
+    """The start of a line, without citation marks, escapes and a terminal's glyph."""
+    line = _CHAT_MARKUP.sub("", line[:700].replace("&#x20;", " "))
     return line.strip().lstrip(GLYPHS).lstrip("\ufe0e\ufe0f").strip()
 
 
@@ -68,12 +70,8 @@ def is_entry(line: str) -> bool:
     """Whether a line starts a point or a response, in any form."""
     if not has_id(line[:80].upper()):
         return False
-    text = (
-        without_marker(strip_chat_markup(line).lstrip("#|│ "))
-        .replace("\t", " | ")
-        .replace("│", "|")
-    )
-    text = with_space_after_id(text)
+    text = without_marker(strip_chat_markup(line).lstrip("#|│ "))
+    text = with_space_after_id(text.replace("\t", " | ").replace("│", "|"))
     if starts_entry(text) or verb_first(text):
         return True
     ids = read_leading_ids(text)
@@ -81,6 +79,7 @@ def is_entry(line: str) -> bool:
 
 
 def is_structure(line: str) -> bool:
+    """Whether a line starts an entry, or heads one of a round's standard sections."""
     return is_entry(line) or is_label(line)
 
 

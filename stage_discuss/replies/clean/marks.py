@@ -1,4 +1,4 @@
-"""Citation marks and escapes. A mark that holds words or evidence leaves them behind."""
+"""Taking off citation marks, footnotes, escapes and colour codes."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from stage_discuss.replies.removals import Removals
 
 _TURN = r"turn\d++[a-z]++\d++"
 _MAY_HAVE_MARKS = lazy_pattern("cit|\\[(?:span|ref|web)|【|\ue200|<grok|<span|⁂")
-_JUNK = lazy_pattern(
+_EMPTY_MARK = lazy_pattern(
     r" ?(?::contentReference\[oaicite:\d++\](?:\{index=\d++\})?"
     rf"|(?:file)?cite(?:{_TURN}(?:L\d++-L\d++)?)++"
     r"|【\d++(?::\d++)?†[^【】\n]{0,200}+】"
@@ -27,9 +27,10 @@ _JUNK = lazy_pattern(
     r"|<span style=\"display: ?none\">(?:\[\^\w++\])*+</span>"
     r"|(?:<div align=\"center\">)?⁂(?:</div>)?"
 )
-_PRIVATE = lazy_pattern("( ?)\ue200(\\w{1,30})\ue202([^\ue200\ue201]{0,2000}+)\ue201")
-_FILE = lazy_pattern(r"( ?)【F:([^†【】\n]{1,300}+)(?:†L(\d++)(?:-L(\d++))?)?】")
+_PRIVATE_USE_MARK = lazy_pattern("( ?)\ue200(\\w{1,30})\ue202([^\ue200\ue201]{0,2000}+)\ue201")
+_FILE_MARK = lazy_pattern(r"( ?)【F:([^†【】\n]{1,300}+)(?:†L(\d++)(?:-L(\d++))?)?】")
 _FILE_DIRECTIVE = lazy_pattern(r"( ?):codex-file-citation\{([^{}\n]{0,600}+)\}")
+
 _ESCAPED_STRUCTURE = lazy_pattern(r"^\s*+(?:\\#|\\[-*+] |\d++\\\. |(?:[-*] )?\\\*\\\*)")
 _ESCAPE = lazy_pattern(r"\\([!-/:-@\[-`{-~])|&#x20;|&nbsp;|&#xA0;")
 _TERMINAL_CODE = lazy_pattern(r"\x1b\[[0-9;?]{0,30}[A-Za-z~]")
@@ -38,13 +39,14 @@ _Replacement = Callable[[re.Match[str]], str]
 
 
 def without_citation_marks(text: str, removals: Removals) -> str:
+    """Take a chat's citation marks out of prose. One with words or evidence leaves them behind."""
     if not _MAY_HAVE_MARKS.search(text):
         return text
     replacements: list[tuple[re.Pattern[str], _Replacement]] = [
-        (_PRIVATE, _private_words),
-        (_FILE, _file_citation),
+        (_PRIVATE_USE_MARK, _words_of_private_use_mark),
+        (_FILE_MARK, _file_citation),
         (_FILE_DIRECTIVE, _directive_citation),
-        (_JUNK, lambda mark: ""),
+        (_EMPTY_MARK, lambda mark: ""),
     ]
 
     def replace(replacement: _Replacement, mark: re.Match[str]) -> str:
@@ -59,7 +61,8 @@ def without_citation_marks(text: str, removals: Removals) -> str:
     return map_outside_code(text, clean)
 
 
-def _private_words(mark: re.Match[str]) -> str:
+def _words_of_private_use_mark(mark: re.Match[str]) -> str:
+    """The words or the link in a mark that is written with Unicode's private-use characters."""
     space, kind, content = mark.groups()
     items = content.split("\ue202")
     if kind.endswith("cite"):
@@ -126,18 +129,15 @@ def is_escaped(lines: list[str]) -> bool:
 
 
 def unescaped(text: str) -> str:
+    """Undo a rich-text editor's backslashes and space entities, outside code."""
     return map_outside_code(text, lambda prose: _ESCAPE.sub(lambda found: found[1] or " ", prose))
 
 
 def with_plain_spaces(text: str) -> str:
-    """Nobody types `&#x20;`, so it goes even where the other escapes may be the model's."""
+    """Replace `&#x20;`. Nobody types it, so it goes even where other escapes may be the model's."""
     if "&#x20;" not in text:
         return text
     return map_outside_code(text, lambda prose: prose.replace("&#x20;", " "))
-
-
-def without_colours(line: str) -> str:
-    return _TERMINAL_CODE.sub("", line)
 
 
 def uncoloured(text: str) -> list[str]:
@@ -152,3 +152,7 @@ def uncoloured(text: str) -> list[str]:
         if is_painted and (is_markdown or is_structure(bare) or round_heading(bare)):
             lines[number] = bare
     return lines
+
+
+def without_colours(line: str) -> str:
+    return _TERMINAL_CODE.sub("", line)

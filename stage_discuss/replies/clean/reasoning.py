@@ -4,6 +4,7 @@ from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.replies.clean.lines import is_structure, round_heading, unfenced
 from stage_discuss.replies.removals import Removals
 
+# A chat's line such as `Thought for 5s`, which does not show where the reasoning ends.
 THOUGHT = lazy_pattern(r"\W{0,4}(?:Thought|Reasoned) for (?:\d[\w ]{0,20}|a [\w ]{1,20})\W{0,4}")
 
 _TAG = r"(?:\w{1,20}:)?(?:think|thinking|thought|reasoning)"
@@ -21,6 +22,7 @@ class Unfinished(Exception):
 
 
 def without_reasoning(lines: list[str], removals: Removals) -> list[str]:
+    """Take off the reasoning above a reply. Raises `Unfinished` if its tag never closes."""
     for _ in range(_MOST_BLOCKS):
         end = _end_of_reasoning(lines)
         if end is None:
@@ -52,7 +54,7 @@ def _next_closer(lines: list[str], start: int) -> _Position | None:
 
 
 def _lone_closer(lines: list[str]) -> _Position | None:
-    """Often only the closing tag arrives. One that a round merely talks about stays."""
+    """Find a closing tag that came alone, as is common, but not one that a round talks about."""
     searched = ((number, _CLOSER.search(line)) for number, line in enumerate(lines))
     closers = [(number, found.end()) for number, found in searched if found]
     if not closers:
@@ -62,7 +64,7 @@ def _lone_closer(lines: list[str]) -> _Position | None:
         above = lines[:number]
         below = [lines[number][column:], *lines[number + 1 :]]
         if any(map(round_heading, above)):
-            # A draft may stand in the reasoning, but then the real round follows.
+            # The model may try out a round in its reasoning, but then the real one follows.
             if any(map(round_heading, below)):
                 return number, column
         elif number in outside or not any(map(is_structure, above)):

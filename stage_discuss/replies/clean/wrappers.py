@@ -17,7 +17,7 @@ from stage_discuss.replies.ending import starts_like_an_offer
 from stage_discuss.replies.removals import Removals
 
 _WRAPPER_LANGUAGES = ("", "markdown", "md", "text", "txt", "plaintext")
-_DEEPEST = 3
+_MOST_NESTED_WRAPPERS = 3
 
 Known = Container[tuple[int | None, Participant]]  # the number and signer of each round in the file
 
@@ -29,12 +29,17 @@ class Chunk:
     heading: RoundHeading | None
     fenced: bool = False
     lines: list[str] = field(default_factory=list)
-    has_content: bool = False
+    has_content: bool = False  # it has an entry, or the label of a section
     unclosed: bool = False  # the fence around it never ends
     postscript: list[str] = field(default_factory=list)  # what is kept from after that fence
 
 
 class Splitter:
+    """Splits a paste into chunks at its round headings, looking inside wrappers.
+
+    A wrapper is a fence, or a `:::writing` block, that holds a round instead of code.
+    """
+
     def __init__(self, known: Known, removals: Removals) -> None:
         self.known = known
         self.removals = removals
@@ -51,7 +56,7 @@ class Splitter:
         """Put what starts at one line into the chunks. Returns the line after it."""
         chunk = chunks[-1]
         line = lines[start]
-        may_unwrap = depth < _DEEPEST
+        may_unwrap = depth < _MOST_NESTED_WRAPPERS
         if fence := FENCE.match(line):
             if may_unwrap and _is_wrapper(fence, lines, start + 1, chunk, self.known):
                 return self._unwrap(lines, start, _wrapper_end(lines, start), chunks, depth)
@@ -73,7 +78,10 @@ class Splitter:
     def _unwrap(
         self, lines: Sequence[str], start: int, end: int | None, chunks: list[Chunk], depth: int
     ) -> int:
-        """`end` is the closing line; None when the wrapper never closes."""
+        """Add the chunks inside a wrapper, and return the line after it.
+
+        `end` is the closing line; None when the wrapper never closes.
+        """
         self.removals.add_structure(lines[start])
         inner = self.split(lines[start + 1 : end], depth + 1)
         outer = chunks[-1]
@@ -87,7 +95,10 @@ class Splitter:
 
 
 def _next_round(line: str, chunk: Chunk) -> RoundHeading | None:
-    """An unsigned heading that looks back, such as `## Round 1: a recap`, is only a section."""
+    """Read a line as the heading of a new round.
+
+    An unsigned heading that looks back, such as `## Round 1: a recap`, is only a section.
+    """
     inside = chunk.heading if chunk.has_content else None
     heading = round_heading(line, inside=inside is not None)
     if heading and inside and not (heading.who.is_complete or heading.date_text):
@@ -98,7 +109,7 @@ def _next_round(line: str, chunk: Chunk) -> RoundHeading | None:
 def _with_wrapped_rest(
     heading: RoundHeading, lines: Sequence[str], at: int
 ) -> tuple[RoundHeading, int]:
-    """A hard wrap may have put the end of a heading on the next line."""
+    """Complete a heading that a hard wrap broke in two. Also return the line after it."""
     if not heading.is_complete and at + 1 < len(lines) and not is_structure(lines[at + 1]):
         for gap in (" ", ""):
             whole = round_heading(lines[at].rstrip() + gap + lines[at + 1].strip())
@@ -110,6 +121,7 @@ def _with_wrapped_rest(
 def _is_wrapper(
     fence: re.Match[str], lines: Sequence[str], at: int, chunk: Chunk, known: Known
 ) -> bool:
+    """Whether a fence, whose content starts at line `at`, holds a round instead of code."""
     if fence[3].strip().partition(" ")[0].lower() not in _WRAPPER_LANGUAGES:
         return False
     inside = []
@@ -132,14 +144,6 @@ def _is_wrapper(
     return bool(heading or is_file or (not chunk.has_content and any(map(is_structure, inside))))
 
 
-def _fence_end(lines: Sequence[str], start: int) -> int:
-    opener = FENCE.match(lines[start])
-    assert opener
-    return next(
-        (n for n in range(start + 1, len(lines)) if closes_fence(opener[2], lines[n])), len(lines)
-    )
-
-
 def _wrapper_end(lines: Sequence[str], start: int) -> int | None:
     """The line that closes a wrapper, which is often no longer than the fences inside it."""
     wrapper = FENCE.match(lines[start])
@@ -157,10 +161,6 @@ def _wrapper_end(lines: Sequence[str], start: int) -> int | None:
     return None
 
 
-def _next_fence(lines: Sequence[str], after: int) -> int | None:
-    return next((n for n in range(after + 1, len(lines)) if FENCE.match(lines[n])), None)
-
-
 def _opens_code(lines: Sequence[str], at: int) -> bool:
     """Whether a bare fence in a wrapper opens code. In doubt it does: that loses nothing."""
     second = _next_fence(lines, at)
@@ -172,7 +172,21 @@ def _opens_code(lines: Sequence[str], at: int) -> bool:
     beyond = lines[second + 1 : _next_fence(lines, second)]
     if any(round_heading(line, inside=True) for line in beyond[:3]) or "Sign as" in "".join(beyond):
         return False
-    words = [line for line in between if line.strip()]
+    filled = [line for line in between if line.strip()]
     is_chat = not between or not between[0].strip() or starts_like_an_offer(between[0])
-    leads_in = not words or words[-1].rstrip().endswith(":") or starts_like_an_offer(words[0])
+    leads_in = not filled or filled[-1].rstrip().endswith(":") or starts_like_an_offer(filled[0])
     return any(map(is_structure, beyond)) or not (is_chat and leads_in)
+
+
+def _fence_end(lines: Sequence[str], start: int) -> int:
+    """The line that closes a fence; past the end when none does."""
+    opener = FENCE.match(lines[start])
+    assert opener
+    return next(
+        (at for at in range(start + 1, len(lines)) if closes_fence(opener[2], lines[at])),
+        len(lines),
+    )
+
+
+def _next_fence(lines: Sequence[str], after: int) -> int | None:
+    return next((at for at in range(after + 1, len(lines)) if FENCE.match(lines[at])), None)

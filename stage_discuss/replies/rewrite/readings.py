@@ -53,6 +53,7 @@ def _targets(entry: Entry) -> Iterator[tuple[int, str]]:
 
 
 def _as_read(text: str, verb: str) -> str:
-    text = re.sub(rf"^\w+ \({READ_BY_THE_USER}\):\s?", "", text)  # an earlier reading
+    """Put the user's verb before a response's text, in place of any earlier reading."""
+    text = re.sub(rf"^\w+ \({READ_BY_THE_USER}\):\s?", "", text)
     gap = "\n" if re.match(r"```|~~~|[-*+>|] ", text) else " "
     return f"{verb} ({READ_BY_THE_USER}):{gap}{text}".rstrip()

@@ -1,4 +1,4 @@
-"""The steps that restate one round, in their order."""
+"""Restating one round, step by step, and renumbering points that start from P1 again."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -32,6 +32,7 @@ class Restated(NamedTuple):
 
 
 def restate(text: str, earlier_ids: Collection[int], writer: str) -> Restated:
+    """Put a round's body into the standard words and shape, noting what that takes out."""
     removals = Removals()
     structure = Structure(text, earlier_ids, writer, removals)
     for step in _STEPS:

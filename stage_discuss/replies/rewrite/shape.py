@@ -62,6 +62,7 @@ def _scaffolding(lines: Sequence[str]) -> str:
 
 
 def _meaning(body: Body) -> list[object]:
+    """What a new shape must not change: each entry's kind, IDs and verb."""
     return [
         (entry.kind, entry.ids and entry.ids.ranges, read_verdict(entry.text).verb)
         for entry in body.entries
@@ -103,7 +104,7 @@ def _entry_edits(
 
 
 def _is_standard_item(entry: Entry, first_line: str) -> bool:
-    """`- P3: claim`, or `- P1, P2 agree`."""
+    """Whether an entry is already written as `- P3: claim`, or `- P1, P2 agree`."""
     ids = read_line_ids(first_line)
     if entry.form != "item" or ids is None:
         return False

@@ -43,7 +43,10 @@ _EVIDENCE = lazy_pattern(rf"(?i)(?:{EVIDENCE_LABELS})[*_]*+ ?[:：]")
 
 
 class Structure:
-    """Each method gives the edits for one habit. `writer` is the name of the round's author."""
+    """A round's parsed lines, with a public method that gives the edits for each habit.
+
+    `writer` is the name of the round's author.
+    """
 
     def __init__(
         self, text: str, earlier_ids: Collection[int], writer: str, removals: Removals
@@ -63,7 +66,7 @@ class Structure:
 
     @cached_property
     def _section_kinds(self) -> dict[int, str]:
-        """By line. Where sections nest, the inner one counts."""
+        """The kind of section that each line is in. Where sections nest, the inner one counts."""
         return {
             line: section.kind
             for section in self.body.sections
@@ -75,6 +78,7 @@ class Structure:
         return self._section_kinds.get(line, "other")
 
     def english_headings(self) -> Iterator[Edit]:
+        """Translate the titles of sections, and put a space in the likes of `P1同意`."""
         for number, line in self._prose():
             title = english_section(split_heading(line)[1])
             if title and not line.startswith(" ") and not read_marker(line):
@@ -84,7 +88,7 @@ class Structure:
                 yield Edit(number, number + 1, spaced)
 
     def ids_first(self) -> Iterator[Edit]:
-        """`Agree with P1: why`, and a verdict under a quotation of the point."""
+        """Put the ID first in `Agree with P1: why`, and above a quoted point and its verdict."""
         answered = {entry.ids.first for entry in self.body.entries if entry.ids}
         inside_entries = {
             at for each in self.body.entries for at in range(each.start + 1, each.end)
@@ -119,7 +123,7 @@ class Structure:
         return not read_line_ids(line) and is_verdict(without_marker(line))
 
     def verbs_from_headings(self) -> Iterator[Edit]:
-        """Responses that are grouped under `### Agreed` get that verb, unless they have one."""
+        """Give responses that are grouped under `### Agreed` that verb, unless they have one."""
         item_starts = {block.start for block in self.shape.blocks if block.kind == "item"}
         for section in self.body.sections:
             verb = standard_verb(section.title)
@@ -138,7 +142,7 @@ class Structure:
                     yield Edit(line, line + 1, f"- {ids.label} {verb}: {ids.rest}")
 
     def points_from_headings(self) -> Iterator[Edit]:
-        """`### Settlement candidate (P7)`, where P7 is the next free ID."""
+        """Make a point of `### Settlement candidate (P7)`, where P7 is the next free ID."""
         raised = [each.ids.first for each in self.body.entries if each.kind == "point" and each.ids]
         next_id = f"P{max([*self.earlier_ids, *raised], default=0) + 1}"
         for section in self.body.sections:
@@ -152,7 +156,7 @@ class Structure:
                 return
 
     def own_column_first(self) -> Iterator[Edit]:
-        """In a table of responses, the writer's own stance moves to beside the ID."""
+        """In a table of responses, move the writer's own stance to beside the ID."""
         for number, line in self._prose():
             if not is_delimiter_row(self.lines, number + 1) or self._section_at(number) == "points":
                 continue
@@ -163,11 +167,14 @@ class Structure:
             rows = [table_cells(row) for row in self.lines[number + 2 : end]]
             if not rows or any(len(row) != len(header) for row in rows):
                 continue
-            ids = next((at for at, cell in enumerate(rows[0][:2]) if read_leading_ids(cell)), None)
-            if ids is not None and (table := self._reordered(header, rows, ids)):
+            id_column = next(
+                (at for at, cell in enumerate(rows[0][:2]) if read_leading_ids(cell)), None
+            )
+            if id_column is not None and (table := self._reordered(header, rows, id_column)):
                 yield Edit(number, end, table)
 
     def _reordered(self, header: list[str], rows: list[list[str]], id_column: int) -> str:
+        """A table with the writer's stance beside the ID; empty when nothing is to move."""
         columns = range(id_column + 1, len(header))
         with_verbs = [at for at in columns if any(standard_verb(row[at]) for row in rows)]
         own = [at for at in columns if self._is_own_column(header[at])]
@@ -188,7 +195,7 @@ class Structure:
         return bool(is_named or re.search(rf"\b(?:{OWN_COLUMNS})\b", name))
 
     def responses_heading(self) -> Iterator[Edit]:
-        """Without it, a response whose verb is not a standard one would pass for prose."""
+        """Add `### Responses`, without which a response with an unusual verb passes for prose."""
         if any(section.kind == "responses" for section in self.body.sections):
             return
         for number, line in self._prose():
@@ -205,7 +212,7 @@ class Structure:
             return
 
     def recap_heading(self) -> Iterator[Edit]:
-        """A list of where things stand gets its own section, where it counts for nothing."""
+        """Give a list of where things stand its own section, where it counts for nothing."""
         entries = self.body.entries
         numbers = [each.ids.first if each.ids else 0 for each in entries]
         entry_starts = [each.start for each in entries]
@@ -233,7 +240,7 @@ class Structure:
             last_misfit = misfit
 
     def _fits_recap(self, entry: Entry, verbs: dict[int, str | None]) -> bool:
-        """`verbs` has the stances that the round took above the recap."""
+        """Whether an entry only repeats where a point stands, given the `verbs` taken above."""
         number = entry.ids.first if entry.ids else 0
         verb = _verb_of(entry)
         if number in verbs:
@@ -242,6 +249,7 @@ class Structure:
         return number in self.earlier_ids and not is_late_response
 
     def _heading_from(self, lines_between: Sequence[int]) -> Edit:
+        """Make a recap's heading of a label among some lines, or else add `### Recap`."""
         for number in lines_between:
             line = self.lines[number].strip()
             if re.fullmatch(r"\*\*[^*]{1,60}\*\*:?|[\w ]{1,40}:", line):
@@ -251,7 +259,7 @@ class Structure:
         return Edit(start, start, "### Recap")
 
     def no_point(self) -> Iterator[Edit]:
-        """`P7: None.` raises nothing. Its words stay, as prose."""
+        """Turn `P7: None.`, which raises nothing, into prose."""
         for entry in self.body.entries:
             if entry.kind != "point" or has_evidence(entry.text):
                 continue
@@ -260,7 +268,7 @@ class Structure:
                 yield Edit(entry.start, content_end(self.lines, entry.end), f"\n{entry.text}\n")
 
     def missing_ids(self) -> Iterator[Edit]:
-        """A new point without an ID gets the next one, if it has evidence or a label."""
+        """Give the next ID to a new point that has none, if it has evidence or a label."""
         raised = [each.ids.first for each in self.body.entries if each.kind == "point" and each.ids]
         number = max([*self.earlier_ids, *raised], default=0)
         for start, end, text in sorted(self._unnumbered()):
@@ -270,11 +278,12 @@ class Structure:
                 yield Edit(start, content_end(self.lines, end), list_item(f"P{number}: {text}"))
 
     def _unnumbered(self) -> Iterator[tuple[int, int, str]]:
+        """The start, end and text of each passage that may be a point without an ID."""
         entries = self.body.entries
         yield from ((each.start, each.end, each.text) for each in entries if each.ids is None)
         taken = {line for entry in entries for line in range(entry.start, entry.end)}
         for block in self.shape.blocks:
-            if block.kind not in ("paragraph", "item") or self._is_table(block):
+            if block.kind not in ("paragraph", "item") or self._is_table_or_quote(block):
                 continue
             if not taken.isdisjoint(range(block.start, block.end)):
                 continue
@@ -286,13 +295,13 @@ class Structure:
                 yield block.start, block.end, text
 
     def _may_hold_points(self, line: int) -> bool:
-        """In a round without a section for points, they stand among the responses."""
+        """Whether a point may stand here. Without their own section, they are among responses."""
         sections = self.body.sections
         if any(section.kind == "points" for section in sections):
             return False
         return all(each.kind == "responses" for each in sections if each.start < line < each.end)
 
-    def _is_table(self, block: Block) -> bool:
+    def _is_table_or_quote(self, block: Block) -> bool:
         return self.lines[block.start].lstrip().startswith(("|", ">"))
 
 

@@ -36,10 +36,10 @@ class _Split(NamedTuple):
 
 
 def restated(text: str) -> str:
-    """What follows a response's IDs. A text that cannot be read stays as it is."""
+    """Put the verb first in what follows a response's IDs. An unreadable text stays as it is."""
     text = re.sub(r"^([*_]*)<([^<>\n,]{1,30})>", r"\1\2", text)
     text = _with_colon_after_bold_verb(text)
-    first = _split(text)
+    first = _first_piece(text)
     is_read = read_verdict(text).verb is not None
     if is_read and not _ALSO_IN_TITLES.match(first.piece):
         return text
@@ -49,24 +49,20 @@ def restated(text: str) -> str:
 
 
 def is_verdict(text: str) -> bool:
+    """Whether a text has a verb that can be read, once it is restated."""
     return read_verdict(restated(text)).verb is not None
 
 
-def _is_bold_verb(text: str) -> bool:
-    """Whether a text starts with a verdict that is in bold by itself."""
-    bold = re.match(_BOLD, text)
-    return bold is not None and bool(standard_verb(bold[1]))
-
-
 def _with_colon_after_bold_verb(text: str) -> str:
-    """In `**Agree** It is so`, the bold ends the verdict, as a new sentence follows."""
+    """End the verb with a colon in `**Agree** It is so`, where a new sentence follows."""
     bold = re.match(rf"{_BOLD} (?=[A-Z][a-z ])", text)
     if bold and standard_verb(bold[1]) and bold[1][-1].isalpha():
         return f"{bold[1]}: {text[bold.end() :]}"
     return text
 
 
-def _split(text: str) -> _Split:
+def _first_piece(text: str) -> _Split:
+    """Split a text at the end of its first phrase."""
     for found in _PIECE_END.finditer(text[:1000]):
         if not found["skip"] and has_words(text[: found.start()]):
             rest = text_from(text, found.end())
@@ -75,11 +71,11 @@ def _split(text: str) -> _Split:
 
 
 def _translated(text: str) -> str:
-    """For a text that starts with a synonym: `agree (ACCEPT): why`. Empty for any other."""
+    """Put the standard verb before a leading synonym: `agree (ACCEPT): why`. Empty without one."""
     aside = re.match(r"\([^()\n]{1,80}\)[*_]*+\s*+[:：—–-]?[*_]*+\s*+", text)
     if aside and not standard_verb(aside[0].rstrip("*_:：—–- ")):
         return ""
-    piece, rest = _split(text)
+    piece, rest = _first_piece(text)
     verb = standard_verb(piece)
     if not verb:
         piece, rest, verb = _before_a_comma(text, piece)
@@ -98,7 +94,7 @@ def _before_a_comma(text: str, piece: str) -> tuple[str, str, str]:
     """The piece, the rest and the verb of `reject, it is slow` or `accept with changes`."""
     beside = without_agreement(piece)
     if beside and len(piece) < _LONGEST_ASIDE and is_condition(beside, anywhere_hedged=True):
-        return piece, _split(text).rest, "partly agree"
+        return piece, _first_piece(text).rest, "partly agree"
     comma = re.search("[,，、;；]", piece)
     if comma and (verb := standard_verb(piece[: comma.start()])):
         return piece[: comma.start()], text_from(text, comma.end()), verb
@@ -110,7 +106,7 @@ def _without_leading_title(text: str) -> str:
     rest = text
     titles = []
     for _ in range(_MOST_TITLE_PIECES):
-        piece, rest = _split(rest)
+        piece, rest = _first_piece(rest)
         is_quotation = re.match(r"[*_]*+[\"“「>]", piece)
         is_surely_a_title = is_quotation or (piece.startswith("**") and _is_bold_verb(rest))
         if not rest or (_NO_TITLE.search(piece) and not is_surely_a_title):
@@ -127,9 +123,15 @@ def _without_leading_title(text: str) -> str:
     return ""
 
 
+def _is_bold_verb(text: str) -> bool:
+    """Whether a text starts with a verdict that is in bold by itself."""
+    bold = re.match(_BOLD, text)
+    return bold is not None and bool(standard_verb(bold[1]))
+
+
 def _clear_verdict(text: str) -> str:
-    """After a title, a sentence that merely starts with `Hold` or `Agreed` is no verdict."""
-    piece = _split(text).piece
+    """The verdict after a title; empty for a sentence that merely opens with `Hold` or `Agreed`."""
+    piece = _first_piece(text).piece
     verdict = read_verdict(text)
     if verdict.verb is None:
         return _translated(text)
@@ -138,6 +140,7 @@ def _clear_verdict(text: str) -> str:
 
 
 def _with_title(verdict: str, title: str) -> str:
+    """Put a title in brackets before a verdict, or below it if that would change the reading."""
     title = title.removeprefix("(").removesuffix(")") if title.startswith("(") else title
     beside = f"({title}) {verdict}"
     plain = read_verdict(verdict)
