@@ -35,7 +35,7 @@ _ASK_AGAIN = {
     "ambiguous": "Your reply must contain exactly one new round, and change no earlier one.",
     "user": "Sign with your own name. Only the user writes the user's rounds.",
 }
-_NOT_A_REPLY = ("empty", "prompt")
+_NOT_A_REPLY = ("empty", "prompt")  # causes of refusal that leave nothing to record or repair
 
 Outcome = Literal["added", "would-add", "duplicate"]
 
@@ -48,6 +48,8 @@ class UnreadStances(Refused):
 
 
 class Added(NamedTuple):
+    """What became of a reply: its round, and the discussion before and after."""
+
     outcome: Outcome
     before: Snapshot
     state: Snapshot
@@ -59,15 +61,6 @@ class Added(NamedTuple):
     @property
     def reading(self) -> str:
         return reading_of(self.round)
-
-
-def reading_of(round_: Round) -> str:
-    """How a round was read: `3 agree, 1 refute, P9 new`."""
-    stances = Counter(response.stance for response in round_.responses if response.stance)
-    parts = [f"{count} {stance}" for stance, count in stances.items()]
-    if round_.points:
-        parts.append(f"{id_list(point.number for point in round_.points)} new")
-    return ", ".join(parts) or "no stance or new point"
 
 
 def add(
@@ -119,7 +112,18 @@ def add(
     return transaction.change(path, act)
 
 
+def reading_of(round_: Round) -> str:
+    """Say how a round was read: `3 agree, 1 refute, P9 new`."""
+    stances = Counter(response.stance for response in round_.responses if response.stance)
+    parts = [f"{count} {stance}" for stance, count in stances.items()]
+    if round_.points:
+        parts.append(f"{id_list(point.number for point in round_.points)} new")
+    return ", ".join(parts) or "no stance or new point"
+
+
 class _Addition:
+    """One attempt to add a paste to a discussion. A refused reply is kept in the history."""
+
     def __init__(
         self,
         snapshot: Snapshot,
@@ -133,7 +137,7 @@ class _Addition:
         self.paste = paste
         self.force = force
         self.dry_run = dry_run
-        self.stated: list[Event] = []  # who the user said wrote it, to keep for a repair
+        self.signer_events: list[Event] = []  # who the user said wrote it, to keep for a repair
 
     def run(self, who: str | None, usage: Usage | None) -> Added:
         before = self.snapshot
@@ -176,19 +180,20 @@ class _Addition:
             is_stray = refusal.cause == "no-round" and not has_trace_of_a_round(self.paste)
             if is_stray or refusal.cause in _NOT_A_REPLY or isinstance(refusal, OtherDiscussion):
                 raise
-            self._note_stated_signer(reader)
+            self._remember_stated_signer(reader)
             self._record_refusal()
             is_users_mistake = stated is not None and stated.is_user
             if refusal.cause in _ASK_AGAIN and not is_users_mistake:
                 refusal.prompt = reader.repair_prompt(_ASK_AGAIN[refusal.cause])
             raise
-        self._note_stated_signer(reader)
+        self._remember_stated_signer(reader)
         return reply
 
-    def _note_stated_signer(self, reader: ReplyReader) -> None:
+    def _remember_stated_signer(self, reader: ReplyReader) -> None:
         if reader.stated and not reader.stated.is_user:
             discussion = self.snapshot.discussion
-            self.stated = [recording.signer_stated(discussion, reader.stated, reader.signature)]
+            event = recording.signer_stated(discussion, reader.stated, reader.signature)
+            self.signer_events = [event]
 
     def _refuse_if_cut_off(self, placement: Placement) -> None:
         cut_off = placement.reply.parsed.cut_off
@@ -202,6 +207,7 @@ class _Addition:
         )
 
     def _choose_candidate(self, placement: Placement) -> Candidate:
+        """Take the first candidate without errors, or else the best that `force` lets through."""
         faulty = []
         for candidate in placement.candidates():
             if self.readings:
@@ -228,15 +234,12 @@ class _Addition:
     def _record_refusal(self, *events: Event) -> None:
         if not self.dry_run:
             self.snapshot.history.record(
-                recording.reply_received(self.paste), *events, *self.stated
+                recording.reply_received(self.paste), *events, *self.signer_events
             )
 
 
-def _unread(responses: Sequence[Response]) -> list[Response]:
-    return [each for each in responses if each.fault in ("no-verb", "not-author") and each.text]
-
-
 def _refusal(placement: Placement, candidate: Candidate) -> Refused:
+    """Build the refusal of a candidate with errors, with its cause and its repair prompt."""
     errors = candidate.errors()
     details = [f"error[{error.rule}] {error.problem}" for error in errors]
     cause = "protocol"
@@ -245,7 +248,7 @@ def _refusal(placement: Placement, candidate: Candidate) -> Refused:
         cause = "cut-off"
         details.append("It stops in the middle of a sentence, so it may have been cut off.")
     discussion = candidate.snapshot.discussion
-    unread = _unread(discussion.rounds[-1].responses)
+    unread = _unread_responses(discussion.rounds[-1].responses)
     unread_lines = {response.line + 1 for response in unread}
     is_only_unread = all(
         each.rule == StanceRule.name and each.line in unread_lines for each in errors
@@ -263,3 +266,7 @@ def _refusal(placement: Placement, candidate: Candidate) -> Refused:
         points = (discussion.points[response.point] for response in unread)
         refusal.own_points = [each.number for each in points if each.author == placement.reply.who]
     return refusal
+
+
+def _unread_responses(responses: Sequence[Response]) -> list[Response]:
+    return [each for each in responses if each.fault in ("no-verb", "not-author") and each.text]

@@ -29,32 +29,28 @@ from stage_discuss.store.locks import output_folder
 from stage_discuss.store.snapshot import Snapshot
 
 
-def likeliest_place(
-    snapshot: Snapshot, request: Request, finder: Finder
-) -> tuple[Place, list[str]]:
-    """The place for a prompt, and a warning if the user could mean another."""
-    try:
-        return find_place(snapshot, request, finder), []
-    except Undecided as undecided:
-        place = undecided.places[0]
-        name = snapshot.workspace.name(place.path)
-        return place, [f"{undecided.problem}. This prompt is for {name}; --to names another place"]
-
-
-def wants_outline(snapshot: Snapshot, request: Request) -> bool:
-    place, _ = likeliest_place(snapshot, request, Finder(snapshot.workspace))
-    return asks_for_outline(snapshot, place)
-
-
 def drafting_prompt(snapshot: Snapshot, request: Request, anonymous: bool) -> Prompt:
+    """Build the prompt that asks a model for a draft of the record."""
     finder = Finder(snapshot.workspace)
-    place, warnings = likeliest_place(snapshot, request, finder)
+    place, warnings = _likeliest_place(snapshot, request, finder)
     require_fitting_options(request, place)
     target = destination(snapshot, request, place, finder)
     earlier = find_earlier(snapshot, request, target.pick, place.path)
     with files.errors_at("a decision record"):
         prompt = record_prompt(snapshot, Brief(request, place, target.guide(), earlier), anonymous)
     return prompt._replace(warnings=[*warnings, *advice_on_own_record(snapshot), *prompt.warnings])
+
+
+def _likeliest_place(
+    snapshot: Snapshot, request: Request, finder: Finder
+) -> tuple[Place, list[str]]:
+    """Choose the record's place for a prompt, with a warning if the user could mean another."""
+    try:
+        return find_place(snapshot, request, finder), []
+    except Undecided as undecided:
+        place = undecided.places[0]
+        name = snapshot.workspace.name(place.path)
+        return place, [f"{undecided.problem}. This prompt is for {name}; --to names another place"]
 
 
 def remember_decision(path: Path, decision: str) -> None:
@@ -72,14 +68,20 @@ def with_repair_prompt(snapshot: Snapshot, request: Request, paste: str) -> Iter
         if refusal.cause in ("cut-off", "no-draft", "draft"):
             asks_for_whole = is_whole(paste)
             if refusal.cause == "no-draft":
-                asks_for_whole = asks_for_whole or not wants_outline(snapshot, request)
+                asks_for_whole = asks_for_whole or not _wants_outline(snapshot, request)
             faults = refusal.details or [f"{str(refusal)[0].upper()}{str(refusal)[1:]}."]
             refusal.prompt = record_repair_prompt(snapshot, faults, asks_for_whole)
         raise
 
 
+def _wants_outline(snapshot: Snapshot, request: Request) -> bool:
+    """Whether the prompt for this request asks for an outline, rather than a whole record."""
+    place, _ = _likeliest_place(snapshot, request, Finder(snapshot.workspace))
+    return asks_for_outline(snapshot, place)
+
+
 def with_draft(snapshot: Snapshot, request: Request, paste: str) -> tuple[Request, list[str]]:
-    """The request with the draft in a paste, and remarks on what was removed from it."""
+    """Put a pasted draft into the request. Also returns remarks on what was removed from it."""
     with files.errors_at("the draft"):
         limits.check_size(len(files.Text(paste).encode()))
         if is_whole(paste):

@@ -97,6 +97,7 @@ def _only_ended() -> Path:
 
 
 def _summary_removals(discussion: Discussion) -> Iterator[Edit]:
+    """The edits that remove the summary which `close` wrote."""
     for section in discussion.sections:
         if section.title != SUMMARY_TITLE:
             continue

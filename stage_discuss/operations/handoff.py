@@ -27,6 +27,8 @@ class Handoff(NamedTuple):
 
 
 class PromptOptions(NamedTuple):
+    """How prompts are to be written, and what the history notes about their sending."""
+
     inline: bool = False
     new_only: bool = False
     blind: bool = False
@@ -88,6 +90,7 @@ def write_prompts(
 def _prompt(
     snapshot: Snapshot, sent: SentPrompt, role: str | None, options: PromptOptions
 ) -> Prompt:
+    """Build the short prompt where it will do, and otherwise the inline one."""
     is_for_a_chat = options.inline or options.new_only or options.recap
     # The short prompt names the file, which shows everything and has one writer at a time.
     if is_for_a_chat or sent.blind or sent.anonymous or sent.shared:
@@ -98,8 +101,33 @@ def _prompt(
     return prompt
 
 
+def _skill_path(snapshot: Snapshot) -> str:
+    """The path of a SKILL.md that exists: the repository's, or else a copy in `.discuss/`."""
+    workspace = snapshot.workspace
+    for folder in _SKILL_FOLDERS:
+        path = workspace.root / folder / "stage-discuss" / "SKILL.md"
+        if path.is_file():
+            return workspace.name(path)
+    home = snapshot.path.parent if is_managed(snapshot.path) else workspace.root / FOLDER
+    path = locate(home / "SKILL.md")
+    if not os.path.lexists(path):
+        files.write(path, resources.SKILL.read_bytes())
+    return workspace.name(path)
+
+
+def _misspelling_warnings(discussion: Discussion, people: Sequence[Participant]) -> Iterator[str]:
+    for who in people:
+        if who in discussion.participants:
+            continue
+        if twin := near_duplicate(who, discussion.participants):
+            yield f"Warning: {who} is new, and looks like {twin}. If it is a typo, hand off again."
+
+
 def with_mode(snapshot: Snapshot, name: str | None) -> Snapshot:
-    """Set the mode from the next round on, since sealed rounds cannot gain its sections."""
+    """Set the mode from the next round on, since sealed rounds cannot gain its sections.
+
+    Refuses a mode that needs attached files when the discussion has none.
+    """
     discussion = snapshot.discussion
     if name and name != discussion.header.mode.name:
         value = load_mode(snapshot.settings, name).name
@@ -122,25 +150,3 @@ def is_blind_opening(snapshot: Snapshot, who: Participant) -> bool:
         return False
     rounds = [round_ for round_ in snapshot.discussion.rounds if not round_.signer.is_user]
     return not any(round_.responses or round_.signer == who for round_ in rounds)
-
-
-def _misspelling_warnings(discussion: Discussion, people: Sequence[Participant]) -> Iterator[str]:
-    for who in people:
-        if who in discussion.participants:
-            continue
-        if twin := near_duplicate(who, discussion.participants):
-            yield f"Warning: {who} is new, and looks like {twin}. If it is a typo, hand off again."
-
-
-def _skill_path(snapshot: Snapshot) -> str:
-    """The path of a SKILL.md that exists: the repository's, or else a copy in `.discuss/`."""
-    workspace = snapshot.workspace
-    for folder in _SKILL_FOLDERS:
-        path = workspace.root / folder / "stage-discuss" / "SKILL.md"
-        if path.is_file():
-            return workspace.name(path)
-    home = snapshot.path.parent if is_managed(snapshot.path) else workspace.root / FOLDER
-    path = locate(home / "SKILL.md")
-    if not os.path.lexists(path):
-        files.write(path, resources.SKILL.read_bytes())
-    return workspace.name(path)

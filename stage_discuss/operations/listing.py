@@ -17,7 +17,7 @@ class Listing(NamedTuple):
 
 
 def list_discussions(file: FileArgument = None, *, search: str = "", status: str = "") -> Listing:
-    """The discussion `file`, or every one. `search` looks in their topics and points."""
+    """Read the discussion `file`, or every one. `search` looks in their topics and points."""
     if file:
         snapshots, unreadable = Listing([transaction.read_and_record(find_discussion(file))], [])
     else:
@@ -36,13 +36,6 @@ def matching_points(discussion: Discussion, search: str) -> list[int]:
     ]
 
 
-def _matches(snapshot: Snapshot, search: str) -> bool:
-    topic = f"{snapshot.discussion.header.title} {snapshot.path.name}"
-    if comparable(search) in comparable(topic):
-        return True
-    return bool(matching_points(snapshot.discussion, search))
-
-
 def _read_all() -> Listing:
     workspace = Workspace()
     _ = workspace.settings.values  # wrong settings are one error, and not one for each file
@@ -59,3 +52,10 @@ def _read_all() -> Listing:
         else:
             listing.snapshots.append(snapshot)
     return listing
+
+
+def _matches(snapshot: Snapshot, search: str) -> bool:
+    topic = f"{snapshot.discussion.header.title} {snapshot.path.name}"
+    if comparable(search) in comparable(topic):
+        return True
+    return bool(matching_points(snapshot.discussion, search))

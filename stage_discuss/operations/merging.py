@@ -22,6 +22,7 @@ from stage_discuss.store import files, git
 from stage_discuss.store.snapshot import Snapshot
 
 _MERGED_FIELDS = ("participants", "waived")  # the header lines that take both sides' values
+_ANCESTOR, _OURS, _THEIRS = 1, 2, 3  # git's numbers for the versions of a file in conflict
 
 
 class Merged(NamedTuple):
@@ -62,35 +63,42 @@ def with_waiver(snapshot: Snapshot, waiver: Waiver) -> Snapshot:
 
 
 def _sides(snapshot: Snapshot, conflict: Conflict, base_text: str | None) -> _Sides:
-    """Git's own versions are exact. Between the markers, the two sides are partly blended."""
+    """Parse the versions in a conflict, and decide which side's rounds come first.
+
+    It prefers git's own versions, which are exact. Between the markers, the two sides are partly
+    blended.
+    """
     name = snapshot.name
     blobs = (
         git.conflict_versions(snapshot.workspace.root, name) if snapshot.workspace.is_git else {}
     )
     texts = {stage: files.decode(blob, name).text for stage, blob in blobs.items()}
-    first, second = parse(texts.get(3, conflict.theirs)), parse(texts.get(2, conflict.ours))
+    first = parse(texts.get(_THEIRS, conflict.theirs))
+    second = parse(texts.get(_OURS, conflict.ours))
     if conflict.ours_is_upstream:
         first, second = second, first
     if base_text is not None:
         base = parse(base_text)
-        if _common_count(second, base) > _common_count(first, base):
+        if _shared_round_count(second, base) > _shared_round_count(first, base):
             first, second = second, first
-    return _Sides(first, second, parse(texts[1]) if 1 in texts else None)
+    return _Sides(first, second, parse(texts[_ANCESTOR]) if _ANCESTOR in texts else None)
 
 
-def _common_count(one: Discussion, other: Discussion) -> int:
+def _shared_round_count(one: Discussion, other: Discussion) -> int:
+    """How many positions hold the same round in both."""
     pairs = zip(one.rounds, other.rounds, strict=False)
     return sum(is_same_text(mine.text, theirs.text) for mine, theirs in pairs)
 
 
 class _Merge:
-    """Goes through the side's rounds in order, and learns what its numbers are in the file."""
+    """Takes a side's rounds into the file in order, and learns what its numbers are there."""
 
     def __init__(self, snapshot: Snapshot, side: Discussion, ancestor: Discussion | None) -> None:
         self.snapshot = snapshot
         self.side = side
         self.ancestor = ancestor
         self.own_rounds = snapshot.discussion.rounds
+        # Both lead from the side's numbers to the file's.
         self.new_ids: dict[int, int] = {}
         self.new_positions: dict[int, int] = {}
         self.remarks: list[str] = []
@@ -100,6 +108,7 @@ class _Merge:
         return any(old != new for old, new in self.new_positions.items())
 
     def take_rounds(self, positions: Collection[int]) -> None:
+        """Append the side's rounds at `positions`, unless the file has them; match the others."""
         for round_ in self.side.rounds:
             if own := self._same_round(round_):
                 self._pair(round_, own)
@@ -109,7 +118,8 @@ class _Merge:
                 self._pair(round_, own)
                 self._take_edit(round_, own)
 
-    def _unpaired(self, round_: Round) -> Iterator[Round]:
+    def _possible_matches(self, round_: Round) -> Iterator[Round]:
+        """The file's rounds that could be this one, and are not yet matched with another."""
         taken = set(self.new_positions.values())
         for own in self.own_rounds:
             is_alike = own.heading.who == round_.heading.who and own.date == round_.date
@@ -118,10 +128,9 @@ class _Merge:
 
     def _same_round(self, round_: Round) -> Round | None:
         """The file's round with the same words, and the same stances on the same points."""
-        for own in self._unpaired(round_):
-            if words_without_ids(own.text) == words_without_ids(
-                round_.text
-            ) and self._has_same_stances(round_, own):
+        for own in self._possible_matches(round_):
+            has_same_words = words_without_ids(own.text) == words_without_ids(round_.text)
+            if has_same_words and self._has_same_stances(round_, own):
                 return own
         return None
 
@@ -140,7 +149,7 @@ class _Merge:
         if self.ancestor is None:
             return None
         inherited = self.ancestor.rounds[round_.position - 1]
-        alike = list(self._unpaired(round_))
+        alike = list(self._possible_matches(round_))
         unchanged = (
             own for own in alike if words_without_ids(own.text) == words_without_ids(inherited.text)
         )
@@ -148,6 +157,7 @@ class _Merge:
         return next(unchanged, None) or next(in_place, None)
 
     def _take_edit(self, round_: Round, own: Round) -> None:
+        """Take over the side's change to an inherited round. Refuse if both changed it."""
         assert self.ancestor
         inherited = words_without_ids(self.ancestor.rounds[round_.position - 1].text)
         if words_without_ids(round_.text) == inherited:
@@ -181,9 +191,8 @@ class _Merge:
             *edits.list_participants(discussion, signers), edits.append_round(discussion, text)
         )
         added = self.snapshot.discussion.rounds[-1]
-        if [point.number for point in added.points] != list(numbers) or not self._has_same_stances(
-            round_, added
-        ):
+        has_planned_ids = [point.number for point in added.points] == list(numbers)
+        if not has_planned_ids or not self._has_same_stances(round_, added):
             raise self._unclear(
                 f"the IDs in Round {round_.number} by {round_.signer} cannot be moved"
             )
@@ -225,7 +234,7 @@ class _Merge:
             )
 
     def _seen(self, round_: Round, position: int) -> int:
-        """How many of the file's first rounds its writer knew.
+        """How many of the file's first rounds this round's writer could see.
 
         `Seen through` cannot skip rounds, so one that answers its own side is taken to see all.
         """
@@ -244,8 +253,8 @@ class _Merge:
     def take_header(self) -> None:
         """Take over the side's participants and waivers, and whatever only it has changed."""
         own = self.snapshot.discussion
-        if self.ancestor and _own_part(self.side) not in map(_own_part, (self.ancestor, own)):
-            if _own_part(own) == _own_part(self.ancestor):
+        if self.ancestor and _head_words(self.side) not in map(_head_words, (self.ancestor, own)):
+            if _head_words(own) == _head_words(self.ancestor):
                 self._take_whole_head()
             else:
                 self.remarks.append(
@@ -284,7 +293,10 @@ class _Merge:
         return waiver
 
     def excuse_gaps(self) -> None:
-        """Each side owed nothing on the other's points, which the merged file cannot show."""
+        """Waive the unanswered points in the rounds that were merged in.
+
+        Each side owed nothing on the other's points, which the merged file cannot show.
+        """
         if not self.has_moved_rounds:
             return
         context = self.snapshot.lint.context._replace(violations=())
@@ -295,10 +307,10 @@ class _Merge:
                 self.snapshot = with_waiver(self.snapshot, Waiver(finding.rule, number, reason))
 
     def mark_the_end(self) -> None:
-        """End the file in a rule, which is no part of its last round.
+        """End the file in a horizontal rule, which is no part of its last round.
 
-        A later commit of the side still has the old numbers. With this it conflicts, and so
-        comes here too; without, git would append it as it is.
+        A later commit of the side still has the old numbers. With this it conflicts, and so comes
+        here too; without, git would append it as it is.
         """
         lines = self.snapshot.discussion.lines
         last = self.snapshot.discussion.rounds[-1]
@@ -321,7 +333,7 @@ def _point_pairs(round_: Round, own: Round) -> dict[int, int]:
     return {old.number: new.number for old, new in zip(round_.points, own.points, strict=False)}
 
 
-def _own_part(discussion: Discussion) -> list[str]:
+def _head_words(discussion: Discussion) -> list[str]:
     """The words above the rounds, without the header lines that are merged."""
     merged = {each.start for each in discussion.header.fields if each.key in _MERGED_FIELDS}
     lines = enumerate(discussion.lines[: discussion.head_end])
@@ -329,7 +341,10 @@ def _own_part(discussion: Discussion) -> list[str]:
 
 
 def _with_plain_ids(round_: Round) -> str:
-    """An entry's own ID may be in code or in lower case, where renumbering would not look."""
+    """The round's text with each entry's own ID written plainly.
+
+    It may be in code or in lower case, where renumbering would not look.
+    """
     lines = round_.text.split("\n")
     for entry in round_.entries:
         at = entry.start - round_.start

@@ -72,7 +72,7 @@ def note(
 
 
 def _with_attachments(snapshot: Snapshot, attach: Sequence[str]) -> tuple[Snapshot, str]:
-    """A new bundle holds the old copies and the new. Also returns a sentence that says so."""
+    """Freeze a new bundle of the old copies and the new. Also returns a sentence that says so."""
     if not attach:
         return snapshot, ""
     old = references_of(snapshot)
@@ -97,7 +97,10 @@ def with_user_round(
     reason: str = "",
     points: Sequence[str] = (),
 ) -> Snapshot:
-    """`message` stands by itself, and `reason` goes with every ruling. Neither may be structure."""
+    """Append the user's round to a snapshot, without saving it. Refuse one with errors.
+
+    `message` stands by itself, and `reason` goes with every ruling. Neither may be structure.
+    """
     discussion = snapshot.discussion
     user = current_user(snapshot.workspace)
     parts = [str(RoundHeading(discussion.next_round, user, datetime.date.today()))]
@@ -117,10 +120,6 @@ def with_user_round(
     return after
 
 
-def answer_as_message(answer: str) -> str:
-    return edits.quote_if_structure(answer) if has_words(answer) else ""
-
-
 def _responses_section(rulings: Rulings, reason: str) -> str:
     if not has_words(reason):
         reason = f"{BARE_RULING} {reason}".strip()
@@ -133,8 +132,13 @@ def _responses_section(rulings: Rulings, reason: str) -> str:
     return "\n".join(["### Responses", "", *items])
 
 
+def answer_as_message(answer: str) -> str:
+    """Make the user's answer fit to be the message of a round; empty if it has no words."""
+    return edits.quote_if_structure(answer) if has_words(answer) else ""
+
+
 def read_rulings(snapshot: Snapshot, options: Mapping[str, Sequence[str]]) -> Rulings:
-    """Read what was given for options such as `agree` or `uphold`."""
+    """Read the IDs that were given for options such as `agree` or `uphold`, by stance."""
     stance_on: dict[int, str] = {}
     for option, values in options.items():
         stance = _STANCE_OF_OPTION.get(option, option)

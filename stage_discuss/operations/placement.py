@@ -31,7 +31,7 @@ from stage_discuss.store.sources import Sources
 
 
 class Candidate(NamedTuple):
-    """The discussion as it would be with one reading of the reply."""
+    """The discussion as it would be with one way of taking the reply."""
 
     body: str  # with the IDs that the model used
     snapshot: Snapshot
@@ -47,6 +47,8 @@ class Candidate(NamedTuple):
 
 
 class Placement:
+    """Where a reply goes in a discussion, and the candidates for the round that it becomes."""
+
     def __init__(self, snapshot: Snapshot, reply: Reply) -> None:
         self.snapshot = snapshot
         self.reply = reply
@@ -68,20 +70,26 @@ class Placement:
         number = self.rounds_above[-1].number + 1 if self.rounds_above else 1
         self.heading = RoundHeading(number, reply.who, believable_date(snapshot, reply))
 
-    def remarks(self) -> Iterator[str]:
-        given = self.reply.heading
+    def _find_repaired_round(self) -> Round | None:
+        """The unsealed round with errors that this reply replaces, if any."""
+        unsealed = self.snapshot.lint.unsealed
+        if unsealed is None or not self.snapshot.lint.unsealed_errors:
+            return None
+        if unsealed.signer.is_complete and unsealed.signer != self.reply.who:
+            return None
+        if self.reply.heading.number == unsealed.position + 1:
+            return None  # it is meant to follow the unsealed round
+        return unsealed
+
+    def _seen(self, stated: int | None) -> int:
+        """How many rounds the writer could see. `stated` is from the reply's `Seen through`."""
         if self.repaired_round:
-            number = self.repaired_round.number
-            yield f"It replaces the unsealed Round {number}, which is kept in the history."
-        if given.number not in (None, self.heading.number):
-            yield f"Its heading said Round {given.number}; it is now Round {self.heading.number}."
-        if self.restarted_ids:
-            yield (
-                f"Its new points started from P1 again. {_renumbering(self.restarted_ids)} "
-                "Where its text names an earlier point's ID, that was left as it is."
-            )
-        if given.date_text and given.date != self.heading.date:
-            yield f"It was dated {given.date_text}; it now has today's date."
+            return self.repaired_round.seen
+        if self.reply.sent:
+            return self.reply.sent.seen
+        if stated is not None:
+            return stated
+        return len(self.rounds_above)
 
     def candidates(self) -> Iterator[Candidate]:
         """The reply alone, and merged into the round that it repairs; the likelier first."""
@@ -106,12 +114,30 @@ class Placement:
             if not repair.repeats_an_entry(faulty, body, self.seen_points):
                 yield self._merged_candidate(faulty, body, removals)
 
+    def remarks(self) -> Iterator[str]:
+        """Tell the user what was replaced or corrected. Call it after `candidates`."""
+        given = self.reply.heading
+        if self.repaired_round:
+            number = self.repaired_round.number
+            yield f"It replaces the unsealed Round {number}, which is kept in the history."
+        if given.number not in (None, self.heading.number):
+            yield f"Its heading said Round {given.number}; it is now Round {self.heading.number}."
+        if self.restarted_ids:
+            yield (
+                f"Its new points started from P1 again. {_renumbering(self.restarted_ids)} "
+                "Where its text names an earlier point's ID, that was left as it is."
+            )
+        if given.date_text and given.date != self.heading.date:
+            yield f"It was dated {given.date_text}; it now has today's date."
+
     def with_readings(self, candidate: Candidate, readings: Mapping[int, str]) -> Candidate:
+        """The candidate with the stances that the user read into it."""
         body = with_readings(candidate.body, self.seen_points, readings)
         read = self._candidate(body, candidate.removals)
         return read._replace(remarks=candidate.remarks)
 
     def repair_prompt(self, faults: Sequence[Finding | str]) -> str:
+        """Ask the reply's writer to fix `faults`, with names masked if their prompt had them so."""
         sent = self.reply.sent
         heading = self.heading._replace(date=datetime.date.today())
         if sent and not self.repaired_round:
@@ -120,25 +146,6 @@ class Placement:
         if sent and sent.anonymous:
             return anonymised(text, masks_for(self.snapshot.discussion, self.reply.who))
         return text
-
-    def _find_repaired_round(self) -> Round | None:
-        unsealed = self.snapshot.lint.unsealed
-        if unsealed is None or not self.snapshot.lint.unsealed_errors:
-            return None
-        if unsealed.signer.is_complete and unsealed.signer != self.reply.who:
-            return None
-        if self.reply.heading.number == unsealed.position + 1:
-            return None  # it is meant to follow the unsealed round
-        return unsealed
-
-    def _seen(self, stated: int | None) -> int:
-        if self.repaired_round:
-            return self.repaired_round.seen
-        if self.reply.sent:
-            return self.reply.sent.seen
-        if stated is not None:
-            return stated
-        return len(self.rounds_above)
 
     def _faulty_version(self) -> str:
         """The body that a repair prompt asked this signer to fix; empty when there is none."""
@@ -153,11 +160,9 @@ class Placement:
                 return refused.body
 
         _, unsealed_body = split_seen_line(discussion.body(self.repaired_round))
-        return (
-            restate(unsealed_body, self.seen_points, self.reply.who.name).text
-            if unsealed_body
-            else ""
-        )
+        if not unsealed_body:
+            return ""
+        return restate(unsealed_body, self.seen_points, self.reply.who.name).text
 
     def _merged_candidate(self, faulty: str, patch: str, removals: Removals) -> Candidate:
         removals = Removals(removals)
@@ -191,6 +196,7 @@ class Placement:
         return Candidate(body, after, findings_in_last_round(after), remarks, removals)
 
     def _seen_line(self) -> Iterator[str]:
+        """The round's `Seen through` line, if it needs one."""
         sent = self.reply.sent
         was_side_by_side = sent is not None and (sent.shared or sent.blind)
         if self.seen == len(self.rounds_above) and not was_side_by_side:
@@ -220,7 +226,7 @@ def _renumbering(new_ids: Mapping[int, int]) -> str:
 
 
 def findings_in_last_round(snapshot: Snapshot) -> list[Finding]:
-    """What the rules find in the last round, taken as an unsealed round."""
+    """What the rules find in the last round, taken as unsealed."""
     discussion = snapshot.discussion
     last = discussion.rounds[-1]
     levels = snapshot.settings.levels

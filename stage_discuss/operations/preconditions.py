@@ -33,7 +33,10 @@ def require_intact(snapshot: Snapshot) -> None:
 
 
 def require_valid_last_round(snapshot: Snapshot, *, gaps_ok: bool = False) -> None:
-    """Refuse to seal a round with errors, and offer the prompt that asks for its repair."""
+    """Refuse to seal a round with errors, and offer the prompt that asks for its repair.
+
+    With `gaps_ok`, a round passes whose only errors are unanswered points.
+    """
     require_intact(snapshot)
     unsealed = snapshot.lint.unsealed
     errors = snapshot.lint.unsealed_errors

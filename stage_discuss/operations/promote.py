@@ -37,6 +37,8 @@ from stage_discuss.store.workspace import FOLDER, Workspace, linked_path
 
 
 class Promotion(NamedTuple):
+    """What `promote` did or would do: the discussion afterwards, and the plan of the record."""
+
     state: Snapshot
     plan: Plan
     prompt: Prompt | None = None  # the drafting prompt, when that was asked for
@@ -92,11 +94,12 @@ def promote(
     _check_request(asked, needs_decision=draft is None and not prompt)
     if prompt and draft is not None:
         raise DiscussError("ask for the prompt or give a draft, not both")
-    if not dry_run and (not prompt or uphold or reject or answer):
+    settles_or_rules = not prompt or uphold or reject or answer
+    if settles_or_rules and not dry_run:
         require_user(path, "rule on a point" if prompt else "settle a discussion")
 
     def act(before: Snapshot) -> Promotion:
-        request = _ruling(asked, before, uphold, reject)
+        request = _request_with_rulings(asked, before, uphold, reject)
         if prompt:
             return _ask_for_draft(before, request, anonymous, dry_run)
         with with_repair_prompt(before, request, draft or ""):
@@ -115,72 +118,7 @@ def as_ruled(path: Path, uphold: Sequence[str], reject: Sequence[str], answer: s
     """The discussion as it would be with the user's rulings and answer. Nothing is written."""
     before = transaction.read(path)
     request = Request("", answer=answer_as_message(answer))
-    return _with_rulings(before, _ruling(request, before, uphold, reject))
-
-
-def _ruling(
-    request: Request, snapshot: Snapshot, uphold: Sequence[str], reject: Sequence[str]
-) -> Request:
-    rulings = read_rulings(snapshot, {"uphold": uphold, "reject": reject})
-    return request._replace(uphold=rulings.get("agree", []), reject=rulings.get("refute", []))
-
-
-def _with_rulings(before: Snapshot, request: Request) -> Snapshot:
-    require_open(before)
-    require_valid_last_round(before, gaps_ok=True)
-    if not request.adds_user_round:
-        return before
-    rulings = {"agree": list(request.uphold), "refute": list(request.reject)}
-    given = {stance: numbers for stance, numbers in rulings.items() if numbers}
-    return with_user_round(before, given, message=request.answer)
-
-
-def _ask_for_draft(before: Snapshot, request: Request, anonymous: bool, dry_run: bool) -> Promotion:
-    trails = before.discussion.trails
-    request = request._replace(  # asking again with the same rulings adds no second round
-        uphold=[number for number in request.uphold if trails[number].standing != "upheld"],
-        reject=[number for number in request.reject if trails[number].standing != "rejected"],
-    )
-    snapshot = _with_rulings(before, request)
-    prompt = drafting_prompt(snapshot, request, anonymous)
-    asked = recording.draft_asked(request.decision)
-    if not dry_run and snapshot is before:
-        before.history.record(asked)
-    elif not dry_run:
-        snapshot = transaction.save(before, snapshot, asked, seal=True)
-    return Promotion(snapshot, Plan(before.path, "", (), before.path), prompt)
-
-
-def _prepare(
-    before: Snapshot, asked: Request, draft: str | None, with_answers: bool | None
-) -> Promotion:
-    """Check everything and plan the record, but write nothing."""
-    request, remarks = (asked, []) if draft is None else with_draft(before, asked, draft)
-    _check_request(request, needs_decision=False)
-    if with_answers is None:
-        with_answers = draft is None or has_own_prompt(before)
-    request = request._replace(with_answers=with_answers and not request.whole)
-    if record := _same_record(before, request):
-        return Promotion(before, Plan(record, "", (), record, "it is already promoted there"))
-    snapshot = _with_rulings(before, request)
-    if request.outline:
-        remarks += check_outline(snapshot, request.outline, asked.decision)
-    with files.errors_at("the record"):
-        plan = _plan(snapshot, request, remarks)
-    decision = asked.decision or before.history.decision_in_prompt
-    return Promotion(snapshot, plan._replace(decision=decision))
-
-
-def _write(before: Snapshot, promotion: Promotion, shown: str | None) -> Promotion:
-    snapshot, plan, _ = promotion
-    if shown is not None and plan.text != shown:
-        raise Refused(
-            "something changed after the preview, so the record would differ from the one "
-            "that you saw. Nothing was written; run the command again."
-        )
-    _remove_leftovers(before.workspace, plan)
-    with written(plan.writes):
-        return Promotion(transaction.save(before, _settled(snapshot, plan), seal=True), plan)
+    return _with_rulings(before, _request_with_rulings(request, before, uphold, reject))
 
 
 def _from_root(workspace: Workspace, pattern: str) -> str:
@@ -210,7 +148,62 @@ def _check_request(request: Request, needs_decision: bool) -> None:
         raise DiscussError("a rejected record cannot amend another; leave out --amends or --status")
 
 
-def _same_record(snapshot: Snapshot, request: Request) -> Path | None:
+def _request_with_rulings(
+    request: Request, snapshot: Snapshot, uphold: Sequence[str], reject: Sequence[str]
+) -> Request:
+    rulings = read_rulings(snapshot, {"uphold": uphold, "reject": reject})
+    return request._replace(uphold=rulings.get("agree", []), reject=rulings.get("refute", []))
+
+
+def _with_rulings(before: Snapshot, request: Request) -> Snapshot:
+    """The discussion with the user's round of rulings and answer, if the request has any."""
+    require_open(before)
+    require_valid_last_round(before, gaps_ok=True)
+    if not request.adds_user_round:
+        return before
+    rulings = {"agree": list(request.uphold), "refute": list(request.reject)}
+    given = {stance: numbers for stance, numbers in rulings.items() if numbers}
+    return with_user_round(before, given, message=request.answer)
+
+
+def _ask_for_draft(before: Snapshot, request: Request, anonymous: bool, dry_run: bool) -> Promotion:
+    """Build the drafting prompt, and store the rulings and the decision that it carries."""
+    trails = before.discussion.trails
+    request = request._replace(  # asking again with the same rulings adds no second round
+        uphold=[number for number in request.uphold if trails[number].standing != "upheld"],
+        reject=[number for number in request.reject if trails[number].standing != "rejected"],
+    )
+    snapshot = _with_rulings(before, request)
+    prompt = drafting_prompt(snapshot, request, anonymous)
+    asked = recording.draft_asked(request.decision)
+    if not dry_run and snapshot is before:
+        before.history.record(asked)
+    elif not dry_run:
+        snapshot = transaction.save(before, snapshot, asked, seal=True)
+    return Promotion(snapshot, Plan(before.path, "", (), before.path), prompt)
+
+
+def _prepare(
+    before: Snapshot, asked: Request, draft: str | None, with_answers: bool | None
+) -> Promotion:
+    """Check everything and plan the record, but write nothing."""
+    request, remarks = (asked, []) if draft is None else with_draft(before, asked, draft)
+    _check_request(request, needs_decision=False)
+    if with_answers is None:
+        with_answers = draft is None or has_own_prompt(before)
+    request = request._replace(with_answers=with_answers and not request.whole)
+    if record := _already_promoted_to(before, request):
+        return Promotion(before, Plan(record, "", (), record, "it is already promoted there"))
+    snapshot = _with_rulings(before, request)
+    if request.outline:
+        remarks += check_outline(snapshot, request.outline, asked.decision)
+    with files.errors_at("the record"):
+        plan = _plan(snapshot, request, remarks)
+    decision = asked.decision or before.history.decision_in_prompt
+    return Promotion(snapshot, plan._replace(decision=decision))
+
+
+def _already_promoted_to(snapshot: Snapshot, request: Request) -> Path | None:
     """The record, when this very promotion has already been done."""
     header = snapshot.discussion.header
     if header.status != "settled":
@@ -225,6 +218,7 @@ def _same_record(snapshot: Snapshot, request: Request) -> Path | None:
 
 
 def _plan(snapshot: Snapshot, request: Request, remarks: Sequence[str]) -> Plan:
+    """Plan the record and any transcript, with all the remarks on them."""
     if request.whole:
         plan = plan_whole(snapshot, request, request.whole)
     else:
@@ -234,7 +228,7 @@ def _plan(snapshot: Snapshot, request: Request, remarks: Sequence[str]) -> Plan:
         plan = plan._replace(tagged=tagged.text, statements=outline.statements)
     writes = list(plan.writes)
     if request.transcript:
-        writes += _transcript(snapshot, plan).writes
+        writes += _transcript_changes(snapshot, plan).writes
     for path in {plan.record, *(write.path for write in writes)}:
         _require_committable(path)
     remarks = [*remarks, *cautions(snapshot, request), *plan.remarks]
@@ -243,7 +237,7 @@ def _plan(snapshot: Snapshot, request: Request, remarks: Sequence[str]) -> Plan:
     return plan._replace(writes=writes, remarks=remarks)
 
 
-def _transcript(snapshot: Snapshot, plan: Plan) -> Changes:
+def _transcript_changes(snapshot: Snapshot, plan: Plan) -> Changes:
     is_new_record = any(write.path == plan.record for write in plan.writes)
     if is_new_record and plan.transcript.exists():
         raise Refused(f"{plan.transcript} already exists, and is not overwritten; move it first")
@@ -252,6 +246,30 @@ def _transcript(snapshot: Snapshot, plan: Plan) -> Changes:
         plan.transcript, transcript_text(_settled(snapshot, plan), plan.transcript.parent)
     )
     return changes
+
+
+def _require_committable(path: Path) -> None:
+    nearest_folder = next(folder for folder in path.parents if folder.is_dir())
+    workspace = Workspace(nearest_folder)
+    parts = path.relative_to(workspace.root).parts
+    if FOLDER in parts or ".git" in parts or workspace.ignores(path):
+        raise Refused(
+            f"{path} is ignored by git, or is inside {FOLDER} or .git, so a record there would "
+            "be lost; choose another place with --to"
+        )
+
+
+def _write(before: Snapshot, promotion: Promotion, shown: str | None) -> Promotion:
+    """Write the record and settle the discussion, unless the record differs from `shown`."""
+    snapshot, plan, _ = promotion
+    if shown is not None and plan.text != shown:
+        raise Refused(
+            "something changed after the preview, so the record would differ from the one "
+            "that you saw. Nothing was written; run the command again."
+        )
+    _remove_leftovers(before.workspace, plan)
+    with written(plan.writes):
+        return Promotion(transaction.save(before, _settled(snapshot, plan), seal=True), plan)
 
 
 def _remove_leftovers(workspace: Workspace, plan: Plan) -> None:
@@ -266,18 +284,8 @@ def _remove_leftovers(workspace: Workspace, plan: Plan) -> None:
                 path.unlink(missing_ok=True)
 
 
-def _require_committable(path: Path) -> None:
-    nearest_folder = next(folder for folder in path.parents if folder.is_dir())
-    workspace = Workspace(nearest_folder)
-    parts = path.relative_to(workspace.root).parts
-    if FOLDER in parts or ".git" in parts or workspace.ignores(path):
-        raise Refused(
-            f"{path} is ignored by git, or is inside {FOLDER} or .git, so a record there would "
-            "be lost; choose another place with --to"
-        )
-
-
 def _settled(snapshot: Snapshot, plan: Plan) -> Snapshot:
+    """The discussion with `Status: settled` and a link to its record."""
     target = relative(plan.record, snapshot.path.parent)
     if plan.anchor:
         target += f"#{plan.anchor}"

@@ -21,7 +21,7 @@ _VERBS = (*ANYONES_VERBS, *AUTHORS_VERBS)
 
 
 def parse_readings(read: Mapping[str, str]) -> dict[int, str]:
-    """From `{"P1": "Hold"}` to `{1: "hold"}`."""
+    """Check the `--read` options, and turn `{"P1": "Hold"}` into `{1: "hold"}`."""
     readings = {}
     for name, verb in read.items():
         ids = read_leading_ids(name)
@@ -75,6 +75,7 @@ def reread_last_round(
 
 
 def _replaceable_round(snapshot: Snapshot) -> Round:
+    """The newest round. Refuse it if it is blank, the user's own, or committed."""
     require_open(snapshot)
     require_intact(snapshot)
     discussion = snapshot.discussion
@@ -93,7 +94,7 @@ def _replaceable_round(snapshot: Snapshot) -> Round:
 
 
 def _require_no_errors(after: Snapshot) -> None:
-    """A gap is no obstacle, since a reading never opens one."""
+    """Refuse errors in the newest round. A gap is no obstacle, since a reading never opens one."""
     errors = [
         f"error[{finding.rule}] {finding.problem}"
         for finding in findings_in_last_round(after)

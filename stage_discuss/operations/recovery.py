@@ -65,7 +65,8 @@ def _require_undoable(snapshot: Snapshot, last: Round, kept_count: int) -> None:
             "edit it by hand"
         )
     for violation in lint.violations:
-        if violation.kind != "changed" or violation.position != len(snapshot.discussion.rounds):
+        is_in_last_round = violation.position == len(snapshot.discussion.rounds)
+        if violation.kind != "changed" or not is_in_last_round:
             restore = command_line(snapshot, "restore")
             raise Refused(f"earlier rounds have changed; run `{restore}` first")
     if not snapshot.discussion.is_open and not lint.has_round_after_the_end:
@@ -76,7 +77,7 @@ def _require_undoable(snapshot: Snapshot, last: Round, kept_count: int) -> None:
 
 
 def _unlist_newcomer(snapshot: Snapshot, round_: Round) -> list[Edit]:
-    """Someone whom the wrong paste brought into the header goes with it."""
+    """Take a round's signer out of the header, if it was that round that brought them in."""
     if fingerprint(round_.text) not in snapshot.history.rounds_that_listed_their_signer:
         return []
     discussion = snapshot.discussion
@@ -126,6 +127,7 @@ def waive(
 
 
 def _accept_change(snapshot: Snapshot, number: int) -> list[Event]:
+    """The events that make the history accept a round as it now is."""
     violations = snapshot.lint.violations
     in_this_round = [each for each in violations if each.recorded.number == number]
     if not in_this_round:

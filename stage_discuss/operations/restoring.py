@@ -46,7 +46,7 @@ def restore(file: FileArgument = None, *, base: str | None = None) -> Result:
     require_user(path, "restore a discussion")
     with files.errors_at(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-    remarks = list(set_aside_if_unreadable(path))
+    remarks = list(_set_aside_if_unreadable(path))
 
     def act(snapshot: Snapshot) -> Result:
         return _Restoration(snapshot, base, list(remarks)).run()
@@ -55,6 +55,7 @@ def restore(file: FileArgument = None, *, base: str | None = None) -> Result:
 
 
 def commits_at(path: Path, base: str | None) -> Commits | None:
+    """The committed text that `lint --base` compares a file with; None without a base."""
     if base is None:
         return None
     workspace = Workspace.of(path)
@@ -62,6 +63,7 @@ def commits_at(path: Path, base: str | None) -> Commits | None:
 
 
 def _only_damaged() -> Path:
+    """The one discussion to restore: a damaged one, or else a deleted one, or else any."""
     workspace = Workspace()
     present = [found.path for found in all_discussions(workspace)]
     damaged = list(filter(_is_damaged, present))
@@ -76,7 +78,7 @@ def _is_damaged(path: Path) -> bool:
     return bool(lint.violations or lint.baseline.vanished or lint.conflict or notice_on(path))
 
 
-def set_aside_if_unreadable(path: Path) -> Iterator[str]:
+def _set_aside_if_unreadable(path: Path) -> Iterator[str]:
     """Move a file that is no longer text into the history's folder, and say so."""
     workspace = Workspace.of(path)
     name = workspace.name(path)
@@ -96,6 +98,8 @@ def set_aside_if_unreadable(path: Path) -> Iterator[str]:
 
 
 class _Restoration:
+    """One run of `restore` on a discussion. Each step adds its own remarks."""
+
     def __init__(self, snapshot: Snapshot, base: str | None, remarks: list[str]) -> None:
         self.before = snapshot
         self.base = base
@@ -145,6 +149,7 @@ class _Restoration:
         return merged.with_history(before.history.with_events([recording.rounds_removed(keep=0)]))
 
     def _with_recorded_rounds(self) -> Snapshot:
+        """Put the recorded rounds and a lost header back, and keep newer rounds."""
         before = self.before
         lint = before.lint
         baseline = self._whole_baseline()
@@ -168,7 +173,7 @@ class _Restoration:
         return after
 
     def _whole_baseline(self) -> Baseline:
-        """With the vanished rounds, if no other round has taken their place."""
+        """The baseline with the vanished rounds, if no other round has taken their place."""
         baseline = self.before.lint.baseline
         if head := self.before.history.head:
             baseline = baseline._replace(head=head.text)
@@ -178,6 +183,7 @@ class _Restoration:
         return baseline._replace(rounds={**baseline.rounds, **vanished})
 
     def _with_ending(self, snapshot: Snapshot) -> Snapshot:
+        """End a discussion again that was reopened by accident."""
         head = snapshot.history.head
         if head is None or not is_reopened_by_accident(snapshot):
             return snapshot
@@ -187,8 +193,14 @@ class _Restoration:
         return snapshot.with_edits(Edit(0, end, head.text))
 
     def _with_rounds_set_aside(self, snapshot: Snapshot) -> Snapshot:
-        """Rounds that were never accepted, or whose place was taken, may be gone on purpose."""
-        missing = [record for record in snapshot.history.set_aside if not _holds(snapshot, record)]
+        """Append the rounds that were never accepted, or whose place was taken.
+
+        They may be gone on purpose. So if something else was restored, they wait for a second
+        `restore`, unless the file had lost every round.
+        """
+        missing = [
+            record for record in snapshot.history.set_aside if not _has_round(snapshot, record)
+        ]
         if not missing or not snapshot.discussion.is_open:
             return snapshot
         lost_everything = not self.before.discussion.rounds
@@ -206,7 +218,7 @@ class _Restoration:
         return snapshot
 
     def _with_found_rounds(self, snapshot: Snapshot) -> Snapshot:
-        """The rounds that only the backup held, after an older copy of the folder came back."""
+        """Append the rounds that only the backup held, after an older folder was put back."""
         round_count = len(snapshot.discussion.rounds)
         for found in snapshot.history.found:
             side = parse("\n\n".join([snapshot.discussion.head, *found.texts]))
@@ -223,12 +235,14 @@ class _Restoration:
         return snapshot
 
     def _excused_against_head(self, snapshot: Snapshot) -> Snapshot:
-        """The hook compares with HEAD, whose rounds may differ from the base's."""
+        """Waive `append-only` for the rounds that now differ from HEAD's.
+
+        The hook compares with HEAD, whose rounds may differ from the base's.
+        """
         if not self.base and not self.before.lint.conflict:
             return snapshot
-        at_head = git.read_blobs(snapshot.workspace.root, "HEAD", [snapshot.name]).get(
-            snapshot.name
-        )
+        blobs = git.read_blobs(snapshot.workspace.root, "HEAD", [snapshot.name])
+        at_head = blobs.get(snapshot.name)
         reason = f"brought into line with {self.base or 'the other branch'}"
         # Once one round is waived, another may be matched differently. And a waiver that HEAD
         # has already counts only when it stands there once more.
@@ -238,6 +252,7 @@ class _Restoration:
         return snapshot
 
     def _restore_surroundings(self, snapshot: Snapshot) -> None:
+        """Bring back the frozen references, and the ignore rule of a file that was deleted."""
         folder = references_folder(
             snapshot.path.parent, snapshot.discussion.header.get("references")
         )
@@ -250,12 +265,13 @@ class _Restoration:
 
 
 def _changed_since_commit(snapshot: Snapshot, committed: bytes | None) -> set[int]:
+    """The numbers of the committed rounds that the file no longer has as they were."""
     lint = dataclasses.replace(snapshot, committed=committed, base=None).lint
-    count = lint.baseline.committed_count
-    return {each.recorded.number for each in lint.violations if each.position <= count}
+    committed_count = lint.baseline.committed_count
+    return {each.recorded.number for each in lint.violations if each.position <= committed_count}
 
 
-def _holds(snapshot: Snapshot, record: RecordedRound) -> bool:
+def _has_round(snapshot: Snapshot, record: RecordedRound) -> bool:
     """Whether a round is in the file, perhaps under another heading or with other IDs."""
     words = words_without_ids(record.text)
     rounds = snapshot.discussion.rounds

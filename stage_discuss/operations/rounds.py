@@ -1,4 +1,4 @@
-"""What the tool writes for a participant: a blank round, their listing, and their leaving."""
+"""Small steps for a participant: a blank round, sealing their round, listing them, leaving."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,7 +36,10 @@ def append_blank_round(file: FileArgument, who: str) -> Result:
 
 
 def seal_last_round(snapshot: Snapshot, admit: Sequence[Participant] = ()) -> Snapshot:
-    """Inside a transaction. An unsealed round with errors is refused, with its repair prompt."""
+    """Seal the last round, and list those in `admit`. Call it inside a transaction.
+
+    An unsealed round with errors is refused, with its repair prompt.
+    """
     require_valid_last_round(snapshot)
     after = snapshot.with_edits(*edits.admit(snapshot.discussion, admit))
     return transaction.save(snapshot, after, seal=True)
@@ -56,7 +59,7 @@ def enlist(path: Path, people: Sequence[Participant], mode: str | None = None) -
 
 
 def mark_as_left(path: Path, who: Participant) -> Snapshot:
-    """Stop waiting for someone."""
+    """Note in the header that someone has left, so that nobody waits for them."""
 
     def act(snapshot: Snapshot) -> Snapshot:
         if who in snapshot.discussion.left:

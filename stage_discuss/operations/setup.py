@@ -20,13 +20,11 @@ SKILL_FOLDERS = {
 }
 _GEMINI_IGNORE = ".geminiignore"
 
-
 _LINT_HOOK = "discuss-lint"
 WHY_HOOK = "discuss-why"
-
 _CONFIG = ".pre-commit-config.yaml"
 _TEMPLATES = {_LINT_HOOK: "hook.yaml", WHY_HOOK: "why-hook.yaml"}
-# These fail for everyone who lacks the command.
+# The entries of an earlier release, which fail for everyone who lacks the command.
 _RELEASED_ENTRIES = {_LINT_HOOK: "discuss lint", WHY_HOOK: "discuss why --staged"}
 
 _Hook = dict[str, Any]
@@ -75,7 +73,7 @@ def _add_skill(workspace: Workspace, folder: str) -> str:
 
 
 def _let_gemini_read(workspace: Workspace) -> str:
-    """Gemini CLI refuses to read what git ignores, unless its own file says otherwise."""
+    """Allow `.discuss/` in `.geminiignore`, or Gemini CLI refuses to read what git ignores."""
     path = workspace.root / _GEMINI_IGNORE
     rule = f"!{FOLDER}/"
     existing = files.read_text(path).text if path.exists() else ""
@@ -86,6 +84,8 @@ def _let_gemini_read(workspace: Workspace) -> str:
 
 
 class HookConfig:
+    """The repository's pre-commit config, edited as text so that its layout and comments stay."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.path = workspace.root / _CONFIG

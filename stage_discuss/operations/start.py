@@ -1,4 +1,4 @@
-"""Starting a discussion, from nothing or from the first rounds of another."""
+"""Starting a discussion: from nothing, from the first rounds of another, or as one of a pair."""
 
 import contextlib
 import datetime
@@ -46,10 +46,8 @@ from stage_discuss.store.workspace import (
 )
 
 _INHERITED_FIELDS = ("mode", "references", "alias", "settle criterion")
-_LONGEST_TITLE = 500
-
-
-_UNNAMED = Participant("Agent", "terminal")
+_LONGEST_TITLE = 500  # characters
+_UNNAMED = Participant("Agent", "terminal")  # an agent that gives `--pair` no name
 
 
 class _Request(NamedTuple):
@@ -96,14 +94,32 @@ def new(
         raise DiscussError("--pair takes only your own name, since the other agent lists itself")
     who = people[0] if people else _UNNAMED
     with _locked_for_pairing(workspace):
-        if joined := join(workspace, who, date or datetime.date.today(), attach):
+        if joined := _join_pair(workspace, who, date or datetime.date.today(), attach):
             return joined
         saved, remarks = _start(workspace, home, request._replace(people=[who]))
     return Result(saved, [*remarks, "You started the discussion.", *_how_to_go_on(saved, who)])
 
 
+def branch(file: FileArgument, at: int, topic: str) -> Result:
+    """Start a discussion from the first `at` rounds of another, which is left as it is."""
+    parent = transaction.read_and_record(find_discussion(file))
+    title = _title(topic)
+    require_intact(parent)
+    round_count = len(parent.discussion.rounds)
+    if not 1 <= at <= round_count:
+        raise DiscussError(f"--at {at}: {parent.name} has {plural(round_count, 'round')}")
+
+    home = parent.path.parent if is_managed(parent.path) else _discuss_folder(Path("."))
+    parent_link = link(parent.path.name, Path(os.path.relpath(parent.path, home)).as_posix())
+    text = _branch_text(parent.discussion, at, title, parent_link)
+    remarks: list[str] = []
+    workspace = Workspace.of_folder(home)
+    with _reserve_file(workspace, home, title, datetime.date.today(), remarks) as empty:
+        return _create(empty, empty.with_text(text), remarks, seal=True)
+
+
 def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
-    title, people, first, context, date, attach, mode, is_pair = request
+    title, people, opener, context, date, attach, mode, is_pair = request
     settings = workspace.settings
     if mode and load_mode(settings, mode).needs_references and not attach:
         raise DiscussError(f"{mode} mode needs attached files; name them with --attach PATH")
@@ -126,8 +142,8 @@ def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
             context=edits.quote_if_structure(context),
         )
         snapshot = empty.with_text(text + "\n")
-        if first:
-            blank = blank_round(snapshot, first, date)
+        if opener:
+            blank = blank_round(snapshot, opener, date)
             snapshot = snapshot.with_edits(edits.append_round(snapshot.discussion, blank))
         if decisions := earlier_decisions(snapshot):
             remarks += ["Earlier decisions bear on this:", *(f"  {each}" for each in decisions)]
@@ -135,22 +151,49 @@ def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
         return _create(empty, snapshot, remarks, *events)
 
 
-def branch(file: FileArgument, at: int, topic: str) -> Result:
-    """Start a discussion from the first `at` rounds of another, which is left as it is."""
-    parent = transaction.read_and_record(find_discussion(file))
-    title = _title(topic)
-    require_intact(parent)
-    round_count = len(parent.discussion.rounds)
-    if not 1 <= at <= round_count:
-        raise DiscussError(f"--at {at}: {parent.name} has {plural(round_count, 'round')}")
+@contextlib.contextmanager
+def _locked_for_pairing(workspace: Workspace) -> Iterator[None]:
+    """Hold one lock for the whole repository, since the two may stand in different folders."""
+    folder = workspace.root / FOLDER
+    with files.errors_at(folder):
+        folder.mkdir(exist_ok=True)
+        with locked(folder, "pair"):
+            yield
 
-    home = parent.path.parent if is_managed(parent.path) else _discuss_folder(Path("."))
-    parent_link = link(parent.path.name, Path(os.path.relpath(parent.path, home)).as_posix())
-    text = _branch_text(parent.discussion, at, title, parent_link)
-    remarks: list[str] = []
-    workspace = Workspace.of_folder(home)
-    with _reserve_file(workspace, home, title, datetime.date.today(), remarks) as empty:
-        return _create(empty, empty.with_text(text), remarks, seal=True)
+
+def _join_pair(
+    workspace: Workspace, who: Participant, today: datetime.date, attach: Sequence[str]
+) -> Result | None:
+    """List `who` in today's discussion that waits for its second agent; None if there is none."""
+
+    def act(snapshot: Snapshot) -> Result | None:
+        discussion = snapshot.discussion
+        if not snapshot.history.is_pair or len(discussion.participants) != 1:
+            return None
+        (other,) = discussion.participants
+        own = Participant(f"{who.name} B", who.host) if who == other else who
+        saved = transaction.save(snapshot, snapshot.with_edits(*edits.admit(discussion, [own])))
+        remarks = [
+            f"You joined “{discussion.header.title}”, which {other} has started.",
+            "Your context was not stored. Put what theirs lacks into your first round.",
+        ]
+        if attach:
+            remarks.append("Nor were your files attached; cite them instead.")
+        if own != who:
+            remarks.append(f"The name {who} is taken.")
+        return Result(saved, [*remarks, *_how_to_go_on(saved, own)])
+
+    # The workspace may have listed its folders before the lock was taken.
+    for found in all_discussions(Workspace(workspace.root)):
+        is_candidate = filenames.date_of(found.path.name) == today and found.is_open
+        if is_candidate and (joined := transaction.change(found.path, act)):
+            return joined
+    return None
+
+
+def _how_to_go_on(snapshot: Snapshot, who: Participant) -> list[str]:
+    wait = command_line(snapshot, "wait", "--as", shell_word(str(who)))
+    return [f"Sign as: {who}", f"Next: {wait}"]
 
 
 def _branch_text(parent: Discussion, at: int, title: str, parent_link: str) -> str:
@@ -208,6 +251,7 @@ def _reserve_file(
 
 
 def _free_path(workspace: Workspace, home: Path, title: str, date: datetime.date) -> Path:
+    """Choose a file name that is not taken. Refuse a topic that is open already."""
     still_open = [found for found in discussions_in(home) if found.is_open]
     for found in still_open:
         if _is_same_topic(found, title):
@@ -224,6 +268,20 @@ def _free_path(workspace: Workspace, home: Path, title: str, date: datetime.date
     return home / f"{topic}-{date}.md"
 
 
+def _is_same_topic(found: Found, title: str) -> bool:
+    """Whether a discussion has this topic. `C++` and `C#` share a file name, but are two topics."""
+    if _comparable_title(found.title) == _comparable_title(title):
+        return True
+    slug = filenames.slug(title)
+    was_named_by_hand = filenames.slug(found.title) != slug
+    return was_named_by_hand and filenames.topic_of(found.path.name) == slug
+
+
+def _comparable_title(title: str) -> str:
+    text = re.sub(r"[\s_-]+", "", comparable(title))
+    return text.rstrip("?.!") or text
+
+
 def _move_history_aside(path: Path, title: str, date: datetime.date) -> Path:
     """Give a deleted file's history another name, so that a new file does not inherit it."""
     slug = filenames.slug(title)
@@ -237,23 +295,10 @@ def _has_file_or_history(path: Path) -> bool:
     return os.path.lexists(path) or has_log(path)
 
 
-def _is_same_topic(found: Found, title: str) -> bool:
-    """`C++` and `C#` share a file name, but are two topics."""
-    if _comparable_title(found.title) == _comparable_title(title):
-        return True
-    slug = filenames.slug(title)
-    was_named_by_hand = filenames.slug(found.title) != slug
-    return was_named_by_hand and filenames.topic_of(found.path.name) == slug
-
-
-def _comparable_title(title: str) -> str:
-    text = re.sub(r"[\s_-]+", "", comparable(title))
-    return text.rstrip("?.!") or text
-
-
 def _create(
     empty: Snapshot, snapshot: Snapshot, remarks: list[str], *events: Event, seal: bool = False
 ) -> Result:
+    """Write the new file, and have git ignore it."""
     saved = transaction.save(empty, snapshot, *events, seal=seal)
     try:
         if saved.workspace.ignore_discussions(saved.path.parent):
@@ -261,48 +306,3 @@ def _create(
     except DiscussError as error:
         remarks.append(f"Warning: git does not ignore the discussion: {error}")
     return Result(saved, remarks)
-
-
-@contextlib.contextmanager
-def _locked_for_pairing(workspace: Workspace) -> Iterator[None]:
-    """Hold one lock for the whole repository, since the two may stand in different folders."""
-    folder = workspace.root / FOLDER
-    with files.errors_at(folder):
-        folder.mkdir(exist_ok=True)
-        with locked(folder, "pair"):
-            yield
-
-
-def join(
-    workspace: Workspace, who: Participant, today: datetime.date, attach: Sequence[str]
-) -> Result | None:
-    """List `who` in today's discussion that waits for its second agent; None if there is none."""
-
-    def act(snapshot: Snapshot) -> Result | None:
-        discussion = snapshot.discussion
-        if not snapshot.history.is_pair or len(discussion.participants) != 1:
-            return None
-        (other,) = discussion.participants
-        own = Participant(f"{who.name} B", who.host) if who == other else who
-        saved = transaction.save(snapshot, snapshot.with_edits(*edits.admit(discussion, [own])))
-        remarks = [
-            f"You joined “{discussion.header.title}”, which {other} has started.",
-            "Your context was not stored. Put what theirs lacks into your first round.",
-        ]
-        if attach:
-            remarks.append("Nor were your files attached; cite them instead.")
-        if own != who:
-            remarks.append(f"The name {who} is taken.")
-        return Result(saved, [*remarks, *_how_to_go_on(saved, own)])
-
-    # The workspace may have listed its folders before the lock was taken.
-    for found in all_discussions(Workspace(workspace.root)):
-        is_candidate = filenames.date_of(found.path.name) == today and found.is_open
-        if is_candidate and (joined := transaction.change(found.path, act)):
-            return joined
-    return None
-
-
-def _how_to_go_on(snapshot: Snapshot, who: Participant) -> list[str]:
-    wait = command_line(snapshot, "wait", "--as", shell_word(str(who)))
-    return [f"Sign as: {who}", f"Next: {wait}"]

@@ -34,6 +34,7 @@ def why(
 
 
 def look_up(paths: Sequence[str | Path], *, staged: bool, search: str, stale: bool) -> Answer:
+    """Find the decisions as `why` does, and also say where it looked and what it could not read."""
     workspace = Workspace()
     wanted = [_from_root(workspace, Path(path)) for path in paths]
     if staged:
@@ -42,8 +43,8 @@ def look_up(paths: Sequence[str | Path], *, staged: bool, search: str, stale: bo
         catalogue = Catalogue(workspace, checks_all=True)
         matches = catalogue.bearing_on(wanted) if wanted or staged else catalogue.all_in_force()
         if search:
-            matches = [match for match in matches if _has_words(match.decision, search)]
-        records = [_data(match, catalogue.lineage) for match in matches]
+            matches = [match for match in matches if _contains(match.decision, search)]
+        records = [_record_data(match, catalogue.lineage) for match in matches]
         if stale:
             finder = _StaleFinder(catalogue)
             for record, match in zip(records, matches, strict=True):
@@ -52,12 +53,8 @@ def look_up(paths: Sequence[str | Path], *, staged: bool, search: str, stale: bo
     return Answer({"version": 1, "records": records}, catalogue.places, catalogue.unreadable)
 
 
-def _has_words(decision: Decision, search: str) -> bool:
-    texts = (decision.text, as_typed(decision.text))
-    return any(comparable(search) in comparable(text) for text in texts)
-
-
 def _from_root(workspace: Workspace, given: Path) -> str:
+    """A path as typed, from the repository's root. A folder ends in a slash."""
     path = Path(os.path.abspath(given))
     if not path.is_relative_to(workspace.root):
         path = Path(os.path.realpath(given))
@@ -67,7 +64,12 @@ def _from_root(workspace: Workspace, given: Path) -> str:
     return f"{name}/" if path.is_dir() else name
 
 
-def _data(match: Match, lineage: Lineage) -> dict[str, Any]:
+def _contains(decision: Decision, search: str) -> bool:
+    texts = (decision.text, as_typed(decision.text))
+    return any(comparable(search) in comparable(text) for text in texts)
+
+
+def _record_data(match: Match, lineage: Lineage) -> dict[str, Any]:
     decision = match.decision
     return {
         "path": decision.location,
@@ -83,6 +85,8 @@ def _data(match: Match, lineage: Lineage) -> dict[str, Any]:
 
 
 class _StaleFinder:
+    """Finds the files that a decision names, which were there at its commit and are gone."""
+
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
         self.root = catalogue.workspace.root
@@ -114,6 +118,7 @@ class _StaleFinder:
         )
 
     def _lives_on(self, path: str, then: FileIndex) -> bool:
+        """Whether a file, or any file of a folder, is still there, perhaps under another name."""
         if path.endswith("/"):
             return any(self._lives_on(name, then) for name in then.files if name.startswith(path))
         # Git misses a move that came with many edits, so a namesake that is new counts as one.

@@ -66,6 +66,7 @@ def environment_digest(settings: Settings) -> str:
 
 
 def input_digest(options: object, raw: bytes, history: bytes, committed: bytes | None) -> str:
+    """A digest of one file's own inputs, which is the key of its entry."""
     committed_digest = None if committed is None else digest(committed)
     return digest(repr((options, digest(raw), digest(history), committed_digest)))
 
@@ -86,6 +87,7 @@ class Cache:
                     self.entries = json.loads(data)
 
     def get(self, name: str, key: str) -> CheckedFile | None:
+        """The stored result for a file; None unless it was stored with this key."""
         stored_key, result = self.entries.get(name, (None, None))
         return CheckedFile.from_json(result) if stored_key == key else None
 

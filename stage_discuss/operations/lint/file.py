@@ -14,6 +14,7 @@ from stage_discuss.store.snapshot import Snapshot
 
 
 def check_file(snapshot: Snapshot, *, show_all: bool) -> CheckedFile:
+    """Run the rules on one discussion's text, and gather what the other rules need of it."""
     lint = snapshot.lint
     if show_all:
         lint = lint_discussion(lint.context._replace(show_all=True), snapshot.settings.levels)
@@ -33,6 +34,7 @@ def _record_link(header: Header) -> RecordLink | None:
 
 
 def _citations_to_check(context: RuleContext) -> list[Citation]:
+    """The citations in those parts of the file that `lint` still warns about."""
     discussion = context.discussion
     citations = []
     if discussion.context and (context.show_all or context.sealed_count == 0):

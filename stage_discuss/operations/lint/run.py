@@ -45,6 +45,8 @@ def lint(
 
 
 class _WorkspaceLint:
+    """One run of `lint` over the files of one workspace. It adds to a shared report."""
+
     def __init__(
         self, targets: Targets, report: Report, *, show_all: bool, fix: bool, base: str | None
     ) -> None:
@@ -68,7 +70,7 @@ class _WorkspaceLint:
             self.workspace.notice_if_git_fails()
         checked = self._check_files()
         if self.fix:
-            self.report.remarks.extend(ignore_discussions(self.workspace, checked))
+            self.report.remarks.extend(_add_ignore_rules(self.workspace, checked))
         for path, surroundings in _gather_surroundings(self.targets, checked):
             name = self.targets.names[path]
             findings = checked[path].findings + check_surroundings(surroundings, name, self.levels)
@@ -94,6 +96,7 @@ class _WorkspaceLint:
         return path in self.targets.named or filenames.ends_in_date(path.name)
 
     def _check(self, path: Path) -> CheckedFile:
+        """Check one file, from the cache if none of its inputs has changed."""
         try:
             raw = files.read_bytes(path)
         except DiscussError:
@@ -110,6 +113,7 @@ class _WorkspaceLint:
         return self._check_anew(path, raw, history)
 
     def _check_anew(self, path: Path, raw: bytes, history: bytes) -> CheckedFile:
+        """Parse and check one file, and cache the result if that is safe."""
         from stage_discuss.operations.lint.file import check_file, list_signers
         from stage_discuss.store import find, transaction
 
@@ -140,19 +144,34 @@ class _WorkspaceLint:
 
     def _key(self, path: Path, raw: bytes, history: bytes) -> str:
         name = self.targets.names[path]
-        options: tuple[object, ...] = (
-            name,
-            self.show_all,
-            path in self.targets.named,
-            self.commits.base,
-        )
-        options += (backup.copy_stamp(log_path(path)),)
+        is_named = path in self.targets.named
+        backup_stamp = backup.copy_stamp(log_path(path))
+        options = (name, self.show_all, is_named, self.commits.base, backup_stamp)
         return input_digest(options, raw, history, self.commits.get(name))
+
+
+def _add_ignore_rules(workspace: Workspace, paths: Iterable[Path]) -> list[str]:
+    """Have git ignore the folders of these discussions, and say what was done."""
+    if not _should_be_ignored(workspace):
+        return []
+    remarks = []
+    for folder in {path.parent for path in paths if is_managed(path)}:
+        if workspace.ignore_discussions(folder):
+            remarks.append(f"Added {FOLDER}/ to .gitignore.")
+    return remarks
+
+
+def _should_be_ignored(workspace: Workspace) -> bool:
+    settings = workspace.settings
+    if not workspace.is_git or settings.track:
+        return False
+    return NotIgnored().level_in(settings.levels) != "off"
 
 
 def _gather_surroundings(
     targets: Targets, checked: Mapping[Path, CheckedFile]
 ) -> Iterator[tuple[Path, Surroundings]]:
+    """For each file, the facts outside its text that the rules ask about."""
     workspace = targets.workspace
     unignored = _wrongly_unignored(targets, checked)
     first_open: dict[tuple[Path, str], str] = {}  # from a folder and a topic to a file's name
@@ -171,24 +190,6 @@ def _gather_surroundings(
             broken_citations=_broken_citations(workspace, path, result),
         )
         yield path, surroundings
-
-
-def ignore_discussions(workspace: Workspace, paths: Iterable[Path]) -> list[str]:
-    """Have git ignore the folders of these discussions, and say what was done."""
-    if not _should_be_ignored(workspace):
-        return []
-    remarks = []
-    for folder in {path.parent for path in paths if is_managed(path)}:
-        if workspace.ignore_discussions(folder):
-            remarks.append(f"Added {FOLDER}/ to .gitignore.")
-    return remarks
-
-
-def _should_be_ignored(workspace: Workspace) -> bool:
-    settings = workspace.settings
-    if not workspace.is_git or settings.track:
-        return False
-    return NotIgnored().level_in(settings.levels) != "off"
 
 
 def _wrongly_unignored(targets: Targets, paths: Iterable[Path]) -> set[Path]:

@@ -26,7 +26,7 @@ class Targets(NamedTuple):
 
 
 def find_targets(arguments: Sequence[str | Path], warnings: list[str]) -> list[Targets]:
-    """A file that is passed over adds to `warnings`."""
+    """The files that the arguments mean, by workspace. One passed over adds to `warnings`."""
     by_root: dict[Path, Targets] = {}
 
     def add(workspace: Workspace, paths: Iterable[Path]) -> Targets:
@@ -79,12 +79,13 @@ def _files_in(folders: Sequence[Path], warnings: list[str]) -> list[Path]:
 
 
 def committed_texts(targets: Targets, base: str | None) -> git.Commits:
-    commits = git.Commits(_texts(targets, base))
+    """What git has committed of the files, for their rounds to be compared with."""
+    commits = git.Commits(_read_committed(targets, base))
     commits.base = base
     return commits
 
 
-def _texts(targets: Targets, base: str | None) -> dict[str, bytes]:
+def _read_committed(targets: Targets, base: str | None) -> dict[str, bytes]:
     """The content of each tracked file at HEAD, or where HEAD left `base`."""
     workspace = targets.workspace
     root = workspace.root
@@ -116,7 +117,10 @@ def _texts(targets: Targets, base: str | None) -> dict[str, bytes]:
 
 
 def _texts_of_old_names(targets: Targets, ref: str, known: set[str]) -> dict[str, bytes]:
-    """Git misses a rename that is not staged, or that a formatter went over."""
+    """The committed text of files that were renamed without git noticing.
+
+    Git misses a rename that is not staged, or that a formatter went over.
+    """
     root = targets.workspace.root
     deleted = git.read_blobs(root, ref, git.deleted_since(root, ref))
     if not deleted:
