@@ -26,7 +26,7 @@ def handoff(
     mode: str | None = None,
     dry_run: bool = False,
 ) -> Handoff:
-    """The prompt for each of `to`, or else for whoever's turn it is."""
+    """Seal the rounds, and write a prompt for each of `to`, or else for whoever's turn it is."""
     options = PromptOptions(inline, new_only, blind, anonymous, recap, role, mode)
     path = find_discussion(file)
 

@@ -14,7 +14,7 @@ from stage_discuss.store.snapshot import Snapshot
 
 
 def choose_prompt(path: Path, who: Participant, *, short: bool) -> bool:
-    """Remember the user's choice. False when there is no history to keep it in."""
+    """Remember which prompt the user chose for someone. False when no history can keep it."""
     return transaction.change(
         path, lambda snapshot: snapshot.history.record(recording.prompt_chosen(who, short))
     )

@@ -43,7 +43,10 @@ class _Stop(Exception):
 
 
 class Run:
-    """`emit` is told of every step. `pause` is called between rounds, and returns false to stop."""
+    """One run of the agents on a discussion, cycle by cycle.
+
+    `emit` is told of every step. `pause` is called between cycles, and returns false to stop.
+    """
 
     def __init__(
         self,
@@ -65,7 +68,7 @@ class Run:
         self.took_part: list[str] = []
 
     def go(self, mode: str | None = None) -> tuple[StopReason, Snapshot]:
-        """Returns why it stopped, and the discussion as it then is."""
+        """Take the rounds. Returns why it stopped, and the discussion as it then is."""
         busy = f"another `discuss run` is working on {self.path.name}; wait for it, or stop it"
         with locked(self.path.parent, f"run-{digest(self.path.name)[:16]}", wait=0, busy=busy):
             details = {}
@@ -106,7 +109,7 @@ class Run:
         return (self.turns.cost or 0) < self.options.max_cost
 
     def _require_programs(self) -> None:
-        """Spend nothing on a run that a missing program would end."""
+        """Stop at once if a required agent is not installed, so that nothing is spent."""
         for agent in self.agents:
             if any(each.optional or each.program(self.root) for each in agent.with_fallbacks()):
                 continue
@@ -140,6 +143,7 @@ class Run:
         return "limit"
 
     def _batches(self, is_first_cycle: bool) -> Iterator[_Batch]:
+        """The batches of one cycle. Each is worked out after the one before it has written."""
         snapshot = transaction.read_and_record(self.path)
         agent_of = {agent.who: agent for agent in self.agents}
         in_order = [agent_of[who] for who in in_speaking_order(snapshot, agent_of)]
@@ -162,6 +166,7 @@ class Run:
         return self.options.blind or is_blind_opening(snapshot, agent.who)
 
     def _take_batch(self, batch: _Batch) -> None:
+        """Let a batch write, and then the fallbacks of those who failed."""
         agents = batch.agents
         while agents:
             if not self._may_spend():

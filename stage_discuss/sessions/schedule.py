@@ -17,12 +17,10 @@ from stage_discuss.store.snapshot import Snapshot
 
 # Why models that take turns by themselves stop. Past the last three, the user may still hand off.
 Stop = Literal["ended", "agreed", "waiting", "question", "stalled", "limit"]
+_Bound = Literal["stalled", "limit"]
 Carrier = Literal["hand", "relay", "wait", "run"]  # what brings someone their prompts
 
-
 ROUNDS_UNTIL_AGREED = 10  # for each participant
-
-_Bound = Literal["stalled", "limit"]
 
 
 class Schedule(NamedTuple):
@@ -71,8 +69,33 @@ def round_limit(snapshot: Snapshot) -> int:
     return snapshot.mode.rounds or ROUNDS_UNTIL_AGREED
 
 
+def _reached_bound(discussion: Discussion, next_writer: Participant, limit: int) -> _Bound | None:
+    """Why `next_writer` should not begin another cycle. It counts from the user's last round."""
+    cycles = _cycles_since_the_user(discussion.rounds)
+    if not cycles or all(round_.signer != next_writer for round_ in cycles[-1]):
+        return None
+    if not _has_moved_since(discussion, cycles[-1][0].position - 1):
+        return "stalled"
+    if len(cycles) >= limit:
+        return "limit"
+    return None
+
+
+def _cycles_since_the_user(rounds: Sequence[Round]) -> list[list[Round]]:
+    """Split the rounds after the user's last one into cycles, in which nobody writes twice."""
+    cycles: list[list[Round]] = []
+    for round_ in rounds:
+        if round_.signer.is_user:
+            cycles = []
+        elif not cycles or any(round_.signer == other.signer for other in cycles[-1]):
+            cycles.append([round_])
+        else:
+            cycles[-1].append(round_)
+    return cycles
+
+
 def in_speaking_order(snapshot: Snapshot, people: Collection[Participant]) -> list[Participant]:
-    """Some people for one cycle of `run`: whoever is next, then the longest silent."""
+    """Order some people for one cycle of `run`: whoever is next, then the longest silent."""
     writers = schedule(snapshot).writers
     return sorted(
         by_longest_silence(snapshot.discussion, people), key=lambda who: who not in writers
@@ -103,8 +126,29 @@ def reason_to_stop_after_cycle(
     return None
 
 
+def _has_moved_since(discussion: Discussion, round_count: int) -> bool:
+    """Whether a point was raised, or anyone changed position, after `round_count` rounds."""
+    points = {
+        number: point for number, point in discussion.points.items() if point.round <= round_count
+    }
+    before = find_trails(points, discussion.rounds[:round_count], discussion.present)
+    return _state_of_points(before) != _state_of_points(discussion.trails)
+
+
+def _state_of_points(trails: Mapping[int, Trail]) -> object:
+    """Each point's standing and everyone's last position on it, as a value to compare."""
+    positions = {}
+    for number, trail in trails.items():
+        speakers = (trail.point.author, *trail.latest)
+        positions[number] = (trail.standing, {who: trail.positions(who)[-1] for who in speakers})
+    return positions
+
+
 def gets_short_prompt(snapshot: Snapshot, who: Participant) -> bool:
-    """What the user chose for them; or else whether they have shown that they have the file."""
+    """Whether someone gets the short prompt, rather than the inline one.
+
+    The user's choice for them decides; or else whether they have shown that they have the file.
+    """
     history = snapshot.history
     if who in history.chose_short_prompt:
         return history.chose_short_prompt[who]
@@ -126,45 +170,3 @@ def carrier_of(snapshot: Snapshot, who: Participant | None) -> Carrier:
     if sent and sent.agent:
         return "run"
     return "relay" if sent and sent.from_relay else "hand"
-
-
-def _reached_bound(discussion: Discussion, next_writer: Participant, limit: int) -> _Bound | None:
-    """Why `next_writer` should not begin another cycle. It counts from the user's last round."""
-    cycles = _cycles_since_the_user(discussion.rounds)
-    if not cycles or all(round_.signer != next_writer for round_ in cycles[-1]):
-        return None
-    if not _has_moved_since(discussion, cycles[-1][0].position - 1):
-        return "stalled"
-    if len(cycles) >= limit:
-        return "limit"
-    return None
-
-
-def _has_moved_since(discussion: Discussion, round_count: int) -> bool:
-    """Whether a point was raised, or anyone changed position, after the first rounds."""
-    points = {
-        number: point for number, point in discussion.points.items() if point.round <= round_count
-    }
-    before = find_trails(points, discussion.rounds[:round_count], discussion.present)
-    return _positions(before) != _positions(discussion.trails)
-
-
-def _cycles_since_the_user(rounds: Sequence[Round]) -> list[list[Round]]:
-    """In one cycle, nobody writes twice."""
-    cycles: list[list[Round]] = []
-    for round_ in rounds:
-        if round_.signer.is_user:
-            cycles = []
-        elif not cycles or any(round_.signer == other.signer for other in cycles[-1]):
-            cycles.append([round_])
-        else:
-            cycles[-1].append(round_)
-    return cycles
-
-
-def _positions(trails: Mapping[int, Trail]) -> object:
-    positions = {}
-    for number, trail in trails.items():
-        speakers = (trail.point.author, *trail.latest)
-        positions[number] = (trail.standing, {who: trail.positions(who)[-1] for who in speakers})
-    return positions

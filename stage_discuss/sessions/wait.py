@@ -31,6 +31,8 @@ _SECONDS_FOR_A_RENAME = 0.2  # some editors move the old file away before they w
 
 
 class Waited(NamedTuple):
+    """How `wait` ended, and what its caller is to be told."""
+
     outcome: Literal["turn", "repair", "not-yet", "stop"]
     state: Snapshot
     prompt: str = ""  # for a turn or a repair
@@ -60,11 +62,13 @@ def then_wait(snapshot: Snapshot, who: Participant) -> str:
 
 
 def next_timeout(seconds: float) -> float:
-    """A timeout that no earlier call had. Gemini ends its turn when it sees calls repeat."""
+    """A slightly longer timeout for the next call, as Gemini ends its turn when calls repeat."""
     return round(seconds + 0.1, 3)
 
 
 class _Waiter:
+    """One call of `wait`: it hands on its caller's round, then follows the file."""
+
     def __init__(self, path: Path, who: str, afterwards: str) -> None:
         self.path = path
         self.watcher = Watcher(path)
@@ -77,6 +81,7 @@ class _Waiter:
         self.remarks: list[str] = []
 
     def _first_intact(self) -> Snapshot:
+        """Read the discussion, and once more after a pause if it looks broken."""
         try:
             return _intact(self.watcher.latest())
         except DiscussError:
@@ -116,6 +121,7 @@ class _Waiter:
             raise DiscussError(f"{self.first.name} is gone. The user can bring it back: {restore}")
 
     def _has_unsealed_round(self, snapshot: Snapshot) -> bool:
+        """Whether the unsealed round is this participant's, even if it is not fully signed."""
         unsealed = snapshot.lint.unsealed
         if unsealed is None:
             return False
@@ -130,25 +136,27 @@ class _Waiter:
             self.remarks.append(f"Round {sealed.number} is handed on.")
 
     def _judge(self, latest: Snapshot | DiscussError) -> Waited | None:
-        """None means to go on waiting. Whoever broke the file hears of it in their own `wait`."""
+        """Act on a new state of the file. None means to go on waiting.
+
+        A broken file is passed over: whoever broke it hears of it in their own `wait`.
+        """
         try:
             snapshot = _intact(latest)
         except DiscussError:
             return None
         if not snapshot.discussion.is_open:
-            return Waited("stop", snapshot, reason=_explain(snapshot, "ended"))
+            return Waited("stop", snapshot, reason=_explain_stop(snapshot, "ended"))
         if self.who in snapshot.discussion.left:
             return Waited("stop", snapshot, reason=f"the header says that {self.who} has left.")
         if snapshot.lint.unsealed:
             return None
         if self.who not in snapshot.discussion.participants:
-            if not snapshot.discussion.blank or self._is_due(
-                snapshot
-            ):  # an editor may have it open
+            may_be_in_an_editor = snapshot.discussion.blank and not self._is_due(snapshot)
+            if not may_be_in_an_editor:
                 transaction.change(self.path, self._join)
             return None
         if stop := reason_to_stop(snapshot):
-            return Waited("stop", snapshot, reason=_explain(snapshot, stop))
+            return Waited("stop", snapshot, reason=_explain_stop(snapshot, stop))
         if self._is_due(snapshot):
             return transaction.change(self.path, lambda now: self._take_turn(now, snapshot))
         return None
@@ -157,6 +165,7 @@ class _Waiter:
         return snapshot.lint.unsealed is None and self.who in schedule(snapshot).writers
 
     def _join(self, snapshot: Snapshot) -> None:
+        """List this participant, unless they may be a listed one misspelled."""
         discussion = snapshot.discussion
         twin = near_duplicate(self.who, discussion.participants)
         if twin and not self._has_taken_part(snapshot, twin):
@@ -173,6 +182,7 @@ class _Waiter:
         return snapshot.history.took_turn_from_wait(snapshot.discussion, other)
 
     def _take_turn(self, snapshot: Snapshot, judged: Snapshot) -> Waited | None:
+        """Write this participant's prompt, if the file is still as it was judged."""
         if snapshot.raw != judged.raw or not self._is_due(snapshot):
             return None  # someone was quicker to take the lock
         handed = snapshot.history.pending(snapshot.discussion).get(self.who)
@@ -200,6 +210,7 @@ class _Waiter:
 
 
 def _intact(latest: Snapshot | DiscussError) -> Snapshot:
+    """The snapshot. Raises if it cannot be read, is broken, or has no usable history."""
     if isinstance(latest, DiscussError):
         raise latest
     log = latest.history.log
@@ -209,7 +220,7 @@ def _intact(latest: Snapshot | DiscussError) -> Snapshot:
     return latest
 
 
-def _explain(snapshot: Snapshot, stop: Stop) -> str:
+def _explain_stop(snapshot: Snapshot, stop: Stop) -> str:
     discussion = snapshot.discussion
     still_open = id_list(trail.point.number for trail in open_points(discussion))
     match stop:

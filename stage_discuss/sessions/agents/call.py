@@ -1,4 +1,4 @@
-"""One request to one agent, with its repair: running it, and what it cost."""
+"""One request to one agent, with its repair: running it, reading its answer, and what it cost."""
 
 import datetime
 import re
@@ -27,7 +27,6 @@ from stage_discuss.store.locks import output_folder
 
 RunEvent = dict[str, Any]  # one line of `run --json`
 
-
 _LOGIN = lazy_pattern(
     r"(?i)\b(?:log ?in|sign ?in|logged (?:in|out)|authenticat\w+|unauthori[sz]ed|api.key|"
     r"credentials)\b"
@@ -41,6 +40,8 @@ class TreeChanged(Refused):
 
 @dataclass
 class Call:
+    """One request to one agent. Its time, tokens and cost add up over the repair."""
+
     agent: Agent
     prompt: str
     discussion: Path
@@ -63,6 +64,7 @@ class Call:
         return self.event("start", includes=[*prompt.includes], warnings=warnings)
 
     def run(self, root: Path, cancel: threading.Event) -> Answer:
+        """Run the agent's program on the prompt. A failure is returned in the answer."""
         agent = self.agent
         self.outcome = None
         program = agent.program(root)
@@ -98,18 +100,23 @@ class Call:
             )
 
     def ask_again(self, reply: str, why: str, request: str) -> RunEvent:
-        """An agent remembers nothing, so the repair goes with the prompt and its own reply."""
+        """Turn the prompt into a request for a repair, and return the event that says so.
+
+        An agent remembers nothing, so the repair goes with the prompt and its own reply.
+        """
         self.prompt = f"{self.prompt}\n\nYou replied:\n\n{as_code_block(reply)}\n\n{request}"
         self.is_repair = True
         return self.event("repair", message=why)
 
     def failure(self, failure: str, message: str) -> RunEvent:
+        """The event for a failure. It saves the output, if there is any."""
         event = self.event("failure", **self.usage, failure=failure, message=message)
         if self.outcome:
             event["raw"] = str(self.save_output())
         return event
 
     def save_output(self) -> Path:
+        """Keep the latest process's stdout and stderr in a new file, and return its path."""
         time = datetime.datetime.now().strftime("%Y%m%d-%H%M%S")
         agent = re.sub(r"[^A-Za-z0-9_.-]", "_", self.agent.name)[:40]
         folder = output_folder(self.discussion.parent)
@@ -121,13 +128,14 @@ class Call:
 
 
 def read_answer(output_format: str, outcome: Outcome) -> Answer:
+    """Read what a program printed as a reply, or as the failure that explains it best."""
     if outcome.stopped == "endless":
         return Answer().failed("endless", f"it wrote more than {MOST_OUTPUT // 1024**2} MiB")
     if outcome.stopped:
         return Answer().failed("timeout", f"it gave no answer in {outcome.seconds:.0f} s")
     stderr = outcome.stderr.decode(errors="replace").strip()
     try:
-        answer = _read(output_format, outcome, stderr)
+        answer = _parse_output(output_format, outcome, stderr)
     except limits.TooLarge as error:
         return Answer().failed("endless", f"its reply is {error}")
 
@@ -147,7 +155,7 @@ def read_answer(output_format: str, outcome: Outcome) -> Answer:
     return answer
 
 
-def _read(output_format: str, outcome: Outcome, stderr: str) -> Answer:
+def _parse_output(output_format: str, outcome: Outcome, stderr: str) -> Answer:
     try:
         stdout = files.decode(outcome.stdout, "its output").text
         answer = READERS[output_format](Output(stdout, stderr, outcome.code))
@@ -162,7 +170,10 @@ def _read(output_format: str, outcome: Outcome, stderr: str) -> Answer:
 
 
 def _asks_for_login(answer: Answer, explanation: str, error_output: str) -> bool:
-    """For a tool that gave no code. Where it reported an error, its warnings do not count."""
+    """Guess from its words whether a tool that gave no error code asks for a login.
+
+    Where it reported an error, its warnings do not count.
+    """
     is_a_round = re.search(rf"\b{ID}|\bRound \d", answer.text)
     if answer.has_error_code or is_a_round or len(explanation) >= _LONGEST_NOTICE:
         return False

@@ -1,4 +1,4 @@
-"""Which agents there are, and how each one is called."""
+"""Which agents there are, how each one is called, and which commands the user has approved."""
 
 import os
 import tomllib
@@ -17,14 +17,14 @@ from stage_discuss.store.settings import Settings, Table, user_folder
 
 _HERE = Path(__file__).parent
 _DEFAULT_TIMEOUT = 600.0  # seconds
+_APPROVALS_FILE = "approved-commands"  # beside the user's settings
 
 PRESETS: dict[str, Table] = tomllib.loads(files.read_text(_HERE / "presets.toml").text)
 
 
-_FILE_NAME = "approved-commands"
-
-
 class Agent(NamedTuple):
+    """An agent CLI as it is set up: who it signs as, and how it is called."""
+
     name: str
     who: Participant
     command: tuple[str, ...]
@@ -38,19 +38,17 @@ class Agent(NamedTuple):
     warnings: tuple[str, ...] = ()  # given whenever it runs
 
     def program(self, root: Path) -> str | None:
+        """The path of its program; None when that is not installed."""
         name = self.command[0]
         if os.path.dirname(name):
             name = str(root / name)
         return find_program(name, scripts_too=True)
 
     def with_fallbacks(self) -> Iterator["Agent"]:
+        """This agent, then each that stands in for the one before."""
         yield self
         if self.fallback:
             yield from self.fallback.with_fallbacks()
-
-
-def with_fallbacks(agents: Sequence[Agent]) -> list[Agent]:
-    return list(dict.fromkeys(each for agent in agents for each in agent.with_fallbacks()))
 
 
 def choose_agents(settings: Settings, names: Sequence[str]) -> list[Agent]:
@@ -72,6 +70,11 @@ def choose_agents(settings: Settings, names: Sequence[str]) -> list[Agent]:
     return agents
 
 
+def with_fallbacks(agents: Sequence[Agent]) -> list[Agent]:
+    """The agents and all their fallbacks, each once."""
+    return list(dict.fromkeys(each for agent in agents for each in agent.with_fallbacks()))
+
+
 def _default_names(settings: Settings) -> list[str]:
     if chosen := settings.table("run").get("agents"):
         return list(chosen)
@@ -84,7 +87,7 @@ def _default_names(settings: Settings) -> list[str]:
 
 
 def _load_agent(settings: Settings, given: str, fallback_of: tuple[str, ...] = ()) -> Agent:
-    """`given` is `NAME` or `NAME:MODEL`."""
+    """Build an agent from its settings and its preset. `given` is `NAME` or `NAME:MODEL`."""
     name, _, model = given.partition(":")
     if name in fallback_of:
         circle = " -> ".join([*fallback_of, name])
@@ -122,7 +125,7 @@ def _load_agent(settings: Settings, given: str, fallback_of: tuple[str, ...] = (
 
 
 def _preset_name(settings: Settings, name: str, values: Table) -> str:
-    """Empty for an agent that has only a command of its own."""
+    """The name of an agent's preset; empty for one that has only a command of its own."""
     if "command" in values and "preset" not in values:
         return ""
     preset_name: str = values.get("preset", name)
@@ -145,6 +148,7 @@ def _signature(name: str, preset_name: str, values: Table) -> str:
 
 
 def _command(values: Table, preset: Table) -> Iterator[str]:
+    """The agent's own command or its preset's, with `{model}` and `{policy}` filled in."""
     model = values.get("model", "")
     own_command = values.get("command")
     for argument in own_command or preset["command"]:
@@ -157,19 +161,20 @@ def _command(values: Table, preset: Table) -> Iterator[str]:
 
 
 def unapproved_agents(root: Path, agents: Sequence[Agent]) -> list[Agent]:
-    """Those whose command comes from the repository, and is new to this user in this place."""
-    approved = (files.read_if_exists(user_folder() / _FILE_NAME) or b"").split()
+    """The agents whose command is the repository's, and new to this user in this place."""
+    approved = (files.read_if_exists(user_folder() / _APPROVALS_FILE) or b"").split()
     return [
         agent
         for agent in with_fallbacks(agents)
-        if agent.from_repository and _approval(root, agent).encode() not in approved
+        if agent.from_repository and _approval_digest(root, agent).encode() not in approved
     ]
 
 
 def approve(root: Path, agents: Sequence[Agent]) -> None:
-    lines = "\n".join(_approval(root, agent) for agent in agents)
-    files.append_lines(user_folder() / _FILE_NAME, lines)
+    """Remember that the user lets these agents' commands run in this repository."""
+    lines = "\n".join(_approval_digest(root, agent) for agent in agents)
+    files.append_lines(user_folder() / _APPROVALS_FILE, lines)
 
 
-def _approval(root: Path, agent: Agent) -> str:
+def _approval_digest(root: Path, agent: Agent) -> str:
     return digest(repr((str(root), agent.command)))

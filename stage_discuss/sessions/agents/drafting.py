@@ -25,7 +25,7 @@ from stage_discuss.store.snapshot import Snapshot
 def write_draft(
     snapshot: Snapshot, agent: Agent, decision: str, emit: Callable[[RunEvent], None]
 ) -> Path | None:
-    """The file with the draft; None when the agent and its fallbacks all failed."""
+    """Have an agent draft the record into a file. None when it and its fallbacks all failed."""
     snapshot, _, prompt = promote(snapshot.path, decision, prompt=True)
     assert prompt is not None
     for each in agent.with_fallbacks():
@@ -43,12 +43,13 @@ def write_draft(
 
 
 def _attempt(snapshot: Snapshot, call: Call, decision: str, guard: Guard) -> RunEvent:
+    """Call the agent once. The event is a `draft`, a `repair` or a `failure`."""
     answer = call.run(snapshot.workspace.root, threading.Event())
     call.require_no_changes(guard)
     if answer.failure:
         return call.failure(answer.failure, answer.message)
     try:
-        warnings = _check(snapshot, answer.text, decision)
+        warnings = _check_draft(snapshot, answer.text, decision)
     except Refused as refusal:
         why = one_line(" ".join(refusal.details) or str(refusal))
         if call.is_repair:
@@ -58,7 +59,7 @@ def _attempt(snapshot: Snapshot, call: Call, decision: str, guard: Guard) -> Run
     return call.event("draft", **call.usage, path=str(path), remarks=warnings)
 
 
-def _check(snapshot: Snapshot, draft: str, decision: str) -> list[str]:
+def _check_draft(snapshot: Snapshot, draft: str, decision: str) -> list[str]:
     """Refuse a draft that its writer must fix. Returns what the user should know of it."""
     asked = Request(decision)
     with with_repair_prompt(snapshot, asked, draft):

@@ -33,7 +33,7 @@ class Output(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """Tokens and cost are None where the tool does not report them."""
+    """An agent's reply or its failure. Tokens and cost are None where it does not report them."""
 
     text: str = ""
     tokens: int | None = None
@@ -52,47 +52,6 @@ def total(*values: Any) -> Any:
     return sum(known) if known else None
 
 
-def _with_error(answer: Answer, error: Any, code: object = None, is_login: bool = False) -> Answer:
-    if isinstance(error, dict):
-        error = error.get("message", error)
-    words = shorten(str(error), 300)
-    if isinstance(code, int) and str(code) not in words:
-        words += f" ({code})"
-    answer = answer._replace(text="", has_error_code=code is not None)
-    if is_login or code == _UNAUTHORIZED:
-        return answer.failed("login", f"it asks for a login: {words}")
-    return answer.failed("error", f"it reported an error: {words}")
-
-
-def _cut_off(answer: Answer) -> Answer:
-    answer = answer._replace(text="", has_error_code=True)
-    return answer.failed("refused", "its reply was cut off at the model's limit of output tokens")
-
-
-def _json_objects(output: str) -> list[Any]:
-    """The JSON objects that begin a line, in an output that may have notices between them."""
-    objects = []
-    end = 0
-    for opening in re.finditer(r'(?m)^\{\s*"', output):
-        if opening.start() >= end:
-            value, end = json.JSONDecoder().raw_decode(output, opening.start())
-            objects.append(value)
-    if not objects:
-        raise ValueError("no JSON object")
-    return objects
-
-
-def _whole_reply(messages: Sequence[str]) -> str:
-    """An agent talks between its tool calls. The reply is all from the message that begins it."""
-
-    def having(pattern: re.Pattern[str]) -> list[int]:
-        return [index for index, message in enumerate(messages) if pattern.search(message)]
-
-    starts = having(_RECORD)[-1:] or having(_ROUND_HEADING)[-1:] or having(_ENTRY)
-    starts = starts or having(_TITLE)[-1:] or [-1]
-    return "\n\n".join(messages[starts[0] :])
-
-
 def _read_text(output: Output) -> Answer:
     return Answer(output.stdout)
 
@@ -102,8 +61,35 @@ def _read_claude(output: Output) -> Answer:
     return _read_result(events, _claudes_messages(events), _TOKEN_COUNTS)
 
 
+def _claudes_messages(events: Sequence[Any]) -> list[str]:
+    """Join claude's pieces of text into messages.
+
+    At its limit of tokens, claude goes on by itself. Only a tool call ends a message.
+    """
+    messages = [""]
+    for event in events:
+        if event.get("type") != "assistant" or event.get("parent_tool_use_id"):
+            continue
+        for block in event["message"]["content"]:
+            if block["type"] == "tool_use":
+                messages.append("")
+            elif block["type"] == "text":
+                messages[-1] = _resumed(messages[-1], block["text"])
+    return [message for message in messages if message]
+
+
+def _resumed(text: str, piece: str) -> str:
+    """Append a piece of text, with a line end if it starts a heading or an entry.
+
+    A piece may go on in the middle of a word. It never begins with the line end before it.
+    """
+    if text and not text.endswith("\n") and _STARTS_A_LINE.match(piece):
+        return f"{text}\n{piece}"
+    return text + piece
+
+
 def _read_reasonix(output: Output) -> Answer:
-    """Its result is like claude's, but counts the cached tokens among the input as well."""
+    """Read a result like claude's, but which counts the cached tokens among the input as well."""
     events = _json_objects(output.stdout)
     messages = []
     is_cut = False
@@ -134,39 +120,14 @@ def _read_result(events: Sequence[Any], messages: list[str], counts: Sequence[st
     if cause == "max_output_tokens" or result.get("stop_reason") == "max_tokens":
         return _cut_off(answer)
     if result.get("is_error") or str(result.get("subtype", "")).startswith("error"):
-        code = result.get("api_error_status") or cause or _status(r"\(HTTP (\d{3})\)", last_piece)
+        code = (
+            result.get("api_error_status") or cause or _http_status(r"\(HTTP (\d{3})\)", last_piece)
+        )
         error = last_piece or result.get("subtype")
         return _with_error(answer, error, code, is_login=cause == "no_credential")
     if not messages or last_piece.strip() not in messages[-1]:
         messages.append(last_piece)
     return answer._replace(text=_whole_reply(messages))
-
-
-def _status(pattern: str, text: str) -> int | None:
-    """The HTTP status in the words of a tool that has no field for it."""
-    found = re.findall(pattern, text)
-    return int(found[-1]) if found else None
-
-
-def _claudes_messages(events: Sequence[Any]) -> list[str]:
-    """At its limit of tokens, claude goes on by itself. Only a tool call ends a message."""
-    messages = [""]
-    for event in events:
-        if event.get("type") != "assistant" or event.get("parent_tool_use_id"):
-            continue
-        for block in event["message"]["content"]:
-            if block["type"] == "tool_use":
-                messages.append("")
-            elif block["type"] == "text":
-                messages[-1] = _resumed(messages[-1], block["text"])
-    return [message for message in messages if message]
-
-
-def _resumed(text: str, piece: str) -> str:
-    """A piece may go on in the middle of a word. It never begins with the line end before it."""
-    if text and not text.endswith("\n") and _STARTS_A_LINE.match(piece):
-        return f"{text}\n{piece}"
-    return text + piece
 
 
 def _read_codex(output: Output) -> Answer:
@@ -192,7 +153,7 @@ def _read_codex(output: Output) -> Answer:
         return answer
     if "reason: max_output_tokens" in str(error):
         return _cut_off(answer)
-    return _with_error(answer, error, _status(r"\bstatus:? (\d{3})\b", str(error)))
+    return _with_error(answer, error, _http_status(r"\bstatus:? (\d{3})\b", str(error)))
 
 
 def _read_gemini(output: Output) -> Answer:
@@ -202,7 +163,7 @@ def _read_gemini(output: Output) -> Answer:
     if output.stdout.strip():
         data = _geminis_summary(_json_objects(output.stdout))
     else:
-        data = _geminis_last_words(output.stderr)
+        data = _geminis_json_in_stderr(output.stderr)
     stats = data.get("stats") or {}
     tokens = total(stats.get("total_tokens"))
     for model in (stats.get("models") or {}).values():
@@ -212,7 +173,7 @@ def _read_gemini(output: Output) -> Answer:
     is_login = output.code == _GEMINI_NO_LOGIN
     if error := data.get("error"):
         code = error.get("code") if isinstance(error, dict) else None
-        code = code or _status(r"(?m)^  status: (\d{3})$", output.stderr)
+        code = code or _http_status(r"(?m)^  status: (\d{3})$", output.stderr)
         return _with_error(answer, error, code, is_login)
     if is_login:
         return _with_error(answer, output.stderr[-300:], output.code, is_login)
@@ -235,8 +196,8 @@ def _geminis_summary(events: Sequence[Any]) -> Any:
     return summary | {"response": _whole_reply(list(filter(None, messages)))}
 
 
-def _geminis_last_words(stderr: str) -> Any:
-    """When it fails, its JSON ends stderr, below warnings and a stack trace."""
+def _geminis_json_in_stderr(stderr: str) -> Any:
+    """The JSON that ends gemini's stderr when it fails, below warnings and a stack trace."""
     starts = [found.start() for found in re.finditer(r'(?m)^\{\s*"', stderr)]
     if not starts:
         return {}
@@ -269,7 +230,55 @@ def _read_pi(output: Output) -> Answer:
     if stop_reason == "length":
         return _cut_off(answer)
     error = last.get("errorMessage") or f"it stopped for: {stop_reason}"
-    return _with_error(answer, error, _status(r"^(\d{3})\b", error))
+    return _with_error(answer, error, _http_status(r"^(\d{3})\b", error))
+
+
+def _json_objects(output: str) -> list[Any]:
+    """The JSON objects that begin a line, in an output that may have notices between them."""
+    objects = []
+    end = 0
+    for opening in re.finditer(r'(?m)^\{\s*"', output):
+        if opening.start() >= end:
+            value, end = json.JSONDecoder().raw_decode(output, opening.start())
+            objects.append(value)
+    if not objects:
+        raise ValueError("no JSON object")
+    return objects
+
+
+def _whole_reply(messages: Sequence[str]) -> str:
+    """Join the messages from the one that begins the reply. An agent talks between tool calls."""
+
+    def having(pattern: re.Pattern[str]) -> list[int]:
+        return [index for index, message in enumerate(messages) if pattern.search(message)]
+
+    starts = having(_RECORD)[-1:] or having(_ROUND_HEADING)[-1:] or having(_ENTRY)
+    starts = starts or having(_TITLE)[-1:] or [-1]
+    return "\n\n".join(messages[starts[0] :])
+
+
+def _with_error(answer: Answer, error: Any, code: object = None, is_login: bool = False) -> Answer:
+    """Turn an answer into the failure for an error that the tool reported."""
+    if isinstance(error, dict):
+        error = error.get("message", error)
+    words = shorten(str(error), 300)
+    if isinstance(code, int) and str(code) not in words:
+        words += f" ({code})"
+    answer = answer._replace(text="", has_error_code=code is not None)
+    if is_login or code == _UNAUTHORIZED:
+        return answer.failed("login", f"it asks for a login: {words}")
+    return answer.failed("error", f"it reported an error: {words}")
+
+
+def _cut_off(answer: Answer) -> Answer:
+    answer = answer._replace(text="", has_error_code=True)
+    return answer.failed("refused", "its reply was cut off at the model's limit of output tokens")
+
+
+def _http_status(pattern: str, text: str) -> int | None:
+    """The HTTP status in the words of a tool that has no field for it."""
+    found = re.findall(pattern, text)
+    return int(found[-1]) if found else None
 
 
 # By the `output` of a preset.

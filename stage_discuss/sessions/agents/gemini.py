@@ -17,7 +17,7 @@ _NO_HOOKS = {"hooksConfig": {"enabled": False}}
 
 
 def without_mentions(launch: Launch) -> Launch:
-    """`@path` attaches a file, and `\\@path` does not."""
+    """Escape each at sign in the prompt: `@path` attaches a file, and `\\@path` does not."""
     prompt, count = _MENTION.subn(lambda _: _ESCAPED, launch.prompt)
     if count == 0:
         return launch
@@ -25,16 +25,20 @@ def without_mentions(launch: Launch) -> Launch:
 
 
 def without_our_escapes(reply: str, prompt: str) -> str:
-    """A model copies them when it quotes. They are surely ours if the text had none of its own."""
+    """Take the escapes of `without_mentions` out of a reply, as a model copies them in quotes.
+
+    They are surely ours if the prompt had none of its own.
+    """
     if "@" in prompt and _ESCAPED not in prompt:
         return reply.replace(_ESCAPED, "@")
     return reply
 
 
 def without_hooks(launch: Launch, discussion: Path) -> Launch:
-    """Start in a folder of ours, whose settings replace the repository's and override the user's.
+    """Turn gemini's hooks off, by starting it in a folder of ours.
 
-    There gemini no longer applies the repository's ignore rules, so it is done only when needed.
+    That folder's settings replace the repository's and override the user's. There gemini no longer
+    applies the repository's ignore rules, so it is done only when needed.
     """
     root = launch.folder
     home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())

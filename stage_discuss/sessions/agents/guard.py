@@ -22,20 +22,22 @@ class _Tree(NamedTuple):
 
 
 class Guard:
-    """Remembers HEAD, the files that git does not ignore, and the discussions."""
+    """Remembers HEAD, the files that git does not ignore, and the discussions, to compare later.
+
+    `writers` may each append a round of their own to this discussion.
+    """
 
     def __init__(self, snapshot: Snapshot, writers: Collection[Participant] = ()) -> None:
-        """`writers` may each append a round of their own to this discussion."""
         self.snapshot = snapshot
         self.writers = writers
         self.root = snapshot.workspace.root
         self.folder = snapshot.path.parent
-        self.before = self._look()
+        self.before = self._read_tree()
 
     def changes(self) -> list[str]:
         """What has changed since, other than through a `discuss` command."""
         with locked(self.folder):
-            before, now = self.before, self._look()
+            before, now = self.before, self._read_tree()
             changed = {name for name, _ in before.stamps.items() ^ now.stamps.items()}
             changed |= {name for name, _ in before.discussions.items() ^ now.discussions.items()}
             if before.head != now.head:
@@ -45,6 +47,7 @@ class Guard:
             return sorted(name for name in changed if not self._was_written_by_us(name, now))
 
     def _has_only_their_rounds(self) -> bool:
+        """Whether the discussion has only gained rounds, at most one by each of `writers`."""
         before = self.snapshot.discussion
         try:
             now = transaction.read(self.snapshot.path).discussion
@@ -61,7 +64,7 @@ class Guard:
         current = now.discussions.get(name)
         return current is not None and History(self.root / name, current).last_written == current
 
-    def _look(self) -> _Tree:
+    def _read_tree(self) -> _Tree:
         workspace = Workspace(self.root)
         head = git.head(self.root) if workspace.is_git else ""
         discussions = self._discussion_digests(workspace)

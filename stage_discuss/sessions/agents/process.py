@@ -33,7 +33,10 @@ class Outcome(NamedTuple):
 
 
 def execute(launch: Launch, timeout: float, cancel: threading.Event) -> Outcome:
-    """The prompt goes to the program's own stdin, which is then closed."""
+    """Run a program until it ends or must be stopped, then kill its process group.
+
+    The prompt goes to the program's own stdin, which is then closed.
+    """
     began = time.monotonic()
     environment = clean_environment()
     environment.pop("CLAUDECODE", None)  # a claude that is started from a claude may hang on it

@@ -21,7 +21,10 @@ from stage_discuss.store.snapshot import Snapshot
 
 
 class TurnTaker:
-    """`emit` is told of every step. `may_spend` is asked before a repair."""
+    """Has agents write their rounds, and adds up what they cost.
+
+    `emit` is told of every step. `may_spend` is asked before a repair.
+    """
 
     def __init__(
         self,
@@ -64,6 +67,7 @@ class TurnTaker:
     def _complete(
         self, calls: Sequence[Call], guard: Guard, start: Callable[[Call], Future[Answer]]
     ) -> list[Agent]:
+        """Run the calls and their repairs to the end. Returns the agents who failed."""
         running = {start(call): call for call in calls}
         failed = []
         while running:
@@ -80,6 +84,7 @@ class TurnTaker:
         return failed
 
     def _handle(self, call: Call, answer: Answer, guard: Guard) -> RunEvent:
+        """Take an agent's answer. The event is a `round`, a `repair` or a `failure`."""
         self.tokens = total(self.tokens, answer.tokens)
         self.cost = total(self.cost, answer.cost)
         call.require_no_changes(guard)
@@ -112,6 +117,7 @@ class TurnTaker:
         return self._ask_again(call, reply, one_line(why), refusal.prompt)
 
     def _ask_again(self, call: Call, reply: str, why: str, repair_prompt: str = "") -> RunEvent:
+        """Ask for a repair; or fail, if this was the repair or no more may be spent."""
         if call.is_repair or not self.may_spend():
             return call.failure("refused", why)
         request = repair_prompt or f"Your round needs a fix ({why}). Write your new round."
@@ -125,7 +131,10 @@ def _round_event(call: Call, round_: Round, remarks: Sequence[str]) -> RunEvent:
 
 
 def _take_own_round(path: Path, who: Participant, after: int) -> Round | None:
-    """Their round past the first `after`, sealed. One with errors is refused, with its repair."""
+    """Seal and return a round that the agent wrote into the file itself, past the first `after`.
+
+    One with errors is refused, with its repair prompt.
+    """
 
     def act(snapshot: Snapshot) -> Round | None:
         round_ = snapshot.discussion.last_round_of(who)
