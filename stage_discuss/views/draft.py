@@ -13,7 +13,11 @@ from stage_discuss.views.to_decide import DecisionPrinter
 
 
 def what_to_check(snapshot: Snapshot, plan: Plan) -> str:
-    """The user's decision, the unconfirmed statements, the remarks and the other files' changes."""
+    """The text below a record's preview.
+
+    It has the user's decision, the unconfirmed statements, the remarks and the other files'
+    changes.
+    """
     printer = DecisionPrinter(snapshot.discussion)
     parts = []
     if plan.decision and plan.tagged:

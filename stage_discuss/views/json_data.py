@@ -38,6 +38,7 @@ def status_data(snapshots: Sequence[Snapshot]) -> Data:
 
 
 def added_data(added: "Added") -> Data:
+    """What `discuss add --json` prints for a reply that was not refused."""
     round_ = added.round
     responses = [response for response in round_.responses if response.stance]
     return {
@@ -56,6 +57,7 @@ def added_data(added: "Added") -> Data:
 
 
 def refusal_data(refusal: Refused) -> Data:
+    """What `discuss add --json` prints for a refused reply."""
     return {
         "version": 1,
         "outcome": "refused",

@@ -14,6 +14,8 @@ from stage_discuss.protocol.ids import map_mentions, mentioned_points, read_lead
 
 
 class _Parser(MarkdownIt):
+    """A parser that makes links only of web and mail addresses."""
+
     def validateLink(self, url: str) -> bool:
         return url.lower().startswith(("https://", "http://", "mailto:"))
 
@@ -37,13 +39,14 @@ class Renderer:
         rules["heading_close"] = _heading_close
 
     def render(self, text: str) -> Markup:
+        """Markdown as HTML; as preformatted text if parsing it would be slow."""
         text = escape_controls(text)
         if not renders_quickly(text):
             return Markup("<pre>{}</pre>").format(text)
         return Markup(self.parser.render(text))
 
     def render_round(self, text: str) -> Markup:
-        """The same, with each point and response marked by its points, for the filters."""
+        """Render a round, with each point and response marked by its points, for the filters."""
         self.marks_entries = True
         try:
             return self.render(text)
@@ -102,6 +105,6 @@ def _heading_close(tokens: Sequence[Token], index: int, *_: object) -> str:
 
 
 def _heading_level(token: Token) -> int:
-    """Below the page's own headings, which take levels 1 to 3."""
+    """A heading's level on the page: below the page's own, which take levels 1 to 3."""
     level = int(token.tag.removeprefix("h")) + 1
     return min(max(level, 4), 6)

@@ -52,11 +52,12 @@ _MARKS: dict[str, tuple[str, str]] = {
     "uphold": ("§", "The user rules for it."),
     "reject": ("§", "The user rules against it."),
 }
-# In characters.
+_WIDEST_CELL = 1000  # HTML ignores a larger colspan
+
+# How a long text is folded, in characters.
 _LONGEST_UNFOLDED = 600
 _SHORTEST_OPENING = 400
 _SHORTEST_REST = 100
-_WIDEST_CELL = 1000  # HTML ignores a larger colspan
 
 
 class Cell(NamedTuple):
@@ -74,137 +75,8 @@ class Link(NamedTuple):
     address: str  # empty when it leads nowhere
 
 
-class Article:
-    """What the page shows of one discussion."""
-
-    def __init__(
-        self, snapshot: Snapshot, prefix: str, page_folder: Path, neighbours: Sequence[Found]
-    ) -> None:
-        self.snapshot = snapshot
-        self.discussion = snapshot.discussion
-        self.prefix = prefix  # of its element IDs
-        self.page_folder = page_folder
-        self.neighbours = neighbours
-        renderer = Renderer(self.discussion.points, prefix)
-        self.render = renderer.render
-        self.render_round = renderer.render_round
-        self.render_line = renderer.render_line
-        self.facts = evidence_facts(snapshot)
-        self.locator = Locator(snapshot)
-        self.signers = list(dict.fromkeys(round_.signer for round_ in self.discussion.rounds))
-        self.signer_key = {who: index for index, who in enumerate(self.signers)}
-        self.references = references_of(snapshot)
-        self.succession = succession_of(self.discussion)
-        self.to_decide = left_to_decide(self.discussion)
-        self.left_open = open_points(self.discussion)
-
-    def decision(self) -> str:
-        return recorded_decision(self.snapshot)
-
-    @property
-    def closing_summary(self) -> Section | None:
-        """The one that `close` wrote. Its list is shown as the points that were left open."""
-        is_closed = self.discussion.header.status == "closed"
-        titled = (each for each in self.discussion.sections if each.title == SUMMARY_TITLE)
-        return next(titled, None) if is_closed else None
-
-    def closing_words(self) -> str:
-        """When and why it was closed, without the summary's list."""
-        text = self.discussion.body(self.closing_summary)
-        text = re.sub(rf"(?m)^(?:Points still open:|- {ID} \(Round .*)$", "", text)
-        return re.sub(r"^Closed on ", "On ", text.strip())
-
-    def other_words(self) -> Iterator[tuple[Round, str]]:
-        """What each model's last round holds outside its responses and points, the newest first."""
-        discussion = self.discussion
-        last_rounds = filter(None, map(discussion.last_round_of, discussion.participants))
-        for round_ in sorted(last_rounds, key=lambda each: -each.position):
-            if has_words(text := prose_of(round_, without_headings_of=("responses", "points"))):
-                yield round_, text
-
-    def cells(self, trail: Trail) -> Iterator[Cell]:
-        """A point's row in the map."""
-        changed_in = {change.response.round for change in trail.changes}
-        word_at = {each.round: sides.meaning(trail, each) for each in trail.responses}
-        word_at[trail.point.round] = "raised"
-
-        rounds = self.discussion.rounds
-        filled = 0
-        for position in sorted(word_at):
-            yield from _empty_cells(position - filled - 1)
-            yield Cell(1, word_at[position], rounds[position - 1], position in changed_in)
-            filled = position
-        yield from _empty_cells(len(rounds) - filled)
-
-    def speakers(self, trail: Trail) -> str:
-        people = dict.fromkeys([trail.point.author, *trail.latest])
-        return " ".join(str(self.signer_key[who]) for who in people)
-
-    def points_of(self, round_: Round) -> str:
-        numbers = [each.number for each in round_.points] + [
-            each.point for each in round_.responses
-        ]
-        return " ".join(map(str, numbers))
-
-    def excerpts(self, trail: Trail) -> list[Excerpt]:
-        citations = trail_citations(trail)
-        live = live_excerpts(self.locator, citations, self.references)
-        return frozen_excerpts(self.references, citations) + live.included
-
-    def cost(self, rounds: Sequence[Round]) -> str:
-        """What agents reported for some rounds; empty when nothing is known."""
-        recorded = self.snapshot.history.usage
-        if not recorded:
-            return ""
-        usages = [recorded.get(fingerprint(round_.text), {}) for round_ in rounds]
-        costs = [cost for usage in usages if (cost := usage.get("cost")) is not None]
-        parts = []
-        if tokens := sum(usage.get("tokens") or 0 for usage in usages):
-            parts.append(plural(tokens, "token"))
-        if costs:
-            parts.append(f"${sum(costs):.4f}")
-        if 0 < len(costs) < len(rounds):
-            return ", ".join(parts) + " where known"
-        return ", ".join(parts)
-
-    def links(self) -> Iterator[Link]:
-        """To the records, the parent and the branches."""
-        header = self.discussion.header
-        targets = []
-        if header.status == "settled":
-            targets.append(("Record", header.record))
-        for field in header.all("earlier record"):
-            targets.append(("Earlier record", first_link(field.value)))
-        targets.append(("Branched from", first_link(header.get("branched from"))))
-        for label, target in targets:
-            if target:
-                yield self._link(label, target)
-
-        workspace = self.snapshot.workspace
-        for other in self.neighbours:
-            if linked_path(workspace, other.path, other.parent_link) == self.snapshot.path:
-                yield Link("Branch", workspace.name(other.path), self._address(other.path))
-
-    def _link(self, label: str, target: str) -> Link:
-        workspace = self.snapshot.workspace
-        if path := linked_path(workspace, self.snapshot.path, target):
-            _, hash_sign, anchor = target.partition("#")
-            return Link(label, workspace.name(path), self._address(path) + hash_sign + anchor)
-        if target.startswith(("https://", "http://")):
-            return Link(label, target, target)
-        return Link(label, target, "")
-
-    def _address(self, path: Path) -> str:
-        return "./" + quote(relative(path, self.page_folder), errors="surrogateescape")
-
-
-def _empty_cells(count: int) -> Iterator[Cell]:
-    for remaining in range(count, 0, -_WIDEST_CELL):
-        yield Cell(min(remaining, _WIDEST_CELL))
-
-
 def render_page(snapshots: Sequence[Snapshot], page_folder: Path) -> str:
-    """Links in the page are relative to `page_folder`."""
+    """Render the page. Its links are relative to `page_folder`."""
     neighbours_in = cache(discussions_in)
     articles = []
     for number, snapshot in enumerate(snapshots, 1):
@@ -265,3 +137,134 @@ def _without_controls(value: object) -> str:
     if isinstance(value, Markup):
         return value
     return escape_controls(str(value))
+
+
+class Article:
+    """What the page shows of one discussion."""
+
+    def __init__(
+        self, snapshot: Snapshot, prefix: str, page_folder: Path, neighbours: Sequence[Found]
+    ) -> None:
+        self.snapshot = snapshot
+        self.discussion = snapshot.discussion
+        self.prefix = prefix  # of its element IDs
+        self.page_folder = page_folder
+        self.neighbours = neighbours
+        renderer = Renderer(self.discussion.points, prefix)
+        self.render = renderer.render
+        self.render_round = renderer.render_round
+        self.render_line = renderer.render_line
+        self.facts = evidence_facts(snapshot)
+        self.locator = Locator(snapshot)
+        self.signers = list(dict.fromkeys(round_.signer for round_ in self.discussion.rounds))
+        self.signer_key = {who: index for index, who in enumerate(self.signers)}
+        self.references = references_of(snapshot)
+        self.succession = succession_of(self.discussion)
+        self.to_decide = left_to_decide(self.discussion)
+        self.left_open = open_points(self.discussion)
+
+    def decision(self) -> str:
+        return recorded_decision(self.snapshot)
+
+    @property
+    def closing_summary(self) -> Section | None:
+        """The summary that `close` wrote. Its list is shown as the points that were left open."""
+        is_closed = self.discussion.header.status == "closed"
+        titled = (each for each in self.discussion.sections if each.title == SUMMARY_TITLE)
+        return next(titled, None) if is_closed else None
+
+    def closing_words(self) -> str:
+        """When and why it was closed, without the summary's list."""
+        text = self.discussion.body(self.closing_summary)
+        text = re.sub(rf"(?m)^(?:Points still open:|- {ID} \(Round .*)$", "", text)
+        return re.sub(r"^Closed on ", "On ", text.strip())
+
+    def other_words(self) -> Iterator[tuple[Round, str]]:
+        """What each model's last round holds outside its responses and points, the newest first."""
+        discussion = self.discussion
+        last_rounds = filter(None, map(discussion.last_round_of, discussion.participants))
+        for round_ in sorted(last_rounds, key=lambda each: -each.position):
+            if has_words(text := prose_of(round_, without_headings_of=("responses", "points"))):
+                yield round_, text
+
+    def cells(self, trail: Trail) -> Iterator[Cell]:
+        """A point's row in the map."""
+        changed_in = {change.response.round for change in trail.changes}
+        word_at = {each.round: sides.meaning(trail, each) for each in trail.responses}
+        word_at[trail.point.round] = "raised"
+
+        rounds = self.discussion.rounds
+        filled = 0
+        for position in sorted(word_at):
+            yield from _empty_cells(position - filled - 1)
+            yield Cell(1, word_at[position], rounds[position - 1], position in changed_in)
+            filled = position
+        yield from _empty_cells(len(rounds) - filled)
+
+    def speakers(self, trail: Trail) -> str:
+        """The keys of those who raised or answered a point, for the filters."""
+        people = dict.fromkeys([trail.point.author, *trail.latest])
+        return " ".join(str(self.signer_key[who]) for who in people)
+
+    def points_of(self, round_: Round) -> str:
+        """The numbers of the points that a round raises or answers, for the filters."""
+        raised = [each.number for each in round_.points]
+        answered = [each.point for each in round_.responses]
+        return " ".join(map(str, raised + answered))
+
+    def excerpts(self, trail: Trail) -> list[Excerpt]:
+        """The lines that a point and its responses cite: the frozen ones, then the live ones."""
+        citations = trail_citations(trail)
+        live = live_excerpts(self.locator, citations, self.references)
+        return frozen_excerpts(self.references, citations) + live.included
+
+    def cost(self, rounds: Sequence[Round]) -> str:
+        """What agents reported for some rounds; empty when nothing is known."""
+        recorded = self.snapshot.history.usage
+        if not recorded:
+            return ""
+        usages = [recorded.get(fingerprint(round_.text), {}) for round_ in rounds]
+        costs = [cost for usage in usages if (cost := usage.get("cost")) is not None]
+        parts = []
+        if tokens := sum(usage.get("tokens") or 0 for usage in usages):
+            parts.append(plural(tokens, "token"))
+        if costs:
+            parts.append(f"${sum(costs):.4f}")
+        if 0 < len(costs) < len(rounds):
+            return ", ".join(parts) + " where known"
+        return ", ".join(parts)
+
+    def links(self) -> Iterator[Link]:
+        """The links to the records, the parent and the branches."""
+        header = self.discussion.header
+        targets = []
+        if header.status == "settled":
+            targets.append(("Record", header.record))
+        for field in header.all("earlier record"):
+            targets.append(("Earlier record", first_link(field.value)))
+        targets.append(("Branched from", first_link(header.get("branched from"))))
+        for label, target in targets:
+            if target:
+                yield self._link(label, target)
+
+        workspace = self.snapshot.workspace
+        for other in self.neighbours:
+            if linked_path(workspace, other.path, other.parent_link) == self.snapshot.path:
+                yield Link("Branch", workspace.name(other.path), self._address(other.path))
+
+    def _link(self, label: str, target: str) -> Link:
+        workspace = self.snapshot.workspace
+        if path := linked_path(workspace, self.snapshot.path, target):
+            _, hash_sign, anchor = target.partition("#")
+            return Link(label, workspace.name(path), self._address(path) + hash_sign + anchor)
+        if target.startswith(("https://", "http://")):
+            return Link(label, target, target)
+        return Link(label, target, "")
+
+    def _address(self, path: Path) -> str:
+        return "./" + quote(relative(path, self.page_folder), errors="surrogateescape")
+
+
+def _empty_cells(count: int) -> Iterator[Cell]:
+    for remaining in range(count, 0, -_WIDEST_CELL):
+        yield Cell(min(remaining, _WIDEST_CELL))

@@ -1,4 +1,7 @@
-"""Lines for a terminal. Importing Rich's console would be a fifth of the time of `status`."""
+"""Wrapped and styled lines for a terminal.
+
+It does without Rich's console, whose import would be a fifth of the time of `status`.
+"""
 
 import re
 import shutil
@@ -17,7 +20,7 @@ def terminal_width() -> int:
 
 
 def wrap(text: str, width: int) -> list[str]:
-    """Unlike `textwrap`, it counts a wide character as two columns."""
+    """Wrap text to a width, counting a wide character as two columns, unlike `textwrap`."""
     return [part for line in text.expandtabs().split("\n") for part in _wrap_line(line, width)]
 
 
@@ -34,13 +37,15 @@ def _wrap_line(text: str, width: int) -> list[str]:
 
 
 class Screen:
+    """Collects the lines of one screen, to be printed at once."""
+
     def __init__(self, has_colour: bool) -> None:
         self.has_colour = has_colour
         self.width = terminal_width()
         self.lines: list[str] = []
 
     def styled(self, text: str, style: str | None) -> str:
-        """Safe text, in `bold`, `dim` or a colour."""
+        """Escape a text's control characters, and style it `bold`, `dim` or in a colour."""
         text = escape_controls(text)
         if not self.has_colour or style is None:
             return text
@@ -49,10 +54,11 @@ class Screen:
         return click.style(text, fg=style)
 
     def line(self, text: str = "", style: str | None = None) -> None:
-        """Never wrapped, so that a path or a command can be copied."""
+        """Add a line. It is never wrapped, so that a path or a command can be copied."""
         self.lines.append(self.styled(text, style))
 
     def paragraph(self, text: str, style: str | None = None, indent: int = 0) -> None:
+        """Add a text, wrapped to the terminal's width."""
         for line in wrap(escape_controls(one_line(text)), self.width - indent):
             self.line(" " * indent + line, style)
 

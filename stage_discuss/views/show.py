@@ -14,7 +14,7 @@ from stage_discuss.views.wording import byline, standing
 
 
 def show(snapshot: Snapshot, what: str) -> str:
-    """`what` is a point such as `P3`, or a round such as `R2` or `Round 2`."""
+    """The text of a point such as `P3`, or of a round such as `R2` or `Round 2`."""
     found = re.fullmatch(r"(?i)(p|r|round)\s*(\d{1,9})\s*", what)
     if not found:
         raise DiscussError(f"{what!r} is not a point or a round; give one such as P3 or R2")
@@ -52,7 +52,7 @@ def _point_text(snapshot: Snapshot, number: int) -> str:
         title = f"{byline(discussion, response)} — {response.stance}"
         if response is trail.concession and response.stance != "withdraw":
             title += ", withdrawing it"
-        elif meaning(trail, response) == "maintain" != response.stance:
+        elif meaning(trail, response) == "maintain" and response.stance != "maintain":
             title += ", maintaining it"
         parts.append(f"{title}\n{indent(response.text, '    ')}")
     parts += evidence_facts(snapshot).get(number, [])

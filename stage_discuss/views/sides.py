@@ -28,6 +28,7 @@ def meaning(trail: Trail, response: Response) -> str:
 
 
 def side_of(trail: Trail, response: Response) -> Side:
+    """Whether a response is a ruling, for the point, or against it. An author is always for it."""
     if response.who.is_user:
         return "ruling"
     if response.who == trail.point.author or response.stance == "agree":
@@ -49,7 +50,7 @@ def own_words(trail: Trail, response: Response) -> str:
 
 
 def words_after_verb(trail: Trail, response: Response) -> str:
-    """The same, for a place that shows the verb by itself."""
+    """The response without its verb, for a place that shows the verb by itself."""
     words = own_words(trail, response)
     if words != response.text or not response.reason:
         return words

@@ -58,7 +58,7 @@ class _Cell(NamedTuple):
 def print_discussion(
     screen: Screen, snapshot: Snapshot, only: Container[int] | None = None
 ) -> None:
-    """One discussion, point by point. `only` limits the points that are shown."""
+    """Put one discussion on the screen, point by point. `only` limits the points that are shown."""
     discussion = snapshot.discussion
     screen.paragraph(discussion.header.title or snapshot.path.name, "bold")
     screen.line(one_line(snapshot.name), "dim")
@@ -96,7 +96,7 @@ def print_discussion(
 
 
 def print_list(screen: Screen, snapshots: Sequence[Snapshot], search: str = "") -> None:
-    """A few lines for each discussion, with the points that match `search`."""
+    """Put a few lines on the screen for each discussion, with the points that match `search`."""
     for snapshot in snapshots:
         discussion = snapshot.discussion
         lines = [discussion.header.title, _summary(discussion)]
@@ -120,6 +120,7 @@ def _summary(discussion: Discussion) -> str:
 def _grid_lines(
     screen: Screen, discussion: Discussion, trails: Sequence[Trail], turn: Turn | None
 ) -> Iterator[str]:
+    """The table of points and stances. On a narrow screen, signs stand for the words."""
     width = screen.width
     columns = _columns(discussion)
     owed = {(turn.who, number) for number in turn.owes} if turn and turn.who else set()
@@ -183,7 +184,7 @@ def _cell(trail: Trail, column: _Column, owes: bool) -> _Cell:
 
 
 def _fitted(text: str, width: int) -> str:
-    """Wide characters take two columns each."""
+    """Cut a text to a width, counting a wide character as two columns."""
     text = escape_controls(shorten(text, width * 2))
     if cell_len(text) <= width:
         return text

@@ -1,4 +1,4 @@
-"""The list of what is left to decide, as plain text for a terminal."""
+"""What is left to decide, and what the newest round closed, as plain text for a terminal."""
 
 from collections.abc import Iterator
 
@@ -19,17 +19,16 @@ from stage_discuss.views.sides import latest_words, meaning, own_words
 from stage_discuss.views.wording import byline, standing
 
 HEADING = "For you to decide:"
+FOR_AN_AGENT = "the user can overrule it: {command}"  # a `how_to_overrule` for `closing_lines`
 
-_WIDEST = 100
-# In characters.
-_LONGEST_POINT = 300
-_LONGEST_RESPONSE = 160
-
-
-FOR_AN_AGENT = "the user can overrule it: {command}"
+_WIDEST = 100  # columns
+_LONGEST_POINT = 300  # characters
+_LONGEST_RESPONSE = 160  # characters
 
 
 class DecisionPrinter:
+    """Lays out the questions and points that are left to decide. It returns the text."""
+
     def __init__(self, discussion: Discussion) -> None:
         self.discussion = discussion
         self.width = min(terminal_width(), _WIDEST)
@@ -44,6 +43,7 @@ class DecisionPrinter:
         return "\n".join([title, *self.in_full(question.text)])
 
     def point(self, item: PointToDecide) -> str:
+        """A point with its standing, each side's last words, and the points that it replaces."""
         trail = item.trail
         lines = [f"{trail.point.id}: {standing(trail)}"]
         if item.is_candidate:
@@ -61,26 +61,27 @@ class DecisionPrinter:
         trail = item.trail
         for response in latest_words(trail, "for") + latest_words(trail, "against"):
             words = shorten(run_on(own_words(trail, response)), _LONGEST_RESPONSE)
-            yield f"{_label(trail, response)} ({byline(self.discussion, response)}): {words}"
+            yield f"{_side_label(trail, response)} ({byline(self.discussion, response)}): {words}"
         if item.not_answered_by:
             yield f"Not answered yet by {name_list(item.not_answered_by)}."
         elif trail.standing == "waiting":
             yield "Nobody else is there to answer it."
 
     def in_full(self, text: str) -> Iterator[str]:
-        """Every word. Wrapped lines are joined, but each list item and paragraph starts anew."""
+        """Wrap a text without shortening it. Each list item and paragraph starts a new line."""
         for paragraph in paragraphs(text):
             if paragraph.text:
                 yield self.wrapped(paragraph.text, paragraph.indent + 2, len(paragraph.marker))
 
     def wrapped(self, text: str, indent: int = 2, hanging: int = 2) -> str:
+        """Escape, wrap and indent a text. Lines after the first are indented `hanging` more."""
         indent = min(indent, self.width // 2)
         lines = wrap(escape_controls(text), self.width - indent - hanging)
         separator = "\n" + " " * (indent + hanging)
         return " " * indent + separator.join(lines)
 
 
-def _label(trail: Trail, response: Response) -> str:
+def _side_label(trail: Trail, response: Response) -> str:
     word = meaning(trail, response)
     if word in ("agree", "maintain"):
         return "For"

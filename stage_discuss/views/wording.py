@@ -36,18 +36,26 @@ STANDINGS: dict[Standing, str] = {
 
 
 def standing(trail: Trail) -> str:
+    """A point's standing as people read it, and whether it is stalled."""
     if trail.is_stalled:
         return f"{trail.standing_word}, stalled"
     return trail.standing_word
 
 
+def byline(discussion: Discussion, statement: Point | Response) -> str:
+    """Where a point or a response stands, and who wrote it: `Round 2, Critic (chat)`."""
+    who = statement.author if isinstance(statement, Point) else statement.who
+    return f"Round {discussion.number_of(statement.round)}, {who}"
+
+
 def tally(discussion: Discussion) -> str:
+    """Count the points by standing: `3 agreed, 1 disputed`."""
     counts = Counter(trail.standing_word for trail in discussion.trails.values())
     return ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "no points yet"
 
 
 def where_it_stands(snapshot: Snapshot) -> str:
-    """Whose turn it is; or the record, by its path from the root."""
+    """Say whose turn it is or how it ended, with a record's path from the root."""
     discussion = snapshot.discussion
     header = discussion.header
     is_settled = header.status == "settled"
@@ -75,6 +83,7 @@ def _describe_turn(discussion: Discussion, turn: Turn | None) -> str:
 
 
 def turn_sentence(discussion: Discussion, who: Participant) -> str:
+    """Say that the next round goes to someone, and what they owe."""
     return _goes_to(discussion.next_round, str(who), owed_points(discussion, who))
 
 
@@ -82,6 +91,23 @@ def _goes_to(number: int, name: str, owes: list[int]) -> str:
     if owes:
         return f"Round {number} goes to {name}, who owes {id_list(owes)}."
     return f"Round {number} goes to {name}."
+
+
+def turn_lines(snapshot: Snapshot) -> Iterator[str]:
+    """Say where the discussion stands, and how the next writer comes by their prompt."""
+    yield where_it_stands(snapshot)
+    turn, _, has_prompt = schedule(snapshot)
+    if turn is None:
+        return
+    if carrier_of(snapshot, turn.who) != "wait":
+        if has_prompt:
+            yield "They have been given the prompt."
+    elif turn.who is None:
+        yield "The other agent joins with `discuss new --pair`."
+    elif reason_to_stop(snapshot):
+        yield "The agents have stopped, and go on after your `discuss note`."
+    else:
+        yield "That agent uses `discuss wait`. If it has stopped, tell it to go on."
 
 
 def after_waiting(waited: "Waited", again: str) -> str:
@@ -113,6 +139,7 @@ def to_decide_in_brief(discussion: Discussion) -> str:
 
 
 def open_questions(discussion: Discussion) -> Iterator[str]:
+    """A line for each question that the user has not answered, and how an answer is used."""
     questions = [question for question in questions_to_user(discussion) if not question.answer]
     for question in questions:
         yield f"{question.who} asks you: {one_line(question.text)}"
@@ -121,6 +148,7 @@ def open_questions(discussion: Discussion) -> Iterator[str]:
 
 
 def next_commands(snapshot: Snapshot) -> list[str]:
+    """The commands that the user could run next, the likeliest first."""
     lint = snapshot.lint
     if lint.violations or any(not RULES[error.rule].forceable for error in lint.errors):
         return [command_line(snapshot, "lint")]
@@ -159,23 +187,18 @@ def _agent_options(snapshot: Snapshot) -> list[str]:
     return [f"--agent {shell_word(sent.agent)}" for sent in prompts if sent and sent.agent]
 
 
-def turn_lines(snapshot: Snapshot) -> Iterator[str]:
-    yield where_it_stands(snapshot)
-    turn, _, has_prompt = schedule(snapshot)
-    if turn is None:
-        return
-    if carrier_of(snapshot, turn.who) != "wait":
-        if has_prompt:
-            yield "They have been given the prompt."
-    elif turn.who is None:
-        yield "The other agent joins with `discuss new --pair`."
-    elif reason_to_stop(snapshot):
-        yield "The agents have stopped, and go on after your `discuss note`."
-    else:
-        yield "That agent uses `discuss wait`. If it has stopped, tell it to go on."
+def movements(before: Discussion, after: Discussion) -> Iterator[str]:
+    """What a round changed in the standings."""
+    for number, trail in after.trails.items():
+        earlier = before.trails.get(number)
+        if earlier is None:
+            yield f"P{number} new: {shorten(trail.point.claim, 60)}"
+        elif earlier.standing != trail.standing:
+            yield f"P{number} {earlier.standing_word} -> {trail.standing_word}"
 
 
 def position_changes(discussion: Discussion) -> Iterator[str]:
+    """A sentence for each time that someone changed their stance or withdrew a point."""
     current_version = succession_of(discussion).current_version
     for number, trail in discussion.trails.items():
         for before, response in trail.changes:
@@ -189,6 +212,7 @@ def position_changes(discussion: Discussion) -> Iterator[str]:
 
 
 def cautions(snapshot: Snapshot) -> Iterator[str]:
+    """What the user should know of stalled points, the evidence, and errors in the file."""
     from stage_discuss.evidence.facts import evidence_facts
 
     open_trails = open_points(snapshot.discussion)
@@ -198,18 +222,3 @@ def cautions(snapshot: Snapshot) -> Iterator[str]:
         yield from facts
     if errors := snapshot.lint.errors:
         yield f"The file has {plural(len(errors), 'error')}."
-
-
-def movements(before: Discussion, after: Discussion) -> Iterator[str]:
-    """What a round changed in the standings."""
-    for number, trail in after.trails.items():
-        earlier = before.trails.get(number)
-        if earlier is None:
-            yield f"P{number} new: {shorten(trail.point.claim, 60)}"
-        elif earlier.standing != trail.standing:
-            yield f"P{number} {earlier.standing_word} -> {trail.standing_word}"
-
-
-def byline(discussion: Discussion, statement: Point | Response) -> str:
-    who = statement.author if isinstance(statement, Point) else statement.who
-    return f"Round {discussion.number_of(statement.round)}, {who}"
