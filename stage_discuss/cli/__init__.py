@@ -1,1 +1,1 @@
-"""The command line: one small module a command, loaded on demand."""
+"""The command line. Each command's module is loaded on demand."""

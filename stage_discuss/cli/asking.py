@@ -1,4 +1,4 @@
-"""Asking the person at the terminal what a stance means."""
+"""Asking the person at the terminal what a stance means, and taking their typed notes."""
 
 from pathlib import Path
 from typing import Any
@@ -17,15 +17,14 @@ from stage_discuss.protocol.to_decide import closed_by_last_round
 from stage_discuss.store.transaction import Result
 
 HOW_TO_OVERRULE = "o overrules it."
+NOTE_QUESTION = "Your note (`P2 agree: why` rules on a point; Enter for none): "
 
 _KEYS = {verb[0]: verb for verb in ANYONES_VERBS}
 _KEYS_FOR_OWN_POINT = {verb[0]: verb for verb in (*AUTHORS_VERBS, "hold")}
 
 
-NOTE_QUESTION = "Your note (`P2 agree: why` rules on a point; Enter for none): "
-
-
 def add_and_ask(path: Path, reply: str, keys: Keyboard, **options: Any) -> Added:
+    """Add a reply. If only its stances cannot be read, ask the user what each one means."""
     try:
         return add(path, reply, **options)
     except UnreadStances as refusal:
@@ -59,18 +58,19 @@ def overrule_last_round(path: Path, discussion: Discussion, keys: Keyboard) -> A
 
 
 def add_typed_note(path: Path, typed: str) -> None:
+    """Add what the user typed, if anything, as their round. An error is printed, not raised."""
     if not typed.strip():
         return
     try:
-        result = _note(path, typed.strip())
+        result = _add_ruling_or_message(path, typed.strip())
     except DiscussError as error:
         console.error(error)
     else:
         console.err(f"Added your note as Round {result.state.discussion.rounds[-1].number}.")
 
 
-def _note(path: Path, typed: str) -> Result:
-    """`P2 agree: why` is a ruling, and anything else is a message."""
+def _add_ruling_or_message(path: Path, typed: str) -> Result:
+    """Add `P2 agree: why` as a ruling, and anything else as a message."""
     if ids := read_leading_ids(typed):
         verdict = read_verdict(ids.rest)
         stance = verdict.phrase.lower()

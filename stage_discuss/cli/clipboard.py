@@ -1,4 +1,4 @@
-"""The system's clipboard, with every copy checked by reading it back."""
+"""The system's clipboard, with every copy checked by reading it back. Without one, it prints."""
 
 import base64
 import contextlib
@@ -14,6 +14,8 @@ from stage_discuss.store.programs import find_program, kill_group
 
 _LONGEST_CALL = 5.0  # seconds
 _SECONDS_TO_REFUSE_WATCHING = 0.5
+
+# The programs that `_call_pyperclip` runs.
 _PASTE = "import pyperclip, sys; sys.stdout.buffer.write((pyperclip.paste() or '').encode())"
 _COPY = "import pyperclip, sys; pyperclip.copy(sys.stdin.buffer.read().decode())"
 
@@ -38,10 +40,36 @@ def write(text: str) -> bool:
     return False
 
 
-def _call_pyperclip(code: str, text: bytes | None = None) -> bytes | None:
-    """Run it in a process of its own, since it has no timeout and its helpers can hang.
+def copy_or_print(text: str, label: str) -> bool:
+    """Put text on the clipboard, or print it when there is none. True when it was copied.
 
-    A copy gets no pipe for output, which xclip would hold open while it serves the text.
+    `label` names it in the message.
+    """
+    if write(text):
+        console.err(f"{label} is on the clipboard.")
+        return True
+    console.out(text)
+    message = f"{label} is printed, since there is no clipboard here."
+    if _offer_to_terminal(text):
+        message += " The terminal was asked to copy it (OSC 52), which it may ignore."
+    console.err(message)
+    return False
+
+
+def _offer_to_terminal(text: str) -> bool:
+    """Ask the terminal to copy text (OSC 52). It never answers; true only means it was asked."""
+    if os.isatty(2):
+        with contextlib.suppress(OSError), open(2, "wb", closefd=False) as terminal:
+            terminal.write(b"\x1b]52;c;" + base64.b64encode(text.encode()) + b"\a")
+            return True
+    return False
+
+
+def _call_pyperclip(code: str, text: bytes | None = None) -> bytes | None:
+    """Run pyperclip in a process of its own, since it has no timeout and its helpers can hang.
+
+    Returns its output, or None if it failed. A copy gets no pipe for output, which xclip would hold
+    open while it serves the text.
     """
     process = subprocess.Popen(
         [sys.executable, "-P", "-c", code],
@@ -78,7 +106,10 @@ class WaylandWatch:
 
     @classmethod
     def start(cls) -> "WaylandWatch | None":
-        """None where the clipboard is not Wayland's. Under WSL it is that of Windows."""
+        """Start watching; None unless the clipboard is Wayland's and `wl-paste` is there.
+
+        Under WSL the clipboard is that of Windows.
+        """
         if sys.platform == "win32" or not os.environ.get("WAYLAND_DISPLAY"):
             return None
         if "microsoft" in os.uname().release.lower():
@@ -99,28 +130,3 @@ class WaylandWatch:
     def stop(self) -> None:
         with self.process:
             kill_group(self.process)
-
-
-def copy_or_print(text: str, label: str) -> bool:
-    """Put text on the clipboard, or print it when there is none. True when it was copied.
-
-    `label` names it in the message.
-    """
-    if write(text):
-        console.err(f"{label} is on the clipboard.")
-        return True
-    console.out(text)
-    message = f"{label} is printed, since there is no clipboard here."
-    if _offer_to_terminal(text):
-        message += " The terminal was asked to copy it (OSC 52), which it may ignore."
-    console.err(message)
-    return False
-
-
-def _offer_to_terminal(text: str) -> bool:
-    """Ask the terminal to copy text (OSC 52). It never answers; true only means it was asked."""
-    if os.isatty(2):
-        with contextlib.suppress(OSError), open(2, "wb", closefd=False) as terminal:
-            terminal.write(b"\x1b]52;c;" + base64.b64encode(text.encode()) + b"\a")
-            return True
-    return False

@@ -11,7 +11,7 @@ from stage_discuss.markdown.escaping import escape_controls
 
 
 def prepare() -> None:
-    """Write UTF-8 whatever the code page is, so that no character is lost."""
+    """Set the streams up to write UTF-8 whatever the code page is, so that no character is lost."""
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
@@ -20,33 +20,13 @@ def prepare() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
-def write(stream: TextIO, text: str) -> None:
-    """Write text that is already escaped. A closed pipe does not stop the work."""
-    try:
-        stream.write(text)
-        stream.flush()
-    except OSError as failure:
-        silence(stream)
-        if stream is sys.stdout and not is_closed_pipe(failure):
-            raise
-
-
-def silence(stream: TextIO) -> None:
-    """Otherwise Python would try to flush it again at exit, and complain."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-def is_closed_pipe(failure: OSError) -> bool:
-    if sys.platform == "win32" and failure.errno == errno.EINVAL:
-        return failure.filename is None
-    return isinstance(failure, BrokenPipeError)
-
-
 def out(text: str) -> None:
+    """Print a text to stdout, with its control characters spelled out."""
     write(sys.stdout, escape_controls(text) + "\n")
 
 
 def err(*lines: str) -> None:
+    """Print lines to stderr, with their control characters spelled out."""
     write(sys.stderr, "".join(escape_controls(line) + "\n" for line in lines))
 
 
@@ -61,7 +41,30 @@ def out_json(data: object, indent: int | None = 2) -> None:
     write(sys.stdout, escape_controls(text, lambda char: f"\\u{ord(char):04x}") + "\n")
 
 
+def write(stream: TextIO, text: str) -> None:
+    """Write text that is already escaped. A closed pipe does not stop the work."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError as failure:
+        silence(stream)
+        if stream is sys.stdout and not is_closed_pipe(failure):
+            raise
+
+
+def silence(stream: TextIO) -> None:
+    """Send a stream to the null device, or Python would flush it again at exit, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def is_closed_pipe(failure: OSError) -> bool:
+    if sys.platform == "win32" and failure.errno == errno.EINVAL:
+        return failure.filename is None
+    return isinstance(failure, BrokenPipeError)
+
+
 def has_terminal() -> bool:
+    """Whether the user can be asked something: stdin and stderr are both a terminal."""
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 

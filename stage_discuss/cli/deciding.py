@@ -1,4 +1,4 @@
-"""Walking the user through what is left to decide, one key each."""
+"""Walking the user through what is left to decide, and opening their editor for the words."""
 
 from dataclasses import dataclass, field
 
@@ -25,6 +25,7 @@ class Choices:
 
 
 def walk(discussion: Discussion, to_decide: ToDecide) -> Choices:
+    """Show each question and point that is left, and collect the user's answer and rulings."""
     printer = DecisionPrinter(discussion)
     choices = Choices()
     with keyboard() as keys:
@@ -56,7 +57,7 @@ def _choose(keys: Keyboard, question: str, letters: str) -> str:
 
 
 def edit_decision(discussion: Discussion) -> str:
-    """The editor opens with the settlement candidate, if there is one."""
+    """Have the user write the decision in an editor, starting from any settlement candidate."""
     lines = [proposed_decision(discussion), "", _CUT_LINE, "", f"# {discussion.header.title}", ""]
     for trail in discussion.trails.values():
         lines.append(
@@ -81,6 +82,7 @@ def edit_draft(draft: str) -> str:
 
 
 def _edit(text: str, instead: str) -> str:
+    """Open a text in the user's editor. `instead` is what to suggest if that fails."""
     try:
         return click.edit(text, extension=".md", require_save=False) or ""
     except click.ClickException as error:

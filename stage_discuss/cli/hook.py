@@ -18,7 +18,7 @@ def check(
     fix: bool = False,
     base: str | None = None,
 ) -> int:
-    """Returns the exit code. Prints nothing when all is well."""
+    """Run `lint`, print its report and return the exit code. As text, a clean report is empty."""
     report = lint(paths, show_all=show_all, fix=fix, base=base)
     _print_findings(report, output)
     remarks = [*report.remarks, *(f"Error: {problem}" for problem in report.unreadable)]
@@ -56,11 +56,11 @@ def _print_advice(report: Report) -> None:
         console.err(
             "`discuss handoff` prints a prompt that asks the last round's writer to fix it."
         )
-    console.err(f"To commit without this check: {_way_around()}")
+    console.err(f"To commit without this check: {_command_to_skip_the_hook()}")
 
 
-def _way_around() -> str:
-    """`SKIP` means nothing to lefthook, husky or a plain hook."""
+def _command_to_skip_the_hook() -> str:
+    """How to commit without this check. `SKIP` means nothing to lefthook, husky or a plain hook."""
     if "PRE_COMMIT" in os.environ and sys.platform != "win32":
         return "SKIP=discuss-lint git commit"
     if "GIT_INDEX_FILE" in os.environ:  # git sets it for any hook

@@ -35,28 +35,72 @@ _SECONDS_WITHIN_A_PASTE = 0.05  # nobody types the next letter this soon
 
 
 class Keyboard:
+    """Reads keys, lines and pastes. Get one from `keyboard()`."""
+
     def __init__(self) -> None:
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._unread = ""
         self._key_pressed_at: float | None = None  # while an Enter may still follow it
 
     def line(self, question: str) -> str | None:
-        """One line; None at the end of input."""
+        """Ask for one line; None at the end of input."""
         return self.read(question, None)
+
+    def key(self, question: str, letters: str, *, skips_enter: bool = False) -> str | None:
+        """Ask for one of `letters`, without Enter; None at the end of input.
+
+        Other keys do nothing. With `skips_enter`, an Enter that soon follows it answers no later
+        question.
+        """
+        console.write(sys.stderr, escape_controls(question))
+        self.skip_habitual_enter(wait=True)
+        while (piece := self._next_key()) not in _END_OF_INPUT:
+            if len(piece) == 1 and piece in letters:
+                had_enter = self._unread.startswith(("\r", "\n"))
+                self._unread = self._unread.lstrip("\r\n")
+                console.err(piece.strip())
+                if skips_enter and not had_enter:
+                    self._key_pressed_at = time.monotonic()
+                return piece
+        console.err("")
+        return None
+
+    def read(self, question: str, keys: Container[str] | None = ()) -> str | None:
+        """Ask for one of `keys` and Enter, or any text. With `keys=None`, for any one line."""
+        console.write(sys.stderr, escape_controls(question))
+        self.skip_habitual_enter(wait=True)
+        typed: list[str] = []  # single characters, and whole pastes
+        line_start = 0
+        has_paste = False
+        while (piece := self._next_piece()) not in _END_OF_INPUT:
+            if piece in _BACKSPACE:
+                _erase(typed, line_start)
+                continue
+            if piece.startswith(_PASTE_START):
+                typed.append(normalize_newlines(piece.removeprefix(_PASTE_START)))
+                has_paste = True
+                _echo(f"[{len(typed[-1]):,} characters pasted; press Enter]")
+                continue
+
+            piece = normalize_newlines(piece)
+            _echo(escape_controls(piece))
+            if piece == "\n":
+                line = "".join(typed[line_start:])
+                if keys is None or has_paste:
+                    return "".join(typed)
+                if line == ".":
+                    return "".join(typed[:line_start])
+                if line_start == 0 and _is_meant_as_a_key(line, keys):
+                    return line
+                line_start = len(typed) + 1
+            typed.append(piece)
+            limits.check_size(len(typed))
+        console.err("")
+        return "".join(typed) or None
 
     def has_input(self, seconds: float) -> bool:
         """Wait up to that long for the user to begin typing."""
         return bool(self._unread) or self._is_readable(seconds)
-
-    def _is_readable(self, seconds: float) -> bool:
-        if sys.platform == "win32":
-            import msvcrt
-
-            if not msvcrt.kbhit():
-                time.sleep(seconds)
-            return msvcrt.kbhit()
-        readable, _, _ = select.select([sys.stdin], [], [], seconds)
-        return bool(readable)
 
     def lone_key(self) -> str:
         """The character that is waiting, if it was pressed by itself; nothing for a paste.
@@ -93,59 +137,11 @@ class Keyboard:
         while self._is_readable(0) and self._read_more(as_keys=True):
             pass
 
-    def key(self, question: str, letters: str, *, skips_enter: bool = False) -> str | None:
-        """One of some letters, without Enter. Other keys do nothing. None at the end of input.
-
-        With `skips_enter`, an Enter that soon follows it answers no later question.
-        """
-        console.write(sys.stderr, escape_controls(question))
-        self.skip_habitual_enter(wait=True)
-        while (piece := self._next_key()) not in _END_OF_INPUT:
-            if len(piece) == 1 and piece in letters:
-                had_enter = self._unread.startswith(("\r", "\n"))
-                self._unread = self._unread.lstrip("\r\n")
-                console.err(piece.strip())
-                if skips_enter and not had_enter:
-                    self._key_pressed_at = time.monotonic()
-                return piece
-        console.err("")
-        return None
-
-    def read(self, question: str, keys: Container[str] | None = ()) -> str | None:
-        """One of `keys` and Enter, or a text of any length. With `keys=None`, any one line."""
-        console.write(sys.stderr, escape_controls(question))
-        self.skip_habitual_enter(wait=True)
-        typed: list[str] = []  # single characters, and whole pastes
-        line_start = 0
-        has_paste = False
-        while (piece := self._next_piece()) not in _END_OF_INPUT:
-            if piece in _BACKSPACE:
-                _erase(typed, line_start)
-                continue
-            if piece.startswith(_PASTE_START):
-                typed.append(normalize_newlines(piece.removeprefix(_PASTE_START)))
-                has_paste = True
-                _echo(f"[{len(typed[-1]):,} characters pasted; press Enter]")
-                continue
-
-            piece = normalize_newlines(piece)
-            _echo(escape_controls(piece))
-            if piece == "\n":
-                line = "".join(typed[line_start:])
-                if keys is None or has_paste:
-                    return "".join(typed)
-                if line == ".":
-                    return "".join(typed[:line_start])
-                if line_start == 0 and _is_meant_as_a_key(line, keys):
-                    return line
-                line_start = len(typed) + 1
-            typed.append(piece)
-            limits.check_size(len(typed))
-        console.err("")
-        return "".join(typed) or None
-
     def _next_key(self) -> str:
-        """Windows gives whole lines by default, and a typed `agree` would then answer `r` too."""
+        """Read one key, on Windows too.
+
+        Windows gives whole lines by default, and a typed `agree` would then answer `r` too.
+        """
         if sys.platform != "win32" or self._unread:
             return self._next_piece()
         try:
@@ -164,9 +160,20 @@ class Keyboard:
         return piece
 
     def _needs_more(self) -> bool:
+        """Whether what is unread is empty, or may be an unfinished paste."""
         if self._unread.startswith(_PASTE_START):
             return _PASTE_END not in self._unread
         return _PASTE_START.startswith(self._unread)
+
+    def _is_readable(self, seconds: float) -> bool:
+        if sys.platform == "win32":
+            import msvcrt
+
+            if not msvcrt.kbhit():
+                time.sleep(seconds)
+            return msvcrt.kbhit()
+        readable, _, _ = select.select([sys.stdin], [], [], seconds)
+        return bool(readable)
 
     def _read_more(self, *, as_keys: bool = False) -> str:
         """What was typed. Windows gives a whole line, or with `as_keys` one character."""
@@ -203,6 +210,7 @@ def _echo(text: str) -> None:
 
 @contextlib.contextmanager
 def keyboard() -> Iterator[Keyboard]:
+    """Give a `Keyboard`, with the terminal's line editor off and pastes marked meanwhile."""
     if sys.platform == "win32":
         yield Keyboard()
         return

@@ -9,6 +9,8 @@ from stage_discuss import __version__
 
 
 class About(NamedTuple):
+    """A command's entry in the help."""
+
     summary: str
     example: str
 

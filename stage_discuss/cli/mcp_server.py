@@ -43,6 +43,44 @@ _LONGEST_WAIT = 45.0  # seconds; a client may give a call up after 60
 _AFTER_A_TURN = "If you cannot edit the file, use get_owed and append_round. Then call wait again."
 
 
+def make_server(*, has_project: bool = True) -> MCPServer:
+    """Build the server. Without `has_project`, each tool only says how to name the project."""
+    server = MCPServer(
+        "discuss", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
+    )
+    readers: list[Callable[..., str]] = [list_discussions, list_points, read, lint, why]
+    writers: list[Callable[..., str]] = [start_discussion, get_owed, append_round, wait]
+    for tool in readers + writers:
+        hints = ToolAnnotations(
+            read_only_hint=tool in readers, destructive_hint=False, open_world_hint=False
+        )
+        server.tool(annotations=hints, structured_output=False)(
+            _with_tool_errors(tool, has_project)
+        )
+    return server
+
+
+def _with_tool_errors(tool: Callable[P, str], has_project: bool) -> Callable[P, str]:
+    """Turn our errors into a `ToolError`, since only its message reaches the model."""
+
+    @functools.wraps(tool)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> str:
+        if not has_project:
+            raise ToolError(
+                f"This server was started in {escape_controls(os.getcwd())}, which is no project. "
+                "Ask the user to pass `--root /path/to/project` after `discuss mcp` in this "
+                "client's settings."
+            )
+        try:
+            return escape_controls("\n".join([tool(*args, **kwargs), *take_notices()]))
+        except Refused as refusal:
+            raise ToolError(escape_controls(refusal.prompt or str(refusal))) from None
+        except (DiscussError, OSError, ValueError) as error:
+            raise ToolError(escape_controls(str(error))) from None
+
+    return wrapper
+
+
 def list_discussions() -> str:
     """List the repository's discussions, with their status and whose turn it is."""
     snapshots, unreadable = listing.list_discussions()
@@ -138,24 +176,8 @@ def why(paths: list[str] | None = None, search: str = "") -> str:
     return why_text(data) or "No recorded decision fits."
 
 
-def make_server(*, has_project: bool = True) -> MCPServer:
-    server = MCPServer(
-        "discuss", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
-    )
-    readers: list[Callable[..., str]] = [list_discussions, list_points, read, lint, why]
-    writers: list[Callable[..., str]] = [start_discussion, get_owed, append_round, wait]
-    for tool in readers + writers:
-        hints = ToolAnnotations(
-            read_only_hint=tool in readers, destructive_hint=False, open_world_hint=False
-        )
-        server.tool(annotations=hints, structured_output=False)(
-            _with_tool_errors(tool, has_project)
-        )
-    return server
-
-
 def _find(discussion: str, ended_ok: bool = False) -> Path:
-    """Unlike the command line, this finds only what the repository's `.discuss/` folders hold."""
+    """Find a discussion. Unlike the command line, it looks only in the repository's `.discuss/`."""
     workspace = Workspace()
     known = all_discussions(workspace)
     if discussion:
@@ -174,29 +196,9 @@ def _find(discussion: str, ended_ok: bool = False) -> Path:
 
 
 def _is_component(folder: Path, root: Path) -> bool:
+    """Whether a folder is a visible one of this repository."""
     if not folder.is_relative_to(root) or not folder.is_dir():
         return False
     if any(part.startswith(".") for part in folder.relative_to(root).parts):
         return False
     return Workspace.of_folder(folder).root == root  # and not a nested repository
-
-
-def _with_tool_errors(tool: Callable[P, str], has_project: bool) -> Callable[P, str]:
-    """Turn our errors into a `ToolError`, since only its message reaches the model."""
-
-    @functools.wraps(tool)
-    def wrapper(*args: P.args, **kwargs: P.kwargs) -> str:
-        if not has_project:
-            raise ToolError(
-                f"This server was started in {escape_controls(os.getcwd())}, which is no project. "
-                "Ask the user to pass `--root /path/to/project` after `discuss mcp` in this "
-                "client's settings."
-            )
-        try:
-            return escape_controls("\n".join([tool(*args, **kwargs), *take_notices()]))
-        except Refused as refusal:
-            raise ToolError(escape_controls(refusal.prompt or str(refusal))) from None
-        except (DiscussError, OSError, ValueError) as error:
-            raise ToolError(escape_controls(str(error))) from None
-
-    return wrapper

@@ -21,6 +21,20 @@ def file_argument(required: bool = False) -> Callable[[Command], Command]:
     return click.argument("file", required=required, shell_complete=_complete_topic)
 
 
+def _complete_topic(
+    _context: click.Context, _parameter: click.Parameter, typed: str
+) -> list["CompletionItem"]:
+    from click.shell_completion import CompletionItem
+
+    try:
+        names = [path.name for path in Workspace().markdown_files()]
+    except DiscussError:
+        names = []
+    topics = sorted({filenames.topic_of(name) for name in names if filenames.ends_in_date(name)})
+    matches = [CompletionItem(topic) for topic in topics if topic.startswith(typed)]
+    return matches or [CompletionItem(typed, type="file")]
+
+
 def paths_argument() -> Callable[[Command], Command]:
     return click.argument(
         "paths", nargs=-1, metavar="[PATH]...", type=click.Path(), callback=_expand_wildcards
@@ -30,7 +44,7 @@ def paths_argument() -> Callable[[Command], Command]:
 def _expand_wildcards(
     _context: click.Context, _parameter: click.Parameter, paths: tuple[str, ...]
 ) -> list[str]:
-    """The shells of Windows leave that to the program."""
+    """Expand wildcards in paths, since the shells of Windows leave that to the program."""
     expanded = []
     for path in paths:
         if os.path.lexists(path):
@@ -59,17 +73,8 @@ def record_options(record_help: str) -> Callable[[Command], Command]:
     return lambda command: record(decision(command))
 
 
-def refuse_together(option: str, others: dict[str, object]) -> None:
-    """`others` are options that make no sense with `option`, by their names in Python."""
-    for name, value in others.items():
-        if value:
-            raise DiscussError(
-                f"--{name.replace('_', '-')} does not go with {option}; leave it out"
-            )
-
-
 def prompt_options(command: Command) -> Command:
-    """How a prompt is made, for `handoff` and `relay`."""
+    """Add the options for how a prompt is made, for `handoff` and `relay`."""
     options: list[Callable[[Command], Command]] = [
         click.option(
             "--new-only", is_flag=True, help="Send only the rounds that the chat has not seen."
@@ -84,21 +89,16 @@ def prompt_options(command: Command) -> Command:
     return command
 
 
+def refuse_together(option: str, others: dict[str, object]) -> None:
+    """Refuse any of `others` that was given with `option`. Its keys are names in Python."""
+    for name, value in others.items():
+        if value:
+            raise DiscussError(
+                f"--{name.replace('_', '-')} does not go with {option}; leave it out"
+            )
+
+
 def complete_rule(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
     from stage_discuss.rules.check import RULES
 
     return [name for name in RULES if name.startswith(typed)]
-
-
-def _complete_topic(
-    _context: click.Context, _parameter: click.Parameter, typed: str
-) -> list["CompletionItem"]:
-    from click.shell_completion import CompletionItem
-
-    try:
-        names = [path.name for path in Workspace().markdown_files()]
-    except DiscussError:
-        names = []
-    topics = sorted({filenames.topic_of(name) for name in names if filenames.ends_in_date(name)})
-    matches = [CompletionItem(topic) for topic in topics if topic.startswith(typed)]
-    return matches or [CompletionItem(typed, type="file")]

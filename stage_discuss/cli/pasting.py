@@ -17,40 +17,6 @@ if TYPE_CHECKING:  # `add` builds no prompt
     from stage_discuss.prompts.build import Prompt
 
 
-def read_paste(source: str | None, paste: bool, what: str) -> str:
-    """`source` and `paste` are the options `--from` and `--paste`; `what` names it in an error."""
-    if paste and source:
-        raise DiscussError("give --paste or --from, not both")
-    if paste:
-        text = clipboard.read()
-        if text is not None:
-            return text
-        if not console.has_terminal():
-            raise DiscussError(
-                f"there is no clipboard here; give {what} with --from PATH, or on stdin"
-            )
-    return _read(source or "-", what)
-
-
-def _read(source: str, what: str) -> str:
-    name = what if source == "-" else source
-    with files.errors_at(name):
-        if source == "-" and sys.stdin.isatty():
-            from stage_discuss.cli.keyboard import HOW_TO_PASTE, keyboard
-
-            with keyboard() as keys:
-                return keys.read(f"{HOW_TO_PASTE}\n") or ""
-        with click.open_file(source, "rb") as stream:
-            raw = stream.read(limits.BYTES + 1)
-        limits.check_size(len(raw))
-    return files.decode(raw, name).text
-
-
-def copy_repair_prompt(refusal: Refused) -> None:
-    if refusal.prompt and clipboard.write(refusal.prompt):
-        refusal.add_note("The repair prompt is on the clipboard.")
-
-
 def deliver(snapshot: Snapshot, prompts: Sequence["Prompt"], copy: bool) -> str:
     """Copy or print the prompts. Returns the option that will take the reply."""
     if not copy:
@@ -61,7 +27,7 @@ def deliver(snapshot: Snapshot, prompts: Sequence["Prompt"], copy: bool) -> str:
 
 
 def _copy(snapshot: Snapshot, prompts: Sequence["Prompt"]) -> bool:
-    """False when there is no clipboard."""
+    """Copy the prompts one by one, with Enter between them. False when there is no clipboard."""
     copied = False
     for index, prompt in enumerate(prompts):
         if index > 0:
@@ -82,3 +48,40 @@ def _print(snapshot: Snapshot, prompts: Sequence["Prompt"]) -> None:
         if prompt.inline:
             console.err(f"The prompt has {len(prompt.text):,} characters.")
         report_prompt(snapshot, prompt)
+
+
+def read_paste(source: str | None, paste: bool, what: str) -> str:
+    """Read a model's text from the clipboard, a file or stdin.
+
+    `source` and `paste` are the options `--from` and `--paste`; `what` names it in an error.
+    """
+    if paste and source:
+        raise DiscussError("give --paste or --from, not both")
+    if paste:
+        text = clipboard.read()
+        if text is not None:
+            return text
+        if not console.has_terminal():
+            raise DiscussError(
+                f"there is no clipboard here; give {what} with --from PATH, or on stdin"
+            )
+    return _read_source(source or "-", what)
+
+
+def _read_source(source: str, what: str) -> str:
+    name = what if source == "-" else source
+    with files.errors_at(name):
+        if source == "-" and sys.stdin.isatty():
+            from stage_discuss.cli.keyboard import HOW_TO_PASTE, keyboard
+
+            with keyboard() as keys:
+                return keys.read(f"{HOW_TO_PASTE}\n") or ""
+        with click.open_file(source, "rb") as stream:
+            raw = stream.read(limits.BYTES + 1)
+        limits.check_size(len(raw))
+    return files.decode(raw, name).text
+
+
+def copy_repair_prompt(refusal: Refused) -> None:
+    if refusal.prompt and clipboard.write(refusal.prompt):
+        refusal.add_note("The repair prompt is on the clipboard.")

@@ -26,6 +26,8 @@ _ENDINGS: dict[StopReason, str] = {
 
 
 class Progress:
+    """Prints a run's events, with a spinner for each agent that is working."""
+
     def __init__(self, as_json: bool, counts_cost: bool) -> None:
         self.as_json = as_json
         self.counts_cost = counts_cost

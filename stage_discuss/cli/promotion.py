@@ -38,7 +38,7 @@ _NOTHING_WRITTEN = "nothing was written"
 def give_drafting_prompt(
     file: str | None, options: dict[str, Any], *, copy: bool, **how: Any
 ) -> None:
-    """`promote --prompt` and `handoff --record`."""
+    """Print or copy the prompt for a draft, for `promote --prompt` and `handoff --record`."""
     options = options | {"decision": options["decision"] or ""}
     snapshot, _, prompt = promote(file, prompt=True, **options | how)
     assert prompt is not None
@@ -46,16 +46,19 @@ def give_drafting_prompt(
         console.err(f"Your rulings are in {snapshot.name}.")
     reply_option = deliver(snapshot, [prompt], copy)
 
-    done = ["uphold", "reject"]
+    used_up = ["uphold", "reject"]
     if BEGIN in prompt.text:  # that draft will carry these
-        done += ["decision", "title", "status", "style"]
-    rest = promote_options({name: value for name, value in options.items() if name not in done})
+        used_up += ["decision", "title", "status", "style"]
+    rest = promote_options({name: value for name, value in options.items() if name not in used_up})
     next_command = command_line(snapshot, "promote", reply_option, *rest)
     console.err(f"Give it to any chat. Next: {next_command}")
 
 
 class PromotionDialog:
-    """`options` are those of `promote`. The user's choices are added to them on the way."""
+    """Takes the user through a promotion, asking only when it may.
+
+    `options` are those of `promote`. The user's choices are added to them on the way.
+    """
 
     def __init__(
         self, path: Path, options: dict[str, Any], *, dry_run: bool = False, yes: bool = False
@@ -69,7 +72,10 @@ class PromotionDialog:
         self.draft: str | None = None
 
     def run(self, draft: str | None = None, writer: Writer | None = None) -> None:
-        """Without a draft, `writer` says who writes the record; by default the user is asked."""
+        """Go through the steps, and write the record if the user confirms it.
+
+        Without a draft, `writer` says who writes the record; by default the user is asked.
+        """
         self.draft = draft
         needs_words = not self.has_decision and draft is None
         if needs_words and not self.dry_run and not console.has_terminal():
@@ -118,6 +124,7 @@ class PromotionDialog:
             raise DiscussError("there is no terminal to ask at, so nothing was written; add --yes")
 
     def _preview(self, **changed: Any) -> Promotion:
+        """Do a dry run with some options changed, asking where the record goes if need be."""
         while True:
             try:
                 options: dict[str, Any] = {"draft": self.draft} | self.options | changed
@@ -129,10 +136,12 @@ class PromotionDialog:
 
     def _ruled(self) -> Snapshot:
         """The discussion with the rulings so far, which are not in the file yet."""
-        said = {name: self.options.get(name) for name in ("uphold", "reject", "answer")}
-        return as_ruled(self.path, said["uphold"] or (), said["reject"] or (), said["answer"] or "")
+        uphold = self.options.get("uphold") or ()
+        reject = self.options.get("reject") or ()
+        return as_ruled(self.path, uphold, reject, self.options.get("answer") or "")
 
     def _can_be_laid_out(self) -> bool:
+        """Try planning the record. False when only a chat could follow the repository's form."""
         if self.draft is not None and is_whole(self.draft):
             return True
         try:
@@ -148,6 +157,7 @@ class PromotionDialog:
         return True
 
     def _walk(self) -> None:
+        """Ask for rulings on what is left to decide, and add them to the options."""
         discussion = self._ruled().discussion
         rest = _not_ruled_on(discussion)
         if rest.is_empty:
@@ -236,6 +246,7 @@ class PromotionDialog:
                 console.error(error)
 
     def _repair(self, refusal: Refused) -> None:
+        """Let the user deal with a refused draft: consent, send it back, edit it, or quit."""
         assert self.draft is not None
         choices = "s send it back to the chat, e edit it, q quit: "
         with keyboard() as keys:
@@ -259,7 +270,7 @@ class PromotionDialog:
             raise Refused(_NOTHING_WRITTEN)
 
     def _say_how_to_go_on(self) -> None:
-        """A draft is never lost, nor are the rulings that it rests on."""
+        """Keep the draft and print how to go on, so that neither it nor its rulings are lost."""
         if self.draft is None:
             return
         source = "--paste"

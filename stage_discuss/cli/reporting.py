@@ -17,7 +17,7 @@ _DEFAULT_LONG_PROMPT = 40_000  # characters
 
 
 def report(snapshot: Snapshot, remarks: Sequence[str] = (), *, next_step: bool = True) -> None:
-    """Remarks, warnings about checks that could not be made, and the command to run next."""
+    """Print remarks, warnings about checks that could not be made, and the command to run next."""
     console.err(*remarks, *map(findings.as_text, skipped_checks(snapshot)))
     if not next_step:
         return
@@ -29,6 +29,7 @@ def report(snapshot: Snapshot, remarks: Sequence[str] = (), *, next_step: bool =
 
 
 def report_added(added: "Added", how_to_overrule: str = "overrule it: {command}") -> None:
+    """Print how a reply was read, and what it changed in the standings."""
     round_ = f"Round {added.round.number} by {added.round.signer}"
     if added.outcome == "duplicate":
         console.err(f"That reply is already in the file, as {round_}. Nothing was added.")
@@ -48,20 +49,20 @@ def report_added(added: "Added", how_to_overrule: str = "overrule it: {command}"
 
 
 def prompt_label(prompt: "Prompt") -> str:
+    """A prompt's name, as the subject of a sentence."""
     if prompt.inline:
         return f"The prompt, of {len(prompt.text):,} characters,"
     return "The short prompt"
 
 
 def report_prompt(snapshot: Snapshot, prompt: "Prompt") -> None:
-    """What an inline prompt includes, if that has changed, and what to check before sending it."""
+    """Say what an inline prompt includes, if that has changed, and what to check before sending."""
     if not prompt.inline:
         return
     if prompt.includes and not prompt.includes_the_same:
         console.err(f"It includes: {', '.join(prompt.includes)}")
-    if len(prompt.text) > snapshot.settings.table("handoff").get(
-        "warn_above", _DEFAULT_LONG_PROMPT
-    ):
+    warn_above = snapshot.settings.table("handoff").get("warn_above", _DEFAULT_LONG_PROMPT)
+    if len(prompt.text) > warn_above:
         advice = "Send it as a file, or try --new-only" if prompt.who.host else "Send it as a file"
         console.err(f"Warning: that is too long for a usual chat box. {advice}.")
     console.err(*(f"Warning: {warning}." for warning in prompt.warnings))

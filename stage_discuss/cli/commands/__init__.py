@@ -1,1 +1,1 @@
-"""Each module has one click command, named `command`."""
+"""The click commands, each named `<command>_command`. `cli/main.py` says which module has which."""

@@ -38,9 +38,9 @@ def relay_command(file: str | None, to: str | None, watch: bool, **options: Any)
         raise DiscussError(
             "relay needs a terminal; in a script, use `discuss handoff` and `discuss add`"
         )
-    carrier = RelayClipboard(watch)
-    with contextlib.closing(carrier), keyboard() as keys:
-        ending = Relay(path, keys, carrier, PromptOptions(**options), to).run()
+    relay_clipboard = RelayClipboard(watch)
+    with contextlib.closing(relay_clipboard), keyboard() as keys:
+        ending = Relay(path, keys, relay_clipboard, PromptOptions(**options), to).run()
         if ending != "quit":
             keys.skip_habitual_enter(wait=True)
     if ending == "promote":

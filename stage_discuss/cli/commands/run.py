@@ -99,7 +99,7 @@ def run_command(
     if record:
         for_turns = {"rounds": rounds, "parallel": parallel, "blind": blind, "pause": pause}
         refuse_together("--record", for_turns | {"until_agreed": until_agreed, "mode": mode})
-        _draft(snapshot, agents[0], decision, dry_run=dry_run, yes=yes, as_json=as_json)
+        _draft_record(snapshot, agents[0], decision, dry_run=dry_run, yes=yes, as_json=as_json)
         return
     if decision:
         raise DiscussError("--decision needs --record")
@@ -148,15 +148,16 @@ def _default_rounds(snapshot: Snapshot, until_agreed: bool) -> int:
 
 
 def _treat_signals_as_interrupts() -> None:
-    """So that the agents are stopped too."""
+    """Handle SIGTERM and SIGHUP like Ctrl-C, so that the agents are stopped too."""
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.default_int_handler)
 
 
-def _draft(
+def _draft_record(
     snapshot: Snapshot, agent: Agent, decision: str, *, dry_run: bool, yes: bool, as_json: bool
 ) -> None:
+    """`run --record`: have one agent draft the record, and say how to promote it."""
     from stage_discuss.operations.promote import promote
     from stage_discuss.sessions.agents.drafting import write_draft
 
@@ -192,6 +193,7 @@ def _first_prompt(snapshot: Snapshot, agent: Agent, blind: bool, mode: str | Non
 
 
 def _show_plan(snapshot: Snapshot, agent: Agent, prompt: Prompt, as_json: bool) -> None:
+    """Print, for `--dry-run`, an agent's command and the prompt that it would get."""
     is_installed = agent.program(snapshot.workspace.root) is not None
     if as_json:
         event = {
@@ -213,6 +215,7 @@ def _show_plan(snapshot: Snapshot, agent: Agent, prompt: Prompt, as_json: bool) 
 
 
 def _approve(snapshot: Snapshot, agents: Sequence[Agent], yes: bool) -> None:
+    """Have the user approve the commands that come from the repository, or refuse to go on."""
     root = snapshot.workspace.root
     unapproved = unapproved_agents(root, agents)
     if not unapproved:
@@ -235,6 +238,7 @@ def _approve(snapshot: Snapshot, agents: Sequence[Agent], yes: bool) -> None:
 
 
 def _pause(snapshot: Snapshot) -> bool:
+    """Take the user's note between cycles. False when they want to stop."""
     console.err(f"\nSo far: {wording.tally(snapshot.discussion)}.")
     with keyboard() as keys:
         typed = keys.line("Your note for the next round (Enter for none, q to stop): ")

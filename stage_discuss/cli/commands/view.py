@@ -52,6 +52,7 @@ def view_command(file: str | None, output: str | None) -> None:
 
 
 def _chosen_path(output: str) -> Path:
+    """The path that `-o` names. Refuse what may be a discussion, or is no regular file."""
     path = Path(output).resolve()
     may_be_a_discussion = path.suffix.lower() in (".md", ".jsonl")
     if may_be_a_discussion or (path.exists() and not path.is_file()):

@@ -42,6 +42,7 @@ class RelayClipboard:
         self.watches = False
 
     def offer(self, prompt: str, label: str) -> None:
+        """Copy a prompt, unless that would replace something of the user's."""
         if self.holds_something_else():
             console.err(f"{label} is ready. The clipboard holds something else; c replaces it.")
         else:
@@ -52,22 +53,23 @@ class RelayClipboard:
         self.has_clipboard = clipboard.copy_or_print(prompt, label)
 
     def claim(self, text: str) -> None:
-        """This text is a prompt or a reply, so it may be replaced."""
+        """Note that a text is a prompt or a reply, so that it may be replaced."""
         self._ours.add(message_digest(text))
 
     def release(self) -> None:
-        """The user lets the next prompt replace what the clipboard holds."""
+        """Let the next prompt replace what the clipboard holds, as the user has asked."""
         if self.watches:
             self.claim(clipboard.read() or "")
 
     def holds_something_else(self) -> bool:
+        """Whether it watches, and the clipboard may hold what is neither a prompt nor a reply."""
         if not self.watches:
             return False
         text = clipboard.read()
         return text is None or message_digest(text) not in self._ours
 
     def look_again(self) -> None:
-        """Another round is awaited, so what was passed over may be it."""
+        """Forget the last look: another round is awaited, so what was passed over may be it."""
         self._last_digest = ""
 
     def newly_copied(self) -> str:
@@ -82,11 +84,11 @@ class RelayClipboard:
                 self._stop_watching("it does not answer")
             return ""
         self._failed_looks = 0
-        seen = message_digest(text)
-        if seen == self._last_digest:
+        digest = message_digest(text)
+        if digest == self._last_digest:
             return ""
-        self._last_digest = seen
-        return "" if seen in self._ours else text
+        self._last_digest = digest
+        return "" if digest in self._ours else text
 
     def _is_time_to_look(self) -> bool:
         if self.watches:

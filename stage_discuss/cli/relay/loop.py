@@ -43,19 +43,17 @@ class _Decide(Exception):
 
 
 class _Record(Exception):
-    """The same, with a draft that a model writes."""
-
-
-def _stalled(discussion: Discussion) -> set[int]:
-    return {trail.point.number for trail in open_points(discussion) if trail.is_stalled}
+    """The user wants to go on to `promote`, with a draft that a model writes."""
 
 
 class Relay:
+    """Carries a discussion from turn to turn. `first` names who is to go first."""
+
     def __init__(
         self,
         path: Path,
         keys: Keyboard,
-        carrier: RelayClipboard,
+        relay_clipboard: RelayClipboard,
         options: PromptOptions,
         first: str | None,
     ) -> None:
@@ -65,12 +63,12 @@ class Relay:
         console.err(*take_notices())  # now, and not only when it ends
         self.path = path
         self.keys = keys
-        self.carrier = carrier
+        self.relay_clipboard = relay_clipboard
         self.options = options._replace(from_relay=True)
         self.switched: set[Participant] = set()  # the user pressed `s` for them in this run
-        self.session = RelaySession(path, keys, lambda: carrier.watches)
+        self.session = RelaySession(path, keys, lambda: relay_clipboard.watches)
         self.reported = snapshot.discussion  # what moved is told against this
-        self.taken_unsealed = _finished_unsealed(snapshot)
+        self.accepted_text = _unsealed_text_to_accept(snapshot)  # of a round that may be sealed
         self.picked = None  # who goes next, whoever's turn it is
         if first:
             self.picked = choose_model(first, snapshot.discussion.participants)
@@ -78,6 +76,7 @@ class Relay:
         self.shown_questions: set[Question] = set()
 
     def run(self) -> Literal["quit", "promote", "record"]:
+        """Take steps until the user stops. Returns what they want next."""
         try:
             while True:
                 with contextlib.suppress(Outdated):
@@ -90,6 +89,7 @@ class Relay:
             return "record"
 
     def _step(self) -> None:
+        """Read the file, and do the one thing that comes next."""
         snapshot = self._intact_snapshot()
         discussion = snapshot.discussion
         if not discussion.is_open:
@@ -111,13 +111,16 @@ class Relay:
         elif not writers:
             if not self._pick(discussion):
                 raise Quit
-        elif _stalled(discussion) - self.shown_as_stalled:
+        elif _stalled_points(discussion) - self.shown_as_stalled:
             self._show_stalled(discussion)
         else:
             self._models_turn(snapshot, writers[0])
 
     def _intact_snapshot(self) -> Snapshot:
-        """Another writer may have the file in pieces for a moment, which ends nothing."""
+        """Read the discussion. If it is broken, wait for it to change and raise `Outdated`.
+
+        Another writer may have the file in pieces for a moment, which ends nothing.
+        """
         try:
             latest = self.session.refresh()
             if isinstance(latest, DiscussError):
@@ -131,7 +134,8 @@ class Relay:
         return latest
 
     def _handle_unsealed(self, snapshot: Snapshot, unsealed: Round) -> None:
-        if unsealed.text != self.taken_unsealed:
+        """Wait for the unsealed round; once it is accepted, seal it or ask for its repair."""
+        if unsealed.text != self.accepted_text:
             self._await_unsealed(snapshot, unsealed)
             return
         try:
@@ -140,9 +144,9 @@ class Relay:
             if not refusal.prompt:
                 raise
             console.error(refusal)
-            turn = ModelsTurn(self.session, self.carrier, unsealed.signer, unsealed.number)
+            turn = ModelsTurn(self.session, self.relay_clipboard, unsealed.signer, unsealed.number)
             turn.offer(refusal.prompt, "The repair prompt for its writer")
-            self._finish(turn, snapshot)
+            self._finish_turn(turn, snapshot)
 
     def _seal(self, snapshot: Snapshot) -> None:
         self.session.require_current(snapshot)
@@ -159,15 +163,15 @@ class Relay:
         if key := self.session.ask(question, require_unsealed):
             self._handle_key(key, snapshot.discussion)
         else:
-            self._take_unsealed()
+            self._accept_unsealed()
 
-    def _take_unsealed(self) -> None:
+    def _accept_unsealed(self) -> None:
         latest = self.session.watcher.latest()
         if isinstance(latest, Snapshot) and latest.lint.unsealed:
-            self.taken_unsealed = latest.lint.unsealed.text
+            self.accepted_text = latest.lint.unsealed.text
 
     def _report_arrivals(self, snapshot: Snapshot) -> None:
-        """The rounds that came through the file."""
+        """Tell of the rounds that came through the file, and of what they moved."""
         discussion = snapshot.discussion
         arrived = discussion.rounds[len(self.reported.rounds) :]
         from_models = [round_ for round_ in arrived if not round_.signer.is_user]
@@ -181,7 +185,8 @@ class Relay:
         self.reported = discussion
 
     def _call_the_user(self) -> None:
-        if self.carrier.watches:  # they are in another window
+        """Ring the bell when watching, since the user is then in another window."""
+        if self.relay_clipboard.watches:
             console.write(sys.stderr, _BELL)
 
     def _offer_to_answer(self, discussion: Discussion, questions: list[Question]) -> None:
@@ -212,7 +217,7 @@ class Relay:
 
     def _show_stalled(self, discussion: Discussion) -> None:
         self._call_the_user()
-        ids = id_list(sorted(_stalled(discussion)))
+        ids = id_list(sorted(_stalled_points(discussion)))
         console.err(f"\nStalled, having gone round twice without movement: {ids}.\n")
         self._show_list(discussion)
         if key := self.session.ask(
@@ -221,13 +226,13 @@ class Relay:
             self._handle_key(key, discussion)
 
     def _show_list(self, discussion: Discussion) -> None:
-        self.shown_as_stalled = _stalled(discussion)
+        self.shown_as_stalled = _stalled_points(discussion)
         to_decide = left_to_decide(discussion)
         if not to_decide.is_empty:
             console.err(HEADING, "", DecisionPrinter(discussion).whole_list(to_decide), "")
 
     def _models_turn(self, snapshot: Snapshot, who: Participant) -> None:
-        turn = ModelsTurn(self.session, self.carrier, who, snapshot.discussion.next_round)
+        turn = ModelsTurn(self.session, self.relay_clipboard, who, snapshot.discussion.next_round)
         options = self._options_for(snapshot, who, turn.was_in_wait)
 
         def hand_off(now: Snapshot) -> Handoff:
@@ -240,7 +245,7 @@ class Relay:
         turn.is_short = not prompt.inline
         turn.offer(prompt.text, prompt_label(prompt))
         report_prompt(saved, prompt)
-        self._finish(turn, saved)
+        self._finish_turn(turn, saved)
 
     def _options_for(self, snapshot: Snapshot, who: Participant, is_in_wait: bool) -> PromptOptions:
         options = self.options
@@ -253,13 +258,14 @@ class Relay:
             return options._replace(new_only=False, afterwards=then_wait(snapshot, who))
         return options._replace(inline=True)
 
-    def _finish(self, turn: ModelsTurn, snapshot: Snapshot) -> None:
+    def _finish_turn(self, turn: ModelsTurn, snapshot: Snapshot) -> None:
+        """Wait for a turn's reply, or act on the key that the user pressed instead."""
         outcome = turn.take_reply()
         if not isinstance(outcome, str):
             self.reported = outcome.state.discussion
             self.picked = None
         elif outcome == "":
-            self._take_unsealed()
+            self._accept_unsealed()
         elif outcome == "s" and turn.who.is_complete:
             self.switched.add(turn.who)
             if not choose_prompt(self.path, turn.who, short=not turn.is_short):
@@ -281,7 +287,7 @@ class Relay:
         elif key == "o":
             self._overrule(discussion)
         elif key == "c":
-            self.carrier.release()
+            self.relay_clipboard.release()
             console.err("There is no prompt to copy yet.")
         else:
             console.err("That is not one of the keys.")
@@ -313,8 +319,8 @@ class Relay:
                 return True
 
 
-def _finished_unsealed(snapshot: Snapshot) -> str:
-    """The unsealed round that starting `relay` takes, unless its writer will hand it on."""
+def _unsealed_text_to_accept(snapshot: Snapshot) -> str:
+    """The text of an unsealed round that is there at the start, unless its writer hands it on."""
     unsealed = snapshot.lint.unsealed
     if unsealed is None:
         return ""
@@ -322,3 +328,7 @@ def _finished_unsealed(snapshot: Snapshot) -> str:
     if any(sent.from_wait and sent.after == unsealed.position - 1 for sent in prompts):
         return ""
     return unsealed.text
+
+
+def _stalled_points(discussion: Discussion) -> set[int]:
+    return {trail.point.number for trail in open_points(discussion) if trail.is_stalled}

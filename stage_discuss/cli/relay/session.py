@@ -24,6 +24,8 @@ class Outdated(Exception):
 
 
 class RelaySession:
+    """Asks the user questions, and ends one with `Outdated` when the file moves on."""
+
     def __init__(self, path: Path, keys: Keyboard, is_watching: Callable[[], bool]) -> None:
         self.is_watching = is_watching
         self.path = path
@@ -32,10 +34,12 @@ class RelaySession:
         self.shown = self.watcher.latest()  # what the screen speaks of
 
     def refresh(self) -> Snapshot | DiscussError:
+        """Read the file, and take that as what the screen speaks of."""
         self.shown = self.watcher.latest()
         return self.shown
 
     def is_current(self, now: Snapshot | DiscussError) -> bool:
+        """Whether what the screen speaks of still holds in `now`."""
         return now is self.shown or _situation(now) == _situation(self.shown)
 
     def require_current(self, now: Snapshot | None = None) -> None:
@@ -43,12 +47,12 @@ class RelaySession:
             raise Outdated
 
     def forget_keys(self) -> None:
-        """While it watches, the screen moves on by itself. An earlier key must not answer it."""
+        """Drop typed keys when watching: the screen moves on by itself, and they predate it."""
         if self.is_watching():
             self.keys.discard_input()
 
     def ask(self, question: str, meanwhile: Callable[[], None] | None = None) -> str:
-        """A key as one letter, or else whatever was typed or pasted."""
+        """Ask a question. Returns a key as one letter, or else whatever was typed or pasted."""
         typed = self._read(question, _ANSWERS, meanwhile or self.require_current)
         key = typed.strip().lower()
         return key[:1] if key in _ANSWERS else typed
@@ -59,7 +63,7 @@ class RelaySession:
     def _read(
         self, question: str, keys: Container[str] | None, meanwhile: Callable[[], None]
     ) -> str:
-        """`meanwhile` is called until the user begins to type. It raises to end the question."""
+        """Ask, and call `meanwhile` until the user types. It raises to end the question."""
         console.write(sys.stderr, question)
         while True:
             self._await_input(meanwhile)

@@ -24,11 +24,13 @@ class _Copied(Exception):
 
 
 class ModelsTurn:
+    """Waits for one round, which may be copied, pasted, or written into the file."""
+
     def __init__(
-        self, session: RelaySession, carrier: RelayClipboard, who: Participant, number: int
+        self, session: RelaySession, relay_clipboard: RelayClipboard, who: Participant, number: int
     ) -> None:
         self.session = session
-        self.carrier = carrier
+        self.relay_clipboard = relay_clipboard
         self.who = who
         self.number = number
         self.prompt = ""
@@ -48,18 +50,19 @@ class ModelsTurn:
         return latest.history.took_turn_from_wait(latest.discussion, self.who)
 
     def offer(self, prompt: str, label: str) -> None:
+        """Offer a prompt to the clipboard, unless its reader gets it from `wait`."""
         self.prompt = prompt
         self.label = label
-        self.carrier.look_again()
+        self.relay_clipboard.look_again()
         if not self.was_in_wait:
-            self.carrier.offer(prompt, label)
+            self.relay_clipboard.offer(prompt, label)
             return
         console.err(f"{self.who} is in `discuss wait`, so nothing is copied.")
-        if self.carrier.holds_something_else():
+        if self.relay_clipboard.holds_something_else():
             console.err("The clipboard holds something else. Press c to let prompts replace it.")
 
     def take_reply(self) -> Added | str:
-        """The round that was added; or a key for the loop, which is empty for Enter."""
+        """Wait for the reply. Returns what was added, or a key for the loop (empty for Enter)."""
         while True:
             try:
                 typed = self.session.ask(self._question(), self._meanwhile)
@@ -77,9 +80,9 @@ class ModelsTurn:
     def _question(self) -> str:
         if self.is_short and not self.is_repair:
             how = f"Waiting for Round {self.number} to arrive in the file."
-        elif self.carrier.watches:
+        elif self.relay_clipboard.watches:
             how = "Copy the answer, and it is taken. Enter takes one that has no heading."
-        elif self.carrier.has_clipboard:
+        elif self.relay_clipboard.has_clipboard:
             how = "Copy the answer, then press Enter."
         else:
             how = HOW_TO_PASTE
@@ -87,10 +90,11 @@ class ModelsTurn:
         return f"{how}\n(n note, p pick, s {other} prompt, c copy again, q quit): "
 
     def _meanwhile(self) -> None:
+        """End the question if the situation has changed, or the awaited round was copied."""
         self.session.require_current()
         if self.was_in_wait != self._is_in_wait():
             raise Outdated
-        text = self.carrier.newly_copied()
+        text = self.relay_clipboard.newly_copied()
         latest = self.session.watcher.latest()
         if not text or not isinstance(latest, Snapshot):
             return
@@ -98,7 +102,7 @@ class ModelsTurn:
             raise _Copied(text)
 
     def _unsealed_has_changed(self) -> bool:
-        """Enter may come before the file is next looked at."""
+        """Whether an unsealed round is new or edited, as Enter may come before the next look."""
         latest = self.session.watcher.latest()
         if isinstance(latest, DiscussError) or latest.lint.unsealed is None:
             return False
@@ -106,9 +110,9 @@ class ModelsTurn:
 
     def _handle(self, typed: str) -> Added | None:
         if typed == "c":
-            self.carrier.release()
+            self.relay_clipboard.release()
             self.session.require_current()
-            self.carrier.copy(self.prompt, self.label)
+            self.relay_clipboard.copy(self.prompt, self.label)
             return None
         if typed:
             return self._add(typed, may_ask=True)
@@ -120,7 +124,11 @@ class ModelsTurn:
         return self._add(copied, may_ask=True)
 
     def _add(self, reply: str, *, may_ask: bool) -> Added | None:
-        """Someone who works in a browser would not see a question, so the chat is asked."""
+        """Add a reply; None if it is refused, and then any repair prompt is offered.
+
+        Without `may_ask` the chat is asked instead of the user, who works in a browser and would
+        not see a question.
+        """
         try:
             if may_ask:
                 added = self._add_and_ask(reply)
@@ -130,13 +138,13 @@ class ModelsTurn:
         except DiscussError as error:
             console.error(error)
             if isinstance(error, Refused) and error.prompt:
-                self.carrier.claim(reply)
+                self.relay_clipboard.claim(reply)
                 self.prompt = error.prompt
                 self.label = f"The repair prompt for {self.who}"
                 self.is_repair = True
-                self.carrier.offer(self.prompt, self.label)
+                self.relay_clipboard.offer(self.prompt, self.label)
             return None
-        self.carrier.claim(reply)
+        self.relay_clipboard.claim(reply)
         report_added(added, HOW_TO_OVERRULE)
         return added
 
