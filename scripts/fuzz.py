@@ -11,12 +11,13 @@ with atheris.instrument_imports(include=["stage_discuss"]):
     from stage_discuss.errors import DiscussError
     from stage_discuss.markdown.edits import apply_edits
     from stage_discuss.protocol import append_only, edits, turns
+    from stage_discuss.protocol.ids import renumbered
     from stage_discuss.protocol.parse.discussion import parse
     from stage_discuss.replies import repair
     from stage_discuss.replies.clean.reasoning import Unfinished
     from stage_discuss.replies.removals import Removals
-    from stage_discuss.replies.rewrite.round import restate, with_readings
-    from stage_discuss.replies.rewrite.shape import renumbered
+    from stage_discuss.replies.rewrite.readings import with_readings
+    from stage_discuss.replies.rewrite.round import restate
     from stage_discuss.replies.select import read_paste
     from stage_discuss.rules.check import lint_discussion
     from stage_discuss.rules.context import RuleContext

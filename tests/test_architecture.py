@@ -124,3 +124,11 @@ def test_the_api_is_what_it_lists():
     for name in stage_discuss.__all__:
         assert callable(getattr(stage_discuss, name))
         assert getattr(stage_discuss, name).__doc__
+
+
+def test_what_the_scripts_import_exists():
+    for script in [*ROOT.glob("scripts/*.py"), *ROOT.glob("benchmarks/*.py")]:
+        for node in ast.walk(ast.parse(script.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("stage_discuss"):
+                module = __import__(node.module, fromlist=[each.name for each in node.names])
+                assert [each.name for each in node.names if not hasattr(module, each.name)] == []

@@ -28,7 +28,7 @@ def evidence_facts(snapshot: Snapshot) -> dict[int, list[str]]:
         for statement in trail.statements:
             found += _about_quotations(statement, locator)
         if not succession.is_outdated(trail) and _was_withdrawn_without_evidence(trail):
-            found.append("was given up to a refutation that cited no evidence.")
+            found.append("was withdrawn after a refutation that cited no evidence.")
         if found:
             facts[number] = [f"P{number} {fact}" for fact in dict.fromkeys(found)]
     return facts

@@ -71,6 +71,13 @@ def read_attachments(workspace: Workspace, arguments: Sequence[str]) -> Attachme
     return Attachments(list(references.values()), skipped)
 
 
+def skipped_remarks(skipped: Sequence[str]) -> list[str]:
+    """Tell the user which files `read_attachments` left out, if any."""
+    if not skipped:
+        return []
+    return [f"Not attached, because binary or a symlink: {', '.join(skipped)}."]
+
+
 def _read_argument(workspace: Workspace, argument: str, skipped: list[str]) -> Iterator[Reference]:
     with_lines = re.fullmatch(_PATH_WITH_LINES, argument)
     if with_lines and not os.path.lexists(argument):

@@ -68,9 +68,10 @@ def is_numbered(line: str) -> bool:
 
 def item_text(lines: Sequence[str]) -> str:
     """The text of a list item, without its marker and indent."""
-    found = ANY_MARKER.match(lines[0].lstrip("\u200b\ufeff"))
+    line = lines[0].lstrip("\u200b\ufeff")
+    found = ANY_MARKER.match(line)
     width = found.end() if found else 0
-    first = lines[0][width:].strip()
+    first = line[width:].strip()
     return join_lines([first, *(dedent(line, width) for line in lines[1:])])
 
 

@@ -4,7 +4,12 @@ import datetime
 from collections.abc import Mapping, Sequence
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.evidence.references import freeze, read_attachments, references_of
+from stage_discuss.evidence.references import (
+    freeze,
+    read_attachments,
+    references_of,
+    skipped_remarks,
+)
 from stage_discuss.markdown.lists import list_item
 from stage_discuss.markdown.text import has_words, one_line
 from stage_discuss.operations.preconditions import (
@@ -52,14 +57,13 @@ def note(
         require_valid_last_round(snapshot, gaps_ok=True)
         rulings = read_rulings(snapshot, {"agree": agree, "refute": refute, "hold": hold})
         text = quote_if_structure(message)
-        after, attached = _with_attachments(snapshot, attach)
+        after, attached, remarks = _with_attachments(snapshot, attach)
         if rulings:
             after = with_user_round(after, rulings, message=attached, reason=text, points=points)
         else:
             said = "\n\n".join(filter(None, [text, attached]))
             after = with_user_round(after, rulings, message=said, points=points)
 
-        remarks = []
         was_quoted = text.startswith(">") and not message.lstrip().startswith(">")
         if was_quoted and not rulings:
             remarks.append(
@@ -71,10 +75,13 @@ def note(
     return transaction.change(path, act)
 
 
-def _with_attachments(snapshot: Snapshot, attach: Sequence[str]) -> tuple[Snapshot, str]:
-    """Freeze a new bundle of the old copies and the new. Also returns a sentence that says so."""
+def _with_attachments(snapshot: Snapshot, attach: Sequence[str]) -> tuple[Snapshot, str, list[str]]:
+    """Freeze a new bundle of the old copies and the new.
+
+    Also returns a sentence for the round that says so, and remarks for the user.
+    """
     if not attach:
-        return snapshot, ""
+        return snapshot, "", []
     old = references_of(snapshot)
     new, skipped = read_attachments(snapshot.workspace, attach)
     if again := set(map(str, old)) & set(map(str, new)):
@@ -86,7 +93,8 @@ def _with_attachments(snapshot: Snapshot, attach: Sequence[str]) -> tuple[Snapsh
         raise DiscussError(f"--attach: {', '.join(skipped)} is not text; name a text file")
     bundle_id = freeze(snapshot.path.parent, [*old, *new])
     after = snapshot.with_edits(set_field(snapshot.discussion, "references", bundle_id))
-    return after, f"Attached: {', '.join(f'`{reference}`' for reference in new)}."
+    attached = f"Attached: {', '.join(f'`{reference}`' for reference in new)}."
+    return after, attached, skipped_remarks(skipped)
 
 
 def with_user_round(

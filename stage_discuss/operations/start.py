@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.evidence.references import freeze, read_attachments
+from stage_discuss.evidence.references import freeze, read_attachments, skipped_remarks
 from stage_discuss.markdown.escaping import escape_controls, link, shell_word
 from stage_discuss.markdown.text import comparable, one_line, plural
 from stage_discuss.operations.preconditions import require_intact
@@ -125,9 +125,7 @@ def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
         raise DiscussError(f"{mode} mode needs attached files; name them with --attach PATH")
 
     references, skipped = read_attachments(workspace, attach)
-    remarks = []
-    if skipped:
-        remarks.append(f"Not attached, because binary or a symlink: {', '.join(skipped)}.")
+    remarks = skipped_remarks(skipped)
     if references:
         remarks.append(f"Attached, as they are now: {', '.join(map(str, references))}.")
 

@@ -94,10 +94,13 @@ def read_paste(
     _keep_postscript(chunks, known, removals)
     has_thought = any(reasoning.THOUGHT.fullmatch(line) for line in lines)
     chosen = [chunk for chunk in chunks if chunk.heading]
-    if not chosen and not _have_their_own_lines(read_by_the_user, lines):
+    if chosen or _have_their_own_lines(read_by_the_user, lines):
+        chosen = chosen or _rounds_without_heading(chunks, has_thought, sections)
+        titles = list(_titles(chunks))
+    else:  # the answer is in the prose, so all of the paste is the round
+        titles = list(_titles(chunks))
         chosen = [Chunk(None, lines=[line for chunk in chunks for line in chunk.lines])]
         chunks = []
-    chosen = chosen or _rounds_without_heading(chunks, has_thought, sections)
     loose_lines = (line for chunk in chunks if not chunk.heading for line in chunk.lines)
     has_loose_entries = any(map(is_entry, loose_lines))
     for chunk in chunks:
@@ -113,7 +116,7 @@ def read_paste(
             removals.add("\n".join([*chunk.lines, *chunk.postscript]), "a blank round")
         else:
             rounds.append(parsed)
-    return Paste(rounds, removals, has_thought, list(_titles(chunks)), has_loose_entries)
+    return Paste(rounds, removals, has_thought, titles, has_loose_entries)
 
 
 def is_conversation(raw: str) -> bool:

@@ -150,7 +150,7 @@ class Workspace:
             names = git.unignored_files(self.root) or []  # without git, what it ignores is unknown
         else:
             names = [self.name(path) for path in self._walk() if not path.name.startswith(".")]
-        return [name for name in names if f"{FOLDER}/" not in name]
+        return [name for name in names if FOLDER not in name.split("/")[:-1]]
 
     def _walk(self) -> Iterator[Path]:
         """Every file and every `.discuss/`, but nothing inside a hidden folder."""

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from agents.fake import answer
 from support import (
+    ANSWER,
     COMMAND,
     OPENING,
     Terminal,
@@ -298,3 +299,11 @@ def test_the_real_llm_cli_from_nothing_to_agreement(repo, monkeypatch):
         end = run("--agent", "llm:one", "--agent", "llm:two")[-1]
         server.shutdown()
     assert (end["reason"], end["took_part"]) == ("agreed", ["one (llm CLI)", "two (llm CLI)"])
+
+
+def test_max_cost_stops_the_repair_of_a_record(presets):
+    discussion(OPENING, ANSWER)
+    said = discuss("run", "--record", "--agent", "claude", "--max-cost", "0.2", code=1).stderr
+    assert "reached --max-cost" in said
+    assert len(calls()) == 1
+    assert Path(said.partition("output is in ")[2].split(". To try")[0]).is_file()

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from support import ANSWER, OPENING, discuss, discussion, put
 
@@ -74,7 +76,7 @@ def test_quoted_code(repo, evidence, is_reported):
 
 def test_every_screen_says_that_a_point_was_given_up_without_evidence(repo):
     discussion(OPENING, ANSWER, "A:- P2 withdraw: you are right.\n- P3: More.")
-    fact = "P2 was given up to a refutation that cited no evidence."
+    fact = "P2 was withdrawn after a refutation that cited no evidence."
     assert fact in prompt()
     for command in (
         ["status"],
@@ -93,3 +95,18 @@ def test_a_file_is_attached_in_mid_discussion(repo):
     source.write_text("later words\n")
     assert "1: frozen words" in prompt(new_only=True)
     assert "already attached" in discuss("note", "--attach", "log.txt", code=2).stderr
+
+
+def test_a_note_says_which_files_it_did_not_attach(repo):
+    put("logs/a.txt", "words\n")
+    Path("logs/b.bin").write_bytes(b"\0\1")
+    discussion(OPENING, ANSWER)
+    said = discuss("note", "--attach", "logs").stderr
+    assert "Not attached, because binary or a symlink: logs/b.bin." in said
+
+
+def test_a_folder_whose_name_ends_in_discuss_is_source(repo):
+    put("team.discuss/notes.txt", "words\n")
+    discussion(OPENING, ANSWER)
+    discuss("note", "--attach", "team.discuss")
+    assert "team.discuss/notes.txt" in prompt()

@@ -13,7 +13,7 @@ from support import (
     rules_found,
 )
 
-from stage_discuss import DiscussError, Refused, add, handoff, note, status, undo
+from stage_discuss import DiscussError, Refused, add, handoff, new, note, status, undo
 
 CONDITION = "That holds only once the expiry is under a minute."
 REPLY = f"- P1 refute: it has one.\n- P2 agree: {'Prices rarely change. ' * 20}{CONDITION}"
@@ -146,3 +146,9 @@ def test_the_stated_signer_lasts_through_a_repair(path, heading, first):
     handoff(to=["Proposer"])
     refusal(f"## Round 2 — Proposer (terminal)\n{first}", who="Critic")
     assert add(None, f"{heading}{ANSWER[2:]}").round.signer.name == "Critic"
+
+
+def test_a_reading_does_not_let_in_a_reply_to_another_discussion(path):
+    new("Queue sizes")
+    with pytest.raises(Refused, match="title of another discussion"):
+        add(path, "# Queue sizes\n\nBoth look right to me.", read={"P1": "agree", "P2": "agree"})

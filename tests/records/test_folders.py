@@ -159,8 +159,13 @@ def test_a_title_stays_text(repo):
             "| Decision | Status |\n|-|-|\n| [Cache](0002-cache.md) | Accepted |\n",
         ),
         ("Start at [the first](0001-old.md).\n", None),
+        ("- [Old](0001-old.md)\n- [Cache](0002-cache.md)\n", None),
+        (
+            "See wiki/0002-cache-sizes.\n\n- [Old](0001-old.md)\n",
+            "See wiki/0002-cache-sizes.\n\n- [Old](0001-old.md)\n- [Cache](0002-cache.md)\n",
+        ),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_index_forms(repo, index, expected):
     put("adr/0000-a.md", NYGARD.format(0))

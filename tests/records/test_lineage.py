@@ -220,3 +220,11 @@ def test_a_series_is_known_by_its_fields_and_a_section_is_no_record():
     put("dev/0003-c.md", fields.format("-"))
     found = {path: each["amended_by"] for path, each in listed().items()}
     assert found == {"dev/0001-a.md": [], "dev/0003-c.md": []}
+
+
+@pytest.mark.parametrize("inner", ["README", "index", "adr", "decision"])
+def test_a_record_with_a_folder_to_itself_is_superseded_by_number(inner):
+    record(f"docs/adr/0001-use-cron/{inner}.md")
+    newer = f"docs/adr/0002-use-a-queue/{inner}.md"
+    record(newer, "Accepted\n\nSupersedes ADR-0001")
+    assert list(listed("src/a.py")) == [newer]

@@ -37,7 +37,7 @@ def test_status_shows_the_argument_at_80_columns(repo):
         "  For (Round 3, Proposer (terminal)): maintain: so.",
         "  In doubt (Round 2, Critic (web chat)): hold: hm.",
         "",
-        "P2 was given up to a refutation that cited no evidence.",
+        "P2 was withdrawn after a refutation that cited no evidence.",
         "Round 4 goes to Critic (web chat), who owes P3.",
         "Next: discuss handoff cache",
     ]

@@ -41,6 +41,8 @@ def handoff_command(
     not. --new-only, --blind, --anonymous, --recap and a second --to all imply --inline.
     """
     if record:
+        if to:
+            console.err("--to has no effect with --record: the prompt is the same for any model.")
         _ask_for_draft(file, decision, copy, options)
         return
     if decision:

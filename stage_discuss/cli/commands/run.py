@@ -99,7 +99,9 @@ def run_command(
     if record:
         for_turns = {"rounds": rounds, "parallel": parallel, "blind": blind, "pause": pause}
         refuse_together("--record", for_turns | {"until_agreed": until_agreed, "mode": mode})
-        _draft_record(snapshot, agents[0], decision, dry_run=dry_run, yes=yes, as_json=as_json)
+        _draft_record(
+            snapshot, agents[0], decision, max_cost, dry_run=dry_run, yes=yes, as_json=as_json
+        )
         return
     if decision:
         raise DiscussError("--decision needs --record")
@@ -155,7 +157,14 @@ def _treat_signals_as_interrupts() -> None:
 
 
 def _draft_record(
-    snapshot: Snapshot, agent: Agent, decision: str, *, dry_run: bool, yes: bool, as_json: bool
+    snapshot: Snapshot,
+    agent: Agent,
+    decision: str,
+    max_cost: float | None,
+    *,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
 ) -> None:
     """`run --record`: have one agent draft the record, and say how to promote it."""
     from stage_discuss.operations.promote import promote
@@ -169,7 +178,7 @@ def _draft_record(
     _approve(snapshot, [agent], yes)
     _treat_signals_as_interrupts()
     with Progress(as_json, counts_cost=False) as progress:
-        path = write_draft(snapshot, agent, decision, progress.show)
+        path = write_draft(snapshot, agent, decision, progress.show, max_cost)
     if path is None:
         sys.exit(_EXIT_CODES["failed"])
     name = console.relative_path(path)

@@ -3,7 +3,7 @@
 import html
 import re
 from functools import cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from stage_discuss.markdown.code import map_outside_code
 from stage_discuss.markdown.lists import run_on
@@ -12,6 +12,7 @@ from stage_discuss.protocol.claims import summary
 from stage_discuss.records.read.document import Document, anchor_of
 from stage_discuss.records.read.markup import MARKER_WORDS, without_our_comments
 from stage_discuss.records.read.mentions import Mention, mentions_of_record
+from stage_discuss.records.read.naming import read_name
 from stage_discuss.records.read.relations import MAY_RELATE, Claim, claims_of
 
 _LONGEST_DECISION = 240
@@ -39,7 +40,9 @@ class Decision:
     @cached_property
     def stem(self) -> str:
         """The record's name: that of its folder if it has one to itself, else its file's."""
-        path = PurePosixPath(self.name)
+        path = Path(self.name)
+        if record := read_name(path):
+            return record.stem
         return path.parent.name if path.stem.lower() in ("readme", "index") else path.stem
 
     @cached_property

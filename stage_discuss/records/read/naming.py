@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
+from urllib.parse import quote
 
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.records.read.document import ASCIIDOC_SUFFIXES, WRITABLE_SUFFIXES
@@ -95,6 +96,11 @@ class RecordFile(NamedTuple):
     def age(self) -> tuple[int, str]:
         """A key that sorts the oldest record first."""
         return self.number or 0, self.stem
+
+    def has_stem_in(self, text: str) -> bool:
+        """Whether a text has its name, also URL-encoded, other than as part of a longer name."""
+        spellings = "|".join(map(re.escape, (self.stem, quote(self.stem))))
+        return re.search(rf"(?<![\w-])(?:{spellings})(?![\w-])", text) is not None
 
 
 def read_name(path: Path) -> RecordFile | None:

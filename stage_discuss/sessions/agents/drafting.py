@@ -23,23 +23,40 @@ from stage_discuss.store.snapshot import Snapshot
 
 
 def write_draft(
-    snapshot: Snapshot, agent: Agent, decision: str, emit: Callable[[RunEvent], None]
+    snapshot: Snapshot,
+    agent: Agent,
+    decision: str,
+    emit: Callable[[RunEvent], None],
+    max_cost: float | None = None,
 ) -> Path | None:
     """Have an agent draft the record into a file. None when it and its fallbacks all failed."""
     snapshot, _, prompt = promote(snapshot.path, decision, prompt=True)
     assert prompt is not None
+    calls: list[Call] = []
     for each in agent.with_fallbacks():
+        _require_money_left(calls, max_cost)
         call = Call(each, prompt.text, snapshot.path)
+        calls.append(call)
         emit(call.start_event(prompt))
         guard = Guard(snapshot)
         event = _attempt(snapshot, call, decision, guard)
-        emit(event)
         if event["event"] == "repair":
-            event = _attempt(snapshot, call, decision, guard)
+            _require_money_left(calls, max_cost)
             emit(event)
+            event = _attempt(snapshot, call, decision, guard)
+        emit(event)
         if event["event"] == "draft":
             return Path(event["path"])
     return None
+
+
+def _require_money_left(calls: list[Call], max_cost: float | None) -> None:
+    """Refuse another call once the reported cost has reached the limit. Keeps the last output."""
+    if max_cost is not None and sum(call.cost or 0 for call in calls) >= max_cost:
+        raise Refused(
+            "the cost has reached --max-cost, and no draft has passed the checks. "
+            f"The last output is in {calls[-1].save_output()}. To try again, raise the limit."
+        )
 
 
 def _attempt(snapshot: Snapshot, call: Call, decision: str, guard: Guard) -> RunEvent:

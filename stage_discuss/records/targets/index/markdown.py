@@ -60,8 +60,7 @@ class MarkdownIndex:
 
     def with_row(self, new: Listing) -> str:
         """Return the page with a row for the new record, unless it names it or has no place."""
-        stem = new.record.stem
-        if stem in self.text or quote(stem) in self.text:
+        if new.record.has_stem_in(self.text):
             return self.text
         edit = self._under_status_heading(new)
         if edit is None:

@@ -131,7 +131,7 @@ class Indexes:
     def _with_nav_entry(self, new: Listing, text: str) -> str:
         """Add the record to the `nav` of MkDocs, which has `- path` or `- Title: path`."""
         lines = split_lines(text)
-        if new.record.stem in text or not self.listings:
+        if new.record.has_stem_in(text) or not self.listings:
             return text
         newest = self.listings[-1].record
         entry = rf"(\s*- )(.+: )?([\"']?\S*){re.escape(newest.stem)}(\S*)"
