@@ -70,7 +70,10 @@ def test_a_history_with_turns_from_wait_and_a_chosen_prompt(repo):
     shutil.copytree(ROOT / "tests/formats/live-agents", ".discuss/.history")
     state = stage_discuss.restore("cache").state
     proposer, critic = state.discussion.participants
-    assert (state.history.is_live(proposer), state.history.is_live(critic)) == (True, False)
+    assert (state.history.has_used_wait(proposer), state.history.has_used_wait(critic)) == (
+        True,
+        False,
+    )
     assert state.history.chose_short_prompt == {critic: False}
     assert state.history.last_includes == ["cache.py:1"]
 

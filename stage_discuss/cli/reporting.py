@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from stage_discuss.cli import console
-from stage_discuss.store.checks import skipped_checks
+from stage_discuss.store.checks import check_warnings
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import findings, wording
 from stage_discuss.views.to_decide import closing_lines
@@ -18,7 +18,7 @@ _DEFAULT_LONG_PROMPT = 40_000  # characters
 
 def report(snapshot: Snapshot, remarks: Sequence[str] = (), *, next_step: bool = True) -> None:
     """Print remarks, warnings about checks that could not be made, and the command to run next."""
-    console.err(*remarks, *map(findings.as_text, skipped_checks(snapshot)))
+    console.err(*remarks, *map(findings.as_text, check_warnings(snapshot)))
     if not next_step:
         return
     commands = wording.next_commands(snapshot)

@@ -77,7 +77,7 @@ def _is_nowhere_in(code: str, citation: Citation, locator: Locator) -> bool:
 
 
 def _was_withdrawn_without_evidence(trail: Trail) -> bool:
-    withdrawal = trail.concession
+    withdrawal = trail.withdrawal
     if trail.standing != "conceded" or withdrawal is None:
         return False
     earlier = [each for each in trail.responses if each.round <= withdrawal.round]

@@ -9,7 +9,7 @@ from stage_discuss.errors import Refused
 from stage_discuss.markdown.lists import without_marker
 from stage_discuss.prompts.build import Prompt
 from stage_discuss.prompts.record import (
-    Brief,
+    DraftingInputs,
     asks_for_outline,
     record_prompt,
     record_repair_prompt,
@@ -37,7 +37,9 @@ def drafting_prompt(snapshot: Snapshot, request: Request, anonymous: bool) -> Pr
     target = destination(snapshot, request, place, finder)
     earlier = find_earlier(snapshot, request, target.pick, place.path)
     with files.errors_at("a decision record"):
-        prompt = record_prompt(snapshot, Brief(request, place, target.guide(), earlier), anonymous)
+        prompt = record_prompt(
+            snapshot, DraftingInputs(request, place, target.guide(), earlier), anonymous
+        )
     return prompt._replace(warnings=[*warnings, *advice_on_own_record(snapshot), *prompt.warnings])
 
 

@@ -59,7 +59,7 @@ def write_prompts(
     events = []
     last_includes = None if dry_run else snapshot.history.last_includes
     for who in recipients:
-        sent = recording.next_prompt(
+        sent = recording.planned_prompt(
             snapshot.discussion,
             who,
             blind=options.blind or is_blind_opening(snapshot, who),

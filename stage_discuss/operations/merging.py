@@ -36,7 +36,7 @@ class _Sides(NamedTuple):
     ancestor: Discussion | None  # the file as both found it
 
 
-def resolved(snapshot: Snapshot, conflict: Conflict, base_text: str | None) -> Merged:
+def resolve_conflict(snapshot: Snapshot, conflict: Conflict, base_text: str | None) -> Merged:
     """Resolve a conflict: the base's rounds keep their numbers, and the other side's follow."""
     first, second, ancestor = _sides(snapshot, conflict, base_text)
     start = snapshot.with_text(re.sub(r"\r?\n", line_end(snapshot.file.text), first.text))

@@ -143,7 +143,7 @@ class _Restoration:
         if self.base:
             blobs = git.read_blobs(before.workspace.root, self.base, [before.name])
             base_text = files.decode(blobs.get(before.name, b""), before.name).text
-        merged, remarks = merging.resolved(before, before.lint.conflict, base_text)
+        merged, remarks = merging.resolve_conflict(before, before.lint.conflict, base_text)
         self.remarks += remarks
         self.remarks.append("Resolved the conflict, with both sides' rounds. `git add` the file.")
         return merged.with_history(before.history.with_events([recording.rounds_removed(keep=0)]))

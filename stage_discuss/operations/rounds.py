@@ -29,7 +29,7 @@ def append_blank_round(file: FileArgument, who: str) -> Result:
         )
         # It takes the turn from whoever had the prompt.
         is_anothers_turn = snapshot.history.expected(discussion) not in ([], [signer])
-        events = [recording.next_prompt(discussion, signer)] if is_anothers_turn else []
+        events = [recording.planned_prompt(discussion, signer)] if is_anothers_turn else []
         return Result(transaction.save(snapshot, after, *events, seal=True))
 
     return transaction.change(find_discussion(file), act)

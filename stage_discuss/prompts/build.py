@@ -29,7 +29,7 @@ from stage_discuss.protocol.to_decide import own_points_closed_since
 from stage_discuss.protocol.turns import owed_points
 from stage_discuss.store import resources
 from stage_discuss.store.history.events import SentPrompt
-from stage_discuss.store.history.recording import next_prompt
+from stage_discuss.store.history.recording import planned_prompt
 from stage_discuss.store.modes import Role, load_role
 from stage_discuss.store.snapshot import Snapshot
 
@@ -150,7 +150,7 @@ def inline_prompt(
 
 def blank_round(snapshot: Snapshot, who: Participant, date: datetime.date | None = None) -> str:
     """The next round as a form for someone to fill in, to be written into the file."""
-    values = _task_values(snapshot, next_prompt(snapshot.discussion, who), role=None)
+    values = _task_values(snapshot, planned_prompt(snapshot.discussion, who), role=None)
     if date:
         values["heading"] = RoundHeading(snapshot.discussion.next_round, who, date)
     text = resources.render(snapshot.settings, "round.md", **values)

@@ -44,7 +44,7 @@ _STANDING_IN_WORDS = {
 }
 
 
-class Brief(NamedTuple):
+class DraftingInputs(NamedTuple):
     """What a drafting prompt is made from, beside the discussion."""
 
     request: Request
@@ -53,7 +53,7 @@ class Brief(NamedTuple):
     earlier: Earlier
 
 
-def record_prompt(snapshot: Snapshot, brief: Brief, anonymous: bool) -> Prompt:
+def record_prompt(snapshot: Snapshot, inputs: DraftingInputs, anonymous: bool) -> Prompt:
     """Build the prompt that asks for a draft: a whole record, or an outline for us to lay out."""
     discussion = snapshot.discussion
     shown = with_footnotes_inline(discussion)
@@ -63,13 +63,13 @@ def record_prompt(snapshot: Snapshot, brief: Brief, anonymous: bool) -> Prompt:
         shown = anonymised(shown, masks)
         if earlier_record:
             earlier_record = earlier_record._replace(text=anonymised(earlier_record.text, masks))
-    if asks_for_outline(snapshot, brief.place):
-        template, samples = _OUTLINE_PROMPT, [_capped(each) for each in brief.guide.samples[-1:]]
-        values = _outline_values(brief.guide, samples)
+    if asks_for_outline(snapshot, inputs.place):
+        template, samples = _OUTLINE_PROMPT, [_capped(each) for each in inputs.guide.samples[-1:]]
+        values = _outline_values(inputs.guide, samples)
     else:
-        template, samples = "prompts/whole-record.md", list(map(_capped, brief.guide.samples))
-        values = _whole_values(snapshot, brief, samples)
-        samples = [*samples, *filter(None, [brief.guide.template])]
+        template, samples = "prompts/whole-record.md", list(map(_capped, inputs.guide.samples))
+        values = _whole_values(snapshot, inputs, samples)
+        samples = [*samples, *filter(None, [inputs.guide.template])]
     candidate = settlement_candidate(discussion)
     text = resources.render(
         snapshot.settings,
@@ -78,7 +78,7 @@ def record_prompt(snapshot: Snapshot, brief: Brief, anonymous: bool) -> Prompt:
         discussion=shown,
         earlier_record=earlier_record,
         standings=list(_standing_lines(discussion)),
-        decision=brief.request.decision,
+        decision=inputs.request.decision,
         candidate=candidate.point.id if candidate else "",
         must_be_tagged=list(must_be_tagged(discussion)),
         most_words=MOST_WORDS,
@@ -114,8 +114,10 @@ def _outline_values(guide: Guide, samples: Sequence[Sample]) -> dict[str, object
     return {"sample": text, "sample_name": name, "headings": guide.unknown_headings}
 
 
-def _whole_values(snapshot: Snapshot, brief: Brief, samples: Sequence[Sample]) -> dict[str, object]:
-    request, place, guide, earlier = brief
+def _whole_values(
+    snapshot: Snapshot, inputs: DraftingInputs, samples: Sequence[Sample]
+) -> dict[str, object]:
+    request, place, guide, earlier = inputs
     workspace = snapshot.workspace
     discussion = snapshot.discussion
     example = guide.file or "".join(guide.names[-1:])

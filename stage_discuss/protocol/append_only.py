@@ -94,7 +94,7 @@ def _may_still_change(discussion: Discussion, recorded: RecordedRound, now: Roun
 def committed_baseline(committed: Discussion, now: Discussion) -> Baseline:
     """The baseline that a commit gives. A waiver written since then accepts the edited round."""
     waived = _newly_waived_rounds(committed, now)
-    rounds = {round_.position: record_of(round_, sealed=True) for round_ in committed.rounds}
+    rounds = {round_.position: as_recorded(round_, sealed=True) for round_ in committed.rounds}
     context = None
     if rounds and 1 not in waived:
         context = committed.body(committed.context)
@@ -139,12 +139,12 @@ def with_uncommitted(
     return baseline._replace(rounds={**baseline.rounds, **guarded}, vanished=vanished)
 
 
-def record_of(round_: Round, sealed: bool) -> RecordedRound:
+def as_recorded(round_: Round, sealed: bool) -> RecordedRound:
     """A round in the form in which it is recorded."""
     return RecordedRound(round_.number, round_.text, fingerprint(round_.text), sealed)
 
 
-def record_of_text(text: str) -> RecordedRound:
+def text_as_recorded(text: str) -> RecordedRound:
     """A round's text as a sealed, recorded round. Its number is 0 when the heading has none."""
     heading = read_round_heading(text.partition("\n")[0])
     return RecordedRound((heading and heading.number) or 0, text, fingerprint(text), sealed=True)
@@ -169,7 +169,7 @@ def is_same_text(recorded: str, now: str) -> bool:
     return says_the_same(recorded, now)
 
 
-def without_held(
+def missing_from(
     recorded_rounds: Iterable[RecordedRound], rounds: Sequence[Round]
 ) -> list[RecordedRound]:
     """The recorded rounds that are not among `rounds`, even with another number or other IDs."""
@@ -207,7 +207,7 @@ def match_rounds(discussion: Discussion, baseline: Baseline) -> dict[int, Round]
             break
         candidates: dict[Hashable, list[Round]] = {}
         for round_ in unmatched.values():
-            candidates.setdefault(key_of(record_of(round_, sealed=False)), []).append(round_)
+            candidates.setdefault(key_of(as_recorded(round_, sealed=False)), []).append(round_)
         for position, recorded in baseline.rounds.items():
             if position in matches:
                 continue

@@ -33,7 +33,7 @@ class Trail(NamedTuple):
     point: Point
     responses: tuple[Response, ...]
     standing: Standing
-    concession: Response | None  # the one with which its author withdrew it
+    withdrawal: Response | None  # the one with which its author withdrew it
 
     @property
     def standing_word(self) -> str:
@@ -76,7 +76,7 @@ class Trail(NamedTuple):
     @property
     def is_backed(self) -> bool:
         """Whether its author still stands by it, or another model's last word is to agree."""
-        if self.concession:
+        if self.withdrawal:
             return False
         author = self.point.author
         if not author.is_user and self.positions(author)[-1] == "for":
@@ -110,7 +110,7 @@ class Trail(NamedTuple):
         last_stance: dict[Participant, Stance | None] = {}
         changes = []
         for response in self.responses:
-            if response is self.concession:
+            if response is self.withdrawal:
                 changes.append(PositionChange(None, response))
             elif response.who != self.point.author:
                 before = last_stance.get(response.who, response.stance)

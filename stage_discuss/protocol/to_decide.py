@@ -101,7 +101,7 @@ def closed_by_last_round(discussion: Discussion) -> list[Closing]:
         before = make_trail(
             trail.point, trail.responses[:-1], discussion.present, discussion.rounds
         )
-        if trail.concession is response:
+        if trail.withdrawal is response:
             closings.append(Closing(trail, [response]))
         elif trail.standing == "agreed" and before.is_open:
             agreements = [each for each in trail.latest.values() if each.stance == "agree"]

@@ -152,7 +152,7 @@ def gets_short_prompt(snapshot: Snapshot, who: Participant) -> bool:
     history = snapshot.history
     if who in history.chose_short_prompt:
         return history.chose_short_prompt[who]
-    if history.is_live(who) or history.is_pair:
+    if history.has_used_wait(who) or history.is_pair:
         return True
     last = snapshot.discussion.last_round_of(who)
     return last is not None and fingerprint(last.text) not in history.pasted_rounds
@@ -164,7 +164,7 @@ def carrier_of(snapshot: Snapshot, who: Participant | None) -> Carrier:
     own = history.last_prompt_to(who) if who else None
     if own and own.agent:
         return "run"
-    if history.is_pair or (who and history.is_live(who)):
+    if history.is_pair or (who and history.has_used_wait(who)):
         return "wait"
     sent = own or (history.sent_prompts[-1] if history.sent_prompts else None)
     if sent and sent.agent:

@@ -11,7 +11,7 @@ from stage_discuss.store.modes import load_mode
 from stage_discuss.store.snapshot import Snapshot, baseline_of_commit
 
 
-def skipped_checks(snapshot: Snapshot) -> Iterator[Finding]:
+def check_warnings(snapshot: Snapshot) -> Iterator[Finding]:
     """A warning for each check that could not be made, or whose outcome is in doubt."""
 
     def warning(rule: str, problem: str, fix: str) -> Finding:

@@ -7,7 +7,7 @@ import contextlib
 
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import digest, plural
-from stage_discuss.protocol.append_only import record_of_text, without_held
+from stage_discuss.protocol.append_only import missing_from, text_as_recorded
 from stage_discuss.store import backup
 from stage_discuss.store.history import recording
 from stage_discuss.store.history.replay import History
@@ -39,8 +39,8 @@ def with_rounds_of_the_copy(snapshot: Snapshot) -> Snapshot:
 def notice_if_rounds_are_lacking(snapshot: Snapshot) -> None:
     """Set a notice if the file lacks rounds that were found in its backup, or else clear it."""
     found = snapshot.history.found
-    records = [record_of_text(each.texts[at - 1]) for each in found for at in each.lacking]
-    lacking = without_held(records, snapshot.discussion.rounds)
+    records = [text_as_recorded(each.texts[at - 1]) for each in found for at in each.lacking]
+    lacking = missing_from(records, snapshot.discussion.rounds)
     text = ""
     if lacking and not (snapshot.committed and are_on_a_branch(snapshot, lacking)):
         text = (

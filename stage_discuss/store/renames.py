@@ -8,7 +8,7 @@ from typing import Literal
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import digest, words
-from stage_discuss.protocol.append_only import RecordedRound, is_unchanged, record_of
+from stage_discuss.protocol.append_only import RecordedRound, as_recorded, is_unchanged
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.store import files
@@ -61,7 +61,7 @@ def old_version(deleted: Iterable[bytes], content: bytes) -> bytes | None:
     versions = []
     for candidate in deleted:
         if new and (old := _parse_or_none(candidate)):
-            records = {each.position: record_of(each, sealed=True) for each in old.rounds}
+            records = {each.position: as_recorded(each, sealed=True) for each in old.rounds}
             if compare(old, records, new) == "same":
                 versions.append(candidate)
     return versions[0] if len(versions) == 1 else None

@@ -14,8 +14,8 @@ from stage_discuss.protocol.append_only import (
     RecordedRound,
     committed_baseline,
     find_violations,
+    missing_from,
     with_uncommitted,
-    without_held,
 )
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.parse.discussion import parse
@@ -128,7 +128,7 @@ def required_sections(snapshot: Snapshot) -> Sequence[str]:
     try:
         return snapshot.mode.sections
     except DiscussError:
-        return ()  # `skipped_checks` reports it
+        return ()  # `check_warnings` reports it
 
 
 def _baseline(snapshot: Snapshot) -> Baseline:
@@ -138,7 +138,7 @@ def _baseline(snapshot: Snapshot) -> Baseline:
         recorded = snapshot.history.rounds
         later = {at: each for at, each in recorded.items() if at > baseline.committed_count}
         baseline = with_uncommitted(baseline, later, snapshot.discussion)
-        lacking = without_held(baseline.vanished.values(), snapshot.discussion.rounds)
+        lacking = missing_from(baseline.vanished.values(), snapshot.discussion.rounds)
         if are_on_a_branch(snapshot, lacking):
             return baseline._replace(vanished={})
         return baseline
@@ -175,5 +175,5 @@ def are_on_a_branch(snapshot: Snapshot, records: Collection[RecordedRound]) -> b
         if missing:
             with contextlib.suppress(DiscussError, limits.TooLarge):
                 rounds = parse(files.decode(text, snapshot.name).text).rounds
-                missing = without_held(missing, rounds)
+                missing = missing_from(missing, rounds)
     return not missing

@@ -50,7 +50,7 @@ def _point_text(snapshot: Snapshot, number: int) -> str:
     ]
     for response in trail.responses:
         title = f"{byline(discussion, response)} — {response.stance}"
-        if response is trail.concession and response.stance != "withdraw":
+        if response is trail.withdrawal and response.stance != "withdraw":
             title += ", withdrawing it"
         elif meaning(trail, response) == "maintain" and response.stance != "maintain":
             title += ", maintaining it"

@@ -16,7 +16,7 @@ def meaning(trail: Trail, response: Response) -> str:
     stance = response.stance or ""
     if response.who.is_user:
         return _RULINGS.get(stance, stance)
-    if response is trail.concession:
+    if response is trail.withdrawal:
         return "withdraw"
     if response.who != trail.point.author:
         return stance

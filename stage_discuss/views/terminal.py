@@ -169,7 +169,7 @@ def _cell(trail: Trail, column: _Column, owes: bool) -> _Cell:
     """Someone's latest word on a point."""
     own = [response for response in trail.responses if column.is_for(response.who)]
     is_author = column.is_for(trail.point.author)
-    if is_author and trail.concession:
+    if is_author and trail.withdrawal:
         word = "withdraw"
     elif own:
         word = own[-1].stance or ""

@@ -9,7 +9,7 @@ from stage_discuss.rules.context import RuleContext
 from stage_discuss.rules.rounds import UnlistedParticipant
 from stage_discuss.rules.surroundings import BrokenEvidence, RecordLink
 from stage_discuss.store import transaction
-from stage_discuss.store.checks import skipped_checks
+from stage_discuss.store.checks import check_warnings
 from stage_discuss.store.snapshot import Snapshot
 
 
@@ -19,7 +19,7 @@ def check_file(snapshot: Snapshot, *, show_all: bool) -> CheckedFile:
     if show_all:
         lint = lint_discussion(lint.context._replace(show_all=True), snapshot.settings.levels)
     return CheckedFile(
-        findings=[*skipped_checks(snapshot), *lint.findings],
+        findings=[*check_warnings(snapshot), *lint.findings],
         citations=[*_citations_to_check(lint.context)],
         is_open=snapshot.discussion.is_open,
         record=_record_link(snapshot.discussion.header),

@@ -269,11 +269,11 @@ def _why_it_was_dropped(trail: Trail) -> Response | None:
     challenges = [each for each in trail.responses if trail.is_challenge(each)]
     if refutations := [each for each in challenges if each.stance == "refute"]:
         return refutations[-1]
-    if trail.concession and _gives_a_reason(trail.concession):
-        return trail.concession
+    if trail.withdrawal and _gives_a_reason(trail.withdrawal):
+        return trail.withdrawal
     if challenges:
         return challenges[-1]
-    return trail.concession
+    return trail.withdrawal
 
 
 def _gives_a_reason(response: Response) -> bool:

@@ -13,7 +13,7 @@ from stage_discuss.records.read.document import Document, anchor_of
 from stage_discuss.records.read.markup import MARKER_WORDS, without_our_comments
 from stage_discuss.records.read.mentions import Mention, mentions_of_record
 from stage_discuss.records.read.naming import read_name
-from stage_discuss.records.read.relations import MAY_RELATE, Claim, claims_of
+from stage_discuss.records.read.relations import MAY_RELATE, Relation, relations_of
 
 _LONGEST_DECISION = 240
 _LONGEST_STATUS = 80
@@ -114,10 +114,10 @@ class Decision:
         return list(mentions_of_record(self.document, self.text))
 
     @cached_property
-    def claims(self) -> list[Claim]:
+    def relations(self) -> list[Relation]:
         """What it says about superseding or amending."""
         may_name_a_successor = MAY_RELATE.search(self.text) or self.status == "superseded"
-        return list(claims_of(self.document)) if may_name_a_successor else []
+        return list(relations_of(self.document)) if may_name_a_successor else []
 
 
 def as_typed(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from stage_discuss.records.read.decision import Decision
-from stage_discuss.records.read.relations import MAY_RELATE, Claim
+from stage_discuss.records.read.relations import MAY_RELATE, Relation
 
 _Links = dict[Decision, list[Decision]]
 
@@ -25,7 +25,7 @@ class Lineage:
         self._linked: set[Decision] = set()
         for decision in decisions:
             if MAY_RELATE.search(decision.text):
-                self._link_claims_of(decision)
+                self._link_relations_of(decision)
 
     def is_in_force(self, decision: Decision) -> bool:
         is_ended_by_status = decision.status in ("superseded", "rejected")
@@ -42,30 +42,30 @@ class Lineage:
         """Return the record or its last successors, and their amendments, if they are in force."""
         reached = [decision]
         for each in reached:
-            self._link_claims_of(each)
+            self._link_relations_of(each)
             links = self._amendments if self.is_in_force(each) else self._whole_successors
             reached += [other for other in dict.fromkeys(links[each]) if other not in reached]
         return list(filter(self.is_in_force, reached))
 
-    def _link_claims_of(self, decision: Decision) -> None:
+    def _link_relations_of(self, decision: Decision) -> None:
         if decision in self._linked:
             return
         self._linked.add(decision)
-        for claim in decision.claims:
-            for other in self._records_named(decision, claim):
-                if claim.kind in ("supersedes", "amends"):
-                    self._link(other, decision, claim)
+        for relation in decision.relations:
+            for other in self._records_named(decision, relation):
+                if relation.kind in ("supersedes", "amends"):
+                    self._link(other, decision, relation)
                 else:
-                    self._link(decision, other, claim)
+                    self._link(decision, other, relation)
 
-    def _link(self, old: Decision, new: Decision, claim: Claim) -> None:
+    def _link(self, old: Decision, new: Decision, relation: Relation) -> None:
         """Note that `new` amends or supersedes `old`. In doubt, it supersedes only a part."""
         if new.status == "rejected":
             return
-        if claim.kind in ("amends", "amended by"):
+        if relation.kind in ("amends", "amended by"):
             self._amendments[old].append(new)
             return
-        is_only_the_new_ones_word = claim.kind == "supersedes"
+        is_only_the_new_ones_word = relation.kind == "supersedes"
         if is_only_the_new_ones_word and new.status == "proposed":
             return
         was_accepted = new.status in ("accepted", "superseded")
@@ -73,19 +73,21 @@ class Lineage:
             each.kind == "superseded by"
             and not each.is_whole
             and new in self._records_named(old, each)
-            for each in old.claims
+            for each in old.relations
         )
         is_sure = was_accepted or not is_only_the_new_ones_word
-        is_whole = claim.is_whole and is_sure and not is_called_partial
+        is_whole = relation.is_whole and is_sure and not is_called_partial
         successors = self._whole_successors if is_whole else self._partial_successors
         successors[old].append(new)
 
-    def _records_named(self, source: Decision, claim: Claim) -> list[Decision]:
-        """Return the records that a claim names by link or file name, or else by number."""
-        found = [each for target in claim.targets for each in self._records_at(source, target)]
+    def _records_named(self, source: Decision, relation: Relation) -> list[Decision]:
+        """Return the records that a relation names by link or file name, or else by number."""
+        found = [each for target in relation.targets for each in self._records_at(source, target)]
         if not found:
             found = [
-                each for number in claim.numbers for each in self._records_numbered(source, number)
+                each
+                for number in relation.numbers
+                for each in self._records_numbered(source, number)
             ]
         return [each for each in found if each is not source]
 

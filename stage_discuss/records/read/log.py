@@ -21,7 +21,7 @@ _TEMPLATE_TITLE = lazy_pattern(
 )
 
 
-class Position(NamedTuple):
+class InsertionPoint(NamedTuple):
     """Where the next entry goes."""
 
     line: int
@@ -71,20 +71,20 @@ def is_newest_first(entries: Sequence[Example]) -> bool:
     return steps[True] > steps[False]
 
 
-def next_position(document: Document, entries: Sequence[Example]) -> Position:
+def insertion_point(document: Document, entries: Sequence[Example]) -> InsertionPoint:
     """Find where a new entry goes: above the others if the newest lead, or else below them."""
     lines = document.lines
     first = entries[0].document
     last_line_of_first = lines[content_end(lines, first.end) - 1].strip()
     rule = last_line_of_first if last_line_of_first in _HORIZONTAL_RULES else ""
     if is_newest_first(entries):
-        return Position(first.start, after=rule)
+        return InsertionPoint(first.start, after=rule)
     end = content_end(lines, entries[-1].document.end)
     if rule and lines[end - 1].strip() == rule:
-        return Position(end, after=rule)
+        return InsertionPoint(end, after=rule)
     if not rule and lines[end - 1].strip() in _HORIZONTAL_RULES and not lines[end - 2].strip():
         end = content_end(lines, end - 1)  # that rule ends all the entries
-    return Position(end, before=rule)
+    return InsertionPoint(end, before=rule)
 
 
 def table_of_decisions(document: Document | None) -> range:

@@ -34,7 +34,7 @@ _LEADING_NUMBERS = lazy_pattern(rf"[^\w§]*+{_ONE_NUMBER}(?:(?:\W|and\b){{1,8}}?
 _MARKED_NUMBER = lazy_pattern(r"(?<![\w.-])(?:(?:ADR|[A-Z]{1,4}-)[- #]{0,2}|0(?=\d\d))(\d{1,10})\b")
 
 
-class Claim(NamedTuple):
+class Relation(NamedTuple):
     """One statement on other records, and how it names them."""
 
     kind: Kind
@@ -43,25 +43,25 @@ class Claim(NamedTuple):
     is_whole: bool  # false when it may mean only a part of a record
 
 
-def claims_of(record: Document) -> Iterator[Claim]:
+def relations_of(record: Document) -> Iterator[Relation]:
     """Yield what a record says of others, in its front matter, status, comments and text."""
     for key in record.keys.values():
-        yield from _claims_in(one_line(key.text), anywhere=key is record.key("status"))
+        yield from _relations_in(one_line(key.text), anywhere=key is record.key("status"))
     for value in record.statuses:
         found = opening_status(value)
         if found and found.status == "superseded":  # in any language, a link here is the successor
-            yield _claim("superseded by", value[found.end :], value)
+            yield _relation("superseded by", value[found.end :], value)
     own_text = "\n".join(record.lines[record.start : record.end])
     for kind in ("supersedes", "amends"):
         if names := comment_value(own_text, kind):
-            yield Claim(kind, names.split(", "), [], is_whole=True)
+            yield Relation(kind, names.split(", "), [], is_whole=True)
 
     heading = record.heading("status")
     status_lines = {field.line for field in record.status_fields}
     status_lines.update(record.lines_under(heading) if heading else ())
     for number in range(record.start, record.end):
         if number not in record.block_map.code_lines and MAY_RELATE.search(record.lines[number]):
-            yield from _claims_in(
+            yield from _relations_in(
                 _with_continuation(record, number), anywhere=number in status_lines
             )
 
@@ -75,10 +75,10 @@ def _with_continuation(record: Document, number: int) -> str:
     return f"{line} {below}" if is_unfinished and not starts_a_field else line
 
 
-def _claims_in(text: str, anywhere: bool) -> Iterator[Claim]:
-    """Yield the claims in a line, if a claim opens it; the rest is prose.
+def _relations_in(text: str, anywhere: bool) -> Iterator[Relation]:
+    """Yield the relations in a line, if a relation opens it; the rest is prose.
 
-    `anywhere` is for a status, where a claim counts wherever it stands.
+    `anywhere` is for a status, where a relation counts wherever it stands.
     """
     text = text[:2000]
     verbs = list(_ANY_VERB.finditer(text))
@@ -92,10 +92,10 @@ def _claims_in(text: str, anywhere: bool) -> Iterator[Claim]:
         assert verb.lastindex, "each verb is a group"
         rest = text[verb.end() : following.start() if following else None]
         clause = re.split(r"[.;] ", text[: verb.end()])[-1] + rest
-        yield _claim(list(_VERBS)[verb.lastindex - 1], rest, clause)
+        yield _relation(list(_VERBS)[verb.lastindex - 1], rest, clause)
 
 
-def _claim(kind: Kind, rest: str, clause: str) -> Claim:
+def _relation(kind: Kind, rest: str, clause: str) -> Relation:
     """Read the records that a statement names. `rest` follows the verb; `clause` is all of it."""
     targets = [unquote(next(filter(None, groups))) for groups in _TARGET.findall(rest)]
     plain = ISO_DATE.sub("", rest)
@@ -104,7 +104,7 @@ def _claim(kind: Kind, rest: str, clause: str) -> Claim:
     # In `Supersedes the cache of ADR-3`, words stand between the verb and the record.
     is_direct = kind == "superseded by" or bool(leading) or _opens_with_a_name(rest)
     is_whole = is_direct and not is_partial(without_links(clause))
-    return Claim(kind, targets, list(map(int, numbers)), is_whole)
+    return Relation(kind, targets, list(map(int, numbers)), is_whole)
 
 
 def _opens_with_a_name(text: str) -> bool:

@@ -214,7 +214,7 @@ class DesignDocument:
         if not self.path.exists() or draft.markup is RST:
             return text
         lines = text.split("\n")
-        if self.entries and log.next_position(self.document, self.entries).has_rule:
+        if self.entries and log.insertion_point(self.document, self.entries).has_rule:
             lines = re.sub(r"\A([-*_])\1\1\n+|\n\n([-*_])\2\2\Z", "", text).split("\n")
         headings = Document(as_markdown("\n".join(lines), draft.suffix)).headings
         level = self._sections[-1].level if self._sections else 2
@@ -236,9 +236,9 @@ class DesignDocument:
     def _insertion(self, text: str, among_entries: bool) -> Edit:
         """Make the edit that adds a text: beside the entries, or else at the end of the file."""
         lines = self.document.lines
-        position = log.Position(len(lines))
+        position = log.InsertionPoint(len(lines))
         if among_entries:
-            position = log.next_position(self.document, self.entries)
+            position = log.insertion_point(self.document, self.entries)
         line = content_end(lines, position.line) if position.line < len(lines) else position.line
         if self.path.suffix == ".rst" and line < len(lines):
             line += 1  # past an underline, which was read as a blank line

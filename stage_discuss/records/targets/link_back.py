@@ -19,7 +19,7 @@ from stage_discuss.records.plan import relative
 from stage_discuss.records.read.document import Document, as_markdown
 from stage_discuss.records.read.fields import Field
 from stage_discuss.records.read.markup import ASCIIDOC, RST, markup_of
-from stage_discuss.records.read.relations import claims_of
+from stage_discuss.records.read.relations import relations_of
 from stage_discuss.records.read.stored import StoredRecord
 from stage_discuss.records.read.vocabulary import count_statuses, opening_status, status_word
 
@@ -75,8 +75,10 @@ def with_amendment(text: str, old: StoredRecord, successor: Successor) -> str:
 
 def is_superseded(record: Document) -> bool:
     """Whether the record itself says that another has replaced the whole of it."""
-    claims = (each for each in claims_of(record) if each.kind == "superseded by" and each.is_whole)
-    return any(each.targets or each.numbers for each in claims)
+    relations = (
+        each for each in relations_of(record) if each.kind == "superseded by" and each.is_whole
+    )
+    return any(each.targets or each.numbers for each in relations)
 
 
 def can_change_status(record: Document) -> bool:

@@ -8,10 +8,10 @@ from stage_discuss.protocol.append_only import (
     Baseline,
     RecordedRound,
     Violation,
+    as_recorded,
     fingerprint,
     is_unchanged,
     match_rounds,
-    record_of,
 )
 from stage_discuss.protocol.citations import citations_in
 from stage_discuss.protocol.discussion import Discussion
@@ -138,7 +138,7 @@ def _was_rewritten(record: RecordedRound, round_: Round) -> bool:
 def _round_event(
     snapshot: Snapshot, sources: Sources, round_: Round, is_sealed: bool
 ) -> RoundRecorded:
-    record = record_of(round_, is_sealed)
+    record = as_recorded(round_, is_sealed)
     cited = None
     if record.digest not in snapshot.history.cited:
         cited = sources.digests(citations_in(snapshot.discussion, round_))
@@ -230,7 +230,7 @@ def message_digest(text: str) -> str:
     return digest(one_line(text))
 
 
-def next_prompt(
+def planned_prompt(
     discussion: Discussion,
     who: Participant,
     *,
@@ -253,7 +253,7 @@ def next_prompt(
 def prompt_sent(
     planned: SentPrompt, text: str, role: str | None, includes: list[str] | None
 ) -> SentPrompt:
-    """Complete the event from `next_prompt`, once the prompt's text is known."""
+    """Complete the event from `planned_prompt`, once the prompt's text is known."""
     return planned._replace(prompt=message_digest(text), role=role, includes=includes)
 
 

@@ -134,7 +134,7 @@ class History:
             return [last.who]
         return []
 
-    def is_live(self, who: Participant) -> bool:
+    def has_used_wait(self, who: Participant) -> bool:
         """Whether someone has ever fetched a turn with `wait`."""
         return any(sent.from_wait and sent.who == who for sent in self.sent_prompts)
 
