@@ -5,13 +5,17 @@ AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini
 	@earendil-works/pi-coding-agent@1.10.0 reasonix@1.38.11
 export PATH := $(BIN):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/node_modules/.bin:$(PATH)
 
-.PHONY: demo test test-agents test-lowest check bench fuzz docs pictures
+.PHONY: demo test test-long test-agents test-lowest check bench fuzz docs pictures
 
 demo: $(VENV)/.installed
 	sh scripts/demo.sh
 
 test: $(VENV)/.dev .tools/bin/pyadr
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal -m "not long"
+
+# A fault at every write of each command, and installing from a wheel, from git and by pre-commit.
+test-long: $(VENV)/.dev
+	$(BIN)/pytest -n auto --dist worksteal -m long
 
 # The real agent CLIs against mocks, in a network that has only loopback. It needs Linux and Node 22.
 test-agents: $(VENV)/.dev

@@ -1,5 +1,6 @@
 import compileall
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -41,11 +42,21 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path_factory.mktemp("work"))
 
 
+@pytest.fixture(scope="session")
+def first_repo(tmp_path_factory):
+    """Where the first test that needs a repository leaves it, for the others to copy."""
+    return tmp_path_factory.mktemp("first") / "repo"
+
+
 @pytest.fixture
-def repo():
+def repo(first_repo):
     """A real repository that ignores `.discuss/`, as the current folder."""
-    git("init", "-q", "-b", "main")
-    Path(".gitignore").write_text(".discuss/\n")
-    git("add", ".")
-    git("commit", "-qm", "Start")
+    if first_repo.exists():
+        shutil.copytree(first_repo, ".", dirs_exist_ok=True)
+    else:
+        git("init", "-q", "-b", "main")
+        Path(".gitignore").write_text(".discuss/\n")
+        git("add", ".")
+        git("commit", "-qm", "Start")
+        shutil.copytree(".", first_repo, ignore=shutil.ignore_patterns("*.sample"))
     return Path.cwd()

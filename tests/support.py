@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
+import warm
 
 import stage_discuss
 from stage_discuss.protocol.parse.discussion import parse
@@ -105,13 +106,13 @@ def commit(message="Change"):
 
 
 def discuss(*arguments, code=0, stdin="", **options):
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)],
-        input=stdin if isinstance(stdin, bytes) else stdin.encode(),
-        capture_output=True,
-        timeout=120,
-        **options,
-    )
+    arguments = list(map(str, arguments))
+    data = stdin if isinstance(stdin, bytes) else stdin.encode()
+    if options:
+        command = [*COMMAND, *arguments]
+        done = subprocess.run(command, input=data, capture_output=True, timeout=120, **options)
+    else:
+        done = warm.run(arguments, data, timeout=120)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == code, done.stdout + done.stderr

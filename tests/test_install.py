@@ -8,6 +8,8 @@ import sys
 import pytest
 from support import OPENING, ROOT, commit, discussion, git, needs, put
 
+pytestmark = pytest.mark.long
+
 
 def sh(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)

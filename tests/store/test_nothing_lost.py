@@ -107,6 +107,7 @@ def snapshot():
     return {path: path.read_bytes() for path in paths if not path.name.endswith("discuss-tmp")}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fault", ["kill", "ENOSPC", "EROFS"])
 @pytest.mark.parametrize("prepare", [adding, restoring, fixing, promoting])
 def test_a_fault_at_every_write(repo, monkeypatch, prepare, fault):
