@@ -113,7 +113,8 @@ def test_events_are_built_only_in_the_history_package():
 def test_the_hook_imports_nothing_heavy(repo):
     assert not loaded_by_the_hook() & (HEAVY | {"markdown_it"})
     put("discuss.toml", "track = false")
-    path = discussion(OPENING)
+    put("cache.py", "key = 1\n")
+    path = discussion(OPENING, "B:- P1, P2 agree: see cache.py:1.")
     discuss("lint")
     assert not loaded_by_the_hook() & (HEAVY | {"markdown_it"})
     path.write_text(f"{path.read_text()}\nMore.\n")

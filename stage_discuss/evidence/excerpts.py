@@ -4,7 +4,8 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stage_discuss.evidence.locating import Located, Locator, why_unresolved
+from stage_discuss.evidence.broken import why_unresolved
+from stage_discuss.evidence.locating import Located, Locator
 from stage_discuss.evidence.references import Reference
 from stage_discuss.protocol.citations import Citation
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from stage_discuss.evidence.locating import Locator, broken_citations, trail_citations
+from stage_discuss.evidence.broken import broken_citations
+from stage_discuss.evidence.locating import Locator, trail_citations
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.protocol.citations import Citation, cited_spans, has_evidence
 from stage_discuss.protocol.claims import after_evidence

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
-from stage_discuss.evidence.locating import broken_citations
+from stage_discuss.evidence.broken import broken_citations
 from stage_discuss.operations.preconditions import require_valid_last_round
 from stage_discuss.prompts.anonymous import anonymised, masks_for
 from stage_discuss.prompts.repair import repair_prompt

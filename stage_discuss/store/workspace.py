@@ -54,9 +54,10 @@ class Workspace:
 
     def name(self, path: Path) -> str:
         """A path from the root, with forward slashes."""
-        if path.is_relative_to(self.root):
-            path = path.relative_to(self.root)
-        return path.as_posix()
+        try:
+            return path.relative_to(self.root).as_posix()
+        except ValueError:
+            return path.as_posix()
 
     @cached_property
     def _git_listing(self) -> dict[str, bool] | None:

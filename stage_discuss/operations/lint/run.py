@@ -213,7 +213,7 @@ def _broken_citations(
 ) -> list[BrokenCitation]:
     if not result.citations:
         return []
-    from stage_discuss.evidence.locating import broken_citations
+    from stage_discuss.evidence.broken import broken_citations
     from stage_discuss.protocol.citations import Citation
     from stage_discuss.store.sources import Sources
 

@@ -4,8 +4,8 @@ import datetime
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from stage_discuss.evidence.broken import is_broken
 from stage_discuss.evidence.facts import evidence_facts
-from stage_discuss.evidence.locating import is_broken
 from stage_discuss.markdown.code import split_code_blocks
 from stage_discuss.markdown.footnotes import find_notes, with_notes_inline
 from stage_discuss.markdown.text import one_line
