@@ -95,3 +95,23 @@ def test_an_outline_draft_and_the_files_that_its_record_names(stored):
     assert stage_discuss.promote("drafted", draft=outline).plan.writes == ()
     paths = [record["path"] for record in stage_discuss.why(["cache.py"])["records"]]
     assert paths == ["docs/decisions/0002-version-the-keys.md", "docs/decisions/0001-ended.md"]
+
+
+RELEASE_3 = ROOT / "tests/formats/0.3.0"
+
+
+def test_a_copy_that_was_restarted_gives_back_a_pair(repo):
+    shutil.copytree(RELEASE_3 / "git-copy/history", ".git/discuss/.discuss/.history")
+    (sample,) = (RELEASE_3 / "discuss").glob("paired-*.md")
+    state = stage_discuss.restore("paired").state
+    assert state.raw == sample.read_bytes()
+    assert state.history.is_pair
+
+
+@pytest.mark.parametrize("stored", [RELEASE_3], indirect=True)
+def test_a_whole_record_and_its_comments(stored):
+    draft = (RELEASE_3 / "whole-draft.txt").read_text()
+    again = stage_discuss.promote("paired", draft=draft, amends=["1"])
+    assert again.plan.writes == ()
+    newer, older = stage_discuss.why(["cache.py"])["records"]
+    assert older["amended_by"] == [newer["path"]] == ["docs/decisions/0002-version-the-keys.md"]
