@@ -51,6 +51,7 @@ class Progress:
         self.spinners.live.stop()
 
     def show(self, event: RunEvent) -> None:
+        """Print an event, and start or stop its agent's spinner."""
         self.spinners.live.stop()
         if self.as_json:
             console.out_json(event, indent=None)
@@ -66,6 +67,7 @@ class Progress:
             self.spinners.start()
 
     def _lines(self, event: RunEvent) -> Iterator[str]:
+        """Describe an event of the run, in lines for stderr."""
         who = event.get("who")
         message = event.get("message", "")
         match event["event"]:

@@ -101,6 +101,7 @@ class PromotionDialog:
             raise
 
     def _run_without_questions(self, needs_words: bool) -> None:
+        """Preview the record and write it, without taking the user through the open points."""
         preview = self._preview(decision=_NO_DECISION_YET) if needs_words else self._preview()
         snapshot = preview.state
         if not snapshot.discussion.is_open:
@@ -197,6 +198,7 @@ class PromotionDialog:
             self.options["decision"] = text
 
     def _ask_a_chat(self) -> None:
+        """Hand over the drafting prompt, and wait until the user brings the chat's draft."""
         snapshot, _, prompt = self._preview(draft=None, prompt=True)
         assert prompt is not None
         remember_decision(self.path, self.options["decision"])
@@ -284,6 +286,7 @@ class PromotionDialog:
         self.draft = None
 
     def _show(self, preview: Promotion) -> None:
+        """Print where the record goes, its text, and what the user should check."""
         snapshot, plan, _ = preview
         console.err(f"The record goes to {snapshot.workspace.name(plan.record)}: {plan.why}.")
         is_outline = self.draft is not None and not is_whole(self.draft)
@@ -305,7 +308,10 @@ class PromotionDialog:
         shown = None if self.yes else preview.plan.text
         snapshot, plan, _ = promote(self.path, draft=self.draft, shown=shown, **self.options)
         console.out(console.relative_path(plan.record))
-        report(snapshot, [f"Settled {snapshot.name}. Commit the record to keep it."])
+        remarks = [f"Settled {snapshot.name}. Commit the record to keep it."]
+        if others := [console.relative_path(write.path) for write in plan.writes[1:]]:
+            remarks.append(f"Commit these with it: {', '.join(others)}")
+        report(snapshot, remarks)
 
 
 def _not_ruled_on(discussion: Discussion) -> ToDecide:

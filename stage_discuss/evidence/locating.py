@@ -42,6 +42,7 @@ class Locator:
         return self._located[citation, digest]
 
     def _search(self, citation: Citation, digest: str) -> Located:
+        """Look for lines with this digest: where they were cited, then ever further away."""
         if lines_digest(self.sources.cited_lines(citation)) == digest:
             return Located(citation, "same")
         name = self.sources.resolve(citation.path)

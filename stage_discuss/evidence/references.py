@@ -104,6 +104,7 @@ def _read_lines(workspace: Workspace, argument: re.Match[str]) -> Reference:
 
 
 def _read_folder(workspace: Workspace, folder: Path, skipped: list[str]) -> Iterator[Reference]:
+    """Read a folder's text files that git does not ignore. The others are added to `skipped`."""
     all_paths = (workspace.root / name for name in workspace.source_files)
     paths = sorted(path for path in all_paths if path.is_relative_to(folder))
     if not paths:

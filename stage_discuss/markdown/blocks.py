@@ -62,6 +62,7 @@ def read_blocks(lines: Sequence[str]) -> BlockMap:
 
 @lru_cache(maxsize=2)  # each step of cleaning a reply asks again, and most change nothing
 def _block_map(text: str, line_count: int) -> BlockMap:
+    """Sort the parser's tokens into top-level blocks, code lines and nested headings."""
     blocks: list[Block] = []
     code_lines: set[int] = set()
     nested_headings = []
@@ -115,6 +116,7 @@ class _BlockMapState(StateBlock):
         return ""  # a block map has line numbers, and no content
 
     def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
+        """Keep only the tokens that a block map needs, and enforce the limits."""
         level = self.level
         self.level += nesting
         if nesting < 0 or ttype == "inline":

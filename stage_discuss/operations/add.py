@@ -140,6 +140,7 @@ class _Addition:
         self.signer_events: list[Event] = []  # who the user said wrote it, to keep for a repair
 
     def run(self, who: str | None, usage: Usage | None) -> Added:
+        """Read the reply, check it, and append it as a round unless this is a dry run."""
         before = self.snapshot
         require_open(before)
         require_intact(before)
@@ -173,6 +174,7 @@ class _Addition:
         return discussion.header.aliases.get(stated, stated)
 
     def _read_reply(self, stated: Participant | None) -> Reply:
+        """Find the paste's round and signer. A refusal is recorded, and may ask for a repair."""
         reader = ReplyReader(self.snapshot, self.paste, stated)
         try:
             reply = reader.read(self.readings)

@@ -43,6 +43,7 @@ def close(file: FileArgument = None, reason: str = "") -> Result:
 
 
 def _summary(snapshot: Snapshot, reason: str) -> str:
+    """Write the closing summary: the date, the reason and the points that stay open."""
     discussion = snapshot.discussion
     points = []
     for trail in discussion.open_trails:

@@ -37,6 +37,7 @@ def matching_points(discussion: Discussion, search: str) -> list[int]:
 
 
 def _read_all() -> Listing:
+    """Read every discussion here. One that cannot be read is listed with its error."""
     workspace = Workspace()
     _ = workspace.settings.values  # wrong settings are one error, and not one for each file
     paths = [found.path for found in all_discussions(workspace)]

@@ -175,6 +175,7 @@ class _Merge:
         self.new_ids |= _point_pairs(round_, own)
 
     def _append(self, round_: Round) -> None:
+        """Append a round of this side, renumbering it and its points where that is needed."""
         discussion = self.snapshot.discussion
         position = len(discussion.rounds) + 1
         raised = [point.number for point in round_.points]
@@ -271,6 +272,7 @@ class _Merge:
                 self.snapshot = with_waiver(self.snapshot, moved)
 
     def _take_whole_head(self) -> None:
+        """Take this side's text above the rounds, and keep the other's participants and waivers."""
         own = self.snapshot.discussion
         waived = {field.start for field in self.side.header.all("waived")}
         lines = [line for at, line in enumerate(self.side.head.split("\n")) if at not in waived]

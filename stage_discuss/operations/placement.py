@@ -173,6 +173,7 @@ class Placement:
         return candidate
 
     def _candidate(self, body: str, removals: Removals) -> Candidate:
+        """Try out a text as the next round, renumbering its points if needed. Nothing is saved."""
         remarks = []
         final_body = body
         if new_ids := self._new_ids(body):

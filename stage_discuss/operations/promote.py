@@ -133,6 +133,7 @@ def _from_root(workspace: Workspace, pattern: str) -> str:
 
 
 def _check_request(request: Request, needs_decision: bool) -> None:
+    """Refuse options that are invalid, or that contradict each other."""
     if needs_decision and not has_words(request.decision):
         raise DiscussError("the decision is empty; say what you decided with --decision TEXT")
     if request.status not in STATUSES:

@@ -32,6 +32,7 @@ def undo(file: FileArgument = None) -> Result:
 
 
 def _undo(snapshot: Snapshot) -> Result:
+    """Remove the last round, or the blank one, and keep its text in the history."""
     discussion = snapshot.discussion
     if discussion.blank:
         last = discussion.blank
@@ -58,6 +59,7 @@ def _undo(snapshot: Snapshot) -> Result:
 
 
 def _require_undoable(snapshot: Snapshot, last: Round, kept_count: int) -> None:
+    """Refuse to undo without a history, over changed or committed rounds, or after the end."""
     lint = snapshot.lint
     if snapshot.history.log is None:
         raise Refused(

@@ -106,6 +106,7 @@ class _Restoration:
         self.remarks = remarks
 
     def run(self) -> Result:
+        """Resolve a merge conflict or put the recorded rounds back, and save the result."""
         before = self.before
         history = before.history
         if history.log and history.log.problem and before.committed is None:
@@ -117,7 +118,7 @@ class _Restoration:
 
         events = []
         if before.lint.conflict:
-            after = self._merged()
+            after = self._with_conflict_resolved()
             events.append(recording.rounds_removed(keep=0))
         else:
             after = self._with_rounds_set_aside(self._with_ending(self._with_recorded_rounds()))
@@ -136,7 +137,8 @@ class _Restoration:
         self._restore_surroundings(after)
         return Result(after, self.remarks or ["Nothing to restore: every recorded round is there."])
 
-    def _merged(self) -> Snapshot:
+    def _with_conflict_resolved(self) -> Snapshot:
+        """Resolve git's conflict with both sides' rounds, which are then recorded afresh."""
         before = self.before
         assert before.lint.conflict
         base_text = None

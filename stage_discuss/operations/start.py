@@ -119,6 +119,7 @@ def branch(file: FileArgument, at: int, topic: str) -> Result:
 
 
 def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
+    """Create a discussion's file from the template, with its attachments frozen."""
     title, people, opener, context, date, attach, mode, is_pair = request
     settings = workspace.settings
     if mode and load_mode(settings, mode).needs_references and not attach:
@@ -195,6 +196,7 @@ def _how_to_go_on(snapshot: Snapshot, who: Participant) -> list[str]:
 
 
 def _branch_text(parent: Discussion, at: int, title: str, parent_link: str) -> str:
+    """Write a branch's file: its own header, and the parent's Context and first `at` rounds."""
     fields = [("status", "open"), ("participants", name_list(parent.participants))]
     for field in parent.header.fields:
         if field.key in _INHERITED_FIELDS:

@@ -70,6 +70,7 @@ def _contains(decision: Decision, search: str) -> bool:
 
 
 def _record_data(match: Match, lineage: Lineage) -> dict[str, Any]:
+    """One record of `why --json`."""
     decision = match.decision
     return {
         "path": decision.location,
@@ -95,6 +96,7 @@ class _StaleFinder:
         self._trees: dict[str, FileIndex] = {}
 
     def gone_files(self, decision: Decision) -> list[str]:
+        """The files that a record names, which existed when it was committed and are gone now."""
         still_there = {mention for mention, _, _ in self.catalogue.resolved(decision, self.now)}
         if still_there.issuperset(decision.mentions) or decision.status == "proposed":
             return []

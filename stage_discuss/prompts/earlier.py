@@ -52,7 +52,8 @@ def _describe(decision: "Decision", lineage: "Lineage") -> str:
     facts += [f"partly superseded by {each.location}" for each in lineage.superseded_by(decision)]
     facts += [f"amended by {each.location}" for each in lineage.amended_by(decision)]
     facts.append(decision.location)
-    return f"{decision.title} ({'; '.join(facts)}): {decision.sentence}".rstrip(": ")
+    words = decision.sentence or decision.opening
+    return f"{decision.title} ({'; '.join(facts)}): {words}".rstrip(": ")
 
 
 def record_before_reopening(snapshot: Snapshot) -> Excerpt | None:

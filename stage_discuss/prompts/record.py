@@ -117,6 +117,7 @@ def _outline_values(guide: Guide, samples: Sequence[Sample]) -> dict[str, object
 def _whole_values(
     snapshot: Snapshot, inputs: DraftingInputs, samples: Sequence[Sample]
 ) -> dict[str, object]:
+    """The variables for the template of the prompt that asks for a whole record."""
     request, place, guide, earlier = inputs
     workspace = snapshot.workspace
     discussion = snapshot.discussion

@@ -86,6 +86,7 @@ def read_participants(text: str) -> list[Participant]:
 
 
 def _split_at_commas(text: str) -> list[str]:
+    """Split a list of participants at the commas that are outside brackets."""
     parts = []
     start = 0
     depth = 0
@@ -163,6 +164,7 @@ def near_duplicate(who: Participant, people: Iterable[Participant]) -> Participa
 
 
 def _are_alike(one: str, other: str) -> bool:
+    """Whether two names may be spellings of the same one."""
     from difflib import SequenceMatcher
 
     first = words(one[:_LONGEST_NAME])

@@ -142,6 +142,7 @@ class ReplyReader:
             raise Refused(message, cause="cut-off") from None
 
     def _refuse_other_discussion(self, paste: Paste) -> None:
+        """Refuse a paste that stands under the title of another discussion here."""
         titles = {tuple(words(title)) for title in paste.titles} - {()}
         if not titles or tuple(words(self.discussion.header.title)) in titles:
             return

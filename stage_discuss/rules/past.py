@@ -46,6 +46,7 @@ class AppendOnly(TextRule):
             yield self._gone_rounds(context, gone)
 
     def _changed_round(self, context: RuleContext, violation: Violation, now: Round) -> Fault:
+        """Describe a recorded round that was moved, changed or signed anew."""
         recorded = violation.recorded
         name = f"Round {recorded.number}"
         fix = self._fix(context, violation)

@@ -61,6 +61,7 @@ class StanceRule(TextRule):
                 yield Fault(first.line, problem, fix, first.round)
 
     def _explain(self, discussion: Discussion, group: Sequence[Response]) -> tuple[str, str]:
+        """The problem and the fix, for responses that share one fault."""
         first = group[0]
         ids = id_list(response.point for response in group)
         phrase = shorten(first.phrase, 40)

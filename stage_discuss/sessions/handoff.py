@@ -39,6 +39,7 @@ def handoff(
 
 
 def _recipients(snapshot: Snapshot, to: Sequence[str]) -> list[Participant]:
+    """Who gets a prompt: those named, or else whoever is next. Refuses on the user's turn."""
     discussion = snapshot.discussion
     if to:
         aliases = discussion.header.aliases

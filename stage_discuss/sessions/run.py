@@ -125,6 +125,7 @@ class Run:
             raise _Stop("failed")
 
     def _take_rounds(self) -> StopReason:
+        """Run cycles, in which each agent may write once, and return why they stopped."""
         for cycle in range(self.options.rounds):
             before = transaction.read_and_record(self.path)
             if cycle > 0 and self.pause and not self.pause(before):

@@ -1,6 +1,8 @@
 """The one answer to who is next, which prompt suits them, and why a loop stops.
 
 Whoever has the prompt is next. Otherwise the text decides, as `protocol.turns` reads it.
+`wait` asks `reason_to_stop`, and `run` asks `reason_to_stop_after_cycle`. In `relay` the user
+carries each turn, so it stops only when nobody is next.
 """
 
 from collections.abc import Collection, Mapping, Sequence

@@ -89,6 +89,7 @@ class _Waiter:
             return _intact(self.watcher.latest())
 
     def run(self, deadline: float) -> Waited:
+        """Hand on the agent's own round, then poll until its turn, a stop or the deadline."""
         if self._has_unsealed_round(self.first):
             try:
                 transaction.change(self.path, self._hand_on)
@@ -221,6 +222,7 @@ def _intact(latest: Snapshot | DiscussError) -> Snapshot:
 
 
 def _explain_stop(snapshot: Snapshot, stop: Stop) -> str:
+    """Tell a waiting agent why the models stop."""
     discussion = snapshot.discussion
     still_open = id_list(trail.point.number for trail in open_points(discussion))
     match stop:
@@ -235,6 +237,10 @@ def _explain_stop(snapshot: Snapshot, stop: Stop) -> str:
         case "limit":
             rounds = plural(round_limit(snapshot), "round")
             return f"each of you has had {rounds}. The user decides on {still_open}."
-    if still_open:
-        return f"it is the user's turn. Nobody owes an answer, and these stay open: {still_open}."
-    return "it is the user's turn, and nothing is open."
+        case "waiting" | "agreed":
+            if still_open:
+                return (
+                    "it is the user's turn. "
+                    f"Nobody owes an answer, and these stay open: {still_open}."
+                )
+            return "it is the user's turn, and nothing is open."

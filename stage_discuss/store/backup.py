@@ -133,6 +133,7 @@ def bring_back_folder(folder: Path) -> bool:
 
 
 def _copy_files(source: Path, target: Path, overwrite: bool) -> bool:
+    """Copy the files that `target` lacks, or also those that differ. True if any was copied."""
     has_copied = False
     for path in source.iterdir():
         copy = target / path.name

@@ -180,6 +180,7 @@ def _swap(temporary: Path, path: Path, before: bytes) -> None:
 
 
 def _write_temporary(path: Path, data: bytes) -> Path:
+    """Write data to disk in a file beside `path`, with the same permissions."""
     # One fixed name, so that the next write clears away what a kill left.
     temporary = path.with_name(f".{path.name[-50:]}{TEMPORARY_SUFFIX}")
     temporary.unlink(missing_ok=True)

@@ -123,6 +123,7 @@ def matching_topic(part: str, known: list[Found]) -> list[Found]:
 
 
 def _only_open(workspace: Workspace) -> Path:
+    """The one open discussion. It is an error if there are several or none."""
     known = all_discussions(workspace)
     still_open = [found for found in known if found.is_open]
     if len(still_open) == 1:
@@ -157,6 +158,7 @@ def _can_be_restored(workspace: Workspace, path: Path) -> bool:
 
 
 def _by_topic(workspace: Workspace, part: str, deleted_ok: bool) -> Path:
+    """The one discussion whose topic matches `part`. It is an error if several or none do."""
     known = all_discussions(workspace)
     deleted = [Found(path, is_deleted=True) for path in workspace.deleted]
     matches = matching_topic(part, known + deleted if deleted_ok else known)
@@ -175,6 +177,7 @@ def _by_topic(workspace: Workspace, part: str, deleted_ok: bool) -> Path:
 
 
 def _require_discussion(workspace: Workspace, path: Path) -> None:
+    """Refuse a file that is no discussion by its name, its history, its text or its commit."""
     if filenames.ends_in_date(path.name) or has_log(path):
         return
     name = workspace.name(path)

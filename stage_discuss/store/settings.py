@@ -65,6 +65,7 @@ class Settings:
         return self.root / PROJECT_FOLDER, user_folder()
 
     def _parse(self, path: Path) -> Table:
+        """Read one file of settings, and check it against the schema."""
         if not self.raw.get(path):
             return {}
         import tomllib

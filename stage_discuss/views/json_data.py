@@ -68,6 +68,7 @@ def refusal_data(refusal: Refused) -> Data:
 
 
 def _discussion(snapshot: Snapshot) -> Data:
+    """One discussion of `status --json`."""
     discussion = snapshot.discussion
     changed = changed_citations(snapshot)
     facts = evidence_facts(snapshot)
@@ -101,6 +102,7 @@ def _round(round_: Round) -> Data:
 
 
 def _point(discussion: Discussion, trail: Trail, changed_evidence: list[str]) -> Data:
+    """One point of `status --json`."""
     number = trail.point.number
     succession = succession_of(discussion)
     successor = succession.replaced_by.get(number)

@@ -104,6 +104,7 @@ def render_page(snapshots: Sequence[Snapshot], page_folder: Path) -> str:
 
 
 def _environment(folder: Path) -> Environment:
+    """Set up Jinja for the page, so that every value is escaped."""
     environment = Environment(
         loader=FileSystemLoader(folder),
         autoescape=True,

@@ -34,6 +34,7 @@ def _round_text(snapshot: Snapshot, number: int) -> str:
 
 
 def _point_text(snapshot: Snapshot, number: int) -> str:
+    """One point and every response to it, in full."""
     discussion = snapshot.discussion
     trail = discussion.trails.get(number)
     if trail is None:

@@ -13,6 +13,7 @@ def why_text(data: dict[str, Any]) -> str:
 
 
 def _record_lines(record: dict[str, Any]) -> Iterator[str]:
+    """Format one record for the terminal."""
     status_and_date = ", ".join(filter(None, [record["status"], record["date"]]))
     yield f"{record['title']} ({status_and_date})"
     if not has_wording(record["title"], record["decision"]) and record["decision"]:

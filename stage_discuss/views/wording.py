@@ -161,6 +161,7 @@ def next_commands(snapshot: Snapshot) -> list[str]:
 
 
 def _commands_for_turn(snapshot: Snapshot) -> list[str]:
+    """The commands to suggest next, for the way in which this discussion is carried."""
     turn, _, has_prompt = schedule(snapshot)
     if turn is None:
         return [command_line(snapshot, "promote"), command_line(snapshot, "close")]

@@ -228,3 +228,18 @@ def test_a_record_with_a_folder_to_itself_is_superseded_by_number(inner):
     newer = f"docs/adr/0002-use-a-queue/{inner}.md"
     record(newer, "Accepted\n\nSupersedes ADR-0001")
     assert list(listed("src/a.py")) == [newer]
+
+
+def test_a_prompt_quotes_a_record_whose_decision_has_an_unknown_heading():
+    put(OLD, "---\nstatus: accepted\n---\n\n# Cron\n\n## How we go\n\nCron starts `src/a.py`.\n")
+    discussion("A:- P1: Use a queue. src/a.py:1", "B:- P1 agree: yes.")
+    prompt = promote("cache", prompt=True).prompt.text
+    assert f"Cron (accepted; {OLD}): # Cron ## How we go Cron starts `src/a.py`." in prompt
+    assert "add `Supersedes:` instead" in prompt
+
+
+def test_promote_names_the_other_files_to_commit():
+    record(OLD)
+    discussion("A:- P1: Use a queue.", "B:- P1 agree: yes.")
+    said = discuss("promote", "--decision", "A queue.", "--supersedes", "1", "--yes").stderr
+    assert f"Commit these with it: {OLD}\n" in said

@@ -60,6 +60,7 @@ def _mention_deleted(workspace: Workspace) -> None:
 
 
 def _print_screen(snapshots: Sequence[Snapshot], search: str, in_full: bool) -> None:
+    """Print one discussion point by point, or else a list of several."""
     from stage_discuss.views import terminal
     from stage_discuss.views.screen import Screen
 

@@ -190,6 +190,7 @@ class Relay:
             console.write(sys.stderr, _BELL)
 
     def _offer_to_answer(self, discussion: Discussion, questions: list[Question]) -> None:
+        """Show the models' new questions, and add what the user types as a note."""
         self._call_the_user()
         printer = DecisionPrinter(discussion)
         for question in questions:
@@ -232,6 +233,7 @@ class Relay:
             console.err(HEADING, "", DecisionPrinter(discussion).whole_list(to_decide), "")
 
     def _models_turn(self, snapshot: Snapshot, who: Participant) -> None:
+        """Write one model's prompt, put it on the clipboard, and stay until its turn is over."""
         turn = ModelsTurn(self.session, self.relay_clipboard, who, snapshot.discussion.next_round)
         options = self._options_for(snapshot, who, turn.was_in_wait)
 
@@ -274,6 +276,7 @@ class Relay:
             self._handle_key(outcome, snapshot.discussion)
 
     def _handle_key(self, key: str, discussion: Discussion) -> None:
+        """Do what a key asks for. Quitting and promoting leave the turn by an exception."""
         if key == "q":
             raise Quit
         if key == "d":

@@ -109,6 +109,7 @@ class ModelsTurn:
         return not self.session.is_current(latest)
 
     def _handle(self, typed: str) -> Added | None:
+        """Copy the prompt again for `c`; otherwise add the typed text, or else the clipboard's."""
         if typed == "c":
             self.relay_clipboard.release()
             self.session.require_current()

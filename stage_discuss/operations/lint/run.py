@@ -78,6 +78,7 @@ class _WorkspaceLint:
             self.report.roots[name] = self.workspace.root
 
     def _check_files(self) -> dict[Path, CheckedFile]:
+        """Check each file, report those that cannot be read, and save the caches."""
         checked = {}
         for path in self.targets.names:
             try:

@@ -63,6 +63,7 @@ def _folders_meant_by(folder: Path, workspace: Workspace) -> list[Path]:
 
 
 def _files_in(folders: Sequence[Path], warnings: list[str]) -> list[Path]:
+    """List the Markdown files in some folders. A symlink or a special file adds a warning."""
     found = []
     for folder in folders:
         if folder.is_symlink():

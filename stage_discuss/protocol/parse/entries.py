@@ -164,6 +164,7 @@ class _EntryReader:
                 self._read_segment(segment, section)
 
     def _read_heading(self, section: Section) -> None:
+        """Enter the section that a heading opens, or read the heading as an entry if it has IDs."""
         title = re.sub(r"^\d{1,3}[.)] ", "", section.title)
         is_entry = read_leading_ids(title) is not None
         while self.enclosing and self.enclosing[-1].level >= section.level:
@@ -180,6 +181,7 @@ class _EntryReader:
             self._read_segment(Segment("heading", section.start, section.start + 1, title), around)
 
     def _read_segment(self, segment: Segment, section: SectionKind) -> None:
+        """Let a segment begin an entry, continue the current one, or end it."""
         if entry := self._entry_with_ids(segment, section):
             self._begin(entry)
         elif self.current and self.current.is_continued_by(segment, self.lines):

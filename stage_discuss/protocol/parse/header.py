@@ -59,6 +59,7 @@ def read_header(
 
 
 def _read_title(lines: Sequence[str], blocks: Sequence[Block]) -> _Title:
+    """Find the discussion's title, if it has one, and the blocks below it."""
     for index, block in enumerate(blocks):
         if _is_underlined_title(lines, block):
             rest_of_paragraph = block._replace(start=block.start + 2)

@@ -67,6 +67,7 @@ class ResponseReader:
         limits.check(self.stance_count, limits.STANCES, "stances")
 
     def _response(self, number: int, verdict: Verdict, writer: Writer, line: int) -> Response:
+        """Turn a verdict on one point into a response, whose stance depends on its writer."""
         point = self.points.get(number)
         is_author = point is not None and point.author == writer.who
         stance = _stance(verdict.verb, is_author)

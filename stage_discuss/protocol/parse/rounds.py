@@ -42,6 +42,7 @@ class RoundReader:
         self.position = 0
 
     def read(self, span: RoundSpan, signer: Participant) -> Round:
+        """Parse the next round: its sections, points and responses."""
         self.position += 1
         blocks = self.blocks_between(span.start + 1, span.end)
         sections = read_sections(self.respelled, blocks, span.end)

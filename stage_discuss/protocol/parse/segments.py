@@ -61,14 +61,15 @@ class _ParagraphSplitter:
 
     def split(self, offset: int) -> list[Segment]:
         for number in range(len(self.lines)):
-            self._read_line(number)
+            self._note_segment_start(number)
         ends = [start for start, _ in self.starts[1:]] + [len(self.lines)]
         return [
             Segment(form, offset + start, offset + end, self._text(form, start, end))
             for (start, form), end in zip(self.starts, ends, strict=True)
         ]
 
-    def _read_line(self, number: int) -> None:
+    def _note_segment_start(self, number: int) -> None:
+        """Note whether a line of this paragraph starts a quote, a row, an item or an entry."""
         line = self.lines[number]
         current_form = self.starts[-1][1] if self.starts else "line"
         in_quote = current_form is None

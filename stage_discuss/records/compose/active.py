@@ -93,6 +93,7 @@ def _fault(active: Active, markup: Markup) -> str:
 
 
 def _active_parts(text: str, markup: Markup) -> Iterator[Active]:
+    """Find what would act when the page is shown, by the rules of its markup."""
     front_matter, body = split_front_matter(text)
     yield from (Active("an include", found, word_for_word=True) for found in _INCLUDE.findall(text))
     yield from _scripts(front_matter)
@@ -127,6 +128,7 @@ def _flattened(tokens: Iterable[Token]) -> Iterator[Token]:
 
 
 def _in_mdx(body: str, prose: str) -> Iterator[Active]:
+    """Find the imports, expressions, elements and images in MDX."""
     prose = prose.replace("\\\\", "__")  # so that a backslash before a mark always escapes it
     for found in _MDX_IMPORT.finditer(prose):
         if _continues_a_paragraph(prose, found.start()):

@@ -49,6 +49,7 @@ def outline_faults(draft: Outline, discussion: Discussion, decision: str) -> lis
 
 
 def _block_faults(block: Block, discussion: Discussion) -> Iterator[str]:
+    """Say what is wrong with the tags of one paragraph or item of an outline."""
     leads_in = block.text.rstrip("*_ ").endswith((":", "："))
     is_claim = block.kind == "item" or (block.kind == "paragraph" and not leads_in)
     if block.purpose == "reasons" and is_claim and not block.tags:
@@ -66,7 +67,7 @@ def _block_faults(block: Block, discussion: Discussion) -> Iterator[str]:
             yield f"rests on {name}, which is disputed. Move it under Open, with the objection."
 
 
-def tag_faults(draft: WholeDraft, discussion: Discussion) -> list[str]:
+def whole_draft_faults(draft: WholeDraft, discussion: Discussion) -> list[str]:
     """List what the writer of a whole draft must fix in its tags."""
     if discussion.points and not draft.statements:
         return [

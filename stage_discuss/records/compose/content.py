@@ -154,7 +154,7 @@ class Names:
 
     @property
     def choice(self) -> str:
-        """A few words for what was chosen, as in MADR's `Chosen option`."""
+        """The words for MADR's `Chosen option`: a given title, a short decision, or the title."""
         return self.given or self._short_decision() or self.title
 
     @property

@@ -122,6 +122,7 @@ class Extract:
         return item._replace(purpose=PROPOSALS, label="Proposed", notes=notes)
 
     def _established(self, trail: Trail, objections: Sequence[str]) -> _Item:
+        """Make a point into one of the extract's reasons, with its evidence and challenges."""
         point = trail.point
         text = self._claim(point)
         evidence = self._evidence(point)
@@ -139,6 +140,7 @@ class Extract:
         return _Item(point.number, "reasons", "", text, [*notes, *objections])
 
     def _dropped(self, trail: Trail) -> _Item:
+        """Make a withdrawn or rejected point into an alternative, with the reason."""
         point = trail.point
         reason = self._ruling_reason(trail)
         if not reason and (ending := _why_it_was_dropped(trail)):

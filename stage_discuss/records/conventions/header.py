@@ -121,6 +121,7 @@ class Header:
         return key.text if key and key.value in values else ""
 
     def _value_for(self, purpose: str, key: Key) -> Any:
+        """The new record's value for a front matter key, in the form of the earlier records."""
         content = self.content
         is_list = isinstance(key.value, list) and self.form.model in self.records
         match purpose:

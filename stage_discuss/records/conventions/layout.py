@@ -127,6 +127,7 @@ class Layout:
         return f"{body}\n\n{self._footer()}"
 
     def _text_for(self, slot: Slot, has_source_slot: bool) -> str:
+        """The text that goes under one heading or label of the form."""
         content = self.content
         if slot.purpose in self.extra:
             return self.extra[slot.purpose]

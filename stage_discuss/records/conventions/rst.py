@@ -38,6 +38,7 @@ class _Writer:
         return "\n\n".join(filter(None, map(self._block, parent.children)))
 
     def _block(self, node: SyntaxTreeNode) -> str:
+        """Convert one Markdown block to reStructuredText."""
         match node.type:
             case "heading":
                 return _heading(_inline(node), self.levels[int(node.tag[1]) - 1])
@@ -83,6 +84,7 @@ def _indented(text: str, width: int) -> str:
 
 
 def _inline(node: SyntaxTreeNode) -> str:
+    """Convert the inline Markdown of a paragraph or a heading to reStructuredText."""
     text = ""
     follows_markup = False
     for part, is_markup in map(_span, node.children[0].children):

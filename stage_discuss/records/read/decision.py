@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from stage_discuss.markdown.code import map_outside_code
+from stage_discuss.markdown.front_matter import split_front_matter
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import join_lines, shorten, strip_emphasis
 from stage_discuss.protocol.claims import summary
@@ -17,6 +18,7 @@ from stage_discuss.records.read.relations import MAY_RELATE, Relation, relations
 
 _LONGEST_DECISION = 240
 _LONGEST_STATUS = 80
+_LONGEST_OPENING = 600
 
 
 class Decision:
@@ -107,6 +109,12 @@ class Decision:
         elif chosen:
             text = chosen[1]
         return shorten(run_on(summary(as_typed(_without_link_targets(text)))), _LONGEST_DECISION)
+
+    @property
+    def opening(self) -> str:
+        """The start of its text as one line, for when no part is known to be the decision."""
+        body = split_front_matter(without_our_comments(self.text))[1]
+        return shorten(body, _LONGEST_OPENING)
 
     @cached_property
     def mentions(self) -> list[Mention]:

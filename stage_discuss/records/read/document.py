@@ -79,6 +79,7 @@ class Document:
 
     @cached_property
     def headings(self) -> list[Heading]:
+        """Every heading, with the line at which its section ends."""
         headings: list[Heading] = []
         unfinished: list[int] = []
         for block in self.block_map.blocks:

@@ -92,6 +92,7 @@ class Lineage:
         return [each for each in found if each is not source]
 
     def _records_at(self, source: Decision, target: str) -> Iterator[Decision]:
+        """The records that a link in `source` leads to, by its path or else by its last name."""
         path, _, anchor = target.partition("#")
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(source.name), path))
         for name in (beside if path else source.name, path.lstrip("/")):

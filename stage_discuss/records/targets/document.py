@@ -295,6 +295,7 @@ class DesignDocument:
         return above[-1].title if above else ""
 
     def guide(self) -> Guide:
+        """What the drafting prompt shows of this document: its last entries and the next number."""
         name = self.snapshot.workspace.name(self.path)
         lines = self._written_lines
         if self._table:

@@ -188,6 +188,7 @@ class Folder:
         return [record for record in self.records if StoredRecord(record.path) in stored]
 
     def guide(self) -> Guide:
+        """What the drafting prompt shows of this folder: newest records, template and next name."""
         name = self.snapshot.workspace.name
         newest_first = (Sample(name(path), self._text(path)) for path in reversed(self.pages))
         real = (sample for sample in newest_first if len(sample.text) > _SHORTEST_SAMPLE)

@@ -96,6 +96,7 @@ class _Search:
         self.above = [folder for folder in nearest_first if folder.is_relative_to(self.root)]
 
     def place(self, request: Request) -> Place:
+        """Choose where the record goes: by `--to`, by the setting, or else near the discussion."""
         if request.to:
             return self._named(Path(os.path.realpath(request.to)), "--to names it")
         if setting := self.workspace.settings.table("promote").get("to"):

@@ -102,7 +102,7 @@ class Harness:
     def plan(self) -> Plan:
         """Plan the record, official or pending, with the links to it and any row in the index."""
         card, principles = self._card_and_principles()
-        self._require_auditable(card)
+        self._require_card_to_accept_record(card)
         marker = Marker.of(self.snapshot, self.request)
         unfinished = marker.find(record.path for record in self.records)
         name = unfinished.stem if unfinished else self._free_id(card)
@@ -202,7 +202,8 @@ class Harness:
     def _is_planned(self, card: _Card) -> bool:
         return card.path.is_relative_to(self.stage / "work" / "planned")
 
-    def _require_auditable(self, card: _Card) -> None:
+    def _require_card_to_accept_record(self, card: _Card) -> None:
+        """Refuse what Stage's audit would: a planned card, or a proposal on a completed one."""
         card_id = card.value("id")
         if self._is_planned(card):
             raise DiscussError(
@@ -289,6 +290,7 @@ class Harness:
         superseded: Sequence[Path],
         amended: Sequence[Path],
     ) -> str:
+        """Lay out the text of a Stage record, with its principles, scope and links."""
         component = self.snapshot.workspace.name(component_of(self.snapshot.path))
         scope = "The whole repository." if component == "." else f"`{component}/`"
         extra = {

@@ -19,7 +19,7 @@ from stage_discuss.markdown.front_matter import (
 )
 from stage_discuss.markdown.text import has_wording, one_line, shorten, wording
 from stage_discuss.records.compose import active
-from stage_discuss.records.compose.check import MOST_WORDS, find_warnings, tag_faults
+from stage_discuss.records.compose.check import MOST_WORDS, find_warnings, whole_draft_faults
 from stage_discuss.records.compose.whole import WholeDraft
 from stage_discuss.records.plan import Guide, Plan, Request
 from stage_discuss.records.read.find import Finder
@@ -80,6 +80,7 @@ class _Planner:
         self.place, self.target = self._find_target()
 
     def plan(self) -> Plan:
+        """Check the draft, require the user's consent where it is needed, and plan the writes."""
         if faults := list(self._faults()):
             raise Faulty(*faults)
         earlier = supersede.find_earlier(self.snapshot, self.request, self.target.pick, self.path)
@@ -110,6 +111,7 @@ class _Planner:
         return path
 
     def _problem_with(self, path: Path) -> str:
+        """Why a record may never be written to a path; empty if it may."""
         root = self.workspace.root
         if not path.is_relative_to(root) or self.draft.file.startswith("~"):
             return "is outside the repository"
@@ -159,6 +161,7 @@ class _Planner:
         raise self._refusal_for_other_place(places)
 
     def _refusal_for_other_place(self, places: Sequence[Place]) -> Refused:
+        """Refuse a `File:` outside the place of records, as a question if the user may allow it."""
         usual = " or ".join(self.workspace.name(place.path) for place in places)
         fault = f"File: {self.name} is outside the place of records. The record belongs in {usual}."
         records = (record.path for series in self.finder.series for record in series.records)
@@ -175,9 +178,10 @@ class _Planner:
         )
 
     def _faults(self) -> Iterator[str]:
+        """Everything that the draft's writer must fix. Every such check is called from here."""
         draft = self.draft
         yield from self.target.faults_of_file(self.path, draft)
-        yield from tag_faults(draft, self.snapshot.discussion)
+        yield from whole_draft_faults(draft, self.snapshot.discussion)
         yield from self._faults_of_text()
         yield from active.find_faults(draft.text, self._markup_of_site(), self.target.texts())
         for pattern in draft.applies_to:
@@ -193,6 +197,7 @@ class _Planner:
             yield f"A {self.request.status} record supersedes nothing. Remove `Supersedes:`."
 
     def _faults_of_text(self) -> Iterator[str]:
+        """Find control characters, our own marker, broken front matter and an unclosed block."""
         text = self.draft.text
         lines = text.split("\n")
         for number, line in enumerate(lines, 1):
@@ -221,6 +226,7 @@ class _Planner:
         return supersede.find_named(self.snapshot, name, self.target.pick)
 
     def _require_agreement_with_options(self) -> None:
+        """Ask for consent if the draft differs from the given status, title or decision."""
         request = self.request
         document = self.draft.document
         if request.given_status and document.status not in ("", request.given_status):
@@ -280,6 +286,7 @@ class _Planner:
         return options
 
     def _warnings(self, closing: Closing) -> Iterator[str]:
+        """What the user should look at in a draft that passed its checks."""
         draft = self.draft
         decision = self.request.decision or self.snapshot.history.decision_in_prompt
         if decision and not has_wording(draft.text, decision):
@@ -348,6 +355,7 @@ def _disagreement(option: str, in_draft: str, given: str) -> NeedsConsent:
 
 
 def _front_matter_problem(text: str) -> str:
+    """Why a record's YAML or TOML front matter does not parse; empty if it does or has none."""
     lines = text.split("\n")
     if lines[0] == "+++":
         try:

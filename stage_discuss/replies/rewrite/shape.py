@@ -70,6 +70,7 @@ def _meaning(body: Body) -> list[object]:
 
 
 def _heading_edits(lines: Sequence[str], body: Body) -> Iterator[Edit]:
+    """Rewrite the headings of a round's sections as plain `###` ones."""
     entry_lines = {line for entry in body.entries for line in range(entry.start, entry.end)}
     for section in body.sections:
         is_minor = section.kind in ("other", "context") and section.level >= 3
@@ -89,6 +90,7 @@ def _heading_edits(lines: Sequence[str], body: Body) -> Iterator[Edit]:
 def _entry_edits(
     lines: Sequence[str], written: Sequence[Entry], entries: Sequence[Entry]
 ) -> Iterator[Edit]:
+    """Rewrite each point and response as a standard list item, unless it is one already."""
     for as_written, entry in zip(written, entries, strict=True):
         if entry == as_written and _is_standard_item(entry, lines[entry.start]):
             continue

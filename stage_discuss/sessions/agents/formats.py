@@ -131,6 +131,7 @@ def _read_result(events: Sequence[Any], messages: list[str], counts: Sequence[st
 
 
 def _read_codex(output: Output) -> Answer:
+    """Read the reply, the tokens and any error from codex's JSON lines."""
     messages = []
     tokens = None
     error = None
@@ -157,6 +158,7 @@ def _read_codex(output: Output) -> Answer:
 
 
 def _read_gemini(output: Output) -> Answer:
+    """Read the reply, the tokens and any error from gemini's JSON and exit code."""
     if output.code == _GEMINI_UNTRUSTED:
         message = "it does not trust this folder; start `gemini` here once, and trust it"
         return Answer(has_error_code=True).failed("error", message)
@@ -205,6 +207,7 @@ def _geminis_json_in_stderr(stderr: str) -> Any:
 
 
 def _read_pi(output: Output) -> Answer:
+    """Read the reply, the tokens, the cost and any error from pi's JSON lines."""
     events = _json_objects(output.stdout)
     ended = [event["message"] for event in events if event["type"] == "message_end"]
     messages = [message for message in ended if message.get("role") == "assistant"]

@@ -94,6 +94,7 @@ class Log:
         return True
 
     def _write(self, data: bytes, durable: bool) -> None:
+        """Append bytes to the file. On failure, cut it back to what it held."""
         descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | OPEN_FLAGS, 0o666)
         try:
             while data:

@@ -138,6 +138,7 @@ def _was_rewritten(record: RecordedRound, round_: Round) -> bool:
 def _round_event(
     snapshot: Snapshot, sources: Sources, round_: Round, is_sealed: bool
 ) -> RoundRecorded:
+    """The event that records a round, with digests of its cited lines if they are new."""
     record = as_recorded(round_, is_sealed)
     cited = None
     if record.digest not in snapshot.history.cited:

@@ -172,6 +172,7 @@ class History:
                 self._replay(event.events)
 
     def _apply(self, event: Event) -> None:
+        """Update what the history knows with one event."""
         match event:
             case HeadRecorded():
                 self.head = event

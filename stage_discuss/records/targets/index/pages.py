@@ -196,6 +196,7 @@ def _is_in_a_toctree(text: str, name: str) -> bool:
 
 
 def _toctrees(lines: Sequence[str]) -> Iterator[_Toctree]:
+    """Find each of Sphinx's `toctree` directives, in reStructuredText or MyST, with its entries."""
     for start, line in enumerate(lines):
         below = range(start + 1, len(lines))
         if line.strip() == ".. toctree::":

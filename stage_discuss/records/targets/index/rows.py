@@ -139,6 +139,7 @@ class RowMaker:
         return f"| {row} |" if self.old.line.lstrip().startswith("|") else row
 
     def _cell(self, cell: str, column: str, statuses: Sequence[str]) -> str:
+        """Make a cell of the new record's row, after the same cell in an earlier row."""
         if self.old.link[0] in cell:
             after = cell.partition(self.old.link[0])[2]
             gap = re.match(r"\W*", after)
