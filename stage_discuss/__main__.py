@@ -58,5 +58,10 @@ def main() -> None:
         gc.freeze()  # spares the interpreter a last collection
 
 
+# CPython keeps frames in chunks of 16 KB, and maps and unmaps one for every call that crosses a
+# chunk's end (python/cpython#142183). Nested imports did that 2,000 times in the hook, which was a
+# sixth of its time. One frame of over 128 KB gets a chunk of 256 KB, with room for all the others.
+main.__code__ = main.__code__.replace(co_stacksize=17_000)
+
 if __name__ == "__main__":
     main()

@@ -74,7 +74,9 @@ def find_faults(text: str, markup: Markup, others: Iterable[str]) -> list[str]:
     if not renders_quickly(text):
         return ["A paragraph or a table is too long or too deeply nested to check. Split it up."]
     unknown = {each.key: each for each in _active_parts(text, markup)}
-    for other in others if unknown else ():
+    if not unknown:
+        return []
+    for other in others:
         if renders_quickly(other):
             for known in _active_parts(other, markup):
                 unknown.pop(known.key, None)

@@ -48,7 +48,9 @@ def with_readings(text: str, earlier_ids: Collection[int], readings: Mapping[int
 
 def _targets(entry: Entry) -> Iterator[tuple[int, str]]:
     """Each point that an entry answers, with the part of it as in `P4a` or `P4.1`."""
-    for number, part in numbers_in(entry.ids) if entry.ids else ():
+    if not entry.ids:
+        return
+    for number, part in numbers_in(entry.ids):
         yield number, f".{part}" if part.isdigit() else part
 
 
