@@ -10,6 +10,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from stage_discuss import limits
+from stage_discuss.markdown.patterns import lazy_pattern
 
 BlockKind = Literal["heading", "item", "paragraph", "code", "html", "rule"]
 
@@ -22,6 +23,9 @@ _KINDS: dict[str, BlockKind] = {
     "hr": "rule",
 }
 _KEPT_WHEN_NESTED = ("fence", "code_block", "heading_open")
+
+# Each level of a list takes two columns or more, and a tab fills four at most.
+_DEEP_LINE = lazy_pattern(rf"[ \t\d.)*+-]{{{limits.NESTING // 2}}}")
 
 # The library's rules, by the character that their blocks start with. Block quotes and link
 # definitions take worse than linear time, so they are read as paragraphs. Underlined headings
@@ -58,6 +62,14 @@ def read_blocks(lines: Sequence[str]) -> BlockMap:
     limits.check(len(lines), limits.LINES, "lines")
     # An unclosed block shows itself by swallowing this extra heading.
     return _block_map("\n".join([*lines, "", "# end"]), len(lines))
+
+
+def may_be_too_large(lines: Sequence[str]) -> bool:
+    """Whether `read_blocks` could refuse some lines, judged without parsing them."""
+    characters = len(lines) + sum(map(len, lines))
+    # No character opens more than a list and its first item.
+    is_long = 2 * characters >= limits.BLOCKS or len(lines) > limits.LINES
+    return is_long or any(map(_DEEP_LINE.match, lines))
 
 
 @lru_cache(maxsize=2)  # each step of cleaning a reply asks again, and most change nothing

@@ -40,7 +40,7 @@ def look_up(paths: Sequence[str | Path], *, staged: bool, search: str, stale: bo
     if staged:
         wanted += repository.staged_paths(workspace.root)
     with files.errors_at("a decision record"):
-        catalogue = Catalogue(workspace, checks_all=True)
+        catalogue = Catalogue(workspace)
         matches = catalogue.bearing_on(wanted) if wanted or staged else catalogue.all_in_force()
         if search:
             matches = [match for match in matches if _contains(match.decision, search)]

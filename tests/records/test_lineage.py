@@ -243,3 +243,14 @@ def test_promote_names_the_other_files_to_commit():
     discussion("A:- P1: Use a queue.", "B:- P1 agree: yes.")
     said = discuss("promote", "--decision", "A queue.", "--supersedes", "1", "--yes").stderr
     assert f"Commit these with it: {OLD}\n" in said
+
+
+def test_a_record_past_a_limit_is_named_and_hides_no_other():
+    record(OLD, more="\n" + "- " * 51 + "x\n")
+    record(NEW)
+    said = discuss("why", "src/a.py")
+    assert NEW in said.stdout
+    assert f"this record was not read: {OLD}: over the limit" in said.stderr
+
+    discussion("A:- P1: Use a queue. src/a.py:1")
+    assert NEW in discuss("handoff", "--inline").stdout

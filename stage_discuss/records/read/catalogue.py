@@ -28,15 +28,11 @@ class Match(NamedTuple):
 
 
 class Catalogue:
-    """All the records of a workspace.
+    """All the records of a workspace. One that cannot be read is passed over, and noted."""
 
-    With `checks_all`, each record is parsed at once, so that all unreadable ones are named.
-    """
-
-    def __init__(self, workspace: Workspace, *, checks_all: bool = False) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.finder = Finder(workspace)
-        self.checks_all = checks_all
         self.unreadable: list[str] = []  # why, for each record that was passed over
 
     @cached_property
@@ -62,10 +58,10 @@ class Catalogue:
 
         decisions = []
         for path, number in numbers.items():
-            if document := self._read(path, parse=self.checks_all):
+            if document := self._read(path):
                 decisions.append(Decision(self.workspace.name(path), document, number))
         for path in dict.fromkeys(pages):
-            if path not in numbers and (document := self._read(path, parse=True)):
+            if path not in numbers and (document := self._read(path)):
                 decisions += self._decisions_in(path, document)
         return decisions
 
@@ -168,13 +164,12 @@ class Catalogue:
         record = read_name(path)
         return bool(record and record.has_key) or document.looks_like_a_record
 
-    def _read(self, path: Path, parse: bool) -> Document | None:
+    def _read(self, path: Path) -> Document | None:
         if not files.is_inside(path, self.workspace.root) or not path.exists():
             return None
         try:
             with files.errors_at(path):
-                document = Document.read(path, self.finder.purposes)
-                return document.parsed() if parse else document
+                return Document.read(path, self.finder.purposes).within_limits()
         except DiscussError as error:
             self.unreadable.append(str(error).replace(str(path), self.workspace.name(path)))
             return None

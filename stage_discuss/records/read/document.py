@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from stage_discuss.markdown.blocks import BlockMap, read_blocks
+from stage_discuss.markdown.blocks import BlockMap, may_be_too_large, read_blocks
 from stage_discuss.markdown.front_matter import Key, front_matter_end, read_keys
 from stage_discuss.markdown.lines import split_heading
 from stage_discuss.markdown.lists import without_bullet
@@ -53,9 +53,10 @@ class Document:
     def read(cls, path: Path, purposes: Purposes | None = None) -> "Document":
         return cls(as_markdown(files.read_text(path).text, path.suffix.lower()), purposes)
 
-    def parsed(self) -> "Document":
-        """Parse it now, so that an exceeded limit shows where the file's name is known."""
-        self.headings = list(self.headings)
+    def within_limits(self) -> "Document":
+        """Return it, or raise `TooLarge` now, while the caller knows the file's name."""
+        if may_be_too_large(self.lines):
+            self.headings = list(self.headings)
         return self
 
     def section(self, heading: Heading) -> "Document":

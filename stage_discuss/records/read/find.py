@@ -67,7 +67,7 @@ class Finder:
             return None
         try:
             with files.errors_at(path):
-                return Document.read(path, self.purposes).parsed()
+                return Document.read(path, self.purposes).within_limits()
         except DiscussError:
             return None
 

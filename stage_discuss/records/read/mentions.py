@@ -21,6 +21,7 @@ _HOSTED_PATH = lazy_pattern(
 _PATH = lazy_pattern(
     r"(?<![\w./@%\]-])(?:[\w@%-]|\[\w++\](?=/))*+[./](?:[\w./@%-]|\[\w++\](?=[/.]))++"
 )
+_MAY_BE_IN_A_PATH = lazy_pattern(r"[./]\S")  # far quicker than `_PATH`, and rules out most lines
 _PATH_OR_GLOB = lazy_pattern(r"[\w@%*?\[\]-]*+[./][\w./@%*?\[\]-]*+")
 _DECLARES = lazy_pattern(r"(?im)applies.to|where this applies|affected files|^(?:files|affects):")
 
@@ -77,6 +78,8 @@ def split_list(text: str) -> list[str]:
 def mentions_in(text: str) -> Iterator[Mention]:
     """Yield what looks like a path in a text, also in a link to a hosted repository."""
     for line in text.split("\n"):
+        if not _MAY_BE_IN_A_PATH.search(line):
+            continue
         if re.search("[├└]─", line):
             continue  # a drawn tree shows names without their folders, often as mere examples
         rest = line[:5000]

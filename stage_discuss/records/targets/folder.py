@@ -292,7 +292,7 @@ class Folder:
     def _read(self, path: Path) -> Document | None:
         try:
             with files.errors_at(path):
-                return Document.read(path, self.finder.purposes).parsed()
+                return Document.read(path, self.finder.purposes).within_limits()
         except DiscussError:
             return None
 
