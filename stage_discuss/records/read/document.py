@@ -150,6 +150,11 @@ class Document:
             found, key=lambda each: not self.purposes.meaning(each.title).is_exact, default=None
         )
 
+    def may_have_heading(self, purpose: str) -> bool:
+        """Whether any line looks like a heading with a purpose. It spares parsing the text."""
+        marked = (line for line in self.lines[self.start : self.end] if line.lstrip()[:1] == "#")
+        return any(self.purposes.of(split_heading(line)[1]) == purpose for line in marked)
+
     def lines_under(self, heading: Heading) -> range:
         """Return the lines below a heading, up to the next heading of any level."""
         later = (each.line for each in self.headings if each.line > heading.line)

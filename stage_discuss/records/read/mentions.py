@@ -39,7 +39,7 @@ def mentions_of_record(record: Document, text: str) -> Iterator[Mention]:
     if _DECLARES.search(text):
         listed = list(_listed_patterns(record))
         yield from (Mention(pattern, is_declared=True) for pattern in listed)
-        if heading := record.heading("applies-to"):
+        if record.may_have_heading("applies-to") and (heading := record.heading("applies-to")):
             in_section = _patterns_in(record.text_under(heading))
             yield from (Mention(pattern, is_declared=True) for pattern in in_section)
         # An entry of the list is anchored at the root, so it must not count as a looser mention.
