@@ -13,7 +13,8 @@ demo: $(VENV)/.installed
 test: $(VENV)/.dev .tools/bin/pyadr
 	$(BIN)/pytest -n auto --dist worksteal -m "not long"
 
-# A fault at every write of each command, and installing from a wheel, from git and by pre-commit.
+# A fault at every write of each command, most seeds of each search, the page at every width by
+# mouse and keys, and installing from a wheel, from git and by pre-commit.
 test-long: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist worksteal -m long
 

@@ -125,6 +125,13 @@ def checked_json(output, schema):
     return data
 
 
+def seeds(count):
+    """The seeds of a search. `make test` runs the first quarter, and `make test-long` the rest."""
+    quick = count // 4
+    rest = [pytest.param(seed, marks=pytest.mark.long) for seed in range(quick, count)]
+    return [*range(quick), *rest]
+
+
 def needs(program):
     """The program's path. Without it a test is skipped, but never in CI."""
     found = shutil.which(program)

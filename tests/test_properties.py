@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import MARK, A, B, C, put, rules_found, stances
+from support import MARK, A, B, C, put, rules_found, seeds, stances
 
 import stage_discuss
 from stage_discuss.protocol.parse.discussion import parse
@@ -32,7 +32,7 @@ EXTRAS = [
     "\n\n  ```\n  ## Round 9\n  - P1 hold: x\n  ```",
     "\n  - nested",
 ]
-SEEDS = range(8)
+SEEDS = seeds(8)
 
 
 def sentence(rng):

@@ -2,7 +2,7 @@ import random
 
 import pytest
 from replies.damage import MARKS, REASONING, STRUCTURE, TERMINAL, WRAPPING
-from support import ANSWER, MARK, OPENING, B, discussion, put, round_text, stances, text
+from support import ANSWER, MARK, OPENING, B, discussion, put, round_text, seeds, stances, text
 
 import stage_discuss
 from stage_discuss import Refused
@@ -56,7 +56,7 @@ def test_each_kind_of_damage(repo, name):
         check(random.Random(seed), [EVERY[name]])
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", seeds(10))
 def test_damage_combined(repo, seed):
     discussion(OPENING)
     rng = random.Random(seed)

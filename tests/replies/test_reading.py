@@ -14,6 +14,7 @@ from support import (
     put,
     refusal,
     rules_found,
+    seeds,
     stances,
     text,
 )
@@ -44,7 +45,7 @@ def stance_of(line):
     return stances(parse(text(OPENING, f"B:{body}")).rounds[1]).get(1)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(40))
 def test_ordinary_prose_survives_in_every_part(path, seed):
     rng = random.Random(seed)
     sentences = []

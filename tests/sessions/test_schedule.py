@@ -18,6 +18,7 @@ from support import (
     discussion,
     eventually,
     rules_found,
+    seeds,
 )
 
 from stage_discuss import (
@@ -55,7 +56,7 @@ def reply(path, rng, who):
     add(path, "\n".join(lines), who=who, force=True)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_status_handoff_and_wait_agree_after_any_commands(seed):
     rng = random.Random(seed)
     path = discussion(people="ABC")

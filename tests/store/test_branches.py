@@ -18,6 +18,7 @@ from support import (
     git,
     put,
     rules_found,
+    seeds,
 )
 
 from stage_discuss import Refused, add, close, lint, promote, reopen, restore
@@ -73,7 +74,7 @@ def random_round(path, rng, stances):
     add(path, "### Responses\n" + "\n".join(lines) + rng.choice(["", TAIL]), who=who)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8))
 def test_every_round_is_there_once_and_every_stance_on_its_point(path, seed):
     rng = random.Random(seed)
     git("config", "merge.conflictStyle", rng.choice(["merge", "diff3"]))

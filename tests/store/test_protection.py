@@ -19,6 +19,7 @@ from support import (
     git,
     put,
     rules_found,
+    seeds,
 )
 
 from stage_discuss import (
@@ -191,7 +192,7 @@ def test_an_older_history_alone_hides_no_change(repo):
     assert rules_found() == ["append-only"]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8))
 def test_no_sealed_round_becomes_unrecoverable(repo, tmp_path, seed):
     rng = random.Random(seed)
     if seed % 2:
