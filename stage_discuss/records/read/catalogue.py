@@ -168,8 +168,7 @@ class Catalogue:
         if not files.is_inside(path, self.workspace.root) or not path.exists():
             return None
         try:
-            with files.errors_at(path):
-                return Document.read(path, self.finder.purposes).within_limits()
+            return Document.read_within_limits(path, self.finder.purposes)
         except DiscussError as error:
             self.unreadable.append(str(error).replace(str(path), self.workspace.name(path)))
             return None

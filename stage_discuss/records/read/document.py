@@ -53,11 +53,14 @@ class Document:
     def read(cls, path: Path, purposes: Purposes | None = None) -> "Document":
         return cls(as_markdown(files.read_text(path).text, path.suffix.lower()), purposes)
 
-    def within_limits(self) -> "Document":
-        """Return it, or raise `TooLarge` now, while the caller knows the file's name."""
-        if may_be_too_large(self.lines):
-            self.headings = list(self.headings)
-        return self
+    @classmethod
+    def read_within_limits(cls, path: Path, purposes: Purposes) -> "Document":
+        """Read a file, and refuse one that is too large now, while the error can name it."""
+        with files.errors_at(path):
+            document = cls.read(path, purposes)
+            if may_be_too_large(document.lines):
+                document.headings = list(document.headings)
+        return document
 
     def section(self, heading: Heading) -> "Document":
         """Return the record under one heading. Its line numbers are those of the whole file."""

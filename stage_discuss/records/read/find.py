@@ -66,8 +66,7 @@ class Finder:
         if not files.is_inside(path, self.workspace.root):
             return None
         try:
-            with files.errors_at(path):
-                return Document.read(path, self.purposes).within_limits()
+            return Document.read_within_limits(path, self.purposes)
         except DiscussError:
             return None
 

@@ -65,8 +65,7 @@ class DesignDocument:
         self.path = path
         self.document = Document("")
         if path.exists():
-            with files.errors_at(path):
-                self.document = Document.read(path, finder.purposes).within_limits()
+            self.document = Document.read_within_limits(path, finder.purposes)
         self.entries = log.find_entries(self.document)
         self.is_log = path in finder.logs
         self.form = self._form_of_entries()

@@ -85,8 +85,7 @@ class ExistingRecords:
 
     def _read(self, path: Path) -> Document | None:
         try:
-            with files.errors_at(path):
-                return Document.read(path, self.finder.purposes).within_limits()
+            return Document.read_within_limits(path, self.finder.purposes)
         except DiscussError:
             return None
 
