@@ -10,7 +10,7 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import normalize_newlines
 from stage_discuss.records.conventions.form import Example, Form, learn
 from stage_discuss.records.plan import Marker, Request
-from stage_discuss.records.read.document import WRITABLE_SUFFIXES, Document
+from stage_discuss.records.read.document import WRITABLE_SUFFIXES, Document, as_markdown
 from stage_discuss.records.read.fields import ISO_DATE
 from stage_discuss.records.read.find import TRANSCRIPTS, Finder, names_decisions, records_among
 from stage_discuss.records.read.markup import without_our_comments
@@ -34,7 +34,7 @@ from stage_discuss.store.workspace import FOLDER, Workspace
 
 _MOST_EXAMPLES = 200  # the newest ones
 _TOP_OF_A_RECORD = 1500  # characters
-DEFAULT_STYLE = "madr4"
+_DEFAULT_STYLE = "madr4"
 
 
 class ExistingRecords:
@@ -99,11 +99,21 @@ class ExistingRecords:
                 return style
         return None
 
+    @property
+    def _style_or_default(self) -> Style:
+        return self.style or style_named(_DEFAULT_STYLE)
+
+    @cached_property
+    def skeleton(self) -> str:
+        """The style's empty record, or the user's own `records/NAME.md`."""
+        style = self._style_or_default
+        own = resources.find(self.snapshot.settings, f"records/{style.name}.md")
+        return files.read_text(own).text if own else style.skeleton
+
     @cached_property
     def form(self) -> Form:
         """The form that a new record gets: the learned one, or else a style's."""
-        style = self.style or style_named(DEFAULT_STYLE)
-        own = _skeleton_form(self.snapshot, style)
+        own = learn([], Document(as_markdown(self.skeleton, ".md")))
         if self.forced_style:
             return own
         form = self.learned_form
@@ -113,7 +123,7 @@ class ExistingRecords:
             if not states_facts:
                 return own._replace(title=title, examples=form.examples)
             form = form._replace(slots=form.slots or own.slots)
-        return style.adjusted(form, own)
+        return self._style_or_default.adjusted(form, own)
 
     @cached_property
     def naming(self) -> Naming:
@@ -193,9 +203,3 @@ def _files_below(folder: Path) -> Iterator[Path]:
     for parent, subfolders, names in os.walk(folder):
         subfolders[:] = [name for name in subfolders if name not in (".git", FOLDER)]
         yield from filter(Path.is_file, (Path(parent, name) for name in names))
-
-
-def _skeleton_form(snapshot: Snapshot, style: Style) -> Form:
-    """Return the form of a style's empty record, or of the user's own `records/NAME.md`."""
-    own = resources.find(snapshot.settings, f"records/{style.name}.md")
-    return learn([], Document.read(own) if own else Document(style.skeleton))

@@ -34,15 +34,14 @@ from stage_discuss.records.read.naming import (
     read_title,
 )
 from stage_discuss.records.read.stored import StoredRecord
-from stage_discuss.records.styles import style_named
 from stage_discuss.records.targets import supersede
 from stage_discuss.records.targets.closing import Closing
-from stage_discuss.records.targets.existing import DEFAULT_STYLE, ExistingRecords
+from stage_discuss.records.targets.existing import ExistingRecords
 from stage_discuss.records.targets.index.pages import Indexes
 from stage_discuss.records.targets.index.rows import Listing
 from stage_discuss.records.targets.link_back import Successor
 from stage_discuss.records.targets.places import Place
-from stage_discuss.store import files, resources
+from stage_discuss.store import files
 from stage_discuss.store.acting import current_user
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
@@ -212,10 +211,8 @@ class Folder:
         return bool(records) and all(each.folder != self.path for each in records)
 
     def _own_form(self) -> str:
-        """Return the style's empty record, or the user's own version of it."""
-        style = self.existing.style or style_named(DEFAULT_STYLE)
-        own = resources.find(self.snapshot.settings, f"records/{style.name}.md")
-        skeleton = files.read_text(own).text if own else style.skeleton
+        """Return the empty record, in the folder's markup."""
+        skeleton = self.existing.skeleton
         return rst.convert(skeleton) if self.existing.naming.suffix == ".rst" else skeleton
 
     def pick(self, wanted: str) -> StoredRecord:
