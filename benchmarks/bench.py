@@ -4,6 +4,7 @@ Usage: bench.py [hook] [turn] [growth] [why] [waking] [parallel] [slow]
 """
 
 import compileall
+import functools
 import json
 import os
 import resource
@@ -13,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import inputs
@@ -204,6 +206,22 @@ def why(scratch):
     compare("The same", {"discuss": seconds[500], "50 records": seconds[50]}, {"50 records": 12})
 
 
+def masking(_scratch):
+    from stage_discuss.evidence.secrets import mask_secrets
+
+    table("Masking", "100 KB", "1 MB", "Ratio")
+    source = "".join(path.read_text() for path in sorted(HERE.parent.glob("stage_discuss/**/*.py")))
+    source = source[-(10**5) :]
+    hostile = ['password="a"\n', "token_", "token: ", "://a:", "-----BEGIN PRIVATE KEY-----\na\n"]
+    for name, units in (("This package's source", [source]), ("The slowest hostile text", hostile)):
+        times = []
+        for size in (10**5, 10**6):
+            texts = [(unit * (size // len(unit) + 1))[:size] for unit in units]
+            calls = [functools.partial(mask_secrets, text, ".env") for text in texts]
+            times.append(max(min(timeit.repeat(call, number=1, repeat=3)) for call in calls))
+        row(name, f"{times[0]:.2f} s", f"{times[1]:.2f} s", f"{times[1] / times[0]:.1f}")
+
+
 def waking(scratch):
     table("`discuss wait`", "Median", "Worst", "Target")
     delays = []
@@ -288,7 +306,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         compileall.compile_dir(HERE.parent / "stage_discuss", quiet=1)  # as an install does
         os.environ["XDG_CONFIG_HOME"] = scratch
-        for part in (hook, turn, growth, why, waking, parallel, slow):
+        for part in (hook, turn, growth, why, masking, waking, parallel, slow):
             if part.__name__ in sys.argv[1:] or (not sys.argv[1:] and part is not slow):
                 part(scratch)
         os.chdir(HERE)

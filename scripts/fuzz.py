@@ -11,8 +11,7 @@ with atheris.instrument_imports(include=["stage_discuss"]):
     from stage_discuss.errors import DiscussError
     from stage_discuss.markdown.edits import apply_edits
     from stage_discuss.protocol import append_only, edits, turns
-    from stage_discuss.protocol.ids import renumbered
-    from stage_discuss.protocol.parse.discussion import parse
+    from stage_discuss.protocol.parse.discussion import parse, parse_body
     from stage_discuss.replies import repair
     from stage_discuss.replies.clean.reasoning import Unfinished
     from stage_discuss.replies.removals import Removals
@@ -59,7 +58,8 @@ def cleaner(text):
     for parsed in paste.rounds:
         body = restate(parsed.body, {1, 2}, "Critic").text
         with_readings(body, {1, 2}, {1: "hold"})
-        repair.merged(body, renumbered(body, {4: 5}), {1, 2}, Removals())
+        moved = edits.renumbered(body, parse_body(body, {1, 2}).entries, {4: 5})
+        repair.merged(body, moved, {1, 2}, Removals())
 
 
 def main():

@@ -34,6 +34,7 @@ OPENING = (
     f"A:### Points\n- P1: Entries outlive a deploy.{MARK}\n- P2: A short expiry is enough.{MARK}"
 )
 ANSWER = "B:### Responses\n- P1 agree: the key holds no version.\n- P2 refute: billing reads it."
+END = "\nEND OF ROUND\n"
 
 
 def round_text(number, written):
@@ -53,6 +54,13 @@ def put(name, content):
     path = Path(name).absolute()
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def track(name, content):
+    """Write a file, and tell git of it, so that a model may see its lines."""
+    path = put(name, content)
+    git("add", "--", f":(literal){name}")
     return path
 
 

@@ -7,7 +7,7 @@ import sys
 import typing
 
 import pytest
-from support import ANSWER, OPENING, ROOT, discuss, discussion, put
+from support import ANSWER, END, OPENING, ROOT, discuss, discussion, put
 
 import stage_discuss
 from stage_discuss.protocol.stances import STANCES
@@ -93,7 +93,7 @@ def loaded_by_the_hook():
 def test_only_promote_and_base_import_gitpython(repo):
     discussion(OPENING)
     assert "git" not in loaded_by("handoff", "--inline")
-    assert "git" not in loaded_by("add", stdin=ANSWER[2:])
+    assert "git" not in loaded_by("add", stdin=ANSWER[2:] + END)
     assert "git" not in loaded_by("note", "-m", "Mind the cost.")
     assert "git" not in loaded_by("status")
     assert "git" in loaded_by("lint", "--base", "main")

@@ -6,8 +6,8 @@ from typing import Any
 from stage_discuss.cli import console
 from stage_discuss.cli.keyboard import Keyboard
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.text import shorten
-from stage_discuss.operations.add import Added, UnreadStances, add
+from stage_discuss.markdown.text import hanging
+from stage_discuss.operations.add import Added, PerhapsCutOff, UnreadStances, add
 from stage_discuss.operations.note import note
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.ids import read_leading_ids
@@ -24,14 +24,20 @@ _KEYS_FOR_OWN_POINT = {verb[0]: verb for verb in (*AUTHORS_VERBS, "hold")}
 
 
 def add_and_ask(path: Path, reply: str, keys: Keyboard, **options: Any) -> Added:
-    """Add a reply. If only its stances cannot be read, ask the user what each one means."""
+    """Add a reply. Ask the user whether it is whole, or what a stance means, if that is unclear."""
     try:
         return add(path, reply, **options)
+    except PerhapsCutOff as refusal:
+        console.err("", "The reply has no end line, so it may have been cut off. It ends:")
+        console.err(f"  {refusal.last_line}")
+        if keys.key("Is it whole? y yes, n ask for the rest: ", "yn", skips_enter=True) != "y":
+            raise
+        return add_and_ask(path, reply, keys, **options, is_whole=True)
     except UnreadStances as refusal:
         readings = dict(options.pop("read", None) or {})
         for response in refusal.responses:
             choices = _KEYS_FOR_OWN_POINT if response.point in refusal.own_points else _KEYS
-            console.err("", f"P{response.point}: {shorten(response.text, 600)}")
+            console.err("", f"P{response.point}: {hanging(response.text)}")
             listed = ", ".join(f"{key} {verb}" for key, verb in choices.items())
             question = f"What does it mean? {listed}, s send it back: "
             key = keys.key(question, f"{''.join(choices)}s", skips_enter=True)

@@ -3,6 +3,7 @@
 import functools
 import os
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import ParamSpec
 
@@ -12,7 +13,9 @@ from mcp.types import ToolAnnotations
 
 from stage_discuss import __version__
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.evidence.secrets import Masker, mask_secrets
 from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import shorten
 from stage_discuss.operations import listing
 from stage_discuss.operations.add import add
@@ -25,6 +28,7 @@ from stage_discuss.sessions.wait import wait as wait_for_turn
 from stage_discuss.store import transaction
 from stage_discuss.store.find import all_discussions, find_open_or_latest, matching_topic
 from stage_discuss.store.notices import take_notices
+from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 from stage_discuss.views import findings, wording
 from stage_discuss.views.show import show
@@ -43,6 +47,9 @@ _LONGEST_WAIT = 45.0  # seconds; a client may give a call up after 60
 _AFTER_A_TURN = "If you cannot edit the file, use get_owed and append_round. Then call wait again."
 
 
+_masker: ContextVar[Masker] = ContextVar("masker")  # that of the call under way
+
+
 def make_server(*, has_project: bool = True) -> MCPServer:
     """Build the server. Without `has_project`, each tool only says how to name the project."""
     server = MCPServer(
@@ -54,14 +61,12 @@ def make_server(*, has_project: bool = True) -> MCPServer:
         hints = ToolAnnotations(
             read_only_hint=tool in readers, destructive_hint=False, open_world_hint=False
         )
-        server.tool(annotations=hints, structured_output=False)(
-            _with_tool_errors(tool, has_project)
-        )
+        server.tool(annotations=hints, structured_output=False)(_as_tool(tool, has_project))
     return server
 
 
-def _with_tool_errors(tool: Callable[P, str], has_project: bool) -> Callable[P, str]:
-    """Turn our errors into a `ToolError`, since only its message reaches the model."""
+def _as_tool(tool: Callable[P, str], has_project: bool) -> Callable[P, str]:
+    """Mask what a tool returns. An error becomes a `ToolError`, whose message the model sees."""
 
     @functools.wraps(tool)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> str:
@@ -72,11 +77,14 @@ def _with_tool_errors(tool: Callable[P, str], has_project: bool) -> Callable[P, 
                 "client's settings."
             )
         try:
-            return escape_controls("\n".join([tool(*args, **kwargs), *take_notices()]))
-        except Refused as refusal:
-            raise ToolError(escape_controls(refusal.prompt or str(refusal))) from None
+            masker = Masker(Workspace().settings)
+            _masker.set(masker)
+            text = masker.mask("\n".join([tool(*args, **kwargs), *take_notices()]), "this answer")
         except (DiscussError, OSError, ValueError) as error:
-            raise ToolError(escape_controls(str(error))) from None
+            prompt = error.prompt if isinstance(error, Refused) else ""
+            raise ToolError(escape_controls(mask_secrets(prompt or str(error)))) from None
+        warnings = (f"Tell the user: {warning}." for warning in masker.warnings)
+        return escape_controls("\n".join([text, *warnings]))
 
     return wrapper
 
@@ -108,7 +116,7 @@ def start_discussion(
 
 def list_points(discussion: str = "") -> str:
     """The index of a discussion: its question, and each point's standing and first words."""
-    snapshot = transaction.read_and_record(_find(discussion))
+    snapshot = _masked(transaction.read_and_record(_find(discussion)))
     parsed = snapshot.discussion
     lines = [f"# {parsed.header.title}"]
     if context := parsed.body(parsed.context):
@@ -116,7 +124,7 @@ def list_points(discussion: str = "") -> str:
     lines += [f"R{round_.number} {round_.signer}" for round_ in parsed.rounds]
     for trail in parsed.trails.values():
         point = trail.point
-        claim = shorten(point.claim, 120)
+        claim = shorten(run_on(point.claim), 120)
         lines.append(f"{point.id} [{wording.standing(trail)}] {point.author}: {claim}")
     if to_decide := wording.to_decide_in_brief(parsed):
         lines.append(f"For the user to decide: {to_decide}.")
@@ -126,17 +134,18 @@ def list_points(discussion: str = "") -> str:
 
 def read(what: str, discussion: str = "") -> str:
     """Read one round (`R2`), or one point with every response to it (`P3`)."""
-    return show(transaction.read_and_record(_find(discussion)), what)
+    return show(_masked(transaction.read_and_record(_find(discussion))), what)
 
 
 def get_owed(sign_as: str, discussion: str = "") -> str:
     """What you owe as "Name (host)": the rules, the rounds you have not seen, and a blank round."""
-    return handoff(_find(discussion), to=[sign_as], new_only=True).prompts[0].text
+    (prompt,) = handoff(_find(discussion), to=[sign_as], new_only=True).prompts
+    return "\n".join([prompt.text, *(f"Tell the user: {each}." for each in prompt.warnings)])
 
 
 def append_round(text: str, sign_as: str, discussion: str = "") -> str:
     """Append your round, in Markdown. A refused round changes nothing, and says what to fix."""
-    added = add(_find(discussion), text, who=sign_as)
+    added = add(_find(discussion), text, who=sign_as, is_whole=True)
     outcome = "Added" if added.outcome == "added" else "It is already there as"
     lines = [
         f"{outcome} Round {added.round.number} of {added.state.name}: {added.reading}.",
@@ -158,7 +167,7 @@ def wait(sign_as: str, discussion: str = "", timeout: float = _LONGEST_WAIT) -> 
     again = f"timeout={next_timeout(timeout):g}"
     lines = [waited.prompt or wording.after_waiting(waited, again), *waited.remarks]
     if waited.outcome == "stop":
-        lines += closing_lines(waited.state, FOR_AN_AGENT)
+        lines += closing_lines(_masked(waited.state), FOR_AN_AGENT)
     return "\n".join(lines)
 
 
@@ -174,6 +183,11 @@ def why(paths: list[str] | None = None, search: str = "") -> str:
     root = Workspace().root
     data = find_decisions([root / path for path in paths or ()], search=search)
     return why_text(data) or "No recorded decision fits."
+
+
+def _masked(snapshot: Snapshot) -> Snapshot:
+    """Mask a discussion before its text is cut or wrapped, which could hide a secret's shape."""
+    return _masker.get().mask_discussion(snapshot)
 
 
 def _find(discussion: str, ended_ok: bool = False) -> Path:

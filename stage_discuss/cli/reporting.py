@@ -57,8 +57,6 @@ def prompt_label(prompt: "Prompt") -> str:
 
 def report_prompt(snapshot: Snapshot, prompt: "Prompt") -> None:
     """Say what an inline prompt includes, if that has changed, and what to check before sending."""
-    if not prompt.inline:
-        return
     if prompt.includes and not prompt.includes_the_same:
         console.err(f"It includes: {', '.join(prompt.includes)}")
     warn_above = snapshot.settings.table("handoff").get("warn_above", _DEFAULT_LONG_PROMPT)

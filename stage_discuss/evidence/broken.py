@@ -45,11 +45,12 @@ def why_unresolved(sources: Sources, cited: str) -> str:
         return "several files have that name"
     if _is_missing(sources, cited):
         return "there is no such file"
-    if not sources.matches(cited) and cited.rpartition(".")[2].lower() not in _SOURCE_SUFFIXES:
+    exists = sources.matches(cited) or os.path.lexists(sources.workspace.root / cited)
+    if not exists and cited.rpartition(".")[2].lower() not in _SOURCE_SUFFIXES:
         return ""
     if sources.inside(cited).startswith(("/", "../")):
         return "it is outside the repository"
-    return "it is not a text file that git would track"
+    return "it is not a text file that git tracks"
 
 
 def _is_missing(sources: Sources, cited: str) -> bool:

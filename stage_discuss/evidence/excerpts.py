@@ -7,6 +7,7 @@ from typing import NamedTuple
 from stage_discuss.evidence.broken import why_unresolved
 from stage_discuss.evidence.locating import Located, Locator
 from stage_discuss.evidence.references import Reference
+from stage_discuss.evidence.secrets import Masker
 from stage_discuss.protocol.citations import Citation
 
 LINES_AROUND = 3  # on each side of the cited ones, where there is room
@@ -25,6 +26,7 @@ class Excerpts(NamedTuple):
     included: list[Excerpt]
     too_long: list[str]  # the titles of those for which there was no room
     left_out: list[str]  # the others, each with its reason
+    untracked: list[str]  # the files among those that `git add` would let in
 
 
 @dataclass
@@ -36,13 +38,23 @@ class _Range:
     notes: list[str]
 
 
-def whole_references(references: Iterable[Reference]) -> list[Excerpt]:
+def whole_references(references: Iterable[Reference], masker: Masker) -> list[Excerpt]:
     """Each frozen reference in full, with its lines numbered."""
-    return [Excerpt(str(each), _numbered(each.text_lines, each.first)) for each in references]
+    return [
+        Excerpt(str(each), _numbered(_masked_lines(each, masker), each.first))
+        for each in references
+    ]
+
+
+def _masked_lines(
+    reference: Reference, masker: Masker, shown: Container[int] | None = None
+) -> list[str]:
+    text = "\n".join(reference.text_lines)
+    return masker.mask(text, reference.path, first_line=reference.first, shown=shown).split("\n")
 
 
 def frozen_excerpts(
-    references: Sequence[Reference], citations: Iterable[Citation]
+    references: Sequence[Reference], citations: Iterable[Citation], masker: Masker
 ) -> list[Excerpt]:
     """The cited lines of frozen references."""
     excerpts = []
@@ -51,7 +63,8 @@ def frozen_excerpts(
         if reference is None:
             continue
         start = citation.first - reference.first
-        lines = reference.text_lines[start : citation.last - reference.first + 1]
+        masked = _masked_lines(reference, masker, range(citation.first, citation.last + 1))
+        lines = masked[start : citation.last - reference.first + 1]
         if 0 < len(lines) <= MOST_LINES:
             title = _title(reference.path, citation.first, lines)
             excerpts.append(Excerpt(f"{title} (frozen)", _numbered(lines, citation.first)))
@@ -71,14 +84,14 @@ def _reference_for(citation: Citation, references: Sequence[Reference]) -> Refer
 
 
 def live_excerpts(
-    locator: Locator, citations: Iterable[Citation], references: Sequence[Reference] = ()
+    locator: Locator, citations: Iterable[Citation], references: Sequence[Reference], masker: Masker
 ) -> Excerpts:
     """The cited lines where they are now, marked among the lines around them.
 
     Those that a frozen reference holds are left out.
     """
     sources = locator.sources
-    excerpts = Excerpts([], [], [])
+    excerpts = Excerpts([], [], [], [])
     ranges: dict[str, list[_Range]] = {}  # by file
     shown: dict[str, set[int]] = {}  # line numbers, by file
     room = MOST_CHARACTERS
@@ -86,6 +99,10 @@ def live_excerpts(
     for cited, (now, state) in located:
         name = sources.resolve(cited.path)
         if _is_frozen(name or cited.path, cited, references):
+            continue
+        if name and name not in sources.workspace.shareable_files:
+            excerpts.left_out.append(f"{cited}: git does not track it")
+            excerpts.untracked.append(name)
             continue
         lines = sources.cited_lines(now)
         if not name or not lines:
@@ -118,7 +135,7 @@ def live_excerpts(
                 shown[name].update(around)
                 each.first, each.last = around[0], around[-1]
         for each in _merged(wanted):
-            lines = whole_file[each.first - 1 : each.last]
+            lines = masker.mask_lines(whole_file, name, range(each.first, each.last + 1))
             title = _title(name, each.first, lines)
             if each.notes:
                 title += f" ({'; '.join(dict.fromkeys(each.notes))})"

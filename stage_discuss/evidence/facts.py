@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from stage_discuss.evidence.broken import broken_citations
 from stage_discuss.evidence.locating import Locator, trail_citations
+from stage_discuss.evidence.secrets import MASK
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.protocol.citations import Citation, cited_spans, has_evidence
 from stage_discuss.protocol.claims import after_evidence
@@ -69,7 +70,9 @@ def _is_nowhere_in(code: str, citation: Citation, locator: Locator) -> bool:
     Models shorten what they quote, so nothing less will do.
     """
     name = locator.sources.resolve(citation.path)
-    if name is None or locator.locate(citation).state == "changed" or any(cited_spans(code)):
+    if name is None or name not in locator.sources.workspace.shareable_files:
+        return False
+    if locator.locate(citation).state == "changed" or any(cited_spans(code)) or MASK in code:
         return False
     content = "\n".join(locator.sources.lines(name) or [])
     last_parts = re.findall(r"[A-Za-z_]\w{3,}+(?![./\w])", code)

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from typing import Literal, NamedTuple
 
-from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.citations import Citation, find_citations
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.store.snapshot import Snapshot
@@ -27,7 +26,9 @@ class Locator:
         self.sources = Sources(snapshot.workspace, snapshot.path)
         rounds = snapshot.discussion.rounds
         self._round_starts = [round_.start for round_ in rounds]
-        self._digests = [snapshot.history.cited.get(fingerprint(each.text), {}) for each in rounds]
+        self._digests = [
+            snapshot.history.cited.get(snapshot.round_digest(each.position), {}) for each in rounds
+        ]
         self._located: dict[tuple[Citation, str], Located] = {}
 
     def locate(self, citation: Citation) -> Located:

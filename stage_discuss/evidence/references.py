@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.evidence.secrets import mask_secrets
 from stage_discuss.markdown.text import digest, split_lines
 from stage_discuss.protocol import filenames
 from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.workspace import Workspace, references_folder
+from stage_discuss.store.workspace import Workspace, is_managed, references_folder
 
 _MANIFEST = "manifest.json"
 _VERSION = 1
@@ -60,6 +61,12 @@ def read_attachments(workspace: Workspace, arguments: Sequence[str]) -> Attachme
     size = 0
     for argument in arguments:
         for reference in _read_argument(workspace, argument, skipped):
+            if workspace.settings.track and _is_kept_out_of_git(workspace, reference):
+                raise Refused(
+                    f"--attach {argument}: git ignores that file, and with `track = true` its copy "
+                    "would be committed. Put the lines that may be shared into another file, and "
+                    "attach that."
+                )
             if str(reference) not in references:
                 size += len(reference.data)
             references[str(reference)] = reference
@@ -69,6 +76,16 @@ def read_attachments(workspace: Workspace, arguments: Sequence[str]) -> Attachme
                     f"{_MOST_BYTES // 1024**2} MiB; attach fewer files, or line ranges (PATH:A-B)"
                 )
     return Attachments(list(references.values()), skipped)
+
+
+def _is_kept_out_of_git(workspace: Workspace, reference: Reference) -> bool:
+    """Whether a reference is of a file here that git would not commit."""
+    if not workspace.is_git or reference.path in workspace.citable_files:
+        return False
+    path = workspace.root / reference.path
+    if is_managed(path):
+        return workspace.ignores(path)
+    return path.exists()
 
 
 def skipped_remarks(skipped: Sequence[str]) -> list[str]:
@@ -100,6 +117,11 @@ def _read_lines(workspace: Workspace, argument: re.Match[str]) -> Reference:
     if not 1 <= first <= last <= len(lines):
         raise DiscussError(f"--attach {argument[0]}: give a range within its lines, 1-{len(lines)}")
     text = "\n".join(lines[first - 1 : last]) + "\n"
+    if workspace.settings.mask_secrets:
+        masked_file = mask_secrets("\n".join(lines), path.name).split("\n")
+        masked = "\n".join(masked_file[first - 1 : last]) + "\n"
+        if masked != mask_secrets(text, path.name):  # a part of a key could not be known later
+            text = masked
     return Reference(_shown_name(workspace, path), (first, last), text.encode())
 
 
@@ -136,13 +158,16 @@ def _shown_name(workspace: Workspace, path: Path) -> str:
     return workspace.name(path) if path.is_relative_to(workspace.root) else path.name
 
 
-def freeze(folder: Path, references: Sequence[Reference]) -> str:
+def freeze(workspace: Workspace, folder: Path, references: Sequence[Reference]) -> str:
     """Copy references into a `.discuss/` folder, and return the ID of their bundle."""
     copies = {}
+    ignored = []
     entries = []
     for number, reference in enumerate(references, 1):
         name = f"{number:03}-{filenames.slug(Path(reference.path).name)}.txt"
         copies[name] = reference.data
+        if _is_kept_out_of_git(workspace, reference):
+            ignored.append(name)
         entries.append(
             {
                 "path": reference.path,
@@ -156,6 +181,8 @@ def freeze(folder: Path, references: Sequence[Reference]) -> str:
     bundle_id = digest(manifest)[:16]
 
     bundle = bundle_folder(folder, bundle_id)
+    if ignored:  # in case discussions are tracked later
+        files.write(bundle / ".gitignore", "".join(f"/{name}\n" for name in ignored).encode())
     for name, data in copies.items():
         files.write(bundle / name, data)
     files.write(bundle / ".gitattributes", b"* -text\n")  # a checkout must not change line ends

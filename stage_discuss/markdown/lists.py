@@ -1,10 +1,11 @@
 """List items and their markers: those of Markdown, and those that text copied from a page has."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from stage_discuss.markdown.patterns import lazy_pattern
-from stage_discuss.markdown.text import dedent, join_lines, one_line
+from stage_discuss.markdown.text import dedent, join_lines
 
 # Markdown's own markers, for use inside a larger pattern.
 MARKER = r"(?:[-*+]|\d{1,9}[.)]) "
@@ -76,8 +77,13 @@ def item_text(lines: Sequence[str]) -> str:
 
 
 def run_on(text: str) -> str:
-    """A text as one line. Bullets go, because there they would read as stray dashes."""
-    return one_line(" ".join(map(without_bullet, text.split("\n"))))
+    """A text as one line, which ends in `…` where a code block starts: code needs its lines.
+
+    Bullets go, because they would read as stray dashes.
+    """
+    prose, *code = re.split(r"(?m)^[ \t]*+(?:```|~~~)", text, maxsplit=1)
+    line = " ".join(without_bullet(each).strip() for each in prose.split("\n") if each.strip())
+    return f"{line} …".lstrip() if code else line
 
 
 def list_item(text: str, bullet: str = "-") -> str:

@@ -14,6 +14,10 @@ INVISIBLE = "\u200b\u2060\ufeff"
 
 _EMPHASIS_MARKS = lazy_pattern(f"[*`{INVISIBLE}]")
 
+_CODE_OR_BOLD = lazy_pattern(
+    r"`[^`]{1,500}+`|(?<![^\s(\[])\*\*(?P<words>[^\s*](?:[^*]|\*(?!\*)){0,500}+)(?<![\s/])\*\*(?![A-Za-z0-9])"
+)
+
 
 def normalize_newlines(text: str) -> str:
     if "\r" not in text:
@@ -63,12 +67,30 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def hanging(text: str) -> str:
+    """A text with its lines kept, and all but the first indented, to follow a label."""
+    return text.replace("\n", "\n    ")
+
+
 def strip_emphasis(text: str) -> str:
     """A text as one line, without emphasis or code marks."""
     text = _EMPHASIS_MARKS.sub("", text)
     if "_" in text:
         text = re.sub(r"(?<!\w)_++|(?<!_)_++(?!\w)", "", text)
     return one_line(text)
+
+
+def strip_bold(text: str) -> str:
+    """Take off pairs of `**` around words. Code, `2**3**4` and a lone `**kwargs` stay."""
+    return _CODE_OR_BOLD.sub(lambda found: found["words"] or found[0], text)
+
+
+def title_text(title: str) -> str:
+    """A title on one line, without the emphasis around it. All else stays as it was written."""
+    title = one_line(strip_bold(title))
+    if wrapped := re.fullmatch(r"([*_])([^*_]+)\1", title):
+        return wrapped[2]
+    return re.sub(r"^\*\*|\*\*$", "", title)  # its other half may have been cut off
 
 
 def comparable(text: str) -> str:
@@ -106,7 +128,7 @@ def is_unspaced(character: str) -> bool:
 
 def shorten(text: str, width: int) -> str:
     """The start of a text, as one line of at most `width` characters."""
-    line = one_line(text[: width * 8].replace("**", ""))
+    line = one_line(strip_bold(text[: width * 8]))
     if len(line) <= width:
         return line
     return with_ellipsis(line, width - 1)

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, NoReturn
 
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.placement import Candidate, Placement
 from stage_discuss.operations.preconditions import require_intact, require_open
 from stage_discuss.operations.readings import parse_readings, require_readable, reread_last_round
+from stage_discuss.protocol.edits import END_LINE, split_postscript
 from stage_discuss.protocol.model import Response, Round, id_list
 from stage_discuss.protocol.participants import Participant, choose_participant
 from stage_discuss.replies.attribute import (
@@ -18,8 +19,7 @@ from stage_discuss.replies.attribute import (
     ReplyReader,
     has_trace_of_a_round,
 )
-from stage_discuss.replies.ending import lacks_ending
-from stage_discuss.rules.responses import StanceRule, UnansweredPoint
+from stage_discuss.rules.responses import StanceRule
 from stage_discuss.rules.rule import Finding
 from stage_discuss.store import files, transaction
 from stage_discuss.store.acting import require_user
@@ -45,6 +45,12 @@ class UnreadStances(Refused):
 
     responses: Sequence[Response] = ()
     own_points: Sequence[int] = ()  # those that the reply's writer raised
+
+
+class PerhapsCutOff(Refused):
+    """A reply lacks its end line. A person who sees its last line may know that it is whole."""
+
+    last_line = ""
 
 
 class Added(NamedTuple):
@@ -73,11 +79,12 @@ def add(
     usage: Usage | None = None,
     read: Mapping[str, str] | None = None,
     last: bool = False,
+    is_whole: bool = False,
 ) -> Added:
     """Clean, check and append a reply. A refusal carries the repair prompt, when one can help.
 
     `read` is what the user takes a stance to mean, as in `{"P1": "hold"}`. With `last` there is
-    no reply, and `read` applies to the newest round.
+    no reply, and `read` applies to the newest round. A reply that `is_whole` needs no end line.
     """
     readings = parse_readings(read or {})
     if last and (reply or who or not readings):
@@ -95,7 +102,7 @@ def add(
                 outcome, snapshot, saved, saved.discussion.rounds[-1], remarks, is_reread=True
             )
         try:
-            return _Addition(snapshot, reply, readings, force, dry_run).run(who, usage)
+            return _Addition(snapshot, reply, readings, force, dry_run).run(who, usage, is_whole)
         except AlreadyThere as repeat:
             advice = []
             if readings and repeat.round is snapshot.discussion.rounds[-1]:
@@ -139,7 +146,7 @@ class _Addition:
         self.dry_run = dry_run
         self.signer_events: list[Event] = []  # who the user said wrote it, to keep for a repair
 
-    def run(self, who: str | None, usage: Usage | None) -> Added:
+    def run(self, who: str | None, usage: Usage | None, is_whole: bool) -> Added:
         """Read the reply, check it, and append it as a round unless this is a dry run."""
         before = self.snapshot
         require_open(before)
@@ -147,13 +154,28 @@ class _Addition:
         reply = self._read_reply(self._stated_signer(who))
         placement = Placement(before, reply)
         require_readable(self.readings, placement.seen_points, reply.who)
-        self._refuse_if_cut_off(placement)
+        if reply.parsed.ending == "open-code":
+            self._record_refusal()
+            raise Refused(
+                "the reply was cut off: it ends inside a code block",
+                cause="cut-off",
+                prompt=placement.repair_prompt(["It was cut off inside a code block."]),
+            )
         candidate = self._choose_candidate(placement)
+        if not is_whole and self._may_be_cut_off(placement):
+            self._refuse(placement, candidate, _cut_off_refusal(placement, candidate))
+        if candidate.errors(force=self.force):
+            self._refuse(placement, candidate, _refusal(placement, candidate))
 
         round_ = candidate.snapshot.discussion.rounds[-1]
         self._require_every_word(candidate)
         remarks = [*candidate.removals.remarks(), *reply.remarks, *placement.remarks()]
         remarks += candidate.remarks
+        _, postscript = split_postscript(candidate.snapshot.discussion.body(round_))
+        if postscript:
+            remarks.append(
+                f"This stood around the round, and is kept as its Postscript:\n{postscript}"
+            )
         if self.dry_run:
             return Added(
                 "would-add", before, candidate.snapshot, round_, remarks, candidate.findings
@@ -197,19 +219,16 @@ class _Addition:
             event = recording.signer_stated(discussion, reader.stated, reader.signature)
             self.signer_events = [event]
 
-    def _refuse_if_cut_off(self, placement: Placement) -> None:
-        cut_off = placement.reply.parsed.cut_off
-        if cut_off is None or (self.force and not cut_off.is_certain):
-            return
-        self._record_refusal()
-        raise Refused(
-            f"the reply was cut off: {cut_off.reason}",
-            cause="cut-off",
-            prompt=placement.repair_prompt([f"It was cut off: {cut_off.reason}."]),
-        )
+    def _may_be_cut_off(self, placement: Placement) -> bool:
+        """Whether nothing shows that a reply is whole, although something should."""
+        ending = placement.reply.parsed.ending
+        is_users_retry = placement.is_resent or bool(self.readings)
+        if placement.has_headings and placement.was_asked_for_end_line(not is_users_retry):
+            return ending != "marked" and not self.force
+        return ending == "open-fence"
 
     def _choose_candidate(self, placement: Placement) -> Candidate:
-        """Take the first candidate without errors, or else the best that `force` lets through."""
+        """Take the first candidate without errors, or else the one with the fewest."""
         faulty = []
         for candidate in placement.candidates():
             if self.readings:
@@ -217,12 +236,19 @@ class _Addition:
             if not candidate.errors():
                 return candidate
             faulty.append(candidate)
-        best = min(faulty, key=lambda candidate: len(candidate.errors(force=self.force)))
-        if not best.errors(force=self.force):
-            return best
-        discussion = self.snapshot.discussion
-        self._record_refusal(recording.reply_refused(discussion, placement.reply.who, best.body))
-        raise _refusal(placement, best)
+        return min(faulty, key=lambda candidate: len(candidate.errors(force=self.force)))
+
+    def _refuse(self, placement: Placement, candidate: Candidate, refusal: Refused) -> NoReturn:
+        """Keep a candidate in the history for its repair, and raise the refusal."""
+        event = recording.reply_refused(
+            self.snapshot.discussion,
+            placement.reply.who,
+            candidate.body,
+            refusal.prompt,
+            is_cut=isinstance(refusal, PerhapsCutOff),
+        )
+        self._record_refusal(event)
+        raise refusal
 
     def _require_every_word(self, candidate: Candidate) -> None:
         if lost := candidate.removals.lost_words(self.paste, candidate.body):
@@ -240,15 +266,26 @@ class _Addition:
             )
 
 
+def _cut_off_refusal(placement: Placement, candidate: Candidate) -> PerhapsCutOff:
+    last_line = placement.body.rpartition("\n")[2].strip()
+    errors = candidate.errors()
+    why = f"it has no line {END_LINE}"
+    if placement.reply.parsed.ending == "open-fence":
+        why = "the fence around it never closes"
+    refusal = PerhapsCutOff(
+        f"the reply may have been cut off, since {why}. Nothing was added. Its last line is:",
+        cause="cut-off",
+        prompt=placement.repair_prompt(errors, last_line),
+        details=(last_line, *(f"error[{error.rule}] {error.problem}" for error in errors)),
+    )
+    refusal.last_line = last_line
+    return refusal
+
+
 def _refusal(placement: Placement, candidate: Candidate) -> Refused:
     """Build the refusal of a candidate with errors, with its cause and its repair prompt."""
     errors = candidate.errors()
     details = [f"error[{error.rule}] {error.problem}" for error in errors]
-    cause = "protocol"
-    has_gaps = any(error.rule == UnansweredPoint.name for error in errors)
-    if has_gaps and lacks_ending(candidate.body):
-        cause = "cut-off"
-        details.append("It stops in the middle of a sentence, so it may have been cut off.")
     discussion = candidate.snapshot.discussion
     unread = _unread_responses(discussion.rounds[-1].responses)
     unread_lines = {response.line + 1 for response in unread}
@@ -258,7 +295,6 @@ def _refusal(placement: Placement, candidate: Candidate) -> Refused:
     refusal_type = UnreadStances if is_only_unread else Refused
     refusal = refusal_type(
         f"the reply was not added, and {placement.snapshot.name} is unchanged:",
-        cause=cause,
         prompt=placement.repair_prompt(errors),
         details=tuple(details),
         can_force=not candidate.errors(force=True),

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.edits import Edit
-from stage_discuss.markdown.text import content_end, line_end, one_line
+from stage_discuss.markdown.text import content_end, line_end
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.append_only import is_same_text, words_without_ids
 from stage_discuss.protocol.conflicts import Conflict
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.header import Waiver
-from stage_discuss.protocol.ids import mentioned_points, read_line_ids, renumbered, with_plain_id
+from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import Round, id_list
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.protocol.parse.round_headings import split_seen_line, with_round_number
@@ -206,8 +206,11 @@ class _Merge:
         if not moves and number == round_.number and seen == round_.seen:
             return round_.text
 
-        old_text = _with_plain_ids(round_)
-        text = renumbered(old_text, moves)
+        entries = [
+            entry._replace(start=entry.start - round_.start, end=entry.end - round_.start)
+            for entry in round_.entries
+        ]
+        text = edits.renumbered(round_.text, entries, moves)
         own_moves = (
             f", P{each.number} is P{moves[each.number]}"
             for each in round_.points
@@ -216,7 +219,6 @@ class _Merge:
         self.remarks.append(
             f"Round {round_.number} by {round_.signer} is now Round {number}{''.join(own_moves)}."
         )
-        self.remarks += _changed_prose(round_, old_text, text)
         heading, _, body = with_round_number(text, number).partition("\n")
         _, body = split_seen_line(body.strip("\n"))
         if seen == position - 1:
@@ -340,27 +342,3 @@ def _head_words(discussion: Discussion) -> list[str]:
     merged = {each.start for each in discussion.header.fields if each.key in _MERGED_FIELDS}
     lines = enumerate(discussion.lines[: discussion.head_end])
     return [word for at, line in lines if at not in merged for word in line.split()]
-
-
-def _with_plain_ids(round_: Round) -> str:
-    """The round's text with each entry's own ID written plainly.
-
-    It may be in code or in lower case, where renumbering would not look.
-    """
-    lines = round_.text.split("\n")
-    for entry in round_.entries:
-        at = entry.start - round_.start
-        lines[at] = with_plain_id(lines[at])
-    return "\n".join(lines)
-
-
-def _changed_prose(round_: Round, old_text: str, new_text: str) -> Iterator[str]:
-    """A remark for each line in which more was renumbered than an entry's own IDs."""
-    entry_lines = {entry.start - round_.start for entry in round_.entries}
-    for at, pair in enumerate(zip(old_text.split("\n"), new_text.split("\n"), strict=False)):
-        ids = [read_line_ids(line) if at in entry_lines else None for line in pair]
-        old, new = (each.rest if each else line for each, line in zip(ids, pair, strict=True))
-        if old != new:
-            yield "  If this was no point's ID, correct it before you go on:"
-            yield f"    - {one_line(old)}"
-            yield f"    + {one_line(new)}"

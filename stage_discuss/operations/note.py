@@ -91,7 +91,7 @@ def _with_attachments(snapshot: Snapshot, attach: Sequence[str]) -> tuple[Snapsh
         )
     if not new:
         raise DiscussError(f"--attach: {', '.join(skipped)} is not text; name a text file")
-    bundle_id = freeze(snapshot.path.parent, [*old, *new])
+    bundle_id = freeze(snapshot.workspace, snapshot.path.parent, [*old, *new])
     after = snapshot.with_edits(set_field(snapshot.discussion, "references", bundle_id))
     attached = f"Attached: {', '.join(f'`{reference}`' for reference in new)}."
     return after, attached, skipped_remarks(skipped)

@@ -12,7 +12,7 @@ from stage_discuss.prompts.repair import repair_prompt
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.append_only import Baseline
 from stage_discuss.protocol.citations import citations_in
-from stage_discuss.protocol.ids import renumbered
+from stage_discuss.protocol.edits import add_postscript, renumbered, split_postscript
 from stage_discuss.protocol.model import Round, RoundHeading, id_list
 from stage_discuss.protocol.parse.discussion import parse_body
 from stage_discuss.protocol.parse.round_headings import split_seen_line
@@ -26,6 +26,7 @@ from stage_discuss.rules.check import RULES, lint_discussion
 from stage_discuss.rules.context import RuleContext
 from stage_discuss.rules.rule import Finding
 from stage_discuss.rules.surroundings import BrokenEvidence, Surroundings
+from stage_discuss.store.history.events import ReplyRefused
 from stage_discuss.store.snapshot import Snapshot, required_sections
 from stage_discuss.store.sources import Sources
 
@@ -66,7 +67,9 @@ class Placement:
             for round_ in self.rounds_above[: self.seen]
             for point in round_.points
         }
+        self.refused = self._find_refused_reply()
         self.restarted_ids: dict[int, int] = {}
+        self.is_resent = False  # it is the refused reply again, and no answer to the repair prompt
         number = self.rounds_above[-1].number + 1 if self.rounds_above else 1
         self.heading = RoundHeading(number, reply.who, believable_date(snapshot, reply))
 
@@ -99,20 +102,37 @@ class Placement:
         removals.add_structure(id_list(self.restarted_ids))
         if self.body != self.reply.parsed.body:
             removals.add_structure(self.reply.parsed.body.partition("\n")[0])  # `Seen through`
+        body = add_postscript(body, self.reply.postscript)
         faulty = self._faulty_version()
-        has_headings = self.reply.parsed.heading or any(map(is_label, self.body.split("\n")))
-        if not faulty or faulty == body:  # the same again, as with `--read` or `--force`
+        self.is_resent = faulty == body
+        is_cut = self.refused is not None and self.refused.is_cut
+        if not faulty or self.is_resent:
             yield self._candidate(body, removals)
-        elif not has_headings:
+        elif not self.has_headings:
             yield self._merged_candidate(faulty, body, removals)
-            yield self._candidate(body, removals)
+            if not is_cut:
+                yield self._candidate(body, removals)
+        elif is_cut and not repair.starts_over(faulty, body, self.seen_points):
+            yield self._merged_candidate(faulty, body, removals)
         else:
             whole = self._candidate(body, removals)
-            whole.remarks.append("It replaces the version with errors, which the history keeps.")
+            whole.remarks.append("It replaces the refused version, which the history keeps.")
             yield whole
             # A whole new reply replaces the refused one. Headings around missing lines do not.
             if not repair.repeats_an_entry(faulty, body, self.seen_points):
                 yield self._merged_candidate(faulty, body, removals)
+
+    @property
+    def has_headings(self) -> bool:
+        """Whether the reply has a round's or a section's heading, and not only bare entries."""
+        return self.reply.parsed.heading is not None or any(map(is_label, self.body.split("\n")))
+
+    def was_asked_for_end_line(self, answers_repair: bool) -> bool:
+        if answers_repair and self.refused:
+            return bool(self.refused.asks_end_line)
+        pending = self.snapshot.history.pending(self.snapshot.discussion)
+        sent = self.reply.sent or pending.get(self.reply.who)
+        return sent is not None and bool(sent.asks_end_line)
 
     def remarks(self) -> Iterator[str]:
         """Tell the user what was replaced or corrected. Call it after `candidates`."""
@@ -136,40 +156,50 @@ class Placement:
         read = self._candidate(body, candidate.removals)
         return read._replace(remarks=candidate.remarks)
 
-    def repair_prompt(self, faults: Sequence[Finding | str]) -> str:
+    def repair_prompt(self, faults: Sequence[Finding | str], last_line: str = "") -> str:
         """Ask the reply's writer to fix `faults`, with names masked if their prompt had them so."""
         sent = self.reply.sent
         heading = self.heading._replace(date=datetime.date.today())
         if sent and not self.repaired_round:
             heading = heading._replace(number=sent.round)
-        text = repair_prompt(self.snapshot, heading, faults)
+        text = repair_prompt(self.snapshot, heading, faults, last_line=last_line)
         if sent and sent.anonymous:
             return anonymised(text, masks_for(self.snapshot.discussion, self.reply.who))
         return text
 
-    def _faulty_version(self) -> str:
-        """The body that a repair prompt asked this signer to fix; empty when there is none."""
-        discussion = self.snapshot.discussion
+    def _find_refused_reply(self) -> ReplyRefused | None:
+        """This signer's reply that awaits a repair, if any."""
         since = 0
-        if own_round := discussion.last_round_of(self.reply.who):
+        if own_round := self.snapshot.discussion.last_round_of(self.reply.who):
             since = own_round.position
         if self.reply.sent:
             since = max(since, self.reply.sent.after)
         for refused in reversed(self.snapshot.history.refused_replies):
             if refused.who == self.reply.who and refused.after >= since:
-                return refused.body
+                return refused
+        return None
 
-        _, unsealed_body = split_seen_line(discussion.body(self.repaired_round))
+    def _faulty_version(self) -> str:
+        """The body that a repair prompt asked this signer to fix; empty when there is none."""
+        if self.refused:
+            return self.refused.body
+        _, unsealed_body = split_seen_line(self.snapshot.discussion.body(self.repaired_round))
         if not unsealed_body:
             return ""
         return restate(unsealed_body, self.seen_points, self.reply.who.name).text
 
     def _merged_candidate(self, faulty: str, patch: str, removals: Removals) -> Candidate:
         removals = Removals(removals)
-        candidate = self._candidate(
-            repair.merged(faulty, patch, self.seen_points, removals), removals
-        )
-        candidate.remarks.append("Its lines were merged into the round that they fix.")
+        faulty, first_quote = split_postscript(faulty)
+        patch, second_quote = split_postscript(patch)
+        if self.refused and self.refused.is_cut:
+            faulty = repair.drop_cut_point(faulty, patch, self.seen_points)
+        body = repair.merged(faulty, patch, self.seen_points, removals)
+        body = add_postscript(add_postscript(body, first_quote), second_quote)
+        removals.add_structure("Postscript")
+        candidate = self._candidate(body, removals)
+        if patch:
+            candidate.remarks.append("Its lines were merged into the round that they fix.")
         return candidate
 
     def _candidate(self, body: str, removals: Removals) -> Candidate:
@@ -177,7 +207,7 @@ class Placement:
         remarks = []
         final_body = body
         if new_ids := self._new_ids(body):
-            final_body = renumbered(body, new_ids)
+            final_body = renumbered(body, parse_body(body, self.seen_points).entries, new_ids)
             remarks.append(_renumbering(new_ids))
 
         discussion = self.snapshot.discussion

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.escaping import link
 from stage_discuss.markdown.text import has_words, normalize_newlines
 from stage_discuss.operations.drafting import (
@@ -188,18 +189,23 @@ def _prepare(
     before: Snapshot, asked: Request, draft: str | None, with_answers: bool | None
 ) -> Promotion:
     """Check everything and plan the record, but write nothing."""
+    masker = Masker(before.settings)
+    asked = asked._replace(decision=masker.mask(asked.decision, "your decision"))
+    if draft is not None:
+        draft = masker.mask(draft, "the draft")
     request, remarks = (asked, []) if draft is None else with_draft(before, asked, draft)
     _check_request(request, needs_decision=False)
     if with_answers is None:
         with_answers = draft is None or has_own_prompt(before)
     request = request._replace(with_answers=with_answers and not request.whole)
-    if record := _already_promoted_to(before, request):
+    if record := _already_promoted_to(Masker(before.settings).mask_discussion(before), request):
         return Promotion(before, Plan(record, "", (), record, "it is already promoted there"))
     snapshot = _with_rulings(before, request)
     if request.outline:
         remarks += check_outline(snapshot, request.outline, asked.decision)
     with files.errors_at("the record"):
-        plan = _plan(snapshot, request, remarks)
+        shown = masker.mask_discussion(snapshot)
+        plan = _plan(shown, request, [*remarks, *(f"Warning: {each}." for each in masker.warnings)])
     decision = asked.decision or before.history.decision_in_prompt
     return Promotion(snapshot, plan._replace(decision=decision))
 
@@ -243,9 +249,8 @@ def _transcript_changes(snapshot: Snapshot, plan: Plan) -> Changes:
     if is_new_record and plan.transcript.exists():
         raise Refused(f"{plan.transcript} already exists, and is not overwritten; move it first")
     changes = Changes()
-    changes.create(
-        plan.transcript, transcript_text(_settled(snapshot, plan), plan.transcript.parent)
-    )
+    settled = Masker(snapshot.settings).mask_discussion(_settled(snapshot, plan))
+    changes.create(plan.transcript, transcript_text(settled, plan.transcript.parent))
     return changes
 
 

@@ -137,7 +137,7 @@ def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
             title=title,
             participants=list(dict.fromkeys(people)),
             mode=mode,
-            references=freeze(home, references) if references else "",
+            references=freeze(workspace, home, references) if references else "",
             context=edits.quote_if_structure(context),
         )
         snapshot = empty.with_text(text + "\n")

@@ -1,17 +1,18 @@
 """Hiding who wrote what: each participant becomes a letter."""
 
 import re
-from collections import defaultdict
 
-from stage_discuss.markdown.text import DASHES, comparable
+from stage_discuss.markdown.code import map_outside_code
+from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.edits import split_postscript
+from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.participants import Participant, name_list
 
 Masks = dict[Participant, Participant]
 
 _HOST = "anonymous"
-_NOT_INSIDE_A_WORD_OR_PATH = r"(?<![A-Za-z0-9/.])"
-_NOT_A_FILE_NAME = r"(?![A-Za-z0-9]|[\w/-]*\.[a-z]{1,4}\b)"
+_FIELDS_WITH_NAMES = ("participants", "left", "alias")
 
 
 def masks_for(discussion: Discussion, newcomer: Participant | None = None) -> Masks:
@@ -34,40 +35,44 @@ def letter(index: int) -> str:
     return letter(index // 26 - 1) + last
 
 
+def anonymous_discussion(discussion: Discussion, masks: Masks) -> Discussion:
+    """A discussion with masks for its header's names and its signatures, and no postscripts.
+
+    A postscript goes because a chat's own lines stand there, such as its name.
+    """
+    edits = []
+    fields = [field for field in discussion.header.fields if field.key in _FIELDS_WITH_NAMES]
+    for field in fields:
+        people = discussion.left if field.key == "left" else discussion.participants
+        line = (
+            f"- {field.key.capitalize()}: {name_list(masks[who] for who in masks if who in people)}"
+        )
+        if field.in_front_matter:
+            line = line.removeprefix("- ")
+        edits.append(Edit(field.start, field.end, None if field.key == "alias" else line))
+    for round_ in discussion.rounds:
+        signer = masks.get(round_.signer, round_.signer)
+        heading = round_.heading._replace(number=round_.number, who=signer)
+        body, _ = split_postscript(discussion.body(round_))
+        end = round_.start + round_.text.count("\n") + 1
+        edits.append(Edit(round_.start, end, f"{heading}\n\n{body}"))
+    return parse(anonymised(apply_edits(discussion.text, edits), masks))
+
+
 def anonymised(text: str, masks: Masks) -> str:
-    """Replace signatures, names, the first word of a name, and hosts. File names stay."""
-    replacements = _replacements(masks)
-    longest_first = sorted((key for key in replacements if len(key) > 1), key=len, reverse=True)
-    if not longest_first:
-        return text
-    spellings = "|".join(map(_any_spelling, longest_first))
-    pattern = f"{_NOT_INSIDE_A_WORD_OR_PATH}(?:{spellings}){_NOT_A_FILE_NAME}"
-
-    def replace(found: re.Match[str]) -> str:
-        return replacements.get(comparable(found[0]), "a host")
-
-    return re.sub(pattern, replace, text, flags=re.IGNORECASE)
-
-
-def _replacements(masks: Masks) -> dict[str, str]:
-    """From each way of naming someone to its mask. One that fits several people stays vague."""
-    hosts = defaultdict(set)
-    people = defaultdict(set)
-    for who, mask in masks.items():
-        hosts[who.host_key].add(f"host {mask.name.split()[-1]}")
-        people[comparable(str(who))].add(str(mask))
-        people[comparable(f"{who.name}({who.host})")].add(str(mask))
-        people[who.name_key].add(mask.name)
-        if first_word := re.match(r"[^\W\d_]{3,}", who.name):
-            people[comparable(first_word[0])].add(mask.name)
-
+    """Replace each participant's full name, spelled exactly, outside code and paths."""
     replacements = {}
-    for options, vague in ((hosts, "a host"), (people, "a participant")):
-        for spelling, masked in options.items():
-            replacements[spelling] = masked.pop() if len(masked) == 1 else vague
-    return replacements
-
-
-def _any_spelling(name: str) -> str:
-    """A pattern for a name, with any spacing and any kind of dash."""
-    return re.escape(name).replace(r"\ ", r"\s+").replace(r"\-", f"[{DASHES}]")
+    for who, mask in masks.items():
+        replacements[str(who)] = str(mask)
+        if len(who.name) > 1:
+            is_shared = replacements.get(who.name, mask.name) != mask.name
+            replacements[who.name] = "a participant" if is_shared else mask.name
+    for mask in masks.values():  # or a participant called `Participant` would be masked twice
+        replacements[str(mask)] = str(mask)
+    if not replacements:
+        return text
+    names = "|".join(map(re.escape, sorted(replacements, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<![\w/.-])(?:{names})(?![\w/]|[.-]\w)", re.ASCII)
+    return map_outside_code(
+        text, lambda prose: pattern.sub(lambda found: replacements[found[0]], prose)
+    )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.excerpts import Excerpt
 from stage_discuss.evidence.references import references_of
+from stage_discuss.evidence.secrets import Masker
 from stage_discuss.protocol.citations import Citation
 from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
@@ -56,7 +57,7 @@ def _describe(decision: "Decision", lineage: "Lineage") -> str:
     return f"{decision.title} ({'; '.join(facts)}): {words}".rstrip(": ")
 
 
-def record_before_reopening(snapshot: Snapshot) -> Excerpt | None:
+def record_before_reopening(snapshot: Snapshot, masker: Masker) -> Excerpt | None:
     """The record that a reopened discussion had, as it reads now."""
     if not snapshot.discussion.header.all("earlier record"):
         return None
@@ -67,6 +68,7 @@ def record_before_reopening(snapshot: Snapshot) -> Excerpt | None:
     text = without_our_comments(stored.text()) if stored else ""
     if stored is None or not text:
         return None
+    text = masker.mask(text, stored.name(snapshot.workspace))
     if len(text) > _LONGEST_RECORD:
         text = f"{text[:_LONGEST_RECORD]}\n\n[Cut at {_LONGEST_RECORD:,} characters.]"
     return Excerpt(stored.name(snapshot.workspace), text)

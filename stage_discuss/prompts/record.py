@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.evidence.excerpts import Excerpt
-from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import shorten
-from stage_discuss.prompts.anonymous import anonymised, masks_for
-from stage_discuss.prompts.build import Prompt, all_citations, secret_warnings
+from stage_discuss.prompts.anonymous import anonymised, anonymous_discussion, masks_for
+from stage_discuss.prompts.build import Prompt, all_citations, render_prompt
 from stage_discuss.prompts.earlier import earlier_decisions, record_before_reopening
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant
@@ -55,12 +55,13 @@ class DraftingInputs(NamedTuple):
 
 def record_prompt(snapshot: Snapshot, inputs: DraftingInputs, anonymous: bool) -> Prompt:
     """Build the prompt that asks for a draft: a whole record, or an outline for us to lay out."""
+    masker = Masker(snapshot.settings)
+    snapshot = masker.mask_discussion(snapshot)
     discussion = snapshot.discussion
-    shown = with_footnotes_inline(discussion)
-    earlier_record = record_before_reopening(snapshot)
+    earlier_record = record_before_reopening(snapshot, masker)
     if anonymous:
         masks = masks_for(discussion)
-        shown = anonymised(shown, masks)
+        discussion = anonymous_discussion(discussion, masks)
         if earlier_record:
             earlier_record = earlier_record._replace(text=anonymised(earlier_record.text, masks))
     if asks_for_outline(snapshot, inputs.place):
@@ -71,11 +72,12 @@ def record_prompt(snapshot: Snapshot, inputs: DraftingInputs, anonymous: bool) -
         values = _whole_values(snapshot, inputs, samples)
         samples = [*samples, *filter(None, [inputs.guide.template])]
     candidate = settlement_candidate(discussion)
-    text = resources.render(
-        snapshot.settings,
+    text = render_prompt(
+        snapshot,
+        masker,
         template,
         **values,
-        discussion=shown,
+        discussion=with_footnotes_inline(discussion),
         earlier_record=earlier_record,
         standings=list(_standing_lines(discussion)),
         decision=inputs.request.decision,
@@ -84,15 +86,14 @@ def record_prompt(snapshot: Snapshot, inputs: DraftingInputs, anonymous: bool) -
         most_words=MOST_WORDS,
     )
     included = [*filter(None, [earlier_record]), *(Excerpt(*sample) for sample in samples)]
-    warnings = secret_warnings([Excerpt("the discussion", shown), *included])
     names = list(dict.fromkeys(each.title for each in included))
-    return Prompt(_DRAFTER, escape_controls(text), names, warnings, inline=True)
+    return Prompt(_DRAFTER, text, names, masker.warnings, inline=True)
 
 
 def record_repair_prompt(snapshot: Snapshot, faults: Sequence[str], is_whole: bool) -> str:
     template = "prompts/record-repair.md"
-    text = resources.render(snapshot.settings, template, faults=faults, is_whole=is_whole)
-    return escape_controls(text)
+    masker = Masker(snapshot.settings)
+    return render_prompt(snapshot, masker, template, faults=faults, is_whole=is_whole)
 
 
 def asks_for_outline(snapshot: Snapshot, place: Place) -> bool:

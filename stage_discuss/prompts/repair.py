@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.evidence.secrets import Masker
+from stage_discuss.prompts.build import render_prompt
+from stage_discuss.protocol.edits import END_LINE
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.rules.check import RULES
 from stage_discuss.rules.rule import Finding
-from stage_discuss.store import resources
 from stage_discuss.store.snapshot import Snapshot
 
 # How each bundled prompt begins, so that one that is pasted back by mistake is recognised.
@@ -29,10 +30,12 @@ def repair_prompt(
     *,
     writer: Participant | None = None,
     in_file: bool = False,
+    last_line: str = "",
 ) -> str:
     """Ask the writer of a round to fix it. A plain string is a fault of the whole reply.
 
-    `writer` is needed when the heading has a mask in place of their name.
+    `writer` is needed when the heading has a mask in place of their name. With `last_line`,
+    the reply may have been cut off there, and the prompt asks for the rest.
     """
     writer = writer or heading.who
     own_trails = [
@@ -47,14 +50,16 @@ def repair_prompt(
         else:
             messages.append(fault)
             needs_whole_round = True
-    text = resources.render(
-        snapshot.settings,
+    return render_prompt(
+        snapshot,
+        Masker(snapshot.settings),
         "prompts/repair.md",
         faults=messages,
         heading=heading,
         number=heading.number,
         path=snapshot.name if in_file else "",
         has_challenged_point=any(trail.challengers for trail in own_trails),
+        last_line=last_line,
+        end_line=f"{END_LINE} {heading.number}",
         lines_will_do=not needs_whole_round,
     )
-    return escape_controls(text)

@@ -4,16 +4,21 @@ A user's own words are quoted first, when they would be read as more than words.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.escaping import as_quote, escape_controls
 from stage_discuss.markdown.text import join_lines, normalize_newlines, one_line
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.header import Field, read_leavers
-from stage_discuss.protocol.model import Round
+from stage_discuss.protocol.ids import read_line_ids, renumber_mentions, with_plain_id
+from stage_discuss.protocol.model import Entry, Round
 from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse.labels import replaced_ids
 from stage_discuss.protocol.participants import Participant, name_list
+
+END_LINE = "END OF ROUND"  # with its number, it ends a pasted reply, and is never stored
+_POSTSCRIPT = "### Postscript"
 
 
 def append_round(discussion: Discussion, text: str, *, replacing: Round | None = None) -> Edit:
@@ -91,6 +96,49 @@ def _with_leavers(field: Field, leavers: Sequence[Participant]) -> Edit:
         return Edit(field.start, field.end, None)
     label = "left" if field.in_front_matter else "- Left"
     return Edit(field.start, field.end, f"{label}: {name_list(leavers)}")
+
+
+def renumbered(text: str, entries: Iterable[Entry], new_ids: Mapping[int, int]) -> str:
+    """Move points to new IDs in a round, whose `entries` count the lines of `text`.
+
+    The IDs that the grammar reads are replaced. Prose keeps its words, with the new ID beside them.
+    """
+    lines = text.split("\n")
+    parts = []
+    copied_to = 0
+    for entry in entries:
+        read_count = len(entry.ids.ranges) if entry.ids else 0
+        if entry.kind == "point" and (replaced := replaced_ids(entry.text)):
+            read_count += len(replaced.ranges)
+        own = [with_plain_id(lines[entry.start]), *lines[entry.start + 1 : entry.end]]
+        below = read_line_ids(next(filter(str.strip, own[1:]), ""))
+        if entry.form == "heading" and below and entry.ids and below.first == entry.ids.first:
+            read_count += 1  # the line under a heading repeats its ID
+        if copied_to < entry.start:
+            parts.append(renumber_mentions("\n".join(lines[copied_to : entry.start]), new_ids))
+        parts.append(renumber_mentions("\n".join(own), new_ids, read_count))
+        copied_to = entry.end
+    if copied_to < len(lines):
+        parts.append(renumber_mentions("\n".join(lines[copied_to:]), new_ids))
+    return "\n".join(parts)
+
+
+def add_postscript(body: str, quote: str) -> str:
+    """End a round's body with a quote under `Postscript`, where the grammar reads nothing."""
+    body, earlier = split_postscript(body)
+    quotes = [each for each in dict.fromkeys([earlier, quote]) if each]
+    if not quotes:
+        return body
+    return join_lines([body, "", _POSTSCRIPT, "\n>\n".join(quotes)])
+
+
+def split_postscript(body: str) -> tuple[str, str]:
+    """A round's body without its postscript, and that quote."""
+    above, heading, below = f"\n{body}\n".rpartition(f"\n{_POSTSCRIPT}\n")
+    quote = join_lines([below])
+    if heading and quote and all(line[:1] in ">" for line in quote.split("\n")):
+        return join_lines([above]), quote
+    return body, ""
 
 
 def quote_if_structure(text: str) -> str:

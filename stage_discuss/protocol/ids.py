@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 
 from stage_discuss import limits
-from stage_discuss.markdown.code import map_outside_code
+from stage_discuss.markdown.code import CODE_SPAN, map_outside_code
 from stage_discuss.markdown.lists import without_marker
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, INVISIBLE, strip_emphasis
@@ -28,7 +28,8 @@ _AND = rf"(?:\s?[,，、&/+]|,?\sand)\s*+{_MARKS}P"
 _FIRST_ID = lazy_pattern(rf"(?:{_EMOJI})?{_MARKS}P{_NUMBER}", re.IGNORECASE)
 _NEXT_ID = lazy_pattern(rf"{_MARKS}(?:(?P<to>{_TO})|{_AND}){_NUMBER}", re.IGNORECASE)
 _SEPARATOR = lazy_pattern(rf"{_MARKS}(?:[ \t\xa0\u202f]*+(?:[:：.)|→]|->|[{DASHES}]++))?")
-_EMPHASIS = lazy_pattern(r"\*\*|\*|`|(?<!\w)__?|__?(?!\w)")
+_EMPHASIS = lazy_pattern(r"\*\*|(?<![A-Za-z0-9])\*|\*(?![A-Za-z0-9])|`|(?<!\w)__?|__?(?!\w)")
+_CLOSER = lazy_pattern(r"(?<=\S)(?:\*\*|\*(?![A-Za-z0-9])|__?(?!\w))")
 
 # IDs anywhere in a text.
 _MENTION = lazy_pattern(
@@ -37,10 +38,15 @@ _MENTION = lazy_pattern(
 # Only ASCII ends an ID: in Korean a particle follows it directly, and Chinese has no spaces.
 _ONE_MENTION = lazy_pattern(r"(?a)\bP(\d{1,9})[a-z]?\b")
 _ID_OR_RANGE = lazy_pattern(r"(?i)\bP\d++(?:\W{1,3}\d++|[*_`]*+ (?:to|through)(?= \W*P\d))?")
-_TO_RENUMBER = lazy_pattern(
-    r"(?P<url>\bhttps?://\S++)|(?<![A-Za-z0-9_.])P(?P<first>\d{1,9}+)"
+_RANGE = lazy_pattern(
+    r"P(?P<first>\d{1,9}+)"
     rf"(?:(?P<to>[{DASHES}~]P?|\s?(?:[{DASHES}~]|\.\.\.?|to|through)\s?P)(?P<last>\d{{1,9}}+))?"
-    r"(?=[a-z]?(?![A-Za-z0-9_]|\.[a-z]))"
+)
+# An ID or a range that is no part of a name, and what an earlier renumbering put beside it.
+_NOW = r" \(now (?P<now>P\d[^()\n]{0,600}+)\)"
+_TO_RENUMBER = lazy_pattern(
+    rf"(?P<url>\bhttps?://\S++)|(?<![A-Za-z0-9_.])(?P<ids>{_RANGE.pattern}[a-z]?)"
+    rf"(?![A-Za-z0-9_]|\.[a-z])(?:{_NOW})?"
 )
 
 
@@ -85,7 +91,7 @@ def numbers_in(ids: LeadingIds) -> Iterator[tuple[int, str]]:
 def text_from(text: str, start: int) -> str:
     """`text[start:]`, with any emphasis that spans the cut closed, or opened again."""
     open_marks: list[str] = []
-    for mark in _EMPHASIS.findall(text, max(0, start - 400), start):
+    for mark in _EMPHASIS.findall(CODE_SPAN.sub("code", text[max(0, start - 400) : start])):
         if mark in open_marks:
             open_marks.remove(mark)
         else:
@@ -94,7 +100,10 @@ def text_from(text: str, start: int) -> str:
     rest = text[start:]
     while open_marks and rest.startswith(open_marks[-1]):
         rest = rest.removeprefix(open_marks.pop())
-    reopened = "".join(mark for mark in open_marks if mark in rest)
+    closers = _CLOSER.findall(CODE_SPAN.sub("code", rest[:2000])) if open_marks else []
+    if "`" in rest:
+        closers.append("`")
+    reopened = "".join(mark for mark in open_marks if mark in closers)
     return reopened + rest.lstrip(" \t\xa0\u202f")
 
 
@@ -119,7 +128,7 @@ def map_mentions(text: str, change: Callable[[int, str], str]) -> str:
 
 def without_ids(text: str) -> str:
     """A text with every ID and range of IDs taken out."""
-    return _ID_OR_RANGE.sub("", text)
+    return _ID_OR_RANGE.sub("", re.sub(_NOW, "", text))
 
 
 def with_plain_id(line: str, new_number: int | None = None) -> str:
@@ -131,22 +140,38 @@ def with_plain_id(line: str, new_number: int | None = None) -> str:
     return re.sub(r"(`?)(?<![A-Za-z])[Pp](\d++)([a-z]?)\1", plain, line, count=1)
 
 
-def renumbered(text: str, new_ids: Mapping[int, int]) -> str:
-    """Change IDs, and every mention of them outside code and URLs."""
+def renumber_mentions(text: str, new_ids: Mapping[int, int], replaced_count: int = 0) -> str:
+    """Replace the first so many IDs or ranges, and put the new ID beside each later one.
 
-    def new_mention(found: re.Match[str]) -> str:
+    In prose, `P3` may be a machine type, so it becomes `P3 (now P4)`. Code and URLs stay.
+    """
+    seen_count = 0
+
+    def renumber(found: re.Match[str]) -> str:
+        nonlocal seen_count
         if found["url"]:
             return found[0]
-        first = int(found["first"])
-        if not found["last"]:
-            return f"P{new_ids.get(first, first)}"
-        last = int(found["last"])
-        is_a_range = 0 < last - first < _LONGEST_MENTIONED_RANGE
-        old = range(first, last + 1) if is_a_range else [first, last]
-        new = [new_ids.get(number, number) for number in old]
-        if is_a_range and new != list(range(new[0], new[-1] + 1)):
-            return id_list(new)  # other points now stand between them
-        ends_in_an_id = is_a_range or "P" in found["to"]
-        return f"P{new[0]}{found['to']}{new[-1] if ends_in_an_id else last}"
+        seen_count += 1
+        current = found["now"] or found["ids"]
+        moved = _RANGE.sub(lambda ids: _moved_range(ids, new_ids), current)
+        if moved == current:
+            return found[0]
+        if seen_count <= replaced_count:
+            return moved
+        return f"{found['ids']} (now {moved})"
 
-    return map_outside_code(text, lambda prose: _TO_RENUMBER.sub(new_mention, prose))
+    return map_outside_code(text, lambda prose: _TO_RENUMBER.sub(renumber, prose))
+
+
+def _moved_range(found: re.Match[str], new_ids: Mapping[int, int]) -> str:
+    first = int(found["first"])
+    if not found["last"]:
+        return f"P{new_ids.get(first, first)}"
+    last = int(found["last"])
+    is_a_range = 0 < last - first < _LONGEST_MENTIONED_RANGE
+    old = range(first, last + 1) if is_a_range else [first, last]
+    new = [new_ids.get(number, number) for number in old]
+    if is_a_range and new != list(range(new[0], new[-1] + 1)):
+        return id_list(new)  # other points now stand between them
+    ends_in_an_id = is_a_range or "P" in found["to"]
+    return f"P{new[0]}{found['to']}{new[-1] if ends_in_an_id else last}"

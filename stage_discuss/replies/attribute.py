@@ -2,16 +2,19 @@
 
 import datetime
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
-from stage_discuss.markdown.escaping import shell_word
-from stage_discuss.markdown.text import has_words, words
+from stage_discuss.evidence.secrets import mask_secrets
+from stage_discuss.markdown.blocks import read_blocks
+from stage_discuss.markdown.escaping import as_quote, shell_word
+from stage_discuss.markdown.text import has_words, join_lines, wording, words
 from stage_discuss.prompts.anonymous import masks_for
 from stage_discuss.prompts.repair import OPENINGS, repair_prompt
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.append_only import fingerprint
+from stage_discuss.protocol.edits import END_LINE, split_postscript
 from stage_discuss.protocol.ids import ID, has_id
 from stage_discuss.protocol.model import Round, RoundHeading
 from stage_discuss.protocol.parse.round_headings import split_seen_line
@@ -21,6 +24,7 @@ from stage_discuss.protocol.participants import (
     matching_name,
     near_duplicate,
 )
+from stage_discuss.replies.clean.lines import is_structure
 from stage_discuss.replies.clean.reasoning import Unfinished
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.select import ParsedReply, Paste, is_conversation, read_paste
@@ -42,7 +46,8 @@ class Reply(NamedTuple):
     parsed: ParsedReply
     sent: SentPrompt | None  # the prompt that it answers
     remarks: list[str]
-    removals: Removals  # everything in the paste but this round
+    removals: Removals
+    postscript: str  # what stood around the round, as a quote
 
     @property
     def heading(self) -> RoundHeading:
@@ -78,9 +83,17 @@ class ReplyReader:
         """Find the paste's new round and its writer. Raises `Refused` or `AlreadyThere`."""
         paste = self._read_paste(read_by_the_user)
         self._refuse_other_discussion(paste)
-        self._refuse_repeat(paste)
+        refused = self.snapshot.history.refused_replies
+        ends_a_cut_reply = (
+            not paste.rounds and paste.has_end_line and any(each.is_cut for each in refused)
+        )
+        if not ends_a_cut_reply:
+            self._refuse_repeat(paste)
         self._carry_over_stated_signer(paste)
-        parsed = self._own_round(paste)
+        if ends_a_cut_reply:
+            parsed = ParsedReply(None, "", False, "marked", Removals())
+        else:
+            parsed = self._own_round(paste)
         who = self._signer(_heading(parsed))
         signed = self._participant_for(_heading(parsed).who)
         if paste.has_loose_entries and signed not in (None, who):
@@ -90,10 +103,9 @@ class ReplyReader:
                 cause="ambiguous",
             )
         removals = Removals(paste.removals, *(each.removals for each in paste.rounds))
-        for other in paste.rounds:
-            if other is not parsed:
-                removals.add(other.body, "another round")
-        return Reply(who, parsed, self._sent_prompt(who, _heading(parsed)), self.remarks, removals)
+        postscript = as_quote("\n\n".join(self._text_around(parsed, paste, removals)))
+        sent = self._sent_prompt(who, _heading(parsed))
+        return Reply(who, parsed, sent, self.remarks, removals, postscript)
 
     def repair_prompt(self, fault: str) -> str:
         """The prompt that asks again, when nothing of the reply could be used."""
@@ -104,6 +116,53 @@ class ReplyReader:
         return repair_prompt(
             self.snapshot, RoundHeading(number, signer, datetime.date.today()), [fault], writer=who
         )
+
+    def _text_around(self, own: ParsedReply, paste: Paste, removals: Removals) -> Iterator[str]:
+        """All that a paste holds besides its round, but for echoes and others' rounds."""
+        echoes_the_head = wording(self.discussion.header.title) in map(wording, paste.titles)
+        for part in paste.parts:
+            if isinstance(part, str):
+                text = self._without_head(part, removals) if echoes_the_head else part
+            elif part is own:
+                continue
+            elif self._echoed_round(part) or self._is_someone_elses(part, own):
+                text = self._closing_words(part, removals)
+            elif words(part.body) == words(own.body):
+                removals.add(part.body, "a repetition of the round")
+                continue
+            else:  # a sample, or a version that was tried out
+                text = part.body
+            if text.strip():
+                yield text
+
+    def _without_head(self, text: str, removals: Removals) -> str:
+        """Take out the lines that repeat what stands above the discussion's rounds."""
+        head = set(map(wording, mask_secrets(self.discussion.head).split("\n"))) - {""}
+        kept = []
+        for line in text.split("\n"):
+            if wording(mask_secrets(line)) in head:
+                removals.add(line, "an echo of the header")
+            else:
+                kept.append(line)
+        return join_lines(kept)
+
+    def _is_someone_elses(self, other: ParsedReply, own: ParsedReply) -> bool:
+        return _heading(other).who.name != "" and _heading(other).who != _heading(own).who
+
+    def _closing_words(self, other: ParsedReply, removals: Removals) -> str:
+        """The new paragraphs that end a round which is left out. They may be about the reply."""
+        lines = other.body.split("\n")
+        known = wording(mask_secrets(self.discussion.text))
+        start = len(lines)
+        for block in reversed(read_blocks(lines).blocks):
+            text = lines[block.start : block.end]
+            if block.kind not in ("paragraph", "rule") or any(map(is_structure, text)):
+                break
+            if block.kind == "paragraph" and wording(mask_secrets(" ".join(text))) in known:
+                break
+            start = block.start
+        removals.add("\n".join(lines[:start]), "another round")
+        return join_lines(lines[start:])
 
     def _expect(self, stated: Participant | None) -> None:
         """Work out whose reply is expected, and whom a signature may mean."""
@@ -204,7 +263,7 @@ class ReplyReader:
             message = "the reply holds two different versions of its round; keep one"
             raise Refused(message, cause="ambiguous")
         for other in new:
-            if other not in versions and other.heading:
+            if other.heading and self._is_someone_elses(other, versions[-1]):
                 self.remarks.append(
                     f"It also wrote Round {other.heading.number} as {other.heading.who}; "
                     "that round belongs to someone else, so it was left out."
@@ -227,7 +286,9 @@ class ReplyReader:
     def _says_the_same(self, parsed: ParsedReply, existing: Round) -> bool:
         _, echoed = split_seen_line(parsed.body)
         _, stored = split_seen_line(self.discussion.body(existing))
-        return words(echoed) == words(stored)
+        # A prompt shows the round masked, and an anonymous one without its postscript.
+        versions = (stored, split_postscript(stored)[0])
+        return words(mask_secrets(echoed)) in [words(mask_secrets(each)) for each in versions]
 
     def _last_echo_as_reply(self, echoes: list[tuple[ParsedReply, Round | None]]) -> ParsedReply:
         """With nothing but echoes, take the last if it may be a repair or misnumbered."""
@@ -344,7 +405,10 @@ def has_trace_of_a_round(paste: str) -> bool:
 
     Without any, it may be anything that was on the clipboard, such as a password.
     """
-    return re.search(rf"(?<![\w@$#!-]){ID}[\s:,.)*]|\bRound \d|<think", paste) is not None
+    return (
+        re.search(rf"(?<![\w@$#!-]){ID}[\s:,.)*]|\bRound \d|(?i:{END_LINE})|<think", paste)
+        is not None
+    )
 
 
 def believable_date(snapshot: Snapshot, reply: Reply) -> datetime.date:

@@ -15,7 +15,7 @@ from stage_discuss.records.compose.whole import BEGIN, END, WholeDraft, split_fi
 from stage_discuss.records.read.vocabulary import PARTS, meaning_of
 from stage_discuss.replies.clean import layout, marks, reasoning
 from stage_discuss.replies.clean.lines import GLYPHS
-from stage_discuss.replies.ending import find_cut_off, without_footer, without_offer
+from stage_discuss.replies.ending import ends_inside_code
 from stage_discuss.replies.removals import Removals
 
 # A terminal, a chat or the model may put marks around a marker.
@@ -100,10 +100,8 @@ def find_outline(paste: str) -> CleanedDraft:
         removals.add(words, "the words around the draft")
     text = marks.without_citation_marks(_as_markdown(lines[start:end], removals), removals)
     draft = text.split("\n")
-    if end == len(lines):
-        draft = without_offer(without_footer(draft, removals), removals)
-    if cut_off := find_cut_off(without_tags("\n".join(draft)).split("\n")):
-        raise Refused(f"the draft was cut off: {cut_off.reason}", cause="cut-off")
+    if ends_inside_code(draft):
+        raise Refused("the draft was cut off: it ends inside a code block", cause="cut-off")
     return CleanedDraft(join_lines(draft), list(removals.remarks()))
 
 

@@ -28,6 +28,22 @@ def repeats_an_entry(faulty: str, reply: str, earlier_ids: Container[int]) -> bo
     return any(_numbers(_of_kind(old, kind)) & _numbers(_of_kind(new, kind)) for kind in _TITLES)
 
 
+def starts_over(cut: str, reply: str, earlier_ids: Container[int]) -> bool:
+    """Whether a reply is a cut one sent again from its first entry, and not the rest of it."""
+    old = parse_body(cut, earlier_ids).entries
+    new = parse_body(reply, earlier_ids).entries
+    return not old or _numbers(old[:1]) <= _numbers(_of_kind(new, old[0].kind))
+
+
+def drop_cut_point(cut: str, rest: str, earlier_ids: Container[int]) -> str:
+    """Take out the point in which a reply was cut off, if the rest of the reply has it again."""
+    last = _of_kind(parse_body(cut, earlier_ids).entries[-1:], "point")
+    resent = _numbers(_of_kind(parse_body(rest, earlier_ids).entries, "point"))
+    if not _numbers(last) & resent:
+        return cut
+    return apply_edits(cut, [Edit(last[0].start, last[0].end, None)]).rstrip("\n")
+
+
 def merged(faulty: str, patch: str, earlier_ids: Container[int], removals: Removals) -> str:
     """The faulty round with the patch's entries in place of those they fix, and the rest added."""
     old_lines = faulty.split("\n")

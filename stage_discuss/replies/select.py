@@ -1,16 +1,18 @@
-"""From a raw paste to the rounds in it, in the model's own words."""
+"""From a raw paste to the rounds in it and the text around them, in the model's own words."""
 
-import dataclasses
 import re
+import textwrap
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.markdown.footnotes import Notes, with_notes_inline
 from stage_discuss.markdown.lines import is_heading, split_heading
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import join_lines, strip_emphasis
+from stage_discuss.prompts.repair import OPENINGS
+from stage_discuss.protocol.discussion import text_between
 from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.parse.placeholders import has_placeholder, is_untouched
@@ -26,14 +28,7 @@ from stage_discuss.replies.clean.lines import (
     unfenced,
 )
 from stage_discuss.replies.clean.wrappers import Chunk, Known, Splitter
-from stage_discuss.replies.ending import (
-    CutOff,
-    find_cut_off,
-    postscript_start,
-    without_footer,
-    without_next_prompt,
-    without_offer,
-)
+from stage_discuss.replies.ending import ends_inside_code, find_end_lines, is_end_line
 from stage_discuss.replies.removals import Removals
 
 _SPEAKER = lazy_pattern(r"\W{0,7}[\w .-]{1,30} (?:said|responded)(?::.*)?")
@@ -43,24 +38,33 @@ _TURN_OF_A_CHAT = lazy_pattern(
 _FEWEST_WORDS_OF_AN_ANSWER = 40
 
 
+# How a round ends: with the end line or a closed fence, with neither, or with a fence still open.
+Ending = Literal["marked", "unmarked", "open-fence", "open-code"]
+
+
 class ParsedReply(NamedTuple):
     """One round in a paste."""
 
     heading: RoundHeading | None
     body: str
     fenced: bool
-    cut_off: CutOff | None
+    ending: Ending
     removals: Removals
 
 
 class Paste(NamedTuple):
     """The rounds in a paste, and what stood around them."""
 
-    rounds: list[ParsedReply]
+    parts: list[ParsedReply | str]  # in their order
     removals: Removals  # those outside any round
     has_unmarked_reasoning: bool  # nothing shows where it ends
-    titles: Sequence[str] = ()  # those that stand above its rounds, as a discussion's would
-    has_loose_entries: bool = False  # points or responses stand outside every round
+    titles: Sequence[str]  # those that stand above its rounds, as a discussion's would
+    has_loose_entries: bool  # points or responses stand outside every round, above any end line
+    has_end_line: bool
+
+    @property
+    def rounds(self) -> list[ParsedReply]:
+        return [part for part in self.parts if isinstance(part, ParsedReply)]
 
 
 def read_paste(
@@ -80,7 +84,7 @@ def read_paste(
     limits.check(max(raw.count("\n"), raw.count("\r")), limits.LINES, "lines")
     removals = Removals()
     lines = _after_the_question(marks.uncoloured(_without_echo_quotes(raw)), removals)
-    lines = reasoning.without_reasoning(lines, removals)
+    lines = reasoning.without_reasoning(_without_prompt(lines, removals), removals)
     is_escaped = marks.is_escaped(lines)
     if is_escaped and any(line.lstrip().startswith("\\`\\`") for line in lines):
         # The fences are escaped too, so no code shows until the whole paste is undone.
@@ -91,32 +95,39 @@ def read_paste(
     chunks = Splitter(known, removals).split(lines)
     limits.check(len(chunks), 3 * limits.ROUNDS, "rounds and fences")
     _rejoin_sections_after_fence(chunks)
-    _keep_postscript(chunks, known, removals)
     has_thought = any(reasoning.THOUGHT.fullmatch(line) for line in lines)
-    chosen = [chunk for chunk in chunks if chunk.heading]
-    if chosen or _have_their_own_lines(read_by_the_user, lines):
-        chosen = chosen or _rounds_without_heading(chunks, has_thought, sections)
-        titles = list(_titles(chunks))
-    else:  # the answer is in the prose, so all of the paste is the round
-        titles = list(_titles(chunks))
-        chosen = [Chunk(None, lines=[line for chunk in chunks for line in chunk.lines])]
-        chunks = []
-    loose_lines = (line for chunk in chunks if not chunk.heading for line in chunk.lines)
-    has_loose_entries = any(map(is_entry, loose_lines))
-    for chunk in chunks:
-        if not chunk.heading:
-            removals.add("\n".join(chunk.lines), "the words around the round")
+    titles = list(_titles(chunks))
+    has_headings = any(chunk.heading for chunk in chunks)
+    is_prose = not has_headings and not _have_their_own_lines(read_by_the_user, lines)
+    if is_prose:  # the user reads the answer in the prose, so all of the paste is the round
+        chunks = [Chunk(None, lines=[line for chunk in chunks for line in chunk.lines])]
 
-    rounds = []
-    for chunk in chosen:
+    parts: list[ParsedReply | str] = []
+    has_loose_entries = False
+    has_end_line = False
+    for chunk in chunks:
         if is_escaped:
             chunk.lines = marks.unescaped("\n".join(chunk.lines)).split("\n")
+        below = _split_at_end_line(chunk, removals)
+        is_first_round = not any(isinstance(part, ParsedReply) for part in parts)
+        above = []
+        if not chunk.heading and not is_prose:
+            start = None
+            if not has_headings and is_first_round:
+                start = _start_without_heading(chunk.lines, has_thought, sections)
+            above = chunk.lines[:start]
+            chunk.lines = _without_glyph(chunk.lines[len(above) :])
+            has_loose_entries |= not has_end_line and any(map(is_entry, above))
+        has_end_line |= chunk.has_end_line
+
+        parts.append(_clean_outside("\n".join(above), notes, removals))
         parsed = _clean_round(chunk, notes, sections, is_file)
         if _is_blank(parsed):
-            removals.add("\n".join([*chunk.lines, *chunk.postscript]), "a blank round")
+            removals.add("\n".join(chunk.lines), "a blank round")
         else:
-            rounds.append(parsed)
-    return Paste(rounds, removals, has_thought, titles, has_loose_entries)
+            parts.append(parsed)
+        parts.append(_clean_outside("\n".join(below), notes, removals))
+    return Paste(parts, removals, has_thought, titles, has_loose_entries, has_end_line)
 
 
 def is_conversation(raw: str) -> bool:
@@ -147,35 +158,46 @@ def _after_the_question(lines: list[str], removals: Removals) -> list[str]:
     return lines
 
 
+def _without_prompt(lines: list[str], removals: Removals) -> list[str]:
+    """Drop an echo of the inline prompt: from its opening to the fence below its form."""
+    start = next((at for at, line in enumerate(lines) if line.startswith(OPENINGS)), None)
+    if start is None:
+        return lines
+    for end in range(start, len(lines)):
+        if is_end_line(lines[end]) and any(map(has_placeholder, lines[start:end])):
+            end += 2 if "".join(lines[end + 1 : end + 2]).startswith("```") else 1
+            removals.add("\n".join(lines[start:end]), "an echo of the prompt")
+            return lines[:start] + lines[end:]
+    return lines
+
+
 def _rejoin_sections_after_fence(chunks: list[Chunk]) -> None:
-    """Give a round the sections that go on after its fence has closed."""
+    """Give a round the sections that go on after its fence has closed too early."""
     for inside, after in pairwise(chunks):
-        if not _is_round(inside) or after.heading or after.fenced:
+        is_round = inside.has_content and (inside.heading or inside.fenced)
+        if not is_round or after.heading or after.fenced or find_end_lines(inside.lines):
             continue
-        first = next((line for line in after.lines if line.strip()), "")
-        if is_structure(first) or any(is_label(line) for _, line in unfenced(after.lines)):
+        end_lines = find_end_lines(after.lines)
+        goes_on = is_structure if end_lines else is_label
+        above_the_end = after.lines[: end_lines[-1]] if end_lines else after.lines
+        if any(goes_on(line) for _, line in unfenced(above_the_end)):
             inside.lines += after.lines
+            inside.ends_with_fence = False
             after.lines = []
 
 
-def _keep_postscript(chunks: list[Chunk], known: Known, removals: Removals) -> None:
-    """Keep what follows the last round's fence, from the first code or mention of a point on."""
-    rounds = [at for at, chunk in enumerate(chunks) if _is_round(chunk)]
-    if not rounds or not chunks[rounds[-1]].fenced or rounds[-1] + 1 == len(chunks):
-        return
-    inside, after = chunks[rounds[-1] : rounds[-1] + 2]
-    is_echo = inside.heading is not None and inside.heading[:2] in known
-    if after.heading or is_echo:
-        return
-    lines = without_footer(without_next_prompt(after.lines, removals), removals)
-    start = postscript_start(lines)
-    after.lines = lines[:start]
-    if start < len(lines):
-        inside.postscript = without_offer(lines[start:], removals)
-
-
-def _is_round(chunk: Chunk) -> bool:
-    return chunk.has_content and (chunk.heading is not None or chunk.fenced)
+def _split_at_end_line(chunk: Chunk, removals: Removals) -> list[str]:
+    """End a chunk at its last end line, and return the lines below that."""
+    end_lines = find_end_lines(chunk.lines)
+    if not end_lines:
+        return []
+    removals.add_structure(" ".join(chunk.lines[number] for number in end_lines))
+    below = chunk.lines[end_lines[-1] + 1 :]
+    chunk.lines = [
+        line for at, line in enumerate(chunk.lines[: end_lines[-1]]) if at not in end_lines
+    ]
+    chunk.has_end_line = True
+    return below
 
 
 def _have_their_own_lines(points: Collection[int], lines: Sequence[str]) -> bool:
@@ -185,30 +207,26 @@ def _have_their_own_lines(points: Collection[int], lines: Sequence[str]) -> bool
     return mentioned_points("\n".join(filter(is_entry, lines))).issuperset(points)
 
 
-def _rounds_without_heading(
-    chunks: list[Chunk], has_thought: bool, sections: Collection[str]
-) -> list[Chunk]:
-    """Split off rounds that start at a section or an entry. Each chunk keeps what is above."""
-    found = []
+def _start_without_heading(
+    lines: list[str], has_thought: bool, sections: Collection[str]
+) -> int | None:
+    """Where a round starts that opens with a section or an entry; None when there is none."""
     names = set(map(section_name, sections))
-    for chunk in chunks:
-        lines = chunk.lines
-        starts = [
-            number
-            for number, line in unfenced(lines)
-            if is_structure(line) or (names and section_name(line) in names)
-        ]
-        if has_thought:
-            starts = _starts_after_thought(lines, starts)
-        if not starts:
-            continue
-        start = _with_what_belongs_above(lines, starts[0], has_thought)
-        chunk.lines = lines[:start]
-        body = lines[start:]
-        if body[0][:1] in GLYPHS and "".join(body[1:2])[:1] != body[0][0]:
-            body[0] = f" {body[0][1:]}"  # a terminal's mark, in the place of its margin
-        found.append(dataclasses.replace(chunk, lines=body, has_content=True))
-    return found
+    starts = [
+        number
+        for number, line in unfenced(lines)
+        if is_structure(line) or (names and section_name(line) in names)
+    ]
+    if has_thought:
+        starts = _starts_after_thought(lines, starts)
+    return _with_what_belongs_above(lines, starts[0], has_thought) if starts else None
+
+
+def _without_glyph(lines: list[str]) -> list[str]:
+    """Put a terminal's margin back in the place of the mark that opens its message."""
+    if lines and lines[0][:1] in GLYPHS and "".join(lines[1:2])[:1] != lines[0][:1]:
+        return [f" {lines[0][1:]}", *lines[1:]]
+    return lines
 
 
 def _with_what_belongs_above(lines: list[str], start: int, has_thought: bool) -> int:
@@ -237,29 +255,35 @@ def _starts_after_thought(lines: list[str], starts: list[int]) -> list[int]:
 def _clean_round(
     chunk: Chunk, notes: Notes, sections: Collection[str], is_file: Callable[[str], bool]
 ) -> ParsedReply:
-    """Undo a chat's damage to one round, and see whether it was cut off."""
+    """Undo a chat's damage to one round, and see how it ends."""
     removals = Removals()
-    lines = without_next_prompt(layout.dedented(chunk.lines), removals)
-    if not chunk.fenced:
-        lines = without_footer(lines, removals)
-    text = marks.with_plain_spaces(join_lines(layout.restore_markdown(lines, sections, removals)))
-    body = join_lines(marks.without_citation_marks(text, removals).split("\n"))
-    lost_closing_marks = body[-20:] != text[-20:]
-    for key in notes:
-        removals.add_structure(" ".join(re.findall(rf"\[{re.escape(key)}\]", body)))
-    lines = with_notes_inline(body, notes).split("\n")
-    if not chunk.fenced:
-        lines = without_offer(lines, removals)
-    lines = layout.rejoined_paths(lines, is_file)
+    lines = layout.restore_markdown(layout.dedented(chunk.lines), sections, removals)
+    lines = layout.rejoined_paths(_without_marks(join_lines(lines), notes, removals), is_file)
+    ending: Ending = "unmarked"
+    if ends_inside_code(lines):
+        ending = "open-code"
+    elif chunk.has_end_line or chunk.ends_with_fence:
+        ending = "marked"
+    elif chunk.unclosed:
+        ending = "open-fence"
+    body = text_between(lines, 0, len(lines))
+    return ParsedReply(chunk.heading, body, chunk.fenced, ending, removals)
 
-    if chunk.unclosed:
-        cut_off: CutOff | None = CutOff("the fence around it never closes")
-    else:
-        cut_off = find_cut_off(lines, lost_closing_marks)
-    if chunk.postscript:
-        postscript = marks.without_citation_marks("\n".join(chunk.postscript), removals)
-        lines += ["", "### Postscript", postscript]
-    return ParsedReply(chunk.heading, "\n".join(lines), chunk.fenced, cut_off, removals)
+
+def _clean_outside(text: str, notes: Notes, removals: Removals) -> str:
+    """Text from around a round, without citation marks and the rules that only set it off."""
+    lines = _without_marks(textwrap.dedent(text), notes, removals)
+    return re.sub(
+        r"\A(?:\s*+[-*_─]{3,}+$)++|^[-*_─]{3,}+\s*+\Z", "", "\n".join(lines), flags=re.M
+    ).strip("\n")
+
+
+def _without_marks(text: str, notes: Notes, removals: Removals) -> list[str]:
+    """A text's lines without citation marks, and with each footnote where its mark stood."""
+    text = marks.without_citation_marks(marks.with_plain_spaces(text), removals)
+    for key in notes:
+        removals.add_structure(" ".join(re.findall(rf"\[{re.escape(key)}\]", text)))
+    return join_lines([with_notes_inline(text, notes)]).split("\n")
 
 
 def _is_blank(parsed: ParsedReply) -> bool:

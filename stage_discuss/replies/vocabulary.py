@@ -52,22 +52,3 @@ EVIDENCE_LABELS = (
 
 # In a table's header, these mark the writer's own stance.
 OWN_COLUMNS = "my|mine|new|now|current|updated|revised|after|this round"
-
-# How a chat's closing offer starts.
-OFFERS = (
-    "(?:would|do) you (?:like|want) me ", "would you like (?:a|an|the next) ", "want me to ",
-    "shall i ", "(?:just |please )?let me know(?:[.!]| (?:if|when|what|how) you| if (?:there|any))",
-    "(?:is there )?anything else(?:\\?| i can| you)", "(?:i )?hope (?:this|that) helps",
-    "feel free to (?:ask|paste|send|share|reach)",
-    "(?:i'm |i am )?happy to (?:help|expand|elaborate|draft|write|sketch|continue|go deeper)",
-    "if you(?:'d| would)? (?:like|want),? (?:i can|me to)",
-    "(?:you can |please )?(?:now |just )?(?:paste|append|copy) (?:this|that|it|the above|the round)"
-    "(?: round)? (?:in|back|to)",
-    "(?:that's|that is|that concludes) (?:my |the )?round",
-    "如果需要，我可以", "如果你愿意，我可以", "需要我", "必要であれば", "ご希望であれば",
-    "원하시면", "필요하시면",
-    "quieres que ", "si quieres, puedo", "voulez-vous que je", "veux-tu que je",
-    "n'hésitez pas", "souhaitez-vous que je",
-    "soll ich ", "möchtest du, dass ich", "quer que eu",
-    "se quiser, posso", "если хотите, (?:я )?могу", "хотите, я ",
-)  # fmt: skip

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import shell_word
-from stage_discuss.markdown.text import one_line, plural
+from stage_discuss.markdown.text import hanging, plural
 from stage_discuss.operations.handoff import PromptOptions, write_prompts
 from stage_discuss.operations.preconditions import require_intact
 from stage_discuss.operations.rounds import seal_last_round
@@ -196,6 +196,7 @@ class _Waiter:
         if prompt.inline:
             add = command_line(saved, "add", "--as", shell_word(str(self.who)))
             self.remarks.append(f"Do not read the file yet. Give your round on stdin to: {add}")
+        self.remarks += [f"Warning: {warning}." for warning in prompt.warnings]
         return Waited("turn", saved, prompt.text)
 
     def _what_is_awaited(self, snapshot: Snapshot) -> str:
@@ -230,7 +231,7 @@ def _explain_stop(snapshot: Snapshot, stop: Stop) -> str:
             return f"{snapshot.name} is {discussion.header.status}."
         case "question":
             questions = left_to_decide(discussion).questions
-            asked = (f"\n  {each.who} asks: {one_line(each.text)}" for each in questions)
+            asked = (f"\n  {each.who} asks: {hanging(each.text)}" for each in questions)
             return f"the user must answer first.{''.join(asked)}"
         case "stalled":
             return f"nothing moved when each of you last wrote. The user decides on {still_open}."

@@ -135,6 +135,11 @@ def unignored_files(root: Path) -> list[str] | None:
     return list(dict.fromkeys(split_names(output)))
 
 
+def tracked_files(root: Path) -> list[str]:
+    """The files that git tracks, with those of submodules."""
+    return split_names(_run(root, "ls-files", "-z", "--recurse-submodules") or b"")
+
+
 def submodule_files(root: Path) -> list[str]:
     """The unignored files of every submodule that is checked out, by their paths from `root`."""
     if not (root / ".gitmodules").is_file():

@@ -55,6 +55,13 @@ class Settings:
         return bool(self.values.get("track", False))
 
     @property
+    def mask_secrets(self) -> bool:
+        """Only the user's own settings can turn this off. A repository's can turn it back on."""
+        if self.from_repository.get("mask_secrets"):
+            return True
+        return bool(self._parse(self._user_file).get("mask_secrets", True))
+
+    @property
     def levels(self) -> Levels:
         """The levels that the settings give to rules."""
         return self.table("rules")

@@ -14,6 +14,7 @@ from stage_discuss.protocol.append_only import (
     RecordedRound,
     committed_baseline,
     find_violations,
+    fingerprint,
     missing_from,
     with_uncommitted,
 )
@@ -46,6 +47,7 @@ class Snapshot:
     committed: bytes | None  # the file's content at HEAD, when git tracks it
     base: str | None = None  # set when `committed` is from where HEAD left this ref
     similar_deleted: Sequence[Path] = ()  # any of these may be its old name
+    unmasked: Discussion | None = None  # set when `discussion` has its secrets masked
 
     @classmethod
     def from_bytes(
@@ -70,6 +72,10 @@ class Snapshot:
     @property
     def mode(self) -> Mode:
         return load_mode(self.settings, self.discussion.header.mode.name)
+
+    def round_digest(self, position: int) -> str:
+        """The digest under which the history knows a round."""
+        return fingerprint((self.unmasked or self.discussion).rounds[position - 1].text)
 
     def dealt_role(self, who: Participant) -> str | None:
         """Someone's role, as the mode deals them out in the participants' order."""

@@ -1,7 +1,7 @@
 """The files that citations point to.
 
 A citation is a model's text. It resolves only to a text file that git does not ignore, inside
-the repository and behind no symlink.
+the repository and behind no symlink. Its lines may be shown only if git tracks it, too.
 """
 
 import posixpath

@@ -145,6 +145,13 @@ class Workspace:
         return [*self.source_files, *(git.submodule_files(self.root) if self.is_git else ())]
 
     @cached_property
+    def shareable_files(self) -> set[str]:
+        """The files whose content a model may ask for: those tracked, or outside git not hidden."""
+        if not self.is_git:
+            return set(self.source_files)
+        return set(git.tracked_files(self.root)).intersection(self.citable_files)
+
+    @cached_property
     def source_files(self) -> list[str]:
         """The files that git does not ignore; outside git, those that are not hidden."""
         if self.is_git:

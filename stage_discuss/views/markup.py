@@ -4,12 +4,13 @@ from collections.abc import Container, Sequence
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from stage_discuss.markdown.cost import renders_quickly
 from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.markdown.lists import without_bullet
+from stage_discuss.markdown.lists import run_on
 from stage_discuss.protocol.ids import map_mentions, mentioned_points, read_leading_ids
 
 
@@ -20,6 +21,31 @@ class _Parser(MarkdownIt):
         return url.lower().startswith(("https://", "http://", "mailto:"))
 
 
+def _emphasis_around_words(state: StateInline, silent: bool) -> bool:
+    """Markdown's emphasis, but only stars around whole words: `2*3*4` and `__init__` are text."""
+    if state.src[state.pos] != "*":
+        return False
+    end = state.pos
+    while state.src[end : end + 1] == "*":
+        end += 1
+    before = state.src[state.pos - 1] if state.pos else " "
+    after = state.src[end : end + 1] or " "
+    may_open = before.isspace() and after not in " \n./,)"
+    may_close = (
+        not before.isspace() and before not in "/(" and not (after.isascii() and after.isalnum())
+    )
+    if not (may_open or may_close):
+        if not silent:
+            state.pending += state.src[state.pos : end]
+        state.pos = end
+        return True
+    first = len(state.delimiters)
+    is_taken = emphasis.tokenize(state, silent)
+    for delimiter in state.delimiters[first:]:
+        delimiter.open, delimiter.close = may_open, may_close
+    return is_taken
+
+
 class Renderer:
     """Renders the text of one discussion, in which each `P<n>` links to `#<prefix>P<n>`."""
 
@@ -28,8 +54,9 @@ class Renderer:
         self.prefix = prefix
         self.in_link = False
         self.marks_entries = False
-        self.parser = _Parser("commonmark", {"html": False, "maxNesting": 200})
-        self.parser.enable(["table", "strikethrough"]).disable(["image", "reference", "lheading"])
+        self.parser = _Parser("commonmark", {"html": False, "maxNesting": 200, "breaks": True})
+        self.parser.enable("table").disable(["image", "reference", "lheading", "escape", "entity"])
+        self.parser.inline.ruler.at("emphasis", _emphasis_around_words)
         rules: dict[str, Any] = self.parser.renderer.rules  # type: ignore[attr-defined]
         rules["text"] = self._text
         rules["list_item_open"] = self._item_open
@@ -55,14 +82,13 @@ class Renderer:
 
     def render_line(self, text: str) -> Markup:
         """A text as one line, with its code but no links, so that it may stand inside a link."""
-        text = escape_controls(" ".join(without_bullet(line).strip() for line in text.split("\n")))
+        text = escape_controls(run_on(text))
         if not renders_quickly(text):
             return escape(text)
         parts = []
         for token in self.parser.parseInline(text)[0].children or ():
             pattern = Markup("<code>{}</code>" if token.type == "code_inline" else "{}")
-            is_part_of_a_name = token.markup == "__"  # as in `__init__.py` without backticks
-            parts.append(pattern.format(token.markup if is_part_of_a_name else token.content))
+            parts.append(pattern.format(token.content))
         return Markup("").join(parts)
 
     def _item_open(self, tokens: Sequence[Token], index: int, *_: object) -> str:

@@ -20,12 +20,12 @@ from stage_discuss.evidence.excerpts import (
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.evidence.locating import Locator, trail_citations
 from stage_discuss.evidence.references import references_of
+from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.code import MASK, masked_code
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.paragraphs import sentence_ends
 from stage_discuss.markdown.text import has_words, plural
 from stage_discuss.operations.ending import SUMMARY_TITLE
-from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.header import first_link
 from stage_discuss.protocol.ids import ID
 from stage_discuss.protocol.model import Round, Section
@@ -75,13 +75,14 @@ class Link(NamedTuple):
     address: str  # empty when it leads nowhere
 
 
-def render_page(snapshots: Sequence[Snapshot], page_folder: Path) -> str:
+def render_page(snapshots: Sequence[Snapshot], page_folder: Path, masker: Masker) -> str:
     """Render the page. Its links are relative to `page_folder`."""
     neighbours_in = cache(discussions_in)
     articles = []
     for number, snapshot in enumerate(snapshots, 1):
         prefix = f"d{number}-" if len(snapshots) > 1 else ""
-        articles.append(Article(snapshot, prefix, page_folder, neighbours_in(snapshot.path.parent)))
+        neighbours = neighbours_in(snapshot.path.parent)
+        articles.append(Article(snapshot, prefix, page_folder, neighbours, masker))
 
     folder = TEMPLATES / "view"
     script = files.read_text(folder / "page.js").text
@@ -144,8 +145,15 @@ class Article:
     """What the page shows of one discussion."""
 
     def __init__(
-        self, snapshot: Snapshot, prefix: str, page_folder: Path, neighbours: Sequence[Found]
+        self,
+        snapshot: Snapshot,
+        prefix: str,
+        page_folder: Path,
+        neighbours: Sequence[Found],
+        masker: Masker,
     ) -> None:
+        snapshot = masker.mask_discussion(snapshot)
+        self.masker = masker
         self.snapshot = snapshot
         self.discussion = snapshot.discussion
         self.prefix = prefix  # of its element IDs
@@ -165,7 +173,7 @@ class Article:
         self.left_open = open_points(self.discussion)
 
     def decision(self) -> str:
-        return recorded_decision(self.snapshot)
+        return self.masker.mask(recorded_decision(self.snapshot), "the recorded decision")
 
     @property
     def closing_summary(self) -> Section | None:
@@ -178,6 +186,7 @@ class Article:
         """When and why it was closed, without the summary's list."""
         text = self.discussion.body(self.closing_summary)
         text = re.sub(rf"(?m)^(?:Points still open:|- {ID} \(Round .*)$", "", text)
+        text = re.sub(r"\\([\\\[\]<|])", r"\1", text)  # `close` escaped these
         return re.sub(r"^Closed on ", "On ", text.strip())
 
     def other_words(self) -> Iterator[tuple[Round, str]]:
@@ -216,15 +225,15 @@ class Article:
     def excerpts(self, trail: Trail) -> list[Excerpt]:
         """The lines that a point and its responses cite: the frozen ones, then the live ones."""
         citations = trail_citations(trail)
-        live = live_excerpts(self.locator, citations, self.references)
-        return frozen_excerpts(self.references, citations) + live.included
+        live = live_excerpts(self.locator, citations, self.references, self.masker)
+        return frozen_excerpts(self.references, citations, self.masker) + live.included
 
     def cost(self, rounds: Sequence[Round]) -> str:
         """What agents reported for some rounds; empty when nothing is known."""
         recorded = self.snapshot.history.usage
         if not recorded:
             return ""
-        usages = [recorded.get(fingerprint(round_.text), {}) for round_ in rounds]
+        usages = [recorded.get(self.snapshot.round_digest(each.position), {}) for each in rounds]
         costs = [cost for usage in usages if (cost := usage.get("cost")) is not None]
         parts = []
         if tokens := sum(usage.get("tokens") or 0 for usage in usages):

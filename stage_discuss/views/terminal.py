@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rich.cells import cell_len, set_cell_size
 
 from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import one_line, plural, shorten, with_ellipsis
 from stage_discuss.operations.listing import matching_points
 from stage_discuss.prompts.anonymous import letter
@@ -103,7 +104,9 @@ def print_list(screen: Screen, snapshots: Sequence[Snapshot], search: str = "") 
         if search:
             for number in matching_points(discussion, search):
                 trail = discussion.trails[number]
-                lines.append(f"P{number} ({trail.standing_word}): {shorten(trail.point.text, 130)}")
+                lines.append(
+                    f"P{number} ({trail.standing_word}): {shorten(run_on(trail.point.text), 130)}"
+                )
         if to_decide := wording.to_decide_in_brief(discussion):
             lines.append(f"{HEADING} {to_decide}.")
         screen.line(one_line(snapshot.name), "bold")
@@ -149,7 +152,7 @@ def _grid_lines(
         )
         for cell, size in zip(row, widths, strict=True):
             line += screen.styled(cell.label(use_signs).ljust(size), _STYLES.get(cell.word))
-        claim = trail.point.claim
+        claim = run_on(trail.point.claim)
         if successor := current_version.get(trail.point.number):
             claim = f"(now P{successor}) {claim}"
         yield f"{line} {_fitted(claim, claim_width)}"

@@ -49,9 +49,10 @@ class DecisionPrinter:
         if item.is_candidate:
             lines += self.in_full(trail.point.text)
         else:
-            claim = run_on(trail.point.text)
-            lines.append(self.wrapped(shorten(claim, _LONGEST_POINT), hanging=0))
+            lines.append(self.wrapped(shorten(run_on(trail.point.text), _LONGEST_POINT), hanging=0))
         lines += map(self.wrapped, self._sides(item))
+        if any(line.endswith("…") for line in lines):
+            lines.append(f"  `discuss show {trail.point.id}` has the rest.")
         for old in item.replaced:
             claim = shorten(run_on(old.point.claim), _LONGEST_RESPONSE)
             lines.append(self.wrapped(f"Replaces {old.point.id} ({old.standing_word}): {claim}"))
@@ -70,7 +71,9 @@ class DecisionPrinter:
     def in_full(self, text: str) -> Iterator[str]:
         """Wrap a text without shortening it. Each list item and paragraph starts a new line."""
         for paragraph in paragraphs(text):
-            if paragraph.text:
+            if paragraph.is_verbatim:  # never wrapped, so that a command can be copied
+                yield escape_controls(" " * (paragraph.indent + 2) + paragraph.text).rstrip()
+            elif paragraph.text:
                 yield self.wrapped(paragraph.text, paragraph.indent + 2, len(paragraph.marker))
 
     def wrapped(self, text: str, indent: int = 2, hanging: int = 2) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from stage_discuss.markdown.escaping import shell_word
-from stage_discuss.markdown.text import one_line, plural, shorten
+from stage_discuss.markdown.lists import run_on
+from stage_discuss.markdown.text import hanging, plural, shorten
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Point, Response, id_list
 from stage_discuss.protocol.participants import Participant, name_list
@@ -142,7 +143,7 @@ def open_questions(discussion: Discussion) -> Iterator[str]:
     """A line for each question that the user has not answered, and how an answer is used."""
     questions = [question for question in questions_to_user(discussion) if not question.answer]
     for question in questions:
-        yield f"{question.who} asks you: {one_line(question.text)}"
+        yield f"{question.who} asks you: {hanging(question.text)}"
     if questions:
         yield ANSWER_IS_QUOTED
 
@@ -193,7 +194,7 @@ def movements(before: Discussion, after: Discussion) -> Iterator[str]:
     for number, trail in after.trails.items():
         earlier = before.trails.get(number)
         if earlier is None:
-            yield f"P{number} new: {shorten(trail.point.claim, 60)}"
+            yield f"P{number} new: {shorten(run_on(trail.point.claim), 60)}"
         elif earlier.standing != trail.standing:
             yield f"P{number} {earlier.standing_word} -> {trail.standing_word}"
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from support import (
     ANSWER,
+    END,
     OPENING,
     Terminal,
     checked_json,
@@ -52,7 +53,7 @@ def test_from_a_question_through_two_rulings_to_the_record(repo, monkeypatch):
     monkeypatch.setenv("EDITOR", f"{sys.executable} {editor}")
     path, relay = discussion(OPENING), Terminal("relay")
     relay.expect("q quit): ")
-    relay.send(f"{DISPUTED[2:]}\n\n{ASKING}\n.\n")
+    relay.send(f"{DISPUTED[2:]}\n\n{ASKING}{END}.\n")
     assert "How often do you deploy?" in relay.expect("Your answer (Enter to skip): ")
     relay.send("Twice a day.\n")
     relay.expect("Added your note as Round 3")

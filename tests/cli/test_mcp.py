@@ -123,3 +123,19 @@ def test_in_the_home_folder_it_needs_a_root(monkeypatch, tmp_path):
     with_client(lambda call: call("start_discussion", topic="Cache"), "--root", str(tmp_path))
     assert os.listdir() == []
     assert len(list(tmp_path.glob(".discuss/cache-*.md"))) == 1
+
+
+def test_nothing_returns_a_secret(repo):
+    key = "ghp_" + "a1B2" * 9
+    discussion(f"A:- P1: {'word ' * 20}{key} is in the log.{MARK}", context=f"Is {key} safe?")
+
+    async def story(call):
+        for text in (
+            await call("list_points"),
+            await call("read", what="P1"),
+            await call("get_owed", sign_as=B),
+        ):
+            assert "ghp_" not in text
+            assert "Tell the user: what looks like a secret was replaced" in text
+
+    with_client(story)

@@ -6,6 +6,7 @@ import pytest
 from agents.live import live_agent
 from support import (
     ANSWER,
+    END,
     MARK,
     OPENING,
     A,
@@ -56,7 +57,7 @@ def test_four_rounds_by_terminal_paste_one_repaired(repo):
     assert "Round 1 goes to Proposer (terminal)" in first
     assert "\x1b]52;c;" in first
     assert "on the clipboard" not in first
-    relay.send(f"\x1b[200~{OPENING[2:]}\r.\r{LONG}end.\x1b[201~\n")
+    relay.send(f"\x1b[200~{OPENING[2:]}\r.\r{LONG}end.{END}\x1b[201~\n")
     relay.expect("P2 new: A short expiry")
     relay.expect(WAITING)
     relay.send(f"- P1 agree: {LONG}yes.\n.\n")
@@ -103,7 +104,7 @@ def test_copy_and_paste_as_single_steps(repo, xclip):
     xclip("- P1 agree: yes.")
     discuss("add", "--paste", code=1)
     assert "left P2 unanswered" in xclip()
-    xclip(round_text(2, ANSWER))
+    xclip(round_text(2, ANSWER) + END)
     assert "1 agree, 1 refute" in discuss("add", "--paste").stderr
 
 
@@ -135,7 +136,7 @@ def test_a_round_in_the_file_waits_for_its_seal_or_for_enter(repo, xclip):
     relay.send("\n")
     assert "P2 new" in relay.expect("Round 2 goes to Critic")
     relay.expect(WAITING)
-    discuss("add", stdin=ANSWER[2:])
+    discuss("add", stdin=ANSWER[2:] + END)
     assert "P2 waiting -> disputed" in relay.expect("The short prompt is on the clipboard")
     assert xclip().startswith(SHORT)
     assert "discuss wait cache --as" in xclip()
@@ -190,9 +191,9 @@ def test_watch_carries_four_rounds_without_a_key(repo, xclip):
     path, relay = discussion(), Terminal("relay", "--watch")
     agent = live_agent(A, "hold")
     clipboard_gets(xclip, "Write Round 2")
-    xclip(round_text(2, "B:- P1 refute: billing reads it."))
+    xclip(round_text(2, "B:- P1 refute: billing reads it.") + END)
     clipboard_gets(xclip, "Write Round 4")
-    xclip(f"Sure!\n\n{round_text(4, 'B:- P1 agree: measured.')}")
+    xclip(f"Sure!\n\n{round_text(4, 'B:- P1 agree: measured.')}{END}")
     relay.expect("Added Round 4")
     assert "is in `discuss wait`, so nothing is copied" in relay.output.decode()
     assert "Stop:" in agent.communicate(timeout=60)[0]
@@ -227,7 +228,7 @@ def test_watch_sends_a_faulty_round_back_and_takes_its_missing_lines(repo, xclip
     discussion(OPENING)
     relay = Terminal("relay", "--watch")
     clipboard_gets(xclip, "Write Round 2")
-    xclip(round_text(2, "B:- P1 agree: yes.\n- P2 noted: hm."))
+    xclip(round_text(2, "B:- P1 agree: yes.\n- P2 noted: hm.") + END)
     clipboard_gets(xclip, "Your round needs a fix")
     xclip("- P2 agree: that too.")
     relay.expect("Added Round 2 by Critic (web chat): 2 agree")

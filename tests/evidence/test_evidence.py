@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import discuss, discussion, edit, put, rules_found
+from support import discuss, discussion, edit, put, rules_found, track
 
 import stage_discuss
 from stage_discuss import DiscussError, Refused
@@ -36,13 +36,13 @@ def prompt():
 )
 def test_broken_evidence(repo, citation, is_broken):
     for name in ("lib/pkg/util.py", "other/util.py", "lib/a/twin.py", "lib/b/twin.py"):
-        put(name, SOURCE)
+        track(name, SOURCE)
     citing(citation)
     assert rules_found() == ["broken-evidence"] * is_broken
 
 
 def test_cited_lines_go_with_the_prompt_and_are_watched(repo):
-    source = put("lib/pkg/util.py", SOURCE)
+    source = track("lib/pkg/util.py", SOURCE)
     citing("util.py:2-3")
     assert (
         "lib/pkg/util.py:1-6\n```text\n  1: line 1\n> 2: line 2\n> 3: line 3\n  4:" in prompt().text
@@ -77,14 +77,6 @@ def test_a_citation_pulls_in_nothing_that_it_should_not(repo, cited):
         put(name, "canary\n")
     citing(f"{cited.format(outside=outside)}:1")
     assert "1: canary" not in prompt().text
-
-
-def test_what_looks_like_a_key_gets_a_warning(repo):
-    put("conf.py", f'token = "{"a1" * 20}"\n')
-    citing("conf.py:1")
-    remarks = discuss("handoff", "--inline").stderr
-    assert "It includes: conf.py:1" in remarks
-    assert "conf.py:1 holds what looks like a key or token, at “token …”" in remarks
 
 
 def test_frozen_references_are_used_and_verified(repo):

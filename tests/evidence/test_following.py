@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from support import ANSWER, OPENING, discuss, discussion, put
+from support import ANSWER, OPENING, discuss, discussion, put, track
 
 import stage_discuss
 
@@ -29,14 +29,14 @@ def facts():
     ],
 )
 def test_citations_as_agents_write_them(repo, name, cited):
-    put(name, SOURCE)
+    track(name, SOURCE)
     discussion(f"A:- P1: So. — evidence: {cited.format(root=repo)}")
     assert "11: line_11 = 11" in prompt()
     assert facts() == []
 
 
 def test_moved_lines_are_followed_and_overlaps_merged(repo):
-    source = put("a.py", SOURCE)
+    source = track("a.py", SOURCE)
     discussion("A:- P1: So. — evidence: a.py:3, a.py:2-5 and a.py:20")
     stage_discuss.handoff()
     source.write_text("new\n" * 3 + SOURCE.replace("= 20", "= 0"))
@@ -50,7 +50,7 @@ def test_moved_lines_are_followed_and_overlaps_merged(repo):
 def test_what_is_left_out_is_named_with_the_reason(repo):
     outside = put("../real.py", SOURCE).resolve()
     for name in ("x/twin.py", "y/twin.py"):
-        put(name, SOURCE)
+        track(name, SOURCE)
     discussion(f"A:- P1: So. — evidence: {outside}:1, twin.py:1 and gone.py:1")
     text = prompt()
     for words in ("real.py:1: it is outside", "twin.py:1: several files", "gone.py:1: there is no"):
@@ -69,7 +69,7 @@ def test_what_is_left_out_is_named_with_the_reason(repo):
     ],
 )
 def test_quoted_code(repo, evidence, is_reported):
-    put("a.py", SOURCE)
+    track("a.py", SOURCE)
     discussion(f"A:- P1: Add `new_thing()` at a.py:1. — evidence: {evidence}")
     assert ["nowhere in a.py" in fact for fact in facts()] == [True] * is_reported
 

@@ -1,6 +1,7 @@
 import pytest
 from support import (
     ANSWER,
+    END,
     MARK,
     OPENING,
     TODAY,
@@ -36,7 +37,7 @@ def test_it_says_how_it_read_the_reply(path):
         "add", "--json", stdin=f"Sure!\r\n{REPLY}".replace("\n", "\r\n").encode("utf-16")
     )
     assert f"Added Round 2 by {B}: 1 agree, 1 refute." in done.stderr
-    assert "Removed the words around the round: 'Sure!'" in done.stderr
+    assert "kept as its Postscript:\n> Sure!" in done.stderr
     assert checked_json(done.stdout, "add")["round"]["responses"][1] == {
         "id": "P2",
         "stance": "refute",
@@ -116,9 +117,9 @@ def test_a_refusal_prints_the_repair_prompt_alone(path):
     "mend",
     [
         "- P2 refute: no.",
-        "Sorry!\n\n```\nP2 refute: no.\n```",
-        round_text(2, "B:- P2 refute: no."),
-        GAP.replace("yes.", "yes.\n- P2 refute: no."),
+        "```\nP2 refute: no.\n```",
+        round_text(2, "B:- P2 refute: no.") + END,
+        GAP.replace("yes.", "yes.\n- P2 refute: no.") + END,
     ],
 )
 def test_a_repair_is_the_missing_lines_or_the_whole_round(path, mend):
@@ -169,11 +170,11 @@ def test_side_by_side_replies_are_renumbered_outside_code(path):
         f"\n\n### New points\n- P3: See P4 and P1, not `P3`.{MARK}\n- P4: After "
         f"P3a.{MARK}\n\n```\nP3\n```"
     )
-    add(None, round_text(2, f"C:{BODY}{points}"))
-    add(None, round_text(2, f"B:{BODY}{points}"))
+    add(None, round_text(2, f"C:{BODY}{points}{END}"))
+    add(None, round_text(2, f"B:{BODY}{points}{END}"))
     moved = (
-        f"\n\n### New points\n- P5: See P6 and P1, not `P3`.{MARK}\n- P6: After "
-        f"P5a.{MARK}\n\n```\nP3\n```"
+        f"\n\n### New points\n- P5: See P4 (now P6) and P1, not `P3`.{MARK}\n- P6: After "
+        f"P3a (now P5a).{MARK}\n\n```\nP3\n```"
     )
     seen = "- Seen through: Round 1\n\n"
     assert path.read_text() == text(
@@ -187,22 +188,22 @@ def test_side_by_side_replies_are_renumbered_outside_code(path):
 
 def test_one_prompt_pasted_into_a_second_chat(path):
     handoff(inline=True)
-    add(None, REPLY)
-    assert add(None, round_text(2, "C:- P1, P2 hold: why.")).round.seen == 1
+    add(None, REPLY + END)
+    assert add(None, round_text(2, "C:- P1, P2 hold: why.") + END).round.seen == 1
 
 
 def test_a_refused_reply_lends_neither_its_signer_nor_its_prose(path):
     refusal(round_text(2, "B:Looks good."))
     assert str(add(None, REPLY.replace(B, C), dry_run=True).round.signer) == C
-    add(None, REPLY)
+    add(None, REPLY + END)
     assert path.read_text() == text(OPENING, ANSWER)
 
 
 def test_a_whole_new_reply_replaces_the_refused_one(path):
     refusal(GAP)
-    added = add(None, REPLY)
+    added = add(None, REPLY + END)
     assert added.reading == "1 agree, 1 refute"
-    assert "It replaces the version with errors" in " ".join(added.remarks)
+    assert "It replaces the refused version" in " ".join(added.remarks)
 
 
 def test_a_name_may_start_with_a_dot(path):

@@ -3,6 +3,7 @@
 import pytest
 from support import (
     ANSWER,
+    END,
     OPENING,
     Terminal,
     commit,
@@ -145,7 +146,7 @@ def test_a_closing_gives_nobody_a_turn(path):
 def test_the_stated_signer_lasts_through_a_repair(path, heading, first):
     handoff(to=["Proposer"])
     refusal(f"## Round 2 — Proposer (terminal)\n{first}", who="Critic")
-    assert add(None, f"{heading}{ANSWER[2:]}").round.signer.name == "Critic"
+    assert add(None, f"{heading}{ANSWER[2:]}{END}").round.signer.name == "Critic"
 
 
 def test_a_reading_does_not_let_in_a_reply_to_another_discussion(path):

@@ -129,7 +129,7 @@ def test_two_branches_each_add_rounds(tracked):
     stage_discuss.restore(tracked, base="main")
     merged = parse(tracked.read_text())
     assert [str(round_.signer) for round_ in merged.rounds] == [A, B, C, A]
-    assert merged.trails[4].responses[0].reason == "as P4 says."
+    assert merged.trails[4].responses[0].reason == "as P3 (now P4) says."
     assert rules_found() == []
     commit()
     assert rules_found(base="main") == []

@@ -3,6 +3,7 @@ import os
 import pytest
 from support import (
     ANSWER,
+    END,
     MARK,
     OPENING,
     A,
@@ -31,23 +32,26 @@ def test_a_blind_prompt_shows_nobodys_rounds(repo):
     prompt = discuss("handoff", "--to", "Critic", "--blind").stdout
     assert "The question." in prompt
     assert not any(word in prompt for word in ("canary", "secret", ".discuss", path.name))
-    add(None, round_text(1, f"B:### Points\n- P1: Mine.{MARK}"))
+    add(None, round_text(1, f"B:### Points\n- P1: Mine.{MARK}{END}"))
     assert path.read_text().endswith(
         round_text(2, f"B:- Seen through: none\n\n### Points\n- P2: Mine.{MARK}")
     )
 
 
 def test_an_anonymous_prompt_and_its_reply(repo):
-    discussion(f"{OPENING}\n- P3: As PROPOSER said in the web chat; see critic.py.{MARK}")
+    words = "said in the web chat; see Critic.py, `Critic` and each proposer."
+    postscript = "\n\n### Postscript\n> SomeChat can make mistakes."
+    path = discussion(f"{OPENING}\n- P3: As Proposer {words}{MARK}{postscript}")
+    path.write_text(path.read_text().replace("1 — Proposer (terminal)", "1 - proposer (Terminal)"))
     prompt = handoff(anonymous=True).prompts[0].text
-    assert not any(
-        word in prompt.lower() for word in ("proposer", "critic ", "terminal", "web chat")
-    )
+    assert not any(word in prompt for word in ("Proposer", "erminal", "Critic (", "SomeChat"))
+    assert "- Participants: Participant A (anonymous), Participant B (anonymous)\n" in prompt
+    assert "## Round 1 — Participant A (anonymous) — 2026-03-02\n" in prompt
     assert "Sign as: Participant B (anonymous)." in prompt
-    assert "As Participant A said in the host B; see critic.py." in prompt
+    assert f"As Participant A {words}" in prompt
     reply = "## Round 2 — Participant B (anonymous)\n- P1, P2 agree: yes."
-    assert "Critic" not in refusal(reply).prompt
-    assert str(add(None, f"{reply}\n- P3 hold: hm.").round.signer) == B
+    assert "Critic" not in refusal(reply + END).prompt
+    assert str(add(None, f"{reply}\n- P3 hold: hm.{END}").round.signer) == B
 
 
 def test_the_short_prompt(repo, monkeypatch):

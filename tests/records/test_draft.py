@@ -87,7 +87,7 @@ def test_the_users_decision_wins_word_for_word():
         lambda text: (
             f"<think>\n## Decision\nNo.\n</think>Sure!\n\n```markdown\n{text}```\nAnything else?"
         ),
-        lambda text: f"Here it is:\n\n{text}\n---\n\nWould you like me to shorten it?",
+        lambda text: f"Here it is:\n\n{text}",
         lambda text: text.replace(" [P1]", " [cite: 3] [P1]").replace("\n", "\r\n"),
         lambda text: "⏺ " + text.replace("\n", "\n  "),
         lambda text: text.replace("#", "\\#").replace("[", "\\[").replace("]", "\\]"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import put, stances
 
-from stage_discuss import Refused, add
+from stage_discuss import Refused, add, handoff
 from stage_discuss.operations.add import UnreadStances
 from stage_discuss.views.to_decide import closing_lines
 
@@ -20,6 +20,8 @@ def test_case(name):
     case = EXPECTED[name]
     put(".discuss/cache-2026-03-02.md", (CASES / case["base"]).read_bytes())
     signer = "Bo" if case["base"] == "base.md" else "Ann"
+    if case.get("after_prompt"):
+        handoff(inline=True, to=[signer])
     reply = (CASES / name).read_text()
     if case.get("ambiguous") or case.get("may_ask"):
         with pytest.raises(UnreadStances if case.get("may_ask") else Refused):

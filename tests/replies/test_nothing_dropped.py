@@ -59,21 +59,14 @@ def test_a_labelled_point_gets_the_next_id(heading, item, replaces):
 def test_points_numbered_from_one_again_are_renumbered(path):
     items = "- P1: Warming is slow, unlike P2.\n- P2: Eviction is lazy, see P3.\n- P3: Flush it."
     assert [point["id"] for point in new_points(f"### New points\n{items}")] == ["P3", "P4", "P5"]
-    assert "- P3: Warming is slow, unlike P2.\n- P4: Eviction is lazy, see P5." in path.read_text()
+    assert (
+        "- P3: Warming is slow, unlike P2.\n- P4: Eviction is lazy, see P3 (now P5)."
+        in path.read_text()
+    )
 
 
 def test_an_echoed_point_is_no_new_one():
     assert "takes P1" in refusal(f"{RESPONSES}\n\n{OPENING[2:]}").details[0]
-
-
-@pytest.mark.parametrize("heading", [HEADING, ""])
-@pytest.mark.parametrize(
-    "after", ["One more thing on P2: the ledger reads it.", "The call:\n\n```python\nget(1)\n```"]
-)
-def test_what_follows_the_fence_is_kept(heading, after):
-    fenced = f"```markdown\n{heading}\n{RESPONSES}\n\n### Questions for the user\n- Why?\n```"
-    added = add(None, f"{fenced}\n\nThat is all.\n\n{after}\n\nHope this helps!")
-    assert added.round.text.endswith(f"- Why?\n\n### Postscript\n{after}")
 
 
 @pytest.mark.parametrize("title", ["# Payment retries", "Payment retries\nStatus: open"])

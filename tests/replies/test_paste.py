@@ -7,6 +7,7 @@ from support import ANSWER, MARK, OPENING, B, discussion, put, round_text, seeds
 import stage_discuss
 from stage_discuss import Refused
 from stage_discuss.markdown.text import words
+from stage_discuss.protocol.edits import split_postscript
 
 HEADING = f"## Round 2 — {B} — 2026-03-02\n"
 VOCABULARY = ["alpha", "P1", "agree", "refute", "`a_b`", "src/a.py:3", "키", "not", "(so)", "1."]
@@ -33,16 +34,31 @@ def generated(rng):
 
 def check(rng, damages):
     reply, said, sentences, has_code = generated(rng)
+    reply += "\nEND OF ROUND 2\n"
     for damage in damages:
         reply = damage(reply)
     added = stage_discuss.add(None, reply, dry_run=True)
-    written = added.state.discussion.source(added.round)
+    written, postscript = split_postscript(added.state.discussion.source(added.round))
+    if not set(damages) & {REASONING[name] for name in ("think", "closing tag", "dots")}:
+        assert postscript.count("CHATTER") == reply.count("CHATTER"), reply
     assert written.startswith(HEADING), reply
     assert (stances(added.round), [p.number for p in added.round.points]) == (said, [3, 4]), reply
     assert all(" ".join(words(each)) in " ".join(words(written)) for each in sentences), reply
     assert (CODE in written) is has_code, reply
     assert f"\n- P1 {said[1]}: " in written, reply
-    for junk in ("CHATTER", "cite", "span", "Sign as", "\ue200", "【", "Copy", "\\", "✻", "│"):
+    for junk in (
+        "CHATTER",
+        "END",
+        "cite",
+        "span",
+        "Sign as",
+        "\ue200",
+        "【",
+        "Copy",
+        "\\",
+        "✻",
+        "│",
+    ):
         assert junk not in written.replace(CODE, ""), reply
 
 
@@ -89,7 +105,7 @@ BODY = ANSWER[2:]
         f"```\n## Round N — Name (host) — YYYY-MM-DD\n- P1 agree: ...\n```\n{HEADING}{BODY}",
         f"{HEADING}\n```markdown\n{BODY}\n```",
         f"```markdown\n{text(OPENING, ANSWER)}```",
-        f"{round_text(1, OPENING)}\nMine:\n\n```markdown\n{HEADING}{BODY}\n```",
+        f"{round_text(1, OPENING)}\n```markdown\n{HEADING}{BODY}\n```",
         f"{HEADING}{BODY}\n\n{round_text(3, 'A:- P2 withdraw: fine.')}",
         f"You said:\nYou are taking part in a written design discussion.\nP1 hold: "
         f"x\nGemini said\n{HEADING}{BODY}",
@@ -101,13 +117,17 @@ BODY = ANSWER[2:]
 )
 def test_only_the_round_itself_is_taken(path, reply):
     stage_discuss.add(None, reply)
-    assert path.read_text() == text(OPENING, ANSWER)
+    written = path.read_text().removesuffix("\n### Postscript\n> Gemini said\n")
+    assert written == text(OPENING, ANSWER)
 
 
 @pytest.mark.parametrize("language", ["sh", ""])
 def test_a_fence_as_long_as_its_wrapper_survives(path, language):
     body = f"### Responses\n- P1 agree: see\n```{language}\n# ls\n```\n- P2 refute: no."
-    assert added_text(f"```markdown\n{HEADING}{body}\n```\nBye.") == body
+    assert (
+        added_text(f"```markdown\n{HEADING}{body}\n```\nBye.")
+        == f"{body}\n\n### Postscript\n> Bye."
+    )
 
 
 @pytest.mark.parametrize(
@@ -152,6 +172,7 @@ def test_evidence_that_was_only_a_mark_is_missing(path):
     ids=range(8),
 )
 def test_a_reply_that_was_cut_off(path, reply):
+    stage_discuss.handoff(inline=True)
     with pytest.raises(Refused, match="cut off") as refusal:
         stage_discuss.add(None, reply)
     assert refusal.value.cause == "cut-off"

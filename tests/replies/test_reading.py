@@ -129,16 +129,6 @@ def test_each_other_word_of_the_vocabulary():
         assert stance_of(f"| ID | Old | {word} |\n|-|-|-|\n| P1 | agree | hold |") == "hold"
 
 
-@pytest.mark.parametrize("pattern", vocabulary.OFFERS)
-def test_each_offer(pattern):
-    offer = pattern
-    while "(?:" in offer:  # take the first choice of each group
-        offer = re.sub(r"\(\?:((?:\\.|[^()|\\])*)[^()]*\)\??", r"\1", offer)
-    offer = offer.replace("[.!]", ".").replace("\\", "").replace(",?", ",")
-    (parsed,) = select.read_paste(f"- P1 hold: x.\n\n{offer} more.").rounds
-    assert parsed.body == "- P1 hold: x."
-
-
 @pytest.mark.parametrize(
     ("line", "stance"),
     [
@@ -189,7 +179,7 @@ def test_a_concession_and_a_ruling_stay_what_they_are():
 
 
 def test_a_reply_is_refused_if_a_word_would_be_lost(path, monkeypatch):
-    monkeypatch.setattr(select, "without_offer", lambda lines, removals: lines[:-1])
+    monkeypatch.setattr(select, "text_between", lambda lines, start, end: "\n".join(lines[:-1]))
     assert "would lose these words: invoices, matter" in str(
         refusal(f"{ANSWER[2:]}\n\nInvoices matter.")
     )

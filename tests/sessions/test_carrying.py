@@ -1,7 +1,20 @@
 from pathlib import Path
 
 import pytest
-from support import ANSWER, MARK, OPENING, A, B, discuss, discussion, edit, put, round_text
+from support import (
+    ANSWER,
+    END,
+    MARK,
+    OPENING,
+    A,
+    B,
+    discuss,
+    discussion,
+    edit,
+    put,
+    round_text,
+    track,
+)
 
 import stage_discuss
 from stage_discuss.protocol.participants import read_participant
@@ -74,8 +87,8 @@ def test_a_good_turn_says_what_moved_and_who_is_next(repo):
 
 
 def test_the_included_files_are_listed_when_they_change(repo):
-    put("one.py", "one\n")
-    put("two.py", "two\n")
+    track("one.py", "one\n")
+    track("two.py", "two\n")
     discussion("A:- P1: So. — evidence: one.py:1")
     assert "It includes: one.py:1" in discuss("handoff", "--inline").stderr
     discuss("handoff")
@@ -96,7 +109,7 @@ def test_the_next_command_keeps_to_the_kind_of_prompt_in_use(repo):
     assert "A chat needs --inline" in discuss("handoff").stderr
     assert discuss("status").stdout.endswith("Next: discuss handoff cache\n")
     assert "A chat needs" not in discuss("handoff", "--inline").stderr
-    added = discuss("add", stdin=OPENING[2:])
+    added = discuss("add", stdin=OPENING[2:] + END)
     assert added.stderr.endswith("Next: discuss handoff cache --inline\n")
 
 

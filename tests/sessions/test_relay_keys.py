@@ -5,12 +5,13 @@ import time
 from pathlib import Path
 
 import pytest
-from support import ANSWER, OPENING, B, Terminal, discuss, discussion, eventually, put
+from support import ANSWER, END, OPENING, B, Terminal, discuss, discussion, eventually, put
 
 from stage_discuss import status
 
 WAITING = "q quit): "
-REPLY = f"## Round 2 — {B}\n\n{ANSWER[2:]}"
+REPLY = f"## Round 2 — {B}\n\n{ANSWER[2:]}{END}"
+ASKING = REPLY.replace(END, f"\n\n### Questions for the user\n- How stale?{END}")
 WATCH = 'while :; do [ -e copied ] && rm copied && "$2"; sleep 0.05; done'
 
 
@@ -81,7 +82,7 @@ def test_watching_on_wayland_does_not_poll_and_ignores_a_stray_key(wayland):
     looks = Path("looks").read_text()
     time.sleep(1)
     assert Path("looks").read_text() == looks
-    copy(f"{REPLY}\n\n### Questions for the user\n- How stale?")
+    copy(ASKING)
     relay.expect("Your answer")
     relay.send("A minute.\n")
     relay.expect(WAITING)
@@ -95,7 +96,7 @@ def test_a_key_from_while_it_watched_answers_no_later_question(wayland):
     discussion(OPENING)
     relay = Terminal("relay", "--watch")
     relay.expect(WAITING)
-    copy(f"{REPLY}\n\n### Questions for the user\n- How stale?")
+    copy(ASKING)
     eventually(Path("reading").exists)
     relay.send("c\n")
     relay.expect("Your answer")

@@ -1,7 +1,6 @@
 """Rounds on branches: merges, rebases and checkouts, with real git."""
 
 import random
-import re
 
 import pytest
 from support import (
@@ -14,7 +13,6 @@ from support import (
     commit,
     discuss,
     discussion,
-    edit,
     git,
     put,
     rules_found,
@@ -106,18 +104,16 @@ def diverge(path):
     say(path, C, f"- P1, P2 hold: later.\n- P3: Rent a P3 machine.{MARK}{TAIL}")
 
 
-def test_a_mention_in_prose_is_shown_and_may_be_corrected(path):
+def test_a_mention_in_prose_keeps_its_words(path):
     diverge(path)
     say(path, A, "- P1–P3 hold: as `P3` says.")
     git("rebase", "main", check=False)
     said = discuss("restore").stderr
     assert "Round 2 by Tester (editor) is now Round 3, P3 is P4." in said
-    assert re.search(r"- Rent a P3 machine.*\n +\+ Rent a P4 machine", said)
-    edit(path, "a P4 machine", "a P3 machine")
     assert rules_found() == []
     git("add", "-A")
     follow_advice("rebase", "--continue")
-    assert path.read_text().count("Rent a P3 machine") == 1
+    assert path.read_text().count("Rent a P3 (now P4) machine") == 1
     assert "- P1, P2, P4 hold: as `P3` says." in path.read_text()
 
 

@@ -1,6 +1,6 @@
 import pytest
 from playwright.sync_api import expect
-from support import ANSWER, OPENING, corpus, discuss, discussion, edit, put
+from support import ANSWER, OPENING, corpus, discuss, discussion, edit, track
 
 import stage_discuss
 
@@ -25,7 +25,7 @@ def test_the_map_and_the_filters(view):
 
 @pytest.mark.parametrize("scripts", [True, False])
 def test_choosing_a_point_shows_both_sides_and_the_cited_lines(view, scripts):
-    put("a.py", "one\ntwo\n")
+    track("a.py", "one\ntwo\n")
     discussion(OPENING, f"{ANSWER} See a.py:2.")
     page = view(java_script_enabled=scripts)
     expect(page.locator("#P2")).to_be_hidden()

@@ -10,7 +10,7 @@ from stage_discuss.cli.options import file_argument, refuse_together
 from stage_discuss.cli.pasting import copy_repair_prompt, read_paste
 from stage_discuss.cli.reporting import report, report_added
 from stage_discuss.errors import Refused
-from stage_discuss.operations.add import UnreadStances, add
+from stage_discuss.operations.add import PerhapsCutOff, UnreadStances, add
 from stage_discuss.store.find import find_discussion
 
 
@@ -32,7 +32,11 @@ from stage_discuss.store.find import find_discussion
 @click.option(
     "--dry-run", is_flag=True, help="Print the round as it would be added, and write nothing."
 )
-@click.option("--force", is_flag=True, help="Add it even if it leaves points unanswered.")
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Add it even if it leaves points unanswered, or lacks its end line.",
+)
 @click.option(
     "--read",
     "readings",
@@ -80,6 +84,8 @@ def add_command(
         if isinstance(refusal, UnreadStances):
             example = f"--read P{refusal.responses[0].point}=hold"
             refusal.add_note(f"If you can tell what it means, say so, as in {example}.")
+        if isinstance(refusal, PerhapsCutOff):
+            refusal.add_note("If it is whole, add it again with --force.")
         if refusal.can_force:
             refusal.add_note("If it answers a point in other words, say how, as in --read P1=hold.")
             refusal.add_note("To add it as it is, use --force. The points can be answered later.")

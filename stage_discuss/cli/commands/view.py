@@ -10,6 +10,7 @@ from stage_discuss.cli import console
 from stage_discuss.cli.options import file_argument
 from stage_discuss.cli.reporting import report
 from stage_discuss.errors import DiscussError
+from stage_discuss.evidence.secrets import Masker
 from stage_discuss.operations.listing import list_discussions
 from stage_discuss.store import files
 from stage_discuss.store.locks import output_folder
@@ -36,7 +37,9 @@ def view_command(file: str | None, output: str | None) -> None:
     if not snapshots:
         raise DiscussError("there is no discussion here; start one with `discuss new TOPIC`")
     path = _chosen_path(output) if output else _default_path(snapshots)
-    html = render_page(snapshots, path.parent)
+    masker = Masker(snapshots[0].settings)
+    html = render_page(snapshots, path.parent, masker)
+    console.err(*(f"Warning: {warning}." for warning in masker.warnings))
     if output == "-":
         console.write(sys.stdout, html)
         return

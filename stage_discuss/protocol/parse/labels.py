@@ -45,6 +45,12 @@ def read_label(text: str) -> Label:
     return Label(kind, _whole_points(ids))
 
 
+def replaced_ids(text: str) -> LeadingIds | None:
+    """The IDs that a point's label names as replaced or amended, parts of points among them."""
+    kind, rest = _read_kind(strip_emphasis(text[:_LONGEST_LABEL]))
+    return _read_replaced(rest, follows_kind=kind != "finding")
+
+
 def without_label(text: str) -> str:
     """What follows the label's colon. A text without both stays as it is."""
     while read_label(text) != Label():

@@ -12,6 +12,7 @@ from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import split_lines
 from stage_discuss.protocol.ids import ID
 from stage_discuss.replies.clean.lines import is_structure, round_heading
+from stage_discuss.replies.ending import is_end_line
 from stage_discuss.replies.removals import Removals
 
 _TURN = r"turn\d++[a-z]++\d++"
@@ -101,12 +102,16 @@ def _citation(mark: re.Match[str], path: str, numbers: list[str]) -> str:
 def take_footnotes(lines: list[str], removals: Removals) -> tuple[list[str], Notes]:
     """Split off the addresses at the very end, since every reply numbers its own from 1."""
     end = len(lines)
-    while end and (not lines[end - 1].strip() or _is_address_note(lines[end - 1])):
+    while end and _may_follow_the_text(lines[end - 1]):
         end -= 1
+    if not any(find_notes(line.strip()) for line in lines[end:]):
+        return lines, {}
     text = "\n".join(lines[:end])
     notes: Notes = {}
     unused = []
     for line in lines[end:]:
+        if is_end_line(line):
+            unused.append(line)
         for key, note in find_notes(line.strip()).items():
             if f"[{key}]" in text:
                 notes[key] = note
@@ -116,7 +121,10 @@ def take_footnotes(lines: list[str], removals: Removals) -> tuple[list[str], Not
     return [*lines[:end], "", *unused], notes
 
 
-def _is_address_note(line: str) -> bool:
+def _may_follow_the_text(line: str) -> bool:
+    """Whether a line is blank, the end line, or a footnote that gives an address."""
+    if not line.strip() or is_end_line(line):
+        return True
     return any(re.match("<?https?://", note) for note in find_notes(line.strip()).values())
 
 

@@ -13,7 +13,7 @@ from stage_discuss.replies.clean.lines import (
     round_heading,
     strip_chat_markup,
 )
-from stage_discuss.replies.ending import starts_like_an_offer
+from stage_discuss.replies.ending import is_end_line
 from stage_discuss.replies.removals import Removals
 
 _WRAPPER_LANGUAGES = ("", "markdown", "md", "text", "txt", "plaintext")
@@ -31,7 +31,8 @@ class Chunk:
     lines: list[str] = field(default_factory=list)
     has_content: bool = False  # it has an entry, or the label of a section
     unclosed: bool = False  # the fence around it never ends
-    postscript: list[str] = field(default_factory=list)  # what is kept from after that fence
+    ends_with_fence: bool = False  # nothing of it stands below the fence around it
+    has_end_line: bool = False
 
 
 class Splitter:
@@ -90,6 +91,8 @@ class Splitter:
             inner[0].lines[:0] = outer.lines
             chunks.pop()
         inner[-1].unclosed |= end is None
+        for chunk in inner:
+            chunk.ends_with_fence = not chunk.unclosed
         chunks += [*inner, Chunk(None, outer.fenced)]
         return len(lines) if end is None else end + 1
 
@@ -163,6 +166,8 @@ def _wrapper_end(lines: Sequence[str], start: int) -> int | None:
 
 def _opens_code(lines: Sequence[str], at: int) -> bool:
     """Whether a bare fence in a wrapper opens code. In doubt it does: that loses nothing."""
+    if any(map(is_end_line, lines[max(at - 2, 0) : at])):
+        return False
     second = _next_fence(lines, at)
     if second is None:
         return lines[at - 1].rstrip().endswith(":") and any(map(str.strip, lines[at + 1 :]))
@@ -170,12 +175,13 @@ def _opens_code(lines: Sequence[str], at: int) -> bool:
         return False  # it has a language, so it opens a block of the chat's
     between = lines[at + 1 : second]
     beyond = lines[second + 1 : _next_fence(lines, second)]
-    if any(round_heading(line, inside=True) for line in beyond[:3]) or "Sign as" in "".join(beyond):
+    if any(round_heading(line, inside=True) for line in beyond[:3]):
         return False
     filled = [line for line in between if line.strip()]
-    is_chat = not between or not between[0].strip() or starts_like_an_offer(between[0])
-    leads_in = not filled or filled[-1].rstrip().endswith(":") or starts_like_an_offer(filled[0])
-    return any(map(is_structure, beyond)) or not (is_chat and leads_in)
+    is_chat = not between or not between[0].strip()
+    leads_in = not filled or filled[-1].rstrip().endswith(":")
+    is_inside_round = any(is_structure(line) or is_end_line(line) for line in beyond)
+    return is_inside_round or not (is_chat and leads_in)
 
 
 def _fence_end(lines: Sequence[str], start: int) -> int:

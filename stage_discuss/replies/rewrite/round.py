@@ -6,7 +6,8 @@ from typing import NamedTuple
 from stage_discuss.markdown.edits import apply_edits
 from stage_discuss.markdown.text import join_lines, words
 from stage_discuss.protocol.claims import summary
-from stage_discuss.protocol.ids import renumbered, with_plain_id
+from stage_discuss.protocol.edits import renumbered
+from stage_discuss.protocol.ids import with_plain_id
 from stage_discuss.protocol.model import Point
 from stage_discuss.protocol.parse.discussion import parse_body
 from stage_discuss.replies.removals import Removals
@@ -22,6 +23,7 @@ _STEPS = (
     Structure.responses_heading,
     Structure.recap_heading,
     Structure.no_point,
+    Structure.evidence_lines,
     Structure.missing_ids,
 )
 
@@ -47,11 +49,8 @@ def with_restarted_ids_moved(text: str, earlier: Mapping[int, Point]) -> tuple[s
 
     A mention of an ID that earlier rounds have may mean either point, so it stays.
     """
-    raised = [
-        (entry, entry.ids.first)
-        for entry in parse_body(text, earlier).entries
-        if entry.kind == "point" and entry.ids
-    ]
+    entries = parse_body(text, earlier).entries
+    raised = [(entry, entry.ids.first) for entry in entries if entry.kind == "point" and entry.ids]
     numbers = [number for _, number in raised]
     if 1 not in earlier or numbers[:1] != [1] or len(set(numbers)) < len(numbers):
         return text, {}
@@ -61,7 +60,7 @@ def with_restarted_ids_moved(text: str, earlier: Mapping[int, Point]) -> tuple[s
 
     new_ids = {old: new for new, old in enumerate(numbers, max(earlier) + 1)}
     unambiguous = {old: new for old, new in new_ids.items() if old not in earlier}
-    lines = renumbered(text, unambiguous).split("\n")
+    lines = renumbered(text, entries, unambiguous).split("\n")
     for entry, number in raised:
         if number in earlier:
             lines[entry.start] = with_plain_id(lines[entry.start], new_ids[number])

@@ -7,7 +7,7 @@ from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.lines import is_delimiter_row
 from stage_discuss.markdown.lists import list_item
-from stage_discuss.markdown.text import content_end, join_lines, strip_emphasis
+from stage_discuss.markdown.text import content_end, join_lines, title_text
 from stage_discuss.protocol.ids import ID, read_leading_ids, read_line_ids
 from stage_discuss.protocol.model import Entry, EntryKind
 from stage_discuss.protocol.parse.discussion import Body, parse_body
@@ -80,7 +80,7 @@ def _heading_edits(lines: Sequence[str], body: Body) -> Iterator[Edit]:
         if name in _STANDARD_TITLES:
             title = name.capitalize()
         else:
-            title = strip_emphasis(section.title).rstrip(":：")
+            title = title_text(section.title).rstrip(":：")
         end = section.start + 1
         if end < len(lines) and re.fullmatch(_UNDERLINE, lines[end]):
             end += 1

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from textwrap import indent
 
 from stage_discuss.markdown.blocks import Block, read_blocks
 from stage_discuss.markdown.edits import Edit
@@ -17,6 +18,7 @@ from stage_discuss.markdown.text import (
     has_words,
     join_lines,
     strip_emphasis,
+    title_text,
 )
 from stage_discuss.protocol.citations import has_evidence
 from stage_discuss.protocol.ids import ID, read_leading_ids, read_line_ids
@@ -40,6 +42,8 @@ _NONE = rf"(?:{NONE_PHRASES}|no (?:new|further|additional) (?:points?|claims?))(
 _CLAUSE_END = r"[*_)]*+(?: ?[(（][^()（）]*+[)）])?(?:$|[.;:](?=[*_]*+(?:\s|$))|[。；]| ?[—–]| - )"
 _SAYS_NONE = lazy_pattern(rf"(?i)[^\w`]*+_*+{_NONE}{_CLAUSE_END}")
 _EVIDENCE = lazy_pattern(rf"(?i)(?:{EVIDENCE_LABELS})[*_]*+ ?[:：]")
+
+_EVIDENCE_FIRST = lazy_pattern(rf"(?i)[\W_]*+(?:{EVIDENCE_LABELS})[*_]*+ ?[:：]")
 
 
 class Structure:
@@ -146,7 +150,7 @@ class Structure:
         raised = [each.ids.first for each in self.body.entries if each.kind == "point" and each.ids]
         next_id = f"P{max([*self.earlier_ids, *raised], default=0) + 1}"
         for section in self.body.sections:
-            title = strip_emphasis(section.title)
+            title = title_text(section.title)
             if title.endswith(f" ({next_id})") and section.kind == "other":
                 label = title.removesuffix(f" ({next_id})")
                 text = join_lines(self.lines[section.start + 1 : section.end])
@@ -267,12 +271,30 @@ class Structure:
                 self.removals.add_structure(entry.ids.label if entry.ids else "")
                 yield Edit(entry.start, content_end(self.lines, entry.end), f"\n{entry.text}\n")
 
+    def evidence_lines(self) -> Iterator[Edit]:
+        """Indent a line of evidence, and any code above it, so that it belongs to its point."""
+        point_ends = [each.end for each in self.body.entries if each.kind == "point" and each.ids]
+        entry_lines = {
+            at for each in self.body.entries if each.ids for at in range(each.start, each.end)
+        }
+        start = None  # of the blocks below a point
+        for above, block in pairwise(self.shape.blocks):
+            if above.end in point_ends and above.kind == "item":
+                start = block.start
+            if start is None or block.kind == "code":
+                continue
+            text = item_text(self.lines[block.start : block.end])
+            if _EVIDENCE_FIRST.match(text) and block.start not in entry_lines:
+                end = content_end(self.lines, block.end)
+                yield Edit(start, end, indent("\n".join(self.lines[start:end]), "  "))
+            start = None
+
     def missing_ids(self) -> Iterator[Edit]:
         """Give the next ID to a new point that has none, if it has evidence or a label."""
         raised = [each.ids.first for each in self.body.entries if each.kind == "point" and each.ids]
         number = max([*self.earlier_ids, *raised], default=0)
         for start, end, text in sorted(self._unnumbered()):
-            if _is_clearly_a_point(text):
+            if _is_clearly_a_point(text) and not _EVIDENCE_FIRST.match(text):
                 number += 1
                 self.removals.add_structure(_marker_of(self.lines[start]))
                 yield Edit(start, content_end(self.lines, end), list_item(f"P{number}: {text}"))
@@ -282,9 +304,12 @@ class Structure:
         entries = self.body.entries
         yield from ((each.start, each.end, each.text) for each in entries if each.ids is None)
         taken = {line for entry in entries for line in range(entry.start, entry.end)}
+        has_points = any(entry.kind == "point" for entry in entries)
         for block in self.shape.blocks:
             if block.kind not in ("paragraph", "item") or self._is_table_or_quote(block):
                 continue
+            if block.kind == "paragraph" and has_points:
+                continue  # beside points that have the form, a paragraph is prose
             if not taken.isdisjoint(range(block.start, block.end)):
                 continue
             text = item_text(self.lines[block.start : block.end])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stage_discuss.markdown.lists import without_bullet
 from stage_discuss.markdown.patterns import lazy_pattern
-from stage_discuss.markdown.text import DASHES, has_words, strip_emphasis
+from stage_discuss.markdown.text import DASHES, has_words, strip_emphasis, title_text
 from stage_discuss.protocol.ids import text_from
 from stage_discuss.protocol.parse.verdicts import is_condition, read_verdict
 from stage_discuss.protocol.vocabulary import VERBS
@@ -113,7 +113,7 @@ def _without_leading_title(text: str) -> str:
             return ""
         if is_condition(strip_emphasis(piece), anywhere_hedged=False) and len(piece.split()) < 4:
             return ""
-        titles.append(strip_emphasis(piece))
+        titles.append(title_text(piece))
         rest = without_bullet(rest.lstrip())
         if label := _LABEL.match(rest):
             titles.append("")

@@ -86,6 +86,7 @@ class SentPrompt(NamedTuple):
     from_relay: bool | None = None
     agent: str | None = None  # the name under which `run` gave it to them
     first_after: int | None = None  # `after` of the side-by-side prompt that this one renews
+    asks_end_line: bool | None = None
 
     @property
     def asked_after(self) -> int:
@@ -127,6 +128,8 @@ class ReplyRefused(NamedTuple):
     who: Participant
     after: int  # how many rounds there were
     body: str
+    is_cut: bool | None = None  # what it waits for is its rest, or the end line
+    asks_end_line: bool | None = None  # its repair prompt did
 
 
 class SignerStated(NamedTuple):

@@ -15,6 +15,7 @@ from stage_discuss.protocol.append_only import (
 )
 from stage_discuss.protocol.citations import citations_in
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.edits import END_LINE
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.store.checks import is_reopened_by_accident
@@ -255,7 +256,10 @@ def prompt_sent(
     planned: SentPrompt, text: str, role: str | None, includes: list[str] | None
 ) -> SentPrompt:
     """Complete the event from `planned_prompt`, once the prompt's text is known."""
-    return planned._replace(prompt=message_digest(text), role=role, includes=includes)
+    asks_end_line = f"{END_LINE} {planned.round}" in text or None
+    return planned._replace(
+        prompt=message_digest(text), role=role, includes=includes, asks_end_line=asks_end_line
+    )
 
 
 def pair_started() -> Event:
@@ -274,8 +278,11 @@ def reply_received(paste: str) -> Event:
     return ReplyReceived(paste)
 
 
-def reply_refused(discussion: Discussion, who: Participant, body: str) -> Event:
-    return ReplyRefused(who, after=len(discussion.rounds), body=body)
+def reply_refused(
+    discussion: Discussion, who: Participant, body: str, repair_prompt: str, is_cut: bool
+) -> Event:
+    asks_end_line = END_LINE in repair_prompt
+    return ReplyRefused(who, len(discussion.rounds), body, is_cut or None, asks_end_line or None)
 
 
 def signer_stated(discussion: Discussion, who: Participant, signature: str) -> Event:
