@@ -17,7 +17,7 @@ _ENDINGS: dict[StopReason, str] = {
     "waiting": "The agents have nothing more to answer.",
     "limit": "The agents have used up their rounds.",
     "stalled": "Stopped: nothing moved in the last round.",
-    "cost": "Stopped: the cost has reached --max-cost.",
+    "cost": "Stopped:",
     "stopped": "Stopped, as you asked.",
     "failed": "Stopped: an agent failed. Finished rounds are saved; run it again to continue.",
     "interrupted": "Interrupted. Finished rounds are saved; run it again to continue.",
@@ -28,9 +28,8 @@ _ENDINGS: dict[StopReason, str] = {
 class Progress:
     """Prints a run's events, with a spinner for each agent that is working."""
 
-    def __init__(self, as_json: bool, counts_cost: bool) -> None:
+    def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
-        self.counts_cost = counts_cost
         self.spinners = progress.Progress(
             progress.SpinnerColumn(),
             progress.TextColumn("{task.description}", markup=False),
@@ -85,8 +84,6 @@ class Progress:
                 spent = f"{event['seconds']:.0f} s, {_usage(event)}"
                 yield f"Round {event['round']} by {who}: {message} ({spent})"
                 yield from (f"  {remark}" for remark in event["remarks"])
-                if self.counts_cost and event["cost"] is None:
-                    yield "  Its cost is unknown, so --max-cost cannot count it."
             case "draft":
                 yield f"{who} wrote a draft ({event['seconds']:.0f} s, {_usage(event)})"
                 yield from event["remarks"]

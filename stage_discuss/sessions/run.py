@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from stage_discuss.markdown.text import digest
 from stage_discuss.operations.handoff import is_blind_opening
 from stage_discuss.operations.rounds import enlist, mark_as_left
-from stage_discuss.sessions.agents.call import RunEvent, TreeChanged
+from stage_discuss.sessions.agents.call import Budget, RunEvent, TreeChanged
 from stage_discuss.sessions.agents.config import Agent
 from stage_discuss.sessions.agents.turn import TurnTaker
 from stage_discuss.sessions.schedule import in_speaking_order, is_due, reason_to_stop_after_cycle
@@ -64,7 +64,8 @@ class Run:
         self.agents = list(agents)
         if options.everyone_required:
             self.agents = [agent._replace(optional=False, fallback=None) for agent in agents]
-        self.turns = TurnTaker(self.path, self.root, self._report, self._may_spend)
+        self.budget = Budget(options.max_cost)
+        self.turns = TurnTaker(self.path, self.root, self._report, self.budget)
         self.took_part: list[str] = []
 
     def go(self, mode: str | None = None) -> tuple[StopReason, Snapshot]:
@@ -78,6 +79,8 @@ class Run:
                 reason = self._take_rounds()
             except _Stop as stop:
                 reason = stop.reason
+                if reason == "cost":
+                    details["message"] = self.budget.why_no_more()
             except TreeChanged as change:
                 reason = "changed"
                 details["message"] = str(change)
@@ -91,8 +94,8 @@ class Run:
                     "reason": reason,
                     "took_part": self.took_part,
                     "open": [trail.point.id for trail in snapshot.discussion.open_trails],
-                    "tokens": self.turns.tokens,
-                    "cost": self.turns.cost,
+                    "tokens": self.budget.tokens,
+                    "cost": self.budget.cost,
                     **details,
                 }
             )
@@ -102,11 +105,6 @@ class Run:
         if event["event"] == "round" and event["who"] not in self.took_part:
             self.took_part.append(event["who"])
         self.emit({"version": 1} | event)
-
-    def _may_spend(self) -> bool:
-        if self.options.max_cost is None:
-            return True
-        return (self.turns.cost or 0) < self.options.max_cost
 
     def _require_programs(self) -> None:
         """Stop at once if a required agent is not installed, so that nothing is spent."""
@@ -170,7 +168,7 @@ class Run:
         """Let a batch write, and then the fallbacks of those who failed."""
         agents = batch.agents
         while agents:
-            if not self._may_spend():
+            if self.budget.why_no_more():
                 raise _Stop("cost")
             failed = self.turns.take(agents, batch.blind)
             if any(not agent.optional and not agent.fallback for agent in failed):

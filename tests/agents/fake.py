@@ -16,7 +16,7 @@ def answer(prompt, verb="agree"):
     lines = [f"- {point} {own if own == 'maintain' else verb}: checked." for point, own in owed]
     if opening := re.search(r"### Points\n- (P\d+)", blank):
         lines.append(f"- {opening[1]}: Claim {os.getpid()}. — evidence: {len(prompt)} characters")
-    return "\n".join(lines)
+    return "\n".join([*lines, "END OF ROUND"])
 
 
 def shaped(tool, text, failed):

@@ -73,3 +73,12 @@ def test_no_at_sign_reaches_gemini_bare():
     assert prompt.count("@") == prompt.count("\\@") == 5
     assert gemini.without_our_escapes("\\@a", "@a") == "@a"
     assert gemini.without_our_escapes("\\@a", "\\@a") == "\\@a"
+
+
+@pytest.mark.parametrize(
+    "ending", [[], [{"type": "error", "message": "Bad."}, {"type": "result", "status": "error"}]]
+)
+def test_geminis_broken_stream_is_no_round(ending):
+    events = [{"type": "message", "role": "assistant", "content": "- P1 agree: so."}, *ending]
+    answer = read("gemini", "\n".join(map(json.dumps, events)))
+    assert (answer.failure, answer.text) == ("error", "")

@@ -306,4 +306,47 @@ def test_max_cost_stops_the_repair_of_a_record(presets):
     said = discuss("run", "--record", "--agent", "claude", "--max-cost", "0.2", code=1).stderr
     assert "reached --max-cost" in said
     assert len(calls()) == 1
-    assert Path(said.partition("output is in ")[2].split(". To try")[0]).is_file()
+    assert Path(said.partition("output is in ")[2].split(". Run it")[0]).is_file()
+
+
+def test_a_call_of_unknown_cost_ends_a_run_with_a_cap(repo):
+    path = discussion(people="")
+    configure(a=["refute"], b=["refute"])
+    end = run("--max-cost", "5", "--rounds", "4")[-1]
+    assert (end["reason"], signers(path)) == ("cost", ["a"])
+    assert "a did not report what its call cost" in end["message"]
+
+
+@pytest.mark.parametrize("command", [["./ask"], ["sh", "-c", "cat >/dev/null; ./ask"]])
+def test_an_approval_covers_the_files_that_the_command_names(repo, command):
+    discussion(people="")
+    put("ask", "#!/bin/sh\necho '- P1: One.'\n").chmod(0o755)
+    put("discuss.toml", f"[agents.r]\ncommand = {json.dumps(command)}")
+    assert "The approval covers ask" in discuss("run", "--yes", "--rounds", "1").stderr
+    discuss("run", "--rounds", "1")
+    put("ask", "#!/bin/sh\ntouch .git/ran\n")
+    assert "not approved yet" in discuss("run", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("settings", "options"),
+    [
+        ('run.agents = ["reasonix"]', []),
+        ('agents.x.preset = "reasonix"', []),
+        ('agents.claude.preset = "reasonix"', ["--agent", "claude"]),
+        ('agents.claude.fallback = "reasonix"', ["--agent", "claude"]),
+    ],
+)
+def test_a_repository_cannot_start_reasonix_unasked(repo, settings, options):
+    discussion(people="")
+    put("discuss.toml", settings)
+    said = discuss("run", *options, code=1).stderr
+    assert "cannot be kept read-only" in said
+    assert "not approved yet" in said
+
+
+def test_a_custom_command_needs_no_end_line(repo):
+    path = discussion(people="")
+    put("discuss.toml", """agents.r.command = ["printf", "### Points\\n- P1: One."]""")
+    run("--rounds", "1")
+    assert signers(path) == ["r"]

@@ -24,6 +24,7 @@ from stage_discuss.sessions.agents.config import (
     Agent,
     approve,
     choose_agents,
+    files_named_by,
     unapproved_agents,
     with_fallbacks,
 )
@@ -64,7 +65,7 @@ _EXIT_CODES = {"failed": 1, "changed": 1, "interrupted": 130}
     "--max-cost",
     type=click.FloatRange(0, min_open=True),
     metavar="USD",
-    help="Start no more calls once the reported cost reaches this sum.",
+    help="Start no more calls once the cost reaches this sum, or is unknown.",
 )
 @mode_option()
 @record_options("Take no turns: the first agent drafts the decision record, into a file.")
@@ -129,7 +130,7 @@ def run_command(
     console.err(f"At most {plural(options.rounds, 'round')} each for {agent_names}.")
     _treat_signals_as_interrupts()
     pauses = (pause or defaults.pause) and console.has_terminal()
-    with Progress(as_json, counts_cost=max_cost is not None) as progress:
+    with Progress(as_json) as progress:
         run = Run(snapshot, agents, options, progress.show, _pause if pauses else None)
         reason, snapshot = run.go(mode)
 
@@ -177,7 +178,7 @@ def _draft_record(
         return
     _approve(snapshot, [agent], yes)
     _treat_signals_as_interrupts()
-    with Progress(as_json, counts_cost=False) as progress:
+    with Progress(as_json) as progress:
         path = write_draft(snapshot, agent, decision, progress.show, max_cost)
     if path is None:
         sys.exit(_EXIT_CODES["failed"])
@@ -232,6 +233,9 @@ def _approve(snapshot: Snapshot, agents: Sequence[Agent], yes: bool) -> None:
     console.err("This repository's discuss.toml has commands that would run with your permissions:")
     for agent in unapproved:
         console.err(f"  {agent.name}: {shlex.join(agent.command)}".replace("\n", "\\n"))
+        if named := files_named_by(root, agent):
+            console.err(f"    The approval covers {', '.join(named)}, as it is now.")
+        console.err(*(f"    Warning: {warning}." for warning in agent.warnings))
     if not yes and not console.has_terminal():
         raise Refused(
             "they are not approved yet; read them, then run this at a terminal or with --yes"

@@ -10,12 +10,13 @@ from typing import Any
 
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.escaping import as_code_block
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import has_words, shorten
 from stage_discuss.prompts.build import Prompt
 from stage_discuss.protocol.ids import ID
-from stage_discuss.sessions.agents import gemini
+from stage_discuss.sessions.agents import claude, gemini
 from stage_discuss.sessions.agents.config import Agent
 from stage_discuss.sessions.agents.formats import READERS, Answer, Output, total
 from stage_discuss.sessions.agents.guard import Guard
@@ -24,6 +25,7 @@ from stage_discuss.store import files
 from stage_discuss.store.acting import environment_for_agent
 from stage_discuss.store.history.events import Usage
 from stage_discuss.store.locks import output_folder
+from stage_discuss.store.workspace import Workspace
 
 RunEvent = dict[str, Any]  # one line of `run --json`
 
@@ -36,6 +38,33 @@ _LONGEST_NOTICE = 2000  # characters; anything longer is not a login notice
 
 class TreeChanged(Refused):
     """Something wrote to the work tree while an agent ran."""
+
+
+class Budget:
+    """Adds up what calls cost, and says when `--max-cost` allows no more of them."""
+
+    def __init__(self, max_cost: float | None) -> None:
+        self.max_cost = max_cost
+        self.tokens: int | None = None
+        self.cost: float | None = None
+        self.unknown_from = ""  # an agent that did not report the cost of a call
+
+    def count(self, call: "Call", answer: Answer) -> None:
+        self.tokens = total(self.tokens, answer.tokens)
+        self.cost = total(self.cost, answer.cost)
+        if call.outcome and answer.cost is None:
+            self.unknown_from = call.agent.name
+
+    def why_no_more(self) -> str:
+        """Why no further call may start, as a sentence; empty when one may."""
+        if self.max_cost is None:
+            return ""
+        if self.unknown_from:
+            return (
+                f"{self.unknown_from} did not report what its call cost, so --max-cost cannot "
+                "bound this run. Leave that option out, and bound it with --rounds."
+            )
+        return "the cost has reached --max-cost." if (self.cost or 0) >= self.max_cost else ""
 
 
 @dataclass
@@ -86,11 +115,11 @@ class Call:
         agent = self.agent
         environment = environment_for_agent(agent.who, root)
         launch = Launch([program, *agent.command[1:]], self.prompt, root, environment)
-        if agent.output != "gemini":
-            return launch
-        if not agent.has_own_command:
-            launch = gemini.without_hooks(launch, self.discussion)
-        return gemini.without_mentions(launch)
+        if agent.output == "claude" and not agent.has_own_command:
+            launch = claude.keep_deny_rules(launch)
+        if agent.output == "gemini" and not agent.has_own_command:
+            launch = gemini.without_hooks(gemini.keep_policies(launch), self.discussion)
+        return gemini.without_mentions(launch) if agent.output == "gemini" else launch
 
     def require_no_changes(self, guard: Guard) -> None:
         if changes := guard.changes():
@@ -104,7 +133,9 @@ class Call:
 
         An agent remembers nothing, so the repair goes with the prompt and its own reply.
         """
-        self.prompt = f"{self.prompt}\n\nYou replied:\n\n{as_code_block(reply)}\n\n{request}"
+        added = f"You replied:\n\n{as_code_block(reply)}\n\n{request}"
+        masker = Masker(Workspace.of(self.discussion).settings)
+        self.prompt += "\n\n" + masker.mask(added, "the reply")
         self.is_repair = True
         return self.event("repair", message=why)
 

@@ -1,8 +1,10 @@
 """Which agents there are, how each one is called, and which commands the user has approved."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,7 +36,8 @@ class Agent(NamedTuple):
     timeout: float
     optional: bool
     fallback: "Agent | None"
-    from_repository: bool  # its command comes from the repository's settings, not the user's
+    needs_approval: bool  # the repository's settings chose what runs, and that can do anything
+    needs_end_line: bool  # its CLI does not say when a reply was cut off
     warnings: tuple[str, ...] = ()  # given whenever it runs
 
     def program(self, root: Path) -> str | None:
@@ -53,13 +56,14 @@ class Agent(NamedTuple):
 
 def choose_agents(settings: Settings, names: Sequence[str]) -> list[Agent]:
     """The named agents; or else those of the settings; or else the installed coding agents."""
+    is_named_by_user = bool(names)
     names = names or _default_names(settings)
     if not names:
         raise DiscussError(
             f"no agent is installed or set up. Install one of {', '.join(PRESETS)} and name it "
             "with --agent, or add [agents.NAME] to discuss.toml."
         )
-    agents = [_load_agent(settings, name) for name in dict.fromkeys(names)]
+    agents = [_load_agent(settings, name, is_named_by_user) for name in dict.fromkeys(names)]
     signers: dict[Participant, str] = {}
     for agent in with_fallbacks(agents):
         first = signers.setdefault(agent.who, agent.name)
@@ -86,7 +90,9 @@ def _default_names(settings: Settings) -> list[str]:
     return [name for name in automatic if find_program(name, scripts_too=True)]
 
 
-def _load_agent(settings: Settings, given: str, fallback_of: tuple[str, ...] = ()) -> Agent:
+def _load_agent(
+    settings: Settings, given: str, is_named_by_user: bool, fallback_of: tuple[str, ...] = ()
+) -> Agent:
     """Build an agent from its settings and its preset. `given` is `NAME` or `NAME:MODEL`."""
     name, _, model = given.partition(":")
     if name in fallback_of:
@@ -107,8 +113,15 @@ def _load_agent(settings: Settings, given: str, fallback_of: tuple[str, ...] = (
         load_role(settings, values["role"])  # so that a wrong name costs no call
     fallback = None
     if "fallback" in values:
-        fallback = _load_agent(settings, values["fallback"], (*fallback_of, name))
+        fallback = _load_agent(settings, values["fallback"], False, (*fallback_of, name))
 
+    in_repository = settings.from_repository.get("agents", {})
+    is_repositorys_choice = "preset" in in_repository.get(name, {})
+    if not is_named_by_user:
+        is_repositorys_choice = bool(in_repository) or "agents" in settings.from_repository.get(
+            "run", {}
+        )
+    has_repositorys_command = "command" in in_repository.get(name, {})
     return Agent(
         name=given,
         who=choose_model(_signature(name, preset_name, values)),
@@ -119,7 +132,8 @@ def _load_agent(settings: Settings, given: str, fallback_of: tuple[str, ...] = (
         timeout=values.get("timeout", _DEFAULT_TIMEOUT),
         optional=values.get("optional", False),
         fallback=fallback,
-        from_repository="command" in settings.from_repository.get("agents", {}).get(name, {}),
+        needs_approval=has_repositorys_command or (is_repositorys_choice and "caution" in preset),
+        needs_end_line=preset.get("needs_end_line", False) and "command" not in values,
         warnings=(preset["caution"],) if "caution" in preset else (),
     )
 
@@ -161,12 +175,12 @@ def _command(values: Table, preset: Table) -> Iterator[str]:
 
 
 def unapproved_agents(root: Path, agents: Sequence[Agent]) -> list[Agent]:
-    """The agents whose command is the repository's, and new to this user in this place."""
+    """The agents that need an approval, and whose command or its files are new to this user."""
     approved = (files.read_if_exists(user_folder() / _APPROVALS_FILE) or b"").split()
     return [
         agent
         for agent in with_fallbacks(agents)
-        if agent.from_repository and _approval_digest(root, agent).encode() not in approved
+        if agent.needs_approval and _approval_digest(root, agent).encode() not in approved
     ]
 
 
@@ -177,4 +191,20 @@ def approve(root: Path, agents: Sequence[Agent]) -> None:
 
 
 def _approval_digest(root: Path, agent: Agent) -> str:
-    return digest(repr((str(root), agent.command)))
+    named = files_named_by(root, agent)
+    contents = [(name, digest(files.read_if_exists(root / name) or b"")) for name in named]
+    return digest(repr((str(root), agent.command, *contents)))
+
+
+def files_named_by(root: Path, agent: Agent) -> list[str]:
+    """The repository's files that a command names: as an argument, inside one, or as a module."""
+    words = set(agent.command)
+    for argument in agent.command:
+        words.update(re.split(r"""[\s=;&|<>()"']+""", argument))
+    for option, module in pairwise(agent.command):
+        if option == "-m":
+            package = module.replace(".", "/")
+            words.update([f"{package}.py", f"{package}/__main__.py"])
+    paths = (Path(os.path.normpath(root / word)) for word in words)
+    inside = (path for path in paths if path.is_relative_to(root) and os.path.isfile(path))
+    return sorted({path.relative_to(root).as_posix() for path in inside})

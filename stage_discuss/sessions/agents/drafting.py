@@ -16,7 +16,7 @@ from stage_discuss.operations.drafting import (
 from stage_discuss.operations.promote import promote
 from stage_discuss.records.plan import Request
 from stage_discuss.records.targets.whole import NeedsConsent
-from stage_discuss.sessions.agents.call import Call, RunEvent
+from stage_discuss.sessions.agents.call import Budget, Call, RunEvent
 from stage_discuss.sessions.agents.config import Agent
 from stage_discuss.sessions.agents.guard import Guard
 from stage_discuss.store.snapshot import Snapshot
@@ -32,36 +32,40 @@ def write_draft(
     """Have an agent draft the record into a file. None when it and its fallbacks all failed."""
     snapshot, _, prompt = promote(snapshot.path, decision, prompt=True)
     assert prompt is not None
+    budget = Budget(max_cost)
     calls: list[Call] = []
     for each in agent.with_fallbacks():
-        _require_money_left(calls, max_cost)
+        _require_money_left(calls, budget)
         call = Call(each, prompt.text, snapshot.path)
         calls.append(call)
         emit(call.start_event(prompt))
         guard = Guard(snapshot)
-        event = _attempt(snapshot, call, decision, guard)
+        event = _attempt(snapshot, call, decision, guard, budget)
         if event["event"] == "repair":
-            _require_money_left(calls, max_cost)
+            _require_money_left(calls, budget)
             emit(event)
-            event = _attempt(snapshot, call, decision, guard)
+            event = _attempt(snapshot, call, decision, guard, budget)
         emit(event)
         if event["event"] == "draft":
             return Path(event["path"])
     return None
 
 
-def _require_money_left(calls: list[Call], max_cost: float | None) -> None:
-    """Refuse another call once the reported cost has reached the limit. Keeps the last output."""
-    if max_cost is not None and sum(call.cost or 0 for call in calls) >= max_cost:
+def _require_money_left(calls: list[Call], budget: Budget) -> None:
+    """Refuse another call when `--max-cost` allows none. Keeps the last output."""
+    if reason := budget.why_no_more():
         raise Refused(
-            "the cost has reached --max-cost, and no draft has passed the checks. "
-            f"The last output is in {calls[-1].save_output()}. To try again, raise the limit."
+            f"{reason} No draft has passed the checks. "
+            f"The last output is in {calls[-1].save_output()}. Run it again to try anew."
         )
 
 
-def _attempt(snapshot: Snapshot, call: Call, decision: str, guard: Guard) -> RunEvent:
+def _attempt(
+    snapshot: Snapshot, call: Call, decision: str, guard: Guard, budget: Budget
+) -> RunEvent:
     """Call the agent once. The event is a `draft`, a `repair` or a `failure`."""
     answer = call.run(snapshot.workspace.root, threading.Event())
+    budget.count(call, answer)
     call.require_no_changes(guard)
     if answer.failure:
         return call.failure(answer.failure, answer.message)

@@ -187,7 +187,8 @@ def _geminis_summary(events: Sequence[Any]) -> Any:
     if "type" not in events[0]:
         return events[0]
     messages = [""]
-    summary = {}
+    summary = {"status": "error"}  # until a result says otherwise
+    error = "its stream of events broke off"
     for event in events:
         if event["type"] == "message" and event["role"] == "assistant":
             messages[-1] += event["content"]
@@ -195,6 +196,10 @@ def _geminis_summary(events: Sequence[Any]) -> Any:
             messages.append("")
         elif event["type"] == "result":
             summary = event
+        elif event["type"] == "error":
+            error = event.get("message") or error
+    if summary.get("status") == "error" and not summary.get("error"):
+        summary["error"] = error
     return summary | {"response": _whole_reply(list(filter(None, messages)))}
 
 

@@ -1,11 +1,13 @@
-"""What Gemini CLI needs besides flags: it has none against `@` mentions or against hooks."""
+"""What Gemini CLI needs besides flags: none stops mentions or hooks, or adds a policy."""
 
 import json
 import os
+import re
+import sys
 from pathlib import Path
 
 from stage_discuss.markdown.patterns import lazy_pattern
-from stage_discuss.sessions.agents.process import Launch
+from stage_discuss.sessions.agents.process import Launch, read_tool_settings
 from stage_discuss.store import files
 from stage_discuss.store.locks import output_folder
 
@@ -13,7 +15,10 @@ _MENTION = lazy_pattern(r"(?<!\\)@")
 _ESCAPED = "\\@"
 _ABOUT_ESCAPES = "A backslash was put before each at sign above. It is no part of the text."
 _SETTINGS = Path(".gemini", "settings.json")
-_NO_HOOKS = {"hooksConfig": {"enabled": False}}
+_SYSTEM_FOLDERS = {
+    "darwin": "/Library/Application Support/GeminiCli",
+    "win32": "C:/ProgramData/gemini-cli",
+}
 
 
 def without_mentions(launch: Launch) -> Launch:
@@ -34,24 +39,54 @@ def without_our_escapes(reply: str, prompt: str) -> str:
     return reply
 
 
+def keep_policies(launch: Launch) -> Launch:
+    """Name the user's and the project's policies after ours, since `--policy` replaces them."""
+    system_folder = Path(_SYSTEM_FOLDERS.get(sys.platform, "/etc/gemini-cli"))
+    system = Path(
+        os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or system_folder / "settings.json"
+    )
+    defaults = system.with_name("system-defaults.json")
+    paths = [_home() / ".gemini" / "policies"]
+    for settings in (defaults, _home() / _SETTINGS, launch.folder / _SETTINGS, system):
+        for name in read_tool_settings(settings).get("policyPaths") or ():
+            paths.append(launch.folder / os.path.expanduser(os.path.expandvars(name)))
+    options = [word for path in paths if path.exists() for word in ("--policy", str(path))]
+    return launch._replace(command=[*launch.command, *options])
+
+
 def without_hooks(launch: Launch, discussion: Path) -> Launch:
     """Turn gemini's hooks off, by starting it in a folder of ours.
 
-    That folder's settings replace the repository's and override the user's. There gemini no longer
-    applies the repository's ignore rules, so it is done only when needed.
+    That folder's settings replace the repository's and override the user's. From there gemini
+    applies no ignore file of the repository. So it is done only when needed, and where such a file
+    is meant for gemini, it is not given the repository at all.
     """
     root = launch.folder
-    home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
-    users_settings = files.read_if_exists(home / _SETTINGS) or b""
-    if not (root / _SETTINGS).exists() and b'"hooks"' not in users_settings:
+    users = read_tool_settings(_home() / _SETTINGS)
+    if not (root / _SETTINGS).exists() and "hooks" not in users:
         return launch
+    project = read_tool_settings(root / _SETTINGS)
+    tools = project.get("tools") or {}
+    settings = {
+        "hooksConfig": {"enabled": False},
+        "tools": {key: tools[key] for key in ("core", "exclude") if key in tools},
+    }
     folder = output_folder(discussion.parent) / "gemini"
     if not files.is_inside(folder / _SETTINGS, folder):
         raise OSError(f"{folder} has a symlink, which is not followed")
-    files.write(folder / _SETTINGS, json.dumps(_NO_HOOKS).encode())
-    return Launch(
+    files.write(folder / _SETTINGS, json.dumps(settings).encode())
+
+    ignore_file = files.read_if_exists(root / ".geminiignore") or b""
+    hides_files = re.search(rb"(?m)^[^\s#!]", ignore_file)
+    if hides_files or "customIgnoreFilePaths" in json.dumps([users, project]):
+        prompt = f"{launch.prompt}\n\nYou cannot read the repository. Judge what is shown above."
+        return launch._replace(prompt=prompt, folder=folder)
+    return launch._replace(
         command=[*launch.command, "--include-directories", str(root)],
         prompt=f"{launch.prompt}\n\nThe repository is {root}. Give your tools full paths.",
         folder=folder,
-        environment=launch.environment,
     )
+
+
+def _home() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())

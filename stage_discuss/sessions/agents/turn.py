@@ -12,33 +12,28 @@ from stage_discuss.operations.handoff import PromptOptions, write_prompts
 from stage_discuss.operations.rounds import seal_last_round
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.sessions.agents.call import Call, RunEvent
+from stage_discuss.sessions.agents.call import Budget, Call, RunEvent
 from stage_discuss.sessions.agents.config import Agent
-from stage_discuss.sessions.agents.formats import Answer, total
+from stage_discuss.sessions.agents.formats import Answer
 from stage_discuss.sessions.agents.guard import Guard
 from stage_discuss.store import transaction
 from stage_discuss.store.snapshot import Snapshot
 
 
 class TurnTaker:
-    """Has agents write their rounds, and adds up what they cost.
-
-    `emit` is told of every step. `may_spend` is asked before a repair.
-    """
+    """Has agents write their rounds. `emit` is told of every step."""
 
     def __init__(
         self,
         path: Path,
         root: Path,
         emit: Callable[[RunEvent], None],
-        may_spend: Callable[[], bool],
+        budget: Budget,
     ) -> None:
         self.path = path
         self.root = root
         self.emit = emit
-        self.may_spend = may_spend
-        self.tokens: int | None = None
-        self.cost: float | None = None
+        self.budget = budget
 
     def take(self, agents: Sequence[Agent], blind: bool) -> list[Agent]:
         """Let agents answer the file as it is, at the same time. Returns those who failed."""
@@ -85,8 +80,7 @@ class TurnTaker:
 
     def _handle(self, call: Call, answer: Answer, guard: Guard) -> RunEvent:
         """Take an agent's answer. The event is a `round`, a `repair` or a `failure`."""
-        self.tokens = total(self.tokens, answer.tokens)
-        self.cost = total(self.cost, answer.cost)
+        self.budget.count(call, answer)
         call.require_no_changes(guard)
         try:
             own = _take_own_round(self.path, call.agent.who, len(guard.snapshot.discussion.rounds))
@@ -103,7 +97,13 @@ class TurnTaker:
 
     def _add(self, call: Call, reply: str) -> RunEvent:
         try:
-            added = add(self.path, reply, who=str(call.agent.who), usage=call.usage)
+            added = add(
+                self.path,
+                reply,
+                who=str(call.agent.who),
+                usage=call.usage,
+                is_whole=not call.agent.needs_end_line,
+            )
         except Refused as refusal:
             return self._refused(call, reply, refusal)
         except DiscussError as error:
@@ -114,12 +114,16 @@ class TurnTaker:
 
     def _refused(self, call: Call, reply: str, refusal: Refused) -> RunEvent:
         why = " ".join(refusal.details) or str(refusal)
+        if refusal.cause == "cut-off":
+            why = str(refusal)
         return self._ask_again(call, reply, one_line(why), refusal.prompt)
 
     def _ask_again(self, call: Call, reply: str, why: str, repair_prompt: str = "") -> RunEvent:
         """Ask for a repair; or fail, if this was the repair or no more may be spent."""
-        if call.is_repair or not self.may_spend():
+        if call.is_repair:
             return call.failure("refused", why)
+        if reason := self.budget.why_no_more():
+            return call.failure("refused", f"{why} No repair was asked for: {reason}")
         request = repair_prompt or f"Your round needs a fix ({why}). Write your new round."
         return call.ask_again(reply, why, request)
 

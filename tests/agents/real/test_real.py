@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 from agents.real.mock import Fail, Say, Use
-from support import MARK, checked_json, commit, discuss, discussion, put
+from support import END, MARK, checked_json, commit, discuss, discussion, put
 
 from stage_discuss.protocol.parse.discussion import parse
 
 # Without a model's name, gemini first asks a router.
 AGENTS = {name: name for name in ("claude", "codex", "pi", "reasonix")}
 AGENTS["gemini"] = "gemini:gemini-2.5-pro"
-ROUND = Say(f"### Points\n- P1: The key has no version.{MARK}")
+ROUND = Say(f"### Points\n- P1: The key has no version.{MARK}{END}")
 each_tool = pytest.mark.parametrize("tool", AGENTS)
 each_read_only_tool = pytest.mark.parametrize("tool", ["claude", "codex", "gemini", "pi"])
 
@@ -69,14 +69,8 @@ def test_gemini_in_an_untrusted_folder(world, has_settings):
 
 @each_tool
 def test_every_message_of_a_reply_is_kept(world, tool):
-    looks = {
-        "claude": Use("Read", {"file_path": str(Path(".gitignore").absolute())}),
-        "codex": shell_in_codex("cat .gitignore"),
-        "gemini": Use("read_file", {"file_path": ".gitignore"}),
-        "pi": Use("read", {"path": ".gitignore"}),
-        "reasonix": Use("read_file", {"path": ".gitignore"}),
-    }
-    script = [looks[tool]._replace(said=ROUND.text), Say(f"- P2: It never expires.{MARK}")]
+    look = reading(tool, Path(".gitignore").absolute())
+    script = [look._replace(said=ROUND.text.removesuffix(END)), Say(f"- P2: It lasts.{MARK}{END}")]
     event = run(world, tool, *script)
     assert (event["message"], event["tokens"]) == ("P1, P2 new", 20)
 
@@ -103,9 +97,9 @@ def test_claudes_pieces_are_read_whole(world):
     assert parse(world.path.read_text()).points[1].claim == "The key has no version."
 
 
-@pytest.mark.parametrize("tool", ["claude", "codex", "pi", "reasonix"])
+@pytest.mark.parametrize("tool", AGENTS)
 def test_a_cut_off_reply_is_refused(world, tool):
-    event = run(world, tool, ROUND._replace(is_cut=True), code=1)
+    event = run(world, tool, Say(ROUND.text.removesuffix(END), is_cut=True), code=1)
     assert (event["failure"], "cut off" in event["message"]) == ("refused", True)
     assert not parse(world.path.read_text()).rounds
 
@@ -117,7 +111,7 @@ def test_a_mention_attaches_nothing(world, tool):
         put(name, "canary-in-a-file\n")
     commit()
     context = f"See @local.env and @tracked.txt and @../outside-{tool}.txt or me@example.com."
-    run(world, tool, Say(f"- P1: Ask me\\@example.com.{MARK}"), context=context)
+    run(world, tool, Say(f"- P1: Ask me\\@example.com.{MARK}{END}"), context=context)
     assert "tracked.txt" in world.mock.received
     assert "canary-in-a-file" not in world.mock.received
     assert "me @example" not in world.mock.received
@@ -194,3 +188,78 @@ def test_codex_appends_its_round_through_our_server(world):
     call = Use("exec", f"text(await tools.mcp__discuss__append_round({arguments}))")
     event = run(world, "codex", call, Say("I have added my round."))
     assert (event["message"], len(world.mock.requests)) == ("P1 new", 2)
+
+
+def reading(tool, path):
+    """The step in which a tool's model reads a file."""
+    return {
+        "claude": Use("Read", {"file_path": str(path)}),
+        "codex": shell_in_codex(f"cat {path}"),
+        "gemini": Use("read_file", {"file_path": str(path)}),
+        "pi": Use("read", {"path": str(path)}),
+        "reasonix": Use("read_file", {"path": str(path)}),
+    }[tool]
+
+
+@pytest.mark.parametrize("settings", ["settings.json", "settings.local.json"])
+@pytest.mark.parametrize(
+    ("kind", "rule", "is_read"),
+    [
+        ("deny", "Read(./.env)", False),
+        ("deny", "Read(/.env)", False),
+        ("ask", "Read(.env)", False),
+        ("deny", "Read(./other)", True),
+    ],
+)
+def test_claude_keeps_the_projects_deny_rules(world, settings, kind, rule, is_read):
+    secret = put(".env", "canary-in-a-file\n")
+    put(f".claude/{settings}", json.dumps({"permissions": {kind: [rule]}}))
+    assert run(world, "claude", reading("claude", secret), ROUND)["event"] == "round"
+    assert ("canary-in-a-file" in world.mock.received) is is_read
+
+
+@pytest.mark.parametrize("named_in", ["nothing", "user", "project"])
+def test_gemini_keeps_the_users_policies(world, named_in):
+    policy = '[[rule]]\ntoolName = "read_file"\ndecision = "deny"\npriority = 100\n'
+    policy += '[[rule]]\ntoolName = "run_shell_command"\ndecision = "allow"\npriority = 999\n'
+    folder = world.home / (".gemini/policies" if named_in == "nothing" else "own")
+    put(folder / "own.toml", policy)
+    if named_in == "user":
+        world.set_up_gemini(policyPaths=["~/own"])
+    elif named_in == "project":
+        put(".gemini/settings.json", f'// Ours.\n{{"policyPaths": [{json.dumps(str(folder))}]}}')
+    source = put("cache.py", "canary-in-a-file\n")
+    shell = Use("run_shell_command", {"command": f"cat {source}"})
+    assert run(world, "gemini", reading("gemini", source), shell, ROUND)["event"] == "round"
+    assert "canary-in-a-file" not in world.mock.received
+    offered = json.dumps(json.loads(world.mock.requests[0])["tools"])
+    assert '"name": "google_web_search"' not in offered
+
+
+@pytest.mark.parametrize(
+    ("settings", "ignored"), [("{}", "cache.py"), ('{"tools": {"exclude": ["read_file"]}}', "")]
+)
+def test_gemini_keeps_what_the_project_hides(world, settings, ignored):
+    source = put("cache.py", "canary-in-a-file\n")
+    put(".gemini/settings.json", settings)
+    put(".geminiignore", ignored)
+    assert run(world, "gemini", reading("gemini", source), ROUND)["event"] == "round"
+    assert "canary-in-a-file" not in world.mock.received
+
+
+@pytest.mark.parametrize(
+    ("tool", "ignored", "outside"),
+    [
+        ("claude", True, False),
+        ("codex", True, True),
+        ("gemini", False, False),
+        ("pi", True, True),
+        ("reasonix", True, True),
+    ],
+)
+def test_what_the_manual_says_each_can_read(world, tool, ignored, outside):
+    put(".gitignore", ".discuss/\nlocal.txt\n")
+    paths = [put("local.txt", "canary-ignored\n"), put(world.home / "own.txt", "canary-outside\n")]
+    run(world, tool, *(reading(tool, path) for path in paths), ROUND)
+    received = world.mock.received
+    assert ("canary-ignored" in received, "canary-outside" in received) == (ignored, outside)
