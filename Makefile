@@ -5,7 +5,7 @@ AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini
 	@earendil-works/pi-coding-agent@1.10.0 reasonix@1.38.11
 export PATH := $(BIN):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/node_modules/.bin:$(PATH)
 
-.PHONY: demo test test-long test-agents test-lowest check bench fuzz docs pictures
+.PHONY: demo test test-long test-agents test-lowest compare check bench fuzz docs pictures
 
 demo: $(VENV)/.installed
 	sh scripts/demo.sh
@@ -31,6 +31,16 @@ test-lowest: .tools/bin/pyadr
 	$(PYTHON) scripts/lowest.py > .tools/lowest/constraints.txt
 	.tools/lowest/bin/pip install --quiet --constraint .tools/lowest/constraints.txt --editable '.[dev]' httpx
 	.tools/lowest/bin/pytest -n auto
+
+# Release 0.3.0 must read every discussion in the tests as we do.
+compare: $(VENV)/.dev .tools/0.3.0/bin/discuss
+	rm -rf .tools/discussions && mkdir .tools/discussions
+	KEEP_DISCUSSIONS=$(CURDIR)/.tools/discussions $(MAKE) test
+	$(BIN)/python scripts/compare.py .tools/discussions .tools/0.3.0/bin/discuss
+
+.tools/0.3.0/bin/discuss:
+	$(PYTHON) -m venv .tools/0.3.0
+	.tools/0.3.0/bin/pip install --quiet "git+file://$(CURDIR)@98ced67"
 
 check: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -5,10 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, git
+from support import ROOT, git, keep_for_comparison
 
-from stage_discuss.store.git import LOCAL_VARIABLES
-from stage_discuss.store.notices import take_notices
+GIT_VARIABLES = git("rev-parse", "--local-env-vars").stdout.split()
 
 
 def pytest_configure(config):
@@ -22,14 +21,12 @@ def isolated(tmp_path_factory, monkeypatch):
     """No test sees the developer's settings, git config, display or repository."""
     home = tmp_path_factory.mktemp("home")
     for name in (
-        *LOCAL_VARIABLES,
+        *GIT_VARIABLES,
         "DISPLAY",
         "WAYLAND_DISPLAY",
         "NO_COLOR",
         "COLUMNS",
         "VISUAL",
-        "GIT_CONFIG_COUNT",
-        "GIT_CONFIG_PARAMETERS",
     ):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home))
@@ -38,8 +35,12 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     (home / "gitconfig").write_text("[user]\nname = Maintainer\nemail = maintainer@example.com\n")
-    take_notices()
-    monkeypatch.chdir(tmp_path_factory.mktemp("work"))
+    work = tmp_path_factory.mktemp("work")
+    monkeypatch.chdir(work)
+    yield
+    for path in work.glob("**/.discuss/*-*.md"):
+        if path.is_file():
+            keep_for_comparison(path.read_bytes())
 
 
 @pytest.fixture(scope="session")

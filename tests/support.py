@@ -1,6 +1,7 @@
 """Builders and runners that the tests share."""
 
 import datetime
+import hashlib
 import json
 import os
 import re
@@ -11,12 +12,11 @@ import sys
 import time
 from pathlib import Path
 
+import jsonschema
 import pytest
 import warm
 
 import stage_discuss
-from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.store.schemas import validate
 
 ROOT = Path(__file__).parent.parent
 CORPUS = ROOT / "tests" / "corpus"
@@ -47,7 +47,15 @@ def text(*rounds, people="AB", extra="", context=""):
     head = f"# Cache\n\n- Status: open\n- Participants: {listed}\n"
     head += f"- Settle criterion: user confirmation\n{extra}"
     head += f"\n## Context\n\n{context}\n" if context else ""
-    return "\n".join([head, *(round_text(n, written) for n, written in enumerate(rounds, 1))])
+    whole = "\n".join([head, *(round_text(n, written) for n, written in enumerate(rounds, 1))])
+    keep_for_comparison(whole.encode(errors="replace"))
+    return whole
+
+
+def keep_for_comparison(data):
+    """Collect a discussion for `make compare`, which has an earlier release read it too."""
+    if (folder := os.environ.get("KEEP_DISCUSSIONS")) and len(data) < 200_000:
+        Path(folder, f"{hashlib.sha256(data).hexdigest()[:16]}.md").write_bytes(data)
 
 
 def put(name, content):
@@ -81,10 +89,6 @@ def edit(path, old, new):
 
 def append(path, number, written):
     path.write_bytes(path.read_bytes() + f"\n{round_text(number, written)}".encode())
-
-
-def trails(*rounds, **options):
-    return parse(text(*rounds, **options)).trails
 
 
 def stances(round_):
@@ -129,7 +133,8 @@ def discuss(*arguments, code=0, stdin="", **options):
 
 def checked_json(output, schema):
     data = json.loads(output)
-    validate(data, schema, "the output")
+    path = ROOT / "stage_discuss" / "schemas" / f"{schema}.json"
+    jsonschema.validate(data, json.loads(path.read_text()))
     return data
 
 

@@ -1,8 +1,12 @@
 import pytest
-from support import PEOPLE, A, B, C, text, trails
+from support import PEOPLE, A, B, C, text
 
 from stage_discuss.protocol import turns
 from stage_discuss.protocol.parse.discussion import parse
+
+
+def trails(*rounds, **options):
+    return parse(text(*rounds, **options)).trails
 
 
 def rounds(story):
