@@ -10,7 +10,7 @@ export PATH := $(BIN):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/node_modules/.bin:$(
 demo: $(VENV)/.installed
 	sh scripts/demo.sh
 
-test: $(VENV)/.dev .tools/bin/pyadr
+test: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist worksteal -m "not long"
 
 # A fault at every write of each command, most seeds of each search, the page at every width by
@@ -26,7 +26,7 @@ test-agents: $(VENV)/.dev
 
 # The tests, with the oldest release of each dependency that pyproject.toml allows.
 # That click brings an old `llm`, which imports httpx without declaring it.
-test-lowest: .tools/bin/pyadr
+test-lowest:
 	$(PYTHON) -m venv --clear .tools/lowest
 	$(PYTHON) scripts/lowest.py > .tools/lowest/constraints.txt
 	.tools/lowest/bin/pip install --quiet --constraint .tools/lowest/constraints.txt --editable '.[dev]' httpx
@@ -70,10 +70,3 @@ $(VENV)/.installed: pyproject.toml
 $(VENV)/.dev: $(VENV)/.installed
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
-
-# pyadr pins old libraries, so it gets an environment of its own.
-.tools/bin/pyadr:
-	$(PYTHON) -m venv .tools/pyadr
-	.tools/pyadr/bin/pip install --quiet pyadr
-	mkdir -p .tools/bin
-	ln -sf ../pyadr/bin/pyadr $@

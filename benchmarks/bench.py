@@ -191,19 +191,23 @@ def growth(scratch):
 
 
 def why(scratch):
-    table("Work", "`discuss why`", "Beside", "Ratio", "Target")
+    table("Work", "`discuss`", "Beside", "Ratio", "Target")
     seconds = {}
-    for count in (50, 500):
+    for count in (300, 3000):
         repository(scratch)
         os.makedirs("docs/adr")
         names = [f"docs/adr/{number:04}-topic.md" for number in range(1, count + 1)]
         for number, name in enumerate(names, 1):
             Path(name).write_text(inputs.record(number))
         commands = {"discuss": ["discuss", "why", "cache.py"], "floor": linters(names)["floor"]}
-        times = medians(commands)
-        seconds[count] = times["discuss"]
-    compare("500 records of 3 KB", times, {"floor": 2})
-    compare("The same", {"discuss": seconds[500], "50 records": seconds[50]}, {"50 records": 12})
+        times = medians(commands, runs=3)
+        subprocess.run(["git", "add", "."], check=True)
+        Path(FILE).write_text(inputs.discussion(2))
+        promoting = ["discuss", "promote", "--decision", "Go.", "--dry-run"]
+        seconds[count] = times["discuss"], medians({"discuss": promoting}, runs=3)["discuss"]
+    compare("`why`, 3,000 records of 3 KB", times, {"floor": 2})
+    for work, few, many in zip(("`why`", "`promote`"), *seconds.values(), strict=True):
+        compare(f"{work}, the same", {"discuss": many, "300 records": few}, {"300 records": 12})
 
 
 def masking(_scratch):

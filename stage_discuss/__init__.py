@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from stage_discuss.operations.ending import close, reopen
     from stage_discuss.operations.lint.run import lint
     from stage_discuss.operations.note import note
-    from stage_discuss.operations.promote import promote
     from stage_discuss.operations.recovery import undo, waive
     from stage_discuss.operations.restoring import restore
     from stage_discuss.operations.start import branch, new
-    from stage_discuss.operations.why import why
+    from stage_discuss.records.promote import promote
+    from stage_discuss.records.why import why
     from stage_discuss.sessions.handoff import handoff
     from stage_discuss.sessions.wait import wait
     from stage_discuss.views.json_data import status
@@ -33,11 +33,11 @@ _FUNCTIONS_BY_MODULE = {
     "operations.ending": ("close", "reopen"),
     "operations.lint.run": ("lint",),
     "operations.note": ("note",),
-    "operations.promote": ("promote",),
+    "records.promote": ("promote",),
     "operations.recovery": ("undo", "waive"),
     "operations.restoring": ("restore",),
     "operations.start": ("branch", "new"),
-    "operations.why": ("why",),
+    "records.why": ("why",),
     "sessions.handoff": ("handoff",),
     "sessions.wait": ("wait",),
     "views.json_data": ("status",),

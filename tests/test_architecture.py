@@ -21,6 +21,7 @@ LAYERS = [
     "rules",
     "store",
     "evidence",
+    "checks",
     "records",
     "prompts",
     "replies",

@@ -47,7 +47,8 @@ def test_mentioned_options_and_links_exist(page):
     for name, rest in re.findall(r"(?m)(?:`|^)discuss ([a-z]+)([^`#\n]*)", page.read_text()):
         options = {flag for option in group.get_command(None, name).params for flag in option.opts}
         assert set(re.findall(r"(?<= )--?[a-z-]+", rest)) <= options
-    for target, anchor in re.findall(r"\]\((?!http|\.\./DES)([^)#]*)#?([^)]*)\)", page.read_text()):
+    prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         assert (page.parent / target).exists()
         if anchor:
             linked = page.parent / target if target else page

@@ -21,7 +21,7 @@ from stage_discuss.operations import listing
 from stage_discuss.operations.add import add
 from stage_discuss.operations.lint import run as linter
 from stage_discuss.operations.start import new
-from stage_discuss.operations.why import why as find_decisions
+from stage_discuss.records.why import why as find_decisions
 from stage_discuss.sessions.handoff import handoff
 from stage_discuss.sessions.wait import next_timeout
 from stage_discuss.sessions.wait import wait as wait_for_turn

@@ -14,7 +14,7 @@ from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
 
 if TYPE_CHECKING:  # `add` builds no prompt
-    from stage_discuss.prompts.build import Prompt
+    from stage_discuss.protocol.model import Prompt
 
 
 def deliver(snapshot: Snapshot, prompts: Sequence["Prompt"], copy: bool) -> str:

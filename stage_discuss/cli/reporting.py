@@ -11,7 +11,7 @@ from stage_discuss.views.to_decide import closing_lines
 
 if TYPE_CHECKING:  # most commands need neither
     from stage_discuss.operations.add import Added
-    from stage_discuss.prompts.build import Prompt
+    from stage_discuss.protocol.model import Prompt
 
 _DEFAULT_LONG_PROMPT = 40_000  # characters
 

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from typing import Literal, NamedTuple
 
 from stage_discuss.protocol.citations import Citation, find_citations
+from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.sources import Sources, lines_digest
@@ -76,3 +77,8 @@ def trail_citations(trail: Trail, after_round: int = 0) -> list[Citation]:
     """What a point and its responses cite, in the rounds after a position."""
     statements = [statement for statement in trail.statements if statement.round > after_round]
     return [citation for each in statements for citation in find_citations(each.text, each.line)]
+
+
+def all_citations(discussion: Discussion) -> list[Citation]:
+    """What all the points and their responses cite."""
+    return [citation for trail in discussion.trails.values() for citation in trail_citations(trail)]

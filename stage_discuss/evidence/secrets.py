@@ -11,8 +11,10 @@ from collections.abc import Container, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.text import plural
 from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.store import resources
 from stage_discuss.store.settings import Settings
 from stage_discuss.store.snapshot import Snapshot
 
@@ -130,6 +132,7 @@ class Masker:
     """Masks all that one command sends out, and remembers where the secrets were."""
 
     def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         self.is_on = settings.mask_secrets
         self._lines_by_name: dict[str, set[int]] = {}
         self._masked: dict[tuple[str, str], tuple[str, list[int]]] = {}
@@ -164,6 +167,14 @@ class Masker:
         if masked == text:
             return snapshot
         return dataclasses.replace(snapshot, discussion=parse(masked), unmasked=snapshot.discussion)
+
+    def render(self, template: str, /, **values: object) -> str:
+        """Fill in a prompt's template. Every prompt passes here, so none leaves with a secret.
+
+        Mask a file or the discussion beforehand too, so that the user hears where the secret is.
+        """
+        text = resources.render(self.settings, template, **values)
+        return escape_controls(self.mask(text, "the prompt"))
 
     @property
     def warnings(self) -> list[str]:

@@ -5,6 +5,8 @@ from itertools import pairwise
 
 from stage_discuss.markdown.code import split_code_blocks
 
+_LINK_THAT_MAY_NOT_CLOSE = r"\]\((?![^()<\s\\]{0,500}+\))"
+
 
 def renders_quickly(text: str) -> bool:
     """Whether a text is free of the cases that are known to slow a full parser.
@@ -28,7 +30,7 @@ def _is_slow(paragraph: str) -> bool:
         or _has_sparse_table(paragraph, lines)
         or any(line.count("\\|") > 50 for line in lines)
         or _has_deep_nesting(paragraph)
-        or paragraph.count("](") > 100
+        or len(re.findall(_LINK_THAT_MAY_NOT_CLOSE, paragraph)) > 100
     )
 
 

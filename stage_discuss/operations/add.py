@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, NoReturn
 
 from stage_discuss import limits
+from stage_discuss.checks.preconditions import require_intact, require_open
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.placement import Candidate, Placement
-from stage_discuss.operations.preconditions import require_intact, require_open
 from stage_discuss.operations.readings import parse_readings, require_readable, reread_last_round
 from stage_discuss.protocol.edits import END_LINE, split_postscript
 from stage_discuss.protocol.model import Response, Round, id_list

@@ -4,11 +4,11 @@ import datetime
 from collections.abc import Iterator
 from pathlib import Path
 
+from stage_discuss.checks.preconditions import require_intact, require_open
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.escaping import escape_inline
 from stage_discuss.markdown.text import content_end, shorten
-from stage_discuss.operations.preconditions import require_intact, require_open
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.store import resources, transaction

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from stage_discuss.checks.preconditions import require_open, require_valid_last_round
 from stage_discuss.errors import Refused
-from stage_discuss.operations.preconditions import require_open, require_valid_last_round
-from stage_discuss.prompts.build import Prompt, inline_prompt, short_prompt
+from stage_discuss.prompts.build import inline_prompt, short_prompt
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Prompt
 from stage_discuss.protocol.participants import Participant, near_duplicate
 from stage_discuss.store import files, resources, transaction
 from stage_discuss.store.history import recording

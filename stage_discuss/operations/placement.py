@@ -4,12 +4,12 @@ import datetime
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from stage_discuss.checks.preconditions import require_valid_last_round
+from stage_discuss.checks.repair import repair_prompt
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.broken import broken_citations
-from stage_discuss.operations.preconditions import require_valid_last_round
-from stage_discuss.prompts.anonymous import anonymised, masks_for
-from stage_discuss.prompts.repair import repair_prompt
 from stage_discuss.protocol import edits
+from stage_discuss.protocol.anonymous import anonymised, masks_for
 from stage_discuss.protocol.append_only import Baseline
 from stage_discuss.protocol.citations import citations_in
 from stage_discuss.protocol.edits import add_postscript, renumbered, split_postscript

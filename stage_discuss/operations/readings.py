@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from stage_discuss.checks.preconditions import require_intact, require_open
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.placement import findings_in_last_round
-from stage_discuss.operations.preconditions import require_intact, require_open
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.ids import read_leading_ids
 from stage_discuss.protocol.model import Point, Round

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from stage_discuss.checks.preconditions import require_open, require_valid_last_round
 from stage_discuss.operations.handoff import with_mode
-from stage_discuss.operations.preconditions import require_open, require_valid_last_round
 from stage_discuss.prompts.build import blank_round
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.participants import Participant, choose_model

@@ -9,17 +9,17 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from stage_discuss.checks.preconditions import require_intact
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.references import freeze, read_attachments, skipped_remarks
 from stage_discuss.markdown.escaping import escape_controls, link, shell_word
 from stage_discuss.markdown.text import comparable, one_line, plural
-from stage_discuss.operations.preconditions import require_intact
 from stage_discuss.prompts.build import blank_round
-from stage_discuss.prompts.earlier import earlier_decisions
 from stage_discuss.protocol import edits, filenames
 from stage_discuss.protocol.append_only import APPEND_ONLY
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant, choose_model, name_list
+from stage_discuss.records.earlier import earlier_decisions
 from stage_discuss.store import files, resources, transaction
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import (

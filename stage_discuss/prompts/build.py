@@ -6,28 +6,27 @@ Users may override the templates, so the names of their variables must not chang
 import datetime
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from stage_discuss.evidence.excerpts import (
     live_excerpts,
     whole_references,
 )
 from stage_discuss.evidence.facts import evidence_facts
-from stage_discuss.evidence.locating import Locator, trail_citations
+from stage_discuss.evidence.locating import Locator, all_citations, trail_citations
 from stage_discuss.evidence.references import bundle_folder, references_of
 from stage_discuss.evidence.secrets import Masker
-from stage_discuss.markdown.escaping import as_code_block, escape_controls, shell_word
+from stage_discuss.markdown.escaping import as_code_block, shell_word
 from stage_discuss.markdown.text import join_lines
-from stage_discuss.prompts.anonymous import anonymised, anonymous_discussion, masks_for
-from stage_discuss.prompts.earlier import earlier_decisions, record_before_reopening
+from stage_discuss.protocol.anonymous import anonymised, anonymous_discussion, masks_for
 from stage_discuss.protocol.citations import Citation, citations_in
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.edits import END_LINE
-from stage_discuss.protocol.model import Round, RoundHeading
+from stage_discuss.protocol.model import Prompt, Round, RoundHeading
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.questions import unanswered_message
 from stage_discuss.protocol.to_decide import own_points_closed_since
 from stage_discuss.protocol.turns import owed_points
+from stage_discuss.records.earlier import earlier_decisions, record_before_reopening
 from stage_discuss.store import resources
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.history.events import SentPrompt
@@ -38,26 +37,6 @@ from stage_discuss.store.snapshot import Snapshot
 _MOST_FACTS = 20  # those about the newest points
 
 
-class Prompt(NamedTuple):
-    """A prompt's text, with what to tell the user before it is sent."""
-
-    who: Participant
-    text: str
-    includes: Sequence[str] = ()  # the files and lines in it
-    warnings: Sequence[str] = ()
-    inline: bool = False
-    includes_the_same: bool = False  # as the inline prompt before it
-
-
-def render_prompt(snapshot: Snapshot, masker: Masker, template: str, /, **values: object) -> str:
-    """Fill in a prompt's template. Every prompt passes here, so none leaves with a secret.
-
-    Mask a file or the discussion beforehand too, so that the user hears where the secret is.
-    """
-    text = resources.render(snapshot.settings, template, **values)
-    return escape_controls(masker.mask(text, "the prompt"))
-
-
 def short_prompt(snapshot: Snapshot, sent: SentPrompt, skill: str, role: str | None) -> Prompt:
     """Build the prompt for an agent that has the repository, and so can read the file itself."""
     bundle = ""
@@ -65,9 +44,7 @@ def short_prompt(snapshot: Snapshot, sent: SentPrompt, skill: str, role: str | N
         bundle_id = snapshot.discussion.header.get("references")
         bundle = snapshot.workspace.name(bundle_folder(snapshot.path.parent, bundle_id))
     masker = Masker(snapshot.settings)
-    text = render_prompt(
-        snapshot,
-        masker,
+    text = masker.render(
         "prompts/short.md",
         **_task_values(snapshot, sent, role),
         **_background(snapshot, sent),
@@ -120,9 +97,7 @@ def inline_prompt(
     excerpts = live_excerpts(Locator(snapshot), citations, references, masker)
     values = _task_values(snapshot, sent, role) | _background(snapshot, sent)
     blank = resources.render(snapshot.settings, "round.md", **values)
-    text = render_prompt(
-        snapshot,
-        masker,
+    text = masker.render(
         "prompts/recap.md" if recap else "prompts/inline.md",
         **values,
         is_blind=sent.blind,
@@ -207,11 +182,6 @@ def _background(snapshot: Snapshot, sent: SentPrompt) -> dict[str, object]:
         "facts": facts[-_MOST_FACTS:],
         "decisions": earlier_decisions(snapshot, all_citations(snapshot.discussion)),
     }
-
-
-def all_citations(discussion: Discussion) -> list[Citation]:
-    """What all the points and their responses cite."""
-    return [citation for trail in discussion.trails.values() for citation in trail_citations(trail)]
 
 
 def _rounds_new_to(discussion: Discussion, own_round: Round | None) -> Sequence[Round]:

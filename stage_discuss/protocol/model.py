@@ -1,7 +1,7 @@
 """The parts of a discussion. Lines count from 0, and `end` is the line past the last."""
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from stage_discuss.protocol.claims import summary
@@ -156,6 +156,17 @@ class Hidden(NamedTuple):
 
     line: int
     cause: Literal["fence", "html", "tag", "indent"]
+
+
+class Prompt(NamedTuple):
+    """A prompt's text, with what to tell the user before it is sent."""
+
+    who: Participant
+    text: str
+    includes: Sequence[str] = ()  # the files and lines in it
+    warnings: Sequence[str] = ()
+    inline: bool = False
+    includes_the_same: bool = False  # as the inline prompt before it
 
 
 def id_list(numbers: Iterable[int]) -> str:

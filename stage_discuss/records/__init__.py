@@ -1,1 +1,1 @@
-"""Decision records: reading them, composing a new one, and writing it to its place."""
+"""Decision records: reading those of a repository, and writing the next one from a draft."""

@@ -5,14 +5,14 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from stage_discuss.checks.repair import OPENINGS, repair_prompt
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.secrets import mask_secrets
 from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.escaping import as_quote, shell_word
 from stage_discuss.markdown.text import has_words, join_lines, wording, words
-from stage_discuss.prompts.anonymous import masks_for
-from stage_discuss.prompts.repair import OPENINGS, repair_prompt
 from stage_discuss.protocol import filenames
+from stage_discuss.protocol.anonymous import masks_for
 from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.edits import END_LINE, split_postscript
 from stage_discuss.protocol.ids import ID, has_id

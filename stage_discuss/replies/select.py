@@ -7,11 +7,12 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from stage_discuss import limits
+from stage_discuss.checks.repair import OPENINGS
 from stage_discuss.markdown.footnotes import Notes, with_notes_inline
 from stage_discuss.markdown.lines import is_heading, split_heading
+from stage_discuss.markdown.marks import strip_citation_marks, unescape
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import join_lines, strip_emphasis
-from stage_discuss.prompts.repair import OPENINGS
 from stage_discuss.protocol.discussion import text_between
 from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import RoundHeading
@@ -88,7 +89,7 @@ def read_paste(
     is_escaped = marks.is_escaped(lines)
     if is_escaped and any(line.lstrip().startswith("\\`\\`") for line in lines):
         # The fences are escaped too, so no code shows until the whole paste is undone.
-        lines = marks.unescaped("\n".join(lines)).split("\n")
+        lines = unescape("\n".join(lines)).split("\n")
         is_escaped = False
     lines, notes = marks.take_footnotes(lines, removals)
 
@@ -107,7 +108,7 @@ def read_paste(
     has_end_line = False
     for chunk in chunks:
         if is_escaped:
-            chunk.lines = marks.unescaped("\n".join(chunk.lines)).split("\n")
+            chunk.lines = unescape("\n".join(chunk.lines)).split("\n")
         below = _split_at_end_line(chunk, removals)
         is_first_round = not any(isinstance(part, ParsedReply) for part in parts)
         above = []
@@ -280,7 +281,9 @@ def _clean_outside(text: str, notes: Notes, removals: Removals) -> str:
 
 def _without_marks(text: str, notes: Notes, removals: Removals) -> list[str]:
     """A text's lines without citation marks, and with each footnote where its mark stood."""
-    text = marks.without_citation_marks(marks.with_plain_spaces(text), removals)
+    text, citation_marks = strip_citation_marks(marks.with_plain_spaces(text))
+    for mark in citation_marks:
+        removals.add(mark, "citation marks")
     for key in notes:
         removals.add_structure(" ".join(re.findall(rf"\[{re.escape(key)}\]", text)))
     return join_lines([with_notes_inline(text, notes)]).split("\n")

@@ -1,6 +1,6 @@
 """What a rule is, and what it finds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, TypeVar
 
 if TYPE_CHECKING:  # the hook prints cached findings without loading the model
@@ -102,3 +102,10 @@ class Rule(Generic[Input]):
 
 class TextRule(Rule["RuleContext"]):
     """A rule about what a discussion says."""
+
+
+def error_lines(errors: Iterable[Finding]) -> tuple[str, ...]:
+    return tuple(
+        f"{error.path}:{error.line}:{error.column}: error[{error.rule}] {error.message}"
+        for error in errors
+    )

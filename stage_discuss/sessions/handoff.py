@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from stage_discuss.checks.preconditions import require_open, require_valid_last_round
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.handoff import Handoff, PromptOptions, write_prompts
-from stage_discuss.operations.preconditions import require_open, require_valid_last_round
 from stage_discuss.protocol.participants import Participant, choose_model
 from stage_discuss.sessions.schedule import schedule
 from stage_discuss.store import transaction

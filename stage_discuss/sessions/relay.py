@@ -5,7 +5,7 @@ from pathlib import Path
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError
 from stage_discuss.operations.add import add
-from stage_discuss.prompts.anonymous import masks_for
+from stage_discuss.protocol.anonymous import masks_for
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.replies.attribute import AlreadyThere, ReplyReader, has_trace_of_a_round
 from stage_discuss.store import transaction

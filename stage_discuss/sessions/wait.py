@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from stage_discuss.checks.preconditions import require_intact
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import hanging, plural
 from stage_discuss.operations.handoff import PromptOptions, write_prompts
-from stage_discuss.operations.preconditions import require_intact
 from stage_discuss.operations.rounds import seal_last_round
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.model import id_list

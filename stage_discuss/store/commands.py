@@ -33,8 +33,7 @@ def promote_options(options: Mapping[str, Any]) -> list[str]:
     """Turn options of `promote`, given by their names in Python, into command-line flags."""
     words = []
     for name, value in options.items():
-        flag = {"principles": "principle", "with_answers": "answers"}.get(name, name)
-        flag = flag.replace("_", "-")
+        flag = "principle" if name == "principles" else name.replace("_", "-")
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
         elif value and name != "answer":

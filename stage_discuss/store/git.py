@@ -39,6 +39,7 @@ FIXED_SETTINGS = (
     "submodule.recurse=false",
 )  # fmt: skip
 
+_MOST_FOLLOWED = 200  # names at a time, and commits for them
 _FATAL = 128  # git's exit code
 # These commands fail only when git refuses the whole repository.
 _FAIL_ONLY_IF_REFUSED = ("ls-files", "cat-file")
@@ -140,6 +141,12 @@ def tracked_files(root: Path) -> list[str]:
     return split_names(_run(root, "ls-files", "-z", "--recurse-submodules") or b"")
 
 
+def sparse_files(root: Path) -> set[str]:
+    """The tracked files that a sparse checkout keeps off the disk."""
+    entries = split_names(_run(root, "ls-files", "-z", "-t") or b"")
+    return {entry[2:] for entry in entries if entry.startswith("S ")}
+
+
 def submodule_files(root: Path) -> list[str]:
     """The unignored files of every submodule that is checked out, by their paths from `root`."""
     if not (root / ".gitmodules").is_file():
@@ -163,6 +170,12 @@ def files_matching(root: Path, pattern: str, suffixes: Iterable[str]) -> list[st
         root, "grep", "--untracked", "-lzE", "--no-color", "-e", pattern, "--", *pathspecs
     )
     return split_names(output or b"")
+
+
+def files_containing(root: Path, strings: Iterable[str]) -> list[str]:
+    """The tracked text files that hold any of some strings."""
+    patterns = [word for string in strings for word in ("-e", string)]
+    return split_names(_run(root, "grep", "-lIFz", *patterns) or b"")
 
 
 def ignored(root: Path, paths: Iterable[str]) -> set[str] | None:
@@ -230,6 +243,33 @@ def renames(root: Path, ref: str) -> dict[str, str]:
     return dict(zip(new_names, old_names, strict=False))
 
 
+def earlier_names(root: Path, wanted: Sequence[str]) -> dict[str, str]:
+    """From each name that a file once had, and that is free now, to the name that it has now.
+
+    `wanted` are files and folders. Only the commits that added them are searched for renames.
+    """
+    options = ("-z", "-M", "--name-status", "--diff-filter=R")
+    fields = split_names(_run(root, "diff-index", *options, "HEAD") or b"")
+    new_name = dict(zip(fields[1::3], fields[2::3], strict=False))
+    found: dict[str, str] = {}
+    names = [name for name in wanted if name != "./"][:_MOST_FOLLOWED]
+    while names:
+        log = ("log", "--format=%H", "--no-renames", "--diff-filter=A", f"-{_MOST_FOLLOWED}")
+        commits = _run(root, *log, "--", *(f":(literal){name}" for name in names)) or b""
+        diff = _run(root, "diff-tree", "--stdin", "-r", "--no-commit-id", *options, stdin=commits)
+        fields = split_names(diff or b"")
+        new_name = dict(zip(fields[1::3], fields[2::3], strict=False)) | new_name
+        folders = tuple(name for name in names if name.endswith("/"))
+        earlier = {
+            old: found.get(new, new)
+            for old, new in new_name.items()
+            if old not in found and (new in names or new.startswith(folders))
+        }
+        found |= earlier
+        names = list(earlier)[:_MOST_FOLLOWED]
+    return {old: new for old, new in found.items() if not os.path.lexists(root / old)}
+
+
 def deleted_since(root: Path, ref: str) -> list[str]:
     """The discussions that `ref` has, and the work tree lacks."""
     options = ("-z", "--no-renames", "--name-only", "--diff-filter=D")
@@ -288,7 +328,7 @@ def _start(root: Path | str, arguments: Sequence[str]) -> subprocess.Popen[bytes
     return subprocess.Popen(
         [program, *(word for setting in FIXED_SETTINGS for word in ("-c", setting)), *arguments],
         cwd=root,
-        env=clean_environment(),
+        env=clean_environment() | {"GIT_NO_LAZY_FETCH": "1"},  # a partial clone stays offline
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -23,6 +23,7 @@ from stage_discuss.store.programs import find_program
 if TYPE_CHECKING:
     from git import Repo
 
+_REMOTE_PATIENCE = 10  # seconds
 _BRANCHES_PER_CALL = 100  # a command line has a limited length
 
 
@@ -87,9 +88,14 @@ def lines_on_branches(root: Path, pattern: str, paths: Sequence[str]) -> str:
     return "\n".join(outputs)
 
 
-def files_with(root: Path, text: str) -> list[str]:
-    """The tracked text files that contain `text`."""
-    return _query_names(root, "grep", "-lIFz", "-e", text)
+def remote_refs(root: Path, pattern: str) -> str:
+    """The refs of `origin` that match a pattern, a line each; empty when it does not answer."""
+    with _opened(root) as repo:
+        if repo is None:
+            return ""
+        repo.git.update_environment(GIT_TERMINAL_PROMPT="0")
+        patience = None if os.name == "nt" else _REMOTE_PATIENCE  # GitPython has no limit there
+        return _query(repo, "ls-remote", "origin", pattern, kill_after_timeout=patience)
 
 
 def staged_paths(root: Path) -> list[str]:
@@ -150,7 +156,7 @@ def _branch_tips(repo: "Repo") -> list[str]:
     return sorted(set(listing.split()))
 
 
-def _query(repo: "Repo", command: str, *arguments: str) -> str:
+def _query(repo: "Repo", command: str, *arguments: str, **options: object) -> str:
     """A command's output; empty when it fails, as it does when there is nothing to find.
 
     GitPython's command interface lets git itself read the repository, whatever its hash
@@ -159,7 +165,7 @@ def _query(repo: "Repo", command: str, *arguments: str) -> str:
     from git import CommandError
 
     try:
-        return str(getattr(repo.git, command)(*arguments))
+        return str(getattr(repo.git, command)(*arguments, **options))
     except CommandError:
         return ""
 

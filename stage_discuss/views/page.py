@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -35,8 +36,7 @@ from stage_discuss.protocol.standings import Trail, standing_word
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, open_points
 from stage_discuss.protocol.vocabulary import BARE_RULING
-from stage_discuss.records.plan import relative
-from stage_discuss.records.read.stored import recorded_decision
+from stage_discuss.records.catalogue import Catalogue
 from stage_discuss.store import files
 from stage_discuss.store.find import Found, discussions_in
 from stage_discuss.store.resources import TEMPLATES
@@ -173,7 +173,9 @@ class Article:
         self.left_open = open_points(self.discussion)
 
     def decision(self) -> str:
-        return self.masker.mask(recorded_decision(self.snapshot), "the recorded decision")
+        link = self.discussion.header.record
+        record = Catalogue(self.snapshot.workspace).linked(self.snapshot, link)
+        return self.masker.mask(record.decision, record.name) if record else ""
 
     @property
     def closing_summary(self) -> Section | None:
@@ -272,7 +274,10 @@ class Article:
         return Link(label, target, "")
 
     def _address(self, path: Path) -> str:
-        return "./" + quote(relative(path, self.page_folder), errors="surrogateescape")
+        if path.anchor != self.page_folder.anchor:  # another drive
+            return path.as_uri()
+        relative = Path(os.path.relpath(path, self.page_folder)).as_posix()
+        return "./" + quote(relative, errors="surrogateescape")
 
 
 def _empty_cells(count: int) -> Iterator[Cell]:

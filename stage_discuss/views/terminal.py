@@ -9,7 +9,7 @@ from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import one_line, plural, shorten, with_ellipsis
 from stage_discuss.operations.listing import matching_points
-from stage_discuss.prompts.anonymous import letter
+from stage_discuss.protocol.anonymous import letter
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.stances import STANCES

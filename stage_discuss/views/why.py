@@ -1,5 +1,6 @@
 """The result of `why`, as plain text."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,9 +16,9 @@ def why_text(data: dict[str, Any]) -> str:
 def _record_lines(record: dict[str, Any]) -> Iterator[str]:
     """Format one record for the terminal."""
     status_and_date = ", ".join(filter(None, [record["status"], record["date"]]))
-    yield f"{record['title']} ({status_and_date})"
-    if not has_wording(record["title"], record["decision"]) and record["decision"]:
-        yield f"  {record['decision']}"
+    yield f"{record['title']} ({status_and_date})" if status_and_date else record["title"]
+    if record["decision"] and not has_wording(record["title"], record["decision"]):
+        yield textwrap.indent(record["decision"], "  ")
     labels = {
         "superseded_by": "Partly superseded by",
         "amended_by": "Amended by",

@@ -24,7 +24,7 @@ from stage_discuss.store.workspace import linked_path
 if TYPE_CHECKING:
     from stage_discuss.sessions.wait import Waited
 
-ANSWER_IS_QUOTED = "The decision record may use your answer, and an extract quotes it."
+ANSWER_IS_QUOTED = "A model that drafts the record will see your answer, so it may be committed."
 STANDINGS: dict[Standing, str] = {
     "agreed": "All the others agree. That does not make it verified.",
     "waiting": "Someone has not answered it yet.",

@@ -63,13 +63,17 @@ def test_from_a_question_through_two_rulings_to_the_record(repo, monkeypatch):
     relay.send("u")
     assert "billing reads it" in relay.expect("P2? u uphold")
     relay.send("r")
+    relay.expect("Your decision")
+    relay.send("e\n")
+    relay.expect("x writes the plain one")
+    relay.send("x")
     relay.expect("[y/N]")
     relay.send("y\n")
     assert relay.finish() == 0
 
     record = Path("DESIGN.md").read_text()
     assert standings(path) == ["upheld", "rejected"]
-    assert "“How often do you deploy?”, the decider answered: Twice a day." in record
+    assert "Version the keys." in record
     assert "open" not in record.lower()
     assert rules_found() == []
 
@@ -99,7 +103,7 @@ def test_the_editor_opens_with_the_candidate(repo, monkeypatch):
     discussion("A:- P1: Settlement candidate: Do both.\n  1. Version it.\n  2. Flush it.")
     terminal = Terminal("promote", "--uphold", "P1", "--yes")
     assert terminal.finish() == 0
-    assert "Do both.\n\n1. Version it.\n2. Flush it." in Path("DESIGN.md").read_text()
+    assert "Do both.\n1. Version it.\n2. Flush it." in Path("DESIGN.md").read_text()
 
 
 def test_rulings_in_a_script(repo):
@@ -119,7 +123,7 @@ def test_rulings_in_a_script(repo):
     [
         (["--uphold", "P9"], 1, "no such point"),
         (["--uphold", "P1", "--reject", "P1"], 2, "two rulings"),
-        (["--uphold", "P1", "--to", ".discuss/x.md"], 1, "would be lost"),
+        (["--uphold", "P1", "--to", ".discuss/x.md"], 1, "no record goes there"),
     ],
 )
 def test_a_refused_promotion_leaves_no_ruling(repo, options, code, message):
@@ -140,14 +144,9 @@ def test_another_file_is_not_a_discussion(repo, command):
 def test_an_answer_is_never_quoted_unawares(repo):
     discussion(OPENING)
     asked = discuss("add", "--as", "Critic", stdin=f"{DISPUTED[2:]}\n\n{ASKING}")
-    assert "an extract quotes it." in asked.stderr
-    discuss("note", "-m", "Daily, as P1 in Round 1 says.")
-    quoted = discuss("promote", "--decision", "Go.", "--dry-run")
-    assert "Daily" in quoted.stdout
-    assert "your answer to a question names P1, Round 1," in quoted.stderr
-    left_out = discuss("promote", "--decision", "Go.", "--dry-run", "--no-answers")
-    assert "Daily" not in left_out.stdout
-    assert "your answer to a question" not in left_out.stderr
+    assert "so it may be committed." in asked.stderr
+    discuss("note", "-m", "Daily.")
+    assert "Daily" not in discuss("promote", "--decision", "Go.", "--dry-run").stdout
 
 
 def test_note_takes_the_words_of_promote(repo):

@@ -24,10 +24,8 @@ def test_nothing_is_written_when_the_file_changed_after_the_preview(repo):
     [
         (" ", {}, "the decision is empty"),
         ("Go.", {"status": "maybe"}, "accepted, proposed, rejected"),
-        ("Go.", {"style": "mine"}, "no style is named"),
         ("Go.", {"status": "proposed", "supersedes": ["1"]}, "cannot supersede"),
         ("Go.", {"work_item": "W-1"}, "only for the Stage harness"),
-        ("Go.", {"to": "x.md", "style": "madr4"}, "needs a folder of records"),
     ],
 )
 def test_a_request_that_makes_no_sense(repo, decision, options, message):

@@ -35,8 +35,8 @@ def code(repo):
         ("✅ **Accepted**", "accepted"),
         ("2025-01-02: accepted", "accepted"),
         ("Status: Proposed", "proposed"),
-        ("Accepted\n\nSuperseded by this record: the wiki page (2023).", "accepted"),
-        ("Accepted\n\nSuperseded by [a lost one](0009-gone.md)", "accepted"),
+        ("Accepted\n\nSuperseded by this record: the wiki page (2023).", ""),
+        ("Accepted\n\nSuperseded by [a lost one](0009-gone.md)", ""),
         ("Not rejected so far", "Not rejected so far"),
         ("Living", "Living"),
         ("Superseded in part", "Superseded in part"),
@@ -106,18 +106,23 @@ def test_two_records_that_supersede_each_other_end_the_search():
         (
             "0001-a.rst",
             "A\n====\n\nStatus\n------\n\nAccepted\n\nDecision\n--------\n\ny\n",
-            "Accepted\n\nAmended by `Cache <0002-cache.rst>`__\n\nDecision\n",
+            "Accepted\n\nAmended by `2. Cache <0002-cache.md>`_\n\nDecision\n",
         ),
-        ("0001-a.md", "A\n===\n\nDecision\n--------\n\ny\n", "A\n===\n\nAmended by [Cache](0002-"),
-        ("0001-a.md", "## Decision\n\ny\n", "Amended by [Cache](0002-cache.md)\n\n## Decision"),
+        (
+            "0001-a.md",
+            "A\n===\n\nDecision\n--------\n\ny\n",
+            "A\n===\n\nAmended by [2. Cache](0002-",
+        ),
+        ("0001-a.md", "## Decision\n\ny\n", "Amended by [2. Cache](0002-cache.md)\n\n## Decision"),
     ],
 )
 def test_an_amended_record_gets_one_line(name, old, expected):
     path = put(f"docs/adr/{name}", old)
     discussion("A:- P1: So.")
-    plan = promote(None, "Go.", amends=["1"]).plan
+    text = "# 2. Cache\n\nSo. [P1]"
+    draft = f"BEGIN RECORD\nFile: docs/adr/0002-cache.md\nAmends: 1\n\n{text}\nEND RECORD"
+    plan = promote(None, draft=draft, amends=["1"]).plan
     assert expected in path.read_text()
-    assert "Amends " in plan.text
     assert [each["amended_by"] for each in why()["records"]] == [
         [],
         [plan.record.relative_to(Path.cwd()).as_posix()],
@@ -128,8 +133,8 @@ def test_a_status_that_is_left_to_the_user_is_said_with_the_diff():
     record(OLD, "Accepted by the board")
     discussion("A:- P1: So.")
     shown = discuss("promote", "--decision", "Go.", "--supersedes", "1", "--yes").stderr
-    assert "The status of 0001-use-cron.md is left to you" in shown
-    assert f"It also changes {OLD}:\n  + Superseded by [" in shown
+    assert "The status of docs/adr/0001-use-cron.md is left to you" in shown
+    assert f"It also changes {OLD}:\n  +\n  + Superseded by [" in shown
     assert OLD not in listed()
 
 
@@ -173,6 +178,7 @@ def test_the_prompts_of_a_reopened_discussion_carry_its_record_as_it_is_now():
 def settled(topic, number, status, fields="", *options):
     stage_discuss.new(topic, participants=[A, B])
     stage_discuss.add(topic, "- P1: It is slow. — evidence: src/a.py:1", who=A)
+    options = (*options, "--status", status.lower())
     prompt = discuss("promote", topic, "--prompt", "--to", "docs/adr", *options).stdout
     path = f"docs/adr/000{number}-{topic}.md"
     text = (
@@ -228,14 +234,6 @@ def test_a_record_with_a_folder_to_itself_is_superseded_by_number(inner):
     newer = f"docs/adr/0002-use-a-queue/{inner}.md"
     record(newer, "Accepted\n\nSupersedes ADR-0001")
     assert list(listed("src/a.py")) == [newer]
-
-
-def test_a_prompt_quotes_a_record_whose_decision_has_an_unknown_heading():
-    put(OLD, "---\nstatus: accepted\n---\n\n# Cron\n\n## How we go\n\nCron starts `src/a.py`.\n")
-    discussion("A:- P1: Use a queue. src/a.py:1", "B:- P1 agree: yes.")
-    prompt = promote("cache", prompt=True).prompt.text
-    assert f"Cron (accepted; {OLD}): # Cron ## How we go Cron starts `src/a.py`." in prompt
-    assert "add `Supersedes:` instead" in prompt
 
 
 def test_promote_names_the_other_files_to_commit():

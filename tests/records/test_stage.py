@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from support import OPENING, commit, discuss, discussion, git, put
 
-from stage_discuss import DiscussError, promote
+from stage_discuss import DiscussError, Refused, promote
 
 CARD = ".stage/work/current/W-00000074.md"
 INDEX = ".stage/official/decisions/index.md"
@@ -19,7 +19,8 @@ def card(*lines):
 @pytest.fixture(autouse=True)
 def harness(repo):
     put(
-        ".stage/official/canon/principles.md", "| 원칙 | 뜻 |\n|---|---|\n| **Small steps** | x |\n"
+        ".stage/official/canon/principles.md",
+        "| 원칙 | 뜻 |\n|---|---|\n| **Small steps** (of a day) | x |\n",
     )
     put(".stage/official/decisions/records/DE-00000031.md", "---\nid: DE-00000031\n---\n\n# Old\n")
     put(
@@ -31,19 +32,64 @@ def harness(repo):
     discussion(OPENING)
 
 
-def promoted(**options):
-    return promote(None, "Go.", work_item="74", principles=["small steps"], **options).plan
+DRAFT = (
+    "BEGIN RECORD\nFile: .stage/decisions/pending/DE-00000032.md\n\n---\nid: DE-7\n---\n\n"
+    "# DE-00000007 Use <= and [a]\n\n## Principles applied\n\n- Small steps\n\n"
+    "## Chosen direction\n\nGo. [about P1, P2]\nEND RECORD\n"
+)
+
+
+def promoted(draft=DRAFT, work_item="74", **options):
+    return promote(None, draft=draft, work_item=work_item, **options).plan
 
 
 def test_the_choices_are_listed():
-    message = discuss("promote", "--dry-run", "--principle", "Speed", code=2).stderr
-    for words in (
-        "needs --work-item",
-        "W-00000074  a: b",
-        "no principle is named 'Speed'",
-        "  Small steps",
-    ):
-        assert words in message
+    message = discuss("promote", "--yes", stdin=DRAFT, code=2).stderr
+    assert "needs --work-item" in message and "W-00000074  a: b" in message
+    message = discuss("promote", "--prompt", "--principle", "Speed", code=2).stderr
+    assert "no principle is named 'Speed'" in message and "  Small steps (of a day)" in message
+
+
+def test_the_prompt_has_the_principles_and_the_next_id():
+    text = promote(None, prompt=True).prompt.text
+    assert "- Small steps (of a day)" in text
+    assert "File: .stage/decisions/pending/DE-00000032.md" in text
+
+
+def test_the_text_must_name_a_principle():
+    with pytest.raises(Refused, match="must name one of these"):
+        promoted(DRAFT.replace("Small steps", "Speed"))
+    assert promoted(principles=["small steps"]).text.startswith(
+        "---\nid: DE-00000032\nwork_item: W-00000074\nstatus: decided\n---\n\n# DE-00000032 Use"
+    )
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"),
+    [
+        (4, "decided | Maintainer"),
+        (5, "decided | [W-00000074](../work/current/W-00000074.md) | doing"),
+        (6, "decided | [W-00000074](../work/current/W-00000074.md) | doing | active"),
+    ],
+)
+def test_a_pending_record_gets_its_row(columns, cells):
+    card("status: doing")
+    index = put(".stage/decisions/index.md", f"{'| a ' * columns}|\n{'|-' * columns}|\n")
+    promoted()
+    name = "pending/DE-00000032.md"
+    assert index.read_text().endswith(f"| DE-00000032 | {cells} | [{name}]({name}) |\n")
+
+
+def test_the_index_has_the_title_as_the_heading_has_it():
+    card("promotion: approved", f"promotes: {INDEX}; {RECORD}")
+    index = put(INDEX, "| a | b | c | d | e |\n|-|-|-|-|-|\n")
+    promoted()
+    assert "| DE-00000032 | Use <= and [a] | promoted |" in index.read_text()
+
+
+def test_the_cards_own_reserved_id_goes_first():
+    card("reserved_ids: DE-00000031; DE-00000040")
+    assert promoted().record.stem == "DE-00000040"
 
 
 @pytest.mark.parametrize(
@@ -57,10 +103,10 @@ def test_the_choices_are_listed():
 def test_the_gate_keeps_official_untouched(lines):
     card(*lines)
     commit()
-    plan = promoted(supersedes=["31"])
+    plan = promoted(DRAFT.replace("\n\n", "\nSupersedes: 31\n\n", 1), supersedes=["31"])
     assert plan.record == Path(".stage/decisions/pending/DE-00000032.md").absolute()
     assert "status: decided\nsupersedes: DE-00000031\n" in plan.text
-    assert "refresh_decision_index.py" in plan.remarks[-1]
+    assert "The record is pending." in plan.remarks[-1]
     assert "official" not in git("status", "--porcelain").stdout
 
 
@@ -110,25 +156,30 @@ def test_one_counter_runs_over_everything(line, elsewhere):
 
 def test_a_planned_card_is_neither_offered_nor_taken():
     put(".stage/work/planned/W-00000075.md", "---\nid: W-00000075\ntitle: Later\n---\n")
-    assert "W-00000075" not in discuss("promote", "--dry-run", code=2).stderr
+    assert "W-00000075" not in discuss("promote", "--yes", stdin=DRAFT, code=2).stderr
     with pytest.raises(DiscussError, match="only planned"):
-        promote(None, "Go.", work_item="75", principles=["small steps"])
+        promoted(work_item="75")
     assert not Path(".stage/decisions").exists()
 
 
-def test_a_completed_card_takes_a_decided_record_but_no_open_one():
-    card("status: completed")
-    with pytest.raises(DiscussError, match="is completed"):
+@pytest.mark.parametrize("status", ["completed", "rejected"])
+def test_an_ended_card_takes_a_decided_record_but_no_open_one(status):
+    card(f"status: {status}")
+    with pytest.raises(DiscussError, match=f"is {status}"):
         promoted(status="proposed")
     assert "status: decided" in promoted().text
 
 
-@pytest.mark.parametrize("place", ["heading", "name", "ref", "worktree"])
+@pytest.mark.parametrize("place", ["heading", "name", "ref", "remote", "worktree"])
 def test_an_id_that_is_taken_elsewhere(place, tmp_path):
     commit()
     if place == "worktree":
         git("worktree", "add", "-q", str(tmp_path / "other"))
         put(tmp_path / "other/.stage/decisions/pending/DE-00000040.md", "Text")
+    elif place == "remote":
+        git("init", "-q", "--bare", str(tmp_path / "origin"))
+        git("remote", "add", "origin", str(tmp_path / "origin"))
+        git("push", "-q", "origin", "HEAD:refs/stage-ids/DE-00000040")
     elif place == "ref":
         git("update-ref", "refs/stage-ids/DE-00000040", "HEAD")
     else:

@@ -31,7 +31,7 @@ def test_from_a_promotion_through_a_clone_to_a_stale_record(repo):
     git("clone", "-q", ".", "clone")
     os.chdir("clone")
     (found,) = checked_json(discuss("why", "src/cache/keys.py", "--json").stdout, "why")["records"]
-    assert (found["path"], found["decision"]) == ("DESIGN.md#cache", "Version the keys.")
+    assert (found["path"], found["decision"]) == ("DESIGN.md#cache", "Version the keys. Then wait.")
     assert found["date"] and found["matches"] == ["src/cache/keys.py"]
 
     assert "Version the keys." in discuss("new", "Keys", "--context", "Is keys.py slow?").stderr

@@ -8,7 +8,7 @@ from stage_discuss.cli import console
 from stage_discuss.cli.options import complete_rule, file_argument, paths_argument
 from stage_discuss.cli.reporting import report
 from stage_discuss.errors import DiscussError
-from stage_discuss.operations.why import Answer, look_up
+from stage_discuss.records.why import Answer, look_up
 from stage_discuss.rules.check import RULES, manual
 from stage_discuss.rules.rule import Levels
 from stage_discuss.store import transaction

@@ -9,8 +9,7 @@ from stage_discuss.cli.options import file_argument, refuse_together
 from stage_discuss.cli.pasting import copy_repair_prompt, read_paste
 from stage_discuss.cli.promotion import PromotionDialog, give_drafting_prompt
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.records.plan import STATUSES
-from stage_discuss.records.styles import all_styles
+from stage_discuss.records.target import STATUSES
 from stage_discuss.store.find import find_discussion
 
 
@@ -40,12 +39,7 @@ from stage_discuss.store.find import find_discussion
 @click.option(
     "--status",
     type=click.Choice(STATUSES),
-    help="The record's status. By default the draft's, or else accepted.",
-)
-@click.option(
-    "--style",
-    type=click.Choice(list(all_styles())),
-    help="The convention to use instead of the detected one.",
+    help="The record's status. By default, accepted.",
 )
 @click.option(
     "--supersedes",
@@ -58,6 +52,13 @@ from stage_discuss.store.find import find_discussion
     multiple=True,
     metavar="ID",
     help="The number or file name of a record that this changes, and that stays in force.",
+)
+@click.option(
+    "--revise",
+    multiple=True,
+    metavar="PATH",
+    type=click.Path(),
+    help="A design document that the draft edits, so that it stays true. Repeat it for more.",
 )
 @click.option(
     "--work-item", default="", metavar="W-N", help="The work card, for the Stage harness."
@@ -75,12 +76,6 @@ from stage_discuss.store.find import find_discussion
     metavar="PATH_OR_GLOB",
     help="What the decision bears on, instead of the draft's list or the cited files. "
     "Repeat it for more.",
-)
-@click.option(
-    "--answers/--no-answers",
-    "with_answers",
-    default=None,
-    help="Quote your answers to the models' questions. By default only an extract does.",
 )
 @click.option(
     "--transcript/--no-transcript",
@@ -102,11 +97,10 @@ def promote_command(
     """Write the decision record in the repository's own form, then settle the discussion.
 
     At a terminal it asks you to rule on what is left to decide, takes your decision, and has a
-    chat write the record. In a script, --prompt and then --from do that. Without a draft, the
-    record is an extract of the points.
+    chat write the record. In a script, --prompt and then --from do that. With --decision and no
+    draft, it writes the plain record: your decision, and every point as it was written.
     """
-    for name in ("style", "status"):
-        options[name] = options[name] or ""
+    options["status"] = options["status"] or ""
     if prompt:
         refuse_together("--prompt", {"from": source, "paste": paste})
         give_drafting_prompt(file, options, copy=copy, dry_run=dry_run)

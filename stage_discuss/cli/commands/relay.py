@@ -43,10 +43,8 @@ def relay_command(file: str | None, to: str | None, watch: bool, **options: Any)
         ending = Relay(path, keys, relay_clipboard, PromptOptions(**options), to).run()
         if ending != "quit":
             keys.skip_habitual_enter(wait=True)
-    if ending == "promote":
-        PromotionDialog(path, {}).run(writer="tool")
-    elif ending == "record":
-        PromotionDialog(path, {}).run(writer="chat")
+    if ending != "quit":
+        PromotionDialog(path, {}).run()
     else:
         report(transaction.read_and_record(path))
     take_notices()  # they were given at the start

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import click
 
+from stage_discuss.checks.preconditions import require_open, require_valid_last_round
 from stage_discuss.cli import console
 from stage_discuss.cli.asking import add_typed_note
 from stage_discuss.cli.keyboard import keyboard
@@ -17,8 +18,7 @@ from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import plural
 from stage_discuss.operations.handoff import with_mode
-from stage_discuss.operations.preconditions import require_open, require_valid_last_round
-from stage_discuss.prompts.build import Prompt
+from stage_discuss.protocol.model import Prompt
 from stage_discuss.protocol.to_decide import left_to_decide
 from stage_discuss.sessions.agents.config import (
     Agent,
@@ -168,7 +168,7 @@ def _draft_record(
     as_json: bool,
 ) -> None:
     """`run --record`: have one agent draft the record, and say how to promote it."""
-    from stage_discuss.operations.promote import promote
+    from stage_discuss.records.promote import promote
     from stage_discuss.sessions.agents.drafting import write_draft
 
     if dry_run:

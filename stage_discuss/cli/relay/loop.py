@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Literal
 
+from stage_discuss.checks.preconditions import require_intact, require_open
 from stage_discuss.cli import console
 from stage_discuss.cli.asking import (
     HOW_TO_OVERRULE,
@@ -19,7 +20,6 @@ from stage_discuss.cli.relay.turn import ModelsTurn
 from stage_discuss.cli.reporting import prompt_label, report_added, report_prompt
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.handoff import Handoff, PromptOptions, write_prompts
-from stage_discuss.operations.preconditions import require_intact, require_open
 from stage_discuss.operations.rounds import seal_last_round
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round, id_list

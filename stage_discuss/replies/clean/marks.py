@@ -1,13 +1,11 @@
-"""Taking off citation marks, footnotes, escapes and colour codes."""
+"""Taking a reply's footnotes, and telling when escapes or colours have hit its structure."""
 
-import json
 import re
-from collections.abc import Callable
-from functools import partial
 
 from stage_discuss.markdown.code import map_outside_code
 from stage_discuss.markdown.footnotes import Notes, find_notes
 from stage_discuss.markdown.lines import FENCE, is_heading
+from stage_discuss.markdown.marks import strip_colours
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import split_lines
 from stage_discuss.protocol.ids import ID
@@ -15,88 +13,7 @@ from stage_discuss.replies.clean.lines import is_structure, round_heading
 from stage_discuss.replies.ending import is_end_line
 from stage_discuss.replies.removals import Removals
 
-_TURN = r"turn\d++[a-z]++\d++"
-_MAY_HAVE_MARKS = lazy_pattern("cit|\\[(?:span|ref|web)|【|\ue200|<grok|<span|⁂")
-_EMPTY_MARK = lazy_pattern(
-    r" ?(?::contentReference\[oaicite:\d++\](?:\{index=\d++\})?"
-    rf"|(?:file)?cite(?:{_TURN}(?:L\d++-L\d++)?)++"
-    r"|【\d++(?::\d++)?†[^【】\n]{0,200}+】"
-    r"|\[cite:\s{0,9}\d[\d,\s-]{0,200}+\]|\[(?:citation|reference|web): ?\d++\]|\[cite_end\]"
-    r"|<grok:render\b[^<>]{0,300}+>(?:\s*+<argument\b[^<>]{0,99}+>\d*+</argument>)*+\s*+"
-    r"</grok:render>)"
-    r"|\[cite_start\]|\[span_\d++\]\((?:start|end)_span\)"
-    r"|<span style=\"display: ?none\">(?:\[\^\w++\])*+</span>"
-    r"|(?:<div align=\"center\">)?⁂(?:</div>)?"
-)
-_PRIVATE_USE_MARK = lazy_pattern("( ?)\ue200(\\w{1,30})\ue202([^\ue200\ue201]{0,2000}+)\ue201")
-_FILE_MARK = lazy_pattern(r"( ?)【F:([^†【】\n]{1,300}+)(?:†L(\d++)(?:-L(\d++))?)?】")
-_FILE_DIRECTIVE = lazy_pattern(r"( ?):codex-file-citation\{([^{}\n]{0,600}+)\}")
-
 _ESCAPED_STRUCTURE = lazy_pattern(r"^\s*+(?:\\#|\\[-*+] |\d++\\\. |(?:[-*] )?\\\*\\\*)")
-_ESCAPE = lazy_pattern(r"\\([!-/:-@\[-`{-~])|&#x20;|&nbsp;|&#xA0;")
-_TERMINAL_CODE = lazy_pattern(r"\x1b\[[0-9;?]{0,30}[A-Za-z~]")
-
-_Replacement = Callable[[re.Match[str]], str]
-
-
-def without_citation_marks(text: str, removals: Removals) -> str:
-    """Take a chat's citation marks out of prose. One with words or evidence leaves them behind."""
-    if not _MAY_HAVE_MARKS.search(text):
-        return text
-    replacements: list[tuple[re.Pattern[str], _Replacement]] = [
-        (_PRIVATE_USE_MARK, _words_of_private_use_mark),
-        (_FILE_MARK, _file_citation),
-        (_FILE_DIRECTIVE, _directive_citation),
-        (_EMPTY_MARK, lambda mark: ""),
-    ]
-
-    def replace(replacement: _Replacement, mark: re.Match[str]) -> str:
-        removals.add(mark[0], "citation marks")
-        return replacement(mark)
-
-    def clean(prose: str) -> str:
-        for pattern, replacement in replacements:
-            prose = pattern.sub(partial(replace, replacement), prose)
-        return prose
-
-    return map_outside_code(text, clean)
-
-
-def _words_of_private_use_mark(mark: re.Match[str]) -> str:
-    """The words or the link in a mark that is written with Unicode's private-use characters."""
-    space, kind, content = mark.groups()
-    items = content.split("\ue202")
-    if kind.endswith("cite"):
-        return ""
-    if kind == "entity":
-        try:
-            return f"{space}{json.loads(items[0])[1]}"
-        except (ValueError, LookupError, TypeError, RecursionError):
-            pass
-    items = [item for item in items if not re.fullmatch(_TURN, item)]
-    if kind == "url" and len(items) == 2 and "://" in items[1]:
-        return f"{space}[{items[0]}]({items[1]})"
-    return f"{space}{' '.join(items)}"
-
-
-def _file_citation(mark: re.Match[str]) -> str:
-    return _citation(mark, mark[2], [mark[3], mark[4]])
-
-
-def _directive_citation(mark: re.Match[str]) -> str:
-    path = re.search(r'\bpath="([^"]*)"|\bpath=(\S+)', mark[2])
-    if path is None:
-        return ""
-    return _citation(mark, path[1] or path[2] or "", re.findall(r'line\w*="?(\d+)', mark[2])[:2])
-
-
-def _citation(mark: re.Match[str], path: str, numbers: list[str]) -> str:
-    citation = f" {path}"
-    if lines := "-".join(dict.fromkeys(filter(None, numbers))):
-        citation += f":{lines}"
-    if mark.string[mark.end() : mark.end() + 1].isalnum():
-        citation += " "
-    return citation
 
 
 def take_footnotes(lines: list[str], removals: Removals) -> tuple[list[str], Notes]:
@@ -136,11 +53,6 @@ def is_escaped(lines: list[str]) -> bool:
     )
 
 
-def unescaped(text: str) -> str:
-    """Undo a rich-text editor's backslashes and space entities, outside code."""
-    return map_outside_code(text, lambda prose: _ESCAPE.sub(lambda found: found[1] or " ", prose))
-
-
 def with_plain_spaces(text: str) -> str:
     """Replace `&#x20;`. Nobody types it, so it goes even where other escapes may be the model's."""
     if "&#x20;" not in text:
@@ -154,13 +66,9 @@ def uncoloured(text: str) -> list[str]:
     if "\x1b" not in text:
         return lines
     for number, line in enumerate(lines):
-        bare = without_colours(line)
+        bare = strip_colours(line)
         is_painted = re.match(rf"[\s#*-]*+(?:{ID}\W*+)?\x1b\[", line)
         is_markdown = is_heading(bare) or FENCE.match(bare)
         if is_painted and (is_markdown or is_structure(bare) or round_heading(bare)):
             lines[number] = bare
     return lines
-
-
-def without_colours(line: str) -> str:
-    return _TERMINAL_CODE.sub("", line)

@@ -14,8 +14,8 @@ from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.escaping import as_code_block
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import has_words, shorten
-from stage_discuss.prompts.build import Prompt
 from stage_discuss.protocol.ids import ID
+from stage_discuss.protocol.model import Prompt
 from stage_discuss.sessions.agents import claude, gemini
 from stage_discuss.sessions.agents.config import Agent
 from stage_discuss.sessions.agents.formats import READERS, Answer, Output, total

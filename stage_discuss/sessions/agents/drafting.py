@@ -3,19 +3,12 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.text import one_line
-from stage_discuss.operations.drafting import (
-    check_outline,
-    keep_draft,
-    with_draft,
-    with_repair_prompt,
-)
-from stage_discuss.operations.promote import promote
-from stage_discuss.records.plan import Request
-from stage_discuss.records.targets.whole import NeedsConsent
+from stage_discuss.records.promote import keep_draft, prepare, promote, refuse_questions
+from stage_discuss.records.stage import NeedsCard
+from stage_discuss.records.target import Request
 from stage_discuss.sessions.agents.call import Budget, Call, RunEvent
 from stage_discuss.sessions.agents.config import Agent
 from stage_discuss.sessions.agents.guard import Guard
@@ -82,20 +75,10 @@ def _attempt(
 
 def _check_draft(snapshot: Snapshot, draft: str, decision: str) -> list[str]:
     """Refuse a draft that its writer must fix. Returns what the user should know of it."""
-    asked = Request(decision)
-    with with_repair_prompt(snapshot, asked, draft):
-        request, _ = with_draft(snapshot, asked, draft)
-        if request.outline:  # its place may need options that only the user can give
-            return check_outline(snapshot, request.outline, decision)
-    options: dict[str, Any] = {}
-    questions: list[str] = []
-    while True:
-        try:
-            plan = promote(snapshot.path, decision, draft=draft, dry_run=True, **options).plan
-        except NeedsConsent as needed:
-            if "amends" not in needed.options or needed.question in questions:
-                raise
-            options |= needed.options
-            questions.append(needed.question)
-        else:
-            return [*plan.remarks, *(f"`promote` will ask: {each}" for each in questions)]
+    try:
+        plan = prepare(snapshot, Request(decision), draft).plan
+    except NeedsCard:
+        return ["`promote` will need --work-item."]
+    if unasked := [each for each in plan.questions if "--amends" not in each.advice]:
+        raise refuse_questions(snapshot, unasked)
+    return [*plan.remarks, *(f"`promote` will ask: {each.text}" for each in plan.questions)]

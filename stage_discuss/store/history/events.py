@@ -114,6 +114,7 @@ class DraftAsked(NamedTuple):
     """The prompt for a draft of the record went out."""
 
     decision: str  # the user's, as the prompt carried it; empty when it had none
+    status: str | None = None  # when the user named one
 
 
 class ReplyReceived(NamedTuple):

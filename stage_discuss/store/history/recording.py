@@ -270,8 +270,8 @@ def prompt_chosen(who: Participant, short: bool) -> Event:
     return PromptChosen(who, short)
 
 
-def draft_asked(decision: str) -> Event:
-    return DraftAsked(decision)
+def draft_asked(decision: str, status: str) -> Event:
+    return DraftAsked(decision, status or None)
 
 
 def reply_received(paste: str) -> Event:

@@ -56,7 +56,7 @@ class History:
         self.last_written = ""  # the digest of the file as the tool last wrote it
         self.chose_short_prompt: dict[Participant, bool] = {}
         self.is_pair = False  # `new --pair` started it
-        self.decision_in_prompt = ""  # that of the last drafting prompt, until the discussion ends
+        self.draft_asked: DraftAsked | None = None  # the last, until the discussion ends
         # These go by a round's digest.
         self.pasted_rounds: set[str] = set()  # they came through `add`
         self.cited: dict[str, dict[str, str]] = {}
@@ -177,11 +177,11 @@ class History:
             case HeadRecorded():
                 self.head = event
                 if event.ended_after is not None:
-                    self.decision_in_prompt = ""
+                    self.draft_asked = None
             case PairStarted():
                 self.is_pair = True
             case DraftAsked():
-                self.decision_in_prompt = event.decision
+                self.draft_asked = event
             case RoundRecorded():
                 record = RecordedRound(
                     event.number, event.text, event.digest, event.sealed, bool(event.protected)

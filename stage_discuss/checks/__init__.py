@@ -1,0 +1,1 @@
+"""Checking a discussion against the protocol, and refusing to go on while it is broken."""

@@ -1,0 +1,207 @@
+"""Checking a draft: what its writer must fix, and what only the user may allow."""
+
+import os
+import posixpath
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from stage_discuss.markdown.blocks import read_blocks
+from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.front_matter import (
+    InvalidFrontMatter,
+    find_front_matter,
+    split_front_matter,
+)
+from stage_discuss.markdown.text import has_wording, one_line, shorten, wording
+from stage_discuss.records.draft import Draft, Faulty, find_tag_faults
+from stage_discuss.records.log import row_key
+from stage_discuss.records.markup import (
+    MARKER_WORDS,
+    SUFFIXES,
+    Markup,
+    markup_of,
+    strip_our_comments,
+)
+from stage_discuss.records.names import TRANSCRIPTS, read_name
+from stage_discuss.records.place import Place, suggest_file, taken_numbers, why_unfit
+from stage_discuss.records.prompt import next_number
+from stage_discuss.records.record import Record
+from stage_discuss.records.safety import find_active_content
+from stage_discuss.records.target import Target
+from stage_discuss.store.workspace import Workspace
+
+
+class Question(NamedTuple):
+    """Something that a draft does and the user did not ask for."""
+
+    text: str  # for the user at a terminal
+    advice: str  # for a script: the option that allows it
+    fault: str  # for the draft's writer
+
+
+def check_path(workspace: Workspace, written: str, place: Place) -> str:
+    """A draft's `File:`, from the root. Refuses one that no option or answer could allow."""
+    name = workspace.name(workspace.root / os.path.normpath(written))
+    is_outside = os.path.isabs(name) or name.startswith(("../", "~"))
+    if is_outside and not (os.path.isabs(place.name) and f"{name}/".startswith(f"{place.name}/")):
+        problem = "is outside the repository"
+    elif re.search(r'[<>:"|?*]', os.path.splitdrive(name)[1]) or escape_controls(name) != name:
+        problem = "has a character that a file's name cannot have on every system"
+    elif not name.lower().endswith(SUFFIXES):
+        problem = "does not end in .md, .mdx, .rst or .adoc"
+    else:
+        problem = why_unfit(workspace, name)
+    if problem:
+        raise Faulty(
+            f"File: {written} {problem}. Give the record's path from the repository's root, "
+            "alone on its line."
+        )
+    return name
+
+
+def is_in_place(target: Target, name: str) -> bool:
+    """Whether a file is the document, or is among the records and no deeper than they are."""
+    place = target.place
+    if place.kind == "document":
+        return name == place.name
+    path, folder = PurePosixPath(name), PurePosixPath(place.name)
+    depths = [len(PurePosixPath(record.name).parts) for record in target.records]
+    is_shallow = len(path.parts) <= max([len(folder.parts) + 1, *depths])
+    return path.is_relative_to(folder) and (is_shallow or place.kind == "harness")
+
+
+def find_faults(target: Target, draft: Draft) -> Iterator[str]:
+    """Everything that the writer must fix in the record's name and text."""
+    record = Record(draft.file, draft.body, target.catalogue.headings)
+    if target.place.kind == "folder":
+        yield from _faults_of_name(target, draft.file)
+        if (
+            not record.headings
+            and target.records
+            and all(each.headings for each in target.records[-2:])
+        ):
+            yield "It lost its headings. Send its source text, in a code block."
+    elif target.place.kind == "document":
+        yield from _faults_of_entry(target, record)
+    yield from find_tag_faults(draft.statements, target.snapshot.discussion)
+
+    if MARKER_WORDS in draft.body:
+        yield f"It has the words `{MARKER_WORDS}`, which the tool adds. Remove that line."
+    if problem := front_matter_problem(draft.body):
+        yield (
+            f"Its front matter does not parse: {one_line(problem)}. "
+            "Put a value that has a colon, such as a TODO, in quotes."
+        )
+    if record.markup in ("Markdown", "MDX") and (
+        unclosed := read_blocks(record.lines[record.start :]).unclosed
+    ):
+        yield f"The block that opens on its line {record.start + unclosed.start + 1} never closes."
+
+    neighbours = [target.guides[1], *reversed(target.records), target.catalogue.read(draft.file)]
+    precedents = (strip_our_comments(each.text) for each in neighbours if each)
+    yield from find_active_content(draft.body, markup_on_site(target, draft.file), precedents)
+    for pattern in draft.applies_to:
+        is_active = find_active_content(pattern, "Markdown", ()) or MARKER_WORDS in pattern
+        if is_active or re.match(r"[/~]|[A-Za-z]:", pattern) or ".." in pattern.split("/"):
+            yield f"Applies to: {pattern!r} is not a path from the repository's root. Give one."
+
+
+def _faults_of_name(target: Target, file: str) -> Iterator[str]:
+    if target.unfinished:
+        return
+    snapshot, catalogue = target.snapshot, target.catalogue
+    name = read_name(file)
+    if catalogue.exists(file):
+        fault = f"{file} exists, and is never written over. Name a new file under File:."
+    elif name is None or posixpath.basename(posixpath.dirname(file)) == TRANSCRIPTS:
+        fault = f"{file} is not the name of a record. Name it as the other records are named."
+    elif name.number in taken_numbers(snapshot, catalogue, target.place, name):
+        fault = f"The number of {file} is taken. Change it in the record too."
+    else:
+        return
+    suggested = suggest_file(snapshot, catalogue, target.place, target.records, "next")
+    if number := next_number(target, suggested):
+        yield f"{fault} The next free number is {number}."
+    elif suggested or catalogue.exists(file) or name is None:  # or else its numbers are years
+        yield fault
+
+
+def _faults_of_entry(target: Target, entry: Record) -> Iterator[str]:
+    document = target.catalogue.read(entry.name)
+    if document is None or target.unfinished:
+        return
+    if target.records and target.records[0].is_row:
+        key = row_key(entry.source)
+        if "\n" in entry.source or "|" not in entry.source:
+            yield f"An entry of {entry.name} is one row of its table. Send that row alone."
+        elif any(each.title == key and each.number is not None for each in target.records):
+            yield f"{entry.name} already has the row {key}. Use the next number."
+        return
+    if entry.start or not entry.headings or entry.headings[0].start > 1:
+        yield f"Send one entry for {entry.name}, which starts with its heading, and nothing else."
+        return
+    own = entry.section(entry.headings[0])
+    anchors = {document.section(each).anchor for each in document.headings}
+    if own.anchor in anchors:
+        yield (
+            f'{entry.name} already has the heading "{own.title}". '
+            "Send the new entry alone, under a title of its own."
+        )
+    elif own.number is not None and own.number in {each.number for each in target.records}:
+        yield f"The number {own.number} is taken. The next free one is {next_number(target, '')}."
+
+
+def markup_on_site(target: Target, name: str) -> Markup:
+    """The markup that a page will be read as. Docusaurus reads Markdown as MDX."""
+    root = target.snapshot.workspace.root
+    above = (folder for folder in (root / name).parents if folder.is_relative_to(root))
+    is_docusaurus = any(any(folder.glob("docusaurus.config.*")) for folder in above)
+    return "MDX" if markup_of(name) == "Markdown" and is_docusaurus else markup_of(name)
+
+
+def front_matter_problem(text: str) -> str:
+    """Why a page's YAML or TOML front matter does not parse; empty if it does, or has none."""
+    lines = text.split("\n")
+    if lines[0].rstrip() == "+++":
+        try:
+            tomllib.loads(split_front_matter(text)[0].strip("+\r\n") or text)
+        except tomllib.TOMLDecodeError as error:
+            return str(error)
+    if lines[0].rstrip() != "---":
+        return ""
+    front_matter = find_front_matter(lines)
+    if front_matter is None:
+        return "it has no closing `---`"
+    try:
+        return "" if isinstance(front_matter.load(), dict) else "it is no list of keys and values"
+    except InvalidFrontMatter as error:
+        return str(error)
+
+
+def compare_with_options(target: Target, record: Record, status: str) -> Iterator[Question]:
+    """Where a draft has another status, title or decision than the user asked for."""
+    request = target.request
+    if record.status not in ("", status):
+        yield Question(
+            f"The draft's status is {record.status}, not {status}.",
+            f"If you mean that, give --status {record.status}.",
+            f"Its status is {record.status}, and the user wants {status}. Change it.",
+        )
+    title = record.title if record.title_heading or record.keys else record.text.partition("\n")[0]
+    if request.title and not has_wording(title, request.title):
+        yield Question(
+            f"The draft's title is “{shorten(title, 100)}”, not “{request.title}”.",
+            "To take the draft as it is, leave out --title.",
+            f"The user wants the title “{request.title}”. Change it.",
+        )
+    asked = target.snapshot.history.draft_asked
+    was_in_prompt = asked is not None and wording(asked.decision) == wording(request.decision)
+    if request.decision and not was_in_prompt and not has_wording(record.text, request.decision):
+        yield Question(
+            "The draft lacks the words of your --decision, and its prompt did not carry them.",
+            "To take the draft as it is, leave out --decision.",
+            f"It lacks the user's decision, which goes in word for word: {request.decision}",
+        )

@@ -1,0 +1,297 @@
+"""Where a record goes. The place is found or asked for, never guessed."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Literal, NamedTuple
+from urllib.parse import unquote
+
+from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.records.catalogue import (
+    DESIGN_DOCUMENTS,
+    NAMES_DECISIONS,
+    Catalogue,
+    declared_folders,
+    earlier_link,
+)
+from stage_discuss.records.log import is_newest_first
+from stage_discuss.records.markup import MARKER_WORDS, SUFFIXES
+from stage_discuss.records.names import RecordName, is_for_agents, read_name, records_among
+from stage_discuss.records.record import Record
+from stage_discuss.store import git
+from stage_discuss.store.repository import paths_on_branches
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.workspace import FOLDER, Workspace, component_of
+
+# These count even while they are empty, and go before a folder with any other name.
+_USUAL_FOLDERS = (
+    "doc/adr", "docs/adr", "docs/adrs", "doc/decisions", "docs/decisions",
+    "doc/architecture/decisions", "docs/architecture/decisions", "docs/architecture/adr",
+    "docs/architecture-decisions", "docs/source/decisions", "adr", "adrs", "decisions",
+)  # fmt: skip
+_ARCHIVE = re.compile(r"(?i)_?(?:old|archived?|superseded|deprecated|rejected)")
+_DOCUMENTATION = re.compile(r"(?i)docs?|documentation|website|wiki|\..+")
+_NOT_CODE = (*SUFFIXES, "", ".txt", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".drawio")
+_MOST_NAMES = 4
+
+
+class Place(NamedTuple):
+    """A folder of records, a document with entries, or the Stage harness; and why it was chosen."""
+
+    kind: Literal["folder", "document", "harness"]
+    name: str  # from the root
+    why: str
+    strays: Sequence[str] = ()  # its records, when their names follow no known form
+
+
+class Undecided(Refused):
+    """The user must say where the record goes. `choices` are paths from the root."""
+
+    def __init__(self, workspace: Workspace, problem: str, choices: Sequence[str]) -> None:
+        listed = ", ".join(choices[:_MOST_NAMES])
+        if len(choices) > _MOST_NAMES:
+            listed += f" and {len(choices) - _MOST_NAMES} more"
+        super().__init__(
+            f"{problem}: {listed}. Choose one with --to, or once for all with `promote.to` in "
+            "discuss.toml."
+        )
+        self.root = workspace.root
+        self.problem = problem
+        self.choices = choices
+
+
+def find_place(snapshot: Snapshot, catalogue: Catalogue, to: str | Path | None) -> Place:
+    """The place that `--to` or the setting names, or else the one that is nearest."""
+    workspace = snapshot.workspace
+    if to:
+        return named_place(catalogue, Path(os.path.realpath(to)), "--to names it")
+    if setting := workspace.settings.table("promote").get("to"):
+        path = Path(os.path.realpath(workspace.root / setting))
+        why = "the setting promote.to names it"
+    else:
+        nearest = _nearest_place(catalogue, workspace.name(component_of(snapshot.path)))
+        path = Path(os.path.realpath(workspace.root / nearest.name))
+        why = nearest.why
+    if not path.is_relative_to(workspace.root):
+        raise DiscussError(
+            f"the record would go outside the repository, to {path}, since {why}. "
+            "If you mean that, name it with --to."
+        )
+    return named_place(catalogue, path, why)
+
+
+def named_place(catalogue: Catalogue, path: Path, why: str) -> Place:
+    """The place at an absolute path."""
+    workspace = catalogue.workspace
+    name = workspace.name(path)
+    if path.suffix.lower() in SUFFIXES and not path.is_dir():
+        place = Place("document", name, why)
+    elif path.is_file() or (path.suffix and not path.exists()):
+        raise DiscussError(
+            f"{name}: a record goes in a folder, or in a .md, .mdx, .rst or .adoc file"
+        )
+    else:
+        strays = [] if name in catalogue.series else catalogue.strays(by_text=False).get(name, [])
+        place = Place("folder", name, why, strays)
+    for folder in (path, *path.parents):
+        stage = _stage_in(workspace, folder.parent) if folder.name == ".stage" else None
+        if stage and (stage.kind == "harness" or f"{stage.name}/".startswith(f"{name}/")):
+            place = stage._replace(why=why)
+    if problem := why_unfit(workspace, name if place.kind == "document" else f"{name}/record.md"):
+        raise Refused(f"{name} {problem}, so no record goes there; choose another place with --to")
+    return place
+
+
+def why_unfit(workspace: Workspace, name: str) -> str:
+    """Why no record may ever be written to a path; empty if one may."""
+    path = workspace.root / name
+    if {".git", FOLDER} & {part.lower().rstrip(". ") for part in PurePosixPath(name).parts}:
+        return f"is inside .git or {FOLDER}"
+    if is_for_agents(name):
+        return "would be read by coding agents as their instructions"
+    if os.path.realpath(path) != str(path):
+        return "is behind a symlink"
+    if path.is_dir() or any(parent.is_file() for parent in path.parents):
+        return "is a folder, or lies below a file"
+    if _workspace_at(path).ignores(path):
+        return "is ignored by git"
+    return ""
+
+
+def _workspace_at(path: Path) -> Workspace:
+    return Workspace(next(folder for folder in (path, *path.parents) if folder.is_dir()))
+
+
+def _nearest_place(catalogue: Catalogue, component: str) -> Place:
+    workspace = catalogue.workspace
+    above = [component, *map(str, PurePosixPath(component).parents)]
+    for folder in above:
+        if stage := _stage_in(workspace, workspace.root / folder):
+            return stage
+    for folder in above:
+        for names, why in _candidates(catalogue, folder, component):
+            if names:
+                return Place("folder", _only_one(workspace, names), why)
+
+    documents = _design_documents(catalogue, component)
+    if documents:
+        return Place("document", _only_one(workspace, documents), "it is the design document")
+    new = posixpath.normpath(f"{component}/{DESIGN_DOCUMENTS[0]}")
+    if others := [*catalogue.series, *catalogue.strays(by_text=True), *catalogue.logs]:
+        raise Undecided(
+            workspace,
+            "the only records are those of other folders, so it could go to",
+            [*others, new],
+        )
+    speaks_of_design = re.compile(r"(?i)decision|design|architecture|(?<![a-z])adrs?(?![a-z])")
+    if others := [
+        name for name in catalogue.pages if speaks_of_design.search(posixpath.basename(name))
+    ]:
+        raise Undecided(workspace, "there are no records yet, and it could go to", [*others, new])
+    return Place("document", new, "there is no folder of records or design document yet")
+
+
+def _candidates(
+    catalogue: Catalogue, folder: str, component: str
+) -> Iterator[tuple[list[str], str]]:
+    """The places that belong to one folder, rank by rank, each rank with its reason."""
+    workspace = catalogue.workspace
+    declared = dict(declared_folders(workspace, folder, component))
+    yield list(declared), f"{' and '.join(declared.values())} names it"
+
+    why = "it is the nearest folder of records"
+    usual = {}
+    for name in (posixpath.normpath(f"{folder}/{each}") for each in _USUAL_FOLDERS):
+        if (below := catalogue.files_below(name)) or (workspace.root / name).is_dir():
+            usual[name] = below
+    yield [each for name, below in usual.items() for each in _used(catalogue, name, below)], why
+
+    code = (name for name in workspace.source_files if _is_code(name))
+    parents = map(PurePosixPath, {posixpath.dirname(name) for name in code})
+    with_code = {each for parent in parents for each in (parent, *parent.parents)}
+
+    def is_own(name: str) -> bool:
+        """Whether a place keeps this folder's decisions: the nearest with code, above any docs."""
+        owner = PurePosixPath()
+        for part in PurePosixPath(name).parts[:-1]:
+            if _DOCUMENTATION.fullmatch(part) or owner / part not in with_code:
+                break
+            owner /= part
+        return folder in (str(owner), str(PurePosixPath(name).parent))
+
+    series = list(filter(is_own, catalogue.series))
+    yield list(filter(NAMES_DECISIONS.search, series)) or series, why
+    yield list(filter(is_own, catalogue.logs)), "it is the log of decisions"
+    documents = map(catalogue.read, _design_documents(catalogue, component))
+    if not any(document and MARKER_WORDS in document.source for document in documents):
+        yield list(filter(is_own, catalogue.strays(by_text=True))), "its files look like records"
+    # `decisions/` may be a package.
+    yield [name for name, below in usual.items() if not any(map(_is_code, below))], why
+
+
+def _is_code(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() not in _NOT_CODE
+
+
+def _used(catalogue: Catalogue, usual: str, below: Sequence[str]) -> list[str]:
+    """A usual folder if it has records; or its subfolders, if they hold them all."""
+    names = records_among(below)
+    if not names or not (names[0].key or catalogue.are_decisions(usual, names)):
+        return []
+    folders = {name.folder for name in names}
+    current = sorted(each for each in folders if not _ARCHIVE.fullmatch(posixpath.basename(each)))
+    if usual in folders or not current:
+        return [usual]
+    return current if len(current) == 1 else [usual, *current]
+
+
+def _design_documents(catalogue: Catalogue, component: str) -> list[str]:
+    """A component's design documents; only those that hold records of ours, if any does."""
+    names = (posixpath.normpath(f"{component}/{name}") for name in DESIGN_DOCUMENTS)
+    present = list(filter(catalogue.exists, names))
+    documents = filter(None, map(catalogue.read, present))
+    return [each.name for each in documents if MARKER_WORDS in each.source] or present
+
+
+def _only_one(workspace: Workspace, names: Sequence[str]) -> str:
+    distinct = list({os.path.realpath(workspace.root / name): name for name in names}.values())
+    if len(distinct) > 1:
+        raise Undecided(workspace, "several places could take the record", distinct)
+    return distinct[0]
+
+
+def _stage_in(workspace: Workspace, folder: Path) -> Place | None:
+    """The Stage harness in a folder, or else Stage's bare folder of decisions."""
+    stage = folder / ".stage"
+    decisions = stage / "official" / "decisions"
+    if (stage / "work").is_dir() and (decisions.is_dir() or (stage / "decisions").is_dir()):
+        return Place("harness", workspace.name(stage), "the repository has the Stage harness")
+    for path in (decisions / "records", decisions):
+        if path.is_dir():
+            return Place("folder", workspace.name(path), "it is Stage's folder of decisions")
+    return None
+
+
+def records_in(catalogue: Catalogue, place: Place) -> list[Record]:
+    """A place's records, the oldest first. Those in subfolders count as older."""
+    if place.kind == "document":
+        entries = catalogue.entries(place.name)
+        return entries[::-1] if is_newest_first(entries) else entries
+    below = [name for name in catalogue.files_below(place.name) if not catalogue.is_private(name)]
+    if place.kind == "harness":
+        below = [name for name in below if re.match(r"DE?-\d", posixpath.basename(name))]
+    names = sorted(records_among(below), key=lambda name: name.folder == place.name)
+    return list(filter(None, map(catalogue.read, place.strays or [name.path for name in names])))
+
+
+def taken_numbers(
+    snapshot: Snapshot, catalogue: Catalogue, place: Place, like: RecordName
+) -> set[int]:
+    """The numbers of files named `like` this: here, on any branch, and in other worktrees."""
+    root = snapshot.workspace.root
+    paths = set(catalogue.files_below(place.name))
+    workspace = _workspace_at(root / place.name)
+    if workspace.is_git:
+        folder = workspace.name(root / place.name)
+        elsewhere = paths_on_branches(workspace.root, folder)
+        for worktree in map(Path, git.other_worktrees(workspace.root)):
+            elsewhere.update(
+                each.relative_to(worktree).as_posix() for each in (worktree / folder).rglob("*")
+            )
+        if folder == ".":
+            elsewhere = {name for name in elsewhere if "/" not in name}
+        # The discussion's own earlier record frees its number when it is deleted.
+        own = os.path.normpath(snapshot.path.parent / unquote(earlier_link(snapshot)))
+        paths |= elsewhere - {workspace.name(Path(own))}
+    prefixes = ("", like.prefix.lower().rstrip("-_"))
+    names = filter(None, map(read_name, paths))
+    same_series = (name for name in names if name.prefix.lower().rstrip("-_") in prefixes)
+    return {name.number for name in same_series if name.number is not None}
+
+
+def suggest_file(
+    snapshot: Snapshot, catalogue: Catalogue, place: Place, records: Sequence[Record], slug: str
+) -> str:
+    """The new record's path, after the last record's name. Empty when that has no known form."""
+    if place.kind == "document":
+        return place.name
+    if place.strays:
+        return ""
+    last = read_name(records[-1].name if records else "0000-first.md")
+    assert last, "only such names are records"
+    if not records and is_for_log4brains(snapshot, place):
+        last = last._replace(key="20000101", number=None)
+    if last.number is None:
+        return posixpath.normpath(f"{place.name}/{last.successor(0, slug)}")
+    taken = taken_numbers(snapshot, catalogue, place, last)
+    if taken and all(1990 < number < 2100 for number in taken):
+        return ""  # those are years
+    return posixpath.normpath(f"{place.name}/{last.successor(max(taken, default=0) + 1, slug)}")
+
+
+def is_for_log4brains(snapshot: Snapshot, place: Place) -> bool:
+    root = snapshot.workspace.root
+    above = (root / place.name).parents
+    return any((each / ".log4brains.yml").is_file() for each in above if each.is_relative_to(root))

@@ -1,1 +1,0 @@
-"""Finding a repository's decision records and reading them: all that `why` needs."""

@@ -1,0 +1,345 @@
+"""Reading one decision record, ours or anyone's: its title, status, date and decision."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from stage_discuss.markdown.blocks import BlockMap, read_blocks
+from stage_discuss.markdown.front_matter import Key, front_matter_end, read_keys
+from stage_discuss.markdown.lines import is_delimiter_row, table_cells
+from stage_discuss.markdown.lists import without_bullet
+from stage_discuss.markdown.text import has_words, join_lines, split_lines, title_text
+from stage_discuss.protocol.model import Section
+from stage_discuss.protocol.parse.sections import read_sections, section_name
+from stage_discuss.records import vocabulary
+from stage_discuss.records.markup import (
+    MARKER_WORDS,
+    as_typed,
+    markdown_lines,
+    markup_of,
+    strip_our_comments,
+)
+from stage_discuss.records.names import read_name
+
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+_FIELD = re.compile(
+    r"""[-*+>|:\s]*+ [*_]{0,2}                       # `- **Status:** accepted`, `| Date | 2025 |`
+    (?P<label> [^\W\d_][\w\ ()-]{0,30}? ) [*_]{0,2} \ *+
+    (?: [:：][*_]{0,2}\ *+\| | [:：|] ) (?:[*_]{1,2}(?=\ |$))? \ *+
+    (?P<value> (?!//).*? ) \s*+ (?:\||\\|<br\ ?/?>)? \s*+$
+    """,
+    re.VERBOSE,
+)
+_NUMBER_IN_TITLE = re.compile(  # `4. Title`, `ADR-004: Title`, `[D 4] Title`
+    r"\[?(?:[^\W\d_]{1,12}[-_ #]{0,2}){0,3}?(\d{1,9}+)\]?(?:[.:)]? [-–—·|] |[.:)] ++|：| )(?=\S)"
+)
+_LONGEST_FIELD = 400
+_LONGEST_STATUS = 80
+
+
+class Field(NamedTuple):
+    """A short fact such as `Status: accepted`, and the line that holds it."""
+
+    purpose: str
+    value: str
+    line: int
+
+
+class Record:
+    """A file that is one record; or, with `within`, one section of a longer file.
+
+    `headings` is the setting `promote.headings`. The text is parsed only when that is needed.
+    """
+
+    def __init__(
+        self, name: str, source: str, headings: Mapping[str, str], within: Section | None = None
+    ) -> None:
+        self.name = name  # its file, from the root
+        self.source = source  # that whole file, as written
+        self.own_headings = headings
+        self.within = within
+        self.markup = markup_of(name)
+        self.is_row = False  # it was made from a row of a table
+
+    def section(self, heading: Section) -> "Record":
+        """The record under one heading. Its line numbers are those of the whole file."""
+        part = Record(self.name, self.source, self.own_headings, heading)
+        part.lines = self.lines
+        part.written_lines = self.written_lines
+        part.block_map = self.block_map
+        part.headings = [
+            each for each in self.headings if heading.start <= each.start < heading.end
+        ]
+        return part
+
+    @property
+    def anchor(self) -> str:
+        """The fragment by which a link reaches a section; empty for a whole file."""
+        return (
+            re.sub(r"[^\w -]", "", self.within.title.lower()).replace(" ", "-")
+            if self.within
+            else ""
+        )
+
+    @property
+    def location(self) -> str:
+        return f"{self.name}#{self.anchor}" if self.within else self.name
+
+    @property
+    def stem(self) -> str:
+        """What any link to it contains: its anchor, or the name of its file or its own folder."""
+        if self.within:
+            return f"#{self.anchor}"
+        name = read_name(self.name)
+        return name.stem if name else PurePosixPath(self.name).stem
+
+    @property
+    def folder(self) -> str:
+        name = read_name(self.name)
+        return name.folder if name else posixpath.dirname(self.name)
+
+    @cached_property
+    def number(self) -> int | None:
+        """The number in its file's name; for a section or a row, that in its title."""
+        if self.within or self.is_row:
+            title = re.sub(rf"^\W*+{ISO_DATE.pattern}\W*+", "", self.title)
+            found = _NUMBER_IN_TITLE.match(f"{title} …")
+            return int(found[1]) if found else None
+        name = read_name(self.name)
+        return name.number if name else None
+
+    @cached_property
+    def written_lines(self) -> list[str]:
+        return split_lines(self.source)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The file's lines, with its headings marked as in Markdown."""
+        return markdown_lines(self.source, self.markup)
+
+    @cached_property
+    def start(self) -> int:
+        return self.within.start if self.within else front_matter_end(self.lines)
+
+    @property
+    def end(self) -> int:
+        return self.within.end if self.within else len(self.lines)
+
+    @cached_property
+    def text(self) -> str:
+        """The record as it is written."""
+        return join_lines(self.written_lines[self.start if self.within else 0 : self.end])
+
+    @cached_property
+    def block_map(self) -> BlockMap:
+        return read_blocks([""] * self.start + self.lines[self.start :])
+
+    @cached_property
+    def headings(self) -> list[Section]:
+        return read_sections(self.lines, self.block_map.blocks, self.end)
+
+    def purpose_of(self, heading: str, *, loosely: bool = False) -> str:
+        """What a heading, a label or a key is for, such as `decision`; empty when unknown."""
+        own = self.own_headings.get(section_name(heading), "") if self.own_headings else ""
+        exact = own or vocabulary.exact_purpose(heading)
+        return exact or (vocabulary.loose_purpose(heading) if loosely else "")
+
+    @cached_property
+    def title_heading(self) -> Section | None:
+        """The heading that is its title; None if the first heading only opens a section."""
+        if self.within or not self.headings:
+            return self.within
+        first, *others = self.headings
+        purpose = self.purpose_of(first.title)
+        is_one_of_several = first.level > 1 or any(each.level == 1 for each in others)
+        if purpose in ("status", "context") or (purpose in vocabulary.PARTS and is_one_of_several):
+            return None
+        return first if first.level == 1 or first.end == self.end else None
+
+    @cached_property
+    def title(self) -> str:
+        """Its title, or else one made from its name."""
+        if self.title_heading:
+            return title_text(as_typed(self.title_heading.title))
+        if "title" in self.keys and (stated := self.keys["title"].value_as_text):
+            return stated
+        from_name = re.sub(r"(?<=[^\W\d])[-_]+|[-_]+(?=[^\W\d])", " ", self.stem)
+        return from_name[:1].upper() + from_name[1:]
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        """Its headings of every level, apart from the title."""
+        return [heading for heading in self.headings if heading != self.title_heading]
+
+    def heading(self, purpose: str) -> Section | None:
+        """The first heading with a purpose. An exact match goes before a loose one."""
+        for loosely in (False, True):
+            for heading in self.sections:
+                if self.purpose_of(heading.title, loosely=loosely) == purpose:
+                    return heading
+        return None
+
+    def lines_under(self, heading: Section) -> range:
+        """The lines below a heading, up to the next heading of any level."""
+        later = (each.start for each in self.headings if each.start > heading.start)
+        return range(heading.start + 1, next(later, self.end))
+
+    @cached_property
+    def keys(self) -> dict[str, Key]:
+        """The keys of its front matter, by name. A section has none."""
+        return {} if self.within else read_keys(self.lines)
+
+    def key(self, purpose: str) -> Key | None:
+        return next(
+            (key for key in self.keys.values() if self.purpose_of(key.name) == purpose), None
+        )
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        """The fields above its first section. Without sections, they are its labelled parts."""
+        end = self.sections[0].start if self.sections else self.end
+        numbers = (at for at in range(self.start, end) if at not in self.block_map.code_lines)
+        return [field for number in numbers for field in self._fields_on(number) if field.purpose]
+
+    def _fields_on(self, number: int) -> list[Field]:
+        """The fields on a line: one, several between dots, or the cells below a table's header."""
+        line = self.lines[number][:_LONGEST_FIELD]
+        header = number
+        while "|" in self.lines[header] and header > 0 and "|" in self.lines[header - 1]:
+            header -= 1
+        if is_delimiter_row(self.lines, header + 1):
+            columns = list(map(self.purpose_of, table_cells(self.lines[header])))
+            if sum(column in ("status", "date", "deciders") for column in columns) > 1:
+                cells = table_cells(line) if number > header + 1 else []
+                return [Field(*pair, number) for pair in zip(columns, cells, strict=False)]
+        for pieces in (re.split(r" ++[·•|] ++", line), [line]):
+            found = filter(None, map(_FIELD.match, pieces))
+            fields = [
+                Field(self.purpose_of(each["label"]), each["value"], number) for each in found
+            ]
+            if sum(bool(field.purpose) for field in fields) > 1:
+                break
+        return fields
+
+    def values(self, purpose: str) -> Iterator[Field]:
+        """Each place that gives a short fact: a key, a field, or the first line of its section."""
+        if key := self.key(purpose):
+            yield Field(purpose, key.value_as_text or key.written, key.start)
+        yield from (field for field in self.fields if field.purpose == purpose)
+        heading = self.heading(purpose)
+        for number in self.lines_under(heading) if heading else ():
+            line = without_bullet(self.lines[number]).strip()
+            if line and not line.startswith("<!--"):
+                labelled = [each for each in self._fields_on(number) if each.purpose == purpose]
+                yield labelled[0] if labelled else Field(purpose, line, number)
+                break
+
+    @cached_property
+    def statuses(self) -> list[Field]:
+        """Each value that it gives as its status; several, where it keeps their history."""
+        # AsciiDoc may repeat an attribute as `{status}`.
+        stated = [
+            each for each in self.values("status") if has_words(re.sub(r"\{\w+\}", "", each.value))
+        ]
+        heading = self.heading("status")
+        if (
+            heading
+            and stated
+            and vocabulary.status_of(stated[-1].value) in ("accepted", "proposed")
+        ):
+            for number in range(stated[-1].line + 1, self.lines_under(heading).stop):
+                line = self.lines[number]
+                starts_a_block = not self.lines[number - 1].strip() or without_bullet(line) != line
+                if number > heading.start and starts_a_block and vocabulary.status_of(line):
+                    stated.append(Field("status", line, number))
+        return stated
+
+    @cached_property
+    def status(self) -> str:
+        """Accepted, proposed, rejected or superseded; empty when it is not stated, or in doubt."""
+        if not self.statuses and MARKER_WORDS in self.text:
+            return self._status_in_our_words()
+        meanings = {vocabulary.status_of(each.value) for each in self.statuses}
+        is_partial = any(vocabulary.is_partial(each.value) for each in self.statuses)
+        if len(meanings) != 1 or (meanings == {"superseded"} and is_partial):
+            return ""
+        return meanings.pop()
+
+    def _status_in_our_words(self) -> str:
+        """The status of a record of ours that has no place for one."""
+        if label := re.search(r"(?m)^\*\*(Proposed|Rejected):\*\*", self.text):
+            return label[1].lower()
+        is_proposed = re.search(
+            r"(?m)^(?:\W{2,5}|Source: )?(?i:proposed) by .*\son\s\d{4}-", self.text
+        )
+        return "proposed" if is_proposed else "accepted"
+
+    @property
+    def shown_status(self) -> str:
+        """Its status; or else the one plain value that it states, as written; or else nothing."""
+        values = {each.value for each in self.statuses}
+        if self.status or len(values) != 1:
+            return self.status
+        value = title_text(re.sub(r"\]\([^()\s]*\)", "]", values.pop()))
+        is_plain = len(value) <= _LONGEST_STATUS and not re.search(r"\||!\[|<\w|image::", value)
+        return value if is_plain else ""
+
+    @cached_property
+    def date(self) -> str:
+        """The ISO date that it states, or has in its title, its status, our comment or its name."""
+        places = [each.value for each in self.values("date")]
+        places += [self.title, *(each.value for each in self.statuses)]
+        places += re.findall(r"(?is)(?:decided|proposed) by .{1,200}?\son\s(\S+)", self.text)
+        if stated := ISO_DATE.search(" ".join(places)):
+            return stated[0]
+        in_name = re.search(r"(?<!\d)(20\d\d)[-_]?(\d\d)[-_]?(\d\d)(?!\d)", self.name)
+        return "-".join(in_name.groups()) if in_name else ""
+
+    @cached_property
+    def decision(self) -> str:
+        """Its whole decision; of a section without such a part, all of it; otherwise nothing."""
+        labelled = [field for field in self.fields if field.purpose == "decision"]
+        if heading := self.heading("decision"):
+            inside = (each for each in self.sections if heading.start < each.start < heading.end)
+            others = (
+                each.start for each in inside if self.purpose_of(each.title) not in ("", "decision")
+            )
+            lines = self.lines[heading.start + 1 : next(others, heading.end)]
+            if not any(map(str.strip, lines)):
+                lines = self.lines[heading.start + 1 : heading.end]
+        elif labelled:
+            start = labelled[0].line
+            later = (field.line for field in self.fields if field.line > start)
+            end = next(later, self.sections[0].start if self.sections else self.end)
+            label = _FIELD.match(self.lines[start][:_LONGEST_FIELD])
+            first = self.lines[start][label.start("value") :] if label else labelled[0].value
+            lines = [first, *self.lines[start + 1 : end]]
+        else:
+            lines = self.lines[self.start + 1 : self.end] if self.within else []
+        text = "\n".join(lines)
+        if MARKER_WORDS in self.text:  # our comments, and the footer of earlier releases
+            text = re.split(r"\n\n(?:Applies to|Source): ", strip_our_comments(f"{text}\n"))[0]
+        return as_typed(join_lines([re.sub(r"(?m)^<!--(?s:.*?)-->$", "", text)]))
+
+    @cached_property
+    def parts(self) -> set[str]:
+        """Which of `PARTS` it has a heading or a label for."""
+        purposes = {self.purpose_of(each.title, loosely=True) for each in self.sections}
+        return (purposes | {field.purpose for field in self.fields}) & set(vocabulary.PARTS)
+
+    @property
+    def has_status(self) -> bool:
+        """Whether it gives a known status word, even one that leaves `status` in doubt."""
+        return any(vocabulary.has_status_word(each.value) for each in self.statuses)
+
+    @property
+    def looks_like_a_record(self) -> bool:
+        if self.has_status and any(self.values("superseded-by")):
+            return True
+        if "decision" in self.parts:
+            return len(self.parts) > 1 or self.has_status
+        return self.has_status and len(self.parts) > 1 and "consequences" in self.parts

@@ -1,1 +1,0 @@
-"""Where a record goes, and what else changes with it: indexes and earlier records."""

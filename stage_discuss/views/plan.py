@@ -1,0 +1,72 @@
+"""The preview of a promotion: what to check in the record, and the diff of every other file."""
+
+import difflib
+from collections.abc import Iterator
+
+from stage_discuss.markdown.lists import run_on, without_marker
+from stage_discuss.markdown.text import split_lines
+from stage_discuss.records.plan import Plan, Write
+from stage_discuss.store import files
+from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.views.to_decide import DecisionPrinter
+
+ONLY_TAGS_CHECKED = (
+    "Only the tags were checked: each names a point that it may rest on. "
+    "Whether a statement says what its point says is for you to judge."
+)
+
+
+def what_to_check(snapshot: Snapshot, plan: Plan, decision: str) -> str:
+    """The user's own decision, the unconfirmed statements, the remarks and the other changes."""
+    printer = DecisionPrinter(snapshot.discussion)
+    parts = [printer.wrapped(f"Your decision: {run_on(decision)}", indent=0)] if decision else []
+    doubtful = []
+    for statement in plan.statements:
+        trails = [snapshot.discussion.trails[tag.point] for tag in statement.tags if not tag.word]
+        standings = [f"{each.point.id} {each.standing}" for each in trails if each.is_open]
+        if standings:
+            text = f"{', '.join(standings)}: {run_on(without_marker(statement.text))}"
+            doubtful.append(printer.wrapped(text, indent=2))
+    if doubtful:
+        parts.append("\n".join(["These rest on points that not everyone confirmed:", *doubtful]))
+    parts.append("\n".join(plan.remarks))
+    parts += ["\n".join(_diff(snapshot, plan, write)) for write in plan.writes]
+    return "\n\n".join(filter(None, parts))
+
+
+def statements_beside_points(snapshot: Snapshot, plan: Plan) -> str:
+    """Each tagged statement, and below it the words of the points that it names."""
+    printer = DecisionPrinter(snapshot.discussion)
+    parts = []
+    for statement in plan.statements:
+        lines = [printer.wrapped(run_on(without_marker(statement.text)), indent=0)]
+        for number, word in statement.tags:
+            trail = snapshot.discussion.trails[number]
+            label = f"{word} {trail.point.id} ({trail.standing_word})".strip()
+            lines.append(printer.wrapped(f"{label}: {run_on(trail.point.text)}", indent=4))
+            for response in filter(trail.is_challenge, trail.responses) if word else ():
+                lines.append(printer.wrapped(f"{response.who}: {run_on(response.text)}", indent=6))
+        if not statement.tags:
+            lines.append("    your decision or notes")
+        parts.append("\n".join(lines))
+    return "\n\n".join(parts)
+
+
+def _diff(snapshot: Snapshot, plan: Plan, write: Write) -> Iterator[str]:
+    """The lines that change in a file, apart from the record itself."""
+    name = snapshot.workspace.name(write.path)
+    if write.before is None:
+        if write.path != plan.record:
+            yield f"It also writes {name}."
+        return
+    before = split_lines(files.decode(write.before, name).text)
+    after = split_lines(files.decode(write.after, name).text)
+    shown = {"", "---", *split_lines(plan.text)} if write.path == plan.record else set()
+    changed = [
+        f"  {line[0]} {line[1:]}".rstrip()
+        for line in list(difflib.unified_diff(before, after, n=0))[2:]
+        if line[0] == "-" or (line[0] == "+" and line[1:] not in shown)
+    ]
+    if changed:
+        yield f"It also changes {name}:"
+        yield from changed
