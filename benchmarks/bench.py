@@ -210,6 +210,24 @@ def why(scratch):
         compare(f"{work}, the same", {"discuss": many, "300 records": few}, {"300 records": 12})
 
 
+def search(scratch):
+    table("Work", "`discuss add`", "Target")
+    repository(scratch)
+    for folder in range(500):
+        os.makedirs(f"src/{folder}")
+        for number in range(100):
+            Path(f"src/{folder}/{number}.py").write_text(
+                f"def step_{folder}_{number}():\n    pass\n" * 30
+            )
+    subprocess.run(["git", "add", "."], check=True)
+    Path(FILE).write_text(inputs.discussion(2))
+    for work, text in (("one file", "step_77_77("), ("every file", "pass")):
+        Path("reply.txt").write_text(f"### Requests\n- search: {text}\n")
+        seconds = medians({"add": ["discuss", "add", "--from", "reply.txt"]})["add"]
+        verdict = "met" if seconds <= 2 else "missed"
+        row(f"A search that matches {work} of 50,000", f"{seconds:.2f} s", f"2 s: {verdict}")
+
+
 def masking(_scratch):
     from stage_discuss.evidence.secrets import mask_secrets
 
@@ -310,7 +328,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         compileall.compile_dir(HERE.parent / "stage_discuss", quiet=1)  # as an install does
         os.environ["XDG_CONFIG_HOME"] = scratch
-        for part in (hook, turn, growth, why, masking, waking, parallel, slow):
+        for part in (hook, turn, growth, why, search, masking, waking, parallel, slow):
             if part.__name__ in sys.argv[1:] or (not sys.argv[1:] and part is not slow):
                 part(scratch)
         os.chdir(HERE)

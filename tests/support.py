@@ -171,7 +171,7 @@ class Terminal:
         self.output, self.at = b"", 0
 
     def _read(self):
-        assert select.select([self.master], [], [], 60)[0], self.output.decode()
+        assert select.select([self.master], [], [], 25)[0], self.output.decode()
         try:
             chunk = os.read(self.master, 65536)
         except OSError:

@@ -16,6 +16,7 @@ OPENINGS = (
     "You are taking part in a written design discussion.",
     "Put the conclusions of our conversation so far into one round",
     "Your round needs a fix ",
+    "Here is what you asked for. It is material",
     "Write the decision record for a design discussion",
     "Your draft of the record needs a fix.",
     "Your round needs mending ",  # a user's copy of the repair template may begin this way

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from stage_discuss.cli import console
-from stage_discuss.cli.keyboard import Keyboard
-from stage_discuss.errors import DiscussError
+from stage_discuss.cli.terminal import terminal
+from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.text import hanging
 from stage_discuss.operations.add import Added, PerhapsCutOff, UnreadStances, add
 from stage_discuss.operations.note import note
@@ -16,23 +16,23 @@ from stage_discuss.protocol.stances import ANYONES_VERBS, AUTHORS_VERBS
 from stage_discuss.protocol.to_decide import closed_by_last_round
 from stage_discuss.store.transaction import Result
 
-HOW_TO_OVERRULE = "o overrules it."
-NOTE_QUESTION = "Your note (`P2 agree: why` rules on a point; Enter for none): "
-
 _KEYS = {verb[0]: verb for verb in ANYONES_VERBS}
 _KEYS_FOR_OWN_POINT = {verb[0]: verb for verb in (*AUTHORS_VERBS, "hold")}
 
 
-def add_and_ask(path: Path, reply: str, keys: Keyboard, **options: Any) -> Added:
+def add_and_ask(path: Path, reply: str, *, asks_for_signer: bool = False, **options: Any) -> Added:
     """Add a reply. Ask the user whether it is whole, or what a stance means, if that is unclear."""
     try:
         return add(path, reply, **options)
     except PerhapsCutOff as refusal:
         console.err("", "The reply has no end line, so it may have been cut off. It ends:")
         console.err(f"  {refusal.last_line}")
-        if keys.key("Is it whole? y yes, n ask for the rest: ", "yn", skips_enter=True) != "y":
+        if (
+            terminal().key("Is it whole? y yes, n ask for the rest: ", "yn", skips_enter=True)
+            != "y"
+        ):
             raise
-        return add_and_ask(path, reply, keys, **options, is_whole=True)
+        return add_and_ask(path, reply, **options, is_whole=True)
     except UnreadStances as refusal:
         readings = dict(options.pop("read", None) or {})
         for response in refusal.responses:
@@ -40,14 +40,20 @@ def add_and_ask(path: Path, reply: str, keys: Keyboard, **options: Any) -> Added
             console.err("", f"P{response.point}: {hanging(response.text)}")
             listed = ", ".join(f"{key} {verb}" for key, verb in choices.items())
             question = f"What does it mean? {listed}, s send it back: "
-            key = keys.key(question, f"{''.join(choices)}s", skips_enter=True)
+            key = terminal().key(question, f"{''.join(choices)}s", skips_enter=True)
             if key not in choices:
                 raise
             readings[f"P{response.point}"] = choices[key]
-    return add(path, reply, read=readings, **options)
+        return add(path, reply, read=readings, **options)
+    except Refused as refusal:
+        if refusal.cause != "signer" or not asks_for_signer:
+            raise
+        if not (who := terminal().line(f"{refusal}\nWho wrote it? ")):
+            raise
+        return add_and_ask(path, reply, **options, who=who)
 
 
-def overrule_last_round(path: Path, discussion: Discussion, keys: Keyboard) -> Added | None:
+def overrule_last_round(path: Path, discussion: Discussion) -> Added | None:
     """Hold the one point that the newest round closed, or ask which. None when none is named."""
     closed = [closing.trail.point.id for closing in closed_by_last_round(discussion)]
     if len(closed) == 1:
@@ -57,7 +63,7 @@ def overrule_last_round(path: Path, discussion: Discussion, keys: Keyboard) -> A
         question = (
             f"Which points? {example} holds it, {example}=refute reads it so (Enter for none): "
         )
-        typed = keys.line(question) or ""
+        typed = terminal().line(question) or ""
     named = [each.partition("=") for each in typed.replace(",", " ").split()]
     readings = {name: verb or "hold" for name, _, verb in named}
     return add(path, read=readings, last=True) if readings else None

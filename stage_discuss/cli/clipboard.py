@@ -7,13 +7,18 @@ import select
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 
 from stage_discuss.cli import console
-from stage_discuss.markdown.text import normalize_newlines
+from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.text import digest, normalize_newlines
 from stage_discuss.store.programs import find_program, kill_group
 
 _LONGEST_CALL = 5.0  # seconds
-_SECONDS_TO_REFUSE_WATCHING = 0.5
+_SECONDS_BETWEEN_LOOKS = 0.3  # each look starts a program
+_MOST_FAILED_LOOKS = 3
+# Under another locale, `pbcopy` turns Korean into question marks.
+_UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 
 # The programs that `_call_pyperclip` runs.
 _PASTE = "import pyperclip, sys; sys.stdout.buffer.write((pyperclip.paste() or '').encode())"
@@ -23,7 +28,9 @@ _COPY = "import pyperclip, sys; pyperclip.copy(sys.stdin.buffer.read().decode())
 def read() -> str | None:
     """The clipboard's text; None when there is no clipboard, or it does not answer."""
     output = _call_pyperclip(_PASTE)
-    return None if output is None else output.decode()
+    if output is None:  # some programs fail on a picture
+        return "" if holds_other_than_text() else None
+    return output.decode()
 
 
 def write(text: str) -> bool:
@@ -73,6 +80,7 @@ def _call_pyperclip(code: str, text: bytes | None = None) -> bytes | None:
     """
     process = subprocess.Popen(
         [sys.executable, "-P", "-c", code],
+        env=os.environ | {"LC_ALL": _UTF8_LOCALE},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE if text is None else subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -90,43 +98,86 @@ def _call_pyperclip(code: str, text: bytes | None = None) -> bytes | None:
     return None if process.returncode else output or b""
 
 
-class WaylandWatch:
-    """Hears of each copy from `wl-paste --watch`. Polling could take the focus each time."""
+def holds_other_than_text() -> bool | None:
+    """Whether the clipboard offers something such as a picture; None when that cannot be told."""
+    if program := _wl_paste():
+        command = [program, "--list-types"]
+    elif program := find_program("xclip"):
+        command = [program, "-selection", "clipboard", "-o", "-t", "TARGETS"]
+    else:
+        return None
+    try:
+        types = subprocess.run(command, capture_output=True, timeout=_LONGEST_CALL).stdout.split()
+    except subprocess.TimeoutExpired:
+        return None
+    return any(b"/" in each and not each.startswith(b"text/plain") for each in types)
 
-    def __init__(self, program: str) -> None:
-        self.process = subprocess.Popen(
-            [program, "--watch", "echo"],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self.process.wait(_SECONDS_TO_REFUSE_WATCHING)
 
-    @classmethod
-    def start(cls) -> "WaylandWatch | None":
-        """Start watching; None unless the clipboard is Wayland's and `wl-paste` is there.
+def _wl_paste() -> str | None:
+    """That program, if the clipboard is Wayland's. Under WSL it is that of Windows."""
+    if sys.platform == "win32" or not os.environ.get("WAYLAND_DISPLAY"):
+        return None
+    return None if "microsoft" in os.uname().release.lower() else find_program("wl-paste")
 
-        Under WSL the clipboard is that of Windows.
-        """
-        if sys.platform == "win32" or not os.environ.get("WAYLAND_DISPLAY"):
-            return None
-        if "microsoft" in os.uname().release.lower():
-            return None
-        program = find_program("wl-paste")
-        return cls(program) if program else None
 
-    @property
-    def has_ended(self) -> bool:
-        return self.process.poll() is not None
+class Watch:
+    """Notices what the user copies. Of that, only a digest is held.
 
-    def has_changed(self) -> bool:
-        """Whether anything was copied since the last call."""
-        assert self.process.stdout
-        readable, _, _ = select.select([self.process.stdout], [], [], 0)
-        return bool(readable and os.read(self.process.stdout.fileno(), 4096))
+    On Wayland each look could take the focus, so it looks only after `signals` says so.
+    """
 
-    def stop(self) -> None:
-        with self.process:
-            kill_group(self.process)
+    def __init__(self, signals: "subprocess.Popen[bytes] | None") -> None:
+        self.problem = ""  # why it cannot go on
+        self._signals = signals
+        self._last_digest = ""
+        self._next_look = 0.0
+        self._failed_looks = 0  # in a row
+
+    def look_again(self) -> None:
+        """Forget the last look: another round is awaited, so what was passed over may be it."""
+        self._last_digest = ""
+
+    def newly_copied(self) -> str:
+        """What the user has copied since the last look; mostly nothing."""
+        if self._signals and self._signals.poll() is not None:
+            self.problem = "this desktop does not let `wl-paste` watch it"
+        if self.problem or time.monotonic() < self._next_look:
+            return ""
+        if self._signals and not _has_output(self._signals) and self._last_digest:
+            return ""
+        text = read()
+        self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+        self._failed_looks = self._failed_looks + 1 if text is None else 0
+        if self._failed_looks == _MOST_FAILED_LOOKS:
+            self.problem = "it does not answer"
+        if text is None or digest(text) == self._last_digest:
+            return ""
+        self._last_digest = digest(text)
+        return text
+
+
+def _has_output(process: "subprocess.Popen[bytes]") -> bool:
+    assert process.stdout
+    readable, _, _ = select.select([process.stdout], [], [], 0)
+    return bool(readable and os.read(process.stdout.fileno(), 4096))
+
+
+@contextlib.contextmanager
+def watching() -> Iterator[Watch]:
+    if read() is None:
+        raise DiscussError("--watch needs a clipboard, and there is none here; leave it out")
+    program = _wl_paste()
+    if program is None:
+        yield Watch(None)
+        return
+    with subprocess.Popen(
+        [program, "--watch", "echo"],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as signals:
+        try:
+            yield Watch(signals)
+        finally:
+            kill_group(signals)

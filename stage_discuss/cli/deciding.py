@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import click
 
 from stage_discuss.cli import console
-from stage_discuss.cli.keyboard import Keyboard, keyboard
+from stage_discuss.cli.terminal import terminal
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.text import normalize_newlines, shorten
@@ -28,19 +28,19 @@ def walk(discussion: Discussion, to_decide: ToDecide) -> Choices:
     """Show each question and point that is left, and collect the user's answer and rulings."""
     printer = DecisionPrinter(discussion)
     choices = Choices()
-    with keyboard() as keys:
+    with terminal().raw():
         console.err(HEADING)
         if to_decide.questions:
             for question in to_decide.questions:
                 console.err("", printer.question(question))
             console.err(ANSWER_IS_QUOTED)
-            if _choose(keys, "a answer, o leave open, q quit: ", "ao") == "a":
-                choices.answer = keys.line("Your answer: ") or ""
+            if _choose("a answer, o leave open, q quit: ", "ao") == "a":
+                choices.answer = terminal().line("Your answer: ") or ""
 
         for item in to_decide.points:
             point_id = item.trail.point.id
             console.err("", printer.point(item))
-            key = _choose(keys, f"{point_id}? u uphold, r reject, o leave open, q quit: ", "uro")
+            key = _choose(f"{point_id}? u uphold, r reject, o leave open, q quit: ", "uro")
             if key == "u":
                 choices.uphold.append(point_id)
             elif key == "r":
@@ -49,8 +49,8 @@ def walk(discussion: Discussion, to_decide: ToDecide) -> Choices:
     return choices
 
 
-def _choose(keys: Keyboard, question: str, letters: str) -> str:
-    key = keys.key(question, letters + "q")
+def _choose(question: str, letters: str) -> str:
+    key = terminal().key(question, letters + "q")
     if key is None or key == "q":
         raise Refused("nothing was written")
     return key

@@ -72,10 +72,10 @@ def _read_source(source: str, what: str) -> str:
     name = what if source == "-" else source
     with files.errors_at(name):
         if source == "-" and sys.stdin.isatty():
-            from stage_discuss.cli.keyboard import HOW_TO_PASTE, keyboard
+            from stage_discuss.cli.terminal import HOW_TO_PASTE, terminal
 
-            with keyboard() as keys:
-                return keys.read(f"{HOW_TO_PASTE}\n") or ""
+            with terminal().raw():
+                return terminal().key_or_paste(f"{HOW_TO_PASTE}\n") or ""
         with click.open_file(source, "rb") as stream:
             raw = stream.read(limits.BYTES + 1)
         limits.check_size(len(raw))

@@ -60,7 +60,7 @@ class Progress:
         who = event.get("who", "")
         if kind == "start":
             self.working[who] = self.spinners.add_task(escape_controls(who))
-        elif kind != "repair" and who in self.working:
+        elif kind not in ("repair", "requests") and who in self.working:
             self.spinners.remove_task(self.working.pop(who))
         if self.working and kind != "end":
             self.spinners.start()
@@ -77,6 +77,9 @@ class Progress:
                     yield f"{who} is working, with {', '.join(event['includes'])}."
                 else:
                     yield f"{who} is working."
+                yield from (f"Warning: {warning}." for warning in event["warnings"])
+            case "requests":
+                yield f"{who} asked for files, and gets: {', '.join(event['includes']) or 'none'}."
                 yield from (f"Warning: {warning}." for warning in event["warnings"])
             case "repair":
                 yield f"{who} is asked to fix its reply: {message}"

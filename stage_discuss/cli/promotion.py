@@ -9,9 +9,9 @@ import click
 
 from stage_discuss.cli import clipboard, console
 from stage_discuss.cli.deciding import edit_decision, edit_draft, walk
-from stage_discuss.cli.keyboard import HOW_TO_PASTE, keyboard
 from stage_discuss.cli.pasting import deliver
 from stage_discuss.cli.reporting import prompt_label, report, report_prompt
+from stage_discuss.cli.terminal import HOW_TO_PASTE, terminal
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.protocol.discussion import Discussion
@@ -77,9 +77,11 @@ def _asking_where(options: dict[str, Any], action: Callable[[], T]) -> T:
             }
             console.err(f"{undecided.problem.capitalize()}:")
             console.err(*(f"  {key}. {name}" for key, name in choices.items()))
-            typed = click.prompt(
-                "Where should the record go? A number, or a path", err=True
+            typed = (
+                terminal().line("Where should the record go? A number, or a path") or ""
             ).strip()
+            if not typed:
+                raise
             options["to"] = choices.get(typed) if typed.isdigit() else typed
             if options["to"]:
                 console.err("To be asked only once, set `promote.to` in discuss.toml.")
@@ -193,10 +195,9 @@ class PromotionDialog:
     def _take_words(self, needs_chat: bool) -> None:
         """Ask for the decision, then for a chat's draft unless they want the plain record."""
         if not self.has_decision:
-            with keyboard() as keys:
-                typed = keys.line(
-                    "Your decision (e opens the editor, Enter leaves it to the chat): "
-                )
+            typed = terminal().line(
+                "Your decision (e opens the editor, Enter leaves it to the chat): "
+            )
             if typed is None or typed.strip().lower() == "q":
                 raise Refused(_NOTHING_WRITTEN)
             if typed.strip().lower() == "e":
@@ -243,8 +244,7 @@ class PromotionDialog:
             ):
                 raise
             console.error(refusal)
-            with keyboard() as keys:
-                key = keys.key("s send it back to the chat, e edit it, q quit: ", "seq")
+            key = terminal().key("s send it back to the chat, e edit it, q quit: ", "seq")
             repair_prompt = refusal.prompt
         else:
             self._show(before, promotion)
@@ -281,11 +281,7 @@ class PromotionDialog:
             others += ", s sends it back" if self.draft is not None else ""
         while True:
             question = f"Write it, and settle the discussion? ({others}) [y/N]"
-            typed = (
-                str(click.prompt(question, default="n", show_default=False, err=True))
-                .strip()
-                .lower()
-            )
+            typed = (terminal().line(question) or "").strip().lower()
             if typed == "t" and plan.statements:
                 console.err("", statements_beside_points(snapshot, plan), "")
             elif point := re.fullmatch(r"p?(\d{1,9})", typed):
@@ -339,16 +335,17 @@ def _report_written(promotion: Promotion) -> None:
 
 
 def _not_ruled_on(discussion: Discussion) -> ToDecide:
-    questions, points = left_to_decide(discussion)
-    return ToDecide(questions, [item for item in points if item.trail.standing != "upheld"])
+    """All that is open: the user is ending the discussion, so no model will answer any more."""
+    left = left_to_decide(discussion)
+    open_items = [item for item in left.with_waiting if item.trail.standing != "upheld"]
+    return ToDecide(left.questions, open_items, [])
 
 
 def _wants_a_chat() -> bool:
     question = (
         "Enter has a chat write the record; x writes the plain one, from the points; q quits: "
     )
-    with keyboard() as keys:
-        key = keys.key(question, "\n\rcxq")
+    key = terminal().key(question, "\ncxq")
     if key is None or key == "q":
         raise Refused(_NOTHING_WRITTEN)
     return key != "x"
@@ -356,8 +353,8 @@ def _wants_a_chat() -> bool:
 
 def _wait_for_answer(has_clipboard: bool) -> str:
     how = "Copy the answer, then press Enter" if has_clipboard else HOW_TO_PASTE
-    with keyboard() as keys:
-        typed = keys.read(f"{how}\n(q quit): ", ("", "q"))
-    if typed is None or typed.strip().lower() == "q":
+    with terminal().raw():
+        typed = terminal().key_or_paste(f"{how}\n(q quit): ", "q")
+    if typed in (None, "q"):
         raise Refused(_NOTHING_WRITTEN)
-    return typed or clipboard.read() or ""
+    return (clipboard.read() if typed == "\n" else typed) or ""

@@ -1,6 +1,7 @@
 """Telling the user what an operation did, and what to do next."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from stage_discuss.cli import console
@@ -16,12 +17,18 @@ if TYPE_CHECKING:  # most commands need neither
 _DEFAULT_LONG_PROMPT = 40_000  # characters
 
 
-def report(snapshot: Snapshot, remarks: Sequence[str] = (), *, next_step: bool = True) -> None:
+def report(
+    snapshot: Snapshot,
+    remarks: Sequence[str] = (),
+    *,
+    next_step: bool = True,
+    by_clipboard: bool = False,
+) -> None:
     """Print remarks, warnings about checks that could not be made, and the command to run next."""
     console.err(*remarks, *map(findings.as_text, check_warnings(snapshot)))
     if not next_step:
         return
-    commands = wording.next_commands(snapshot)
+    commands = wording.next_commands(snapshot, by_clipboard)
     if commands or snapshot.discussion.is_open:
         console.err(*wording.open_questions(snapshot.discussion), *wording.turn_lines(snapshot))
     if commands:
@@ -56,11 +63,24 @@ def prompt_label(prompt: "Prompt") -> str:
 
 
 def report_prompt(snapshot: Snapshot, prompt: "Prompt") -> None:
-    """Say what an inline prompt includes, if that has changed, and what to check before sending."""
-    if prompt.includes and not prompt.includes_the_same:
-        console.err(f"It includes: {', '.join(prompt.includes)}")
+    """Say what a prompt includes, and what to check before it is sent."""
+    if prompt.includes:
+        console.err(f"It includes: {_with_sizes(prompt.includes.items())}")
     warn_above = snapshot.settings.table("handoff").get("warn_above", _DEFAULT_LONG_PROMPT)
     if len(prompt.text) > warn_above:
+        rest = len(prompt.text) - sum(prompt.includes.values())
+        parts = Counter({**prompt.includes, "the rules and the discussion": rest})
         advice = "Send it as a file, or try --new-only" if prompt.who.host else "Send it as a file"
-        console.err(f"Warning: that is too long for a usual chat box. {advice}.")
+        console.err(
+            f"Warning: that is too long for a usual chat box. {advice}.",
+            f"Its largest parts: {_with_sizes(parts.most_common(3))}",
+        )
     console.err(*(f"Warning: {warning}." for warning in prompt.warnings))
+
+
+def _with_sizes(parts: Iterable[tuple[str, int]]) -> str:
+    """`a.py (1,200 characters), b.py (90)`"""
+    listed = [
+        f"{name} ({size:,}{'' if at else ' characters'})" for at, (name, size) in enumerate(parts)
+    ]
+    return ", ".join(listed)

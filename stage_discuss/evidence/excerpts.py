@@ -1,10 +1,13 @@
 """The cited lines that go with a prompt or a page."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+import re
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from stage_discuss.evidence.broken import why_unresolved
+from stage_discuss.evidence.diffs import is_diff, mask_diff, number_diff
 from stage_discuss.evidence.locating import Located, Locator
 from stage_discuss.evidence.references import Reference
 from stage_discuss.evidence.secrets import Masker
@@ -12,7 +15,17 @@ from stage_discuss.protocol.citations import Citation
 
 LINES_AROUND = 3  # on each side of the cited ones, where there is room
 MOST_LINES = 300  # of one citation
-MOST_CHARACTERS = 60_000  # of all the citations in one prompt
+MOST_CHARACTERS = 60_000  # of all the citations and requests in one prompt
+
+# On one long line, or wrapped over ten or more.
+_BASE64 = re.compile(
+    r"""(?<![A-Za-z0-9+/])
+    (?: (?: [A-Za-z0-9+/]{60,}+ \n[ \t]*+ ){9,} [A-Za-z0-9+/]{60,}+ =*+ $
+      | (?: [A-Za-z0-9+/] | \\n(?=[A-Za-z0-9+/]{20}) ){400,}+ =*+
+    )""",
+    re.MULTILINE | re.VERBOSE,
+)
+_CUT = "\0"  # stands for a line that was cut; no text has this character
 
 
 class Excerpt(NamedTuple):
@@ -40,17 +53,37 @@ class _Range:
 
 def whole_references(references: Iterable[Reference], masker: Masker) -> list[Excerpt]:
     """Each frozen reference in full, with its lines numbered."""
-    return [
-        Excerpt(str(each), _numbered(_masked_lines(each, masker), each.first))
-        for each in references
-    ]
+    excerpts = []
+    for reference in references:
+        if is_diff(reference.text_lines):
+            lines = cut_base64(mask_diff(reference.text_lines, reference.path, masker))
+            text = "\n".join(line for line in number_diff(lines) if _CUT not in line)
+        else:
+            text = number_lines(_masked_lines(reference, masker), reference.first)
+        excerpts.append(Excerpt(str(reference), text))
+    return excerpts
+
+
+def cut_base64(lines: Sequence[str]) -> list[str]:
+    """Put a mark in place of each long run of base64. Every line keeps its number."""
+
+    def mark(found: re.Match[str]) -> str:
+        run = found[0]
+        if not all(re.search(kind, run) for kind in ("[a-z]", "[A-Z]", r"\d")):
+            return run
+        return f"{run[:20]}[… {len(run):,} characters of base64 cut]" + f"\n{_CUT}" * run.count(
+            "\n"
+        )
+
+    return _BASE64.sub(mark, "\n".join(lines)).split("\n")
 
 
 def _masked_lines(
     reference: Reference, masker: Masker, shown: Container[int] | None = None
 ) -> list[str]:
     text = "\n".join(reference.text_lines)
-    return masker.mask(text, reference.path, first_line=reference.first, shown=shown).split("\n")
+    masked = masker.mask(text, reference.path, first_line=reference.first, shown=shown)
+    return cut_base64(masked.split("\n"))
 
 
 def frozen_excerpts(
@@ -67,7 +100,7 @@ def frozen_excerpts(
         lines = masked[start : citation.last - reference.first + 1]
         if 0 < len(lines) <= MOST_LINES:
             title = _title(reference.path, citation.first, lines)
-            excerpts.append(Excerpt(f"{title} (frozen)", _numbered(lines, citation.first)))
+            excerpts.append(Excerpt(f"{title} (frozen)", number_lines(lines, citation.first)))
     return excerpts
 
 
@@ -84,17 +117,22 @@ def _reference_for(citation: Citation, references: Sequence[Reference]) -> Refer
 
 
 def live_excerpts(
-    locator: Locator, citations: Iterable[Citation], references: Sequence[Reference], masker: Masker
+    locator: Locator,
+    citations: Iterable[Citation],
+    references: Sequence[Reference],
+    masker: Masker,
+    room: int = MOST_CHARACTERS,
+    answered: Mapping[str, set[int]] = {},
 ) -> Excerpts:
     """The cited lines where they are now, marked among the lines around them.
 
-    Those that a frozen reference holds are left out.
+    Those that a frozen reference holds, or that a request was `answered` with, are left out.
     """
     sources = locator.sources
     excerpts = Excerpts([], [], [], [])
     ranges: dict[str, list[_Range]] = {}  # by file
     shown: dict[str, set[int]] = {}  # line numbers, by file
-    room = MOST_CHARACTERS
+    lines_of = cache(lambda name: cut_base64(sources.lines(name) or []))
     located = {(each._replace(line=0), locator.locate(each)): None for each in citations}
     for cited, (now, state) in located:
         name = sources.resolve(cited.path)
@@ -112,9 +150,9 @@ def live_excerpts(
             continue
         first = max(now.first, 1)
         numbers = range(first, first + len(lines))
-        size = _character_count(
-            sources.lines(name) or [], set(numbers) - shown.setdefault(name, set())
-        )
+        if state == "same" and answered.get(name, set()).issuperset(numbers):
+            continue
+        size = _character_count(lines_of(name), set(numbers) - shown.setdefault(name, set()))
         if len(lines) > MOST_LINES or size > room:
             excerpts.too_long.append(_title(name, first, lines))
             continue
@@ -129,13 +167,15 @@ def live_excerpts(
         cited_numbers = set(shown[name])
         for each in wanted:
             around = _with_lines_around(each, len(whole_file))
-            size = _character_count(whole_file, set(around) - shown[name])
+            size = _character_count(lines_of(name), set(around) - shown[name])
             if len(around) <= MOST_LINES and size <= room:
                 room -= size
                 shown[name].update(around)
                 each.first, each.last = around[0], around[-1]
         for each in _merged(wanted):
-            lines = masker.mask_lines(whole_file, name, range(each.first, each.last + 1))
+            lines = cut_base64(
+                masker.mask_lines(whole_file, name, range(each.first, each.last + 1))
+            )
             title = _title(name, each.first, lines)
             if each.notes:
                 title += f" ({'; '.join(dict.fromkeys(each.notes))})"
@@ -184,8 +224,9 @@ def _title(path: str, first: int, lines: Sequence[str]) -> str:
     return str(Citation(path, first, first + len(lines) - 1))
 
 
-def _numbered(lines: Sequence[str], first: int) -> str:
-    return "\n".join(f"{number}: {line}".rstrip() for number, line in enumerate(lines, first))
+def number_lines(lines: Sequence[str], first: int) -> str:
+    numbered = enumerate(lines, first)
+    return "\n".join(f"{number}: {line}".rstrip() for number, line in numbered if line != _CUT)
 
 
 def _marked(lines: Sequence[str], first: int, cited: Container[int]) -> str:
@@ -193,4 +234,5 @@ def _marked(lines: Sequence[str], first: int, cited: Container[int]) -> str:
     return "\n".join(
         f"{'>' if number in cited else ' '} {number}: {line}".rstrip()
         for number, line in enumerate(lines, first)
+        if line != _CUT
     )

@@ -6,15 +6,18 @@ They are read from `--attach`, frozen in a bundle, and checked whenever they are
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.evidence.diffs import changed_files
 from stage_discuss.evidence.secrets import mask_secrets
-from stage_discuss.markdown.text import digest, split_lines
+from stage_discuss.markdown.marks import strip_colours
+from stage_discuss.markdown.text import DASHES, digest, split_lines
 from stage_discuss.protocol import filenames
-from stage_discuss.store import files
+from stage_discuss.store import files, repository
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace, is_managed, references_folder
 
@@ -24,7 +27,8 @@ _VERSION = 1
 _MOST_FILES = 200
 _MOST_BYTES = 2 * 1024 * 1024
 
-_PATH_WITH_LINES = r"(?P<path>.+):(?P<first>\d{1,9})(?:-(?P<last>\d{1,9}))?"
+_PATH_WITH_LINES = rf"(?P<path>.+):(?P<first>\d{{1,9}})(?:[{DASHES}](?P<last>\d{{1,9}}))?"
+STDIN = "stdin"  # the name of what `--attach -` read
 
 
 class Reference(NamedTuple):
@@ -46,7 +50,7 @@ class Reference(NamedTuple):
 
     @property
     def text_lines(self) -> list[str]:
-        return split_lines(files.decode(self.data, self.path).text)
+        return split_lines(files.decode(self.data, self.path, "replace").text)
 
 
 class Attachments(NamedTuple):
@@ -78,6 +82,30 @@ def read_attachments(workspace: Workspace, arguments: Sequence[str]) -> Attachme
     return Attachments(list(references.values()), skipped)
 
 
+def read_diff(workspace: Workspace, ref: str) -> tuple[Reference, list[str]]:
+    """The change from where the branch left `ref` to the work tree, and the untracked files."""
+    data = repository.diff_since(workspace.root, ref)
+    if not data:
+        raise DiscussError(f"--diff {ref}: no tracked file has changed since the branch left it")
+    if len(data) > _MOST_BYTES:
+        raise DiscussError(
+            f"--diff {ref}: the diff is over {_MOST_BYTES // 1024**2} MiB. "
+            "Pipe a part of it in instead: git diff REF -- PATH | discuss new TOPIC --attach -"
+        )
+    lines = files.decode(data.replace(b"\0", b""), f"--diff {ref}", "replace").text.split("\n")
+    # A hunk may hold only a part of a key, which could not be known later.
+    masked_lines: dict[str, str] = {}
+    for name in changed_files(lines) if workspace.settings.mask_secrets else ():
+        whole = (_read_if_text(workspace, workspace.root / name) or b"").decode(errors="replace")
+        if "PRIVATE KEY" in whole:
+            masked_lines.update(
+                zip(whole.split("\n"), mask_secrets(whole).split("\n"), strict=True)
+            )
+    lines = [line[:1] + masked_lines.get(line[1:], line[1:]) for line in lines]
+    untracked = [name for name in workspace.source_files if name not in workspace.shareable_files]
+    return Reference(f"diff from {ref}", None, "\n".join(lines).encode()), untracked
+
+
 def _is_kept_out_of_git(workspace: Workspace, reference: Reference) -> bool:
     """Whether a reference is of a file here that git would not commit."""
     if not workspace.is_git or reference.path in workspace.citable_files:
@@ -96,6 +124,13 @@ def skipped_remarks(skipped: Sequence[str]) -> list[str]:
 
 
 def _read_argument(workspace: Workspace, argument: str, skipped: list[str]) -> Iterator[Reference]:
+    if argument == "-":
+        data = sys.stdin.buffer.read(_MOST_BYTES + 1)
+        text = strip_colours(files.decode(data, "--attach -", "replace").text)
+        if not text.strip():
+            raise DiscussError("--attach -: nothing came on stdin; pipe a command's output into it")
+        yield Reference(STDIN, None, text.encode())
+        return
     with_lines = re.fullmatch(_PATH_WITH_LINES, argument)
     if with_lines and not os.path.lexists(argument):
         yield _read_lines(workspace, with_lines)
@@ -105,13 +140,13 @@ def _read_argument(workspace: Workspace, argument: str, skipped: list[str]) -> I
         yield from _read_folder(workspace, path, skipped)
         return
     data = files.read_bytes(path)
-    files.decode(data, path)  # it must be text
+    files.decode(data, path, "replace")  # it must be text
     yield Reference(_shown_name(workspace, path), None, data)
 
 
 def _read_lines(workspace: Workspace, argument: re.Match[str]) -> Reference:
     path = Path(os.path.realpath(argument["path"]))
-    lines = split_lines(files.read_text(path).text)
+    lines = split_lines(files.decode(files.read_bytes(path), path, "replace").text)
     first = int(argument["first"])
     last = int(argument["last"] or first)
     if not 1 <= first <= last <= len(lines):
@@ -147,7 +182,7 @@ def _read_if_text(workspace: Workspace, path: Path) -> bytes | None:
         return None
     data = files.read_bytes(path)
     try:
-        files.decode(data, path)
+        files.decode(data, path, "replace")
     except DiscussError:
         return None
     return data

@@ -117,7 +117,7 @@ _PLACEHOLDER = r"""(?x)
   | (?i:true|false|yes|no|on|off|null|none|nil|read|write|inherit)
 """
 _SETTINGS_SUFFIXES = {".env", ".yml", ".yaml", ".ini", ".cfg", ".conf", ".cnf", ".properties"}
-_SETTINGS_NAMES = (".env", ".npmrc", ".pypirc", "credentials")
+_SETTINGS_NAMES = (".env", ".npmrc", ".pypirc", "credentials", "stdin")
 _RANDOM = r"(?=(?:\D*+\d++){3})[\w+/=-]{16,}"
 _SHORTEST_TOKEN = 6
 _MOST_LINES_NAMED = 20  # of one file
@@ -138,9 +138,15 @@ class Masker:
         self._masked: dict[tuple[str, str], tuple[str, list[int]]] = {}
 
     def mask(
-        self, text: str, name: str, *, first_line: int = 1, shown: Container[int] | None = None
+        self,
+        text: str,
+        name: str,
+        *,
+        first_line: int = 1,
+        shown: Container[int] | None = None,
+        like: str = "",
     ) -> str:
-        """Mask a text that starts at `first_line` of the file `name`.
+        """Mask a text that starts at `first_line` of the file `name`, and is `like` another file.
 
         Give a file whole even when only some of its lines are `shown`, since a private key is
         known by its first line.
@@ -148,7 +154,7 @@ class Masker:
         if not self.is_on:
             return text
         if (text, name) not in self._masked:
-            self._masked[text, name] = _mask(text, name)
+            self._masked[text, name] = _mask(text, like or name)
         masked, lines = self._masked[text, name]
         for line in lines:
             if shown is None or first_line + line in shown:

@@ -1,22 +1,28 @@
 """Taking a reply back: append it as a round, or leave the file alone and ask for a repair."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, NoReturn
 
 from stage_discuss import limits
 from stage_discuss.checks.preconditions import require_intact, require_open
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.markdown.escaping import as_quote
 from stage_discuss.operations.placement import Candidate, Placement
 from stage_discuss.operations.readings import parse_readings, require_readable, reread_last_round
+from stage_discuss.prompts.build import answers_prompt
 from stage_discuss.protocol.edits import END_LINE, split_postscript
-from stage_discuss.protocol.model import Response, Round, id_list
+from stage_discuss.protocol.model import Prompt, Response, Round, id_list
+from stage_discuss.protocol.parse.questions import read_user_questions
 from stage_discuss.protocol.participants import Participant, choose_participant
+from stage_discuss.protocol.questions import unknown_sections
 from stage_discuss.replies.attribute import (
     AlreadyThere,
     OtherDiscussion,
     Reply,
     ReplyReader,
+    RequestsAlone,
+    attach_hint,
     has_trace_of_a_round,
 )
 from stage_discuss.rules.responses import StanceRule
@@ -26,7 +32,7 @@ from stage_discuss.store.acting import require_user
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.history import recording
 from stage_discuss.store.history.events import Event, Usage
-from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.snapshot import Snapshot, required_sections
 
 # What to tell the model, for each cause of refusal that it can do something about.
 _ASK_AGAIN = {
@@ -51,6 +57,17 @@ class PerhapsCutOff(Refused):
     """A reply lacks its end line. A person who sees its last line may know that it is whole."""
 
     last_line = ""
+
+
+class Answered(Refused):
+    """A reply of requests alone adds no round, and is no error. Its `prompt` has the answers."""
+
+    def __init__(self, state: Snapshot, answers: Prompt, besides: str) -> None:
+        message = "It asks to see more before it writes its round, so nothing was added."
+        advice = f"It also said:\n{as_quote(besides)}" if besides else ""
+        super().__init__(message, cause="requests", prompt=answers.text, advice=advice)
+        self.state = state
+        self.answers = answers
 
 
 class Added(NamedTuple):
@@ -171,6 +188,7 @@ class _Addition:
         self._require_every_word(candidate)
         remarks = [*candidate.removals.remarks(), *reply.remarks, *placement.remarks()]
         remarks += candidate.remarks
+        remarks += _what_a_person_should_read(candidate.snapshot, round_)
         _, postscript = split_postscript(candidate.snapshot.discussion.body(round_))
         if postscript:
             remarks.append(
@@ -200,6 +218,19 @@ class _Addition:
         reader = ReplyReader(self.snapshot, self.paste, stated)
         try:
             reply = reader.read(self.readings)
+        except RequestsAlone as alone:
+            self._remember_stated_signer(reader)
+            self._record_refusal()
+            who = reader.expected[0] if len(reader.expected) == 1 else Participant("", "")
+            sent = reader.pending.get(who)
+            if sent and sent.reads_files:
+                fault = "Requests are not answered for you. Read the files, and write your round."
+                message = "the reply only asks for files, which its writer can read"
+                raise Refused(
+                    message, cause="no-round", prompt=reader.repair_prompt(fault)
+                ) from None
+            answers = answers_prompt(self.snapshot, who, alone.requests)
+            raise Answered(self.snapshot, answers, alone.besides) from None
         except Refused as refusal:
             is_stray = refusal.cause == "no-round" and not has_trace_of_a_round(self.paste)
             if is_stray or refusal.cause in _NOT_A_REPLY or isinstance(refusal, OtherDiscussion):
@@ -264,6 +295,15 @@ class _Addition:
             self.snapshot.history.record(
                 recording.reply_received(self.paste), *events, *self.signer_events
             )
+
+
+def _what_a_person_should_read(snapshot: Snapshot, round_: Round) -> Iterator[str]:
+    """Each section that the tool does not know, and how to send a file that a question names."""
+    for section in unknown_sections(round_, required_sections(snapshot)):
+        text = as_quote(snapshot.discussion.body(section))
+        yield f"It has a section “{section.title}”, which the tool does not read:\n{text}"
+    if hint := attach_hint(snapshot, "\n".join(read_user_questions(round_.text))):
+        yield hint
 
 
 def _cut_off_refusal(placement: Placement, candidate: Candidate) -> PerhapsCutOff:

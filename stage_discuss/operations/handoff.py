@@ -1,7 +1,7 @@
 """Handing a discussion on: seal what is there, write the prompts, record what each one showed."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from stage_discuss.checks.preconditions import require_open, require_valid_last_round
@@ -42,6 +42,7 @@ class PromptOptions(NamedTuple):
     from_relay: bool = False
     first_after: int | None = None  # set when it renews a side-by-side prompt
     agents: Mapping[Participant, str] | None = None  # their names, when `run` calls them
+    with_file_tools: Container[Participant] = ()  # they read for themselves, and get no answers
 
 
 def write_prompts(
@@ -58,7 +59,6 @@ def write_prompts(
 
     prompts = []
     events = []
-    last_includes = None if dry_run else snapshot.history.last_includes
     for who in recipients:
         sent = recording.planned_prompt(
             snapshot.discussion,
@@ -67,11 +67,11 @@ def write_prompts(
             anonymous=options.anonymous,
             shared=len(recipients) > 1 or options.first_after is not None,
         )
+        sent = sent._replace(reads_files=who in options.with_file_tools or None)
         role = options.role.get(who) if isinstance(options.role, Mapping) else options.role
         prompt = _prompt(snapshot, sent, role, options)
         includes = sorted(prompt.includes) if prompt.inline else None
-        prompts.append(prompt._replace(includes_the_same=includes == last_includes))
-        last_includes = includes
+        prompts.append(prompt)
         role = role or snapshot.dealt_role(who)
         sent = recording.prompt_sent(sent, prompt.text, role, includes)
         events.append(

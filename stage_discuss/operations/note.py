@@ -8,6 +8,8 @@ from stage_discuss.checks.preconditions import (
 )
 from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.references import (
+    STDIN,
+    Attachments,
     freeze,
     read_attachments,
     references_of,
@@ -20,6 +22,7 @@ from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.transaction import Result
 from stage_discuss.store.user_round import add_user_round, read_rulings
+from stage_discuss.store.workspace import Workspace
 
 
 def note(
@@ -40,12 +43,14 @@ def note(
             "the note is empty; give -m TEXT, a ruling such as --agree P3, --point or --attach"
         )
 
+    attachments = read_attachments(Workspace.of(path), attach)  # stdin can be read only once
+
     def act(snapshot: Snapshot) -> Result:
         require_open(snapshot)
         require_valid_last_round(snapshot, gaps_ok=True)
         rulings = read_rulings(snapshot, {"agree": agree, "refute": refute, "hold": hold})
         text = quote_if_structure(message)
-        after, attached, remarks = _with_attachments(snapshot, attach)
+        after, attached, remarks = _with_attachments(snapshot, attachments)
         if rulings:
             after = add_user_round(after, rulings, message=attached, reason=text, points=points)
         else:
@@ -63,15 +68,22 @@ def note(
     return transaction.change(path, act)
 
 
-def _with_attachments(snapshot: Snapshot, attach: Sequence[str]) -> tuple[Snapshot, str, list[str]]:
+def _with_attachments(
+    snapshot: Snapshot, attachments: Attachments
+) -> tuple[Snapshot, str, list[str]]:
     """Freeze a new bundle of the old copies and the new.
 
     Also returns a sentence for the round that says so, and remarks for the user.
     """
-    if not attach:
+    new, skipped = attachments
+    if not new and not skipped:
         return snapshot, "", []
     old = references_of(snapshot)
-    new, skipped = read_attachments(snapshot.workspace, attach)
+    if piped := sum(each.path.startswith(STDIN) for each in old):
+        new = [
+            each._replace(path=f"{STDIN}-{piped + 1}") if each.path == STDIN else each
+            for each in new
+        ]
     if again := set(map(str, old)) & set(map(str, new)):
         raise DiscussError(
             f"--attach: {min(again)} is already attached, and a frozen copy never changes; "

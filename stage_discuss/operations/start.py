@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from stage_discuss.checks.preconditions import require_intact
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.evidence.references import freeze, read_attachments, skipped_remarks
+from stage_discuss.evidence.references import freeze, read_attachments, read_diff, skipped_remarks
 from stage_discuss.markdown.escaping import escape_controls, link, shell_word
 from stage_discuss.markdown.text import comparable, one_line, plural
 from stage_discuss.prompts.build import blank_round
@@ -19,7 +19,7 @@ from stage_discuss.protocol import edits, filenames
 from stage_discuss.protocol.append_only import APPEND_ONLY
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant, choose_model, name_list
-from stage_discuss.records.earlier import earlier_decisions
+from stage_discuss.records.earlier import MOST_DECISIONS, earlier_decisions
 from stage_discuss.store import files, resources, transaction
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import (
@@ -57,6 +57,7 @@ class _Request(NamedTuple):
     context: str
     date: datetime.date | None
     attach: Sequence[str]
+    diff: str | None
     mode: str | None
     is_pair: bool
 
@@ -70,6 +71,7 @@ def new(
     opener: str | None = None,
     date: datetime.date | None = None,
     attach: Sequence[str] = (),
+    diff: str | None = None,
     mode: str | None = None,
     pair: bool = False,
 ) -> Result:
@@ -86,7 +88,7 @@ def new(
     first = choose_model(opener, people) if opener else None
     if first and first not in people:
         people.insert(0, first)
-    request = _Request(_title(topic), people, first, context, date, attach, mode, pair)
+    request = _Request(_title(topic), people, first, context, date, attach, diff, mode, pair)
     if not pair:
         return _start(workspace, home, request)
 
@@ -120,13 +122,22 @@ def branch(file: FileArgument, at: int, topic: str) -> Result:
 
 def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
     """Create a discussion's file from the template, with its attachments frozen."""
-    title, people, opener, context, date, attach, mode, is_pair = request
+    title, people, opener, context, date, attach, diff, mode, is_pair = request
     settings = workspace.settings
-    if mode and load_mode(settings, mode).needs_references and not attach:
+    if mode and load_mode(settings, mode).needs_references and not attach and not diff:
         raise DiscussError(f"{mode} mode needs attached files; name them with --attach PATH")
 
     references, skipped = read_attachments(workspace, attach)
     remarks = skipped_remarks(skipped)
+    if diff:
+        change, untracked = read_diff(workspace, diff)
+        references.insert(0, change)
+        if untracked:
+            more = f" and {len(untracked) - 20} more" if untracked[20:] else ""
+            remarks.append(
+                f"The diff omits what git does not track: {', '.join(untracked[:20])}{more}. "
+                "`discuss note --attach PATH` adds a file."
+            )
     if references:
         remarks.append(f"Attached, as they are now: {', '.join(map(str, references))}.")
 
@@ -144,7 +155,7 @@ def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
         if opener:
             blank = blank_round(snapshot, opener, date)
             snapshot = snapshot.with_edits(edits.append_round(snapshot.discussion, blank))
-        if decisions := earlier_decisions(snapshot):
+        if decisions := earlier_decisions(snapshot)[:MOST_DECISIONS]:
             remarks += ["Earlier decisions bear on this:", *(f"  {each}" for each in decisions)]
         events = [recording.pair_started()] if is_pair else []
         return _create(empty, snapshot, remarks, *events)

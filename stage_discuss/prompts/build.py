@@ -5,15 +5,19 @@ Users may override the templates, so the names of their variables must not chang
 
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from stage_discuss.evidence.diffs import is_diff
 from stage_discuss.evidence.excerpts import (
+    MOST_CHARACTERS,
+    Excerpt,
     live_excerpts,
     whole_references,
 )
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.evidence.locating import Locator, all_citations, trail_citations
 from stage_discuss.evidence.references import bundle_folder, references_of
+from stage_discuss.evidence.requests import answer_requests, requests_in
 from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.escaping import as_code_block, shell_word
 from stage_discuss.markdown.text import join_lines
@@ -26,13 +30,20 @@ from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.questions import unanswered_message
 from stage_discuss.protocol.to_decide import own_points_closed_since
 from stage_discuss.protocol.turns import owed_points
-from stage_discuss.records.earlier import earlier_decisions, record_before_reopening
+from stage_discuss.records.earlier import (
+    MOST_DECISIONS,
+    EarlierDecision,
+    carry_whole,
+    earlier_decisions,
+    record_before_reopening,
+)
 from stage_discuss.store import resources
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.history.events import SentPrompt
 from stage_discuss.store.history.recording import planned_prompt
 from stage_discuss.store.modes import Role, load_role
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.sources import Sources
 
 _MOST_FACTS = 20  # those about the newest points
 
@@ -48,6 +59,8 @@ def short_prompt(snapshot: Snapshot, sent: SentPrompt, skill: str, role: str | N
         "prompts/short.md",
         **_task_values(snapshot, sent, role),
         **_background(snapshot, sent),
+        records=[],
+        decisions=list(map(str, _decisions(snapshot, sent)[:MOST_DECISIONS])),
         skill=skill,
         path=snapshot.name,
         bundle=bundle,
@@ -94,7 +107,24 @@ def inline_prompt(
     to_attach = [each for each in references if not own_round or f"`{each}`" in shown]
     attached = whole_references(to_attach, masker)
     citations = _citations_to_show(discussion, rounds, with_context=own_round is None)
-    excerpts = live_excerpts(Locator(snapshot), citations, references, masker)
+    locator = Locator(snapshot)
+    requests = _open_requests(snapshot, sent, [*rounds, *filter(None, [own_round])])
+    room = MOST_CHARACTERS * 2 // 3 if citations else MOST_CHARACTERS
+    answers = answer_requests(requests, locator.sources, masker, room)
+    room = MOST_CHARACTERS - room + answers.room
+    excerpts = live_excerpts(locator, citations, references, masker, room, answers.shown)
+
+    decisions = _decisions(snapshot, sent, answers.named)
+    known: set[str] = set()  # what this chat was sent before its last round
+    if own_round:
+        earlier = (
+            each for each in snapshot.history.sent_prompts if each.after < own_round.position
+        )
+        known.update(
+            name for each in earlier if each.who == sent.who for name in each.includes or ()
+        )
+    records = carry_whole(decisions, masker, known)
+    answered = answers.excerpts
     values = _task_values(snapshot, sent, role) | _background(snapshot, sent)
     blank = resources.render(snapshot.settings, "round.md", **values)
     text = masker.render(
@@ -105,6 +135,11 @@ def inline_prompt(
         discussion=as_code_block(shown, "markdown"),
         earlier_record=earlier_record,
         references=attached,
+        records=[Excerpt(each.title, text) for each, text in records.items()],
+        decisions=[each.title for each in decisions if each not in records],
+        may_request=not sent.reads_files,
+        answers=answered,
+        unanswered=answers.unanswered,
         excerpts=excerpts.included,
         omitted=excerpts.too_long,
         left_out=list(dict.fromkeys(excerpts.left_out)),
@@ -112,20 +147,59 @@ def inline_prompt(
     )
 
     warnings = masker.warnings
-    for name in dict.fromkeys(excerpts.untracked):
-        attach = command_line(snapshot, "note", "--attach", shell_word(name))
-        warnings.append(
-            f"{name} is cited, but git does not track it, so its lines are left out. "
-            f"To share them, run `git add {shell_word(name)}` or `{attach}`"
-        )
+    warnings += _untracked_warnings(snapshot, [*excerpts.untracked, *answers.untracked])
     if excerpts.too_long:
         warnings.append(f"cited, but too long to include: {', '.join(excerpts.too_long)}")
     if sent.blind and discussion.rounds and not discussion.context and not references:
         warnings.append("the discussion has no Context section, so this prompt has only its title")
     if new_only and not sent.blind and own_round is None:
         warnings.append(f"{sent.who} has no round yet, so this is the whole discussion")
-    included = [*filter(None, [earlier_record]), *attached, *excerpts.included]
-    return Prompt(sent.who, text, [each.title for each in included], warnings, inline=True)
+    included = [*filter(None, [earlier_record]), *attached, *answered, *excerpts.included]
+    sizes = {each.record.location: len(whole) for each, whole in records.items()}
+    sizes |= {each.title: len(each.text) for each in included}
+    return Prompt(sent.who, text, sizes, warnings, inline=True)
+
+
+def answers_prompt(snapshot: Snapshot, who: Participant, requests: Sequence[str]) -> Prompt:
+    """Build the short prompt that answers a reply of requests alone, for the same chat."""
+    masker = Masker(snapshot.settings)
+    sources = Sources(snapshot.workspace, snapshot.path)
+    answers = answer_requests(requests, sources, masker, MOST_CHARACTERS)
+    excerpts = answers.excerpts
+    sent = snapshot.history.pending(snapshot.discussion).get(who)
+    number = sent.round if sent else snapshot.discussion.next_round
+    text = masker.render(
+        "prompts/answers.md",
+        answers=excerpts,
+        unanswered=answers.unanswered,
+        number=number,
+        end_line=f"{END_LINE} {number}",
+    )
+    warnings = [*masker.warnings, *_untracked_warnings(snapshot, answers.untracked)]
+    return Prompt(
+        who, text, {each.title: len(each.text) for each in excerpts}, warnings, inline=True
+    )
+
+
+def _open_requests(snapshot: Snapshot, sent: SentPrompt, rounds: Sequence[Round]) -> list[str]:
+    """The requests in some rounds whose writers have not written since; the reader's own first."""
+    discussion = snapshot.discussion
+    requests = []
+    for round_ in sorted(rounds, key=lambda round_: round_.signer != sent.who):
+        asked = snapshot.history.last_prompt_to(round_.signer)
+        has_file_tools = sent.reads_files or (asked is not None and asked.reads_files)
+        if round_ is discussion.last_round_of(round_.signer) and not has_file_tools:
+            requests += requests_in(discussion, round_)
+    return list(dict.fromkeys(requests))
+
+
+def _untracked_warnings(snapshot: Snapshot, names: Iterable[str]) -> Iterator[str]:
+    for name in dict.fromkeys(names):
+        attach = command_line(snapshot, "note", "--attach", shell_word(name))
+        yield (
+            f"git does not track {name}, so its lines are left out. "
+            f"To share them, run `git add {shell_word(name)}` or `{attach}`"
+        )
 
 
 def blank_round(snapshot: Snapshot, who: Participant, date: datetime.date | None = None) -> str:
@@ -175,13 +249,21 @@ def _role_for(snapshot: Snapshot, who: Participant, chosen: str | None) -> Role 
 
 def _background(snapshot: Snapshot, sent: SentPrompt) -> dict[str, object]:
     """What the tool knows that the discussion does not say. A blind prompt reveals no round."""
-    if sent.blind:
-        return {"facts": [], "decisions": earlier_decisions(snapshot)}
-    facts = [fact for each in evidence_facts(snapshot).values() for fact in each]
+    facts = (
+        [] if sent.blind else [fact for each in evidence_facts(snapshot).values() for fact in each]
+    )
+    has_diff = any(is_diff(each.text_lines) for each in references_of(snapshot))
     return {
         "facts": facts[-_MOST_FACTS:],
-        "decisions": earlier_decisions(snapshot, all_citations(snapshot.discussion)),
+        "is_review": has_diff or snapshot.mode.name == "code-review",
     }
+
+
+def _decisions(
+    snapshot: Snapshot, sent: SentPrompt, requested: Sequence[str] = ()
+) -> list[EarlierDecision]:
+    citations = [] if sent.blind else all_citations(snapshot.discussion)
+    return earlier_decisions(snapshot, citations, requested)
 
 
 def _rounds_new_to(discussion: Discussion, own_round: Round | None) -> Sequence[Round]:

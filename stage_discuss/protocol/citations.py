@@ -1,22 +1,25 @@
 """Evidence in a model's text: `path:line` citations, and the mark for what is unverified."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.markdown.patterns import lazy_pattern
+from stage_discuss.markdown.text import DASHES
 
 if TYPE_CHECKING:  # the hook checks cached citations without loading the model
     from stage_discuss.protocol.discussion import Discussion
     from stage_discuss.protocol.model import Round, Section
 
-_LINES = r"L?\d{1,9}+(?:[-–]L?\d{1,9}+)?"
+REQUESTS = "Requests"
+
+_LINES = rf"L?\d{{1,9}}+(?:[{DASHES}]L?\d{{1,9}}+)?"
 _LINE_NUMBER = lazy_pattern(r":L?\d|#L\d")
-# Web frameworks name folders `[id]` and `(group)`.
-_PATH = r"(?:[\w./\\@+%-]|\[{1,2}[\w.-]{1,40}+\]{1,2}(?=[/.])|\([\w.-]{1,40}+\)(?=/)){1,300}+"
+# Web frameworks name folders `[id]`, `(group)` and `$id`.
+_PATH = r"(?:[\w./\\@+%$-]|\[{1,2}[\w.-]{1,40}+\]{1,2}(?=[/.])|\([\w.-]{1,40}+\)(?=/)){1,300}+"
 _CITATION = lazy_pattern(
-    rf"(?:(?<![\w./\\@:~+%-])({_PATH})|(?<=[`<])([\w/][^`<>:#\n]{{1,200}}+)(?=[:#]L?[\d,L–-]++[`>]))"
+    rf"(?:(?<![\w./\\@:~+%$-])({_PATH})|(?<=[`<])([\w/][^`<>:#\n]{{1,200}}+)(?=[:#]L?[\d,L{DASHES}]++[`>]))"
     rf"(?::|#(?=L))({_LINES}(?:,{_LINES}){{0,50}})(?![\w/]|\.\d)"
 )
 _UNVERIFIED = r"(?i)\bunverified\W{0,9}presumed|evidence\W{1,9}unverified"
@@ -49,15 +52,23 @@ class CitedSpan(NamedTuple):
 
 
 def citations_in(discussion: "Discussion", part: "Round | Section") -> list[Citation]:
-    """The citations in a round or a section, outside code blocks."""
+    """The citations in a round or a section, outside code blocks and requests."""
     citations = []
+    requests = requests_section(getattr(part, "sections", ()))
     for number, line in enumerate(discussion.lines[part.start : part.end], part.start):
         if (":" not in line and "#L" not in line) or number in discussion.code_lines:
+            continue
+        if requests and requests.start <= number < requests.end:
             continue
         for citation in find_citations(line, number):
             citations.append(citation)
             limits.check(len(citations), limits.CITATIONS, "citations in one round")
     return citations
+
+
+def requests_section(sections: Iterable["Section"]) -> "Section | None":
+    """The section in which a round asks to see files. `add` gives it this very title."""
+    return next((each for each in sections if each.title == REQUESTS), None)
 
 
 def find_citations(text: str, line: int = 0) -> list[Citation]:

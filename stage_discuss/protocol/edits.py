@@ -18,7 +18,7 @@ from stage_discuss.protocol.parse.labels import replaced_ids
 from stage_discuss.protocol.participants import Participant, name_list
 
 END_LINE = "END OF ROUND"  # with its number, it ends a pasted reply, and is never stored
-_POSTSCRIPT = "### Postscript"
+POSTSCRIPT = "### Postscript"
 
 
 def append_round(discussion: Discussion, text: str, *, replacing: Round | None = None) -> Edit:
@@ -129,12 +129,12 @@ def add_postscript(body: str, quote: str) -> str:
     quotes = [each for each in dict.fromkeys([earlier, quote]) if each]
     if not quotes:
         return body
-    return join_lines([body, "", _POSTSCRIPT, "\n>\n".join(quotes)])
+    return join_lines([body, "", POSTSCRIPT, "\n>\n".join(quotes)])
 
 
 def split_postscript(body: str) -> tuple[str, str]:
     """A round's body without its postscript, and that quote."""
-    above, heading, below = f"\n{body}\n".rpartition(f"\n{_POSTSCRIPT}\n")
+    above, heading, below = f"\n{body}\n".rpartition(f"\n{POSTSCRIPT}\n")
     quote = join_lines([below])
     if heading and quote and all(line[:1] in ">" for line in quote.split("\n")):
         return join_lines([above]), quote

@@ -1,7 +1,7 @@
 """The parts of a discussion. Lines count from 0, and `end` is the line past the last."""
 
 import datetime
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from stage_discuss.protocol.claims import summary
@@ -163,10 +163,9 @@ class Prompt(NamedTuple):
 
     who: Participant
     text: str
-    includes: Sequence[str] = ()  # the files and lines in it
+    includes: Mapping[str, int] = {}  # the files and lines in it, each with its size
     warnings: Sequence[str] = ()
     inline: bool = False
-    includes_the_same: bool = False  # as the inline prompt before it
 
 
 def id_list(numbers: Iterable[int]) -> str:

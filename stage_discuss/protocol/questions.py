@@ -1,13 +1,16 @@
 """The questions that models put to the user, and the user's answers."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from stage_discuss.markdown.text import has_words, join_lines
+from stage_discuss.protocol.citations import REQUESTS
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.model import Round
+from stage_discuss.protocol.edits import POSTSCRIPT
+from stage_discuss.protocol.model import Round, Section
 from stage_discuss.protocol.parse.questions import read_user_questions
+from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.vocabulary import BARE_RULING, SectionKind
 
@@ -73,3 +76,23 @@ def prose_of(
         skipped.update(range(entry.start, entry.end))
     lines = enumerate(round_.text.split("\n"), round_.start)
     return join_lines(line for number, line in lines if number not in skipped)
+
+
+def unknown_sections(round_: Round, required: Iterable[str] = ()) -> list[Section]:
+    """The sections that the tool does not read. One in another language may hold a question."""
+    known = set(map(section_name, [*required, REQUESTS, POSTSCRIPT]))
+    unknown: list[Section] = []
+    for section in round_.sections:
+        lines = range(section.start, section.end)
+        is_inside_another = unknown and section.start < unknown[-1].end
+        is_read = any(
+            each.start in lines or each.start < section.start < each.end for each in round_.entries
+        )
+        if (
+            section.kind == "other"
+            and section_name(section.title) not in known
+            and not is_inside_another
+            and not is_read
+        ):
+            unknown.append(section)
+    return unknown

@@ -26,6 +26,12 @@ class PointToDecide(NamedTuple):
 class ToDecide(NamedTuple):
     questions: list[Question]
     points: list[PointToDecide]  # the settlement candidate first
+    waiting: list[PointToDecide]  # those that merely wait for a model's answer
+
+    @property
+    def with_waiting(self) -> list[PointToDecide]:
+        items = [*self.points, *self.waiting]
+        return sorted(items, key=lambda item: (not item.is_candidate, item.trail.point.number))
 
     @property
     def is_empty(self) -> bool:
@@ -42,7 +48,7 @@ class Closing(NamedTuple):
 def left_to_decide(discussion: Discussion) -> ToDecide:
     """Unanswered questions, the settlement candidate, then the other open points."""
     if not discussion.is_open:
-        return ToDecide([], [])
+        return ToDecide([], [], [])
     questions = [question for question in questions_to_user(discussion) if not question.answer]
     candidate = settlement_candidate(discussion)
     trails = [trail for trail in open_points(discussion) if trail is not candidate]
@@ -51,13 +57,14 @@ def left_to_decide(discussion: Discussion) -> ToDecide:
 
     succession = succession_of(discussion)
     present = discussion.present
-    points = []
+    to_decide = ToDecide(questions, [], [])
     for trail in trails:
         have_spoken = {trail.point.author, *trail.latest}
         silent = [who for who in present if who not in have_spoken and trail.is_open]
         replaced = succession.earlier_versions(trail.point.number)
-        points.append(PointToDecide(trail, trail is candidate, replaced, silent))
-    return ToDecide(questions, points)
+        items = to_decide.waiting if trail.standing == "waiting" and silent else to_decide.points
+        items.append(PointToDecide(trail, trail is candidate, replaced, silent))
+    return to_decide
 
 
 def open_points(discussion: Discussion) -> list[Trail]:

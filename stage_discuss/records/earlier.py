@@ -1,8 +1,10 @@
 """The earlier decisions that a discussion should know of."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.evidence.diffs import changed_files, is_diff
 from stage_discuss.evidence.excerpts import Excerpt
 from stage_discuss.evidence.references import references_of
 from stage_discuss.evidence.secrets import Masker
@@ -18,17 +20,33 @@ from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.sources import Sources
 from stage_discuss.store.workspace import component_of
 
-_MOST_DECISIONS = 5
+MOST_DECISIONS = 5  # that are given with their words
+
+_MOST_NAMED = 25
+_ROOM_FOR_DECISIONS = 24_000  # characters
 _LONGEST_RECORD = 30_000  # characters
 
 
-def earlier_decisions(snapshot: Snapshot, citations: Iterable[Citation] = ()) -> list[str]:
-    """A line for each decision that bears on the context, the attachments or the cited files."""
+class EarlierDecision(NamedTuple):
+    record: Record
+    title: str  # with its status and its path
+
+    def __str__(self) -> str:
+        decision = one_line(self.record.decision)
+        return f"{self.title}: {decision}" if decision else self.title
+
+
+def earlier_decisions(
+    snapshot: Snapshot, citations: Iterable[Citation] = (), requested: Iterable[str] = ()
+) -> list[EarlierDecision]:
+    """The decisions on the files that a discussion names, attaches or changes; the surest first."""
     discussion = snapshot.discussion
     workspace = snapshot.workspace
     sources = Sources(workspace, snapshot.path)
-    names = [name for citation in citations if (name := sources.resolve(citation.path))]
-    names += [reference.path for reference in references_of(snapshot)]
+    names = [*requested, *filter(None, (sources.resolve(each.path) for each in citations))]
+    for reference in references_of(snapshot):
+        lines = reference.text_lines
+        names += changed_files(lines) if is_diff(lines) else [reference.path]
     context = f"{discussion.header.title}\n{discussion.body(discussion.context)}"
     names += paths_named_in(context, workspace, workspace.name(component_of(snapshot.path)))
     if not names:
@@ -36,19 +54,31 @@ def earlier_decisions(snapshot: Snapshot, citations: Iterable[Citation] = ()) ->
     catalogue = Catalogue(workspace)
     try:
         with files.errors_at("a decision record"):
-            records = list(bearing_on(catalogue, sorted(set(names))))[:_MOST_DECISIONS]
-            return [_describe(record, catalogue.lineage) for record in records]
+            records = list(bearing_on(catalogue, sorted(set(names))))[:_MOST_NAMED]
+            return [EarlierDecision(each, _title(each, catalogue.lineage)) for each in records]
     except DiscussError:  # `discuss why` reports it; a turn must not wait for that
         return []
 
 
-def _describe(record: Record, lineage: Lineage) -> str:
+def _title(record: Record, lineage: Lineage) -> str:
     facts = ["proposed, not yet decided" if record.status == "proposed" else record.shown_status]
     facts += [f"partly superseded by {each.location}" for each in lineage.superseded_by(record)]
     facts += [f"amended by {each.location}" for each in lineage.amended_by(record)]
-    facts.append(record.location)
-    line = f"{record.title} ({'; '.join(filter(None, facts))})"
-    return f"{line}: {one_line(record.decision)}" if record.decision else line
+    return f"{record.title} ({'; '.join(filter(None, [*facts, record.location]))})"
+
+
+def carry_whole(
+    decisions: Iterable[EarlierDecision], masker: Masker, known: Container[str] = ()
+) -> dict[EarlierDecision, str]:
+    """The texts of those that a prompt has room for, but not of those that its reader knows."""
+    texts: dict[EarlierDecision, str] = {}
+    room = _ROOM_FOR_DECISIONS
+    for each in decisions:
+        text = strip_our_comments(each.record.text)
+        if each.record.location not in known and len(texts) < MOST_DECISIONS and len(text) <= room:
+            room -= len(text)
+            texts[each] = masker.mask(text, each.record.location)
+    return texts
 
 
 def record_before_reopening(snapshot: Snapshot, masker: Masker) -> Excerpt | None:

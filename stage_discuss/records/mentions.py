@@ -18,7 +18,7 @@ _HOSTED_PATH = re.compile(
     r"https?://[^\s/]++/(?:[^\s/]++/){2,4}?(?:blob|tree)/[^\s/]++/([^\s#?)>`]++)"
 )
 _PATH = re.compile(
-    r"(?<![\w./@%\]-])(?:[\w@%-]|\[\w++\](?=/))*+[./](?:[\w./@%-]|\[\w++\](?=[/.]))++"
+    r"(?<![\w./@%$\]-])(?:[\w@%$-]|\[\w++\](?=/))*+[./](?:[\w./@%$-]|\[\w++\](?=[/.]))++"
 )
 _MAY_BE_IN_A_PATH = re.compile(r"[./]\S")  # far quicker than `_PATH`, and rules out most lines
 _PATH_OR_GLOB = re.compile(r"[\w@%*?\[\]-]*+[./][\w./@%*?\[\]-]*+")

@@ -17,7 +17,7 @@ from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import settlement_candidate
 from stage_discuss.records import plain, stage
 from stage_discuss.records.draft import must_be_tagged, was_objected_to
-from stage_discuss.records.earlier import earlier_decisions, record_before_reopening
+from stage_discuss.records.earlier import carry_whole, earlier_decisions, record_before_reopening
 from stage_discuss.records.edits import RecordList
 from stage_discuss.records.markup import markup_of, strip_our_comments
 from stage_discuss.records.names import read_name
@@ -60,12 +60,13 @@ def drafting_prompt(target: Target, masker: Masker, anonymous: bool) -> Prompt:
         discussion = anonymous_discussion(discussion, masks)
         if earlier_record:
             earlier_record = earlier_record._replace(text=anonymised(earlier_record.text, masks))
-    included = [earlier_record.title] if earlier_record else []
+    included = {earlier_record.title: len(earlier_record.text)} if earlier_record else {}
 
     def show(record: Record, *, whole: bool = False) -> Sample:
-        included.append(record.location)
         text = masker.mask(strip_our_comments(record.text), record.location)
-        return Sample(record.location, text if whole else _cut(text, record))
+        text = text if whole else _cut(text, record)
+        included[record.location] = len(text)
+        return Sample(record.location, text)
 
     harness = stage.Harness(target) if place.kind == "harness" else None
     file = suggest_file(snapshot, target.catalogue, place, target.records, _SLUG)
@@ -86,8 +87,11 @@ def drafting_prompt(target: Target, masker: Masker, anonymous: bool) -> Prompt:
         example = next(
             (each for each in reversed(target.records) if each.status == "superseded"), None
         )
-    lists = [each for each in target.lists if each.can_be_edited]
-    included += [each.name for each in lists]
+    lists = [_excerpt(target, each, masker) for each in target.lists if each.can_be_edited]
+    included |= {each.name: len(each.text) for each in lists}
+    to_change = [show(each) for each in [*superseded, *target.amended]]
+    decisions = earlier_decisions(snapshot, all_citations(discussion))
+    records = [show(each.record, whole=True) for each in carry_whole(decisions, masker, included)]
     candidate = settlement_candidate(discussion)
     text = masker.render(
         "prompts/whole-record.md",
@@ -105,7 +109,8 @@ def drafting_prompt(target: Target, masker: Masker, anonymous: bool) -> Prompt:
         applies_to=request.applies_to,
         supersedes=[each.location for each in superseded],
         amends=[each.location for each in target.amended],
-        decisions=earlier_decisions(snapshot, all_citations(discussion)),
+        decisions=[each.title for each in decisions],
+        records=records,
         place=posixpath.dirname(file) if harness else place.name,
         is_entry=place.kind == "document",
         is_row=bool(target.records) and target.records[0].is_row,
@@ -120,16 +125,14 @@ def drafting_prompt(target: Target, masker: Masker, anonymous: bool) -> Prompt:
         own_form=own_form,
         principles=harness.principles if harness else [],
         is_harness=harness is not None,
-        to_change=[show(each) for each in [*superseded, *target.amended]],
+        to_change=to_change,
         superseded_before=example and _head(show(example)),
         to_revise=[show(each, whole=True) for each in target.revised],
-        lists=[_excerpt(target, each, masker) for each in lists],
+        lists=lists,
         other_lists=[each.name for each in target.lists if not each.can_be_edited],
     )
     warnings = [*target.warnings, *masker.warnings]
-    return Prompt(
-        Participant("the record", ""), text, list(dict.fromkeys(included)), warnings, inline=True
-    )
+    return Prompt(Participant("the record", ""), text, included, warnings, inline=True)
 
 
 def next_number(target: Target, file: str) -> str:

@@ -1,22 +1,28 @@
 """Which round of a paste is the reply, who wrote it, and what it could see."""
 
 import datetime
+import os
 import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from stage_discuss.checks.repair import OPENINGS, repair_prompt
 from stage_discuss.errors import Refused
+from stage_discuss.evidence.requests import read_requests
 from stage_discuss.evidence.secrets import mask_secrets
 from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.escaping import as_quote, shell_word
+from stage_discuss.markdown.lists import read_marker
 from stage_discuss.markdown.text import has_words, join_lines, wording, words
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.anonymous import masks_for
 from stage_discuss.protocol.append_only import fingerprint
+from stage_discuss.protocol.citations import REQUESTS, requests_section
 from stage_discuss.protocol.edits import END_LINE, split_postscript
 from stage_discuss.protocol.ids import ID, has_id
 from stage_discuss.protocol.model import Round, RoundHeading
+from stage_discuss.protocol.parse.discussion import parse_body
+from stage_discuss.protocol.parse.questions import read_user_questions
 from stage_discuss.protocol.parse.round_headings import split_seen_line
 from stage_discuss.protocol.participants import (
     Participant,
@@ -24,9 +30,13 @@ from stage_discuss.protocol.participants import (
     matching_name,
     near_duplicate,
 )
-from stage_discuss.replies.clean.lines import is_structure
+from stage_discuss.protocol.questions import unanswered_message
+from stage_discuss.protocol.turns import owed_points
+from stage_discuss.records.why import paths_named_in
+from stage_discuss.replies.clean.lines import is_label, is_requests_heading, is_structure
 from stage_discuss.replies.clean.reasoning import Unfinished
 from stage_discuss.replies.removals import Removals
+from stage_discuss.replies.rewrite.round import restate
 from stage_discuss.replies.select import ParsedReply, Paste, is_conversation, read_paste
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import all_discussions
@@ -34,6 +44,7 @@ from stage_discuss.store.history.events import SentPrompt
 from stage_discuss.store.history.recording import message_digest
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.sources import Sources
+from stage_discuss.store.workspace import component_of
 
 _NO_HEADING = RoundHeading(None, Participant("", ""), None)
 _COPY_THE_ANSWER = "Copy the model's answer, and try again."
@@ -61,6 +72,14 @@ class AlreadyThere(Exception):
         self.round = round_
 
 
+class RequestsAlone(Exception):
+    """The reply only asks to see files. `besides` is whatever else it said."""
+
+    def __init__(self, requests: list[str], besides: str) -> None:
+        self.requests = requests
+        self.besides = besides
+
+
 class OtherDiscussion(Refused):
     """The reply was written for another discussion, so no repair can help."""
 
@@ -80,7 +99,10 @@ class ReplyReader:
         self._expect(stated)
 
     def read(self, read_by_the_user: Collection[int] = ()) -> Reply:
-        """Find the paste's new round and its writer. Raises `Refused` or `AlreadyThere`."""
+        """Find the paste's new round and its writer.
+
+        Raises `Refused`, `AlreadyThere` or `RequestsAlone`.
+        """
         paste = self._read_paste(read_by_the_user)
         self._refuse_other_discussion(paste)
         refused = self.snapshot.history.refused_replies
@@ -94,6 +116,7 @@ class ReplyReader:
             parsed = ParsedReply(None, "", False, "marked", Removals())
         else:
             parsed = self._own_round(paste)
+            self._stop_at_requests_alone(parsed, paste)
         who = self._signer(_heading(parsed))
         signed = self._participant_for(_heading(parsed).who)
         if paste.has_loose_entries and signed not in (None, who):
@@ -106,6 +129,30 @@ class ReplyReader:
         postscript = as_quote("\n\n".join(self._text_around(parsed, paste, removals)))
         sent = self._sent_prompt(who, _heading(parsed))
         return Reply(who, parsed, sent, self.remarks, removals, postscript)
+
+    def _stop_at_requests_alone(self, parsed: ParsedReply, paste: Paste) -> None:
+        """Raise `RequestsAlone` for a reply that has requests, and is no round without them."""
+        if REQUESTS not in parsed.body:
+            return
+        body = restate(parsed.body, self.discussion.points, "").text
+        content = parse_body(body, self.discussion.points)
+        section = requests_section(content.sections)
+        if section is None or content.entries:
+            return
+        lines = body.split("\n")
+        below = lines[section.start + 1 : section.end]
+        last_item = max(
+            (at for at, line in enumerate(below) if read_marker(line)), default=len(below)
+        )
+        others = [*lines[: section.start], *below[last_item + 1 :], *lines[section.end :]]
+        said = join_lines(line for line in others if not is_label(line))
+        asks = bool(read_user_questions(body))
+        owes = any(owed_points(self.discussion, who) for who in self.expected)
+        answers_user = parsed.heading and has_words(said) and unanswered_message(self.discussion)
+        requests = read_requests(below[: last_item + 1])
+        if requests and (owes or not (asks or answers_user)):
+            around = [part for part in paste.parts if isinstance(part, str)]
+            raise RequestsAlone(requests, "\n\n".join(filter(str.strip, [*around, said])))
 
     def repair_prompt(self, fault: str) -> str:
         """The prompt that asks again, when nothing of the reply could be used."""
@@ -322,6 +369,8 @@ class ReplyReader:
         )
 
     def _advice_without_a_round(self) -> str:
+        if hint := attach_hint(self.snapshot, self.raw):
+            return hint
         if not is_conversation(self.raw):
             return _COPY_THE_ANSWER
         recap = command_line(self.snapshot, "handoff", "--recap")
@@ -400,15 +449,27 @@ class ReplyReader:
         return None
 
 
+def attach_hint(snapshot: Snapshot, prose: str) -> str:
+    """How to send the tracked files that some prose names; empty if it names none."""
+    workspace = snapshot.workspace
+    named = paths_named_in(prose, workspace, workspace.name(component_of(snapshot.path)))
+    names = [name for name in dict.fromkeys(named) if name in workspace.shareable_files]
+    if not names:
+        return ""
+    options = (
+        f"--attach {shell_word(os.path.relpath(workspace.root / name))}" for name in names[:10]
+    )
+    return f"It names files. To send them, run `{command_line(snapshot, 'note', *options)}`."
+
+
 def has_trace_of_a_round(paste: str) -> bool:
     """Whether a paste has an ID, a round's number or reasoning.
 
     Without any, it may be anything that was on the clipboard, such as a password.
     """
-    return (
-        re.search(rf"(?<![\w@$#!-]){ID}[\s:,.)*]|\bRound \d|(?i:{END_LINE})|<think", paste)
-        is not None
-    )
+    if re.search(rf"(?<![\w@$#!-]){ID}[\s:,.)*]|\bRound \d|(?i:{END_LINE})|<think", paste):
+        return True
+    return any(map(is_requests_heading, paste.splitlines()))
 
 
 def believable_date(snapshot: Snapshot, reply: Reply) -> datetime.date:

@@ -13,6 +13,7 @@ from stage_discuss.markdown.lines import is_heading, split_heading
 from stage_discuss.markdown.marks import strip_citation_marks, unescape
 from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import join_lines, strip_emphasis
+from stage_discuss.protocol.citations import REQUESTS
 from stage_discuss.protocol.discussion import text_between
 from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import RoundHeading
@@ -23,6 +24,7 @@ from stage_discuss.replies.clean.lines import (
     GLYPHS,
     is_entry,
     is_label,
+    is_requests_heading,
     is_structure,
     round_heading,
     strip_chat_markup,
@@ -258,7 +260,11 @@ def _clean_round(
 ) -> ParsedReply:
     """Undo a chat's damage to one round, and see how it ends."""
     removals = Removals()
-    lines = layout.restore_markdown(layout.dedented(chunk.lines), sections, removals)
+    lines = layout.dedented(chunk.lines)
+    for number, line in list(unfenced(lines)):
+        if is_requests_heading(line):
+            lines[number] = f"### {REQUESTS}"
+    lines = layout.restore_markdown(lines, sections, removals)
     lines = layout.rejoined_paths(_without_marks(join_lines(lines), notes, removals), is_file)
     ending: Ending = "unmarked"
     if ends_inside_code(lines):

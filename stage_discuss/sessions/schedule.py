@@ -147,13 +147,8 @@ def _state_of_points(trails: Mapping[int, Trail]) -> object:
 
 
 def gets_short_prompt(snapshot: Snapshot, who: Participant) -> bool:
-    """Whether someone gets the short prompt, rather than the inline one.
-
-    The user's choice for them decides; or else whether they have shown that they have the file.
-    """
+    """Whether someone has shown that they have the file, so that the short prompt will do."""
     history = snapshot.history
-    if who in history.chose_short_prompt:
-        return history.chose_short_prompt[who]
     if history.has_used_wait(who) or history.is_pair:
         return True
     last = snapshot.discussion.last_round_of(who)

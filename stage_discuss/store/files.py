@@ -82,13 +82,16 @@ def _is_in_use(error: OSError) -> bool:
     return getattr(error, "winerror", None) in _IN_USE
 
 
-def decode(data: bytes, place: object) -> Text:
-    """Decode a file's bytes; nothing else does. `place` names the file in an error."""
+def decode(data: bytes, place: object, errors: str = "strict") -> Text:
+    """Decode a file's bytes; nothing else does. `place` names the file in an error.
+
+    A file that is only shown, and never written back, is read with `errors="replace"`.
+    """
     encoding = next(name for name, (bom, _) in _ENCODINGS.items() if data.startswith(bom))
     bom, codec = _ENCODINGS[encoding]
     fix = "save it as UTF-8, or as UTF-16 with a byte-order mark"
     try:
-        text = data[len(bom) :].decode(codec)
+        text = data[len(bom) :].decode(codec, errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise DiscussError(f"{place}:{line}: not valid {codec.upper()} text; {fix}") from None

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import io
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Sequence
 
@@ -176,6 +177,13 @@ def files_containing(root: Path, strings: Iterable[str]) -> list[str]:
     """The tracked text files that hold any of some strings."""
     patterns = [word for string in strings for word in ("-e", string)]
     return split_names(_run(root, "grep", "-lIFz", *patterns) or b"")
+
+
+def count_matches(root: Path, text: str) -> dict[str, int]:
+    """For each tracked text file that holds a text, in any case, the number of such lines."""
+    output = _run(root, "grep", "-czIiF", "--recurse-submodules", "-e", text) or b""
+    entries = re.findall(r"([^\0]++)\0(\d++)\n", os.fsdecode(output))
+    return {name: int(count) for name, count in entries}
 
 
 def ignored(root: Path, paths: Iterable[str]) -> set[str] | None:

@@ -62,6 +62,22 @@ def fork_point(root: Path, ref: str) -> str:
     raise DiscussError(f"--base {ref}: git does not know that commit here; fetch it first")
 
 
+def diff_since(root: Path, ref: str) -> bytes:
+    """The diff from where HEAD left `ref` to the work tree, whatever the user's settings are."""
+    with _opened(root) as repo:
+        start = _query(repo, "merge-base", "--end-of-options", ref, "HEAD") if repo else ""
+        if repo is None or not start:
+            raise DiscussError(
+                f"--diff {ref}: git knows no commit that it shares with this branch; "
+                "check the name, or fetch it first"
+            )
+        repo.git.set_persistent_git_options(c=[*FIXED_SETTINGS, "core.quotePath=false"])
+        options = ("-U10", "-M", "--no-ext-diff", "--no-textconv", "--submodule=short")
+        prefixes = ("--src-prefix=a/", "--dst-prefix=b/")
+        others = (":(exclude,glob)**/.discuss/**",)
+        return os.fsencode(_query(repo, "diff", *options, *prefixes, start, "--", *others))
+
+
 def paths_on_branches(root: Path, folder: str) -> set[str]:
     """The paths below `folder` on every local and remote branch."""
     pathspec = [] if folder == "." else ["--", f":(literal){folder}"]

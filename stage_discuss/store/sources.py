@@ -100,7 +100,7 @@ class _Index:
         if not files.is_inside(path, self.root):
             return None
         try:
-            return split_lines(files.read_text(path).text)
+            return split_lines(files.decode(files.read_bytes(path), path, "replace").text)
         except DiscussError:
             return None
 

@@ -86,7 +86,7 @@ def _discussion(snapshot: Snapshot) -> Data:
         ],
         "next": _next_turn(snapshot),
         "questions": [_question(discussion, each) for each in questions_to_user(discussion)],
-        "to_decide": [item.trail.point.id for item in left_to_decide(discussion).points],
+        "to_decide": [item.trail.point.id for item in left_to_decide(discussion).with_waiting],
     }
 
 

@@ -132,7 +132,7 @@ def after_waiting(waited: "Waited", again: str) -> str:
 
 def to_decide_in_brief(discussion: Discussion) -> str:
     """The list of what is left to decide, in one line; empty when nothing is."""
-    questions, points = left_to_decide(discussion)
+    questions, points, _ = left_to_decide(discussion)
     parts = [item.trail.point.id for item in points]
     if questions:
         parts.insert(0, plural(len(questions), "question"))
@@ -148,7 +148,7 @@ def open_questions(discussion: Discussion) -> Iterator[str]:
         yield ANSWER_IS_QUOTED
 
 
-def next_commands(snapshot: Snapshot) -> list[str]:
+def next_commands(snapshot: Snapshot, by_clipboard: bool = False) -> list[str]:
     """The commands that the user could run next, the likeliest first."""
     lint = snapshot.lint
     if lint.violations or any(not RULES[error.rule].forceable for error in lint.errors):
@@ -156,6 +156,10 @@ def next_commands(snapshot: Snapshot) -> list[str]:
     if not snapshot.discussion.is_open:
         return []
     commands = _commands_for_turn(snapshot)
+    if by_clipboard:
+        commands = [
+            f"{each} --copy" if each.startswith("discuss handoff ") else each for each in commands
+        ]
     if any(not question.answer for question in questions_to_user(snapshot.discussion)):
         commands.insert(0, command_line(snapshot, "note", '-m "your answer"'))
     return commands

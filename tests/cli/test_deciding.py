@@ -58,7 +58,7 @@ def test_from_a_question_through_two_rulings_to_the_record(repo, monkeypatch):
     relay.send("Twice a day.\n")
     relay.expect("Added your note as Round 3")
     relay.expect("q quit): ")
-    relay.send("d\n")
+    relay.send("r\n")
     assert "a deploy flushes it" in relay.expect("P1? u uphold")
     relay.send("u")
     assert "billing reads it" in relay.expect("P2? u uphold")

@@ -13,10 +13,12 @@ from support import (
     B,
     Terminal,
     append,
+    commit,
     discuss,
     discussion,
     eventually,
     needs,
+    put,
     round_text,
     rules_found,
 )
@@ -105,7 +107,8 @@ def test_copy_and_paste_as_single_steps(repo, xclip):
     discuss("add", "--paste", code=1)
     assert "left P2 unanswered" in xclip()
     xclip(round_text(2, ANSWER) + END)
-    assert "1 agree, 1 refute" in discuss("add", "--paste").stderr
+    said = discuss("add", "--paste").stderr
+    assert "1 agree, 1 refute" in said and said.endswith(" --copy\n")
 
 
 def test_without_a_clipboard_or_terminal(repo):
@@ -117,7 +120,6 @@ def test_without_a_clipboard_or_terminal(repo):
     assert "needs a terminal" in discuss("relay", code=2).stderr
 
 
-SHORT = "Follow the procedure in"
 INLINE = "You are taking part"
 PASSWORD = "correct horse P1: battery staple"
 
@@ -137,9 +139,8 @@ def test_a_round_in_the_file_waits_for_its_seal_or_for_enter(repo, xclip):
     assert "P2 new" in relay.expect("Round 2 goes to Critic")
     relay.expect(WAITING)
     discuss("add", stdin=ANSWER[2:] + END)
-    assert "P2 waiting -> disputed" in relay.expect("The short prompt is on the clipboard")
-    assert xclip().startswith(SHORT)
-    assert "discuss wait cache --as" in xclip()
+    assert "P2 waiting -> disputed" in relay.expect("is on the clipboard")
+    assert xclip().startswith(INLINE)
     append(path, 3, "A:- P2 hold: I will measure.")
     discuss("handoff")
     clipboard_gets(xclip, "Write Round 4")
@@ -160,19 +161,6 @@ def test_a_draft_with_errors_gets_its_repair_prompt_on_enter(repo, xclip):
     relay.expect("nothing is open")
     relay.send("\n")
     assert relay.finish() == 0
-
-
-def test_the_choice_of_prompt_is_remembered(repo, xclip):
-    discussion(OPENING)
-    for before, after in ((INLINE, SHORT), (SHORT, INLINE)):
-        relay = Terminal("relay")
-        relay.expect(WAITING)
-        assert xclip().startswith(before)
-        relay.send("s\n")
-        relay.expect(WAITING)
-        assert xclip().startswith(after)
-        relay.send("q\n")
-        assert relay.finish() == 0
 
 
 def test_a_file_in_pieces_does_not_end_it(repo, xclip):
@@ -241,3 +229,65 @@ def test_watch_needs_a_clipboard(repo):
     relay = Terminal("relay", "--watch")
     relay.expect("needs a clipboard")
     assert relay.finish() == 2
+
+
+@pytest.mark.parametrize("watch", [False, True])
+def test_two_chats_find_their_own_evidence_in_four_rounds(repo, xclip, watch):
+    put("src/cache.py", "def make_key(product):\n    return product.id\n")
+    put("deploy.txt", "Twice a day.\n")
+    commit()
+    path, relay = discussion(), Terminal("relay", *["--watch"] * watch)
+
+    def chat(reads, replies):
+        shown = relay.expect(WAITING)
+        assert reads in xclip()
+        xclip(replies)
+        if not watch:
+            relay.send("\n")
+        return shown
+
+    chat("Write Round 1", "### Requests\n- search: make_key")
+    first = round_text(1, "A:- P1: No version. — evidence: src/cache.py:2")
+    shown = chat("2:     return product.id", first + END)
+    assert "It includes: search: make_key (" in shown and "Error" not in shown
+    second = round_text(2, "B:- P1 hold: which other files?\n\n### Requests\n- src/")
+    assert "It includes: src/cache.py:1-2 (" in chat("> 2:", second + END)
+    relay.expect(WAITING)
+    relay.send("a")
+    relay.expect("Tab completes")
+    relay.send("dep\t")
+    relay.expect("loy.txt")
+    relay.send("\n")
+    shown = chat("Twice a day.", round_text(4, "A:- P1 maintain: it is the only one.") + END)
+    assert "deploy.txt (" in shown and "src/cache.py:1-2 (" in shown
+    chat("cache.py (45 bytes)", round_text(5, "B:- P1 agree: it is.") + END)
+    relay.expect("nothing is open")
+    relay.send("q")
+    assert relay.finish() == 0
+    assert [each.signer.is_user for each in parse(path.read_text()).rounds].count(False) == 4
+
+
+def test_watch_leaves_a_picture_alone_but_replaces_its_own_stale_prompt(repo, xclip):
+    discussion(OPENING)
+    picture = ["xclip", "-selection", "clipboard", "-t", "image/png"]
+    subprocess.run(
+        picture, input=b"\x89PNG\0", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    eventually(lambda: subprocess.run([*picture, "-o"], capture_output=True).stdout)
+    for expected in ("holds something else", "is on the clipboard"):
+        relay = Terminal("relay", "--watch")
+        assert expected in relay.expect(WAITING)
+        relay.send("c")
+        relay.expect(WAITING)
+        relay.send("q")
+        assert relay.finish() == 0
+        discuss("note", "-m", "Mind the cost.")
+
+
+def test_the_clipboards_programs_get_a_utf8_locale(repo, monkeypatch):
+    put("bin/xclip", '#!/bin/sh\necho "- P1, P2 agree: $LC_ALL"\n').chmod(0o755)
+    monkeypatch.setenv("PATH", f"{repo}/bin:{os.environ['PATH']}")
+    monkeypatch.setenv("DISPLAY", "none")
+    monkeypatch.setenv("LC_ALL", "C")
+    discussion(OPENING)
+    assert "agree: C.UTF-8" in discuss("add", "--paste", "--as", B, "--dry-run").stdout

@@ -8,7 +8,6 @@ import pytest
 from support import ANSWER, OPENING, A, B, discuss, discussion, put
 
 import stage_discuss
-from stage_discuss.cli import keyboard
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.store import files
 
@@ -68,14 +67,3 @@ def test_a_suggested_argument_survives_the_shell(text):
 
 def test_an_unknown_path_is_named_with_its_backslashes_as_typed(repo):
     assert r"named 'old\cache.md'" in discuss("status", r"old\cache.md", code=2).stderr
-
-
-def test_a_key_needs_no_enter(monkeypatch, capsys):
-    presses = iter(["\xe0s", "x", "a", "\x04"])  # Ctrl-Left comes as two characters
-    keys = keyboard.Keyboard()
-    with monkeypatch.context() as patch:
-        patch.setattr(keyboard.sys, "platform", "win32")
-        patch.setattr(keyboard.click, "getchar", lambda: next(presses))
-        answers = [keys.key("Which? ", "ars"), keys.key("And? ", "ars")]
-    assert answers == ["a", None]
-    assert capsys.readouterr().err == "Which? a\nAnd? \n"

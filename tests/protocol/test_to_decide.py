@@ -10,7 +10,9 @@ from stage_discuss.protocol.to_decide import left_to_decide, proposed_decision
 
 
 def listed(*rounds, **options):
-    return [item.trail.point.id for item in left_to_decide(parse(text(*rounds, **options))).points]
+    return [
+        item.trail.point.id for item in left_to_decide(parse(text(*rounds, **options))).with_waiting
+    ]
 
 
 def questions(*rounds):
@@ -42,7 +44,7 @@ def test_labels(start, kind, replaces):
 
 def test_the_corpus_leads_with_its_decision(repo):
     discussion = parse(corpus("load").read_text())
-    points = left_to_decide(discussion).points
+    points = left_to_decide(discussion).with_waiting
     assert [item.trail.point.id for item in points] == ["P14", "P4", "P12", "P13"]
     assert [old.point.id for old in points[0].replaced] == ["P11"]
     assert discussion.trails[11].is_open

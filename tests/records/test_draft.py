@@ -409,7 +409,7 @@ def test_the_prompt_carries_the_place_the_samples_and_the_facts(folder):
         "Amends: docs/adr/0002-one-attempt.md",
     ):
         assert words in done.stdout
-    assert "It includes: docs/adr/0010-more.md, docs/adr/0011-more.md, " in done.stderr
+    assert "It includes: docs/adr/0010-more.md (114 characters), docs/adr/0011" in done.stderr
     assert "Next: discuss promote retry-payments --paste --amends 2\n" in done.stderr
     assert (
         "that is the prompt" in discuss("promote", "--from", "-", stdin=done.stdout, code=1).stderr

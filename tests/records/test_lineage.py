@@ -207,7 +207,7 @@ def test_the_life_of_a_decision(monkeypatch, tmp_path):
     assert "1. first (accepted" in recalled and "Use the reviewed plan." in recalled
 
     second, prompt = settled("second", 2, "Accepted", f"Amends: {first}\n", "--amends", "1")
-    assert f"(accepted; {first}): Use the reviewed plan." in prompt
+    assert f"(accepted; {first})" in prompt and "Use the reviewed plan." in prompt
     assert list(listed("src/a.py")) == list(listed()) == [second, first]
     assert listed()[first]["status"] == "accepted"
     assert f"  Amended by: {second}" in discuss("why", "src/a.py").stdout

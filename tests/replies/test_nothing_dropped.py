@@ -82,7 +82,7 @@ def test_cited_lines_are_marked_among_their_neighbours():
     put("a.py", "".join(f"x{number}\n" for number in range(1, 31)))
     add(None, f"{RESPONSES} See a.py:2, a.py:7 and a.py:29.")
     (prompt,) = handoff(inline=True).prompts
-    assert prompt.includes == ["a.py:1-10", "a.py:26-30"]
+    assert list(prompt.includes) == ["a.py:1-10", "a.py:26-30"]
     assert "  1: x1\n> 2: x2\n  3: x3" in prompt.text
     assert "  6: x6\n> 7: x7\n  8: x8" in prompt.text
 

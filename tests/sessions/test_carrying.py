@@ -17,8 +17,8 @@ from support import (
 )
 
 import stage_discuss
+from stage_discuss.cli.relay import is_awaited
 from stage_discuss.protocol.participants import read_participant
-from stage_discuss.sessions.relay import is_awaited_round
 from stage_discuss.sessions.schedule import gets_short_prompt
 from stage_discuss.store import transaction
 
@@ -27,7 +27,7 @@ CONVERSATION = "You said:\nWhy are prices stale?\n\nAssistant said:\nThe key has
 
 
 @pytest.mark.parametrize(
-    ("text", "is_awaited"),
+    ("text", "is_plain"),
     [
         (ROUND, True),
         (f"Here it is:\n\n```markdown\n{ROUND}```\n", True),
@@ -42,11 +42,11 @@ CONVERSATION = "You said:\nWhy are prices stale?\n\nAssistant said:\nThe key has
         ("", False),
     ],
 )
-def test_only_the_awaited_round_is_plain(repo, text, is_awaited):
+def test_only_the_awaited_round_is_plain(repo, text, is_plain):
     discussion(OPENING)
     state, (prompt,), _ = stage_discuss.handoff(inline=True)
-    assert is_awaited_round(state, text, read_participant(B), 2) is is_awaited
-    assert not is_awaited_round(state, prompt.text, read_participant(B), 2)
+    assert is_awaited(state, text, read_participant(B), 2) is is_plain
+    assert not is_awaited(state, prompt.text, read_participant(B), 2)
     assert transaction.read(state.path).history.log.raw == state.history.log.raw
 
 
@@ -86,13 +86,13 @@ def test_a_good_turn_says_what_moved_and_who_is_next(repo):
     ]
 
 
-def test_the_included_files_are_listed_when_they_change(repo):
+def test_the_included_files_are_listed_with_each_prompt(repo):
     track("one.py", "one\n")
     track("two.py", "two\n")
     discussion("A:- P1: So. — evidence: one.py:1")
     assert "It includes: one.py:1" in discuss("handoff", "--inline").stderr
     discuss("handoff")
-    assert "It includes" not in discuss("handoff", "--inline").stderr
+    assert "It includes: one.py:1 (8 characters)" in discuss("handoff", "--inline").stderr
     discuss("add", stdin="- P1 refute: see two.py:1.")
     assert "two.py:1" in discuss("handoff", "--inline").stderr
 

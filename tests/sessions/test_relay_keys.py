@@ -59,19 +59,6 @@ def test_a_paste_that_starts_with_a_key_is_a_paste():
     assert "billing reads it" in path.read_text()
 
 
-def test_a_flag_wins_over_a_remembered_switch_but_not_a_new_one():
-    discussion(OPENING)
-    first = Terminal("relay")
-    first.send("s\nq\n")
-    first.finish()
-    relay = Terminal("relay", "--new-only")
-    assert "The rules:" in relay.expect(WAITING)
-    relay.send("s")
-    assert "Follow the procedure" in relay.expect(WAITING)
-    relay.send("q")
-    assert relay.finish() == 0
-
-
 def test_watching_on_wayland_does_not_poll_and_ignores_a_stray_key(wayland):
     wayland()
     path = discussion(OPENING)

@@ -54,7 +54,7 @@ def test_every_bundled_mode_names_bundled_roles(repo):
     settings = Settings(repo)
     modes = [load_mode(settings, name) for name in resources.names(settings, "modes")]
     roles = {load_role(settings, name).name for name in resources.names(settings, "roles")}
-    assert (len(modes), len(roles)) == (9, 9)
+    assert (len(modes), len(roles)) == (9, 10)
     assert {role for mode in modes for role in mode.roles} <= roles
 
 

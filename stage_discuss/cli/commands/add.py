@@ -7,10 +7,11 @@ import click
 
 from stage_discuss.cli import console
 from stage_discuss.cli.options import file_argument, refuse_together
-from stage_discuss.cli.pasting import copy_repair_prompt, read_paste
+from stage_discuss.cli.pasting import copy_repair_prompt, deliver, read_paste
 from stage_discuss.cli.reporting import report, report_added
 from stage_discuss.errors import Refused
-from stage_discuss.operations.add import PerhapsCutOff, UnreadStances, add
+from stage_discuss.operations.add import Answered, PerhapsCutOff, UnreadStances, add
+from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import find_discussion
 
 
@@ -69,10 +70,8 @@ def add_command(
             added = add(path, last=True, **options)
         elif console.has_terminal() and not as_json:
             from stage_discuss.cli.asking import add_and_ask
-            from stage_discuss.cli.keyboard import keyboard
 
-            with keyboard() as keys:
-                added = add_and_ask(path, reply, keys, **options)
+            added = add_and_ask(path, reply, **options)
         else:
             added = add(path, reply, **options)
     except Refused as refusal:
@@ -80,6 +79,13 @@ def add_command(
             from stage_discuss.views.json_data import refusal_data
 
             console.out_json(refusal_data(refusal))
+            sys.exit(refusal.exit_code)
+        if isinstance(refusal, Answered):
+            console.err(*refusal.lines)
+            option = deliver(refusal.state, [refusal.answers], copy=paste and not dry_run)
+            console.err(
+                f"Give it to the same chat. Next: {command_line(refusal.state, 'add', option)}"
+            )
             sys.exit(refusal.exit_code)
         if isinstance(refusal, UnreadStances):
             example = f"--read P{refusal.responses[0].point}=hold"
@@ -100,4 +106,4 @@ def add_command(
     elif added.outcome == "would-add":
         console.out(added.round.text)
     report_added(added)
-    report(added.state, next_step=not dry_run)
+    report(added.state, next_step=not dry_run, by_clipboard=paste)

@@ -5,13 +5,12 @@ from typing import Any
 
 import click
 
-from stage_discuss.cli import console
-from stage_discuss.cli.keyboard import keyboard
+from stage_discuss.cli import clipboard, console
 from stage_discuss.cli.options import file_argument, prompt_options
 from stage_discuss.cli.promotion import PromotionDialog
-from stage_discuss.cli.relay.clipboard import RelayClipboard
-from stage_discuss.cli.relay.loop import Relay
+from stage_discuss.cli.relay import Relay
 from stage_discuss.cli.reporting import report
+from stage_discuss.cli.terminal import terminal
 from stage_discuss.errors import DiscussError
 from stage_discuss.operations.handoff import PromptOptions
 from stage_discuss.store import transaction
@@ -27,23 +26,19 @@ from stage_discuss.store.notices import take_notices
 def relay_command(file: str | None, to: str | None, watch: bool, **options: Any) -> None:
     """Carry the discussion by clipboard: paste into the chat, copy the answer, press Enter.
 
-    A round that an agent writes into the file is noticed. At any turn, n writes a note, p picks
-    another participant, s switches between the short and the inline prompt, c copies the prompt
-    again, o overrules how the last round was read, and q stops. Without a clipboard it prints the
-    prompt, and you paste the reply into the terminal. It asks you a model's question as soon as it
-    comes, and offers to promote at the end.
+    When a chat asks for files, the answer is copied next. At any turn, a attaches a path, n writes
+    a note, p picks another participant, c copies the prompt again, o overrules how the last round
+    was read, r writes the record, and q stops. Without a clipboard it prints the prompt, and you
+    paste the reply into the terminal.
     """
     path = find_discussion(file)
     if not console.has_terminal():
         raise DiscussError(
             "relay needs a terminal; in a script, use `discuss handoff` and `discuss add`"
         )
-    relay_clipboard = RelayClipboard(watch)
-    with contextlib.closing(relay_clipboard), keyboard() as keys:
-        ending = Relay(path, keys, relay_clipboard, PromptOptions(**options), to).run()
-        if ending != "quit":
-            keys.skip_habitual_enter(wait=True)
-    if ending != "quit":
+    with clipboard.watching() if watch else contextlib.nullcontext() as watcher, terminal().raw():
+        wants_record = Relay(path, PromptOptions(**options), to, watcher).run()
+    if wants_record:
         PromotionDialog(path, {}).run()
     else:
         report(transaction.read_and_record(path))

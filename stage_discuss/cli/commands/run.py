@@ -10,10 +10,10 @@ import click
 from stage_discuss.checks.preconditions import require_open, require_valid_last_round
 from stage_discuss.cli import console
 from stage_discuss.cli.asking import add_typed_note
-from stage_discuss.cli.keyboard import keyboard
 from stage_discuss.cli.options import file_argument, mode_option, record_options, refuse_together
 from stage_discuss.cli.progress import Progress
 from stage_discuss.cli.reporting import report, report_prompt
+from stage_discuss.cli.terminal import terminal
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import plural
@@ -253,8 +253,7 @@ def _approve(snapshot: Snapshot, agents: Sequence[Agent], yes: bool) -> None:
 def _pause(snapshot: Snapshot) -> bool:
     """Take the user's note between cycles. False when they want to stop."""
     console.err(f"\nSo far: {wording.tally(snapshot.discussion)}.")
-    with keyboard() as keys:
-        typed = keys.line("Your note for the next round (Enter for none, q to stop): ")
+    typed = terminal().line("Your note for the next round (Enter for none, q to stop): ")
     if typed is None or typed.strip().lower() == "q":
         return False
     add_typed_note(snapshot.path, typed)

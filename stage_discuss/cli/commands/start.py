@@ -41,7 +41,10 @@ from stage_discuss.store.workspace import Workspace
     "--attach",
     multiple=True,
     metavar="PATH[:A-B]",
-    help="Freeze a copy of a file, some of its lines, or a folder.",
+    help="Freeze a copy of a file, some of its lines, or a folder; - reads stdin.",
+)
+@click.option(
+    "--diff", metavar="REF", help="Freeze the change since the branch left REF, to review it."
 )
 @click.option("--mode", metavar="MODE", help="A mode such as decision, debate or code-review.")
 @click.option(
@@ -57,6 +60,7 @@ def new_command(
     opener: str | None,
     date: datetime.datetime | None,
     attach: tuple[str, ...],
+    diff: str | None,
     mode: str | None,
     pair: bool,
 ) -> None:
@@ -69,6 +73,7 @@ def new_command(
         opener=opener,
         date=date.date() if date else None,
         attach=attach,
+        diff=diff,
         mode=mode,
         pair=pair,
     )

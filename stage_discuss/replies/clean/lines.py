@@ -29,6 +29,9 @@ _BARE_ROUND = lazy_pattern(
     rf"[*_]{{0,3}}round\s\S{{1,9}}?[*_]*+(?:$|\s*+[{DASHES}:：|·])", re.IGNORECASE
 )
 _LABEL = lazy_pattern(rf"[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}}")
+_REQUESTS = lazy_pattern(
+    r"(?:#{1,6}\W{0,9}(?i:requests)|[*_]{0,3}(?:Requests|REQUESTS))[*_:： ]{0,6}"
+)
 _SHORT_PHRASE = lazy_pattern(r"(?:[^\s:：]++ ?){1,4}[:：]|[^\w\s]{1,3} |\(")
 
 
@@ -57,13 +60,19 @@ def round_heading(line: str, inside: bool = False) -> RoundHeading | None:
 
 
 def is_label(line: str) -> bool:
-    """Whether a line heads the responses, points, questions or answers."""
+    """Whether a line heads the responses, points, questions, answers or requests."""
     level, text = split_heading(strip_chat_markup(line))
-    if english_section(text):
+    if english_section(text) or is_requests_heading(line):
         return True
     if level:
         return section_kind(text) not in ("other", "context")
     return _LABEL.fullmatch(text) is not None
+
+
+def is_requests_heading(line: str) -> bool:
+    return (
+        "equests" in line[:40].lower() and _REQUESTS.fullmatch(strip_chat_markup(line)) is not None
+    )
 
 
 def is_entry(line: str) -> bool:

@@ -75,6 +75,7 @@ class Call:
     prompt: str
     discussion: Path
     is_repair: bool = False
+    answer_count: int = 0  # how often its requests were answered
     seconds: float = 0.0
     tokens: int | None = None
     cost: float | None = None
@@ -129,15 +130,22 @@ class Call:
             )
 
     def ask_again(self, reply: str, why: str, request: str) -> RunEvent:
-        """Turn the prompt into a request for a repair, and return the event that says so.
-
-        An agent remembers nothing, so the repair goes with the prompt and its own reply.
-        """
-        added = f"You replied:\n\n{as_code_block(reply)}\n\n{request}"
-        masker = Masker(Workspace.of(self.discussion).settings)
-        self.prompt += "\n\n" + masker.mask(added, "the reply")
+        """Turn the prompt into a request for a repair, and return the event that says so."""
+        self._continue_with(reply, request)
         self.is_repair = True
         return self.event("repair", message=why)
+
+    def answer(self, reply: str, answers: Prompt) -> RunEvent:
+        """Add the answers to its requests to the prompt, and return the event that says so."""
+        self._continue_with(reply, answers.text)
+        self.answer_count += 1
+        return self.event("requests", includes=[*answers.includes], warnings=[*answers.warnings])
+
+    def _continue_with(self, reply: str, message: str) -> None:
+        """An agent remembers nothing, so a further message goes with the prompt and its reply."""
+        masker = Masker(Workspace.of(self.discussion).settings)
+        added = f"You replied:\n\n{as_code_block(reply)}\n\n{message}"
+        self.prompt += "\n\n" + masker.mask(added, "the reply")
 
     def failure(self, failure: str, message: str) -> RunEvent:
         """The event for a failure. It saves the output, if there is any."""

@@ -37,6 +37,7 @@ class Agent(NamedTuple):
     optional: bool
     fallback: "Agent | None"
     needs_approval: bool  # the repository's settings chose what runs, and that can do anything
+    has_file_tools: bool  # it reads the repository itself, under its own deny rules
     needs_end_line: bool  # its CLI does not say when a reply was cut off
     warnings: tuple[str, ...] = ()  # given whenever it runs
 
@@ -133,6 +134,7 @@ def _load_agent(
         optional=values.get("optional", False),
         fallback=fallback,
         needs_approval=has_repositorys_command or (is_repositorys_choice and "caution" in preset),
+        has_file_tools=preset.get("has_file_tools", False),
         needs_end_line=preset.get("needs_end_line", False) and "command" not in values,
         warnings=(preset["caution"],) if "caution" in preset else (),
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.text import one_line
-from stage_discuss.operations.add import add, reading_of
+from stage_discuss.operations.add import Answered, add, reading_of
 from stage_discuss.operations.handoff import PromptOptions, write_prompts
 from stage_discuss.operations.rounds import seal_last_round
 from stage_discuss.protocol.model import Round
@@ -18,6 +18,8 @@ from stage_discuss.sessions.agents.formats import Answer
 from stage_discuss.sessions.agents.guard import Guard
 from stage_discuss.store import transaction
 from stage_discuss.store.snapshot import Snapshot
+
+_MOST_ANSWERS = 2  # to requests alone, in one turn
 
 
 class TurnTaker:
@@ -39,7 +41,10 @@ class TurnTaker:
         """Let agents answer the file as it is, at the same time. Returns those who failed."""
         roles = {agent.who: agent.role for agent in agents if agent.role}
         names = {agent.who: agent.name for agent in agents}
-        options = PromptOptions(inline=True, blind=blind, role=roles, agents=names)
+        readers = [agent.who for agent in agents if agent.has_file_tools]
+        options = PromptOptions(
+            inline=True, blind=blind, role=roles, agents=names, with_file_tools=readers
+        )
         state, prompts, _ = transaction.change(
             self.path, lambda snapshot: write_prompts(snapshot, list(names), options)
         )
@@ -72,14 +77,14 @@ class TurnTaker:
                 call = running.pop(future)
                 event = self._handle(call, future.result(), guard)
                 self.emit(event)
-                if event["event"] == "repair":
+                if event["event"] in ("repair", "requests"):
                     running[start(call)] = call
                 elif event["event"] == "failure":
                     failed.append(call.agent)
         return failed
 
     def _handle(self, call: Call, answer: Answer, guard: Guard) -> RunEvent:
-        """Take an agent's answer. The event is a `round`, a `repair` or a `failure`."""
+        """Take an agent's answer. The event is `round`, `requests`, `repair` or `failure`."""
         self.budget.count(call, answer)
         call.require_no_changes(guard)
         try:
@@ -104,6 +109,11 @@ class TurnTaker:
                 usage=call.usage,
                 is_whole=not call.agent.needs_end_line,
             )
+        except Answered as answered:
+            if call.answer_count == _MOST_ANSWERS or self.budget.why_no_more():
+                request = "No more requests can be answered. Write your round with what you have."
+                return self._ask_again(call, reply, "it only asked for more files", request)
+            return call.answer(reply, answered.answers)
         except Refused as refusal:
             return self._refused(call, reply, refusal)
         except DiscussError as error:

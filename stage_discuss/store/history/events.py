@@ -87,6 +87,7 @@ class SentPrompt(NamedTuple):
     agent: str | None = None  # the name under which `run` gave it to them
     first_after: int | None = None  # `after` of the side-by-side prompt that this one renews
     asks_end_line: bool | None = None
+    reads_files: bool | None = None  # an agent with file tools, whose requests are not answered
 
     @property
     def asked_after(self) -> int:
@@ -97,13 +98,6 @@ class SentPrompt(NamedTuple):
     def seen(self) -> int:
         """How many rounds the prompt let its reader see."""
         return 0 if self.blind else self.after
-
-
-class PromptChosen(NamedTuple):
-    """Which prompt the user wants `relay` to give someone."""
-
-    who: Participant
-    short: bool
 
 
 class PairStarted(NamedTuple):
@@ -182,7 +176,6 @@ Event = (
     | RoundSealed
     | RoundsDropped
     | SentPrompt
-    | PromptChosen
     | PairStarted
     | DraftAsked
     | ReplyReceived
@@ -204,7 +197,6 @@ _TYPES: dict[str, type[Event]] = {
     "seal": RoundSealed,
     "drop": RoundsDropped,
     "handoff": SentPrompt,
-    "prompt": PromptChosen,
     "pair": PairStarted,
     "drafting": DraftAsked,
     "reply": ReplyReceived,

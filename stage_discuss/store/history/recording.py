@@ -24,7 +24,6 @@ from stage_discuss.store.history.events import (
     Event,
     HeadRecorded,
     PairStarted,
-    PromptChosen,
     ReplyAdded,
     ReplyReceived,
     ReplyRefused,
@@ -264,10 +263,6 @@ def prompt_sent(
 
 def pair_started() -> Event:
     return PairStarted()
-
-
-def prompt_chosen(who: Participant, short: bool) -> Event:
-    return PromptChosen(who, short)
 
 
 def draft_asked(decision: str, status: str) -> Event:

@@ -16,7 +16,6 @@ from stage_discuss.store.history.events import (
     Event,
     HeadRecorded,
     PairStarted,
-    PromptChosen,
     ReplyAdded,
     ReplyRefused,
     RoundRecorded,
@@ -54,7 +53,6 @@ class History:
         self.stated_signer: SignerStated | None = None  # until someone else is heard or asked
         self.round_of_reply: dict[str, str] = {}  # from a reply's digest to its round's
         self.last_written = ""  # the digest of the file as the tool last wrote it
-        self.chose_short_prompt: dict[Participant, bool] = {}
         self.is_pair = False  # `new --pair` started it
         self.draft_asked: DraftAsked | None = None  # the last, until the discussion ends
         # These go by a round's digest.
@@ -148,12 +146,6 @@ class History:
             sent.from_wait and sent.who == who and sent.after == count for sent in self.sent_prompts
         )
 
-    @property
-    def last_includes(self) -> list[str] | None:
-        """The files in the last inline prompt."""
-        lists = (sent.includes for sent in reversed(self.sent_prompts))
-        return next((includes for includes in lists if includes is not None), None)
-
     def _append(self, events: Sequence[Event], *, durable: bool = False) -> bool:
         if self.log is None:
             return False
@@ -217,8 +209,6 @@ class History:
                     self.stated_signer = None
             case SignerStated():
                 self.stated_signer = event
-            case PromptChosen():
-                self.chose_short_prompt[event.who] = event.short
             case ReplyRefused():
                 self.refused_replies.append(event)
             case ReplyAdded():

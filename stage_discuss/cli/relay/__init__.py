@@ -1,1 +1,0 @@
-"""`relay`: the loop, one model's turn in it, and what it reads and writes."""
