@@ -8,6 +8,8 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["stage_discuss"]):
+    from stage_discuss.checks.engine import lint_discussion
+    from stage_discuss.checks.rule import RuleContext
     from stage_discuss.errors import DiscussError
     from stage_discuss.markdown.edits import apply_edits
     from stage_discuss.protocol import append_only, edits, turns
@@ -18,8 +20,6 @@ with atheris.instrument_imports(include=["stage_discuss"]):
     from stage_discuss.replies.rewrite.readings import with_readings
     from stage_discuss.replies.rewrite.round import restate
     from stage_discuss.replies.select import read_paste
-    from stage_discuss.rules.check import lint_discussion
-    from stage_discuss.rules.context import RuleContext
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLE = parse((ROOT / ".discuss.example/cache-keys-2026-03-02.md").read_text("utf-8"))

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from stage_discuss.checks.engine import RULES
 from stage_discuss.cli.main import COMMANDS, discuss
-from stage_discuss.rules.check import RULES, manual
 
 NOTE = "<!-- Built from the code by `make docs`. -->"
 
@@ -48,7 +48,7 @@ def rules():
     rows = []
     for rule in RULES.values():
         level = f"{rule.level}, fixable" if rule.fixable else rule.level
-        summary = manual(rule).partition("\n\nBad:\n")[0]
+        summary = rule.manual.partition("\n\nBad:\n")[0]
         rows.append((f"`{rule.name}`", level, " ".join(summary.split())))
     return page(
         "Rules",

@@ -9,12 +9,12 @@ from stage_discuss.errors import DiscussError, Refused
 
 TYPE_CHECKING = False  # as `typing` has it, without the import that every commit would wait for
 if TYPE_CHECKING:
+    from stage_discuss.actions.restore import restore
+    from stage_discuss.actions.undo import undo, waive
+    from stage_discuss.checks.run import lint
     from stage_discuss.operations.add import add
     from stage_discuss.operations.ending import close, reopen
-    from stage_discuss.operations.lint.run import lint
     from stage_discuss.operations.note import note
-    from stage_discuss.operations.recovery import undo, waive
-    from stage_discuss.operations.restoring import restore
     from stage_discuss.operations.start import branch, new
     from stage_discuss.records.promote import promote
     from stage_discuss.records.why import why
@@ -31,11 +31,11 @@ __all__ = [
 _FUNCTIONS_BY_MODULE = {
     "operations.add": ("add",),
     "operations.ending": ("close", "reopen"),
-    "operations.lint.run": ("lint",),
+    "checks.run": ("lint",),
     "operations.note": ("note",),
     "records.promote": ("promote",),
-    "operations.recovery": ("undo", "waive"),
-    "operations.restoring": ("restore",),
+    "actions.undo": ("undo", "waive"),
+    "actions.restore": ("restore",),
     "operations.start": ("branch", "new"),
     "records.why": ("why",),
     "sessions.handoff": ("handoff",),

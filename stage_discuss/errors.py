@@ -1,4 +1,8 @@
-"""The errors that reach the user. Each message names the place, the cause and what to do."""
+"""The errors and notices that reach the user. Each names the place, the cause and what to do.
+
+A notice says why rounds are not protected just now. It fails no hook, and waits until the command
+ends, since the command may itself remove its cause.
+"""
 
 
 class DiscussError(Exception):
@@ -48,3 +52,26 @@ def cannot_encode(error: UnicodeEncodeError) -> str:
         f"{error.object[:200]!r} cannot be written in the encoding {error.encoding}; "
         "set PYTHONUTF8=1, or use a UTF-8 locale such as LC_ALL=C.UTF-8"
     )
+
+
+_MOST_SHOWN = 3
+
+_notices: dict[str, str] = {}  # by what each is about
+
+
+def set_notice(subject: object, text: str) -> None:
+    """Set the notice about a subject. An empty text takes it back."""
+    _notices[str(subject)] = text
+
+
+def notice_on(subject: object) -> str:
+    return _notices.get(str(subject), "")
+
+
+def take_notices() -> list[str]:
+    """Return all the notices as one line, or no line, and forget them."""
+    texts = list(dict.fromkeys(filter(None, _notices.values())))
+    _notices.clear()
+    if len(texts) > _MOST_SHOWN:
+        texts[_MOST_SHOWN:] = [f"{len(texts) - _MOST_SHOWN} more follow when these are dealt with."]
+    return [f"Notice: {' '.join(texts)}"] if texts else []

@@ -12,5 +12,4 @@
       language: system
       always_run: true
       pass_filenames: false
-      stages: [pre-commit]
       verbose: true

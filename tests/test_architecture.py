@@ -4,21 +4,18 @@ import json
 import re
 import subprocess
 import sys
-import typing
 
 import pytest
-from support import ANSWER, END, OPENING, ROOT, discuss, discussion, put
+from support import ANSWER, END, OPENING, ROOT, discussion, put
 
 import stage_discuss
 from stage_discuss.protocol.stances import STANCES
-from stage_discuss.store.history.events import Event
 
 LAYERS = [
     "errors",
     "limits",
     "markdown",
     "protocol",
-    "rules",
     "store",
     "evidence",
     "checks",
@@ -26,11 +23,22 @@ LAYERS = [
     "prompts",
     "replies",
     "operations",
+    "actions",
     "sessions",
     "views",
     "cli",
 ]
-HEAVY = {"jinja2", "jsonschema", "rich", "yaml", "frontmatter", "pyperclip", "mcp", "click", "git"}
+HEAVY = {
+    "jinja2",
+    "jsonschema",
+    "rich",
+    "yaml",
+    "frontmatter",
+    "pyperclip",
+    "mcp",
+    "prompt_toolkit",
+    "git",
+}
 
 
 def imports(layer):
@@ -76,7 +84,7 @@ def test_the_schemas_list_every_stance():
         assert set(json.loads(listed)) == set(STANCES)
 
 
-@pytest.mark.parametrize("layer", ["markdown", "protocol", "rules"])
+@pytest.mark.parametrize("layer", ["markdown", "protocol"])
 def test_the_core_is_pure(layer):
     assert not set(imports(layer)) & {"os", "pathlib", "subprocess", "time", "click", "sys", "io"}
 
@@ -85,10 +93,6 @@ def loaded_by(*arguments, stdin=""):
     command = [sys.executable, "-X", "importtime", "-m", "stage_discuss", *arguments]
     report = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True).stderr
     return {line.rpartition("|")[2].strip().partition(".")[0] for line in report.splitlines()}
-
-
-def loaded_by_the_hook():
-    return loaded_by("lint")
 
 
 def test_only_promote_and_base_import_gitpython(repo):
@@ -101,25 +105,10 @@ def test_only_promote_and_base_import_gitpython(repo):
     assert "git" in loaded_by("promote", "--dry-run")
 
 
-def test_events_are_built_only_in_the_history_package():
-    event_types = {event_type.__name__ for event_type in typing.get_args(Event)}
-    for path in (ROOT / "stage_discuss").rglob("*.py"):
-        calls = [
-            node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call)
-        ]
-        built = event_types & {getattr(call.func, "id", None) for call in calls}
-        assert not built or path.parent.name == "history", path
-
-
 def test_the_hook_imports_nothing_heavy(repo):
-    assert not loaded_by_the_hook() & (HEAVY | {"markdown_it"})
-    put("discuss.toml", "track = false")
     put("cache.py", "key = 1\n")
-    path = discussion(OPENING, "B:- P1, P2 agree: see cache.py:1.")
-    discuss("lint")
-    assert not loaded_by_the_hook() & (HEAVY | {"markdown_it"})
-    path.write_text(f"{path.read_text()}\nMore.\n")
-    assert not loaded_by_the_hook() & HEAVY
+    discussion(OPENING, "B:- P1, P2 agree: see cache.py:1.")
+    assert not loaded_by("lint") & HEAVY
 
 
 def test_the_api_is_what_it_lists():

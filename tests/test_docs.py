@@ -11,7 +11,7 @@ from support import ROOT, discuss, put
 import stage_discuss
 from stage_discuss.cli.main import COMMANDS
 from stage_discuss.cli.main import discuss as group
-from stage_discuss.store.schemas import FOLDER
+from stage_discuss.store.settings import SCHEMAS
 
 PAGES = [
     ROOT / "README.md",
@@ -85,6 +85,6 @@ def test_the_samples_are_valid(repo):
 
 def test_every_setting_is_documented():
     page = (ROOT / "docs/settings.md").read_text()
-    for key, schema in json.loads((FOLDER / "settings.json").read_text())["properties"].items():
+    for key, schema in json.loads((SCHEMAS / "settings.json").read_text())["properties"].items():
         inner = [] if key == "rules" else list(schema.get("properties", ()))
         assert all(f"`{name}" in page for name in [f"{key}.{each}" for each in inner] or [key])

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from stage_discuss.checks.transaction import Result
 from stage_discuss.cli import console
 from stage_discuss.cli.terminal import terminal
 from stage_discuss.errors import DiscussError, Refused
@@ -14,7 +15,6 @@ from stage_discuss.protocol.ids import read_leading_ids
 from stage_discuss.protocol.parse.verdicts import read_verdict
 from stage_discuss.protocol.stances import ANYONES_VERBS, AUTHORS_VERBS
 from stage_discuss.protocol.to_decide import closed_by_last_round
-from stage_discuss.store.transaction import Result
 
 _KEYS = {verb[0]: verb for verb in ANYONES_VERBS}
 _KEYS_FOR_OWN_POINT = {verb[0]: verb for verb in (*AUTHORS_VERBS, "hold")}

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import json
 import os
 import sys
 from typing import TextIO
@@ -35,8 +36,6 @@ def error(problem: DiscussError) -> None:
 
 
 def out_json(data: object, indent: int | None = 2) -> None:
-    import json
-
     text = json.dumps(data, ensure_ascii=False, indent=indent)
     write(sys.stdout, escape_controls(text, lambda char: f"\\u{ord(char):04x}") + "\n")
 

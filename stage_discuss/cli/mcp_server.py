@@ -12,22 +12,21 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from stage_discuss import __version__
-from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.checks import run as linter
+from stage_discuss.checks import transaction
+from stage_discuss.errors import DiscussError, Refused, take_notices
 from stage_discuss.evidence.secrets import Masker, mask_secrets
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import shorten
 from stage_discuss.operations import listing
 from stage_discuss.operations.add import add
-from stage_discuss.operations.lint import run as linter
 from stage_discuss.operations.start import new
 from stage_discuss.records.why import why as find_decisions
 from stage_discuss.sessions.handoff import handoff
 from stage_discuss.sessions.wait import next_timeout
 from stage_discuss.sessions.wait import wait as wait_for_turn
-from stage_discuss.store import transaction
 from stage_discuss.store.find import all_discussions, find_open_or_latest, matching_topic
-from stage_discuss.store.notices import take_notices
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 from stage_discuss.views import findings, wording

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
@@ -10,14 +9,12 @@ from stage_discuss import limits
 from stage_discuss.cli import clipboard, console
 from stage_discuss.cli.reporting import prompt_label, report_prompt
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.protocol.model import Prompt
 from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
 
-if TYPE_CHECKING:  # `add` builds no prompt
-    from stage_discuss.protocol.model import Prompt
 
-
-def deliver(snapshot: Snapshot, prompts: Sequence["Prompt"], copy: bool) -> str:
+def deliver(snapshot: Snapshot, prompts: Sequence[Prompt], copy: bool) -> str:
     """Copy or print the prompts. Returns the option that will take the reply."""
     if not copy:
         _print(snapshot, prompts)
@@ -26,7 +23,7 @@ def deliver(snapshot: Snapshot, prompts: Sequence["Prompt"], copy: bool) -> str:
     return "--paste"
 
 
-def _copy(snapshot: Snapshot, prompts: Sequence["Prompt"]) -> bool:
+def _copy(snapshot: Snapshot, prompts: Sequence[Prompt]) -> bool:
     """Copy the prompts one by one, with Enter between them. False when there is no clipboard."""
     copied = False
     for index, prompt in enumerate(prompts):
@@ -38,7 +35,7 @@ def _copy(snapshot: Snapshot, prompts: Sequence["Prompt"]) -> bool:
     return copied
 
 
-def _print(snapshot: Snapshot, prompts: Sequence["Prompt"]) -> None:
+def _print(snapshot: Snapshot, prompts: Sequence[Prompt]) -> None:
     for index, prompt in enumerate(prompts):
         if index > 0:
             console.out("")

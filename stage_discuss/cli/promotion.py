@@ -31,9 +31,8 @@ from stage_discuss.records.promote import (
     remember_prompt,
 )
 from stage_discuss.records.target import Request
-from stage_discuss.store import transaction
 from stage_discuss.store.commands import command_line, promote_options
-from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.snapshot import Snapshot, read_snapshot
 from stage_discuss.views.plan import ONLY_TAGS_CHECKED, statements_beside_points, what_to_check
 from stage_discuss.views.show import show
 from stage_discuss.views.to_decide import DecisionPrinter
@@ -113,7 +112,7 @@ class PromotionDialog:
                 "or a draft with --from PATH"
             )
         may_ask = console.has_terminal() and not self.dry_run and not self.yes
-        if not may_ask or not transaction.read(self.path).discussion.is_open:
+        if not may_ask or not read_snapshot(self.path).discussion.is_open:
             self._run_without_questions(needs_words)
             return
 
@@ -134,7 +133,7 @@ class PromotionDialog:
             self._take_from_editor()
         elif needs_words:
             self.options["decision"] = _NO_DECISION_YET
-        before = transaction.read(self.path)
+        before = read_snapshot(self.path)
         promotion = _asking_where(
             self.options,
             lambda: promote(
@@ -162,7 +161,7 @@ class PromotionDialog:
 
     def _ruled(self, before: Snapshot | None = None) -> Snapshot:
         """The discussion with the rulings so far, which are not in the file yet."""
-        return apply_rulings(before or transaction.read(self.path), Request(**self.options))[0]
+        return apply_rulings(before or read_snapshot(self.path), Request(**self.options))[0]
 
     def _prepare(self, before: Snapshot, **changed: Any) -> Promotion:
         return _asking_where(
@@ -172,7 +171,7 @@ class PromotionDialog:
     def _plain_record_fits(self) -> bool:
         """Try it first, so that nobody rules and decides only to hear that there is no place."""
         try:
-            self._prepare(transaction.read(self.path), decision=_NO_DECISION_YET)
+            self._prepare(read_snapshot(self.path), decision=_NO_DECISION_YET)
         except NeedsDraft as refusal:
             console.err(f"A chat must write this record: {refusal.problem}.", "")
             return False
@@ -235,7 +234,7 @@ class PromotionDialog:
 
     def _offer(self) -> bool:
         """Check and show the record, and do what the user says. True when it was written."""
-        before = transaction.read(self.path)
+        before = read_snapshot(self.path)
         try:
             promotion = self._prepare(before)
         except Refused as refusal:
@@ -302,7 +301,7 @@ class PromotionDialog:
             console.err(f"The draft is kept in {kept}.")
             source = f"--from {shell_word(kept)}"
         options = promote_options(self.options)
-        command = command_line(transaction.read(self.path), "promote", source, *options)
+        command = command_line(read_snapshot(self.path), "promote", source, *options)
         console.err(f"To go on later: {command}")
         self.draft = None
 
@@ -315,7 +314,7 @@ class PromotionDialog:
         elif not self.yes:
             console.err("", plan.text.rstrip())
         asked = before.history.draft_asked
-        decision = self.options["decision"] or (asked.decision if asked else "")
+        decision = self.options["decision"] or asked.get("decision", "")
         if to_check := what_to_check(snapshot, plan, "" if self.draft is None else decision):
             console.err("", to_check)
         if plan.statements:

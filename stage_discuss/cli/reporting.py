@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from stage_discuss.checks.engine import find_doubts
 from stage_discuss.cli import console
-from stage_discuss.store.checks import check_warnings
+from stage_discuss.protocol.model import Prompt
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import findings, wording
 from stage_discuss.views.to_decide import closing_lines
 
-if TYPE_CHECKING:  # most commands need neither
+if TYPE_CHECKING:
     from stage_discuss.operations.add import Added
-    from stage_discuss.protocol.model import Prompt
 
 _DEFAULT_LONG_PROMPT = 40_000  # characters
 
@@ -25,7 +25,7 @@ def report(
     by_clipboard: bool = False,
 ) -> None:
     """Print remarks, warnings about checks that could not be made, and the command to run next."""
-    console.err(*remarks, *map(findings.as_text, check_warnings(snapshot)))
+    console.err(*remarks, *map(findings.as_text, find_doubts(snapshot)))
     if not next_step:
         return
     commands = wording.next_commands(snapshot, by_clipboard)
@@ -55,14 +55,14 @@ def report_added(added: "Added", how_to_overrule: str = "overrule it: {command}"
     console.err(*closing_lines(added.state, how_to_overrule))
 
 
-def prompt_label(prompt: "Prompt") -> str:
+def prompt_label(prompt: Prompt) -> str:
     """A prompt's name, as the subject of a sentence."""
     if prompt.inline:
         return f"The prompt, of {len(prompt.text):,} characters,"
     return "The short prompt"
 
 
-def report_prompt(snapshot: Snapshot, prompt: "Prompt") -> None:
+def report_prompt(snapshot: Snapshot, prompt: Prompt) -> None:
     """Say what a prompt includes, and what to check before it is sent."""
     if prompt.includes:
         console.err(f"It includes: {_with_sizes(prompt.includes.items())}")

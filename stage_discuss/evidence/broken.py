@@ -6,10 +6,9 @@ The hook asks this for unchanged files too, so it must not import the parser.
 import os
 from collections.abc import Iterable, Iterator
 
+from stage_discuss.evidence.sources import Sources
 from stage_discuss.markdown.text import plural
 from stage_discuss.protocol.citations import Citation
-from stage_discuss.rules.surroundings import BrokenCitation
-from stage_discuss.store.sources import Sources
 from stage_discuss.store.workspace import FOLDER
 
 # `example.com:8080` and `cache.get:3` look like citations too, so only these count as missing.
@@ -20,19 +19,19 @@ _SOURCE_SUFFIXES = (
 )  # fmt: skip
 
 
-def broken_citations(sources: Sources, citations: Iterable[Citation]) -> Iterator[BrokenCitation]:
-    """The citations that certainly point at nothing."""
+def broken_citations(sources: Sources, citations: Iterable[Citation]) -> Iterator[tuple[int, str]]:
+    """For each citation that certainly points at nothing, its line and what is wrong."""
     for citation in dict.fromkeys(citations):
         name = sources.resolve(citation.path)
         if name is None:
             if _is_missing(sources, citation.path):
                 problem = f"{citation} is cited, but there is no such file."
-                yield BrokenCitation(citation.line, problem)
+                yield citation.line, problem
             continue
         line_count = len(sources.lines(name) or [])
         if not 1 <= citation.first <= citation.last <= line_count:
             problem = f"{citation} is cited, but {name} has {plural(line_count, 'line')}."
-            yield BrokenCitation(citation.line, problem)
+            yield citation.line, problem
 
 
 def is_broken(sources: Sources, citation: Citation) -> bool:

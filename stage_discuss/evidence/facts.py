@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from stage_discuss.evidence.broken import broken_citations
 from stage_discuss.evidence.locating import Locator, trail_citations
 from stage_discuss.evidence.secrets import MASK
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.protocol.citations import Citation, cited_spans, has_evidence
 from stage_discuss.protocol.claims import after_evidence
 from stage_discuss.protocol.ids import ID
@@ -15,9 +14,9 @@ from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.store.snapshot import Snapshot
 
-_CODE_BEFORE = lazy_pattern(r"`([^`\n]{4,200})`(?: (?:at|in|on) | \()`?$")
-_CODE_AFTER = lazy_pattern(r"`?(?::| reads| has| is| says| shows)? `([^`\n]{4,200})`")
-_MAY_BE_EVIDENCE = lazy_pattern(r"`|://|(?<!\d)(?<!Round )\d")
+_CODE_BEFORE = re.compile(r"`([^`\n]{4,200})`(?: (?:at|in|on) | \()`?$")
+_CODE_AFTER = re.compile(r"`?(?::| reads| has| is| says| shows)? `([^`\n]{4,200})`")
+_MAY_BE_EVIDENCE = re.compile(r"`|://|(?<!\d)(?<!Round )\d")
 
 
 def evidence_facts(snapshot: Snapshot) -> dict[int, list[str]]:
@@ -40,9 +39,9 @@ def _about_citations(trail: Trail, locator: Locator) -> Iterator[str]:
     changed = []
     for citation in trail_citations(trail):
         now, state = locator.locate(citation)
-        broken = next(broken_citations(locator.sources, [now]), None)
-        if broken:
-            yield f"has broken evidence: {broken.problem}"
+        _, problem = next(broken_citations(locator.sources, [now]), (0, ""))
+        if problem:
+            yield f"has broken evidence: {problem}"
         elif state == "changed":
             changed.append(str(citation))
     if changed:

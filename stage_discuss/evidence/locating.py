@@ -3,11 +3,11 @@
 from bisect import bisect_right
 from typing import Literal, NamedTuple
 
+from stage_discuss.evidence.sources import Sources, lines_digest
 from stage_discuss.protocol.citations import Citation, find_citations
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.sources import Sources, lines_digest
 
 _MOST_HASHED_LINES = 2_000_000  # in the search for one citation
 

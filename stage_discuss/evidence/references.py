@@ -17,7 +17,7 @@ from stage_discuss.evidence.secrets import mask_secrets
 from stage_discuss.markdown.marks import strip_colours
 from stage_discuss.markdown.text import DASHES, digest, split_lines
 from stage_discuss.protocol import filenames
-from stage_discuss.store import files, repository
+from stage_discuss.store import files, git
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace, is_managed, references_folder
 
@@ -84,7 +84,7 @@ def read_attachments(workspace: Workspace, arguments: Sequence[str]) -> Attachme
 
 def read_diff(workspace: Workspace, ref: str) -> tuple[Reference, list[str]]:
     """The change from where the branch left `ref` to the work tree, and the untracked files."""
-    data = repository.diff_since(workspace.root, ref)
+    data = git.diff_since(workspace.root, ref)
     if not data:
         raise DiscussError(f"--diff {ref}: no tracked file has changed since the branch left it")
     if len(data) > _MOST_BYTES:

@@ -17,6 +17,7 @@ from pathlib import PurePosixPath
 
 from stage_discuss.evidence.excerpts import Excerpt, cut_base64, number_lines
 from stage_discuss.evidence.secrets import Masker
+from stage_discuss.evidence.sources import Sources
 from stage_discuss.markdown.lines import fence_marks
 from stage_discuss.markdown.lists import without_marker
 from stage_discuss.markdown.marks import unescape
@@ -26,7 +27,6 @@ from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.parse.questions import says_nothing
 from stage_discuss.store import git
-from stage_discuss.store.sources import Sources
 
 _MOST_REQUESTS = 30
 _MOST_NAMES = 200  # of a folder

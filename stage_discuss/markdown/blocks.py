@@ -1,5 +1,6 @@
 """The block structure of a text, as markdown-it reads it: headings, list items and code."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
@@ -10,7 +11,6 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from stage_discuss import limits
-from stage_discuss.markdown.patterns import lazy_pattern
 
 BlockKind = Literal["heading", "item", "paragraph", "code", "html", "rule"]
 
@@ -25,7 +25,7 @@ _KINDS: dict[str, BlockKind] = {
 _KEPT_WHEN_NESTED = ("fence", "code_block", "heading_open")
 
 # Each level of a list takes two columns or more, and a tab fills four at most.
-_DEEP_LINE = lazy_pattern(rf"[ \t\d.)*+-]{{{limits.NESTING // 2}}}")
+_DEEP_LINE = re.compile(rf"[ \t\d.)*+-]{{{limits.NESTING // 2}}}")
 
 # The library's rules, by the character that their blocks start with. Block quotes and link
 # definitions take worse than linear time, so they are read as paragraphs. Underlined headings

@@ -8,12 +8,11 @@ from typing import NamedTuple
 from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.lines import closes_fence, fence_marks
 from stage_discuss.markdown.lists import MARKER
-from stage_discuss.markdown.patterns import lazy_pattern
 
-CODE_SPAN = lazy_pattern(r"(?<![`\\])(`{1,8}+)(?!`)(?:[^`]++|(?!\1(?!`))`++){1,50}?\1(?!`)")
+CODE_SPAN = re.compile(r"(?<![`\\])(`{1,8}+)(?!`)(?:[^`]++|(?!\1(?!`))`++){1,50}?\1(?!`)")
 MASK = "\ue000"  # a character for private use, which no markup gives a meaning
 
-_SPAN_OR_TAG = lazy_pattern(rf"{CODE_SPAN.pattern}|(?<!\\)<[A-Za-z][^<>]{{0,500}}+>")
+_SPAN_OR_TAG = re.compile(rf"{CODE_SPAN.pattern}|(?<!\\)<[A-Za-z][^<>]{{0,500}}+>")
 # A code span ends with its paragraph or list item, so a stray backtick cannot reach further.
 _BLOCK_START = rf"(?<=\n)(?=[ \t]*+(?:\n|[#|]|{MARKER}))"
 

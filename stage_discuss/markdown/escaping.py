@@ -4,10 +4,9 @@ import re
 import shlex
 from collections.abc import Callable
 
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import one_line, split_lines
 
-_CONTROL = lazy_pattern("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
 def _python_escape(character: str) -> str:

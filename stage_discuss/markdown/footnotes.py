@@ -5,11 +5,10 @@ from urllib.parse import unquote
 
 from stage_discuss.markdown.code import map_outside_code
 from stage_discuss.markdown.escaping import link
-from stage_discuss.markdown.patterns import lazy_pattern
 
-_DEFINITION = lazy_pattern(r"(?m)^ {0,3}\[(\^?[\w-]{1,30})\]:[ \t]*+(\S.*)\n?")
-_ADDRESS = lazy_pattern(r"<?(https?://[^\s<>]++)>?(?: ++\".*\")?\s*+")
-_MARK = lazy_pattern(
+_DEFINITION = re.compile(r"(?m)^ {0,3}\[(\^?[\w-]{1,30})\]:[ \t]*+(\S.*)\n?")
+_ADDRESS = re.compile(r"<?(https?://[^\s<>]++)>?(?: ++\".*\")?\s*+")
+_MARK = re.compile(
     r"(?P<space> ?)(?:\[(?P<words>[^\[\]\d^][^\[\]]{0,200}+)\])?"
     r"\[(?P<key>\^?[\w-]{1,30})\](?![(:])"
 )

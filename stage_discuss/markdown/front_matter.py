@@ -7,10 +7,9 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import content_end, one_line
 
-_KEY = lazy_pattern(r"(?!- )[\"']?[\w-][\w -]*+[\"']?:")
+_KEY = re.compile(r"(?!- )[\"']?[\w-][\w -]*+[\"']?:")
 _MOST_LINES = 200
 _MOST_CHARACTERS = 20_000
 

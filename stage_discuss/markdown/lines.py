@@ -3,10 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from stage_discuss.markdown.patterns import lazy_pattern
-
 # The groups are the indent, the marks and the info string.
-FENCE = lazy_pattern(r"([ \t]*+)(`{3,}+(?=[^`]*$)|~{3,}+)(.*)")
+FENCE = re.compile(r"([ \t]*+)(`{3,}+(?=[^`]*$)|~{3,}+)(.*)")
 
 
 def split_heading(line: str) -> tuple[int, str]:

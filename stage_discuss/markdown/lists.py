@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import dedent, join_lines
 
 # Markdown's own markers, for use inside a larger pattern.
@@ -15,7 +14,7 @@ _GLYPHS = "•◦▪‣●○■"
 _PUNCTUATION = "·–—"
 
 # Anything that a person would take for a marker, with its indent and any check box.
-ANY_MARKER = lazy_pattern(
+ANY_MARKER = re.compile(
     rf"\s*+([{_BULLETS}{_GLYPHS}{_PUNCTUATION}]|\(?(?:\d{{1,9}}|[a-z])[.)])"
     r"(?:\s{1,4}+|$)(?:\[[ xX]\] )?"
 )

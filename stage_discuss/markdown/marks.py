@@ -6,11 +6,10 @@ from collections.abc import Callable
 from functools import partial
 
 from stage_discuss.markdown.code import map_outside_code
-from stage_discuss.markdown.patterns import lazy_pattern
 
 _TURN = r"turn\d++[a-z]++\d++"
-_MAY_HAVE_MARKS = lazy_pattern("cit|\\[(?:span|ref|web)|【|\ue200|<grok|<span|⁂")
-_EMPTY_MARK = lazy_pattern(
+_MAY_HAVE_MARKS = re.compile("cit|\\[(?:span|ref|web)|【|\ue200|<grok|<span|⁂")
+_EMPTY_MARK = re.compile(
     r" ?(?::contentReference\[oaicite:\d++\](?:\{index=\d++\})?"
     rf"|(?:file)?cite(?:{_TURN}(?:L\d++-L\d++)?)++"
     r"|【\d++(?::\d++)?†[^【】\n]{0,200}+】"
@@ -21,12 +20,12 @@ _EMPTY_MARK = lazy_pattern(
     r"|<span style=\"display: ?none\">(?:\[\^\w++\])*+</span>"
     r"|(?:<div align=\"center\">)?⁂(?:</div>)?"
 )
-_PRIVATE_USE_MARK = lazy_pattern("( ?)\ue200(\\w{1,30})\ue202([^\ue200\ue201]{0,2000}+)\ue201")
-_FILE_MARK = lazy_pattern(r"( ?)【F:([^†【】\n]{1,300}+)(?:†L(\d++)(?:-L(\d++))?)?】")
-_FILE_DIRECTIVE = lazy_pattern(r"( ?):codex-file-citation\{([^{}\n]{0,600}+)\}")
+_PRIVATE_USE_MARK = re.compile("( ?)\ue200(\\w{1,30})\ue202([^\ue200\ue201]{0,2000}+)\ue201")
+_FILE_MARK = re.compile(r"( ?)【F:([^†【】\n]{1,300}+)(?:†L(\d++)(?:-L(\d++))?)?】")
+_FILE_DIRECTIVE = re.compile(r"( ?):codex-file-citation\{([^{}\n]{0,600}+)\}")
 
-_ESCAPE = lazy_pattern(r"\\([!-/:-@\[-`{-~])|&#x20;|&nbsp;|&#xA0;")
-_TERMINAL_CODE = lazy_pattern(r"\x1b\[[0-9;?]{0,30}[A-Za-z~]")
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#x20;|&nbsp;|&#xA0;")
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z~]")
 
 _Replacement = Callable[[re.Match[str]], str]
 

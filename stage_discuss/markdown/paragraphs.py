@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.lists import MARKER
-from stage_discuss.markdown.patterns import lazy_pattern
 
-_ITEM = lazy_pattern(rf"[ \t]*+({MARKER})")
+_ITEM = re.compile(rf"[ \t]*+({MARKER})")
 _WIDE = "[\u3000-\u9fff\uff00-\uffef]"
-_SENTENCE_END = lazy_pattern(
+_SENTENCE_END = re.compile(
     # A full stop in code, in a list's number or in an abbreviation ends nothing.
     rf"(?P<skip>`[^`]{{0,500}}+`|^[ \t]*+{MARKER}|(?<=[:;] )\d\d?\. |\b(?:e\.g|i\.e|vs|cf)\.)"
     r"|[.!?][*_)\"”]*+(?=\s++[^\sa-z]|\s*+\Z)"

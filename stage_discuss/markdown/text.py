@@ -5,16 +5,14 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from stage_discuss.markdown.patterns import lazy_pattern
-
 # These are for use inside a character class.
 UNSPACED = "\u3040-\u9fff"  # Chinese and Japanese put no spaces between words
 DASHES = "\\-‐‑‒–—―−﹘﹣－"
 INVISIBLE = "\u200b\u2060\ufeff"
 
-_EMPHASIS_MARKS = lazy_pattern(f"[*`{INVISIBLE}]")
+_EMPHASIS_MARKS = re.compile(f"[*`{INVISIBLE}]")
 
-_CODE_OR_BOLD = lazy_pattern(
+_CODE_OR_BOLD = re.compile(
     r"`[^`]{1,500}+`|(?<![^\s(\[])\*\*(?P<words>[^\s*](?:[^*]|\*(?!\*)){0,500}+)(?<![\s/])\*\*(?![A-Za-z0-9])"
 )
 

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, NoReturn
 
 from stage_discuss import limits
+from stage_discuss.checks import transaction
 from stage_discuss.checks.preconditions import require_intact, require_open
+from stage_discuss.checks.rule import Finding
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import as_quote
 from stage_discuss.operations.placement import Candidate, Placement
 from stage_discuss.operations.readings import parse_readings, require_readable, reread_last_round
-from stage_discuss.prompts.build import answers_prompt
+from stage_discuss.prompts.answers import answers_prompt
+from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.edits import END_LINE, split_postscript
 from stage_discuss.protocol.model import Prompt, Response, Round, id_list
 from stage_discuss.protocol.parse.questions import read_user_questions
@@ -25,14 +28,11 @@ from stage_discuss.replies.attribute import (
     attach_hint,
     has_trace_of_a_round,
 )
-from stage_discuss.rules.responses import StanceRule
-from stage_discuss.rules.rule import Finding
-from stage_discuss.store import files, transaction
+from stage_discuss.store import files
 from stage_discuss.store.acting import require_user
 from stage_discuss.store.find import FileArgument, find_discussion
-from stage_discuss.store.history import recording
-from stage_discuss.store.history.events import Event, Usage
-from stage_discuss.store.snapshot import Snapshot, required_sections
+from stage_discuss.store.history import Event, Usage, event, message_digest
+from stage_discuss.store.snapshot import Snapshot, read_snapshot
 
 # What to tell the model, for each cause of refusal that it can do something about.
 _ASK_AGAIN = {
@@ -132,7 +132,7 @@ def add(
     if force or readings:
         require_user(path, "use --force or --read")
     if dry_run:
-        return act(transaction.read(path))
+        return act(read_snapshot(path))
     return transaction.change(path, act)
 
 
@@ -199,11 +199,19 @@ class _Addition:
                 "would-add", before, candidate.snapshot, round_, remarks, candidate.findings
             )
 
-        before.history.record(recording.reply_received(self.paste))
+        before.history.record(event("reply", text=self.paste))
         read = {f"P{number}": verb for number, verb in self.readings.items()}
-        event = recording.reply_added(before.discussion, reply.who, self.paste, round_, usage, read)
+        added = event(
+            "added",
+            who=reply.who,
+            reply=message_digest(self.paste),
+            round=fingerprint(round_.text),
+            listed=reply.who not in before.discussion.participants,
+            usage=usage or None,
+            read=read or None,
+        )
         replaced = placement.repaired_round.text if placement.repaired_round else ""
-        saved = transaction.save(before, candidate.snapshot, event, seal=True, replaces=replaced)
+        saved = transaction.save(before, candidate.snapshot, added, seal=True, replaces=replaced)
         return Added("added", before, saved, round_, remarks, candidate.findings)
 
     def _stated_signer(self, who: str | None) -> Participant | None:
@@ -246,9 +254,10 @@ class _Addition:
 
     def _remember_stated_signer(self, reader: ReplyReader) -> None:
         if reader.stated and not reader.stated.is_user:
-            discussion = self.snapshot.discussion
-            event = recording.signer_stated(discussion, reader.stated, reader.signature)
-            self.signer_events = [event]
+            after = len(self.snapshot.discussion.rounds)
+            self.signer_events = [
+                event("stated", who=reader.stated, after=after, signature=reader.signature)
+            ]
 
     def _may_be_cut_off(self, placement: Placement) -> bool:
         """Whether nothing shows that a reply is whole, although something should."""
@@ -271,14 +280,15 @@ class _Addition:
 
     def _refuse(self, placement: Placement, candidate: Candidate, refusal: Refused) -> NoReturn:
         """Keep a candidate in the history for its repair, and raise the refusal."""
-        event = recording.reply_refused(
-            self.snapshot.discussion,
-            placement.reply.who,
-            candidate.body,
-            refusal.prompt,
+        refused = event(
+            "refused",
+            who=placement.reply.who,
+            after=len(self.snapshot.discussion.rounds),
+            body=candidate.body,
             is_cut=isinstance(refusal, PerhapsCutOff),
+            asks_end_line=END_LINE in refusal.prompt,
         )
-        self._record_refusal(event)
+        self._record_refusal(refused)
         raise refusal
 
     def _require_every_word(self, candidate: Candidate) -> None:
@@ -293,13 +303,13 @@ class _Addition:
     def _record_refusal(self, *events: Event) -> None:
         if not self.dry_run:
             self.snapshot.history.record(
-                recording.reply_received(self.paste), *events, *self.signer_events
+                event("reply", text=self.paste), *events, *self.signer_events
             )
 
 
 def _what_a_person_should_read(snapshot: Snapshot, round_: Round) -> Iterator[str]:
     """Each section that the tool does not know, and how to send a file that a question names."""
-    for section in unknown_sections(round_, required_sections(snapshot)):
+    for section in unknown_sections(round_, snapshot.required_sections):
         text = as_quote(snapshot.discussion.body(section))
         yield f"It has a section “{section.title}”, which the tool does not read:\n{text}"
     if hint := attach_hint(snapshot, "\n".join(read_user_questions(round_.text))):
@@ -329,9 +339,7 @@ def _refusal(placement: Placement, candidate: Candidate) -> Refused:
     discussion = candidate.snapshot.discussion
     unread = _unread_responses(discussion.rounds[-1].responses)
     unread_lines = {response.line + 1 for response in unread}
-    is_only_unread = all(
-        each.rule == StanceRule.name and each.line in unread_lines for each in errors
-    )
+    is_only_unread = all(each.rule == "stance" and each.line in unread_lines for each in errors)
     refusal_type = UnreadStances if is_only_unread else Refused
     refusal = refusal_type(
         f"the reply was not added, and {placement.snapshot.name} is unchanged:",

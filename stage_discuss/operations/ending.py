@@ -4,20 +4,20 @@ import datetime
 from collections.abc import Iterator
 from pathlib import Path
 
+from stage_discuss.checks import transaction
 from stage_discuss.checks.preconditions import require_intact, require_open
+from stage_discuss.checks.transaction import Result
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.escaping import escape_inline
 from stage_discuss.markdown.text import content_end, shorten
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.store import resources, transaction
+from stage_discuss.store import resources
 from stage_discuss.store.acting import require_user
-from stage_discuss.store.checks import is_reopened_by_accident
 from stage_discuss.store.find import FileArgument, all_discussions, find_discussion, only_one
-from stage_discuss.store.history import recording
+from stage_discuss.store.sealed import head_of, is_reopened_by_accident
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.transaction import Result
 from stage_discuss.store.workspace import Workspace
 
 SUMMARY_TITLE = "Closed without a conclusion"
@@ -67,7 +67,7 @@ def reopen(file: FileArgument = None) -> Result:
         discussion = snapshot.discussion
         header = discussion.header
         if is_reopened_by_accident(snapshot):
-            saved = transaction.save(snapshot, snapshot, recording.reopened(snapshot))
+            saved = transaction.save(snapshot, snapshot, head_of(snapshot).event)
             return Result(saved, [f"{snapshot.name} stays open."])
         if discussion.is_open:
             raise Refused(f"{snapshot.name} is already open")
@@ -85,8 +85,8 @@ def reopen(file: FileArgument = None) -> Result:
 
         reopened = snapshot.with_edits(*changes, *_summary_removals(discussion))
         old_head = discussion.head if snapshot.history.log else ""
-        event = recording.reopened(reopened)
-        return Result(transaction.save(snapshot, reopened, event, replaces=old_head), [remark])
+        head = head_of(reopened)
+        return Result(transaction.save(snapshot, reopened, head.event, replaces=old_head), [remark])
 
     return transaction.change(find_discussion(file) if file else _only_ended(), act)
 

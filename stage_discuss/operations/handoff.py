@@ -4,6 +4,7 @@ import os
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from stage_discuss.checks import transaction
 from stage_discuss.checks.preconditions import require_open, require_valid_last_round
 from stage_discuss.errors import Refused
 from stage_discuss.prompts.build import inline_prompt, short_prompt
@@ -11,10 +12,9 @@ from stage_discuss.protocol import edits
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Prompt
 from stage_discuss.protocol.participants import Participant, near_duplicate
-from stage_discuss.store import files, resources, transaction
-from stage_discuss.store.history import recording
-from stage_discuss.store.history.events import SentPrompt
-from stage_discuss.store.modes import load_mode
+from stage_discuss.store import files, resources
+from stage_discuss.store.history import SentPrompt, message_digest
+from stage_discuss.store.resources import load_mode
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import FOLDER, is_managed, locate
 
@@ -60,28 +60,26 @@ def write_prompts(
     prompts = []
     events = []
     for who in recipients:
-        sent = recording.planned_prompt(
-            snapshot.discussion,
-            who,
+        sent = SentPrompt.for_next_round(snapshot.discussion, who)._replace(
             blind=options.blind or is_blind_opening(snapshot, who),
             anonymous=options.anonymous,
             shared=len(recipients) > 1 or options.first_after is not None,
+            first_after=options.first_after,
+            from_wait=options.from_wait or None,
+            from_relay=options.from_relay or None,
+            agent=(options.agents or {}).get(who),
+            reads_files=who in options.with_file_tools or None,
         )
-        sent = sent._replace(reads_files=who in options.with_file_tools or None)
         role = options.role.get(who) if isinstance(options.role, Mapping) else options.role
         prompt = _prompt(snapshot, sent, role, options)
-        includes = sorted(prompt.includes) if prompt.inline else None
         prompts.append(prompt)
-        role = role or snapshot.dealt_role(who)
-        sent = recording.prompt_sent(sent, prompt.text, role, includes)
-        events.append(
-            sent._replace(
-                from_wait=options.from_wait or None,
-                first_after=options.first_after,
-                from_relay=options.from_relay or None,
-                agent=(options.agents or {}).get(who),
-            )
+        sent = sent._replace(
+            prompt=message_digest(prompt.text),
+            role=role or snapshot.dealt_role(who),
+            includes=sorted(prompt.includes) if prompt.inline else None,
+            asks_end_line=f"{edits.END_LINE} {sent.round}" in prompt.text or None,
         )
+        events.append(sent.event)
 
     if not dry_run:
         snapshot = transaction.save(before, snapshot, *events, seal=True)

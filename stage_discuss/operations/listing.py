@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from stage_discuss.checks import transaction
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import comparable
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.store import git, transaction
+from stage_discuss.store import git
 from stage_discuss.store.find import FileArgument, all_discussions, find_discussion
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from stage_discuss.checks import transaction
 from stage_discuss.checks.preconditions import (
     require_open,
     require_valid_last_round,
 )
+from stage_discuss.checks.transaction import Result
+from stage_discuss.checks.user_round import add_user_round, read_rulings
 from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.references import (
     STDIN,
@@ -16,12 +19,9 @@ from stage_discuss.evidence.references import (
     skipped_remarks,
 )
 from stage_discuss.protocol.edits import quote_if_structure, set_field
-from stage_discuss.store import transaction
 from stage_discuss.store.acting import require_user
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.transaction import Result
-from stage_discuss.store.user_round import add_user_round, read_rulings
 from stage_discuss.store.workspace import Workspace
 
 

@@ -4,10 +4,12 @@ import datetime
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from stage_discuss.checks.preconditions import require_valid_last_round
-from stage_discuss.checks.repair import repair_prompt
+from stage_discuss.checks.engine import RULES, lint_discussion, lint_of
+from stage_discuss.checks.preconditions import repair_prompt, require_valid_last_round
+from stage_discuss.checks.rule import Finding, RuleContext, Surroundings
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.broken import broken_citations
+from stage_discuss.evidence.sources import Sources
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.anonymous import anonymised, masks_for
 from stage_discuss.protocol.append_only import Baseline
@@ -22,13 +24,8 @@ from stage_discuss.replies.clean.lines import is_label
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.rewrite.readings import with_readings
 from stage_discuss.replies.rewrite.round import restate, with_restarted_ids_moved
-from stage_discuss.rules.check import RULES, lint_discussion
-from stage_discuss.rules.context import RuleContext
-from stage_discuss.rules.rule import Finding
-from stage_discuss.rules.surroundings import BrokenEvidence, Surroundings
-from stage_discuss.store.history.events import ReplyRefused
-from stage_discuss.store.snapshot import Snapshot, required_sections
-from stage_discuss.store.sources import Sources
+from stage_discuss.store.history import RefusedReply
+from stage_discuss.store.snapshot import Snapshot
 
 
 class Candidate(NamedTuple):
@@ -75,8 +72,8 @@ class Placement:
 
     def _find_repaired_round(self) -> Round | None:
         """The unsealed round with errors that this reply replaces, if any."""
-        unsealed = self.snapshot.lint.unsealed
-        if unsealed is None or not self.snapshot.lint.unsealed_errors:
+        unsealed = self.snapshot.unsealed
+        if unsealed is None or not lint_of(self.snapshot).unsealed_errors:
             return None
         if unsealed.signer.is_complete and unsealed.signer != self.reply.who:
             return None
@@ -167,7 +164,7 @@ class Placement:
             return anonymised(text, masks_for(self.snapshot.discussion, self.reply.who))
         return text
 
-    def _find_refused_reply(self) -> ReplyRefused | None:
+    def _find_refused_reply(self) -> RefusedReply | None:
         """This signer's reply that awaits a repair, if any."""
         since = 0
         if own_round := self.snapshot.discussion.last_round_of(self.reply.who):
@@ -265,7 +262,7 @@ def findings_in_last_round(snapshot: Snapshot) -> list[Finding]:
         snapshot.name,
         discussion,
         Baseline({}),
-        required_sections=required_sections(snapshot),
+        required_sections=snapshot.required_sections,
         is_new_reply=True,
     )
     all_findings = lint_discussion(context, levels).findings
@@ -274,4 +271,4 @@ def findings_in_last_round(snapshot: Snapshot) -> list[Finding]:
     sources = Sources(snapshot.workspace, snapshot.path)
     broken = list(broken_citations(sources, citations_in(discussion, last)))
     surroundings = Surroundings(snapshot.path.name, broken_citations=broken)
-    return findings + BrokenEvidence().findings(surroundings, snapshot.name, levels)
+    return findings + RULES["broken-evidence"].findings(surroundings, snapshot.name, levels)

@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping
 
+from stage_discuss.checks import transaction
+from stage_discuss.checks.engine import RULES
 from stage_discuss.checks.preconditions import require_intact, require_open
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.placement import findings_in_last_round
 from stage_discuss.protocol import edits
+from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.ids import read_leading_ids
 from stage_discuss.protocol.model import Point, Round
 from stage_discuss.protocol.participants import Participant, name_list
 from stage_discuss.protocol.stances import ANYONES_VERBS, AUTHORS_VERBS
 from stage_discuss.replies.rewrite.readings import with_readings
-from stage_discuss.rules.check import RULES
-from stage_discuss.store import transaction
 from stage_discuss.store.commands import command_line
-from stage_discuss.store.history import recording
+from stage_discuss.store.history import event
 from stage_discuss.store.snapshot import Snapshot
 
 _VERBS = (*ANYONES_VERBS, *AUTHORS_VERBS)
@@ -70,7 +71,12 @@ def reread_last_round(
     if asked := snapshot.history.expected(discussion):
         remarks.append(f"The prompt for {name_list(asked)} went out before this. Send a new one.")
     read = {f"P{number}": verb for number, verb in readings.items()}
-    events = recording.round_reread(snapshot.history, last, after.discussion.rounds[-1], read)
+    events = [event("drop", keep=last.position - 1)]
+    if added := snapshot.history.added.get(fingerprint(last.text)):
+        fields = {key: added.get(key) for key in ("who", "reply", "listed", "usage")}
+        events.append(
+            event("added", **fields, round=fingerprint(after.discussion.rounds[-1].text), read=read)
+        )
     return transaction.save(snapshot, after, *events, seal=True, replaces=last.text), remarks
 
 
@@ -88,7 +94,7 @@ def _replaceable_round(snapshot: Snapshot) -> Round:
     ruling = f"You can rule on the point with `{command_line(snapshot, 'note')}`."
     if last.signer.is_user:
         raise Refused(f"the newest round, Round {last.number}, is your own", advice=ruling)
-    if last.position <= snapshot.lint.baseline.committed_count:
+    if last.position <= snapshot.baseline.committed_count:
         raise Refused(f"Round {last.number} is committed, so it stays as it is", advice=ruling)
     return last
 

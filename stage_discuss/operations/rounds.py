@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from stage_discuss.checks import transaction
 from stage_discuss.checks.preconditions import require_open, require_valid_last_round
+from stage_discuss.checks.transaction import Result
 from stage_discuss.operations.handoff import with_mode
 from stage_discuss.prompts.build import blank_round
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.participants import Participant, choose_model
-from stage_discuss.store import transaction
 from stage_discuss.store.find import FileArgument, find_discussion
-from stage_discuss.store.history import recording
+from stage_discuss.store.history import SentPrompt
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.transaction import Result
 
 
 def append_blank_round(file: FileArgument, who: str) -> Result:
@@ -29,7 +29,7 @@ def append_blank_round(file: FileArgument, who: str) -> Result:
         )
         # It takes the turn from whoever had the prompt.
         is_anothers_turn = snapshot.history.expected(discussion) not in ([], [signer])
-        events = [recording.planned_prompt(discussion, signer)] if is_anothers_turn else []
+        events = [SentPrompt.for_next_round(discussion, signer).event] if is_anothers_turn else []
         return Result(transaction.save(snapshot, after, *events, seal=True))
 
     return transaction.change(find_discussion(file), act)

@@ -9,7 +9,9 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from stage_discuss.checks import transaction
 from stage_discuss.checks.preconditions import require_intact
+from stage_discuss.checks.transaction import Result
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.references import freeze, read_attachments, read_diff, skipped_remarks
 from stage_discuss.markdown.escaping import escape_controls, link, shell_word
@@ -20,7 +22,7 @@ from stage_discuss.protocol.append_only import APPEND_ONLY
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant, choose_model, name_list
 from stage_discuss.records.earlier import MOST_DECISIONS, earlier_decisions
-from stage_discuss.store import files, resources, transaction
+from stage_discuss.store import files, resources
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import (
     FileArgument,
@@ -29,19 +31,16 @@ from stage_discuss.store.find import (
     discussions_in,
     find_discussion,
 )
-from stage_discuss.store.history import recording
-from stage_discuss.store.history.events import Event
-from stage_discuss.store.history.replay import History
-from stage_discuss.store.locks import locked
-from stage_discuss.store.modes import load_mode
+from stage_discuss.store.history import Event, History, event
+from stage_discuss.store.resources import load_mode
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.transaction import Result
 from stage_discuss.store.workspace import (
     FOLDER,
     Workspace,
     has_log,
     is_managed,
     locate_folder,
+    locked,
     move_log,
 )
 
@@ -157,7 +156,7 @@ def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
             snapshot = snapshot.with_edits(edits.append_round(snapshot.discussion, blank))
         if decisions := earlier_decisions(snapshot)[:MOST_DECISIONS]:
             remarks += ["Earlier decisions bear on this:", *(f"  {each}" for each in decisions)]
-        events = [recording.pair_started()] if is_pair else []
+        events = [event("pair")] if is_pair else []
         return _create(empty, snapshot, remarks, *events)
 
 

@@ -5,7 +5,7 @@ Users may override the templates, so the names of their variables must not chang
 
 import datetime
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from stage_discuss.evidence.diffs import is_diff
 from stage_discuss.evidence.excerpts import (
@@ -17,10 +17,11 @@ from stage_discuss.evidence.excerpts import (
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.evidence.locating import Locator, all_citations, trail_citations
 from stage_discuss.evidence.references import bundle_folder, references_of
-from stage_discuss.evidence.requests import answer_requests, requests_in
+from stage_discuss.evidence.requests import answer_requests
 from stage_discuss.evidence.secrets import Masker
-from stage_discuss.markdown.escaping import as_code_block, shell_word
+from stage_discuss.markdown.escaping import as_code_block
 from stage_discuss.markdown.text import join_lines
+from stage_discuss.prompts.answers import open_requests, untracked_warnings
 from stage_discuss.protocol.anonymous import anonymised, anonymous_discussion, masks_for
 from stage_discuss.protocol.citations import Citation, citations_in
 from stage_discuss.protocol.discussion import Discussion
@@ -38,12 +39,9 @@ from stage_discuss.records.earlier import (
     record_before_reopening,
 )
 from stage_discuss.store import resources
-from stage_discuss.store.commands import command_line
-from stage_discuss.store.history.events import SentPrompt
-from stage_discuss.store.history.recording import planned_prompt
-from stage_discuss.store.modes import Role, load_role
+from stage_discuss.store.history import SentPrompt
+from stage_discuss.store.resources import Role, load_role
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.sources import Sources
 
 _MOST_FACTS = 20  # those about the newest points
 
@@ -108,7 +106,7 @@ def inline_prompt(
     attached = whole_references(to_attach, masker)
     citations = _citations_to_show(discussion, rounds, with_context=own_round is None)
     locator = Locator(snapshot)
-    requests = _open_requests(snapshot, sent, [*rounds, *filter(None, [own_round])])
+    requests = open_requests(snapshot, sent, [*rounds, *filter(None, [own_round])])
     room = MOST_CHARACTERS * 2 // 3 if citations else MOST_CHARACTERS
     answers = answer_requests(requests, locator.sources, masker, room)
     room = MOST_CHARACTERS - room + answers.room
@@ -147,7 +145,7 @@ def inline_prompt(
     )
 
     warnings = masker.warnings
-    warnings += _untracked_warnings(snapshot, [*excerpts.untracked, *answers.untracked])
+    warnings += untracked_warnings(snapshot, [*excerpts.untracked, *answers.untracked])
     if excerpts.too_long:
         warnings.append(f"cited, but too long to include: {', '.join(excerpts.too_long)}")
     if sent.blind and discussion.rounds and not discussion.context and not references:
@@ -160,51 +158,9 @@ def inline_prompt(
     return Prompt(sent.who, text, sizes, warnings, inline=True)
 
 
-def answers_prompt(snapshot: Snapshot, who: Participant, requests: Sequence[str]) -> Prompt:
-    """Build the short prompt that answers a reply of requests alone, for the same chat."""
-    masker = Masker(snapshot.settings)
-    sources = Sources(snapshot.workspace, snapshot.path)
-    answers = answer_requests(requests, sources, masker, MOST_CHARACTERS)
-    excerpts = answers.excerpts
-    sent = snapshot.history.pending(snapshot.discussion).get(who)
-    number = sent.round if sent else snapshot.discussion.next_round
-    text = masker.render(
-        "prompts/answers.md",
-        answers=excerpts,
-        unanswered=answers.unanswered,
-        number=number,
-        end_line=f"{END_LINE} {number}",
-    )
-    warnings = [*masker.warnings, *_untracked_warnings(snapshot, answers.untracked)]
-    return Prompt(
-        who, text, {each.title: len(each.text) for each in excerpts}, warnings, inline=True
-    )
-
-
-def _open_requests(snapshot: Snapshot, sent: SentPrompt, rounds: Sequence[Round]) -> list[str]:
-    """The requests in some rounds whose writers have not written since; the reader's own first."""
-    discussion = snapshot.discussion
-    requests = []
-    for round_ in sorted(rounds, key=lambda round_: round_.signer != sent.who):
-        asked = snapshot.history.last_prompt_to(round_.signer)
-        has_file_tools = sent.reads_files or (asked is not None and asked.reads_files)
-        if round_ is discussion.last_round_of(round_.signer) and not has_file_tools:
-            requests += requests_in(discussion, round_)
-    return list(dict.fromkeys(requests))
-
-
-def _untracked_warnings(snapshot: Snapshot, names: Iterable[str]) -> Iterator[str]:
-    for name in dict.fromkeys(names):
-        attach = command_line(snapshot, "note", "--attach", shell_word(name))
-        yield (
-            f"git does not track {name}, so its lines are left out. "
-            f"To share them, run `git add {shell_word(name)}` or `{attach}`"
-        )
-
-
 def blank_round(snapshot: Snapshot, who: Participant, date: datetime.date | None = None) -> str:
     """The next round as a form for someone to fill in, to be written into the file."""
-    values = _task_values(snapshot, planned_prompt(snapshot.discussion, who), role=None)
+    values = _task_values(snapshot, SentPrompt.for_next_round(snapshot.discussion, who), role=None)
     if date:
         values["heading"] = RoundHeading(snapshot.discussion.next_round, who, date)
     text = resources.render(snapshot.settings, "round.md", **values)

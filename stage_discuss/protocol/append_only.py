@@ -6,11 +6,13 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from stage_discuss.markdown.text import digest
+from stage_discuss.protocol.conflicts import Conflict, find_conflict
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.ids import without_ids
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.parse.round_headings import read_round_heading
 from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.sameness import says_the_same
 
 APPEND_ONLY = "append-only"  # the rule's name, as it stands in a waiver
 
@@ -44,6 +46,26 @@ class Baseline(NamedTuple):
     @property
     def last_position(self) -> int:
         return max(self.rounds, default=0)
+
+    def conflict(self, discussion: Discussion) -> Conflict | None:
+        """The file's merge conflict, if any. Markers that were recorded in a round are text."""
+        if "<<<<<<<" not in discussion.text:
+            return None
+        conflict = find_conflict(discussion.lines, discussion.code_lines)
+        if conflict is None:
+            return None
+        recorded = self.rounds.get(discussion.round_at(conflict.line))
+        if recorded and "<<<<<<<" in recorded.text:
+            return None
+        return conflict
+
+    def sealed_count(self, discussion: Discussion) -> int:
+        """How many of the rounds can no longer change."""
+        count = len(discussion.rounds)
+        last = self.rounds.get(count)
+        if count == 0 or not discussion.is_open or (last and last.sealed):
+            return count
+        return count - 1
 
 
 class Violation(NamedTuple):
@@ -164,8 +186,6 @@ def is_same_text(recorded: str, now: str) -> bool:
     """Whether two texts differ at most in formatting, which is not rewriting."""
     if fingerprint(recorded) == fingerprint(now):
         return True
-    from stage_discuss.protocol.sameness import says_the_same
-
     return says_the_same(recorded, now)
 
 

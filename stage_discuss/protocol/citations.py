@@ -2,23 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from stage_discuss import limits
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES
-
-if TYPE_CHECKING:  # the hook checks cached citations without loading the model
-    from stage_discuss.protocol.discussion import Discussion
-    from stage_discuss.protocol.model import Round, Section
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round, Section
 
 REQUESTS = "Requests"
 
 _LINES = rf"L?\d{{1,9}}+(?:[{DASHES}]L?\d{{1,9}}+)?"
-_LINE_NUMBER = lazy_pattern(r":L?\d|#L\d")
+_LINE_NUMBER = re.compile(r":L?\d|#L\d")
 # Web frameworks name folders `[id]`, `(group)` and `$id`.
 _PATH = r"(?:[\w./\\@+%$-]|\[{1,2}[\w.-]{1,40}+\]{1,2}(?=[/.])|\([\w.-]{1,40}+\)(?=/)){1,300}+"
-_CITATION = lazy_pattern(
+_CITATION = re.compile(
     rf"(?:(?<![\w./\\@:~+%$-])({_PATH})|(?<=[`<])([\w/][^`<>:#\n]{{1,200}}+)(?=[:#]L?[\d,L{DASHES}]++[`>]))"
     rf"(?::|#(?=L))({_LINES}(?:,{_LINES}){{0,50}})(?![\w/]|\.\d)"
 )
@@ -51,7 +48,7 @@ class CitedSpan(NamedTuple):
     citations: list[Citation]
 
 
-def citations_in(discussion: "Discussion", part: "Round | Section") -> list[Citation]:
+def citations_in(discussion: Discussion, part: Round | Section) -> list[Citation]:
     """The citations in a round or a section, outside code blocks and requests."""
     citations = []
     requests = requests_section(getattr(part, "sections", ()))
@@ -66,7 +63,7 @@ def citations_in(discussion: "Discussion", part: "Round | Section") -> list[Cita
     return citations
 
 
-def requests_section(sections: Iterable["Section"]) -> "Section | None":
+def requests_section(sections: Iterable[Section]) -> Section | None:
     """The section in which a round asks to see files. `add` gives it this very title."""
     return next((each for each in sections if each.title == REQUESTS), None)
 

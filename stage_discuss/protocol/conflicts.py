@@ -1,16 +1,15 @@
 """Git's conflict markers in a discussion, and the two versions between them."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stage_discuss.markdown.patterns import lazy_pattern
-
-_OURS = lazy_pattern(r"<{7}(?: |$)")
-_ANCESTOR = lazy_pattern(r"\|{7}(?: |$)")
+_OURS = re.compile(r"<{7}(?: |$)")
+_ANCESTOR = re.compile(r"\|{7}(?: |$)")
 _DIVIDER = "======="
-_THEIRS = lazy_pattern(r">{7}(?: (.*)|$)")
+_THEIRS = re.compile(r">{7}(?: (.*)|$)")
 # Git labels the incoming side like this when it is the user's own work: a stash, or a rebase.
-_REPLAYED = lazy_pattern(r"Stashed changes|[0-9a-f]{7,}\b(?:\.\.\.| \()")
+_REPLAYED = re.compile(r"Stashed changes|[0-9a-f]{7,}\b(?:\.\.\.| \()")
 
 
 class Conflict(NamedTuple):

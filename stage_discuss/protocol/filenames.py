@@ -4,9 +4,7 @@ import datetime
 import re
 import unicodedata
 
-from stage_discuss.markdown.patterns import lazy_pattern
-
-_DATED = lazy_pattern(r"(.*?)-?(\d{4}-\d\d-\d\d)\.md", re.IGNORECASE | re.DOTALL)
+_DATED = re.compile(r"(.*?)-?(\d{4}-\d\d-\d\d)\.md", re.IGNORECASE | re.DOTALL)
 _LONGEST_SLUG = 120  # bytes; file systems allow 255, and the history adds to the name
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from stage_discuss import limits
 from stage_discuss.markdown.code import CODE_SPAN, map_outside_code
 from stage_discuss.markdown.lists import without_marker
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, INVISIBLE, strip_emphasis
 from stage_discuss.protocol.model import IdRange, LeadingIds, id_list
 
@@ -25,26 +24,24 @@ _NUMBER = rf"(?P<number>\d{{1,9}}+)(?:{_PART})?(?![^\W_]|['’]s)"
 _TO = rf"\s?(?:[{DASHES}~]|\.\.\.?|to|through)\s?{_MARKS}P|[{DASHES}](?=\d)"
 _AND = rf"(?:\s?[,，、&/+]|,?\sand)\s*+{_MARKS}P"
 
-_FIRST_ID = lazy_pattern(rf"(?:{_EMOJI})?{_MARKS}P{_NUMBER}", re.IGNORECASE)
-_NEXT_ID = lazy_pattern(rf"{_MARKS}(?:(?P<to>{_TO})|{_AND}){_NUMBER}", re.IGNORECASE)
-_SEPARATOR = lazy_pattern(rf"{_MARKS}(?:[ \t\xa0\u202f]*+(?:[:：.)|→]|->|[{DASHES}]++))?")
-_EMPHASIS = lazy_pattern(r"\*\*|(?<![A-Za-z0-9])\*|\*(?![A-Za-z0-9])|`|(?<!\w)__?|__?(?!\w)")
-_CLOSER = lazy_pattern(r"(?<=\S)(?:\*\*|\*(?![A-Za-z0-9])|__?(?!\w))")
+_FIRST_ID = re.compile(rf"(?:{_EMOJI})?{_MARKS}P{_NUMBER}", re.IGNORECASE)
+_NEXT_ID = re.compile(rf"{_MARKS}(?:(?P<to>{_TO})|{_AND}){_NUMBER}", re.IGNORECASE)
+_SEPARATOR = re.compile(rf"{_MARKS}(?:[ \t\xa0\u202f]*+(?:[:：.)|→]|->|[{DASHES}]++))?")
+_EMPHASIS = re.compile(r"\*\*|(?<![A-Za-z0-9])\*|\*(?![A-Za-z0-9])|`|(?<!\w)__?|__?(?!\w)")
+_CLOSER = re.compile(r"(?<=\S)(?:\*\*|\*(?![A-Za-z0-9])|__?(?!\w))")
 
 # IDs anywhere in a text.
-_MENTION = lazy_pattern(
-    rf"(?<![A-Za-z0-9_])P(\d{{1,9}}+)(?:[{DASHES}]P?(\d{{1,9}}+))?(?![A-Z0-9_])"
-)
+_MENTION = re.compile(rf"(?<![A-Za-z0-9_])P(\d{{1,9}}+)(?:[{DASHES}]P?(\d{{1,9}}+))?(?![A-Z0-9_])")
 # Only ASCII ends an ID: in Korean a particle follows it directly, and Chinese has no spaces.
-_ONE_MENTION = lazy_pattern(r"(?a)\bP(\d{1,9})[a-z]?\b")
-_ID_OR_RANGE = lazy_pattern(r"(?i)\bP\d++(?:\W{1,3}\d++|[*_`]*+ (?:to|through)(?= \W*P\d))?")
-_RANGE = lazy_pattern(
+_ONE_MENTION = re.compile(r"(?a)\bP(\d{1,9})[a-z]?\b")
+_ID_OR_RANGE = re.compile(r"(?i)\bP\d++(?:\W{1,3}\d++|[*_`]*+ (?:to|through)(?= \W*P\d))?")
+_RANGE = re.compile(
     r"P(?P<first>\d{1,9}+)"
     rf"(?:(?P<to>[{DASHES}~]P?|\s?(?:[{DASHES}~]|\.\.\.?|to|through)\s?P)(?P<last>\d{{1,9}}+))?"
 )
 # An ID or a range that is no part of a name, and what an earlier renumbering put beside it.
 _NOW = r" \(now (?P<now>P\d[^()\n]{0,600}+)\)"
-_TO_RENUMBER = lazy_pattern(
+_TO_RENUMBER = re.compile(
     rf"(?P<url>\bhttps?://\S++)|(?<![A-Za-z0-9_.])(?P<ids>{_RANGE.pattern}[a-z]?)"
     rf"(?![A-Za-z0-9_]|\.[a-z])(?:{_NOW})?"
 )

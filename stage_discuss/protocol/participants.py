@@ -6,6 +6,7 @@ Each is a name with a host, as in `Critic (web chat)`.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.escaping import escape_controls
@@ -165,8 +166,6 @@ def near_duplicate(who: Participant, people: Iterable[Participant]) -> Participa
 
 def _are_alike(one: str, other: str) -> bool:
     """Whether two names may be spellings of the same one."""
-    from difflib import SequenceMatcher
-
     first = words(one[:_LONGEST_NAME])
     second = words(other[:_LONGEST_NAME])
     if not first or not second:

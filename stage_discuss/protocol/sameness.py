@@ -8,7 +8,6 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from stage_discuss.markdown.cost import renders_quickly
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import one_line
 from stage_discuss.protocol.citations import find_citations
 from stage_discuss.protocol.parse.discussion import parse_body
@@ -16,7 +15,7 @@ from stage_discuss.protocol.parse.verdicts import read_verdict
 
 _LAYOUT_ONLY = ("bullet_list", "ordered_list", "em", "strong")
 # In `__init__.py` and `__call__()` the underscores are code, although Markdown reads emphasis.
-_UNDERSCORED_NAME = lazy_pattern(r"__\w+__(?=\.\w|\()")
+_UNDERSCORED_NAME = re.compile(r"__\w+__(?=\.\w|\()")
 
 
 @lru_cache(maxsize=64)

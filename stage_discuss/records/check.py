@@ -198,7 +198,7 @@ def compare_with_options(target: Target, record: Record, status: str) -> Iterato
             f"The user wants the title “{request.title}”. Change it.",
         )
     asked = target.snapshot.history.draft_asked
-    was_in_prompt = asked is not None and wording(asked.decision) == wording(request.decision)
+    was_in_prompt = wording(asked.get("decision", "")) == wording(request.decision)
     if request.decision and not was_in_prompt and not has_wording(record.text, request.decision):
         yield Question(
             "The draft lacks the words of your --decision, and its prompt did not carry them.",

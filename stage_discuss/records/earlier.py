@@ -8,6 +8,7 @@ from stage_discuss.evidence.diffs import changed_files, is_diff
 from stage_discuss.evidence.excerpts import Excerpt
 from stage_discuss.evidence.references import references_of
 from stage_discuss.evidence.secrets import Masker
+from stage_discuss.evidence.sources import Sources
 from stage_discuss.markdown.text import one_line
 from stage_discuss.protocol.citations import Citation
 from stage_discuss.records.catalogue import Catalogue, earlier_link
@@ -17,7 +18,6 @@ from stage_discuss.records.record import Record
 from stage_discuss.records.why import bearing_on, paths_named_in
 from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.sources import Sources
 from stage_discuss.store.workspace import component_of
 
 MOST_DECISIONS = 5  # that are given with their words

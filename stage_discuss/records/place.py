@@ -21,7 +21,7 @@ from stage_discuss.records.markup import MARKER_WORDS, SUFFIXES
 from stage_discuss.records.names import RecordName, is_for_agents, read_name, records_among
 from stage_discuss.records.record import Record
 from stage_discuss.store import git
-from stage_discuss.store.repository import paths_on_branches
+from stage_discuss.store.git import paths_on_branches
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import FOLDER, Workspace, component_of
 

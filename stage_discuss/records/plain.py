@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.broken import is_broken
+from stage_discuss.evidence.sources import Sources
 from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.code import map_outside_code, split_code_blocks
 from stage_discuss.markdown.escaping import escape_controls, link
@@ -34,7 +35,6 @@ from stage_discuss.records.target import Target
 from stage_discuss.store import resources
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.sources import Sources
 from stage_discuss.store.workspace import component_of
 
 TEMPLATE = "records/record.md"
@@ -201,9 +201,10 @@ def _as_text(text: str, snapshot: Snapshot, file: str) -> str:
         written = unquote(found["path"].removeprefix("file://"))
         bases = (snapshot.path.parent, component_of(snapshot.path), root, Path.cwd())
         paths = [Path(os.path.normpath(base / written)) for base in bases]
-        path = next(
-            (each for each in paths if each.is_relative_to(root) and os.path.exists(each)), None
-        )
+        inside = [each for each in paths if each.is_relative_to(root)]
+        path = next(filter(os.path.exists, inside), None)
+        if path is None and written.startswith("../") and paths[0] in inside:
+            path = paths[0]  # such as the record itself, which is not written yet
         if path is None:
             return found[0]
         lines = "-".join(f"L{number}" for number in (found["first"], found["last"]) if number)

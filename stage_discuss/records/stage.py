@@ -20,7 +20,7 @@ from stage_discuss.records.draft import Draft, Faulty
 from stage_discuss.records.edits import relative_name
 from stage_discuss.records.record import Record
 from stage_discuss.records.target import Target
-from stage_discuss.store import git, repository
+from stage_discuss.store import git
 from stage_discuss.store.acting import current_user
 
 FORM = """\
@@ -153,10 +153,10 @@ class Harness:
         paths = [card.name for card in self.cards]
         elsewhere = ""
         if workspace.is_git:
-            paths += repository.paths_on_branches(workspace.root, self.stage)
+            paths += git.paths_on_branches(workspace.root, self.stage)
             for worktree in git.other_worktrees(workspace.root):
                 paths += map(Path.as_posix, Path(worktree, self.stage).rglob("D*.md"))
-            elsewhere = repository.lines_on_branches(workspace.root, _ID_LINES, [self.stage])
+            elsewhere = git.lines_on_branches(workspace.root, _ID_LINES, [self.stage])
         taken = {PurePosixPath(path).stem for path in paths if re.search(r"/DE?-\d[^/]*$", path)}
         taken.update(card.value("id") for card in self.cards)
         taken.update(re.findall(r"(?m)^(?:id:|#)\W*(DE?-\d+)", elsewhere))
@@ -170,7 +170,7 @@ class Harness:
                     return reserved
         # The harness reserves an ID as a ref on the remote, which no plain fetch brings here.
         refs = [name for name in git.ref_names(workspace.root) if "/stage-ids/" in name]
-        refs.append(repository.remote_refs(workspace.root, "refs/stage-ids/*"))
+        refs.append(git.remote_refs(workspace.root, "refs/stage-ids/*"))
         text = " ".join(
             [*taken, elsewhere, *refs, *(card.value("reserved_ids") for card in self.cards)]
         )

@@ -16,7 +16,7 @@ from stage_discuss.records.lineage import Lineage
 from stage_discuss.records.markup import as_typed
 from stage_discuss.records.mentions import FileIndex, Mention, mentions_in, mentions_of
 from stage_discuss.records.record import Record
-from stage_discuss.store import files, git, repository
+from stage_discuss.store import files, git
 from stage_discuss.store.workspace import Workspace
 
 # A file that the decision itself does away with is gone because the decision was carried out.
@@ -41,7 +41,7 @@ def look_up(paths: Sequence[str | Path], *, staged: bool, search: str, stale: bo
     workspace = Workspace()
     wanted = [_from_root(workspace, str(path)) for path in paths]
     if staged:
-        wanted += repository.staged_paths(workspace.root)
+        wanted += git.staged_paths(workspace.root)
     with files.errors_at("a decision record"):
         catalogue = Catalogue(workspace)
         lineage = catalogue.lineage
@@ -168,8 +168,8 @@ def _gone_files(catalogue: Catalogue, records: Iterable[Record]) -> dict[Record,
     """For each record, the files that it names, which were there at its commit and are gone."""
     root = catalogue.workspace.root
     now = FileIndex(filter(catalogue.exists, catalogue.workspace.source_files))
-    renames = cache(partial(repository.all_renames, root))
-    tree_at = cache(lambda commit: FileIndex(repository.paths_at(root, commit)))
+    renames = cache(partial(git.all_renames, root))
+    tree_at = cache(lambda commit: FileIndex(git.paths_at(root, commit)))
 
     def lives_on(path: str, then: FileIndex) -> bool:
         """Whether a file, or any file of a folder, is still there, perhaps under another name."""
@@ -191,7 +191,7 @@ def _gone_files(catalogue: Catalogue, records: Iterable[Record]) -> dict[Record,
         if not missing or record.status == "proposed":
             continue
         line = record.within.start + 1 if record.within else None
-        if commit := repository.commit_that_added(root, record.name, line):
+        if commit := git.commit_that_added(root, record.name, line):
             then = tree_at(commit)
             named = [(path, each) for each in missing for path, _ in _resolve(record, each, then)]
             removed = {path for path, each in named if _DOES_AWAY.search(each.line)}

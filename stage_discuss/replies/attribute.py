@@ -6,10 +6,12 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from stage_discuss.checks.repair import OPENINGS, repair_prompt
+from stage_discuss.checks.engine import lint_of
+from stage_discuss.checks.preconditions import OPENINGS, repair_prompt
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.requests import read_requests
 from stage_discuss.evidence.secrets import mask_secrets
+from stage_discuss.evidence.sources import Sources
 from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.escaping import as_quote, shell_word
 from stage_discuss.markdown.lists import read_marker
@@ -29,10 +31,10 @@ from stage_discuss.protocol.participants import (
     choose_participant,
     matching_name,
     near_duplicate,
+    read_participant,
 )
 from stage_discuss.protocol.questions import unanswered_message
 from stage_discuss.protocol.turns import owed_points
-from stage_discuss.records.why import paths_named_in
 from stage_discuss.replies.clean.lines import is_label, is_requests_heading, is_structure
 from stage_discuss.replies.clean.reasoning import Unfinished
 from stage_discuss.replies.removals import Removals
@@ -40,11 +42,8 @@ from stage_discuss.replies.rewrite.round import restate
 from stage_discuss.replies.select import ParsedReply, Paste, is_conversation, read_paste
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import all_discussions
-from stage_discuss.store.history.events import SentPrompt
-from stage_discuss.store.history.recording import message_digest
+from stage_discuss.store.history import SentPrompt, message_digest
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.sources import Sources
-from stage_discuss.store.workspace import component_of
 
 _NO_HEADING = RoundHeading(None, Participant("", ""), None)
 _COPY_THE_ANSWER = "Copy the model's answer, and try again."
@@ -221,8 +220,8 @@ class ReplyReader:
     def _asked_for_repair(self) -> list[Participant]:
         """Whoever was last asked for a repair."""
         count = len(self.discussion.rounds)
-        unsealed = self.snapshot.lint.unsealed
-        if unsealed and unsealed.signer.is_complete and self.snapshot.lint.unsealed_errors:
+        unsealed = self.snapshot.unsealed
+        if unsealed and unsealed.signer.is_complete and lint_of(self.snapshot).unsealed_errors:
             return [unsealed.signer]
         refused = [event for event in self.snapshot.history.refused_replies if event.after == count]
         return [event.who for event in refused[-1:]]
@@ -239,7 +238,7 @@ class ReplyReader:
             return read_paste(
                 self.raw,
                 {round_.heading[:2] for round_ in self.discussion.rounds},
-                self.snapshot.lint.context.required_sections,
+                self.snapshot.required_sections,
                 lambda path: bool(sources.matches(path)),
                 read_by_the_user,
             )
@@ -285,10 +284,10 @@ class ReplyReader:
         signed = _heading(paste.rounds[-1]).who if paste.rounds else _NO_HEADING.who
         self.signature = str(signed)
         earlier = self.snapshot.history.stated_signer
-        if self.stated or earlier is None or earlier.after != len(self.discussion.rounds):
+        if self.stated or earlier.get("after") != len(self.discussion.rounds):
             return
-        if not signed.name or self.signature == earlier.signature:
-            self._expect(earlier.who)
+        if not signed.name or self.signature == earlier["signature"]:
+            self._expect(read_participant(earlier["who"]))
 
     def _own_round(self, paste: Paste) -> ParsedReply:
         """Choose the reply among the paste's rounds, leaving out echoes and others' rounds."""
@@ -355,7 +354,7 @@ class ReplyReader:
         is_last = existing.position == len(self.discussion.rounds)
         is_repair = (
             is_last
-            and existing is self.snapshot.lint.unsealed
+            and existing is self.snapshot.unsealed
             and self._asked_for_repair() == [existing.signer]
         )
         was_asked = someone_else or existing.signer in self.pending or not is_last
@@ -452,7 +451,10 @@ class ReplyReader:
 def attach_hint(snapshot: Snapshot, prose: str) -> str:
     """How to send the tracked files that some prose names; empty if it names none."""
     workspace = snapshot.workspace
-    named = paths_named_in(prose, workspace, workspace.name(component_of(snapshot.path)))
+    sources = Sources(workspace, snapshot.path)
+    named = filter(
+        None, map(sources.resolve, re.findall(r"(?<![\w./$@-])[\w./$@-]{1,200}\.\w+", prose))
+    )
     names = [name for name in dict.fromkeys(named) if name in workspace.shareable_files]
     if not names:
         return ""

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import one_line
 from stage_discuss.protocol.edits import END_LINE
 from stage_discuss.replies.clean.lines import strip_chat_markup, unfenced
 
 # `END OF ROUND 2`, in any case and emphasis, and with any number or none.
-_END_LINE = lazy_pattern(rf"(?i)(?:[^\w>]|_)*+{END_LINE}(?:[\W_]++(?:\d++|[ivx]++|n))?[\W_]*+")
+_END_LINE = re.compile(rf"(?i)(?:[^\w>]|_)*+{END_LINE}(?:[\W_]++(?:\d++|[ivx]++|n))?[\W_]*+")
 
 
 def is_end_line(line: str) -> bool:

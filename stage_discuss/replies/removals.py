@@ -1,13 +1,13 @@
 """What was taken out of a reply and why, and the check that nothing else was."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import has_words, shorten, words
 
-_FORMATTING = lazy_pattern(r"\x1b\[[0-9;?]{0,30}[A-Za-z~]|&#x20;|&nbsp;|&#xA0;")
+_FORMATTING = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z~]|&#x20;|&nbsp;|&#xA0;")
 _SHOWN_CHARACTERS = 70
 _SHOWN_SPANS = 3  # for each reason
 

@@ -7,11 +7,10 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from stage_discuss import limits
-from stage_discuss.checks.repair import OPENINGS
+from stage_discuss.checks.preconditions import OPENINGS
 from stage_discuss.markdown.footnotes import Notes, with_notes_inline
 from stage_discuss.markdown.lines import is_heading, split_heading
 from stage_discuss.markdown.marks import strip_citation_marks, unescape
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import join_lines, strip_emphasis
 from stage_discuss.protocol.citations import REQUESTS
 from stage_discuss.protocol.discussion import text_between
@@ -34,8 +33,8 @@ from stage_discuss.replies.clean.wrappers import Chunk, Known, Splitter
 from stage_discuss.replies.ending import ends_inside_code, find_end_lines, is_end_line
 from stage_discuss.replies.removals import Removals
 
-_SPEAKER = lazy_pattern(r"\W{0,7}[\w .-]{1,30} (?:said|responded)(?::.*)?")
-_TURN_OF_A_CHAT = lazy_pattern(
+_SPEAKER = re.compile(r"\W{0,7}[\w .-]{1,30} (?:said|responded)(?::.*)?")
+_TURN_OF_A_CHAT = re.compile(
     r"(?im)^\W{0,7}(?:[\w .-]{1,30} said|you|user|human|assistant)\W{0,3}:"
 )
 _FEWEST_WORDS_OF_AN_ANSWER = 40

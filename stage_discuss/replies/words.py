@@ -4,21 +4,20 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, comparable, is_unspaced, strip_emphasis
 from stage_discuss.protocol.ids import ID, read_leading_ids, text_from
 from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.protocol.vocabulary import FILLERS, HEDGES, VERBS
 from stage_discuss.replies.vocabulary import ROUND_WORDS, SECTION_SYNONYMS, VERB_SYNONYMS
 
-_ROUND_TITLE = lazy_pattern(
+_ROUND_TITLE = re.compile(
     rf"(?i)(\W*+)(?:(?:{ROUND_WORDS}) ?(\d{{1,9}})|[第제] ?(\d{{1,9}}) ?(?:[轮輪回]|{ROUND_WORDS}))"
 )
-_VERB_FIRST = lazy_pattern(
+_VERB_FIRST = re.compile(
     rf"(?i)[^\w>~\"“]{{0,6}}+(?P<phrase>(?:(?:i|{HEDGES}) ){{0,2}}(?P<verb>[^\W\d]++))"
     rf"[*_]*+(?: with| on| to)?[*_:]*+ (?=[*_]*+{ID})"
 )
-_AFTER_IDS = lazy_pattern(rf"[*_]*+(?:$|\(|[{DASHES}]|,|because |since )")
+_AFTER_IDS = re.compile(rf"[*_]*+(?:$|\(|[{DASHES}]|,|because |since )")
 
 
 class VerbFirst(NamedTuple):

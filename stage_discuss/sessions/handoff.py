@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
+from stage_discuss.checks import transaction
 from stage_discuss.checks.preconditions import require_open, require_valid_last_round
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.operations.handoff import Handoff, PromptOptions, write_prompts
 from stage_discuss.protocol.participants import Participant, choose_model
 from stage_discuss.sessions.schedule import schedule
-from stage_discuss.store import transaction
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import FileArgument, find_discussion
-from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.snapshot import Snapshot, read_snapshot
 
 
 def handoff(
@@ -35,7 +35,7 @@ def handoff(
         require_valid_last_round(snapshot)
         return write_prompts(snapshot, _recipients(snapshot, to), options, dry_run=dry_run)
 
-    return act(transaction.read(path)) if dry_run else transaction.change(path, act)
+    return act(read_snapshot(path)) if dry_run else transaction.change(path, act)
 
 
 def _recipients(snapshot: Snapshot, to: Sequence[str]) -> list[Participant]:

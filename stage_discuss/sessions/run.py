@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from stage_discuss.checks import transaction
 from stage_discuss.markdown.text import digest
 from stage_discuss.operations.handoff import is_blind_opening
 from stage_discuss.operations.rounds import enlist, mark_as_left
@@ -10,9 +11,8 @@ from stage_discuss.sessions.agents.call import Budget, RunEvent, TreeChanged
 from stage_discuss.sessions.agents.config import Agent
 from stage_discuss.sessions.agents.turn import TurnTaker
 from stage_discuss.sessions.schedule import in_speaking_order, is_due, reason_to_stop_after_cycle
-from stage_discuss.store import transaction
-from stage_discuss.store.locks import locked
-from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.snapshot import Snapshot, read_snapshot
+from stage_discuss.store.workspace import locked
 
 DEFAULT_ROUNDS = 2  # for each agent
 
@@ -87,7 +87,7 @@ class Run:
             except KeyboardInterrupt:
                 reason = "interrupted"
 
-            snapshot = transaction.read(self.path, deleted_ok=True)
+            snapshot = read_snapshot(self.path, deleted_ok=True)
             self._report(
                 {
                     "event": "end",

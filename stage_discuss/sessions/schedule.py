@@ -152,7 +152,7 @@ def gets_short_prompt(snapshot: Snapshot, who: Participant) -> bool:
     if history.has_used_wait(who) or history.is_pair:
         return True
     last = snapshot.discussion.last_round_of(who)
-    return last is not None and fingerprint(last.text) not in history.pasted_rounds
+    return last is not None and fingerprint(last.text) not in history.added
 
 
 def carrier_of(snapshot: Snapshot, who: Participant | None) -> Carrier:

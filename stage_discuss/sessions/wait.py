@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from stage_discuss.checks import transaction
 from stage_discuss.checks.preconditions import require_intact
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import shell_word
@@ -17,7 +18,6 @@ from stage_discuss.protocol.model import id_list
 from stage_discuss.protocol.participants import Participant, choose_model, near_duplicate
 from stage_discuss.protocol.to_decide import left_to_decide, open_points
 from stage_discuss.sessions.schedule import Stop, reason_to_stop, round_limit, schedule
-from stage_discuss.store import transaction
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import FileArgument, find_open_or_latest
 from stage_discuss.store.snapshot import Snapshot
@@ -123,7 +123,7 @@ class _Waiter:
 
     def _has_unsealed_round(self, snapshot: Snapshot) -> bool:
         """Whether the unsealed round is this participant's, even if it is not fully signed."""
-        unsealed = snapshot.lint.unsealed
+        unsealed = snapshot.unsealed
         if unsealed is None:
             return False
         if unsealed.signer.is_complete:
@@ -149,7 +149,7 @@ class _Waiter:
             return Waited("stop", snapshot, reason=_explain_stop(snapshot, "ended"))
         if self.who in snapshot.discussion.left:
             return Waited("stop", snapshot, reason=f"the header says that {self.who} has left.")
-        if snapshot.lint.unsealed:
+        if snapshot.unsealed:
             return None
         if self.who not in snapshot.discussion.participants:
             may_be_in_an_editor = snapshot.discussion.blank and not self._is_due(snapshot)
@@ -163,7 +163,7 @@ class _Waiter:
         return None
 
     def _is_due(self, snapshot: Snapshot) -> bool:
-        return snapshot.lint.unsealed is None and self.who in schedule(snapshot).writers
+        return snapshot.unsealed is None and self.who in schedule(snapshot).writers
 
     def _join(self, snapshot: Snapshot) -> None:
         """List this participant, unless they may be a listed one misspelled."""
@@ -201,7 +201,7 @@ class _Waiter:
 
     def _what_is_awaited(self, snapshot: Snapshot) -> str:
         discussion = snapshot.discussion
-        if unfinished := snapshot.lint.unsealed or discussion.blank:
+        if unfinished := snapshot.unsealed or discussion.blank:
             writer = str(unfinished.signer) or "its writer"
             return f"{writer} has not handed on Round {unfinished.number}."
         if writers := schedule(snapshot).writers:

@@ -56,7 +56,7 @@ def require_own_rounds(before: Snapshot, after: Snapshot) -> None:
     prompts = [sent for sent in before.history.sent_prompts if sent.who == agent]
     known_count = prompts[-1].after if prompts else 0
     for round_ in after.discussion.rounds[known_count:]:
-        if round_.signer != agent and fingerprint(round_.text) not in before.history.pasted_rounds:
+        if round_.signer != agent and fingerprint(round_.text) not in before.history.added:
             raise Refused(
                 f"Round {round_.number} is signed {round_.signer}, and this is {agent} under "
                 "`discuss run`. Nothing was written; reply with your own round instead.",

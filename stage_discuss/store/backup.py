@@ -1,6 +1,9 @@
-"""A second copy of each history and its frozen references, inside git's own folder.
+"""A second copy of each history and its frozen references, in the folder that git shares.
 
-`git clean` deletes `.discuss/`, but never looks there. Failing to keep a copy stops nothing.
+Neither `git clean` nor `git worktree remove` reaches it. Failing to keep a copy stops nothing.
+
+    .git/discuss/<path>                       of the main worktree
+    .git/discuss/.worktrees/<name>/<path>     of a linked one
 
 The copy of a history only gains. When the history no longer continues it, as after an older
 `.discuss/` came back, the copy gets a separator and then the history anew.
@@ -8,67 +11,81 @@ The copy of a history only gains. When the history no longer continues it, as af
 
 import contextlib
 import os
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from stage_discuss.store import git
 
 _FOLDER = "discuss"
+_WORKTREES = ".worktrees"
 _SEPARATOR = b'\n{"event": "restart"}\n'
 
 
-class _Place(NamedTuple):
-    git_folder: Path
-    copies: Path
-
-
-_places: dict[str, _Place] = {}  # by folder; the hook asks a dozen times for each of its files
-
-
 def backup_root(root: Path) -> Path:
-    """A repository's folder of copies. In a linked worktree, `.git` is a file that leads there."""
-    git_folder = root / ".git"
-    with contextlib.suppress(OSError):
-        if git_folder.is_file():
-            git_folder = root / os.fsdecode(git_folder.read_bytes()).removeprefix("gitdir:").strip()
-    return git_folder / _FOLDER
+    """A worktree's folder of copies.
+
+    Earlier releases kept a linked worktree's in its own git folder, so those are taken over first.
+    """
+    own, common = git.git_folders(root)
+    for old in common.glob(f"worktrees/*/{_FOLDER}"):
+        with contextlib.suppress(OSError):
+            for folder, _, names in os.walk(old, topdown=False):
+                target = (
+                    common / _FOLDER / _WORKTREES / old.parent.name / os.path.relpath(folder, old)
+                )
+                for name in names:
+                    move(Path(folder, name), target / name)
+                os.rmdir(folder)
+    if own == common or (own / _FOLDER).is_dir():
+        return own / _FOLDER
+    return common / _FOLDER / _WORKTREES / own.name
+
+
+def of_removed_worktrees(root: Path) -> list[Path]:
+    """The folders of copies whose worktrees are gone."""
+    _, common = git.git_folders(root)
+    roots = git.linked_worktrees(common)
+    own = backup_root(root)
+    folders = (common / _FOLDER / _WORKTREES).glob("*")
+    return sorted(each for each in folders if roots.get(each.name) is None and each != own)
+
+
+def histories_below(copies: Path) -> Iterator[Path]:
+    """The copies of one worktree's histories, by their paths from its root."""
+    for path in copies.glob("**/.discuss/.history/*.jsonl"):
+        if path.relative_to(copies).parts[0] != _WORKTREES:
+            yield path.relative_to(copies)
 
 
 def backup_of(path: Path) -> Path | None:
     """Where the copy of a file or a folder belongs; None outside git."""
-    folder = os.path.dirname(path)
-    place = _places.get(folder)
-    if place is None or not os.path.isdir(place.git_folder):
-        root = git.repository_of(folder)
-        if root is None:
-            return None
-        copies = backup_root(Path(root))
-        place = _places[folder] = _Place(copies.parent, copies / path.parent.relative_to(root))
-    return place.copies / path.name
+    root = git.repository_of(str(path.parent))
+    return _folder_of_copies(root, path.parent) / path.name if root else None
+
+
+@lru_cache(maxsize=64)
+def _folder_of_copies(root: str, folder: Path) -> Path:
+    return backup_root(Path(root)) / folder.relative_to(root)
 
 
 def read_copy(path: Path) -> bytes:
-    """The latest history in a copy; empty when there is no copy."""
+    """The latest history in a file's copy; empty when there is none."""
     backup = backup_of(path)
-    if backup is None or not backup.is_file():
-        return b""
-    return backup.read_bytes().rpartition(_SEPARATOR)[2]
+    return latest_history(backup) if backup else b""
 
 
-def copy_stamp(path: Path) -> tuple[int, ...] | None:
-    """A value that changes whenever a history's copy does; None when there is no copy."""
-    backup = backup_of(path)
-    with contextlib.suppress(OSError):
-        if backup:
-            status = backup.stat()
-            return status.st_size, status.st_nlink
-    return None
+def latest_history(backup: Path) -> bytes:
+    return backup.read_bytes().rpartition(_SEPARATOR)[2] if backup.is_file() else b""
 
 
 def is_behind(path: Path, content: bytes) -> bool:
     """Whether a history with this content has yet to be copied."""
+    backup = backup_of(path)
     try:
-        return backup_of(path) is not None and read_copy(path) != content
+        return backup is not None and (
+            latest_history(backup) != content or backup.stat().st_nlink > 1
+        )
     except OSError:
         return True
 
@@ -81,11 +98,13 @@ def keep_file(path: Path, content: bytes) -> None:
     with contextlib.suppress(OSError):
         if backup.exists() and backup.stat().st_nlink > 1:
             _write(backup, backup.read_bytes())  # release 0.2.0 made a hard link
-        copied = read_copy(path)
-        if content.startswith(copied):
-            _append(backup, content[len(copied) :])
-        else:  # in one step, since half of it would stand for the whole history
+        copied = latest_history(backup)
+        if not content.startswith(copied):  # in one step, since half would stand for the whole
             _write(backup, backup.read_bytes() + _SEPARATOR + content)
+        elif content != copied:
+            backup.parent.mkdir(parents=True, exist_ok=True)
+            with backup.open("ab") as file:
+                file.write(content[len(copied) :])
 
 
 def bring_back_file(path: Path) -> None:
@@ -95,20 +114,14 @@ def bring_back_file(path: Path) -> None:
         _write(path, copied)
 
 
-def move_file(old: Path, new: Path) -> None:
-    """Give the copy of one history to another name, after any that this name has."""
-    source, target = backup_of(old), backup_of(new)
-    if source and target and source.is_file():
-        with contextlib.suppress(OSError):
-            _append(target, (_SEPARATOR if target.exists() else b"") + source.read_bytes())
-            source.unlink()
-
-
-def _append(path: Path, data: bytes) -> None:
-    if data:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("ab") as file:
-            file.write(data)
+def move(source: Path, target: Path) -> None:
+    """Move a copy. A history goes after any that is there. It may raise OSError."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if target.suffix == ".jsonl" and target.exists():
+        _write(target, target.read_bytes() + _SEPARATOR + source.read_bytes())
+        source.unlink()
+    else:
+        source.replace(target)
 
 
 def _write(path: Path, data: bytes) -> None:
@@ -120,30 +133,26 @@ def _write(path: Path, data: bytes) -> None:
 
 
 def keep_folder(folder: Path) -> None:
-    """Copy a folder's files, once. They are not linked, so an edit in place cannot reach them."""
+    """Copy a folder's files, once, so that a later edit cannot reach them."""
     if backup := backup_of(folder):
         with contextlib.suppress(OSError):
-            _copy_files(folder, backup, overwrite=False)
+            copy_files(folder, backup, overwrite=False)
 
 
 def bring_back_folder(folder: Path) -> bool:
     """Restore a folder's files from their copies. True when any was missing or had changed."""
     backup = backup_of(folder)
-    return backup is not None and backup.is_dir() and _copy_files(backup, folder, overwrite=True)
+    return backup is not None and backup.is_dir() and copy_files(backup, folder, overwrite=True)
 
 
-def _copy_files(source: Path, target: Path, overwrite: bool) -> bool:
+def copy_files(source: Path, target: Path, overwrite: bool) -> bool:
     """Copy the files that `target` lacks, or also those that differ. True if any was copied."""
     has_copied = False
     for path in source.iterdir():
         copy = target / path.name
         if path.is_symlink() or not path.is_file() or copy.is_symlink():
             continue
-        if copy.exists() and (not overwrite or copy.read_bytes() == path.read_bytes()):
-            continue
-        target.mkdir(parents=True, exist_ok=True)
-        temporary = copy.with_name(".discuss-tmp")
-        temporary.write_bytes(path.read_bytes())
-        temporary.replace(copy)
-        has_copied = True
+        if not copy.exists() or (overwrite and copy.read_bytes() != path.read_bytes()):
+            _write(copy, path.read_bytes())
+            has_copied = True
     return has_copied

@@ -152,7 +152,7 @@ def _by_path(workspace: Workspace, given: Path, deleted_ok: bool) -> Path | None
 
 
 def _can_be_restored(workspace: Workspace, path: Path) -> bool:
-    if has_log(path):
+    if has_log(path) or path in workspace.orphans:
         return True
     return workspace.is_git and bool(git.read_blobs(workspace.root, "HEAD", [workspace.name(path)]))
 
@@ -178,7 +178,7 @@ def _by_topic(workspace: Workspace, part: str, deleted_ok: bool) -> Path:
 
 def _require_discussion(workspace: Workspace, path: Path) -> None:
     """Refuse a file that is no discussion by its name, its history, its text or its commit."""
-    if filenames.ends_in_date(path.name) or has_log(path):
+    if filenames.ends_in_date(path.name) or has_log(path) or path in workspace.orphans:
         return
     name = workspace.name(path)
     if os.path.lexists(path) and _looks_like_discussion(path, files.read_bytes(path)):

@@ -2,11 +2,9 @@
 
 import contextlib
 import os
+import signal
+import subprocess
 import sys
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:  # the hook often needs no process
-    import subprocess
 
 
 def find_program(name: str, *, scripts_too: bool = False) -> str | None:
@@ -30,9 +28,6 @@ def find_program(name: str, *, scripts_too: bool = False) -> str | None:
 
 def kill_group(process: "subprocess.Popen[bytes]") -> None:
     """Kill a process that has a session of its own, with all that it started."""
-    import signal
-    import subprocess
-
     with contextlib.suppress(OSError):
         if sys.platform != "win32":
             os.killpg(process.pid, signal.SIGKILL)

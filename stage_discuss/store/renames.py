@@ -2,7 +2,8 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 from typing import Literal
 
 from stage_discuss import limits
@@ -11,15 +12,16 @@ from stage_discuss.markdown.text import digest, words
 from stage_discuss.protocol.append_only import RecordedRound, as_recorded, is_unchanged
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.store import files
-from stage_discuss.store.history.replay import History
+from stage_discuss.store import files, git
+from stage_discuss.store.git import Commits
+from stage_discuss.store.history import History
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.workspace import move_log
+from stage_discuss.store.workspace import Workspace, is_managed, move_log
 
 Likeness = Literal["same", "similar", "unrelated"]
 
 
-def with_history_of_old_name(snapshot: Snapshot) -> Snapshot:
+def adopt_history_of_old_name(snapshot: Snapshot) -> Snapshot:
     """If a file without recorded rounds is a deleted one renamed, give it that one's history."""
     if not _may_be_renamed(snapshot) or not snapshot.workspace.deleted:
         return snapshot
@@ -55,7 +57,39 @@ def _is_same_question(one: Discussion, other: Discussion) -> bool:
     return words(texts[0]) == words(texts[1])
 
 
-def old_version(deleted: Iterable[bytes], content: bytes) -> bytes | None:
+def committed_texts(workspace: Workspace, paths: Collection[Path], base: str | None) -> Commits:
+    """What HEAD, or the commit where HEAD left `base`, has of some files, under any old name."""
+    root = workspace.root
+    ref = git.fork_point(root, base) if base else "HEAD"
+    texts = Commits()
+    texts.base = base
+    if not workspace.is_git:
+        return texts
+    tracked = [
+        workspace.name(each) for each in paths if not is_managed(each) or workspace.is_tracked(each)
+    ]
+    texts.update(git.read_blobs(root, ref, tracked))
+    if texts.keys() >= set(tracked) and not workspace.lacks_a_tracked_file:
+        return texts
+
+    # Git misses a rename that is not staged, or that a formatter went over.
+    deleted = git.read_blobs(root, ref, git.deleted_since(root, ref))
+    for path in paths if deleted else ():
+        with contextlib.suppress(DiscussError):
+            if workspace.name(path) not in texts and (
+                old := _old_version(deleted.values(), files.read_bytes(path))
+            ):
+                texts[workspace.name(path)] = old
+    new = [name for name in tracked if name not in texts]
+    if base:  # what only the branch has committed is compared with nothing
+        texts.update(dict.fromkeys(git.read_blobs(root, "HEAD", new), b""))
+    old_names = {name: old for name, old in git.renames(root, ref).items() if name in new}
+    old_texts = git.read_blobs(root, ref, old_names.values())
+    texts.update({name: old_texts[old] for name, old in old_names.items() if old in old_texts})
+    return texts
+
+
+def _old_version(deleted: Iterable[bytes], content: bytes) -> bytes | None:
     """Among the committed texts of deleted files, the one that a new file is a version of."""
     new = _parse_or_none(content)
     versions = []

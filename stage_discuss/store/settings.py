@@ -1,16 +1,60 @@
-"""`discuss.toml`. The repository's settings override the user's own."""
+"""The settings, from the user's and the repository's `discuss.toml`, checked by their schema."""
 
+import json
 import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import normalize_newlines
-from stage_discuss.rules.rule import Levels
 from stage_discuss.store import files
 
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+SCHEMAS = Path(__file__).parent.parent / "schemas"
+
+
+def validate(data: Any, schema_name: str, place: object) -> None:
+    """Raise an error that names `place` if the data does not fit one of our schemas."""
+    from jsonschema import Draft202012Validator, FormatChecker
+    from jsonschema.exceptions import best_match
+
+    schema = json.loads(files.read_text(SCHEMAS / f"{schema_name}.json").text)
+    errors = Draft202012Validator(schema, format_checker=FormatChecker(["date"])).iter_errors(data)
+    if error := best_match(errors):
+        raise DiscussError(f"{place}: {_explain(error)}")
+
+
+def _explain(error: "ValidationError") -> str:
+    keys = [str(key) for key in error.absolute_path]
+    schema: Any = error.schema
+    value: Any = error.instance
+    if error.validator == "additionalProperties":
+        unknown = next(str(key) for key in value if key not in schema["properties"])
+        return (
+            f"unknown key {'.'.join([*keys, unknown])!r}. {suggest(unknown, schema['properties'])}"
+        )
+    where = ".".join(keys) or "the file"
+    return f"{where}: {error.message}. {schema.get('description', '')}".rstrip()
+
+
+def suggest(wrong: str, choices: Iterable[str]) -> str:
+    """A sentence that names the nearest right choice, or else all of them."""
+    choices = list(choices)
+    if close := get_close_matches(wrong.lower(), choices, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"The choices are: {', '.join(choices)}."
+
+
 SETTINGS_FILE = "discuss.toml"
+Level = Literal["error", "warning", "off"]
+Levels = Mapping[str, Level]  # by the name of a rule
+
 PROJECT_FOLDER = ".discuss.d"
 
 Table = dict[str, Any]
@@ -75,16 +119,12 @@ class Settings:
         """Read one file of settings, and check it against the schema."""
         if not self.raw.get(path):
             return {}
-        import tomllib
-
         text = normalize_newlines(files.decode(self.raw[path], path).text)
         try:
             values = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
             raise DiscussError(f"{path}: not valid TOML: {error}; correct that line") from None
         if not self.known_valid:
-            from stage_discuss.store.schemas import validate
-
             validate(values, "settings", path)
         return values
 

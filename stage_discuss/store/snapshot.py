@@ -1,7 +1,8 @@
-"""One discussion as it was read, and the baseline against which it is linted."""
+"""One discussion as it was read: its file, its history and its commit."""
 
 import contextlib
 import dataclasses
+import os
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,25 +10,29 @@ from pathlib import Path
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.edits import Edit, apply_edits
+from stage_discuss.markdown.escaping import shell_word
+from stage_discuss.markdown.text import digest
 from stage_discuss.protocol.append_only import (
     Baseline,
     RecordedRound,
+    Violation,
     committed_baseline,
     find_violations,
     fingerprint,
     missing_from,
     with_uncommitted,
 )
+from stage_discuss.protocol.conflicts import Conflict
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.rules.check import LintResult, lint_discussion
-from stage_discuss.rules.context import RuleContext
 from stage_discuss.store import files, git
-from stage_discuss.store.history.replay import History
-from stage_discuss.store.modes import Mode, load_mode
+from stage_discuss.store.git import Commits
+from stage_discuss.store.history import History
+from stage_discuss.store.resources import Mode, load_mode
 from stage_discuss.store.settings import Settings
-from stage_discuss.store.workspace import Workspace
+from stage_discuss.store.workspace import Workspace, has_log, is_managed
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -85,9 +90,54 @@ class Snapshot:
         index = [*self.discussion.participants, who].index(who)
         return roles[index % len(roles)]
 
+    @property
+    def required_sections(self) -> Sequence[str]:
+        """Those that its mode requires; none when that cannot be loaded, which `lint` reports."""
+        try:
+            return self.mode.sections
+        except DiscussError:
+            return ()
+
     @cached_property
-    def lint(self) -> LintResult:
-        return _lint(self)
+    def baseline(self) -> Baseline:
+        """What sealed rounds are compared with: the commit, if there is one, and the history."""
+        if self.committed is not None:
+            baseline = baseline_of_commit(self, self.committed)
+            recorded = self.history.rounds
+            later = {at: each for at, each in recorded.items() if at > baseline.committed_count}
+            baseline = with_uncommitted(baseline, later, self.discussion)
+            lacking = missing_from(baseline.vanished.values(), self.discussion.rounds)
+            if are_on_a_branch(self, lacking):
+                return baseline._replace(vanished={})
+            return baseline
+
+        baseline = self.history.baseline(self.discussion)
+        count = len(self.discussion.rounds)
+        lacks_rounds = baseline.last_position > count
+        if self.raw and lacks_rounds and self.workspace.is_tracked(self.path):
+            # It is staged, but not yet committed. pre-commit hides the rounds that came since.
+            kept = {at: record for at, record in baseline.rounds.items() if at <= count}
+            later = {at: record for at, record in baseline.rounds.items() if at > count}
+            return with_uncommitted(baseline._replace(rounds=kept), later, self.discussion)
+        return baseline
+
+    @cached_property
+    def violations(self) -> list[Violation]:
+        return find_violations(self.discussion, self.baseline)
+
+    @property
+    def conflict(self) -> Conflict | None:
+        return self.baseline.conflict(self.discussion)
+
+    @property
+    def sealed_count(self) -> int:
+        return self.baseline.sealed_count(self.discussion)
+
+    @property
+    def unsealed(self) -> Round | None:
+        """The last round, while it is not sealed."""
+        rounds = self.discussion.rounds
+        return rounds[-1] if self.sealed_count < len(rounds) else None
 
     def with_text(self, text: str) -> "Snapshot":
         """A snapshot with another text, in the same encoding. Nothing is written."""
@@ -116,48 +166,39 @@ class Snapshot:
         return dataclasses.replace(self, history=history)
 
 
-def _lint(snapshot: Snapshot) -> LintResult:
-    baseline = _baseline(snapshot)
-    context = RuleContext(
-        path=snapshot.name,
-        discussion=snapshot.discussion,
-        baseline=baseline,
-        violations=find_violations(snapshot.discussion, baseline),
-        required_sections=required_sections(snapshot),
-        base=snapshot.base,
-    )
-    return lint_discussion(context, snapshot.settings.levels)
+class Unreadable(DiscussError):
+    """The file is not text, or is past a limit."""
 
 
-def required_sections(snapshot: Snapshot) -> Sequence[str]:
-    """The sections that the mode requires; none when it cannot be loaded."""
+def read_snapshot(
+    path: Path,
+    *,
+    workspace: Workspace | None = None,
+    commits: Commits | None = None,
+    deleted_ok: bool = False,
+) -> Snapshot:
+    """Read a discussion, and write nothing."""
+    workspace = workspace or Workspace.of(path)
+    name = workspace.name(path)
+    if commits is None and workspace.is_git:
+        commits = Commits(git.read_blobs(workspace.root, "HEAD", [name]))
+    committed = commits.get(name) if commits else None
+    workspace.notice_if_git_fails()
+
+    raw = None
     try:
-        return snapshot.mode.sections
-    except DiscussError:
-        return ()  # `check_warnings` reports it
-
-
-def _baseline(snapshot: Snapshot) -> Baseline:
-    """What sealed rounds are compared with: the commit, if there is one, and the history."""
-    if snapshot.committed is not None:
-        baseline = baseline_of_commit(snapshot, snapshot.committed)
-        recorded = snapshot.history.rounds
-        later = {at: each for at, each in recorded.items() if at > baseline.committed_count}
-        baseline = with_uncommitted(baseline, later, snapshot.discussion)
-        lacking = missing_from(baseline.vanished.values(), snapshot.discussion.rounds)
-        if are_on_a_branch(snapshot, lacking):
-            return baseline._replace(vanished={})
-        return baseline
-
-    baseline = snapshot.history.baseline(snapshot.discussion)
-    count = len(snapshot.discussion.rounds)
-    lacks_rounds = baseline.last_position > count
-    if snapshot.raw and lacks_rounds and snapshot.workspace.is_tracked(snapshot.path):
-        # It is staged, but not yet committed. pre-commit hides the rounds that came since.
-        kept = {at: record for at, record in baseline.rounds.items() if at <= count}
-        later = {at: record for at, record in baseline.rounds.items() if at > count}
-        return with_uncommitted(baseline._replace(rounds=kept), later, snapshot.discussion)
-    return baseline
+        if path.exists() or not deleted_ok:
+            raw = files.read_bytes(path)
+        history = History(path, digest(raw or b""))
+        base = commits.base if commits is not None else None
+        return Snapshot.from_bytes(workspace, path, raw, history, committed, base)
+    except DiscussError as error:
+        if not path.is_file() or not os.access(path, os.R_OK):
+            raise
+        advice = ""
+        if is_managed(path) and (committed or has_log(path)):
+            advice = f". Or run `discuss restore {shell_word(name)}`, for the recorded rounds."
+        raise Unreadable(f"{error}{advice}") from None
 
 
 def baseline_of_commit(snapshot: Snapshot, committed: bytes) -> Baseline:

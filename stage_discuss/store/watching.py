@@ -11,11 +11,9 @@ from pathlib import Path
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import digest
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.store import transaction
 from stage_discuss.store.files import OPEN_FLAGS
-from stage_discuss.store.locks import output_folder
-from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.workspace import log_path
+from stage_discuss.store.snapshot import Snapshot, read_snapshot
+from stage_discuss.store.workspace import log_path, output_folder
 
 POLL_SECONDS = 0.1
 
@@ -44,7 +42,7 @@ class Watcher:
 
     def _read(self) -> Snapshot | DiscussError:
         try:
-            return transaction.read(self.path)
+            return read_snapshot(self.path)
         except DiscussError as error:
             return error
 

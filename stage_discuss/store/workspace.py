@@ -1,15 +1,19 @@
-"""The repository, or plain folder, that a command works in, and where its files belong."""
+"""The repository, or plain folder, that a command works in; where our files belong, and locks."""
 
 import contextlib
 import os
+import re
+import tempfile
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
+from urllib.parse import unquote
 
-from stage_discuss.errors import DiscussError
+from stage_discuss.errors import DiscussError, set_notice
+from stage_discuss.markdown.text import digest
+from stage_discuss.protocol import filenames
 from stage_discuss.store import backup, files, git
-from stage_discuss.store.notices import set_notice
 from stage_discuss.store.programs import find_program
 from stage_discuss.store.settings import SETTINGS_FILE, Settings
 
@@ -17,6 +21,10 @@ FOLDER = ".discuss"
 HISTORY = ".history"
 REFERENCES = "references"
 
+GEMINI_IGNORE = ".geminiignore"
+
+_GEMINI_RULES = (f"!{FOLDER}/", f"!**/{FOLDER}/*")  # against the line in `.gitignore`, and our own
+_OWN_IGNORE_FILE = b"# Written by discuss, which removes it when `track = true` is set.\n/*\n"
 _LOG_SUFFIX = ".jsonl"
 _NEVER_SEARCHED = ("node_modules", "__pycache__", "venv")
 
@@ -107,13 +115,58 @@ class Workspace:
                     found += _deleted_from(folder)
         if self.is_git:
             copies = backup.backup_root(self.root)
-            for history in copies.glob(f"**/{FOLDER}/{HISTORY}"):
-                folder = self.root / history.parent.relative_to(copies)
-                names = (
-                    log.name.removesuffix(_LOG_SUFFIX) for log in history.glob(f"*{_LOG_SUFFIX}")
-                )
-                found += [folder / name for name in names if not os.path.lexists(folder / name)]
-        return sorted(set(found))
+            for log in backup.histories_below(copies):
+                path = _discussion_of(self.root / log)
+                if not os.path.lexists(path) and not self._follow_component(copies / log, path):
+                    found.append(path)
+        return sorted({*found, *self.orphans})
+
+    def _follow_component(self, copy: Path, old: Path) -> bool:
+        """Move a backup after its history, if that has moved with its folder. True if it has."""
+        if os.path.lexists(log_path(old)):
+            return False
+        with contextlib.suppress(OSError):
+            for folder in self.folders:
+                log = log_path(folder / old.name)
+                if log.is_file() and log.read_bytes().startswith(backup.latest_history(copy)):
+                    target = backup.backup_of(log)
+                    with contextlib.suppress(OSError):
+                        backup.move(copy, target or copy)
+                        backup.keep_file(log, log.read_bytes())
+                    return True
+        return False
+
+    @cached_property
+    def orphans(self) -> dict[Path, Path]:
+        """The backups of the discussions of removed worktrees, by the path that each gets here.
+
+        Where its name is taken, it has the worktree's name in it too.
+        """
+        orphans: dict[Path, Path] = {}
+        for copies in backup.of_removed_worktrees(self.root) if self.is_git else ():
+            for log in backup.histories_below(copies):
+                path = _discussion_of(self.root / log)
+                if self.is_tracked(path):
+                    continue
+                if os.path.lexists(path) or has_log(path) or path in orphans:
+                    topic = filenames.topic_of(path.name)
+                    path = path.with_name(
+                        path.name.replace(topic, f"{topic}-{filenames.slug(copies.name)}", 1)
+                    )
+                if not os.path.lexists(path) and not has_log(path):
+                    orphans[path] = copies / log
+        return orphans
+
+    def adopt_orphan(self, path: Path) -> None:
+        """Take over the backup of a removed worktree's discussion, with its frozen references."""
+        copy = self.orphans[path]
+        target = backup.backup_of(log_path(path))
+        assert target, "only a repository has worktrees"
+        for bundle in copy.parent.parent.glob(f"{REFERENCES}/*"):
+            backup.copy_files(
+                bundle, target.parent.parent / REFERENCES / bundle.name, overwrite=False
+            )
+        backup.move(copy, target)
 
     @cached_property
     def lost(self) -> list[Path]:
@@ -175,18 +228,63 @@ class Workspace:
         return self.is_git and bool(git.ignored(self.root, [self.name(path)]))
 
     def ignore_discussions(self, folder: Path) -> bool:
-        """Add `.discuss/` to `.gitignore` if it is needed. True when it was added."""
+        """Have git ignore a `.discuss/`, unless `track` is set. True if `.gitignore` got a line."""
         if not self.is_git or self.settings.track:
             return False
         # Git calls a folder that ignores itself not ignored, so ask about a file in it.
-        if self.ignores(folder / "topic-2000-01-01.md"):
-            return False
+        source = git.ignore_file_of(self.root, self.name(folder / "topic-2000-01-01.md"))
+        is_own_rule = source == self.name(folder / ".gitignore") and _has_own_ignore_file(folder)
         gitignore = self.root / ".gitignore"
-        rule = f"{FOLDER}/"
-        if rule.encode() in (files.read_if_exists(gitignore) or b"").splitlines():
-            return False
-        files.append_lines(gitignore, rule)
-        return True
+        has_line = re.search(
+            rb"(?m)^[*/]*\.discuss(?:/\**)?\r?$", files.read_if_exists(gitignore) or b""
+        )
+        needs_line = (not source or is_own_rule) and not has_line
+        if needs_line:
+            files.append_lines(gitignore, f"{FOLDER}/")
+        self.keep_own_ignore_file(folder)
+        return needs_line
+
+    def keep_own_ignore_file(self, folder: Path) -> None:
+        """Let an ignored `.discuss/` ignore itself too, until `track` is set.
+
+        `git stash` takes away a line of `.gitignore` that is not committed yet.
+        """
+        if folder.name != FOLDER or not self.is_git:
+            return
+        path = folder / ".gitignore"
+        with contextlib.suppress(OSError, DiscussError):
+            if self.settings.track and _has_own_ignore_file(folder):
+                path.unlink()
+            elif (
+                not self.settings.track
+                and not os.path.lexists(path)
+                and folder.is_dir()
+                and self.ignores(path)
+            ):
+                files.write(path, _OWN_IGNORE_FILE)
+                if (
+                    _GEMINI_RULES[0].encode()
+                    in (files.read_if_exists(self.root / GEMINI_IGNORE) or b"").split()
+                ):
+                    self.let_gemini_read()
+
+    def let_gemini_read(self) -> bool:
+        """Allow `.discuss/` in `.geminiignore`, or Gemini refuses it. True if it changed."""
+        path = self.root / GEMINI_IGNORE
+        lines = files.read_text(path).text.split() if path.exists() else []
+        missing = [rule for rule in _GEMINI_RULES if rule not in lines]
+        for rule in missing:
+            files.append_lines(path, rule)
+        return bool(missing)
+
+
+def _has_own_ignore_file(folder: Path) -> bool:
+    path = folder / ".gitignore"
+    return path.is_file() and not path.is_symlink() and path.read_bytes() == _OWN_IGNORE_FILE
+
+
+def _discussion_of(log: Path) -> Path:
+    return log.parent.parent / log.name.removesuffix(_LOG_SUFFIX)
 
 
 def _root_outside_git(start: Path) -> Path:
@@ -234,7 +332,10 @@ def move_log(old: Path, new: Path) -> None:
     backup.bring_back_file(log_path(old))
     log_path(new).parent.mkdir(exist_ok=True)
     log_path(old).replace(log_path(new))
-    backup.move_file(log_path(old), log_path(new))
+    source, target = backup.backup_of(log_path(old)), backup.backup_of(log_path(new))
+    if source and target:
+        with contextlib.suppress(OSError):
+            backup.move(source, target)
 
 
 def references_folder(folder: Path, bundle_id: str) -> Path | None:
@@ -252,8 +353,6 @@ def component_of(discussion: Path) -> Path:
 
 def linked_path(workspace: Workspace, discussion: Path, link: str) -> Path | None:
     """The file that a header's link means: from the discussion, its component, or the root."""
-    from urllib.parse import unquote
-
     target = unquote(link.partition("#")[0])
     if not target:
         return None
@@ -285,3 +384,66 @@ def locate_folder(folder: Path) -> Path:
 def _refuse_symlink(path: Path) -> None:
     if path.is_symlink():
         raise DiscussError(f"{path} is a symlink, which is not followed; put the real one there")
+
+
+_LONGEST_WAIT = 120.0  # seconds
+
+
+class Busy(DiscussError):
+    """Another process holds the lock."""
+
+    exit_code = 1
+
+
+@contextlib.contextmanager
+def locked(
+    folder: Path, name: str = "lock", *, wait: float = _LONGEST_WAIT, busy: str = ""
+) -> Iterator[None]:
+    """Hold one of a folder's locks. `busy` is the message for when waiting takes too long."""
+    import locket
+
+    path = _create_lock_file(output_folder(folder) / name)
+    lock = locket.lock_file(str(path), timeout=wait, retry_period=0.01)
+    try:
+        lock.acquire()
+    except locket.LockError:
+        default = f"another discuss command is still working in {folder}; try again when it ends"
+        raise Busy(busy or default) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _create_lock_file(path: Path) -> Path:
+    if path.is_symlink():
+        raise OSError(f"{path} is a symlink, and is not followed")
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666))
+    return path
+
+
+def output_folder(folder: Path) -> Path:
+    """Where a file of ours may go: the history's folder, or else a temporary one of the user's."""
+    if folder.name == FOLDER:
+        with contextlib.suppress(OSError):
+            history = history_folder(folder)
+            if os.access(history, os.W_OK):
+                return history
+    owner = os.getuid() if hasattr(os, "getuid") else 0
+    temporary = Path(tempfile.gettempdir(), f"discuss-{digest(f'{owner}{folder}')[:16]}")
+    temporary.mkdir(mode=0o700, exist_ok=True)
+    if temporary.is_symlink() or temporary.stat().st_uid != owner:
+        raise OSError(f"{temporary} belongs to someone else; set TMPDIR to a folder of your own")
+    return temporary
+
+
+def history_folder(folder: Path) -> Path:
+    """Make `.discuss/.history/`, which ignores itself. Raises OSError when it cannot."""
+    history = folder / HISTORY
+    if history.is_symlink():
+        raise OSError(f"{HISTORY} is a symlink, and is not followed")
+    gitignore = history / ".gitignore"
+    if not os.path.lexists(gitignore) or not gitignore.lstat().st_size:
+        history.mkdir(exist_ok=True)
+        gitignore.write_bytes(b"*\n")
+    return history

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from stage_discuss.checks.rule import Finding
 from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.rules.rule import Finding
 
 _COLOURS = {"error": "31", "warning": "33"}
 

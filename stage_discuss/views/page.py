@@ -232,7 +232,8 @@ class Article:
 
     def cost(self, rounds: Sequence[Round]) -> str:
         """What agents reported for some rounds; empty when nothing is known."""
-        recorded = self.snapshot.history.usage
+        added = self.snapshot.history.added
+        recorded = {key: each["usage"] for key, each in added.items() if each.get("usage")}
         if not recorded:
             return ""
         usages = [recorded.get(self.snapshot.round_digest(each.position), {}) for each in rounds]

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from stage_discuss.checks.engine import RULES, lint_of
+from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import hanging, plural, shorten
@@ -15,7 +17,6 @@ from stage_discuss.protocol.standings import Standing, Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, open_points, settlement_candidate
 from stage_discuss.protocol.turns import Turn, owed_points
-from stage_discuss.rules.check import RULES
 from stage_discuss.sessions.schedule import carrier_of, gets_short_prompt, reason_to_stop, schedule
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
@@ -150,8 +151,8 @@ def open_questions(discussion: Discussion) -> Iterator[str]:
 
 def next_commands(snapshot: Snapshot, by_clipboard: bool = False) -> list[str]:
     """The commands that the user could run next, the likeliest first."""
-    lint = snapshot.lint
-    if lint.violations or any(not RULES[error.rule].forceable for error in lint.errors):
+    lint = lint_of(snapshot)
+    if snapshot.violations or any(not RULES[error.rule].forceable for error in lint.errors):
         return [command_line(snapshot, "lint")]
     if not snapshot.discussion.is_open:
         return []
@@ -219,12 +220,10 @@ def position_changes(discussion: Discussion) -> Iterator[str]:
 
 def cautions(snapshot: Snapshot) -> Iterator[str]:
     """What the user should know of stalled points, the evidence, and errors in the file."""
-    from stage_discuss.evidence.facts import evidence_facts
-
     open_trails = open_points(snapshot.discussion)
     if stalled := id_list(trail.point.number for trail in open_trails if trail.is_stalled):
         yield f"Both sides only repeat themselves on {stalled}. You can rule with `discuss note`."
     for facts in evidence_facts(snapshot).values():
         yield from facts
-    if errors := snapshot.lint.errors:
+    if errors := lint_of(snapshot).errors:
         yield f"The file has {plural(len(errors), 'error')}."

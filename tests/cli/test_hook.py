@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 import subprocess
+import tomllib
+from pathlib import Path
 
 import pytest
 import yaml
@@ -77,6 +79,7 @@ def test_a_commit_is_stopped_and_restore_is_the_way_on(repo, monkeypatch, tmp_pa
 
 def test_it_runs_once_a_commit_whatever_hooks_are_installed(repo, monkeypatch, tmp_path):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
+    put(".pre-commit-config.yaml", "default_install_hook_types: [pre-commit, commit-msg]\n")
     discuss("init", "--hook")
     commit()
     kinds = ["-t", "pre-commit", "-t", "commit-msg", "-t", "post-commit"]
@@ -174,3 +177,48 @@ def test_the_manuals_ci_example(repo, tmp_path, monkeypatch, event):
         ["bash", "-ec", step["run"]], env=os.environ | values, capture_output=True, text=True
     )
     assert (done.returncode, "::error " in done.stdout) == (1, True)
+
+
+def test_the_entry_names_no_stage_that_an_old_pre_commit_rejects(repo):
+    discuss("init", "--hook", "--why-hook")
+    config = Path(".pre-commit-config.yaml")
+    new = config.read_text()
+    assert "stages" not in new + (ROOT / ".pre-commit-hooks.yaml").read_text()
+    config.write_text(new.replace("verbose", "stages: [pre-commit]\n        verbose"))
+    assert discuss("init", "--hook").stderr.count("Upgraded") == 2
+    assert config.read_text() == new
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "read"),
+    [
+        (
+            ".pre-commit-config.yml",
+            "repos:\n- repo: meta\n  hooks:\n  - id: identity\n",
+            yaml.safe_load,
+        ),
+        ("prek.toml", '[[repos]]\nrepo = "meta"\nhooks = [{ id = "identity" }]\n', tomllib.loads),
+    ],
+)
+def test_the_teams_own_configuration_gets_the_hook(repo, name, text, read):
+    config = put(name, text)
+    for _ in range(2):
+        discuss("init", "--hook")
+    assert [each["hooks"][0]["id"] for each in read(config.read_text())["repos"]] == [
+        "identity",
+        "discuss-lint",
+    ]
+    assert not Path(".pre-commit-config.yaml").exists()
+
+
+@pytest.mark.parametrize("name", ["lefthook.yml", ".husky/pre-commit"])
+def test_another_manager_is_told_its_own_line(repo, name):
+    put(name, "")
+    said = discuss("init", "--hook").stderr
+    assert name in said and "then discuss lint; fi" in said and "pre-commit install" not in said
+    assert not Path(".pre-commit-config.yaml").exists()
+
+
+def test_a_staged_name_is_no_option_of_the_why_hook(repo):
+    hooks = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    assert discuss(*hooks[1]["entry"].split()[1:], "-n.txt").returncode == 0

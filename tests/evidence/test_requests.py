@@ -8,8 +8,9 @@ import pytest
 from support import END, OPENING, A, B, checked_json, commit, discuss, discussion, git, put
 
 from stage_discuss import Refused, add, handoff, status
+from stage_discuss.checks import transaction
 from stage_discuss.operations.handoff import PromptOptions, write_prompts
-from stage_discuss.store import transaction
+from stage_discuss.store.snapshot import read_snapshot
 
 SECRET = "hunter2" + "xyz"
 CLIENT = "".join(f"line_{number} = {number}\n" for number in range(1, 101))
@@ -187,7 +188,7 @@ def test_an_agent_without_file_tools_is_answered_twice_at_most(tmp_path, times, 
 
 def test_an_agent_with_file_tools_reads_for_itself(path):
     add(None, "- P1, P2 hold: hm.\n\n### Requests\n- src/client.py:7" + END)
-    proposer = transaction.read(path).discussion.participants[0]
+    proposer = read_snapshot(path).discussion.participants[0]
     options = PromptOptions(inline=True, with_file_tools=[proposer])
     (sent,) = transaction.change(path, lambda now: write_prompts(now, [proposer], options)).prompts
     assert "line_7" not in sent.text and "you can ask for its files" not in sent.text

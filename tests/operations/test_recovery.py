@@ -7,13 +7,13 @@ from support import (
     discuss,
     discussion,
     edit,
-    put,
+    git,
     round_text,
     rules_found,
     text,
 )
 
-from stage_discuss.rules.check import RULES
+from stage_discuss.checks.engine import RULES
 from stage_discuss.store.workspace import log_path
 
 THIRD = "A:### Responses\n- P2 withdraw: billing."
@@ -64,7 +64,7 @@ def test_undo_refuses_after_the_end(path):
 
 
 def test_undo_refuses_a_committed_round(path):
-    put(".gitignore", "")
+    git("add", "-f", str(path))
     commit()
     assert "Round 2 is committed" in refused(path, "undo", "cache")
 

@@ -18,8 +18,7 @@ from support import (
 )
 
 import stage_discuss
-from stage_discuss.rules.check import RULES, manual
-from stage_discuss.store.schemas import validate
+from stage_discuss.checks.engine import RULES
 
 # Their samples describe a past or a place, so other tests hold them.
 IN_WORDS = {"append-only", "not-ignored", "file-name"}
@@ -46,7 +45,7 @@ def sample_file(sample):
 def test_the_manuals_samples(repo, name):
     put("src/cache.py", "line\n" * 50)
     put("DESIGN.md", "# Design\n")
-    _, bad, good = re.split(r"(?m)^(?:Bad|Good):\n", manual(RULES[name]) + "\n")
+    _, bad, good = re.split(r"(?m)^(?:Bad|Good):\n", RULES[name].manual + "\n")
     put(".discuss/bad-2026-03-02.md", sample_file(textwrap.dedent(bad)))
     put("other/.discuss/good-2026-03-02.md", sample_file(textwrap.dedent(good)))
     assert set(rules_found("bad")) == {name}
@@ -152,14 +151,6 @@ def test_endings_by_hand(repo, ending):
     put("DESIGN.md", "x")
     edit(discussion(OPENING, "B:- P1 agree: yes."), "- Status: open\n", ending)
     assert rules_found() == []
-
-
-def test_the_schemas_take_their_rule_names_from_the_rules():
-    validate({"rules": dict.fromkeys(RULES, "off")}, "settings", "the settings")
-    finding = {"path": "a", "line": 1, "column": 1, "severity": "error", "message": "b"}
-    validate({"version": 1, "findings": [finding | {"rule": name} for name in RULES]}, "lint", "x")
-    with pytest.raises(stage_discuss.DiscussError, match="no-such-rule"):
-        validate({"version": 1, "findings": [finding | {"rule": "no-such-rule"}]}, "lint", "x")
 
 
 def test_a_rule_hides_only_rules_that_exist():

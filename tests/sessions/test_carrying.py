@@ -17,10 +17,11 @@ from support import (
 )
 
 import stage_discuss
+from stage_discuss.checks import transaction
 from stage_discuss.cli.relay import is_awaited
 from stage_discuss.protocol.participants import read_participant
 from stage_discuss.sessions.schedule import gets_short_prompt
-from stage_discuss.store import transaction
+from stage_discuss.store.snapshot import read_snapshot
 
 ROUND = round_text(2, ANSWER)
 CONVERSATION = "You said:\nWhy are prices stale?\n\nAssistant said:\nThe key has no version."
@@ -47,7 +48,7 @@ def test_only_the_awaited_round_is_plain(repo, text, is_plain):
     state, (prompt,), _ = stage_discuss.handoff(inline=True)
     assert is_awaited(state, text, read_participant(B), 2) is is_plain
     assert not is_awaited(state, prompt.text, read_participant(B), 2)
-    assert transaction.read(state.path).history.log.raw == state.history.log.raw
+    assert read_snapshot(state.path).history.log.raw == state.history.log.raw
 
 
 def test_whoever_wrote_into_the_file_gets_the_short_prompt_even_after_a_formatter(repo):
@@ -101,7 +102,10 @@ def test_gemini_may_read_the_discussions(repo):
     put(".geminiignore", b"secrets/\r\nbuild/")
     for _ in range(2):
         discuss("init", "--skill", "gemini")
-    assert Path(".geminiignore").read_bytes() == b"secrets/\r\nbuild/\r\n!.discuss/\r\n"
+    assert (
+        Path(".geminiignore").read_bytes()
+        == b"secrets/\r\nbuild/\r\n!.discuss/\r\n!**/.discuss/*\r\n"
+    )
 
 
 def test_the_next_command_keeps_to_the_kind_of_prompt_in_use(repo):

@@ -24,9 +24,9 @@ from support import (
 import stage_discuss
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.protocol.participants import read_participant
-from stage_discuss.store import transaction
-from stage_discuss.store.locks import locked
+from stage_discuss.store.snapshot import read_snapshot
 from stage_discuss.store.watching import Heartbeat
+from stage_discuss.store.workspace import locked
 
 DISPUTE = (OPENING, ANSWER, "A:- P2 maintain: it is rare.", "B:- P2 refute: still billing.")
 
@@ -64,13 +64,13 @@ def test_two_processes_in_a_dispute_stop_at_the_bound(repo):
 def test_a_half_written_round_wakes_nobody_and_leaves_no_trace(repo, length):
     path = discussion(OPENING)
     wait(A)
-    history = transaction.read(path).history.log.raw
+    history = read_snapshot(path).history.log.raw
     put(path, f"{path.read_text()}\n{round_text(2, ANSWER)[:length]}")
     try:
         assert wait(A).outcome == "not-yet"
     except stage_discuss.Refused:
         assert length < len("## Round 2")  # no round yet, so Round 1 looks changed
-    assert transaction.read(path).history.log.raw == history
+    assert read_snapshot(path).history.log.raw == history
 
 
 def test_it_holds_no_lock_and_wakes_on_the_seal(repo):

@@ -17,6 +17,7 @@ from support import MARK, TODAY, A, B, commit, git, put
 import stage_discuss
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.protocol.turns import owed_points
+from stage_discuss.store.workspace import Workspace
 
 
 class Accidents(RuleBasedStateMachine):
@@ -120,6 +121,41 @@ class Accidents(RuleBasedStateMachine):
         git("stash", "-q")
         assert [each for each in stage_discuss.lint().findings if each.is_error] == []
         git("stash", "pop", "-q")
+
+    @precondition(lambda self: not self.track)
+    @rule()
+    def stash_the_ignore_rule(self):
+        put(".gitignore", "")
+        git("stash", "-q")
+        put(".gitignore", "")
+        self.commit()
+        assert ".discuss" not in git("ls-files").stdout
+        put(".gitignore", ".discuss/\n")
+        self.commit()
+
+    @precondition(lambda self: not self.track)
+    @rule()
+    def start_one_in_a_worktree_and_remove_that(self):
+        self.count += 1
+        tree = f"{self.folder}-tree{self.count}"
+        git("worktree", "add", "-q", "--detach", tree)
+        path = stage_discuss.new("Cache", participants=[A, B], folder=tree).state.path
+        stage_discuss.add(path, f"- P1: Said in the tree.{MARK}", who=A)
+        text = path.read_text()
+        git("worktree", "remove", "--force", tree)
+        (name,) = Workspace().orphans
+        assert stage_discuss.restore(name).state.path.read_text() == text
+        stage_discuss.close(name, reason="Seen.")
+
+    @precondition(lambda self: self.track)
+    @rule()
+    def drop_a_round_and_go_on(self):
+        self.commit()
+        self.count += 1
+        self.words.append(f"word{self.count}x")
+        stage_discuss.note(self.path, f"Mind {self.words[-1]}.")
+        git("checkout", "-q", "--", ".")
+        self.add()
 
     @precondition(lambda self: self.track)
     @rule()

@@ -33,7 +33,8 @@ from stage_discuss import (
     undo,
 )
 from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.store import backup, repository
+from stage_discuss.store import backup
+from stage_discuss.store.git import all_renames, commit_that_added, lines_on_branches
 from stage_discuss.store.workspace import log_path
 
 NAME = ".discuss/cache-2026-03-02.md"
@@ -284,10 +285,10 @@ def test_the_users_settings_change_nothing_that_is_read(repo):
     git("config", "color.ui", "always")
     git("config", "blame.ignoreRevsFile", "missing")
     head = git("rev-parse", "HEAD").stdout.strip()
-    assert repository.all_renames(repo) == [("old.py", "new.py")]
-    assert repository.commit_that_added(repo, "new.py") == head
-    assert repository.commit_that_added(repo, "new.py", line=1)
-    assert repository.lines_on_branches(repo, "^Keep", ["docs"]) == "Keep `old.py`."
+    assert all_renames(repo) == [("old.py", "new.py")]
+    assert commit_that_added(repo, "new.py") == head
+    assert commit_that_added(repo, "new.py", line=1)
+    assert lines_on_branches(repo, "^Keep", ["docs"]) == "Keep `old.py`."
 
 
 def test_a_name_that_the_locale_cannot_encode(repo):

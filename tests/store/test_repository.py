@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from support import OPENING, commit, discuss, discussion, git, put
 
-from stage_discuss.store import repository
+from stage_discuss.store.git import fork_point, head_commit, lines_on_branches, paths_on_branches
 
 
 def test_a_hooks_variables_do_not_point_it_elsewhere(repo, tmp_path, monkeypatch):
@@ -12,7 +12,7 @@ def test_a_hooks_variables_do_not_point_it_elsewhere(repo, tmp_path, monkeypatch
     git("init", "-q", str(tmp_path))
     monkeypatch.setenv("GIT_DIR", str(tmp_path / ".git"))
     before = dict(os.environ)
-    assert repository.head_commit(repo) == head
+    assert head_commit(repo) == head
     assert dict(os.environ) == before
 
 
@@ -27,9 +27,9 @@ def test_branches_and_their_fork_point(object_format):
     commit()
     git("switch", "-q", "main")
     root = Path.cwd()
-    assert repository.fork_point(root, "other") == start
-    assert repository.paths_on_branches(root, "adr") == {"adr/0001-a.md", "adr/0002-키 b.md"}
-    assert "id: 2" in repository.lines_on_branches(root, "^id:", ["adr"])
+    assert fork_point(root, "other") == start
+    assert paths_on_branches(root, "adr") == {"adr/0001-a.md", "adr/0002-키 b.md"}
+    assert "id: 2" in lines_on_branches(root, "^id:", ["adr"])
 
 
 def test_base_without_git_is_a_clear_error(repo):

@@ -7,7 +7,7 @@ from support import OPENING, discuss, discussion, put
 import stage_discuss
 from stage_discuss import DiscussError
 from stage_discuss.store import resources
-from stage_discuss.store.modes import load_mode, load_role
+from stage_discuss.store.resources import load_mode, load_role
 from stage_discuss.store.settings import Settings
 
 

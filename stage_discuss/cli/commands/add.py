@@ -13,6 +13,7 @@ from stage_discuss.errors import Refused
 from stage_discuss.operations.add import Answered, PerhapsCutOff, UnreadStances, add
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import find_discussion
+from stage_discuss.views.json_data import added_data, refusal_data
 
 
 @click.command()
@@ -76,8 +77,6 @@ def add_command(
             added = add(path, reply, **options)
     except Refused as refusal:
         if as_json:
-            from stage_discuss.views.json_data import refusal_data
-
             console.out_json(refusal_data(refusal))
             sys.exit(refusal.exit_code)
         if isinstance(refusal, Answered):
@@ -100,8 +99,6 @@ def add_command(
         raise
 
     if as_json:
-        from stage_discuss.views.json_data import added_data
-
         console.out_json(added_data(added))
     elif added.outcome == "would-add":
         console.out(added.round.text)

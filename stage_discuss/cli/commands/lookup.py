@@ -4,16 +4,15 @@ import os
 
 import click
 
+from stage_discuss.checks import transaction
+from stage_discuss.checks.engine import RULES, levels_of
 from stage_discuss.cli import console
 from stage_discuss.cli.options import complete_rule, file_argument, paths_argument
 from stage_discuss.cli.reporting import report
 from stage_discuss.errors import DiscussError
 from stage_discuss.records.why import Answer, look_up
-from stage_discuss.rules.check import RULES, manual
-from stage_discuss.rules.rule import Levels
-from stage_discuss.store import transaction
 from stage_discuss.store.find import find_discussion, find_open_or_latest
-from stage_discuss.store.schemas import suggest
+from stage_discuss.store.settings import Levels, suggest
 from stage_discuss.store.workspace import Workspace
 from stage_discuss.views.show import show
 from stage_discuss.views.why import where_it_looked, why_text
@@ -75,12 +74,12 @@ def rules_command(name: str | None) -> None:
     """List the rules with their levels here, or explain one with a bad and a good sample."""
     if name and name not in RULES:
         raise DiscussError(f"no rule is named {name!r}. {suggest(name, RULES)}")
-    levels = Workspace().settings.levels
+    levels = levels_of(Workspace().settings)
     if name:
-        console.out(f"{_title(name, levels)}\n\n{manual(RULES[name])}")
+        console.out(f"{_title(name, levels)}\n\n{RULES[name].manual}")
         return
     for rule in RULES.values():
-        summary = manual(rule).partition("\n")[0]
+        summary = rule.manual.partition("\n")[0]
         console.out(f"{_title(rule.name, levels)}\n    {summary}")
 
 

@@ -2,10 +2,10 @@
 
 import click
 
+from stage_discuss.actions.restore import restore
+from stage_discuss.actions.undo import undo, waive
 from stage_discuss.cli.options import base_option, complete_rule, file_argument
 from stage_discuss.cli.reporting import report
-from stage_discuss.operations.recovery import undo, waive
-from stage_discuss.operations.restoring import restore
 
 
 @click.command()

@@ -5,17 +5,16 @@ from typing import Any
 
 import click
 
+from stage_discuss.checks import transaction
 from stage_discuss.cli import clipboard, console
 from stage_discuss.cli.options import file_argument, prompt_options
 from stage_discuss.cli.promotion import PromotionDialog
 from stage_discuss.cli.relay import Relay
 from stage_discuss.cli.reporting import report
 from stage_discuss.cli.terminal import terminal
-from stage_discuss.errors import DiscussError
+from stage_discuss.errors import DiscussError, take_notices
 from stage_discuss.operations.handoff import PromptOptions
-from stage_discuss.store import transaction
 from stage_discuss.store.find import find_discussion
-from stage_discuss.store.notices import take_notices
 
 
 @click.command()

@@ -20,6 +20,7 @@ from stage_discuss.markdown.text import plural
 from stage_discuss.operations.handoff import with_mode
 from stage_discuss.protocol.model import Prompt
 from stage_discuss.protocol.to_decide import left_to_decide
+from stage_discuss.records.promote import promote
 from stage_discuss.sessions.agents.config import (
     Agent,
     approve,
@@ -28,13 +29,13 @@ from stage_discuss.sessions.agents.config import (
     unapproved_agents,
     with_fallbacks,
 )
+from stage_discuss.sessions.agents.drafting import write_draft
 from stage_discuss.sessions.handoff import handoff
 from stage_discuss.sessions.run import DEFAULT_ROUNDS, Run, RunOptions
 from stage_discuss.sessions.schedule import ROUNDS_UNTIL_AGREED
-from stage_discuss.store import transaction
 from stage_discuss.store.commands import command_line, promote_options
 from stage_discuss.store.find import find_discussion
-from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.snapshot import Snapshot, read_snapshot
 from stage_discuss.views import wording
 from stage_discuss.views.to_decide import HEADING, DecisionPrinter, closing_lines
 
@@ -93,7 +94,7 @@ def run_command(
     as_json: bool,
 ) -> None:
     """Let agent CLIs take the turns, read-only and for a limited time. It never settles."""
-    snapshot = transaction.read(find_discussion(file))
+    snapshot = read_snapshot(find_discussion(file))
     require_open(snapshot)
     require_valid_last_round(snapshot, gaps_ok=record)
     agents = choose_agents(snapshot.settings, names)
@@ -168,9 +169,6 @@ def _draft_record(
     as_json: bool,
 ) -> None:
     """`run --record`: have one agent draft the record, and say how to promote it."""
-    from stage_discuss.records.promote import promote
-    from stage_discuss.sessions.agents.drafting import write_draft
-
     if dry_run:
         prompt = promote(snapshot.path, decision, prompt=True, dry_run=True).prompt
         assert prompt is not None

@@ -4,10 +4,10 @@ import datetime
 
 import click
 
+from stage_discuss.actions.init import SKILL_FOLDERS, WHY_HOOK, add_hook, has_hook, init
 from stage_discuss.cli import console
 from stage_discuss.cli.options import file_argument
 from stage_discuss.cli.reporting import report
-from stage_discuss.operations.setup import SKILL_FOLDERS, WHY_HOOK, HookConfig, init
 from stage_discuss.operations.start import branch, new
 from stage_discuss.store.workspace import Workspace
 
@@ -93,7 +93,7 @@ def branch_command(file: str, topic: str, at: int) -> None:
 
 
 @click.command()
-@click.option("--hook", is_flag=True, help="Add the hook to .pre-commit-config.yaml.")
+@click.option("--hook", is_flag=True, help="Add the hook to pre-commit's or prek's configuration.")
 @click.option("--why-hook", is_flag=True, help="Add the hook that prints the earlier decisions.")
 @click.option(
     "--skill",
@@ -110,11 +110,11 @@ def init_command(hook: bool, why_hook: bool, skills: tuple[str, ...]) -> None:
 
 
 def _offer_why_hook() -> None:
-    config = HookConfig(Workspace())
-    if config.hook(WHY_HOOK):
+    workspace = Workspace()
+    if has_hook(workspace, WHY_HOOK):
         return
     offer = f"The {WHY_HOOK} hook prints the recorded decisions on the files of each commit."
     if not console.has_terminal():
         console.err(f"{offer} `discuss init --why-hook` adds it.")
     elif click.confirm(f"{offer} Add it too?", err=True):
-        console.err(config.ensure(WHY_HOOK))
+        console.err(*add_hook(workspace, WHY_HOOK))

@@ -10,9 +10,12 @@ from stage_discuss.cli.options import file_argument
 from stage_discuss.cli.reporting import report
 from stage_discuss.operations.listing import list_discussions, matching_points
 from stage_discuss.protocol.header import STATUSES
-from stage_discuss.store.older_copies import notice_if_copy_is_behind
+from stage_discuss.store.sealed import notice_if_backup_is_behind
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
+from stage_discuss.views import terminal
+from stage_discuss.views.json_data import status_data
+from stage_discuss.views.screen import Screen
 
 
 @click.command()
@@ -32,8 +35,6 @@ def status_command(file: str | None, as_json: bool, search: str, status: str | N
     """
     snapshots, unreadable = list_discussions(file, search=search, status=status or "")
     if as_json:
-        from stage_discuss.views.json_data import status_data
-
         console.out_json(status_data(snapshots))
     elif snapshots:
         in_full = bool(file) or (len(snapshots) == 1 and not search)
@@ -45,7 +46,7 @@ def status_command(file: str | None, as_json: bool, search: str, status: str | N
 
     for snapshot in snapshots:
         report(snapshot, next_step=False)
-        notice_if_copy_is_behind(snapshot)
+        notice_if_backup_is_behind(snapshot)
     if not file and not as_json:
         _mention_deleted(snapshots[0].workspace if snapshots else Workspace())
     if unreadable:
@@ -61,9 +62,6 @@ def _mention_deleted(workspace: Workspace) -> None:
 
 def _print_screen(snapshots: Sequence[Snapshot], search: str, in_full: bool) -> None:
     """Print one discussion point by point, or else a list of several."""
-    from stage_discuss.views import terminal
-    from stage_discuss.views.screen import Screen
-
     screen = Screen(console.has_colour())
     if in_full:
         only = matching_points(snapshots[0].discussion, search) if search else None

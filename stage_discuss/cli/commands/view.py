@@ -13,8 +13,8 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.secrets import Masker
 from stage_discuss.operations.listing import list_discussions
 from stage_discuss.store import files
-from stage_discuss.store.locks import output_folder
 from stage_discuss.store.snapshot import Snapshot
+from stage_discuss.store.workspace import output_folder
 from stage_discuss.views.page import render_page
 
 

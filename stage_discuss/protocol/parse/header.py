@@ -8,13 +8,12 @@ from stage_discuss.markdown.blocks import Block
 from stage_discuss.markdown.front_matter import FrontMatter
 from stage_discuss.markdown.lines import split_heading
 from stage_discuss.markdown.lists import read_marker, without_marker
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import comparable, one_line
 from stage_discuss.protocol.header import KEYS, Field, Header
 from stage_discuss.protocol.parse.round_headings import read_round_title
 
 _OTHER_SPELLINGS = {"settle criteria": "settle criterion", "participant": "participants"}
-_FIELD = lazy_pattern(
+_FIELD = re.compile(
     r"[^\w>]{0,8}+(?P<key>[^\W\d_][\w -]{0,30}?)[*_`]{0,3} ?[:：]"
     r"(?:[*_`]{1,3}(?=\s|$))?(?P<value>.*)"
 )

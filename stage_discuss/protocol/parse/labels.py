@@ -3,7 +3,6 @@
 import re
 from typing import Literal, NamedTuple
 
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, strip_emphasis
 from stage_discuss.protocol.ids import ID, read_leading_ids, text_from
 from stage_discuss.protocol.model import LeadingIds
@@ -14,7 +13,7 @@ PointKind = Literal["finding", "proposal", "settlement"]
 _LONGEST_LABEL = 200
 _LONGEST_RANGE = 100
 
-_MAY_HAVE_LABEL = lazy_pattern(rf"(?i)[\W_]*+(?:proposal|settlement|{REPLACES}|{REPLACING})")
+_MAY_HAVE_LABEL = re.compile(rf"(?i)[\W_]*+(?:proposal|settlement|{REPLACES}|{REPLACING})")
 _COLON = rf"\s?[:：]|\s[{DASHES}]"
 _KINDS: dict[PointKind, str] = {
     "proposal": rf"(?i)\W*+proposal(?={_COLON}|[,( ]++(?:{REPLACES}|{REPLACING})\b)",

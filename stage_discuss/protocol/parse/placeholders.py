@@ -4,7 +4,6 @@ import re
 
 from stage_discuss.markdown.code import CODE_SPAN
 from stage_discuss.markdown.lists import without_marker
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.protocol.ids import ID
 
 # The blank round's own phrases, wherever they stand.
@@ -17,8 +16,8 @@ _WHOLE_VALUE = (
     r"(?:(?<=\d: )|(?<=agree: )|(?<=refute: )|(?<=hold: )|(?<=evidence: ))"
     r"<[a-z][a-z ,|]{1,60}+>(?=\s*+(?:—|$))"
 )
-_PLACEHOLDER = lazy_pattern(f"{_OUR_PHRASES}|{_WHOLE_VALUE}", re.IGNORECASE)
-_SCAFFOLDING = lazy_pattern(rf"(?:{ID}|evidence|\W)*+")
+_PLACEHOLDER = re.compile(f"{_OUR_PHRASES}|{_WHOLE_VALUE}", re.IGNORECASE)
+_SCAFFOLDING = re.compile(rf"(?:{ID}|evidence|\W)*+")
 
 
 def has_placeholder(line: str) -> bool:

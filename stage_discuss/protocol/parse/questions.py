@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 
 from stage_discuss.markdown.blocks import Block, read_blocks
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import has_words, join_lines, strip_emphasis
 from stage_discuss.protocol.ids import text_from
 from stage_discuss.protocol.model import Section
@@ -13,7 +12,7 @@ from stage_discuss.protocol.parse.sections import read_sections, respell_heading
 from stage_discuss.protocol.parse.segments import Segment, split_block
 from stage_discuss.protocol.vocabulary import NOTHING, TO_THE_USER, USER_QUESTIONS_TITLE
 
-_NOTHING = lazy_pattern(rf"\W*+(?:{NOTHING})?\W*+(?:\. .*)?", re.IGNORECASE)
+_NOTHING = re.compile(rf"\W*+(?:{NOTHING})?\W*+(?:\. .*)?", re.IGNORECASE)
 _MARKS = "[*_]{0,3}+"
 _LABEL = (
     rf"(?i){_MARKS}(?:Q\d{{1,3}}{_MARKS}[:.)]?{_MARKS} {_MARKS})?"

@@ -1,11 +1,11 @@
 """From a round's entries to one response for each point that it answers."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.markdown.lists import without_bullet
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.protocol.ids import read_leading_ids
 from stage_discuss.protocol.model import Entry, IdRange, LeadingIds, Point, Response
 from stage_discuss.protocol.parse.verdicts import (
@@ -18,7 +18,7 @@ from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.stances import AUTHORS_VERBS, Stance
 from stage_discuss.protocol.vocabulary import Verb
 
-_PART_LETTER = lazy_pattern(r"[*_]*+\(?([a-z])\)[*_:]*+\s*+")
+_PART_LETTER = re.compile(r"[*_]*+\(?([a-z])\)[*_:]*+\s*+")
 
 
 class Writer(NamedTuple):

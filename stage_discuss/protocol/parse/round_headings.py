@@ -5,14 +5,13 @@ import re
 from typing import NamedTuple
 
 from stage_discuss.markdown.lines import split_heading
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, comparable, has_words, strip_emphasis
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.participants import read_participant
 
 LONGEST_HEADING = 600
 
-_ROUND = lazy_pattern(r"(?::\w+:|\W)*+round(?![^\W\d])\s?#?(\d{1,9}(?!\d))?(.*)", re.IGNORECASE)
+_ROUND = re.compile(r"(?::\w+:|\W)*+round(?![^\W\d])\s?#?(\d{1,9}(?!\d))?(.*)", re.IGNORECASE)
 _LEADING_SEPARATORS = " -‐‑‒–—―−﹘﹣－:：|·•,"
 _SEPARATORS = _LEADING_SEPARATORS + "./"  # a name may start with one of these two
 
@@ -27,9 +26,7 @@ _PLACEHOLDER = r"y{4}.mm.dd"
 # Whatever is meant as a date, whether or not it can be read. Match it without regard to case.
 DATE = rf"{_NUMERIC}(?:{_TIME})?|{_MONTH_FIRST}|{_DAY_FIRST}|{_PLACEHOLDER}"
 
-_SEEN = lazy_pattern(
-    r"\W*seen through ?: ?(?:(?P<none>none)\b|(?:round |r)?(?P<number>\d{1,9})\b)?"
-)
+_SEEN = re.compile(r"\W*seen through ?: ?(?:(?P<none>none)\b|(?:round |r)?(?P<number>\d{1,9})\b)?")
 
 
 class _SeenLine(NamedTuple):

@@ -3,23 +3,19 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
+from stage_discuss.markdown.blocks import Block
 from stage_discuss.markdown.lines import split_heading
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import INVISIBLE, comparable, strip_emphasis
 from stage_discuss.protocol.model import Section
 from stage_discuss.protocol.parse.round_headings import LONGEST_HEADING, read_round_heading
 from stage_discuss.protocol.vocabulary import BARE_SECTION, SECTION_TITLES, SectionKind
 
-if TYPE_CHECKING:  # the rules use this module, and can be listed without loading the parser
-    from stage_discuss.markdown.blocks import Block
-
-_ODD_SPACES = lazy_pattern("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+_ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 _COLOURED_HEADING = r"(?m)^\x1b\[[\d;]{0,20}m(#[^\x1b\n]*+)(?:\x1b\[0?m)?"
 
 # One pass finds all four kinds. Starting at a line break makes it much quicker than `^`.
-_MISSPELLED = lazy_pattern(
+_MISSPELLED = re.compile(
     rf"\n(?:(?P<invisible>[{INVISIBLE}]++)(?=[#*-])"
     r"|(?P<unspaced>#{1,6}+)(?=[*\s]?(?i:round|responses|new points|points|questions)\b)(?! )"
     rf"|(?=(?P<bare_section>[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}} *$))"
@@ -28,7 +24,7 @@ _MISSPELLED = lazy_pattern(
 )
 
 
-def read_sections(lines: Sequence[str], blocks: Sequence["Block"], end: int) -> list[Section]:
+def read_sections(lines: Sequence[str], blocks: Sequence[Block], end: int) -> list[Section]:
     """The sections among `blocks`. Each runs to the next heading of its level or above."""
     sections: list[Section] = []
     unfinished: list[int] = []  # indexes into `sections`, the innermost last

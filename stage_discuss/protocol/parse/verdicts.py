@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from stage_discuss.markdown.code import MASK, masked_code
 from stage_discuss.markdown.lists import MARKER
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, comparable, has_words, strip_emphasis
 from stage_discuss.protocol import vocabulary
 from stage_discuss.protocol.ids import text_from
@@ -28,28 +27,28 @@ from stage_discuss.protocol.vocabulary import (
 _LONGEST_CODE = 2000  # characters
 
 # `(the cache key)` or `Stance:` between the IDs and the verb.
-_ASIDE = lazy_pattern(
+_ASIDE = re.compile(
     r"(?:\([^()\n]{1,80}\)[*_]*+\s*+[:：—–-]?[*_]*+\s*+)?"
     r"(?:[*_]*+(?:stance|position|verdict)[*_]*+[:：][*_]*+\s*+)?",
     re.IGNORECASE,
 )
 # A colon, a spaced dash, a full stop or a new block; but not one in code, a URL or a citation.
-_PHRASE_END = lazy_pattern(
+_PHRASE_END = re.compile(
     r"(?P<skip>`[^`\n]{0,200}+`|://|\.\w{1,8}:(?=\d)|\b(?:e\.g|i\.e|vs)\.)"
     rf"|[:：。]|\s[{DASHES}]{{1,2}}(?=\s)|[.!](?=[*_`)\"”]*+(?:\s|$))"
     rf"|(?=\n[ \t]*+(?:\n|{MARKER}|```|~~~|[|>]))"
 )
-_LEADING_VERB = lazy_pattern(
+_LEADING_VERB = re.compile(
     rf"[^\w~<]*+(?:(?:{FILLERS}|{HEDGES}|{LEADING_HEDGES})[\s,-]++){{0,4}}"
     rf"({'|'.join(VERBS)})(?![\w?-])",
     re.IGNORECASE,
 )
-_LATER_VERB = lazy_pattern(
+_LATER_VERB = re.compile(
     rf"((?:not|n't|never|no longer) (?:\w{{1,20}} )?)?(?<![\w.-])({LATER_VERBS})(?![\w(-])"
 )
-_HEDGE = lazy_pattern(rf"\b(?:{HEDGES})\b|^\W*+(?:\w++ )?(?:{LEADING_HEDGES})\b")
-_RESERVATION = lazy_pattern(rf"\b(?:{RESERVATIONS})\b|, not\b|^\W*+(?:{CONDITIONS})\b")
-_WITH_REFUTATION = lazy_pattern(rf" with (?:\S++ ){{0,5}}?(?:{REFUTATIONS})s?\b")
+_HEDGE = re.compile(rf"\b(?:{HEDGES})\b|^\W*+(?:\w++ )?(?:{LEADING_HEDGES})\b")
+_RESERVATION = re.compile(rf"\b(?:{RESERVATIONS})\b|, not\b|^\W*+(?:{CONDITIONS})\b")
+_WITH_REFUTATION = re.compile(rf" with (?:\S++ ){{0,5}}?(?:{REFUTATIONS})s?\b")
 
 # Chinese, Japanese and Korean need no space after a word. Their own ranges are slow to compile.
 _LATIN_OR_CYRILLIC = r"\x00-\u04ff"

@@ -6,14 +6,13 @@ from collections.abc import Callable, Collection
 from stage_discuss.markdown.escaping import as_code_block
 from stage_discuss.markdown.lines import FENCE
 from stage_discuss.markdown.lists import ANY_MARKER
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import dedent, join_lines, strip_emphasis
 from stage_discuss.protocol.ids import read_leading_ids
 from stage_discuss.replies.clean.lines import is_entry, is_label, is_structure, unfenced
 from stage_discuss.replies.removals import Removals
 
 _BUTTONS = ("Copy code", "Copy", "Edit", "CopyEdit", "Copy Edit")
-_LANGUAGE = lazy_pattern(r"[a-z][a-z0-9+#-]{0,14}")
+_LANGUAGE = re.compile(r"[a-z][a-z0-9+#-]{0,14}")
 _HEADINGS = ("Context", "Evidence", "Reproduction")
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from stage_discuss.markdown.lines import FENCE, closes_fence, split_heading
 from stage_discuss.markdown.lists import without_marker
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, INVISIBLE
 from stage_discuss.protocol.ids import has_id, read_leading_ids
 from stage_discuss.protocol.model import RoundHeading
@@ -22,17 +21,17 @@ from stage_discuss.replies.words import (
 
 GLYPHS = "⏺●•✦"  # what an agent's terminal puts before a message
 
-_CHAT_MARKUP = lazy_pattern(
+_CHAT_MARKUP = re.compile(
     rf"\[cite_start\]|\[cite: [\d, ]++\]|\[span_\d++\]\(\w++\)|[\\{INVISIBLE}]"
 )
-_BARE_ROUND = lazy_pattern(
+_BARE_ROUND = re.compile(
     rf"[*_]{{0,3}}round\s\S{{1,9}}?[*_]*+(?:$|\s*+[{DASHES}:：|·])", re.IGNORECASE
 )
-_LABEL = lazy_pattern(rf"[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}}")
-_REQUESTS = lazy_pattern(
+_LABEL = re.compile(rf"[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}}")
+_REQUESTS = re.compile(
     r"(?:#{1,6}\W{0,9}(?i:requests)|[*_]{0,3}(?:Requests|REQUESTS))[*_:： ]{0,6}"
 )
-_SHORT_PHRASE = lazy_pattern(r"(?:[^\s:：]++ ?){1,4}[:：]|[^\w\s]{1,3} |\(")
+_SHORT_PHRASE = re.compile(r"(?:[^\s:：]++ ?){1,4}[:：]|[^\w\s]{1,3} |\(")
 
 
 def strip_chat_markup(line: str) -> str:

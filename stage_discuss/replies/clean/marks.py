@@ -6,14 +6,13 @@ from stage_discuss.markdown.code import map_outside_code
 from stage_discuss.markdown.footnotes import Notes, find_notes
 from stage_discuss.markdown.lines import FENCE, is_heading
 from stage_discuss.markdown.marks import strip_colours
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import split_lines
 from stage_discuss.protocol.ids import ID
 from stage_discuss.replies.clean.lines import is_structure, round_heading
 from stage_discuss.replies.ending import is_end_line
 from stage_discuss.replies.removals import Removals
 
-_ESCAPED_STRUCTURE = lazy_pattern(r"^\s*+(?:\\#|\\[-*+] |\d++\\\. |(?:[-*] )?\\\*\\\*)")
+_ESCAPED_STRUCTURE = re.compile(r"^\s*+(?:\\#|\\[-*+] |\d++\\\. |(?:[-*] )?\\\*\\\*)")
 
 
 def take_footnotes(lines: list[str], removals: Removals) -> tuple[list[str], Notes]:

@@ -1,17 +1,18 @@
 """Taking off a model's reasoning. Positions that it tried out in there do not count."""
 
-from stage_discuss.markdown.patterns import lazy_pattern
+import re
+
 from stage_discuss.replies.clean.lines import is_structure, round_heading, unfenced
 from stage_discuss.replies.removals import Removals
 
 # A chat's line such as `Thought for 5s`, which does not show where the reasoning ends.
-THOUGHT = lazy_pattern(r"\W{0,4}(?:Thought|Reasoned) for (?:\d[\w ]{0,20}|a [\w ]{1,20})\W{0,4}")
+THOUGHT = re.compile(r"\W{0,4}(?:Thought|Reasoned) for (?:\d[\w ]{0,20}|a [\w ]{1,20})\W{0,4}")
 
 _TAG = r"(?:\w{1,20}:)?(?:think|thinking|thought|reasoning)"
-_OPENER = lazy_pattern(rf"\s*+(?:(?P<tag><{_TAG}>|\[THINK\])|Thinking(?:\.\.\.|…)\s*+$)")
+_OPENER = re.compile(rf"\s*+(?:(?P<tag><{_TAG}>|\[THINK\])|Thinking(?:\.\.\.|…)\s*+$)")
 _CLOSE = rf"(?:</{_TAG}>|\[/THINK\]|(?:\.\.\.|…)done thinking\.?)"
-_CLOSER = lazy_pattern(rf"^\s*+{_CLOSE}|(?<!`){_CLOSE}(?=\s*+(?:$|#))")
-_ANY_CLOSER = lazy_pattern(rf"(?<!`){_CLOSE}")
+_CLOSER = re.compile(rf"^\s*+{_CLOSE}|(?<!`){_CLOSE}(?=\s*+(?:$|#))")
+_ANY_CLOSER = re.compile(rf"(?<!`){_CLOSE}")
 _MOST_BLOCKS = 20
 
 _Position = tuple[int, int]  # a line and a column

@@ -11,7 +11,6 @@ from stage_discuss.markdown.blocks import Block, read_blocks
 from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.lines import is_delimiter_row, split_heading, table_cells
 from stage_discuss.markdown.lists import item_text, list_item, read_marker, without_marker
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import (
     comparable,
     content_end,
@@ -40,10 +39,10 @@ from stage_discuss.replies.words import (
 
 _NONE = rf"(?:{NONE_PHRASES}|no (?:new|further|additional) (?:points?|claims?))(?: (?:{FOR_NOW}))*"
 _CLAUSE_END = r"[*_)]*+(?: ?[(（][^()（）]*+[)）])?(?:$|[.;:](?=[*_]*+(?:\s|$))|[。；]| ?[—–]| - )"
-_SAYS_NONE = lazy_pattern(rf"(?i)[^\w`]*+_*+{_NONE}{_CLAUSE_END}")
-_EVIDENCE = lazy_pattern(rf"(?i)(?:{EVIDENCE_LABELS})[*_]*+ ?[:：]")
+_SAYS_NONE = re.compile(rf"(?i)[^\w`]*+_*+{_NONE}{_CLAUSE_END}")
+_EVIDENCE = re.compile(rf"(?i)(?:{EVIDENCE_LABELS})[*_]*+ ?[:：]")
 
-_EVIDENCE_FIRST = lazy_pattern(rf"(?i)[\W_]*+(?:{EVIDENCE_LABELS})[*_]*+ ?[:：]")
+_EVIDENCE_FIRST = re.compile(rf"(?i)[\W_]*+(?:{EVIDENCE_LABELS})[*_]*+ ?[:：]")
 
 
 class Structure:

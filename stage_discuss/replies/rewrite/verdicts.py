@@ -4,27 +4,24 @@ import re
 from typing import NamedTuple
 
 from stage_discuss.markdown.lists import without_bullet
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import DASHES, has_words, strip_emphasis, title_text
 from stage_discuss.protocol.ids import text_from
 from stage_discuss.protocol.parse.verdicts import is_condition, read_verdict
 from stage_discuss.protocol.vocabulary import VERBS
 from stage_discuss.replies.words import standard_verb, without_agreement
 
-_PIECE_END = lazy_pattern(
+_PIECE_END = re.compile(
     r"(?P<skip>`[^`\n]{0,200}+`|://|\.\w{1,8}:(?=\d)|\([^()\n]{1,80}+\)|[\"“「][^\"”」\n]{1,400}+(?=[\"”」]))"
     rf"|[:：。]|\s(?:[{DASHES}]{{1,2}}|→|->|=>|\|)(?=\s)|[—]|[.!](?=[*_`)]*+(?:\s|$))|\n"
     r"|(?<=[\"”」])(?=[*_]*+\s)|(?<=[\w)`?])\*\*(?=\s(?:\*\*)?\w)"
 )
-_LABEL = lazy_pattern(
-    r"(?i)[*_]*+(?:my )?(?:stance|position|verdict|response)[*_]*+[:：][*_]*+\s*+"
-)
+_LABEL = re.compile(r"(?i)[*_]*+(?:my )?(?:stance|position|verdict|response)[*_]*+[:：][*_]*+\s*+")
 # These are ordinary words too, with which a title may start: `Hold prices in Redis`.
-_ALSO_IN_TITLES = lazy_pattern(
+_ALSO_IN_TITLES = re.compile(
     r"(?i)\W*+(?:hold|maintain|withdraw) "
     r"(?!(?:for|until|on|off|pending|as|because|and|in|with|it)\b)\w"
 )
-_NO_TITLE = lazy_pattern(r"(?i)agree|refut|\b(?:not sure|unsure|unclear|maybe|noted)\b")
+_NO_TITLE = re.compile(r"(?i)agree|refut|\b(?:not sure|unsure|unclear|maybe|noted)\b")
 _BOLD = r"\*\*([^*\n]{1,30})\*\*"
 _MOST_TITLE_PIECES = 3
 _LONGEST_ASIDE = 80

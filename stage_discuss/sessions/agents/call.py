@@ -12,7 +12,6 @@ from stage_discuss import limits
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.escaping import as_code_block
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import has_words, shorten
 from stage_discuss.protocol.ids import ID
 from stage_discuss.protocol.model import Prompt
@@ -23,13 +22,12 @@ from stage_discuss.sessions.agents.guard import Guard
 from stage_discuss.sessions.agents.process import MOST_OUTPUT, Launch, Outcome, execute
 from stage_discuss.store import files
 from stage_discuss.store.acting import environment_for_agent
-from stage_discuss.store.history.events import Usage
-from stage_discuss.store.locks import output_folder
-from stage_discuss.store.workspace import Workspace
+from stage_discuss.store.history import Usage
+from stage_discuss.store.workspace import Workspace, output_folder
 
 RunEvent = dict[str, Any]  # one line of `run --json`
 
-_LOGIN = lazy_pattern(
+_LOGIN = re.compile(
     r"(?i)\b(?:log ?in|sign ?in|logged (?:in|out)|authenticat\w+|unauthori[sz]ed|api.key|"
     r"credentials)\b"
 )

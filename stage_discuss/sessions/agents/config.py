@@ -12,10 +12,9 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import digest
 from stage_discuss.protocol.participants import Participant, choose_model
 from stage_discuss.store import files
-from stage_discuss.store.modes import load_role
 from stage_discuss.store.programs import find_program
-from stage_discuss.store.schemas import suggest, validate
-from stage_discuss.store.settings import Settings, Table, user_folder
+from stage_discuss.store.resources import load_role
+from stage_discuss.store.settings import Settings, Table, suggest, user_folder, validate
 
 _HERE = Path(__file__).parent
 _DEFAULT_TIMEOUT = 600.0  # seconds

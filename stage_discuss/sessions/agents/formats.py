@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.markdown.text import shorten
 from stage_discuss.protocol.ids import ID
 
@@ -19,11 +18,11 @@ _UNAUTHORIZED = 401
 _GEMINI_NO_LOGIN = 41
 _GEMINI_UNTRUSTED = 55
 
-_ROUND_HEADING = lazy_pattern(r"(?im)^[#* ]{0,9}round \d")
-_RECORD = lazy_pattern(r"(?m)^\W*+BEGIN RECORD")
-_ENTRY = lazy_pattern(rf"(?m)^[-*] \**{ID}")
-_TITLE = lazy_pattern(r"(?m)^# ")
-_STARTS_A_LINE = lazy_pattern(rf"#{{1,6}} |[-*] \**{ID}")
+_ROUND_HEADING = re.compile(r"(?im)^[#* ]{0,9}round \d")
+_RECORD = re.compile(r"(?m)^\W*+BEGIN RECORD")
+_ENTRY = re.compile(rf"(?m)^[-*] \**{ID}")
+_TITLE = re.compile(r"(?m)^# ")
+_STARTS_A_LINE = re.compile(rf"#{{1,6}} |[-*] \**{ID}")
 
 
 class Output(NamedTuple):

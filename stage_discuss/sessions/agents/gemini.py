@@ -6,12 +6,11 @@ import re
 import sys
 from pathlib import Path
 
-from stage_discuss.markdown.patterns import lazy_pattern
 from stage_discuss.sessions.agents.process import Launch, read_tool_settings
 from stage_discuss.store import files
-from stage_discuss.store.locks import output_folder
+from stage_discuss.store.workspace import output_folder
 
-_MENTION = lazy_pattern(r"(?<!\\)@")
+_MENTION = re.compile(r"(?<!\\)@")
 _ESCAPED = "\\@"
 _ABOUT_ESCAPES = "A backslash was put before each at sign above. It is no part of the text."
 _SETTINGS = Path(".gemini", "settings.json")

@@ -8,11 +8,10 @@ from typing import NamedTuple
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import digest
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.store import files, git, transaction
-from stage_discuss.store.history.replay import History
-from stage_discuss.store.locks import locked
-from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.workspace import Workspace, markdown_files
+from stage_discuss.store import files, git
+from stage_discuss.store.history import History
+from stage_discuss.store.snapshot import Snapshot, read_snapshot
+from stage_discuss.store.workspace import Workspace, locked, markdown_files
 
 
 class _Tree(NamedTuple):
@@ -50,7 +49,7 @@ class Guard:
         """Whether the discussion has only gained rounds, at most one by each of `writers`."""
         before = self.snapshot.discussion
         try:
-            now = transaction.read(self.snapshot.path).discussion
+            now = read_snapshot(self.snapshot.path).discussion
         except DiscussError:
             return False
         kept, added = now.rounds[: len(before.rounds)], now.rounds[len(before.rounds) :]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
+from stage_discuss.checks import transaction
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.text import one_line
 from stage_discuss.operations.add import Answered, add, reading_of
@@ -16,7 +17,6 @@ from stage_discuss.sessions.agents.call import Budget, Call, RunEvent
 from stage_discuss.sessions.agents.config import Agent
 from stage_discuss.sessions.agents.formats import Answer
 from stage_discuss.sessions.agents.guard import Guard
-from stage_discuss.store import transaction
 from stage_discuss.store.snapshot import Snapshot
 
 _MOST_ANSWERS = 2  # to requests alone, in one turn
@@ -154,7 +154,7 @@ def _take_own_round(path: Path, who: Participant, after: int) -> Round | None:
         round_ = snapshot.discussion.last_round_of(who)
         if round_ is None or round_.position <= after:
             return None
-        if round_ is snapshot.lint.unsealed:
+        if round_ is snapshot.unsealed:
             seal_last_round(snapshot)
         return round_
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.actions import merge
+from stage_discuss.checks import transaction
+from stage_discuss.checks.transaction import Result
+from stage_discuss.errors import DiscussError, Refused, notice_on
 from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.text import content_end
-from stage_discuss.operations import merging
-from stage_discuss.operations.lint.targets import Targets, committed_texts
 from stage_discuss.protocol.append_only import (
     APPEND_ONLY,
     Baseline,
@@ -21,18 +22,23 @@ from stage_discuss.protocol.append_only import (
 from stage_discuss.protocol.header import Waiver
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.protocol.restore import is_head_lost, restored_text
-from stage_discuss.store import backup, files, git, transaction
+from stage_discuss.store import backup, files, git
 from stage_discuss.store.acting import require_user
-from stage_discuss.store.checks import is_reopened_by_accident
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import FileArgument, all_discussions, find_discussion, only_one
 from stage_discuss.store.git import Commits
-from stage_discuss.store.history import recording
-from stage_discuss.store.locks import locked, output_folder
-from stage_discuss.store.notices import notice_on
-from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.transaction import Result
-from stage_discuss.store.workspace import Workspace, has_log, is_managed, references_folder
+from stage_discuss.store.history import event
+from stage_discuss.store.renames import committed_texts
+from stage_discuss.store.sealed import dropped_by_git, is_reopened_by_accident
+from stage_discuss.store.snapshot import Snapshot, Unreadable, read_snapshot
+from stage_discuss.store.workspace import (
+    Workspace,
+    has_log,
+    is_managed,
+    locked,
+    output_folder,
+    references_folder,
+)
 
 _MOST_WAIVER_PASSES = 5
 
@@ -46,6 +52,9 @@ def restore(file: FileArgument = None, *, base: str | None = None) -> Result:
     require_user(path, "restore a discussion")
     with files.errors_at(path):
         path.parent.mkdir(parents=True, exist_ok=True)
+        workspace = Workspace.of(path)
+        if path in workspace.orphans:
+            workspace.adopt_orphan(path)
     remarks = list(_set_aside_if_unreadable(path))
 
     def act(snapshot: Snapshot) -> Result:
@@ -58,8 +67,7 @@ def commits_at(path: Path, base: str | None) -> Commits | None:
     """The committed text that `lint --base` compares a file with; None without a base."""
     if base is None:
         return None
-    workspace = Workspace.of(path)
-    return committed_texts(Targets(workspace, {path: workspace.name(path)}, set()), base)
+    return committed_texts(Workspace.of(path), [path], base)
 
 
 def _only_damaged() -> Path:
@@ -72,10 +80,12 @@ def _only_damaged() -> Path:
 
 def _is_damaged(path: Path) -> bool:
     try:
-        lint = transaction.read_and_record(path).lint
+        snapshot = transaction.read_and_record(path)
     except DiscussError:
         return True
-    return bool(lint.violations or lint.baseline.vanished or lint.conflict or notice_on(path))
+    return bool(
+        snapshot.violations or dropped_by_git(snapshot) or snapshot.conflict or notice_on(path)
+    )
 
 
 def _set_aside_if_unreadable(path: Path) -> Iterator[str]:
@@ -86,8 +96,8 @@ def _set_aside_if_unreadable(path: Path) -> Iterator[str]:
         return
     with files.errors_at(name), locked(path.parent):
         try:
-            transaction.read(path)
-        except transaction.Unreadable:
+            read_snapshot(path)
+        except Unreadable:
             if not has_log(path) and not git.read_blobs(workspace.root, "HEAD", [name]):
                 raise
             folder = output_folder(path.parent)
@@ -113,50 +123,56 @@ class _Restoration:
             raise Refused(
                 f"the history of {before.name} {history.log.problem}; nothing can be restored"
             )
-        if history.accept_damage():
+        if history.log and history.log.damaged_lines and history.append([event("mended")]):
+            history.log.damaged_lines.clear()
             self.remarks.append("The damaged lines of the history are skipped from now on.")
 
         events = []
-        if before.lint.conflict:
-            after = self._with_conflict_resolved()
-            events.append(recording.rounds_removed(keep=0))
+        if before.conflict:
+            after = self._resolve_conflict()
+            events.append(event("drop", keep=0))
         else:
-            after = self._with_rounds_set_aside(self._with_ending(self._with_recorded_rounds()))
-            after = self._with_found_rounds(after)
+            after = self._put_recorded_rounds_back()
+            after = self._end_again(after)
+            after = self._append_rounds_set_aside(after)
+            after = self._append_found_rounds(after)
             if history.found:
-                events.append(recording.rounds_returned())
+                events.append(event("returned"))
         if after is before:
             history.record(*events)
         else:
-            after = self._excused_against_head(after)
+            after = self._waive_against_head(after)
             replaced = before.file.text
-            is_merge = before.lint.conflict is not None
+            is_merge = before.conflict is not None
             after = transaction.save(before, after, *events, replaces=replaced, record=not is_merge)
             if before.raw and history.log:
                 self.remarks.append("The text that was replaced is in the history.")
         self._restore_surroundings(after)
         return Result(after, self.remarks or ["Nothing to restore: every recorded round is there."])
 
-    def _with_conflict_resolved(self) -> Snapshot:
+    def _resolve_conflict(self) -> Snapshot:
         """Resolve git's conflict with both sides' rounds, which are then recorded afresh."""
         before = self.before
-        assert before.lint.conflict
+        assert before.conflict
         base_text = None
         if self.base:
             blobs = git.read_blobs(before.workspace.root, self.base, [before.name])
             base_text = files.decode(blobs.get(before.name, b""), before.name).text
-        merged, remarks = merging.resolve_conflict(before, before.lint.conflict, base_text)
+        merged, remarks = merge.resolve_conflict(before, before.conflict, base_text)
         self.remarks += remarks
         self.remarks.append("Resolved the conflict, with both sides' rounds. `git add` the file.")
-        return merged.with_history(before.history.with_events([recording.rounds_removed(keep=0)]))
+        return merged.with_history(before.history.after([event("drop", keep=0)]))
 
-    def _with_recorded_rounds(self) -> Snapshot:
+    def _put_recorded_rounds_back(self) -> Snapshot:
         """Put the recorded rounds and a lost header back, and keep newer rounds."""
         before = self.before
-        lint = before.lint
         baseline = self._whole_baseline()
         has_lost_head = is_head_lost(before.discussion, baseline)
-        if not lint.violations and not has_lost_head and baseline.rounds == lint.baseline.rounds:
+        if (
+            not before.violations
+            and not has_lost_head
+            and baseline.rounds == before.baseline.rounds
+        ):
             return before
         text = restored_text(before.discussion, baseline)
         if not before.raw and before.history.head:
@@ -165,9 +181,9 @@ class _Restoration:
 
         names = [
             "the Context" if each.kind == "context" else f"Round {each.recorded.number}"
-            for each in lint.violations
+            for each in before.violations
         ]
-        added = baseline.rounds.keys() - lint.baseline.rounds.keys()
+        added = baseline.rounds.keys() - before.baseline.rounds.keys()
         names += [f"Round {baseline.rounds[position].number}" for position in sorted(added)]
         self.remarks.append(f"Restored {', '.join(names) or 'the header'}.")
         if newer := after.discussion.rounds[baseline.last_position :]:
@@ -176,15 +192,17 @@ class _Restoration:
 
     def _whole_baseline(self) -> Baseline:
         """The baseline with the vanished rounds, if no other round has taken their place."""
-        baseline = self.before.lint.baseline
+        baseline = self.before.baseline
         if head := self.before.history.head:
             baseline = baseline._replace(head=head.text)
         vanished = baseline.vanished
         if not vanished or len(self.before.discussion.rounds) >= min(vanished):
             return baseline
+        if not self.before.discussion.is_open:
+            raise _ended(self.before)
         return baseline._replace(rounds={**baseline.rounds, **vanished})
 
-    def _with_ending(self, snapshot: Snapshot) -> Snapshot:
+    def _end_again(self, snapshot: Snapshot) -> Snapshot:
         """End a discussion again that was reopened by accident."""
         head = snapshot.history.head
         if head is None or not is_reopened_by_accident(snapshot):
@@ -194,7 +212,7 @@ class _Restoration:
         end = content_end(discussion.lines, discussion.head_end)
         return snapshot.with_edits(Edit(0, end, head.text))
 
-    def _with_rounds_set_aside(self, snapshot: Snapshot) -> Snapshot:
+    def _append_rounds_set_aside(self, snapshot: Snapshot) -> Snapshot:
         """Append the rounds that were never accepted, or whose place was taken.
 
         They may be gone on purpose. So if something else was restored, they wait for a second
@@ -215,33 +233,30 @@ class _Restoration:
             seen = min(max(record.number - 1, 0), len(discussion.rounds))
             above = [discussion.head, *(round_.text for round_ in discussion.rounds[:seen])]
             side = parse("\n\n".join([*above, record.text]))
-            snapshot, remarks = merging.with_side_rounds(snapshot, side, [seen + 1])
+            snapshot, remarks = merge.with_side_rounds(snapshot, side, [seen + 1])
             self.remarks += [f"Brought back a round by {record.signer}, as the last one.", *remarks]
         return snapshot
 
-    def _with_found_rounds(self, snapshot: Snapshot) -> Snapshot:
+    def _append_found_rounds(self, snapshot: Snapshot) -> Snapshot:
         """Append the rounds that only the backup held, after an older folder was put back."""
         round_count = len(snapshot.discussion.rounds)
         for found in snapshot.history.found:
-            side = parse("\n\n".join([snapshot.discussion.head, *found.texts]))
-            snapshot, remarks = merging.with_side_rounds(snapshot, side, found.lacking)
+            side = parse("\n\n".join([snapshot.discussion.head, *found["texts"]]))
+            snapshot, remarks = merge.with_side_rounds(snapshot, side, found["lacking"])
             self.remarks += remarks
         if returned := snapshot.discussion.rounds[round_count:]:
             if not snapshot.discussion.is_open:
-                reopen = command_line(snapshot, "reopen")
-                raise Refused(
-                    f"{snapshot.name} has ended, so it takes no round; run `{reopen}` first"
-                )
+                raise _ended(snapshot)
             names = ", ".join(f"Round {each.number}" for each in returned)
             self.remarks.append(f"Brought back from the backup: {names}.")
         return snapshot
 
-    def _excused_against_head(self, snapshot: Snapshot) -> Snapshot:
+    def _waive_against_head(self, snapshot: Snapshot) -> Snapshot:
         """Waive `append-only` for the rounds that now differ from HEAD's.
 
         The hook compares with HEAD, whose rounds may differ from the base's.
         """
-        if not self.base and not self.before.lint.conflict:
+        if not self.base and not self.before.conflict:
             return snapshot
         blobs = git.read_blobs(snapshot.workspace.root, "HEAD", [snapshot.name])
         at_head = blobs.get(snapshot.name)
@@ -250,7 +265,7 @@ class _Restoration:
         # has already counts only when it stands there once more.
         for _ in range(_MOST_WAIVER_PASSES):
             for number in sorted(_changed_since_commit(snapshot, at_head)):
-                snapshot = merging.with_waiver(snapshot, Waiver(APPEND_ONLY, number, reason))
+                snapshot = merge.with_waiver(snapshot, Waiver(APPEND_ONLY, number, reason))
         return snapshot
 
     def _restore_surroundings(self, snapshot: Snapshot) -> None:
@@ -266,11 +281,16 @@ class _Restoration:
             self.remarks.append("Added .discuss/ to .gitignore.")
 
 
+def _ended(snapshot: Snapshot) -> Refused:
+    reopen = command_line(snapshot, "reopen")
+    return Refused(f"{snapshot.name} has ended, so it takes no round back; run `{reopen}` first")
+
+
 def _changed_since_commit(snapshot: Snapshot, committed: bytes | None) -> set[int]:
     """The numbers of the committed rounds that the file no longer has as they were."""
-    lint = dataclasses.replace(snapshot, committed=committed, base=None).lint
-    committed_count = lint.baseline.committed_count
-    return {each.recorded.number for each in lint.violations if each.position <= committed_count}
+    at_head = dataclasses.replace(snapshot, committed=committed, base=None)
+    committed_count = at_head.baseline.committed_count
+    return {each.recorded.number for each in at_head.violations if each.position <= committed_count}
 
 
 def _has_round(snapshot: Snapshot, record: RecordedRound) -> bool:

@@ -1,22 +1,26 @@
-"""The list of all rules, and running those about a text so that one fault gives one finding."""
+"""Running the rules about a discussion, so that one fault gives one finding."""
 
-import inspect
-from collections.abc import Sequence
-from types import ModuleType
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
-from stage_discuss.protocol.append_only import Baseline, Violation
-from stage_discuss.protocol.conflicts import Conflict
-from stage_discuss.protocol.model import Round
+from stage_discuss.checks import file_rules, point_rules, round_rules
+from stage_discuss.checks.rule import Finding, Rule, RuleContext, Surroundings
+from stage_discuss.errors import DiscussError
 from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.rules import header, past, points, responses, rounds, surroundings
-from stage_discuss.rules.context import RuleContext
-from stage_discuss.rules.past import AppendOnly, Conclusion, MergeConflict
-from stage_discuss.rules.responses import UnansweredPoint
-from stage_discuss.rules.rounds import HiddenRound
-from stage_discuss.rules.rule import Finding, Levels, Rule, TextRule
+from stage_discuss.protocol.restore import restored_text
+from stage_discuss.store.resources import load_mode
+from stage_discuss.store.sealed import dropped_by_git, is_reopened_by_accident
+from stage_discuss.store.settings import Levels, Settings, suggest
+from stage_discuss.store.snapshot import Snapshot
 
-_RULE_MODULES = (header, rounds, points, responses, past, surroundings)
+_DEFINED = [
+    value
+    for module in (file_rules, round_rules, point_rules)
+    for value in vars(module).values()
+    if isinstance(value, Rule)
+]
+RULES = {rule.name: rule for rule in sorted(_DEFINED, key=lambda rule: rule.level != "error")}
 
 
 class LintResult(NamedTuple):
@@ -26,26 +30,8 @@ class LintResult(NamedTuple):
     findings: list[Finding]
 
     @property
-    def baseline(self) -> Baseline:
-        return self.context.baseline
-
-    @property
-    def violations(self) -> Sequence[Violation]:
-        return self.context.violations
-
-    @property
-    def conflict(self) -> Conflict | None:
-        return self.context.conflict
-
-    @property
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.is_error]
-
-    @property
-    def unsealed(self) -> Round | None:
-        """The last round, while it is not sealed."""
-        rounds = self.context.discussion.rounds
-        return rounds[-1] if self.context.sealed_count < len(rounds) else None
 
     @property
     def unsealed_errors(self) -> list[Finding]:
@@ -54,12 +40,38 @@ class LintResult(NamedTuple):
 
     @property
     def has_round_after_the_end(self) -> bool:
-        return any(error.rule == Conclusion.name and error.round for error in self.errors)
+        return any(error.rule == "conclusion" and error.round for error in self.errors)
 
     @property
     def recordable_count(self) -> int:
         """How many of the rounds are clearly identified, and so may be recorded."""
         return _recordable_count(self.context, self.findings)
+
+
+@lru_cache(maxsize=4)
+def lint_of(snapshot: Snapshot) -> LintResult:
+    """What the rules find in a discussion's text."""
+    context = RuleContext(
+        snapshot.name,
+        snapshot.discussion,
+        snapshot.baseline,
+        snapshot.violations,
+        snapshot.required_sections,
+        base=snapshot.base,
+    )
+    return lint_discussion(context, levels_of(snapshot.settings))
+
+
+def levels_of(settings: Settings) -> Levels:
+    """The levels that the settings give, each to a rule that exists."""
+    for name in settings.levels:
+        if name not in RULES:
+            path = next(
+                (path for path, raw in reversed(settings.raw.items()) if name.encode() in raw),
+                "the settings",
+            )
+            raise DiscussError(f"{path}: unknown key 'rules.{name}'. {suggest(name, RULES)}")
+    return settings.levels
 
 
 def lint_discussion(context: RuleContext, levels: Levels) -> LintResult:
@@ -68,9 +80,9 @@ def lint_discussion(context: RuleContext, levels: Levels) -> LintResult:
     A merge conflict is reported alone. After a change to sealed rounds, only the errors in newer
     rounds are reported with it.
     """
-    if conflicts := MergeConflict().findings(context, context.path, levels):
+    if conflicts := RULES["merge-conflict"].findings(context, context.path, levels):
         return LintResult(context, conflicts)  # nothing else can be judged
-    rewrites = AppendOnly().findings(context, context.path, levels)
+    rewrites = RULES["append-only"].findings(context, context.path, levels)
     if any(finding.is_error for finding in rewrites):
         findings = rewrites + _errors_in_newer_rounds(context, levels)
     else:
@@ -85,8 +97,8 @@ def lint_discussion(context: RuleContext, levels: Levels) -> LintResult:
 
 def _check_text(context: RuleContext, levels: Levels) -> list[Finding]:
     findings = []
-    for rule in TEXT_RULES:
-        if rule.name not in (AppendOnly.name, MergeConflict.name):
+    for rule in RULES.values():
+        if not rule.on_surroundings and rule.name not in ("append-only", "merge-conflict"):
             findings += rule.findings(context, context.path, levels)
     findings = _without_waived(context, findings)
     findings = _without_repeats(findings)
@@ -106,7 +118,7 @@ def _without_waived(context: RuleContext, findings: list[Finding]) -> list[Findi
 def _without_repeats(findings: list[Finding]) -> list[Finding]:
     """Drop the findings that only follow from another one."""
     for finding in findings:
-        if finding.rule == HiddenRound.name:
+        if finding.rule == "hidden-round":
             return [*_unaffected_by(finding, findings), finding]
     repeats = {(each.round, name) for each in findings for name in RULES[each.rule].hides}
     return [finding for finding in findings if (finding.round, finding.rule) not in repeats]
@@ -122,7 +134,7 @@ def _unaffected_by(hidden: Finding, findings: list[Finding]) -> list[Finding]:
         is_in_the_same_round = finding.round and finding.round == hidden.round
         if finding.line >= hidden.line or is_in_the_same_round:
             continue
-        if finding.rule != UnansweredPoint.name:
+        if finding.rule != "unanswered-point":
             unaffected.append(finding)
     return unaffected
 
@@ -152,8 +164,6 @@ def _recordable_count(context: RuleContext, findings: Sequence[Finding]) -> int:
 
 def _errors_in_newer_rounds(context: RuleContext, levels: Levels) -> list[Finding]:
     """The errors that would be left in the unrecorded rounds after `restore`."""
-    from stage_discuss.protocol.restore import restored_text
-
     current = context.discussion
     restored = parse(restored_text(current, context.baseline))
     round_with_body = {current.body(round_): round_ for round_ in current.rounds}
@@ -169,23 +179,50 @@ def _errors_in_newer_rounds(context: RuleContext, levels: Levels) -> list[Findin
     return errors
 
 
-def manual(rule: Rule[Any]) -> str:
-    """A rule's docstring: a summary line, a bad sample and a good one."""
-    return inspect.getdoc(rule) or ""
+def find_doubts(snapshot: Snapshot) -> Iterator[Finding]:
+    """A warning for each check that could not be made, or whose outcome is in doubt."""
+
+    def warning(rule: str, problem: str, fix: str) -> Finding:
+        return Finding(snapshot.name, 1, 1, rule, "warning", problem, fix)
+
+    command = lint_of(snapshot).context.command
+    log = snapshot.history.log
+    if log and log.problem:
+        problem = f"The history {snapshot.workspace.name(log.path)} {log.problem}."
+        fix = "Upgrade discuss." if log.is_from_later_release else "Make it a writable file."
+        yield warning("append-only", problem, f"{fix} Until then, rounds are not protected.")
+    elif log and log.damaged_lines:
+        numbers = ", ".join(map(str, log.damaged_lines[:10]))
+        problem = f"The history {snapshot.workspace.name(log.path)} is damaged at line {numbers}."
+        fix = f"The rest of it is still used. To end this warning, run {command('restore')}."
+        yield warning("append-only", problem, fix)
+
+    vanished = dropped_by_git(snapshot)
+    if vanished and snapshot.settings.levels.get("append-only") != "off":
+        names = ", ".join(f"Round {each.number} by {each.signer}" for each in vanished)
+        problem = f"The file no longer has {names}, which no branch has committed."
+        restore = command("restore")
+        if not snapshot.discussion.is_open:
+            restore = f"{command('reopen')} and then {restore}"
+        fix = f"Unless git is only hiding it, as in a stash, run {restore}."
+        yield warning("append-only", problem, fix)
+    if snapshot.similar_deleted:
+        names = ", ".join(map(snapshot.workspace.name, snapshot.similar_deleted))
+        problem = f"It shares rounds with {names}, now deleted, but may be another discussion."
+        yield warning("append-only", problem, "It was not compared, and has a new history.")
+    if is_reopened_by_accident(snapshot):
+        problem = (
+            "The discussion had ended, and is open again; an editor may have saved an old text."
+        )
+        fix = f"To end it again, run {command('restore')}. To go on, run {command('reopen')}."
+        yield warning("conclusion", problem, fix)
+
+    try:
+        load_mode(snapshot.settings, snapshot.discussion.header.mode.name)
+    except DiscussError as error:
+        yield warning("missing-section", "The mode's sections were not checked:", str(error))
 
 
-def _rules_in(module: ModuleType) -> list[Rule[Any]]:
-    """One instance of each rule that a module defines, in the order of their definitions."""
-    classes = [value for value in vars(module).values() if isinstance(value, type)]
-    own_classes = [each for each in classes if each.__module__ == module.__name__]
-    return [each() for each in own_classes if issubclass(each, Rule) and hasattr(each, "name")]
-
-
-def _all_rules() -> dict[str, Rule[Any]]:
-    rules = [rule for module in _RULE_MODULES for rule in _rules_in(module)]
-    errors_first = sorted(rules, key=lambda rule: rule.level != "error")
-    return {rule.name: rule for rule in errors_first}
-
-
-RULES = _all_rules()
-TEXT_RULES = [rule for rule in RULES.values() if isinstance(rule, TextRule)]
+def check_surroundings(surroundings: Surroundings, path: str, levels: Levels) -> list[Finding]:
+    rules = (rule for rule in RULES.values() if rule.on_surroundings)
+    return [finding for rule in rules for finding in rule.findings(surroundings, path, levels)]

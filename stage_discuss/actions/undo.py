@@ -1,24 +1,24 @@
 """`undo` and `waive`: two ways out of an error in a round."""
 
+from stage_discuss.actions.restore import commits_at, restore
+from stage_discuss.checks import transaction
+from stage_discuss.checks.engine import RULES, lint_of
+from stage_discuss.checks.transaction import Result
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.text import content_end, has_words, join_lines
-from stage_discuss.operations.restoring import commits_at, restore
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.append_only import APPEND_ONLY, fingerprint
 from stage_discuss.protocol.header import Waiver
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import name_list
-from stage_discuss.rules.check import RULES
-from stage_discuss.store import transaction
+from stage_discuss.store import sealed
 from stage_discuss.store.acting import require_user
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import FileArgument, find_discussion
-from stage_discuss.store.history import recording
-from stage_discuss.store.history.events import Event
-from stage_discuss.store.schemas import suggest
-from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.transaction import Result
+from stage_discuss.store.history import Event, event
+from stage_discuss.store.settings import suggest
+from stage_discuss.store.snapshot import Snapshot, Unreadable
 
 
 def undo(file: FileArgument = None) -> Result:
@@ -27,7 +27,7 @@ def undo(file: FileArgument = None) -> Result:
     require_user(path, "undo a round")
     try:
         return transaction.change(path, _undo)
-    except transaction.Unreadable:
+    except Unreadable:
         return restore(path)
 
 
@@ -52,7 +52,7 @@ def _undo(snapshot: Snapshot) -> Result:
     saved = transaction.save(
         snapshot,
         snapshot.with_edits(removal, *header_edits),
-        recording.rounds_removed(keep=kept_count),
+        event("drop", keep=kept_count),
         replaces=join_lines(discussion.lines[last.start :]),
     )
     return Result(saved, [f"Removed {description}. Its text is in the history."])
@@ -60,27 +60,27 @@ def _undo(snapshot: Snapshot) -> Result:
 
 def _require_undoable(snapshot: Snapshot, last: Round, kept_count: int) -> None:
     """Refuse to undo without a history, over changed or committed rounds, or after the end."""
-    lint = snapshot.lint
+    lint = lint_of(snapshot)
     if snapshot.history.log is None:
         raise Refused(
             f"{snapshot.name} is outside .discuss/, so it has no history to keep the round in; "
             "edit it by hand"
         )
-    for violation in lint.violations:
+    for violation in snapshot.violations:
         is_in_last_round = violation.position == len(snapshot.discussion.rounds)
         if violation.kind != "changed" or not is_in_last_round:
             restore = command_line(snapshot, "restore")
             raise Refused(f"earlier rounds have changed; run `{restore}` first")
     if not snapshot.discussion.is_open and not lint.has_round_after_the_end:
         raise Refused(f"{snapshot.name} has ended; run `{command_line(snapshot, 'reopen')}` first")
-    if kept_count < lint.baseline.committed_count:
+    if kept_count < snapshot.baseline.committed_count:
         waive = lint.context.waive_command(APPEND_ONLY, last.number)
         raise Refused(f"Round {last.number} is committed. Delete it by hand, then run {waive}.")
 
 
 def _unlist_newcomer(snapshot: Snapshot, round_: Round) -> list[Edit]:
     """Take a round's signer out of the header, if it was that round that brought them in."""
-    if fingerprint(round_.text) not in snapshot.history.rounds_that_listed_their_signer:
+    if not snapshot.history.added.get(fingerprint(round_.text), {}).get("listed"):
         return []
     discussion = snapshot.discussion
     others = [who for who in discussion.header.participants if who != round_.signer]
@@ -130,13 +130,24 @@ def waive(
 
 def _accept_change(snapshot: Snapshot, number: int) -> list[Event]:
     """The events that make the history accept a round as it now is."""
-    violations = snapshot.lint.violations
+    violations = snapshot.violations
     in_this_round = [each for each in violations if each.recorded.number == number]
     if not in_this_round:
         raise Refused(f"Round {number} has not changed, so there is nothing to waive")
+    ended_after = (
+        snapshot.baseline.ended_after if lint_of(snapshot).has_round_after_the_end else None
+    )
+    head = sealed.head_of(snapshot, ended_after)
     if not any(each.shifts_rounds for each in in_this_round):
-        return recording.accepted_edits(snapshot, in_this_round)
+        return [
+            sealed.round_event(each.now, True, transaction.cited_lines(snapshot, each.now))
+            | {"position": each.position}
+            if each.now
+            else head.event
+            for each in in_this_round
+        ]
     for other in violations:
         if not other.shifts_rounds and other not in in_this_round:
             raise Refused(f"Round {other.recorded.number} has changed too; waive that first")
-    return recording.accepted_shift(snapshot)
+    # The rounds from the first that has moved are recorded anew.
+    return [event("drop", keep=min(each.position for each in violations) - 1), head.event]

@@ -3,6 +3,8 @@
 import datetime
 from collections.abc import Mapping, Sequence
 
+from stage_discuss.checks.engine import lint_of
+from stage_discuss.checks.rule import error_lines
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.lists import list_item
 from stage_discuss.markdown.text import has_words, one_line
@@ -10,7 +12,6 @@ from stage_discuss.protocol import edits
 from stage_discuss.protocol.ids import read_leading_ids
 from stage_discuss.protocol.model import RoundHeading, id_list
 from stage_discuss.protocol.vocabulary import BARE_RULING
-from stage_discuss.rules.rule import error_lines
 from stage_discuss.store.acting import current_user
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
@@ -46,7 +47,7 @@ def add_user_round(
 
     after = snapshot.with_edits(edits.append_round(discussion, "\n\n".join(parts)))
     position = after.discussion.rounds[-1].position
-    if errors := [error for error in after.lint.errors if error.round == position]:
+    if errors := [error for error in lint_of(after).errors if error.round == position]:
         raise Refused("your round was not added:", details=error_lines(errors))
     return after
 

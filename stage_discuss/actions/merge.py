@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from stage_discuss.checks.engine import lint_discussion, lint_of
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.text import content_end, line_end
@@ -16,8 +17,6 @@ from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import Round, id_list
 from stage_discuss.protocol.parse.discussion import parse
 from stage_discuss.protocol.parse.round_headings import split_seen_line, with_round_number
-from stage_discuss.rules.check import lint_discussion
-from stage_discuss.rules.responses import UnansweredPoint
 from stage_discuss.store import files, git
 from stage_discuss.store.snapshot import Snapshot
 
@@ -303,9 +302,9 @@ class _Merge:
         """
         if not self.has_moved_rounds:
             return
-        context = self.snapshot.lint.context._replace(violations=())
+        context = lint_of(self.snapshot).context._replace(violations=())
         for finding in lint_discussion(context, self.snapshot.settings.levels).findings:
-            if finding.rule == UnansweredPoint.name and finding.round > len(self.own_rounds):
+            if finding.rule == "unanswered-point" and finding.round > len(self.own_rounds):
                 number = self.snapshot.discussion.number_of(finding.round)
                 reason = "it was written without the rounds that were merged in above it"
                 self.snapshot = with_waiver(self.snapshot, Waiver(finding.rule, number, reason))

@@ -1,0 +1,154 @@
+"""What a rule is, what it is given, and what it finds. A rule is a function with `@rule`."""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from stage_discuss.markdown.escaping import shell_word
+from stage_discuss.protocol.append_only import Baseline, Violation
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round
+from stage_discuss.store.settings import Level, Levels
+
+
+class RuleContext(NamedTuple):
+    """A discussion, its baseline, and the options that it is checked with."""
+
+    path: str  # from the repository root
+    discussion: Discussion
+    baseline: Baseline
+    violations: Sequence[Violation] = ()
+    required_sections: Sequence[str] = ()  # by the discussion's mode
+    show_all: bool = False
+    base: str | None = None  # the `--base` that the baseline comes from
+    is_new_reply: bool = False  # the last round comes through `add`, so no release ever passed it
+
+    @property
+    def sealed_count(self) -> int:
+        return self.baseline.sealed_count(self.discussion)
+
+    @property
+    def rounds_to_warn_about(self) -> Sequence[Round]:
+        """The unsealed round, if there is one; with `show_all`, every round.
+
+        Nobody can act on a warning about a sealed round, so it is shown only on request.
+        """
+        if self.show_all:
+            return self.discussion.rounds
+        return self.discussion.rounds[self.sealed_count :]
+
+    def command(self, name: str, *options: str) -> str:
+        """A command on this discussion, in backticks, for a message."""
+        words = ["discuss", name, shell_word(self.path), *options]
+        if self.base and name in ("restore", "waive"):
+            words += ["--base", shell_word(self.base)]
+        return f"`{' '.join(words)}`"
+
+    def waive_command(self, rule: str, number: int) -> str:
+        return self.command("waive", f"--rule {rule} --round {number} --reason TEXT")
+
+
+class Surroundings(NamedTuple):
+    """The facts about the files around a discussion, which the caller has looked up."""
+
+    file_name: str
+    open_twin: str = ""  # another open file on the same topic
+    should_be_ignored: bool = False  # by git, and it is not
+    is_tracked: bool = False
+    missing_record: tuple[int, str] | None = None  # the line and the target of its link
+    broken_citations: Sequence[tuple[int, str]] = ()  # each line, and what is wrong
+
+
+class Fault(NamedTuple):
+    """What a rule yields: a place, what is wrong there, and how to fix it."""
+
+    line: int  # from 0
+    problem: str
+    fix: str
+    round: int = 0  # a position; 0 when it is not about one round
+    detail: str = ""
+
+
+class Finding(NamedTuple):
+    """A fault with its file, rule and level."""
+
+    path: str
+    line: int  # from 1
+    column: int
+    rule: str
+    severity: Level
+    problem: str
+    fix: str
+    round: int = 0
+    detail: str = ""
+    in_unsealed: bool = False  # it is in the unsealed round, whose writer can still fix it
+
+    @property
+    def message(self) -> str:
+        if self.detail:
+            return f"{self.problem} {self.fix}\n{self.detail}"
+        return f"{self.problem} {self.fix}"
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity == "error"
+
+
+class Rule(NamedTuple):
+    """One check, with its level and its traits."""
+
+    name: str
+    level: Level
+    check: Callable[[Any], Iterator[Fault]]  # its docstring is the rule's manual
+    on_surroundings: bool = False  # it is given `Surroundings`, and not a `RuleContext`
+    waivable: bool = True  # `discuss waive` can excuse it in one round
+    fixable: bool = False  # `discuss lint --fix` fixes it
+    forceable: bool = False  # `discuss add --force` accepts it
+    blocks_file: bool = False  # outside the unsealed round, it stops any round from being added
+    blocks_recording: bool = False  # it is unclear which round this is, so it is not recorded
+    fixed_outside_round: bool = False  # the header or a later round fixes it, without a waiver
+    needs_whole_round: bool = False  # a repair must send the whole round again
+    hides: tuple[str, ...] = ()  # rules that would only repeat this finding in the same round
+
+    @property
+    def manual(self) -> str:
+        """A summary line, a bad sample and a good one."""
+        return inspect.getdoc(self.check) or ""
+
+    def level_in(self, levels: Levels) -> Level:
+        return levels.get(self.name, self.level)
+
+    def findings(
+        self, given: RuleContext | Surroundings, path: str, levels: Levels
+    ) -> list[Finding]:
+        """Run the rule on one file, unless it is turned off."""
+        level = self.level_in(levels)
+        faults = () if level == "off" else self.check(given)
+        return [
+            Finding(
+                path,
+                each.line + 1,
+                1,
+                self.name,
+                level,
+                each.problem,
+                each.fix,
+                each.round,
+                each.detail,
+            )
+            for each in faults
+        ]
+
+
+def rule(
+    name: str, level: Level, **traits: Any
+) -> Callable[[Callable[[Any], Iterator[Fault]]], Rule]:
+    """Make a function a rule. `traits` are the further fields of `Rule`."""
+    return lambda check: Rule(name, level, check, **traits)
+
+
+def error_lines(errors: Iterable[Finding]) -> tuple[str, ...]:
+    return tuple(
+        f"{error.path}:{error.line}:{error.column}: error[{error.rule}] {error.message}"
+        for error in errors
+    )

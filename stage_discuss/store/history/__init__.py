@@ -1,1 +1,0 @@
-"""The history of a discussion: its log file, its typed events, and what they add up to."""
