@@ -110,8 +110,10 @@ def test_the_cache_never_changes_a_result(repo, monkeypatch, seed):
     rng = random.Random(seed)
     path = converse(rng, 2)
     number = parse(path.read_text()).next_round
-    whole = path.read_text() + f"\n## Round {number} — {A} — 2999-01-01\n\n- P90: See a.py:2.\n"
-    path.write_text(whole)
+    clean = path.read_text()
+    whole = clean + f"\n## Round {number} — {A} — 2999-01-01\n\n- P90: See a.py:2.\n"
+    stage_discuss.lint()
+    assert Path(".discuss/.history/lint-cache").exists()
 
     def same_size_and_time(target, content):
         stamp = target.stat()
@@ -119,6 +121,8 @@ def test_the_cache_never_changes_a_result(repo, monkeypatch, seed):
         os.utime(target, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
 
     changes = [
+        lambda: path.write_text(clean),
+        lambda: same_size_and_time(path, clean.replace("agree", "agrie", 1)),
         lambda: same_size_and_time(path, whole.replace("word", "ward", rng.randint(0, 4))),
         lambda: same_size_and_time(path, whole.replace("P90", rng.choice(["P01", "P91"]))),
         lambda: put("discuss.toml", f'[rules]\npoint-order = "{rng.choice(["off", "error"])}"'),
@@ -131,5 +135,5 @@ def test_the_cache_never_changes_a_result(repo, monkeypatch, seed):
         rng.choice(changes)()
         show_all = rng.random() < 0.3
         first, remembered = (stage_discuss.lint(show_all=show_all) for _ in range(2))
-        Path(".discuss/.history/lint-cache").unlink()
+        Path(".discuss/.history/lint-cache").unlink(missing_ok=True)
         assert first == remembered == stage_discuss.lint(show_all=show_all)

@@ -170,6 +170,8 @@ def test_nor_is_it_committed_when_discussions_are_tracked_later(repo):
     put("a.py", "shared\n")
     note(None, attach=[".env", "a.py"])
     put(".gitignore", ".env\n")
+    put("discuss.toml", "track = true\n")
+    discuss("status")
     commit()
     assert git("grep", "canary", "HEAD", check=False).stdout == ""
     assert git("grep", "-c", "shared", "HEAD", "--", ".discuss").stdout
