@@ -11,15 +11,15 @@ with atheris.instrument_imports(include=["stage_discuss"]):
     from stage_discuss.checks.engine import lint_discussion
     from stage_discuss.checks.rule import RuleContext
     from stage_discuss.errors import DiscussError
-    from stage_discuss.markdown.edits import apply_edits
+    from stage_discuss.markdown.text import apply_edits
     from stage_discuss.protocol import append_only, edits, turns
-    from stage_discuss.protocol.parse.discussion import parse, parse_body
-    from stage_discuss.replies import repair
-    from stage_discuss.replies.clean.reasoning import Unfinished
+    from stage_discuss.protocol.parse import parse, parse_body
+    from stage_discuss.replies import amend
+    from stage_discuss.replies.amend import write_readings
+    from stage_discuss.replies.marks import Unfinished
+    from stage_discuss.replies.normalise import restate
     from stage_discuss.replies.removals import Removals
-    from stage_discuss.replies.rewrite.readings import with_readings
-    from stage_discuss.replies.rewrite.round import restate
-    from stage_discuss.replies.select import read_paste
+    from stage_discuss.replies.split import read_paste
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLE = parse((ROOT / ".discuss.example/cache-keys-2026-03-02.md").read_text("utf-8"))
@@ -57,9 +57,9 @@ def cleaner(text):
         return
     for parsed in paste.rounds:
         body = restate(parsed.body, {1, 2}, "Critic").text
-        with_readings(body, {1, 2}, {1: "hold"})
+        write_readings(body, {1, 2}, {1: "hold"})
         moved = edits.renumbered(body, parse_body(body, {1, 2}).entries, {4: 5})
-        repair.merged(body, moved, {1, 2}, Removals())
+        amend.merged(body, moved, {1, 2}, Removals())
 
 
 def main():

@@ -11,9 +11,9 @@ from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
-from stage_discuss.operations.listing import list_discussions
 from stage_discuss.views import page, terminal
-from stage_discuss.views.screen import Screen
+from stage_discuss.views.listing import list_discussions
+from stage_discuss.views.to_decide import Screen
 
 ROOT = Path(__file__).resolve().parent.parent
 COLOURS = ["1c2026", "ff978f", "76d49b", "eec260", "8ab8ff", "c7a8ff", "7fd6d6", "e4e7eb"]

@@ -9,17 +9,17 @@ from stage_discuss.errors import DiscussError, Refused
 
 TYPE_CHECKING = False  # as `typing` has it, without the import that every commit would wait for
 if TYPE_CHECKING:
+    from stage_discuss.actions.end import close, reopen
+    from stage_discuss.actions.note import note
     from stage_discuss.actions.restore import restore
+    from stage_discuss.actions.start import branch, new
     from stage_discuss.actions.undo import undo, waive
+    from stage_discuss.agents.wait import wait
     from stage_discuss.checks.run import lint
-    from stage_discuss.operations.add import add
-    from stage_discuss.operations.ending import close, reopen
-    from stage_discuss.operations.note import note
-    from stage_discuss.operations.start import branch, new
+    from stage_discuss.prompts.handoff import handoff
     from stage_discuss.records.promote import promote
     from stage_discuss.records.why import why
-    from stage_discuss.sessions.handoff import handoff
-    from stage_discuss.sessions.wait import wait
+    from stage_discuss.replies.add import add
     from stage_discuss.views.json_data import status
 
 __version__ = "0.3.0"
@@ -29,17 +29,17 @@ __all__ = [
 ]  # fmt: skip
 
 _FUNCTIONS_BY_MODULE = {
-    "operations.add": ("add",),
-    "operations.ending": ("close", "reopen"),
+    "replies.add": ("add",),
+    "actions.end": ("close", "reopen"),
     "checks.run": ("lint",),
-    "operations.note": ("note",),
+    "actions.note": ("note",),
     "records.promote": ("promote",),
     "actions.undo": ("undo", "waive"),
     "actions.restore": ("restore",),
-    "operations.start": ("branch", "new"),
+    "actions.start": ("branch", "new"),
     "records.why": ("why",),
-    "sessions.handoff": ("handoff",),
-    "sessions.wait": ("wait",),
+    "prompts.handoff": ("handoff",),
+    "agents.wait": ("wait",),
     "views.json_data": ("status",),
 }
 

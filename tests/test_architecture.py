@@ -9,7 +9,7 @@ import pytest
 from support import ANSWER, END, OPENING, ROOT, discussion, put
 
 import stage_discuss
-from stage_discuss.protocol.stances import STANCES
+from stage_discuss.protocol.vocabulary import STANCES
 
 LAYERS = [
     "errors",
@@ -22,9 +22,8 @@ LAYERS = [
     "records",
     "prompts",
     "replies",
-    "operations",
     "actions",
-    "sessions",
+    "agents",
     "views",
     "cli",
 ]

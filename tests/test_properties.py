@@ -9,7 +9,7 @@ import pytest
 from support import MARK, A, B, C, put, rules_found, seeds, stances
 
 import stage_discuss
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 
 WORDS = [
     "cache",

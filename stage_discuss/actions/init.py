@@ -11,8 +11,7 @@ from typing import Any
 import yaml
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.edits import Edit, apply_edits
-from stage_discuss.markdown.text import content_end, split_lines
+from stage_discuss.markdown.text import Edit, apply_edits, content_end, split_lines
 from stage_discuss.store import files, resources
 from stage_discuss.store.workspace import FOLDER, GEMINI_IGNORE, Workspace
 

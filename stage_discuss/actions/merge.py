@@ -6,17 +6,15 @@ from typing import NamedTuple
 
 from stage_discuss.checks.engine import lint_discussion, lint_of
 from stage_discuss.errors import Refused
-from stage_discuss.markdown.edits import Edit
-from stage_discuss.markdown.text import content_end, line_end
+from stage_discuss.markdown.text import Edit, content_end, line_end
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.append_only import is_same_text, words_without_ids
-from stage_discuss.protocol.conflicts import Conflict
+from stage_discuss.protocol.append_only import Conflict, is_same_text, words_without_ids
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.header import Waiver
+from stage_discuss.protocol.headings import renumber_heading, split_seen_line
 from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import Round, id_list
-from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.protocol.parse.round_headings import split_seen_line, with_round_number
+from stage_discuss.protocol.parse import parse
 from stage_discuss.store import files, git
 from stage_discuss.store.snapshot import Snapshot
 
@@ -49,7 +47,7 @@ def resolve_conflict(snapshot: Snapshot, conflict: Conflict, base_text: str | No
     return Merged(merge.snapshot, merge.remarks)
 
 
-def with_side_rounds(snapshot: Snapshot, side: Discussion, positions: Collection[int]) -> Merged:
+def append_side_rounds(snapshot: Snapshot, side: Discussion, positions: Collection[int]) -> Merged:
     """Append those of the rounds at some positions of `side` that the file lacks."""
     merge = _Merge(snapshot, side, ancestor=None)
     merge.take_rounds(positions)
@@ -57,7 +55,7 @@ def with_side_rounds(snapshot: Snapshot, side: Discussion, positions: Collection
     return Merged(merge.snapshot, merge.remarks)
 
 
-def with_waiver(snapshot: Snapshot, waiver: Waiver) -> Snapshot:
+def add_waiver(snapshot: Snapshot, waiver: Waiver) -> Snapshot:
     return snapshot.with_edits(edits.add_field(snapshot.discussion, "waived", str(waiver)))
 
 
@@ -218,7 +216,7 @@ class _Merge:
         self.remarks.append(
             f"Round {round_.number} by {round_.signer} is now Round {number}{''.join(own_moves)}."
         )
-        heading, _, body = with_round_number(text, number).partition("\n")
+        heading, _, body = renumber_heading(text, number).partition("\n")
         _, body = split_seen_line(body.strip("\n"))
         if seen == position - 1:
             return f"{heading}\n\n{body}"
@@ -270,7 +268,7 @@ class _Merge:
             moved = self._moved_waiver(waiver)
             is_inherited = self.ancestor is not None and waiver in self.ancestor.header.waivers
             if not is_inherited and moved not in self.snapshot.discussion.header.waivers:
-                self.snapshot = with_waiver(self.snapshot, moved)
+                self.snapshot = add_waiver(self.snapshot, moved)
 
     def _take_whole_head(self) -> None:
         """Take this side's text above the rounds, and keep the other's participants and waivers."""
@@ -286,7 +284,7 @@ class _Merge:
             *edits.list_participants(self.snapshot.discussion, own.header.participants)
         )
         for waiver in own.header.waivers:
-            self.snapshot = with_waiver(self.snapshot, waiver)
+            self.snapshot = add_waiver(self.snapshot, waiver)
 
     def _moved_waiver(self, waiver: Waiver) -> Waiver:
         for round_ in self.side.rounds:
@@ -307,7 +305,7 @@ class _Merge:
             if finding.rule == "unanswered-point" and finding.round > len(self.own_rounds):
                 number = self.snapshot.discussion.number_of(finding.round)
                 reason = "it was written without the rounds that were merged in above it"
-                self.snapshot = with_waiver(self.snapshot, Waiver(finding.rule, number, reason))
+                self.snapshot = add_waiver(self.snapshot, Waiver(finding.rule, number, reason))
 
     def mark_the_end(self) -> None:
         """End the file in a horizontal rule, which is no part of its last round.

@@ -10,18 +10,18 @@ from stage_discuss.actions import merge
 from stage_discuss.checks import transaction
 from stage_discuss.checks.transaction import Result
 from stage_discuss.errors import DiscussError, Refused, notice_on
-from stage_discuss.markdown.edits import Edit
-from stage_discuss.markdown.text import content_end
+from stage_discuss.markdown.text import Edit, content_end
 from stage_discuss.protocol.append_only import (
     APPEND_ONLY,
     Baseline,
     RecordedRound,
+    is_head_lost,
     is_unchanged,
+    restored_text,
     words_without_ids,
 )
 from stage_discuss.protocol.header import Waiver
-from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.protocol.restore import is_head_lost, restored_text
+from stage_discuss.protocol.parse import parse
 from stage_discuss.store import backup, files, git
 from stage_discuss.store.acting import require_user
 from stage_discuss.store.commands import command_line
@@ -233,7 +233,7 @@ class _Restoration:
             seen = min(max(record.number - 1, 0), len(discussion.rounds))
             above = [discussion.head, *(round_.text for round_ in discussion.rounds[:seen])]
             side = parse("\n\n".join([*above, record.text]))
-            snapshot, remarks = merge.with_side_rounds(snapshot, side, [seen + 1])
+            snapshot, remarks = merge.append_side_rounds(snapshot, side, [seen + 1])
             self.remarks += [f"Brought back a round by {record.signer}, as the last one.", *remarks]
         return snapshot
 
@@ -242,7 +242,7 @@ class _Restoration:
         round_count = len(snapshot.discussion.rounds)
         for found in snapshot.history.found:
             side = parse("\n\n".join([snapshot.discussion.head, *found["texts"]]))
-            snapshot, remarks = merge.with_side_rounds(snapshot, side, found["lacking"])
+            snapshot, remarks = merge.append_side_rounds(snapshot, side, found["lacking"])
             self.remarks += remarks
         if returned := snapshot.discussion.rounds[round_count:]:
             if not snapshot.discussion.is_open:
@@ -265,7 +265,7 @@ class _Restoration:
         # has already counts only when it stands there once more.
         for _ in range(_MOST_WAIVER_PASSES):
             for number in sorted(_changed_since_commit(snapshot, at_head)):
-                snapshot = merge.with_waiver(snapshot, Waiver(APPEND_ONLY, number, reason))
+                snapshot = merge.add_waiver(snapshot, Waiver(APPEND_ONLY, number, reason))
         return snapshot
 
     def _restore_surroundings(self, snapshot: Snapshot) -> None:

@@ -5,8 +5,7 @@ from stage_discuss.checks import transaction
 from stage_discuss.checks.engine import RULES, lint_of
 from stage_discuss.checks.transaction import Result
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.edits import Edit
-from stage_discuss.markdown.text import content_end, has_words, join_lines
+from stage_discuss.markdown.text import Edit, content_end, has_words, join_lines
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.append_only import APPEND_ONLY, fingerprint
 from stage_discuss.protocol.header import Waiver

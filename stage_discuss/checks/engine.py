@@ -7,8 +7,8 @@ from typing import NamedTuple
 from stage_discuss.checks import file_rules, point_rules, round_rules
 from stage_discuss.checks.rule import Finding, Rule, RuleContext, Surroundings
 from stage_discuss.errors import DiscussError
-from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.protocol.restore import restored_text
+from stage_discuss.protocol.append_only import restored_text
+from stage_discuss.protocol.parse import parse
 from stage_discuss.store.resources import load_mode
 from stage_discuss.store.sealed import dropped_by_git, is_reopened_by_accident
 from stage_discuss.store.settings import Levels, Settings, suggest
@@ -100,12 +100,12 @@ def _check_text(context: RuleContext, levels: Levels) -> list[Finding]:
     for rule in RULES.values():
         if not rule.on_surroundings and rule.name not in ("append-only", "merge-conflict"):
             findings += rule.findings(context, context.path, levels)
-    findings = _without_waived(context, findings)
-    findings = _without_repeats(findings)
-    return _with_advice_for_sealed_rounds(context, findings)
+    findings = _drop_waived(context, findings)
+    findings = _drop_repeats(findings)
+    return _advise_waiving(context, findings)
 
 
-def _without_waived(context: RuleContext, findings: list[Finding]) -> list[Finding]:
+def _drop_waived(context: RuleContext, findings: list[Finding]) -> list[Finding]:
     discussion = context.discussion
     waived = {(waiver.rule, waiver.round) for waiver in discussion.header.waivers}
     return [
@@ -115,7 +115,7 @@ def _without_waived(context: RuleContext, findings: list[Finding]) -> list[Findi
     ]
 
 
-def _without_repeats(findings: list[Finding]) -> list[Finding]:
+def _drop_repeats(findings: list[Finding]) -> list[Finding]:
     """Drop the findings that only follow from another one."""
     for finding in findings:
         if finding.rule == "hidden-round":
@@ -139,7 +139,7 @@ def _unaffected_by(hidden: Finding, findings: list[Finding]) -> list[Finding]:
     return unaffected
 
 
-def _with_advice_for_sealed_rounds(context: RuleContext, findings: list[Finding]) -> list[Finding]:
+def _advise_waiving(context: RuleContext, findings: list[Finding]) -> list[Finding]:
     """Make the errors of a sealed round point to `waive`, since it cannot be corrected."""
     recordable_count = _recordable_count(context, findings)
     sealed_count = context.sealed_count

@@ -9,8 +9,8 @@ from stage_discuss.protocol.citations import has_evidence, is_unverified
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import Entry, Response, ResponseFault, Round, id_list
-from stage_discuss.protocol.parse.labels import read_label
 from stage_discuss.protocol.similarity import find_restatements
+from stage_discuss.protocol.succession import read_label
 from stage_discuss.protocol.turns import Gap, find_gaps
 
 

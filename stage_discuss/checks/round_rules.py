@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from stage_discuss.checks.rule import Fault, RuleContext, rule
 from stage_discuss.markdown.text import has_words, shorten
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.headings import section_name
 from stage_discuss.protocol.model import Round, RoundHeading
-from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.protocol.participants import near_duplicate
 from stage_discuss.protocol.questions import prose_of, unanswered_message
 

@@ -19,8 +19,7 @@ from stage_discuss.checks.engine import (
 )
 from stage_discuss.checks.rule import Finding, Surroundings
 from stage_discuss.errors import DiscussError, notice_on, take_notices
-from stage_discuss.evidence.broken import broken_citations
-from stage_discuss.evidence.sources import Sources
+from stage_discuss.evidence.citations import Sources, broken_citations
 from stage_discuss.markdown.text import digest
 from stage_discuss.protocol import edits, filenames
 from stage_discuss.protocol.citations import Citation, citations_in

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from stage_discuss.checks.engine import lint_of
 from stage_discuss.errors import Refused
-from stage_discuss.evidence.sources import Sources
+from stage_discuss.evidence.citations import Sources
 from stage_discuss.markdown.text import digest
 from stage_discuss.protocol.append_only import APPEND_ONLY, match_rounds
 from stage_discuss.protocol.citations import citations_in

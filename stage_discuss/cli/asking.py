@@ -1,20 +1,26 @@
-"""Asking the person at the terminal what a stance means, and taking their typed notes."""
+"""Asking the person at the terminal: what a stance means, a note, and what they decide."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import click
+
+from stage_discuss.actions.note import note
 from stage_discuss.checks.transaction import Result
 from stage_discuss.cli import console
 from stage_discuss.cli.terminal import terminal
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.text import hanging
-from stage_discuss.operations.add import Added, PerhapsCutOff, UnreadStances, add
-from stage_discuss.operations.note import note
+from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.text import hanging, normalize_newlines, shorten
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.ids import read_leading_ids
-from stage_discuss.protocol.parse.verdicts import read_verdict
-from stage_discuss.protocol.stances import ANYONES_VERBS, AUTHORS_VERBS
-from stage_discuss.protocol.to_decide import closed_by_last_round
+from stage_discuss.protocol.stances import read_verdict
+from stage_discuss.protocol.to_decide import ToDecide, closed_by_last_round, proposed_decision
+from stage_discuss.protocol.vocabulary import ANYONES_VERBS, AUTHORS_VERBS
+from stage_discuss.replies.add import Added, PerhapsCutOff, UnreadStances, add
+from stage_discuss.views.to_decide import HEADING, DecisionPrinter
+from stage_discuss.views.wording import ANSWER_IS_QUOTED
 
 _KEYS = {verb[0]: verb for verb in ANYONES_VERBS}
 _KEYS_FOR_OWN_POINT = {verb[0]: verb for verb in (*AUTHORS_VERBS, "hold")}
@@ -89,3 +95,81 @@ def _add_ruling_or_message(path: Path, typed: str) -> Result:
         if stance in ANYONES_VERBS:
             return note(path, verdict.reason, **{stance: [ids.label]})
     return note(path, typed)
+
+
+_CUT_LINE = "<!-- Write your decision above this line. Nothing from here on is kept. -->"
+
+
+@dataclass
+class Choices:
+    uphold: list[str] = field(default_factory=list)
+    reject: list[str] = field(default_factory=list)
+    answer: str = ""
+
+
+def walk(discussion: Discussion, to_decide: ToDecide) -> Choices:
+    """Show each question and point that is left, and collect the user's answer and rulings."""
+    printer = DecisionPrinter(discussion)
+    choices = Choices()
+    with terminal().raw():
+        console.err(HEADING)
+        if to_decide.questions:
+            for question in to_decide.questions:
+                console.err("", printer.question(question))
+            console.err(ANSWER_IS_QUOTED)
+            if _choose("a answer, o leave open, q quit: ", "ao") == "a":
+                choices.answer = terminal().line("Your answer: ") or ""
+
+        for item in to_decide.points:
+            point_id = item.trail.point.id
+            console.err("", printer.point(item))
+            key = _choose(f"{point_id}? u uphold, r reject, o leave open, q quit: ", "uro")
+            if key == "u":
+                choices.uphold.append(point_id)
+            elif key == "r":
+                choices.reject.append(point_id)
+    console.err("")
+    return choices
+
+
+def _choose(question: str, letters: str) -> str:
+    key = terminal().key(question, letters + "q")
+    if key is None or key == "q":
+        raise Refused("nothing was written")
+    return key
+
+
+def edit_decision(discussion: Discussion) -> str:
+    """Have the user write the decision in an editor, starting from any settlement candidate."""
+    lines = [proposed_decision(discussion), "", _CUT_LINE, "", f"# {discussion.header.title}", ""]
+    for trail in discussion.trails.values():
+        lines.append(
+            f"- {trail.point.id} ({trail.standing_word}): {shorten(trail.point.text, 200)}"
+        )
+    offered = escape_controls("\n".join(lines) + "\n")
+
+    edited = _edit(offered, instead="--decision TEXT")
+    above, _, below = normalize_newlines(edited).partition(_CUT_LINE)
+    if above.strip():
+        return above.strip()
+    message = "there is no decision above the line in the editor, so nothing was written"
+    misplaced = tuple(line for line in below.split("\n") if line.strip() and line not in offered)
+    if misplaced:
+        message += ". Below the line you wrote:"
+    raise Refused(message, details=misplaced)
+
+
+def edit_draft(draft: str) -> str:
+    offered = escape_controls(normalize_newlines(draft))
+    return _edit(offered, instead="the edited draft with --from FILE")
+
+
+def _edit(text: str, instead: str) -> str:
+    """Open a text in the user's editor. `instead` is what to suggest if that fails."""
+    try:
+        return click.edit(text, extension=".md", require_save=False) or ""
+    except click.ClickException as error:
+        raise Refused(
+            f"{error.message}, so nothing was written. "
+            f"Name another editor in VISUAL or EDITOR, or give {instead}."
+        ) from None

@@ -54,13 +54,12 @@ GROUPS = {
     "Serve": {"mcp": About("Serve MCP tools to an agent", "mcp")},
 }
 COMMANDS = {name: about for group in GROUPS.values() for name, about in group.items()}
-# Any other command has a module of its own name in `commands/`.
+# A command is the function `<name>_command`, in a module of its own name unless it is listed here.
 _SHARED_MODULES = {
     "start": ("new", "branch", "init"),
-    "rounds": ("note", "round"),
-    "lookup": ("show", "why", "rules"),
-    "recovery": ("restore", "undo", "waive"),
-    "ending": ("close", "reopen"),
+    "actions": ("note", "round", "restore", "undo", "waive", "close", "reopen"),
+    "lookup": ("show", "why", "rules", "view"),
+    "run": ("run", "wait"),
 }
 
 
@@ -74,7 +73,7 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         shared = (module for module, names in _SHARED_MODULES.items() if cmd_name in names)
-        module = import_module(f"stage_discuss.cli.commands.{next(shared, cmd_name)}")
+        module = import_module(f"stage_discuss.cli.{next(shared, cmd_name)}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
         command.name = cmd_name
         command.epilog = f"\b\nExample: discuss {COMMANDS[cmd_name].example}"

@@ -7,11 +7,15 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import ParamSpec
 
+from anyio.from_thread import check_cancelled
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from stage_discuss import __version__
+from stage_discuss.actions.start import new
+from stage_discuss.agents.wait import next_timeout
+from stage_discuss.agents.wait import wait as wait_for_turn
 from stage_discuss.checks import run as linter
 from stage_discuss.checks import transaction
 from stage_discuss.errors import DiscussError, Refused, take_notices
@@ -19,20 +23,15 @@ from stage_discuss.evidence.secrets import Masker, mask_secrets
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import shorten
-from stage_discuss.operations import listing
-from stage_discuss.operations.add import add
-from stage_discuss.operations.start import new
+from stage_discuss.prompts.handoff import handoff
 from stage_discuss.records.why import why as find_decisions
-from stage_discuss.sessions.handoff import handoff
-from stage_discuss.sessions.wait import next_timeout
-from stage_discuss.sessions.wait import wait as wait_for_turn
+from stage_discuss.replies.add import add
 from stage_discuss.store.find import all_discussions, find_open_or_latest, matching_topic
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
-from stage_discuss.views import findings, wording
-from stage_discuss.views.show import show
+from stage_discuss.views import findings, listing, wording
+from stage_discuss.views.terminal import show, why_text
 from stage_discuss.views.to_decide import FOR_AN_AGENT, closing_lines
-from stage_discuss.views.why import why_text
 
 P = ParamSpec("P")
 
@@ -162,7 +161,13 @@ def wait(sign_as: str, discussion: str = "", timeout: float = _LONGEST_WAIT) -> 
     """
     path = _find(discussion, ended_ok=True)
     seconds = min(_LONGEST_WAIT, timeout)
-    waited = wait_for_turn(path, who=sign_as, timeout=seconds, afterwards=_AFTER_A_TURN)
+    waited = wait_for_turn(
+        path,
+        who=sign_as,
+        timeout=seconds,
+        afterwards=_AFTER_A_TURN,
+        check_cancelled=check_cancelled,
+    )
     again = f"timeout={next_timeout(timeout):g}"
     lines = [waited.prompt or wording.after_waiting(waited, again), *waited.remarks]
     if waited.outcome == "stop":

@@ -12,7 +12,7 @@ from stage_discuss.views import findings, wording
 from stage_discuss.views.to_decide import closing_lines
 
 if TYPE_CHECKING:
-    from stage_discuss.operations.add import Added
+    from stage_discuss.replies.add import Added
 
 _DEFAULT_LONG_PROMPT = 40_000  # characters
 
@@ -65,7 +65,7 @@ def prompt_label(prompt: Prompt) -> str:
 def report_prompt(snapshot: Snapshot, prompt: Prompt) -> None:
     """Say what a prompt includes, and what to check before it is sent."""
     if prompt.includes:
-        console.err(f"It includes: {_with_sizes(prompt.includes.items())}")
+        console.err(f"It includes: {_list_sizes(prompt.includes.items())}")
     warn_above = snapshot.settings.table("handoff").get("warn_above", _DEFAULT_LONG_PROMPT)
     if len(prompt.text) > warn_above:
         rest = len(prompt.text) - sum(prompt.includes.values())
@@ -73,12 +73,12 @@ def report_prompt(snapshot: Snapshot, prompt: Prompt) -> None:
         advice = "Send it as a file, or try --new-only" if prompt.who.host else "Send it as a file"
         console.err(
             f"Warning: that is too long for a usual chat box. {advice}.",
-            f"Its largest parts: {_with_sizes(parts.most_common(3))}",
+            f"Its largest parts: {_list_sizes(parts.most_common(3))}",
         )
     console.err(*(f"Warning: {warning}." for warning in prompt.warnings))
 
 
-def _with_sizes(parts: Iterable[tuple[str, int]]) -> str:
+def _list_sizes(parts: Iterable[tuple[str, int]]) -> str:
     """`a.py (1,200 characters), b.py (90)`"""
     listed = [
         f"{name} ({size:,}{'' if at else ' characters'})" for at, (name, size) in enumerate(parts)

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from stage_discuss.evidence.broken import why_unresolved
+from stage_discuss.evidence.citations import Located, Locator, why_unresolved
 from stage_discuss.evidence.diffs import is_diff, mask_diff, number_diff
-from stage_discuss.evidence.locating import Located, Locator
 from stage_discuss.evidence.references import Reference
 from stage_discuss.evidence.secrets import Masker
 from stage_discuss.protocol.citations import Citation
@@ -166,7 +165,7 @@ def live_excerpts(
         whole_file = sources.lines(name) or []
         cited_numbers = set(shown[name])
         for each in wanted:
-            around = _with_lines_around(each, len(whole_file))
+            around = _widen(each, len(whole_file))
             size = _character_count(lines_of(name), set(around) - shown[name])
             if len(around) <= MOST_LINES and size <= room:
                 room -= size
@@ -183,7 +182,7 @@ def live_excerpts(
     return excerpts
 
 
-def _with_lines_around(cited: _Range, line_count: int) -> range:
+def _widen(cited: _Range, line_count: int) -> range:
     return range(max(cited.first - LINES_AROUND, 1), min(cited.last + LINES_AROUND, line_count) + 1)
 
 

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from stage_discuss.evidence.broken import broken_citations
-from stage_discuss.evidence.locating import Locator, trail_citations
+from stage_discuss.evidence.citations import Locator, broken_citations, trail_citations
 from stage_discuss.evidence.secrets import MASK
 from stage_discuss.protocol.citations import Citation, cited_spans, has_evidence
-from stage_discuss.protocol.claims import after_evidence
 from stage_discuss.protocol.ids import ID
-from stage_discuss.protocol.model import Point, Response
+from stage_discuss.protocol.model import Point, Response, after_evidence
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.store.snapshot import Snapshot

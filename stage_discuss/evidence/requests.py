@@ -15,17 +15,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
+from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.excerpts import Excerpt, cut_base64, number_lines
 from stage_discuss.evidence.secrets import Masker
-from stage_discuss.evidence.sources import Sources
-from stage_discuss.markdown.lines import fence_marks
-from stage_discuss.markdown.lists import without_marker
+from stage_discuss.markdown.blocks import fence_marks
+from stage_discuss.markdown.lists import strip_marker
 from stage_discuss.markdown.marks import unescape
 from stage_discuss.markdown.text import DASHES, plural, shorten
 from stage_discuss.protocol.citations import Citation, requests_section
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.entries import says_nothing
 from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.parse.questions import says_nothing
 from stage_discuss.store import git
 
 _MOST_REQUESTS = 30
@@ -50,7 +50,7 @@ _DOCUMENTS = (".md", ".mdx", ".rst", ".adoc", ".txt", ".po", ".lock")
 def read_requests(lines: Iterable[str]) -> list[str]:
     """The requests under a Requests heading, each without its bullet."""
     items = (
-        unescape(without_marker(line.strip())).strip() for line in lines if not fence_marks(line)
+        unescape(strip_marker(line.strip())).strip() for line in lines if not fence_marks(line)
     )
     return list(dict.fromkeys(each for each in items if each == "./" or not says_nothing(each)))
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.text import plural
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 from stage_discuss.store import resources
 from stage_discuss.store.settings import Settings
 from stage_discuss.store.snapshot import Snapshot

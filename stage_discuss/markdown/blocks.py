@@ -1,16 +1,75 @@
-"""The block structure of a text, as markdown-it reads it: headings, list items and code."""
+"""The block structure of a text: headings, fences, tables and code, as markdown-it reads them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import groupby
 from typing import Literal, NamedTuple
 
-from markdown_it import MarkdownIt, rules_block
-from markdown_it.parser_block import RuleFuncBlockType
+from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from stage_discuss import limits
+from stage_discuss.markdown.lists import MARKER
+
+# The groups are the indent, the marks and the info string.
+FENCE = re.compile(r"([ \t]*+)(`{3,}+(?=[^`]*$)|~{3,}+)(.*)")
+
+
+def split_heading(line: str) -> tuple[int, str]:
+    """The level and the text of a heading. The level is 0 for any other line."""
+    line = line.strip()
+    text = line.lstrip("#")
+    level = len(line) - len(text)
+    without_closing_marks = text.rstrip("#")
+    if level and without_closing_marks.endswith(" "):
+        text = without_closing_marks
+    return level, text.strip()
+
+
+def is_heading(line: str) -> bool:
+    """Whether a line starts with one to six `#` and a space."""
+    marks, space, _ = line[:7].partition(" ")
+    return bool(space) and set(marks) == {"#"}
+
+
+def fence_marks(line: str) -> str:
+    """The backticks or tildes of a fence line; empty for any other line."""
+    found = FENCE.match(line)
+    return found[2] if found else ""
+
+
+def closes_fence(opening_marks: str, line: str) -> bool:
+    """Whether a line closes the code block that `opening_marks` opened."""
+    found = FENCE.match(line)
+    if not found or found[3].strip():
+        return False
+    return found[2].startswith(opening_marks)
+
+
+def is_delimiter_row(lines: Sequence[str], number: int) -> bool:
+    """Whether a line, which need not exist, is the `|---|` under a table's header."""
+    if not 0 <= number < len(lines):
+        return False
+    line = lines[number]
+    return "|" in line and "-" in line and not line.strip(" \t:|-")
+
+
+def table_cells(line: str) -> list[str]:
+    """The cells of a row. A pipe that is escaped, or in a code span, is text."""
+    cells = []
+    start = 0
+    for found in re.finditer(r"\\\||`[^`]{0,200}+`|\|", line):
+        if found[0] == "|":
+            cells.append(line[start : found.start()].strip())
+            start = found.end()
+    if last := line[start:].strip():
+        cells.append(last)
+    if line.lstrip().startswith("|"):
+        return cells[1:]
+    return cells
+
 
 BlockKind = Literal["heading", "item", "paragraph", "code", "html", "rule"]
 
@@ -22,22 +81,13 @@ _KINDS: dict[str, BlockKind] = {
     "html_block": "html",
     "hr": "rule",
 }
-_KEPT_WHEN_NESTED = ("fence", "code_block", "heading_open")
 
 # Each level of a list takes two columns or more, and a tab fills four at most.
 _DEEP_LINE = re.compile(rf"[ \t\d.)*+-]{{{limits.NESTING // 2}}}")
 
-# The library's rules, by the character that their blocks start with. Block quotes and link
-# definitions take worse than linear time, so they are read as paragraphs. Underlined headings
-# are left out, or a `---` under a paragraph would make one.
-_RULES_BY_FIRST_CHARACTER: dict[str, tuple[RuleFuncBlockType, ...]] = {
-    **dict.fromkeys("`~", (rules_block.fence,)),
-    **dict.fromkeys("-*", (rules_block.hr, rules_block.list_block)),
-    **dict.fromkeys("+0123456789", (rules_block.list_block,)),
-    "_": (rules_block.hr,),
-    "<": (rules_block.html_block,),
-    "#": (rules_block.heading,),
-}
+# Block quotes and link definitions take worse than linear time, so they are read as paragraphs.
+# Underlined headings are left out, or a `---` under a paragraph would make one.
+_RULES = ["code", "fence", "hr", "list", "html_block", "heading"]
 
 
 class Block(NamedTuple):
@@ -78,13 +128,17 @@ def _block_map(text: str, line_count: int) -> BlockMap:
     blocks: list[Block] = []
     code_lines: set[int] = set()
     nested_headings = []
-    for token in _tokenize(text):
+    tokens: list[Token] = []
+    _parser().block.parse(text, _parser(), {}, tokens)
+    openers = [token for token in tokens if token.nesting >= 0 and token.type != "inline"]
+    limits.check(len(openers), limits.BLOCKS, "Markdown blocks")
+    for token in openers:
         start, end = token.map or (0, 0)
         end = min(end, line_count)
         kind = _KINDS.get(token.type)
         if kind == "code":
             code_lines.update(range(start, end))
-        if token.type == "list_item_open":
+        if token.type == "list_item_open" and token.level == 1:
             blocks.append(Block("item", start, end))
         elif kind and token.level == 0:
             blocks.append(Block(kind, start, end))
@@ -97,48 +151,103 @@ def _block_map(text: str, line_count: int) -> BlockMap:
     return BlockMap(blocks[:-1], code_lines, nested_headings, unclosed=None)
 
 
-def _tokenize(text: str) -> list[Token]:
-    tokens: list[Token] = []
-    state = _BlockMapState(text, _parser(), {}, tokens)
-    _parser().block.tokenize(state, 0, state.lineMax)
-    return tokens
-
-
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("zero", {"html": True, "maxNesting": 2 * limits.NESTING + 10})
-    parser.block.ruler.before("paragraph", "marked", _try_fitting_rules, {"alt": ["paragraph"]})
-    parser.block.ruler.push("list_end", rules_block.hr, {"alt": ["list"]})
-    return parser.enable("code")
+    parser.block.ruler.before("code", "limits", _check_limits)
+    return parser.enable(_RULES)
 
 
-def _try_fitting_rules(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """Try the rules for a line's first character. Trying every rule would double the time."""
-    rules = _RULES_BY_FIRST_CHARACTER.get(state.src[state.bMarks[line] + state.tShift[line]])
-    return rules is not None and any(rule(state, line, end, silent) for rule in rules)
+def _check_limits(state: StateBlock, _line: int, _end: int, _silent: bool) -> bool:
+    """A rule that matches nothing, and stops a parse that is too deep or too long."""
+    limits.check(state.level // 2, limits.NESTING, "levels of nesting")
+    limits.check(len(state.tokens) // 3, limits.BLOCKS, "Markdown blocks")  # 3 tokens at most each
+    return False
 
 
-class _BlockMapState(StateBlock):
-    """Keeps only the tokens that a block map needs, and enforces the limits on the way."""
+CODE_SPAN = re.compile(r"(?<![`\\])(`{1,8}+)(?!`)(?:[^`]++|(?!\1(?!`))`++){1,50}?\1(?!`)")
+MASK = "\ue000"  # a character for private use, which no markup gives a meaning
 
-    block_count = 0
-    discarded = Token("", "", 0)
+_SPAN_OR_TAG = re.compile(rf"{CODE_SPAN.pattern}|(?<!\\)<[A-Za-z][^<>]{{0,500}}+>")
+# A code span ends with its paragraph or list item, so a stray backtick cannot reach further.
+_BLOCK_START = rf"(?<=\n)(?=[ \t]*+(?:\n|[#|]|{MARKER}))"
 
-    def getLines(self, begin: int, end: int, indent: int, keepLastLF: bool) -> str:
-        return ""  # a block map has line numbers, and no content
 
-    def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
-        """Keep only the tokens that a block map needs, and enforce the limits."""
-        level = self.level
-        self.level += nesting
-        if nesting < 0 or ttype == "inline":
-            return self.discarded
-        self.block_count += 1
-        if level > 2 * limits.NESTING or self.block_count > limits.BLOCKS:
-            limits.check((level + 1) // 2, limits.NESTING, "levels of nesting")
-            limits.check(self.block_count, limits.BLOCKS, "Markdown blocks")
-        if level > 1 and ttype not in _KEPT_WHEN_NESTED:
-            return self.discarded
-        token = Token(ttype, tag, nesting, level=level)
-        self.tokens.append(token)
-        return token
+class Part(NamedTuple):
+    """A run of lines that are all prose, or all in code blocks."""
+
+    text: str
+    is_code: bool
+
+
+def split_code_blocks(text: str) -> Iterator[Part]:
+    """A text as alternating prose and code blocks. Newlines join the parts again."""
+    lines = text.split("\n")
+    code_lines = read_blocks(lines).code_lines
+    for is_code, numbers in groupby(range(len(lines)), key=code_lines.__contains__):
+        yield Part("\n".join(lines[number] for number in numbers), is_code)
+
+
+def map_outside_code(text: str, change: Callable[[str], str]) -> str:
+    """Apply `change` to everything but code blocks and code spans."""
+    parts = []
+    for part in split_code_blocks(text):
+        if part.is_code:
+            parts.append(part.text)
+        else:
+            blocks = re.split(_BLOCK_START, part.text)
+            parts.append("".join(_map_outside_spans(block, change) for block in blocks))
+    return "\n".join(parts)
+
+
+def _map_outside_spans(block: str, change: Callable[[str], str]) -> str:
+    parts = []
+    start = 0
+    for span in CODE_SPAN.finditer(block):
+        parts.append(change(block[start : span.start()]))
+        parts.append(span[0])
+        start = span.end()
+    parts.append(change(block[start:]))
+    return "".join(parts)
+
+
+def masked_code(text: str, *, has_indented_code: bool = True) -> str:
+    """Overwrite code blocks and code spans with `MASK`. Everything else keeps its position.
+
+    Without `has_indented_code`, only a fence makes a code block.
+    """
+    lines = text.split("\n")
+    code_lines = read_blocks(lines).code_lines
+    if not has_indented_code:
+        code_lines = code_lines & _fenced_lines(lines)
+    parts = []
+    for is_code, numbers in groupby(range(len(lines)), key=code_lines.__contains__):
+        part = "\n".join(lines[number] for number in numbers)
+        if is_code:
+            parts.append(masked(part))
+        else:
+            parts.append("".join(map(_masked_spans, re.split(_BLOCK_START, part))))
+    return "\n".join(parts)
+
+
+def masked(text: str) -> str:
+    """Overwrite everything but the line ends with `MASK`."""
+    return re.sub(r"[^\n]", MASK, text)
+
+
+def _masked_spans(block: str) -> str:
+    """Mask a block's code spans. A backtick inside a tag opens none."""
+    return _SPAN_OR_TAG.sub(lambda found: masked(found[0]) if found[1] else found[0], block)
+
+
+def _fenced_lines(lines: list[str]) -> set[int]:
+    fenced = set()
+    marks = ""
+    for number, line in enumerate(lines):
+        if marks or fence_marks(line):
+            fenced.add(number)
+        if not marks:
+            marks = fence_marks(line)
+        elif closes_fence(marks, line):
+            marks = ""
+    return fenced

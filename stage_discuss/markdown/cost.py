@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from stage_discuss.markdown.code import split_code_blocks
+from stage_discuss.markdown.blocks import split_code_blocks
 
 _LINK_THAT_MAY_NOT_CLOSE = r"\]\((?![^()<\s\\]{0,500}+\))"
 

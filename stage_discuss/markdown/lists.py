@@ -48,12 +48,12 @@ def read_marker(line: str) -> Marker | None:
     return Marker(found[1], found.end()) if found else None
 
 
-def without_marker(line: str) -> str:
+def strip_marker(line: str) -> str:
     marker = read_marker(line)
     return line[marker.width :] if marker else line
 
 
-def without_bullet(line: str) -> str:
+def strip_bullet(line: str) -> str:
     """Take off `-`, `*` or `+`, but no number or letter."""
     marker = read_marker(line)
     if marker and marker.is_bullet:
@@ -81,7 +81,7 @@ def run_on(text: str) -> str:
     Bullets go, because they would read as stray dashes.
     """
     prose, *code = re.split(r"(?m)^[ \t]*+(?:```|~~~)", text, maxsplit=1)
-    line = " ".join(without_bullet(each).strip() for each in prose.split("\n") if each.strip())
+    line = " ".join(strip_bullet(each).strip() for each in prose.split("\n") if each.strip())
     return f"{line} …".lstrip() if code else line
 
 

@@ -1,9 +1,10 @@
-"""Small operations on plain text: splitting it into lines, comparing it and shortening it."""
+"""Plain text: splitting it into lines, comparing and shortening it, and replacing whole lines."""
 
 import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 # These are for use inside a character class.
 UNSPACED = "\u3040-\u9fff"  # Chinese and Japanese put no spaces between words
@@ -129,10 +130,10 @@ def shorten(text: str, width: int) -> str:
     line = one_line(strip_bold(text[: width * 8]))
     if len(line) <= width:
         return line
-    return with_ellipsis(line, width - 1)
+    return cut_at_word(line, width - 1)
 
 
-def with_ellipsis(line: str, length: int) -> str:
+def cut_at_word(line: str, length: int) -> str:
     """The start of a line and `…`. It stops after a word, and not at a dash or a list's number."""
     start = line[:length]
     last_space = start.rfind(" ")
@@ -154,3 +155,41 @@ def digest(data: str | bytes) -> str:
     if isinstance(data, str):
         data = data.encode("utf-8", "backslashreplace")
     return hashlib.sha256(data).hexdigest()
+
+
+_LINE_WITH_ITS_END = r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++"
+
+
+class Edit(NamedTuple):
+    """Put `text` in place of the lines from `start` up to `end`. None deletes them."""
+
+    start: int
+    end: int
+    text: str | None
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Apply edits, in any order, that all count the lines of `text` as it is now.
+
+    New lines get the line end that the text uses most.
+    """
+    newline = line_end(text)
+    lines = re.findall(_LINE_WITH_ITS_END, text)
+    parts: list[str] = []
+    copied_to = 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        parts += lines[copied_to : edit.start]
+        copied_to = max(copied_to, edit.end)
+        if edit.text is None:
+            continue
+        new = (edit.text + "\n").replace("\n", newline)
+        if parts and _would_run_together(parts[-1], new):
+            parts.append(newline)
+        parts.append(new)
+    return "".join(parts + lines[copied_to:])
+
+
+def _would_run_together(above: str, below: str) -> bool:
+    if above.endswith("\r"):
+        return below.startswith("\n")  # CR and then LF would be read as one line end
+    return not above.endswith("\n")

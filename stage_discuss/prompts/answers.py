@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.excerpts import (
     MOST_CHARACTERS,
 )
 from stage_discuss.evidence.requests import answer_requests, requests_in
 from stage_discuss.evidence.secrets import Masker
-from stage_discuss.evidence.sources import Sources
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.protocol.edits import END_LINE
 from stage_discuss.protocol.model import Prompt, Round

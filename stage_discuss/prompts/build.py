@@ -7,6 +7,7 @@ import datetime
 import re
 from collections.abc import Sequence
 
+from stage_discuss.evidence.citations import Locator, all_citations, trail_citations
 from stage_discuss.evidence.diffs import is_diff
 from stage_discuss.evidence.excerpts import (
     MOST_CHARACTERS,
@@ -15,7 +16,6 @@ from stage_discuss.evidence.excerpts import (
     whole_references,
 )
 from stage_discuss.evidence.facts import evidence_facts
-from stage_discuss.evidence.locating import Locator, all_citations, trail_citations
 from stage_discuss.evidence.references import bundle_folder, references_of
 from stage_discuss.evidence.requests import answer_requests
 from stage_discuss.evidence.secrets import Masker

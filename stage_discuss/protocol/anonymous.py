@@ -2,11 +2,11 @@
 
 import re
 
-from stage_discuss.markdown.code import map_outside_code
-from stage_discuss.markdown.edits import Edit, apply_edits
+from stage_discuss.markdown.blocks import map_outside_code
+from stage_discuss.markdown.text import Edit, apply_edits
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.edits import split_postscript
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 from stage_discuss.protocol.participants import Participant, name_list
 
 Masks = dict[Participant, Participant]

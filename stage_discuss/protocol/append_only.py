@@ -1,18 +1,145 @@
-"""Comparing a discussion with what was recorded of it. Sealed rounds must not change."""
+"""Sealed rounds never change: comparing a discussion with what was recorded, and putting it back.
+
+What a Markdown formatter would change does not count. Git's conflict markers are seen through.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-from stage_discuss.markdown.text import digest
-from stage_discuss.protocol.conflicts import Conflict, find_conflict
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from stage_discuss.markdown.cost import renders_quickly
+from stage_discuss.markdown.text import Edit, apply_edits, digest, line_end, one_line
+from stage_discuss.protocol.citations import find_citations
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.ids import without_ids
-from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.parse.round_headings import read_round_heading
+from stage_discuss.protocol.headings import read_round_heading, renumber_heading
+from stage_discuss.protocol.ids import strip_ids
+from stage_discuss.protocol.model import Round, Section
+from stage_discuss.protocol.parse import parse, parse_body
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.protocol.sameness import says_the_same
+from stage_discuss.protocol.stances import read_verdict
+
+_OURS = re.compile(r"<{7}(?: |$)")
+_ANCESTOR = re.compile(r"\|{7}(?: |$)")
+_DIVIDER = "======="
+_THEIRS = re.compile(r">{7}(?: (.*)|$)")
+# Git labels the incoming side like this when it is the user's own work: a stash, or a rebase.
+_REPLAYED = re.compile(r"Stashed changes|[0-9a-f]{7,}\b(?:\.\.\.| \()")
+
+
+class Conflict(NamedTuple):
+    """The whole file as each side of a merge has it."""
+
+    line: int  # of the first marker
+    ours: str
+    theirs: str
+    ours_is_upstream: bool  # in a rebase or after a stash, `theirs` is the user's own work
+
+
+def find_conflict(lines: Sequence[str], code_lines: set[int]) -> Conflict | None:
+    """Split a file at its conflict markers; None when it has no complete conflict.
+
+    Markers that only stand in code are a quotation.
+    """
+    starts = [number for number, line in enumerate(lines) if line[:1] == "<" and _OURS.match(line)]
+    if code_lines.issuperset(starts):
+        return None
+    sides: dict[str, list[str]] = {"ours": [], "ancestor": [], "theirs": []}
+    side = ""
+    labels = []
+    for line in lines:
+        if not side and _OURS.match(line):
+            side = "ours"
+        elif side == "ours" and _ANCESTOR.match(line):
+            side = "ancestor"
+        elif side in ("ours", "ancestor") and line == _DIVIDER:
+            side = "theirs"
+        elif side == "theirs" and (end := _THEIRS.match(line)):
+            side = ""
+            labels.append(end[1] or "")
+        elif side:
+            sides[side].append(line)
+        else:
+            sides["ours"].append(line)
+            sides["theirs"].append(line)
+    if not labels or side:
+        return None
+    ours, theirs = ("\n".join(sides[name]) + "\n" for name in ("ours", "theirs"))
+    return Conflict(starts[0], ours, theirs, _REPLAYED.match(labels[0]) is not None)
+
+
+_LAYOUT_ONLY = ("bullet_list", "ordered_list", "em", "strong")
+# In `__init__.py` and `__call__()` the underscores are code, although Markdown reads emphasis.
+_UNDERSCORED_NAME = re.compile(r"__\w+__(?=\.\w|\()")
+
+
+@lru_cache(maxsize=64)
+def says_the_same(one: str, other: str) -> bool:
+    """Whether two texts differ only in blank lines, bullets, wrapping, emphasis and escapes."""
+    if _letters(one) != _letters(other) or not renders_quickly(f"{one}\n\n{other}"):
+        return False
+    return all(
+        list(read(one)) == list(read(other)) for read in (_content, _code_names, _entries_as_read)
+    )
+
+
+def _letters(text: str) -> str:
+    """A text's letters alone, for a quick test that most real changes fail.
+
+    Entities are left out, because a formatter may spell one out.
+    """
+    return "".join(re.findall(r"[^\W\d_]+", re.sub(r"&#?\w+;", "", text)))
+
+
+def _content(text: str) -> Iterator[tuple[str, str]]:
+    """The kind and the text of each block, without what is only layout."""
+    for token in _parser().parse(text):
+        if token.type == "inline":
+            yield "text", one_line("".join(map(_inline_content, token.children or ())))
+        elif token.type in ("fence", "code_block"):
+            yield (
+                f"code {token.info.strip()}",
+                re.sub(r"(?m)[ \t]+$", "", token.content).strip("\n"),
+            )
+        elif token.type.rpartition("_")[0] not in _LAYOUT_ONLY:
+            yield f"{token.type} {token.tag}", one_line(token.content)
+
+
+def _inline_content(token: Token) -> str:
+    if token.type in ("softbreak", "hardbreak"):
+        return " "
+    if token.type == "text":
+        return token.content
+    if token.type.rpartition("_")[0] in _LAYOUT_ONLY:
+        return ""
+    return f"\0{token.type} {token.content.replace(' ', '␣')} {token.attrs}\0"
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"maxNesting": 200}).enable("table").disable("reference")
+
+
+def _code_names(text: str) -> Iterator[str]:
+    """The citations and the names such as `__init__.py`, which must keep their spelling."""
+    text = text.replace("\\_", "_")
+    yield from map(str, find_citations(text))
+    yield from _UNDERSCORED_NAME.findall(text)
+
+
+def _entries_as_read(text: str) -> Iterator[object]:
+    """The IDs and the verb of each entry.
+
+    Wrapping can move a response to the start of a line, or away from it.
+    """
+    for entry in parse_body(text, ()).entries:
+        verdict = read_verdict(entry.text)
+        yield entry.ids and entry.ids.ranges, verdict.verb, verdict.is_qualified
+
 
 APPEND_ONLY = "append-only"  # the rule's name, as it stands in a waiver
 
@@ -140,7 +267,7 @@ def _newly_waived_rounds(committed: Discussion, now: Discussion) -> set[int]:
     return {waiver.round for waiver in waivers}
 
 
-def with_uncommitted(
+def extend_baseline(
     baseline: Baseline, uncommitted: Mapping[int, RecordedRound], now: Discussion
 ) -> Baseline:
     """Add to a commit's baseline the later rounds that only the history holds.
@@ -211,7 +338,7 @@ def missing_from(
 def words_without_ids(round_text: str) -> tuple[str, ...]:
     """What stays of a round when it is merged in elsewhere: its words, without any IDs."""
     body = re.sub(r"(?m)^\W*Seen through:.*", "", round_text.partition("\n")[2])
-    return tuple(re.findall(r"[^\W_]+", without_ids(body)))
+    return tuple(re.findall(r"[^\W_]+", strip_ids(body)))
 
 
 def match_rounds(discussion: Discussion, baseline: Baseline) -> dict[int, Round]:
@@ -254,3 +381,93 @@ _MATCH_KEYS: tuple[Callable[[RecordedRound], Hashable], ...] = (
     _number_and_signer,
     _text_below_heading,
 )
+
+
+_MOST_HIDING_LINES = 5
+
+
+def restored_text(discussion: Discussion, baseline: Baseline) -> str:
+    """A discussion's text with all that differs from the baseline put back."""
+    discussion = _uncover_hidden_rounds(discussion, baseline)
+    violations = find_violations(discussion, baseline)
+    if is_head_lost(discussion, baseline) or any(each.shifts_rounds for each in violations):
+        return _rebuilt(discussion, baseline, violations)
+    return apply_edits(discussion.text, [_put_back(discussion, each) for each in violations])
+
+
+def is_head_lost(discussion: Discussion, baseline: Baseline) -> bool:
+    """Whether the header has lost its status, so that the recorded head must take its place."""
+    return bool(baseline.head) and not discussion.header.get("status")
+
+
+def _uncover_hidden_rounds(discussion: Discussion, baseline: Baseline) -> Discussion:
+    """Overwrite a line that hides later rounds, when it is in a round that will be replaced."""
+    for _ in range(_MOST_HIDING_LINES):
+        if not discussion.hidden:
+            break
+        line = discussion.hidden.line
+        position = discussion.round_at(line)
+        violations = find_violations(discussion, baseline)
+        replaced = {violation.now.position for violation in violations if violation.now}
+        if position > baseline.last_position or position not in replaced:
+            break
+        discussion = parse(apply_edits(discussion.text, [Edit(line, line + 1, "x")]))
+    return discussion
+
+
+def _put_back(discussion: Discussion, violation: Violation) -> Edit:
+    """The edit that restores one changed round, or the Context."""
+    text = violation.recorded.text
+    if violation.now:
+        return _replace_part(discussion, violation.now, text)
+    if text:
+        text = f"## Context\n\n{text}"
+    if discussion.context:
+        return _replace_part(discussion, discussion.context, text)
+    return Edit(discussion.head_end, discussion.head_end, text + "\n")
+
+
+def _replace_part(discussion: Discussion, part: Round | Section, text: str) -> Edit:
+    line_count = discussion.source(part).count("\n") + 1
+    return Edit(part.start, part.start + line_count, text or None)
+
+
+def _rebuilt(discussion: Discussion, baseline: Baseline, violations: Sequence[Violation]) -> str:
+    """The whole file anew: the head, the recorded rounds in order, then the newer ones."""
+    if is_head_lost(discussion, baseline):
+        head = baseline.head
+    else:
+        edits = [_put_back(discussion, each) for each in violations if each.kind == "context"]
+        head = "\n".join([*discussion.lines[: discussion.head_end], ""])
+        head = apply_edits(head, edits).rstrip()
+
+    changed = {each.position for each in violations if each.kind == "changed"}
+    parts = [head, *_rounds_in_order(discussion, baseline, changed)]
+    if discussion.blank:
+        parts.append(discussion.blank.text)
+    text = "\n\n".join(parts) + "\n"
+    return text.replace("\n", line_end(discussion.text))
+
+
+def _rounds_in_order(discussion: Discussion, baseline: Baseline, changed: set[int]) -> list[str]:
+    """The text of each recorded round, then of each newer one, numbered to follow them."""
+    matches = match_rounds(discussion, baseline)
+    matched = {round_.position for round_ in matches.values()}
+    newer = [round_ for round_ in discussion.rounds if round_.position not in matched]
+
+    texts = []
+    for position in range(1, baseline.last_position + 1):
+        if position in matches and position not in changed:
+            texts.append(matches[position].text)
+        elif position in baseline.rounds:
+            texts.append(baseline.rounds[position].text)
+        elif unrecorded := next((each for each in newer if each.number == position), None):
+            newer.remove(unrecorded)  # the history's line for it is damaged
+            texts.append(unrecorded.text)
+
+    last_number = 0
+    if baseline.rounds:
+        last_number = baseline.rounds[baseline.last_position].number
+    for number, round_ in enumerate(newer, last_number + 1):
+        texts.append(renumber_heading(round_.text, number))
+    return texts

@@ -6,16 +6,15 @@ A user's own words are quoted first, when they would be read as more than words.
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from stage_discuss.markdown.edits import Edit
 from stage_discuss.markdown.escaping import as_quote, escape_controls
-from stage_discuss.markdown.text import join_lines, normalize_newlines, one_line
+from stage_discuss.markdown.text import Edit, join_lines, normalize_newlines, one_line
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.header import Field, read_leavers
-from stage_discuss.protocol.ids import read_line_ids, renumber_mentions, with_plain_id
+from stage_discuss.protocol.ids import normalise_first_id, read_line_ids, renumber_mentions
 from stage_discuss.protocol.model import Entry, Round
-from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.protocol.parse.labels import replaced_ids
+from stage_discuss.protocol.parse import parse
 from stage_discuss.protocol.participants import Participant, name_list
+from stage_discuss.protocol.succession import replaced_ids
 
 END_LINE = "END OF ROUND"  # with its number, it ends a pasted reply, and is never stored
 POSTSCRIPT = "### Postscript"
@@ -86,11 +85,11 @@ def admit(discussion: Discussion, people: Sequence[Participant]) -> list[Edit]:
     for field in header.all("left"):
         leavers = read_leavers(field.value)
         if returning.intersection(leavers):
-            edits.append(_with_leavers(field, [who for who in leavers if who not in returning]))
+            edits.append(_rewrite_leavers(field, [who for who in leavers if who not in returning]))
     return edits
 
 
-def _with_leavers(field: Field, leavers: Sequence[Participant]) -> Edit:
+def _rewrite_leavers(field: Field, leavers: Sequence[Participant]) -> Edit:
     """Rewrite a `Left` line to name `leavers`, or delete it when there are none."""
     if not leavers:
         return Edit(field.start, field.end, None)
@@ -110,7 +109,7 @@ def renumbered(text: str, entries: Iterable[Entry], new_ids: Mapping[int, int]) 
         read_count = len(entry.ids.ranges) if entry.ids else 0
         if entry.kind == "point" and (replaced := replaced_ids(entry.text)):
             read_count += len(replaced.ranges)
-        own = [with_plain_id(lines[entry.start]), *lines[entry.start + 1 : entry.end]]
+        own = [normalise_first_id(lines[entry.start]), *lines[entry.start + 1 : entry.end]]
         below = read_line_ids(next(filter(str.strip, own[1:]), ""))
         if entry.form == "heading" and below and entry.ids and below.first == entry.ids.first:
             read_count += 1  # the line under a heading repeats its ID

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 
 from stage_discuss import limits
-from stage_discuss.markdown.code import CODE_SPAN, map_outside_code
-from stage_discuss.markdown.lists import without_marker
+from stage_discuss.markdown.blocks import CODE_SPAN, map_outside_code
+from stage_discuss.markdown.lists import strip_marker
 from stage_discuss.markdown.text import DASHES, INVISIBLE, strip_emphasis
 from stage_discuss.protocol.model import IdRange, LeadingIds, id_list
 
@@ -75,7 +75,7 @@ def _single_id(found: re.Match[str]) -> IdRange:
 
 def read_line_ids(line: str) -> LeadingIds | None:
     """The IDs at the start of a line, which may be a list item."""
-    return read_leading_ids(without_marker(line))
+    return read_leading_ids(strip_marker(line))
 
 
 def numbers_in(ids: LeadingIds) -> Iterator[tuple[int, str]]:
@@ -123,12 +123,12 @@ def map_mentions(text: str, change: Callable[[int, str], str]) -> str:
     return _ONE_MENTION.sub(lambda found: change(int(found[1]), found[0]), text)
 
 
-def without_ids(text: str) -> str:
+def strip_ids(text: str) -> str:
     """A text with every ID and range of IDs taken out."""
     return _ID_OR_RANGE.sub("", re.sub(_NOW, "", text))
 
 
-def with_plain_id(line: str, new_number: int | None = None) -> str:
+def normalise_first_id(line: str, new_number: int | None = None) -> str:
     """Write a line's first ID in upper case and without code marks, and perhaps renumber it."""
 
     def plain(found: re.Match[str]) -> str:

@@ -8,9 +8,9 @@ from stage_discuss.markdown.text import has_words, join_lines
 from stage_discuss.protocol.citations import REQUESTS
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.edits import POSTSCRIPT
+from stage_discuss.protocol.entries import read_user_questions
+from stage_discuss.protocol.headings import section_name
 from stage_discuss.protocol.model import Round, Section
-from stage_discuss.protocol.parse.questions import read_user_questions
-from stage_discuss.protocol.parse.sections import section_name
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.vocabulary import BARE_RULING, SectionKind
 
@@ -65,7 +65,9 @@ def user_message(round_: Round) -> str:
 
 
 def prose_of(
-    round_: Round, without_headings_of: Container[SectionKind] = _STANDARD_SECTIONS
+    round_: Round,
+    without_headings_of: Container[SectionKind] = _STANDARD_SECTIONS,
+    leave_out: Iterable[Section] = (),
 ) -> str:
     """The text of a round that is neither a point, a response nor the heading of some sections."""
     skipped = {round_.start, round_.seen_line}
@@ -74,6 +76,8 @@ def prose_of(
     )
     for entry in round_.entries:
         skipped.update(range(entry.start, entry.end))
+    for section in leave_out:
+        skipped.update(range(section.start, section.end))
     lines = enumerate(round_.text.split("\n"), round_.start)
     return join_lines(line for number, line in lines if number not in skipped)
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from stage_discuss.protocol.model import Point, Response, Round
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.protocol.stances import CHALLENGES, DOUBTS, Stance
+from stage_discuss.protocol.vocabulary import CHALLENGES, DOUBTS, Stance
 
 Standing = Literal["upheld", "rejected", "conceded", "disputed", "held", "waiting", "agreed"]
 

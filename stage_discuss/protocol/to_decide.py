@@ -5,15 +5,13 @@ Every screen shows this one list of what is left.
 
 from typing import NamedTuple
 
-from stage_discuss.protocol.claims import without_closing_evidence
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.model import Response
-from stage_discuss.protocol.parse.labels import without_label
-from stage_discuss.protocol.parse.verdicts import is_read_by_the_user
+from stage_discuss.protocol.model import Response, strip_closing_evidence
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.questions import Question, questions_to_user
+from stage_discuss.protocol.stances import is_read_by_the_user
 from stage_discuss.protocol.standings import Trail, make_trail
-from stage_discuss.protocol.succession import succession_of
+from stage_discuss.protocol.succession import strip_label, succession_of
 
 
 class PointToDecide(NamedTuple):
@@ -29,7 +27,7 @@ class ToDecide(NamedTuple):
     waiting: list[PointToDecide]  # those that merely wait for a model's answer
 
     @property
-    def with_waiting(self) -> list[PointToDecide]:
+    def all_points(self) -> list[PointToDecide]:
         items = [*self.points, *self.waiting]
         return sorted(items, key=lambda item: (not item.is_candidate, item.trail.point.number))
 
@@ -93,7 +91,7 @@ def proposed_decision(discussion: Discussion) -> str:
     candidate = settlement_candidate(discussion)
     if candidate is None:
         return ""
-    return without_closing_evidence(without_label(candidate.point.text))
+    return strip_closing_evidence(strip_label(candidate.point.text))
 
 
 def closed_by_last_round(discussion: Discussion) -> list[Closing]:

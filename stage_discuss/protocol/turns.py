@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.entries import read_user_questions
 from stage_discuss.protocol.model import Response, Round
-from stage_discuss.protocol.parse.questions import read_user_questions
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.questions import unanswered_message
 from stage_discuss.protocol.standings import Trail, make_trail
@@ -29,7 +29,7 @@ class Gap(NamedTuple):
 def next_turn(discussion: Discussion) -> Turn | None:
     """Whose turn it is by the text alone; None when it is the user's, or the discussion has ended.
 
-    Commands ask `sessions.schedule`, which also knows who has the prompt.
+    Commands ask `prompts.schedule`, which also knows who has the prompt.
     """
     if not discussion.is_open:
         return None

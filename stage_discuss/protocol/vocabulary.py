@@ -1,14 +1,49 @@
-"""The words that have a meaning in a stored round. This file holds data only.
+"""The words that have a meaning in a stored round, and what each stance does. They are frozen."""
 
-These lists are frozen: a new entry would change the standing of rounds that users have stored.
-They may lose an entry. What `add` accepts besides is in `replies/vocabulary.py`.
+from typing import Literal, NamedTuple
 
-A string with `|` in it is the alternatives of a regular expression.
-"""
+Stance = Literal["agree", "refute", "hold", "mixed", "withdraw", "maintain"]
+Effect = Literal["supports", "opposes", "doubts", "gives up"]
 
-from typing import Literal
 
-from stage_discuss.protocol.stances import Stance
+class Traits(NamedTuple):
+    """One row of the table of stances."""
+
+    effect: Effect
+    letter: str  # in the narrow table of `status`
+    sign: str  # on the page
+    colour: str  # in a terminal
+    meaning: str
+    is_authors_only: bool = False
+    is_a_verb: bool = True  # it can be written, and chosen by its first letter
+
+
+STANCES: dict[Stance, Traits] = {
+    "agree": Traits("supports", "+", "✓", "green", "Accepts it as written."),
+    "refute": Traits("opposes", "-", "✕", "red", "Says that it is wrong."),
+    "hold": Traits("doubts", "?", "?", "yellow", "Is undecided."),
+    "mixed": Traits(
+        "doubts", "~", "±", "yellow", "Agrees in part, or on a condition.", is_a_verb=False
+    ),
+    "maintain": Traits("supports", "m", "!", "", "Its author stands by it.", is_authors_only=True),
+    "withdraw": Traits(
+        "gives up", "w", "↩", "magenta", "Its author gives it up.", is_authors_only=True
+    ),
+}
+
+
+def stances_that(*effects: Effect) -> tuple[Stance, ...]:
+    """The stances that have any of these effects."""
+    return tuple(name for name, traits in STANCES.items() if traits.effect in effects)
+
+
+DOUBTS = stances_that("doubts")
+CHALLENGES = stances_that("opposes", "doubts")
+AUTHORS_VERBS = tuple(name for name, traits in STANCES.items() if traits.is_authors_only)
+ANYONES_VERBS = tuple(
+    name for name, traits in STANCES.items() if traits.is_a_verb and not traits.is_authors_only
+)
+
 
 # What `concede` and `agree-with-refutation` mean depends on whose point it is.
 Verb = Stance | Literal["concede", "agree-with-refutation"]

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.blocks import may_be_too_large
 from stage_discuss.protocol.header import first_link
-from stage_discuss.protocol.parse.sections import section_name
+from stage_discuss.protocol.headings import section_name
 from stage_discuss.records.lineage import Lineage
 from stage_discuss.records.log import read_entries
 from stage_discuss.records.markup import MARKER_WORDS, SUFFIXES

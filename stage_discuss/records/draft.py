@@ -24,11 +24,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
-from stage_discuss.markdown.blocks import read_blocks
-from stage_discuss.markdown.code import masked, masked_code
+from stage_discuss.markdown.blocks import fence_marks, masked, masked_code, read_blocks
 from stage_discuss.markdown.front_matter import split_front_matter
-from stage_discuss.markdown.lines import fence_marks
-from stage_discuss.markdown.lists import MARKER, without_marker
+from stage_discuss.markdown.lists import MARKER, strip_marker
 from stage_discuss.markdown.marks import strip_citation_marks, strip_colours, unescape
 from stage_discuss.markdown.text import (
     DASHES,
@@ -39,8 +37,8 @@ from stage_discuss.markdown.text import (
     split_lines,
 )
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.entries import says_nothing
 from stage_discuss.protocol.ids import ID_WITH_PART, mentioned_points
-from stage_discuss.protocol.parse.questions import says_nothing
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.to_decide import open_points
 from stage_discuss.records.markup import Markup, markup_of, mask_code
@@ -294,7 +292,7 @@ def find_tag_faults(statements: Sequence[Statement], discussion: Discussion) -> 
         )
         return
     for statement in statements:
-        quoted = f'"{shorten(without_marker(statement.text), 50)}"'
+        quoted = f'"{shorten(strip_marker(statement.text), 50)}"'
         for number, word in dict.fromkeys(statement.tags):
             trail = discussion.trails.get(number)
             if trail is None:

@@ -4,11 +4,11 @@ from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.diffs import changed_files, is_diff
 from stage_discuss.evidence.excerpts import Excerpt
 from stage_discuss.evidence.references import references_of
 from stage_discuss.evidence.secrets import Masker
-from stage_discuss.evidence.sources import Sources
 from stage_discuss.markdown.text import one_line
 from stage_discuss.protocol.citations import Citation
 from stage_discuss.records.catalogue import Catalogue, earlier_link

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from stage_discuss.evidence.secrets import Masker
-from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.escaping import link
-from stage_discuss.markdown.text import content_end, split_lines
+from stage_discuss.markdown.text import Edit, apply_edits, content_end, split_lines
 from stage_discuss.records import vocabulary
 from stage_discuss.records.catalogue import Catalogue
 from stage_discuss.records.draft import DraftEdit, Faulty

@@ -63,11 +63,11 @@ def relations_of(record: Record) -> Iterator[Relation]:
     for number in range(record.start, record.end):
         if number not in record.block_map.code_lines and _MAY_RELATE.search(record.lines[number]):
             yield from _relations_in(
-                _with_continuation(record, number), anywhere=number in status_lines
+                _join_continuation(record, number), anywhere=number in status_lines
             )
 
 
-def _with_continuation(record: Record, number: int) -> str:
+def _join_continuation(record: Record, number: int) -> str:
     """Return a line, joined with the next one if that only goes on with it."""
     line = record.lines[number]
     below = record.lines[number + 1] if number + 1 < record.end else ""

@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from stage_discuss.markdown.edits import Edit, apply_edits
-from stage_discuss.markdown.lines import is_delimiter_row, table_cells
-from stage_discuss.markdown.text import content_end, strip_emphasis
+from stage_discuss.markdown.blocks import is_delimiter_row, table_cells
+from stage_discuss.markdown.text import Edit, apply_edits, content_end, strip_emphasis
 from stage_discuss.records.markup import MARKER_WORDS
 from stage_discuss.records.record import ISO_DATE, Record
 

@@ -5,7 +5,7 @@ import re
 from pathlib import PurePosixPath
 from typing import Literal
 
-from stage_discuss.markdown.code import map_outside_code, masked, masked_code
+from stage_discuss.markdown.blocks import map_outside_code, masked, masked_code
 from stage_discuss.markdown.front_matter import split_front_matter
 from stage_discuss.markdown.text import split_lines
 

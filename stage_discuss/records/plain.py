@@ -8,14 +8,16 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from stage_discuss.errors import Refused
-from stage_discuss.evidence.broken import is_broken
-from stage_discuss.evidence.sources import Sources
-from stage_discuss.markdown.blocks import read_blocks
-from stage_discuss.markdown.code import map_outside_code, split_code_blocks
+from stage_discuss.evidence.citations import Sources, is_broken
+from stage_discuss.markdown.blocks import (
+    fence_marks,
+    map_outside_code,
+    read_blocks,
+    split_code_blocks,
+)
 from stage_discuss.markdown.escaping import escape_controls, link
-from stage_discuss.markdown.footnotes import address_link, find_notes, with_notes_inline
-from stage_discuss.markdown.lines import fence_marks
 from stage_discuss.markdown.lists import MARKER, list_item
+from stage_discuss.markdown.marks import address_link, find_notes, inline_footnotes
 from stage_discuss.markdown.text import one_line, split_lines
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.citations import cited_spans
@@ -89,7 +91,7 @@ def write_plain_record(target: Target, status: str) -> Draft:
 
     name = read_name(file) if target.place.kind == "folder" else None
     title = _as_text(one_line(request.title or discussion.header.title), snapshot, file)
-    context = with_notes_inline(discussion.body(discussion.context), find_notes(discussion.head))
+    context = inline_footnotes(discussion.body(discussion.context), find_notes(discussion.head))
     body = resources.render(
         snapshot.settings,
         TEMPLATE,
@@ -147,7 +149,7 @@ def _point(snapshot: Snapshot, trail: Trail) -> str:
     last_words: list[Point | Response] = [trail.point, *trail.latest.values()]
     for said in last_words:
         round_ = discussion.rounds[said.round - 1]
-        text = _mark_missing(snapshot, with_notes_inline(said.text, find_notes(round_.text)))
+        text = _mark_missing(snapshot, inline_footnotes(said.text, find_notes(round_.text)))
         label = f"{round_.signer} —"
         if said is trail.point:
             label = f"**{trail.point.id}** ({standing}), from {round_.signer}:"
@@ -235,13 +237,13 @@ def _escape(text: str) -> str:
     return text.replace("![", "!\\[")
 
 
-def text_with_footnotes_inline(discussion: Discussion) -> list[str]:
+def inline_each_rounds_footnotes(discussion: Discussion) -> list[str]:
     """The head and each round. Every round numbers its footnotes from 1, so they would collide."""
     parts = [discussion.head, *(round_.text for round_ in discussion.rounds)]
-    return [with_notes_inline(part, find_notes(part)) for part in parts]
+    return [inline_footnotes(part, find_notes(part)) for part in parts]
 
 
 def write_transcript(snapshot: Snapshot, file: str) -> str:
     """The whole discussion, fit to keep beside its record."""
-    parts = text_with_footnotes_inline(snapshot.discussion)
+    parts = inline_each_rounds_footnotes(snapshot.discussion)
     return "\n\n".join(_as_text(part, snapshot, file).strip("\n") for part in parts) + "\n"

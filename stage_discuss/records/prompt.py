@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from stage_discuss.evidence.locating import all_citations
+from stage_discuss.evidence.citations import all_citations
 from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import shorten
@@ -95,7 +95,7 @@ def drafting_prompt(target: Target, masker: Masker, anonymous: bool) -> Prompt:
     candidate = settlement_candidate(discussion)
     text = masker.render(
         "prompts/whole-record.md",
-        discussion="\n\n".join(plain.text_with_footnotes_inline(discussion)),
+        discussion="\n\n".join(plain.inline_each_rounds_footnotes(discussion)),
         earlier_record=earlier_record,
         standings=list(_standings(discussion)),
         candidate=candidate.point.id if candidate else "",

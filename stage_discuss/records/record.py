@@ -7,13 +7,12 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from stage_discuss.markdown.blocks import BlockMap, read_blocks
+from stage_discuss.markdown.blocks import BlockMap, is_delimiter_row, read_blocks, table_cells
 from stage_discuss.markdown.front_matter import Key, front_matter_end, read_keys
-from stage_discuss.markdown.lines import is_delimiter_row, table_cells
-from stage_discuss.markdown.lists import without_bullet
+from stage_discuss.markdown.lists import strip_bullet
 from stage_discuss.markdown.text import has_words, join_lines, split_lines, title_text
+from stage_discuss.protocol.headings import read_sections, section_name
 from stage_discuss.protocol.model import Section
-from stage_discuss.protocol.parse.sections import read_sections, section_name
 from stage_discuss.records import vocabulary
 from stage_discuss.records.markup import (
     MARKER_WORDS,
@@ -232,7 +231,7 @@ class Record:
         yield from (field for field in self.fields if field.purpose == purpose)
         heading = self.heading(purpose)
         for number in self.lines_under(heading) if heading else ():
-            line = without_bullet(self.lines[number]).strip()
+            line = strip_bullet(self.lines[number]).strip()
             if line and not line.startswith("<!--"):
                 labelled = [each for each in self._fields_on(number) if each.purpose == purpose]
                 yield labelled[0] if labelled else Field(purpose, line, number)
@@ -253,7 +252,7 @@ class Record:
         ):
             for number in range(stated[-1].line + 1, self.lines_under(heading).stop):
                 line = self.lines[number]
-                starts_a_block = not self.lines[number - 1].strip() or without_bullet(line) != line
+                starts_a_block = not self.lines[number - 1].strip() or strip_bullet(line) != line
                 if number > heading.start and starts_a_block and vocabulary.status_of(line):
                     stated.append(Field("status", line, number))
         return stated

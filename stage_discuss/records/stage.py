@@ -11,11 +11,17 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.edits import Edit, apply_edits
+from stage_discuss.markdown.blocks import is_delimiter_row, table_cells
 from stage_discuss.markdown.escaping import escape_inline, link
 from stage_discuss.markdown.front_matter import front_matter_end, read_keys
-from stage_discuss.markdown.lines import is_delimiter_row, table_cells
-from stage_discuss.markdown.text import comparable, join_lines, split_lines, strip_emphasis
+from stage_discuss.markdown.text import (
+    Edit,
+    apply_edits,
+    comparable,
+    join_lines,
+    split_lines,
+    strip_emphasis,
+)
 from stage_discuss.records.draft import Draft, Faulty
 from stage_discuss.records.edits import relative_name
 from stage_discuss.records.record import Record

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from stage_discuss.markdown.text import UNSPACED
-from stage_discuss.protocol.parse.sections import section_name
+from stage_discuss.protocol.headings import section_name
 
 # The purposes that hold a record's own text.
 PARTS = ("context", "decision", "reasons", "alternatives", "consequences", "open", "unverified")

@@ -1,14 +1,71 @@
-"""Looking up a model's own words for a verb or a heading in the vocabulary."""
+"""A model's own words for a verb or a heading, and a response restated with the standard verb."""
 
 import re
 from functools import cache
 from typing import NamedTuple
 
-from stage_discuss.markdown.text import DASHES, comparable, is_unspaced, strip_emphasis
+from stage_discuss.markdown.lists import strip_bullet
+from stage_discuss.markdown.text import (
+    DASHES,
+    comparable,
+    has_words,
+    is_unspaced,
+    strip_emphasis,
+    title_text,
+)
+from stage_discuss.protocol.headings import section_name
 from stage_discuss.protocol.ids import ID, read_leading_ids, text_from
-from stage_discuss.protocol.parse.sections import section_name
-from stage_discuss.protocol.vocabulary import FILLERS, HEDGES, VERBS
-from stage_discuss.replies.vocabulary import ROUND_WORDS, SECTION_SYNONYMS, VERB_SYNONYMS
+from stage_discuss.protocol.stances import is_condition, read_verdict
+from stage_discuss.protocol.vocabulary import FILLERS, HEDGES, KEPT_AGREEMENTS, VERBS
+
+# What models write for each verb. The whole stance phrase must be one of these.
+VERB_SYNONYMS = {
+    "agree": KEPT_AGREEMENTS,
+    "partly agree": "partial|partial agreement|mixed|qualified agreement|conditional"
+    "|部分同意|有条件同意|基本同意|一部同意|条件付き同意|부분 동의|조건부 동의"
+    "|parcialmente de acuerdo|partiellement d'accord|teilweise zustimmung|concordo parcialmente"
+    "|частично согласен",
+    "refute": "reject|rejected|dispute|oppose|object|challenge|rebut"
+    "|反驳|反对|不同意|驳回|反論|反対|반박|반대|비동의"
+    "|refuto|refutar|en desacuerdo|no estoy de acuerdo|rechazo|pas d'accord|je réfute|réfute|réfuté"
+    "|widerspruch|widerspreche|widerlegt|ablehnung|discordo|не согласен|опровергаю|возражаю",
+    "hold": "defer|deferred|undecided|unsure|abstain|on hold"
+    "|保留|暂缓|待定|搁置|보류|유보|en espera|pendiente|en attente|en suspens"
+    "|offen|zurückgestellt|enthaltung|em espera|pendente|воздерживаюсь|воздержусь"
+    "|пока воздержусь|отложить",
+    "maintain": "defend|stand by|坚持|维持|維持|유지|mantengo|je maintiens|maintiens"
+    "|beibehalten|halte fest|mantenho|настаиваю",
+    "withdraw": "retract|retracted|撤回|철회|retiro|je retire|retire"
+    "|zurückgezogen|ziehe zurück|отзываю|снимаю",
+}
+
+# What models write for each standard heading.
+SECTION_SYNONYMS = {
+    "Responses": "verdicts|stances|my stances|回应|回复|答复|応答|回答"
+    "|응답|답변|respuestas|réponses"
+    "|antworten|stellungnahmen|respostas|ответы",
+    "New points": "new claims|新观点|新论点|新要点|观点"
+    "|新しい論点|新規論点|論点|새 논점|새로운 논점|논점"
+    "|nuevos puntos|puntos nuevos|nouveaux points|neue punkte"
+    "|novos pontos|новые пункты|новые тезисы",
+    "Questions for the other side": "向对方提问|给对方的问题"
+    "|相手への質問|상대방에게 질문|상대에게 질문"
+    "|preguntas para la otra parte|questions pour l'autre partie|fragen an die gegenseite"
+    "|perguntas para o outro lado|вопросы другой стороне"
+    "|问题|質問|질문|preguntas|fragen|perguntas|вопросы",
+    "Questions for the user": "向用户提问|给用户的问题|ユーザーへの質問|사용자에게 질문"
+    "|preguntas para el usuario|questions pour l'utilisateur|fragen an den nutzer"
+    "|perguntas para o usuário|вопросы пользователю",
+}
+
+ROUND_WORDS = "ラウンド|라운드|ronda|tour|manche|runde|rodada|раунд"
+EVIDENCE_LABELS = (
+    "evidence|证据|根拠|証拠|근거|증거|evidencia|preuve|beleg|evidência|доказательство"
+)
+
+# In a table's header, these mark the writer's own stance.
+OWN_COLUMNS = "my|mine|new|now|current|updated|revised|after|this round"
+
 
 _ROUND_TITLE = re.compile(
     rf"(?i)(\W*+)(?:(?:{ROUND_WORDS}) ?(\d{{1,9}})|[第제] ?(\d{{1,9}}) ?(?:[轮輪回]|{ROUND_WORDS}))"
@@ -44,7 +101,7 @@ def _verbs() -> dict[str, str]:
     return synonyms | dict(VERBS)
 
 
-def without_agreement(phrase: str) -> str | None:
+def words_beside_agree(phrase: str) -> str | None:
     """What a phrase has beside a synonym of `agree`; None when it has no such word."""
     folded = phrase.replace("’", "'").lower()
     if not any(word in folded for word in VERB_SYNONYMS["agree"].split("|")):
@@ -84,7 +141,7 @@ def english_round_title(title: str) -> str:
     return f"{found[1]}Round {found[2] or found[3]} {title[found.end() :].lstrip()}".rstrip()
 
 
-def with_space_after_id(text: str) -> str:
+def space_id_from_verb(text: str) -> str:
     """Insert a space between an ID and its verb, as `P1同意` has none."""
     found = re.match(rf"[\s*_-]*+{ID}", text)
     following = text[found.end() : found.end() + 1] if found else ""
@@ -108,3 +165,139 @@ def verb_first(text: str) -> VerbFirst | None:
     gap = " " if is_qualified else ": "
     restated = f"{ids.label} {found['phrase']}{gap}{ids.rest}".replace(" ,", ",", 1)
     return VerbFirst(restated.rstrip(": "), text[found.end("phrase") : found.end()])
+
+
+_PIECE_END = re.compile(
+    r"(?P<skip>`[^`\n]{0,200}+`|://|\.\w{1,8}:(?=\d)|\([^()\n]{1,80}+\)|[\"“「][^\"”」\n]{1,400}+(?=[\"”」]))"
+    rf"|[:：。]|\s(?:[{DASHES}]{{1,2}}|→|->|=>|\|)(?=\s)|[—]|[.!](?=[*_`)]*+(?:\s|$))|\n"
+    r"|(?<=[\"”」])(?=[*_]*+\s)|(?<=[\w)`?])\*\*(?=\s(?:\*\*)?\w)"
+)
+_LABEL = re.compile(r"(?i)[*_]*+(?:my )?(?:stance|position|verdict|response)[*_]*+[:：][*_]*+\s*+")
+# These are ordinary words too, with which a title may start: `Hold prices in Redis`.
+_ALSO_IN_TITLES = re.compile(
+    r"(?i)\W*+(?:hold|maintain|withdraw) "
+    r"(?!(?:for|until|on|off|pending|as|because|and|in|with|it)\b)\w"
+)
+_NO_TITLE = re.compile(r"(?i)agree|refut|\b(?:not sure|unsure|unclear|maybe|noted)\b")
+_BOLD = r"\*\*([^*\n]{1,30})\*\*"
+_MOST_TITLE_PIECES = 3
+_LONGEST_ASIDE = 80
+
+
+class _Split(NamedTuple):
+    piece: str
+    rest: str
+
+
+def restated(text: str) -> str:
+    """Put the verb first in what follows a response's IDs. An unreadable text stays as it is."""
+    text = re.sub(r"^([*_]*)<([^<>\n,]{1,30})>", r"\1\2", text)
+    text = _add_colon_after_bold_verb(text)
+    first = _first_piece(text)
+    is_read = read_verdict(text).verb is not None
+    if is_read and not _ALSO_IN_TITLES.match(first.piece):
+        return text
+    if not is_read and (translated := _translated(text)):
+        return translated
+    return _move_leading_title(text) or text
+
+
+def is_verdict(text: str) -> bool:
+    """Whether a text has a verb that can be read, once it is restated."""
+    return read_verdict(restated(text)).verb is not None
+
+
+def _add_colon_after_bold_verb(text: str) -> str:
+    """End the verb with a colon in `**Agree** It is so`, where a new sentence follows."""
+    bold = re.match(rf"{_BOLD} (?=[A-Z][a-z ])", text)
+    if bold and standard_verb(bold[1]) and bold[1][-1].isalpha():
+        return f"{bold[1]}: {text[bold.end() :]}"
+    return text
+
+
+def _first_piece(text: str) -> _Split:
+    """Split a text at the end of its first phrase."""
+    for found in _PIECE_END.finditer(text[:1000]):
+        if not found["skip"] and has_words(text[: found.start()]):
+            rest = text_from(text, found.end())
+            return _Split(text[: found.start()], re.sub(rf"^[*_]*+[:：{DASHES}→]\s++", "", rest))
+    return _Split(text, "")
+
+
+def _translated(text: str) -> str:
+    """Put the standard verb before a leading synonym: `agree (ACCEPT): why`. Empty without one."""
+    aside = re.match(r"\([^()\n]{1,80}\)[*_]*+\s*+[:：—–-]?[*_]*+\s*+", text)
+    if aside and not standard_verb(aside[0].rstrip("*_:：—–- ")):
+        return ""
+    piece, rest = _first_piece(text)
+    verb = standard_verb(piece)
+    if not verb:
+        piece, rest, verb = _before_a_comma(text, piece)
+    if not verb:
+        return ""
+    own_words = re.sub(r"^\W+|[()（）]", " ", strip_emphasis(piece)).split()
+    own = " ".join(
+        word for word in own_words if word.lower() not in VERBS or verb == "partly agree"
+    )
+    phrase = f"{verb} ({own})" if own else verb
+    gap = "" if rest.startswith("\n") else " "
+    return f"{phrase}:{gap}{rest}".rstrip(": ")
+
+
+def _before_a_comma(text: str, piece: str) -> tuple[str, str, str]:
+    """The piece, the rest and the verb of `reject, it is slow` or `accept with changes`."""
+    beside = words_beside_agree(piece)
+    if beside and len(piece) < _LONGEST_ASIDE and is_condition(beside, anywhere_hedged=True):
+        return piece, _first_piece(text).rest, "partly agree"
+    comma = re.search("[,，、;；]", piece)
+    if comma and (verb := standard_verb(piece[: comma.start()])):
+        return piece[: comma.start()], text_from(text, comma.end()), verb
+    return piece, "", ""
+
+
+def _move_leading_title(text: str) -> str:
+    """Move a title or a quotation out from before the verdict. Empty when none follows it."""
+    rest = text
+    titles = []
+    for _ in range(_MOST_TITLE_PIECES):
+        piece, rest = _first_piece(rest)
+        is_quotation = re.match(r"[*_]*+[\"“「>]", piece)
+        is_surely_a_title = is_quotation or (piece.startswith("**") and _is_bold_verb(rest))
+        if not rest or (_NO_TITLE.search(piece) and not is_surely_a_title):
+            return ""
+        if is_condition(strip_emphasis(piece), anywhere_hedged=False) and len(piece.split()) < 4:
+            return ""
+        titles.append(title_text(piece))
+        rest = strip_bullet(rest.lstrip())
+        if label := _LABEL.match(rest):
+            titles.append("")
+            rest = text_from(rest, label.end())
+        if verdict := _clear_verdict(_add_colon_after_bold_verb(rest)):
+            return _attach_title(verdict, ": ".join(filter(None, titles)))
+    return ""
+
+
+def _is_bold_verb(text: str) -> bool:
+    """Whether a text starts with a verdict that is in bold by itself."""
+    bold = re.match(_BOLD, text)
+    return bold is not None and bool(standard_verb(bold[1]))
+
+
+def _clear_verdict(text: str) -> str:
+    """The verdict after a title; empty for a sentence that merely opens with `Hold` or `Agreed`."""
+    piece = _first_piece(text).piece
+    verdict = read_verdict(text)
+    if verdict.verb is None:
+        return _translated(text)
+    is_clear = standard_verb(piece) or verdict.verb == "mixed" or len(piece.split()) <= 4
+    return verdict.text if is_clear and not _ALSO_IN_TITLES.match(piece) else ""
+
+
+def _attach_title(verdict: str, title: str) -> str:
+    """Put a title in brackets before a verdict, or below it if that would change the reading."""
+    title = title.removeprefix("(").removesuffix(")") if title.startswith("(") else title
+    beside = f"({title}) {verdict}"
+    plain = read_verdict(verdict)
+    if read_verdict(beside)[:3] == plain[:3]:
+        return beside
+    return f"{verdict}\n\n{title}"

@@ -9,7 +9,7 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import comparable
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.header import Header, first_link
-from stage_discuss.protocol.parse.discussion import parse, parse_header
+from stage_discuss.protocol.parse import parse, parse_header
 from stage_discuss.store import files, git
 from stage_discuss.store.workspace import Workspace, has_log, locate, markdown_files
 

@@ -11,7 +11,7 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import digest, words
 from stage_discuss.protocol.append_only import RecordedRound, as_recorded, is_unchanged
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 from stage_discuss.store import files, git
 from stage_discuss.store.git import Commits
 from stage_discuss.store.history import History

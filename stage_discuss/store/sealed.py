@@ -16,7 +16,7 @@ from stage_discuss.protocol.append_only import (
     text_as_recorded,
 )
 from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 from stage_discuss.store import backup
 from stage_discuss.store.history import Event, Head, History, event
 from stage_discuss.store.snapshot import Snapshot, are_on_a_branch, baseline_of_commit

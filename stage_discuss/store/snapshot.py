@@ -9,23 +9,22 @@ from pathlib import Path
 
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.edits import Edit, apply_edits
 from stage_discuss.markdown.escaping import shell_word
-from stage_discuss.markdown.text import digest
+from stage_discuss.markdown.text import Edit, apply_edits, digest
 from stage_discuss.protocol.append_only import (
     Baseline,
+    Conflict,
     RecordedRound,
     Violation,
     committed_baseline,
+    extend_baseline,
     find_violations,
     fingerprint,
     missing_from,
-    with_uncommitted,
 )
-from stage_discuss.protocol.conflicts import Conflict
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.store import files, git
 from stage_discuss.store.git import Commits
@@ -105,7 +104,7 @@ class Snapshot:
             baseline = baseline_of_commit(self, self.committed)
             recorded = self.history.rounds
             later = {at: each for at, each in recorded.items() if at > baseline.committed_count}
-            baseline = with_uncommitted(baseline, later, self.discussion)
+            baseline = extend_baseline(baseline, later, self.discussion)
             lacking = missing_from(baseline.vanished.values(), self.discussion.rounds)
             if are_on_a_branch(self, lacking):
                 return baseline._replace(vanished={})
@@ -118,7 +117,7 @@ class Snapshot:
             # It is staged, but not yet committed. pre-commit hides the rounds that came since.
             kept = {at: record for at, record in baseline.rounds.items() if at <= count}
             later = {at: record for at, record in baseline.rounds.items() if at > count}
-            return with_uncommitted(baseline._replace(rounds=kept), later, self.discussion)
+            return extend_baseline(baseline._replace(rounds=kept), later, self.discussion)
         return baseline
 
     @cached_property

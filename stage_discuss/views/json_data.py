@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.evidence.citations import changed_citations
 from stage_discuss.evidence.facts import evidence_facts
-from stage_discuss.evidence.locating import changed_citations
-from stage_discuss.operations.listing import list_discussions
+from stage_discuss.prompts.schedule import schedule
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Response, Round
 from stage_discuss.protocol.participants import Participant
@@ -14,13 +14,13 @@ from stage_discuss.protocol.questions import Question, questions_to_user
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide
-from stage_discuss.sessions.schedule import schedule
 from stage_discuss.store.find import FileArgument
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import findings
+from stage_discuss.views.listing import list_discussions
 
 if TYPE_CHECKING:
-    from stage_discuss.operations.add import Added
+    from stage_discuss.replies.add import Added
 
 Data = dict[str, Any]
 
@@ -86,7 +86,7 @@ def _discussion(snapshot: Snapshot) -> Data:
         ],
         "next": _next_turn(snapshot),
         "questions": [_question(discussion, each) for each in questions_to_user(discussion)],
-        "to_decide": [item.trail.point.id for item in left_to_decide(discussion).with_waiting],
+        "to_decide": [item.trail.point.id for item in left_to_decide(discussion).all_points],
     }
 
 

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,36 +13,36 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from stage_discuss.actions.end import SUMMARY_TITLE
+from stage_discuss.evidence.citations import Locator, trail_citations
 from stage_discuss.evidence.excerpts import (
     Excerpt,
     frozen_excerpts,
     live_excerpts,
 )
 from stage_discuss.evidence.facts import evidence_facts
-from stage_discuss.evidence.locating import Locator, trail_citations
 from stage_discuss.evidence.references import references_of
 from stage_discuss.evidence.secrets import Masker
-from stage_discuss.markdown.code import MASK, masked_code
+from stage_discuss.markdown.blocks import MASK, masked_code
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.paragraphs import sentence_ends
 from stage_discuss.markdown.text import has_words, plural
-from stage_discuss.operations.ending import SUMMARY_TITLE
+from stage_discuss.protocol.entries import read_user_questions
 from stage_discuss.protocol.header import first_link
 from stage_discuss.protocol.ids import ID
 from stage_discuss.protocol.model import Round, Section
-from stage_discuss.protocol.questions import prose_of
-from stage_discuss.protocol.stances import STANCES
+from stage_discuss.protocol.questions import prose_of, unknown_sections
 from stage_discuss.protocol.standings import Trail, standing_word
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, open_points
-from stage_discuss.protocol.vocabulary import BARE_RULING
+from stage_discuss.protocol.vocabulary import BARE_RULING, STANCES
 from stage_discuss.records.catalogue import Catalogue
 from stage_discuss.store import files
 from stage_discuss.store.find import Found, discussions_in
 from stage_discuss.store.resources import TEMPLATES
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import linked_path
-from stage_discuss.views import sides, wording
+from stage_discuss.views import wording
 from stage_discuss.views.markup import Renderer
 
 # Each mark in the map, with its sign and its meaning.
@@ -78,11 +78,14 @@ class Link(NamedTuple):
 def render_page(snapshots: Sequence[Snapshot], page_folder: Path, masker: Masker) -> str:
     """Render the page. Its links are relative to `page_folder`."""
     neighbours_in = cache(discussions_in)
-    articles = []
-    for number, snapshot in enumerate(snapshots, 1):
-        prefix = f"d{number}-" if len(snapshots) > 1 else ""
-        neighbours = neighbours_in(snapshot.path.parent)
-        articles.append(Article(snapshot, prefix, page_folder, neighbours, masker))
+    prefixes = {
+        snapshot.path: f"d{number}-" if len(snapshots) > 1 else ""
+        for number, snapshot in enumerate(snapshots, 1)
+    }
+    articles = [
+        Article(snapshot, prefixes, page_folder, neighbours_in(snapshot.path.parent), masker)
+        for snapshot in snapshots
+    ]
 
     folder = TEMPLATES / "view"
     script = files.read_text(folder / "page.js").text
@@ -92,7 +95,6 @@ def render_page(snapshots: Sequence[Snapshot], page_folder: Path, masker: Masker
         .render(
             articles=articles,
             wording=wording,
-            sides=sides,
             bare_ruling=BARE_RULING,
             signs={word: sign for word, (sign, _) in _MARKS.items()},
             marks=_MARKS,
@@ -112,7 +114,7 @@ def _environment(folder: Path) -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=_without_controls,
+        finalize=_escape_value,
     )
     environment.filters |= {
         "opening": _opening,
@@ -135,7 +137,7 @@ def _opening(text: str) -> str:
     return text[:end] if len(text) - end > _SHORTEST_REST else text
 
 
-def _without_controls(value: object) -> str:
+def _escape_value(value: object) -> str:
     if isinstance(value, Markup):
         return value
     return escape_controls(str(value))
@@ -147,7 +149,7 @@ class Article:
     def __init__(
         self,
         snapshot: Snapshot,
-        prefix: str,
+        prefixes: Mapping[Path, str],
         page_folder: Path,
         neighbours: Sequence[Found],
         masker: Masker,
@@ -156,10 +158,11 @@ class Article:
         self.masker = masker
         self.snapshot = snapshot
         self.discussion = snapshot.discussion
-        self.prefix = prefix  # of its element IDs
+        self.prefixes = prefixes  # of the element IDs, for each discussion on the page
+        self.prefix = prefixes[snapshot.path]
         self.page_folder = page_folder
         self.neighbours = neighbours
-        renderer = Renderer(self.discussion.points, prefix)
+        renderer = Renderer(self.discussion.points, self.prefix)
         self.render = renderer.render
         self.render_round = renderer.render_round
         self.render_line = renderer.render_line
@@ -191,18 +194,53 @@ class Article:
         text = re.sub(r"\\([\\\[\]<|])", r"\1", text)  # `close` escaped these
         return re.sub(r"^Closed on ", "On ", text.strip())
 
-    def other_words(self) -> Iterator[tuple[Round, str]]:
-        """What each model's last round holds outside its responses and points, the newest first."""
+    @property
+    def has_hangul(self) -> bool:
+        """Korean has spaces between words, but a browser breaks inside them unless told not to."""
+        return any(re.search("[가-힣]", round_.text) for round_ in self.discussion.rounds)
+
+    def last_rounds(self) -> list[Round]:
+        """Each model's last round, the newest first."""
         discussion = self.discussion
-        last_rounds = filter(None, map(discussion.last_round_of, discussion.participants))
-        for round_ in sorted(last_rounds, key=lambda each: -each.position):
-            if has_words(text := prose_of(round_, without_headings_of=("responses", "points"))):
-                yield round_, text
+        rounds = filter(None, map(discussion.last_round_of, discussion.participants))
+        return sorted(rounds, key=lambda each: -each.position)
+
+    def sections_to_read(self, round_: Round) -> list[Section]:
+        """The sections that may ask something of the user, and that the tool cannot judge."""
+        if any(later.signer.is_user for later in self.discussion.rounds[round_.position :]):
+            return []  # the user has written since
+        questions = [
+            section
+            for section in round_.sections
+            if section.kind == "questions"
+            and not read_user_questions(f"### {section.title}\n{self.discussion.body(section)}")
+        ]
+        sections = sorted([*questions, *unknown_sections(round_)], key=lambda each: each.start)
+        return [section for section in sections if has_words(self.discussion.body(section))]
+
+    def other_words(self, round_: Round) -> str:
+        """What a round holds outside its responses, its points and its sections to read."""
+        text = prose_of(round_, ("responses", "points"), leave_out=self.sections_to_read(round_))
+        return text if has_words(text) else ""
+
+    def filter_keys(self, trail: Trail) -> str:
+        """The choices of the standing filter that show a point. They agree with the first card."""
+        if not trail.is_open:
+            return trail.standing
+        return "replaced" if self.succession.is_outdated(trail) else f"{trail.standing} open"
+
+    def filter_choices(self) -> list[tuple[str, str]]:
+        """Each standing that some point has, with its word."""
+        words = {}
+        for trail in self.discussion.trails.values():
+            key = self.filter_keys(trail).split()[0]
+            words[key] = key if key == "replaced" else trail.standing_word
+        return sorted(words.items(), key=lambda choice: choice[1])
 
     def cells(self, trail: Trail) -> Iterator[Cell]:
         """A point's row in the map."""
         changed_in = {change.response.round for change in trail.changes}
-        word_at = {each.round: sides.meaning(trail, each) for each in trail.responses}
+        word_at = {each.round: wording.meaning(trail, each) for each in trail.responses}
         word_at[trail.point.round] = "raised"
 
         rounds = self.discussion.rounds
@@ -268,13 +306,15 @@ class Article:
     def _link(self, label: str, target: str) -> Link:
         workspace = self.snapshot.workspace
         if path := linked_path(workspace, self.snapshot.path, target):
-            _, hash_sign, anchor = target.partition("#")
+            _, hash_sign, anchor = ("", "", "") if path in self.prefixes else target.partition("#")
             return Link(label, workspace.name(path), self._address(path) + hash_sign + anchor)
         if target.startswith(("https://", "http://")):
             return Link(label, target, target)
         return Link(label, target, "")
 
     def _address(self, path: Path) -> str:
+        if path in self.prefixes:
+            return f"#{self.prefixes[path]}top"
         if path.anchor != self.page_folder.anchor:  # another drive
             return path.as_uri()
         relative = Path(os.path.relpath(path, self.page_folder)).as_posix()

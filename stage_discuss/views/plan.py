@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator
 
-from stage_discuss.markdown.lists import run_on, without_marker
+from stage_discuss.markdown.lists import run_on, strip_marker
 from stage_discuss.markdown.text import split_lines
 from stage_discuss.records.plan import Plan, Write
 from stage_discuss.store import files
@@ -25,7 +25,7 @@ def what_to_check(snapshot: Snapshot, plan: Plan, decision: str) -> str:
         trails = [snapshot.discussion.trails[tag.point] for tag in statement.tags if not tag.word]
         standings = [f"{each.point.id} {each.standing}" for each in trails if each.is_open]
         if standings:
-            text = f"{', '.join(standings)}: {run_on(without_marker(statement.text))}"
+            text = f"{', '.join(standings)}: {run_on(strip_marker(statement.text))}"
             doubtful.append(printer.wrapped(text, indent=2))
     if doubtful:
         parts.append("\n".join(["These rest on points that not everyone confirmed:", *doubtful]))
@@ -39,7 +39,7 @@ def statements_beside_points(snapshot: Snapshot, plan: Plan) -> str:
     printer = DecisionPrinter(snapshot.discussion)
     parts = []
     for statement in plan.statements:
-        lines = [printer.wrapped(run_on(without_marker(statement.text)), indent=0)]
+        lines = [printer.wrapped(run_on(strip_marker(statement.text)), indent=0)]
         for number, word in statement.tags:
             trail = snapshot.discussion.trails[number]
             label = f"{word} {trail.point.id} ({trail.standing_word})".strip()

@@ -1,27 +1,33 @@
-"""The `status` screens. Every word of a model's goes in as plain text, never as markup."""
+"""What `status`, `show` and `why` print."""
 
+import re
+import textwrap
 from collections.abc import Container, Iterator, Sequence
-from typing import NamedTuple
+from textwrap import indent
+from typing import Any, NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
+from stage_discuss.errors import DiscussError
+from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
-from stage_discuss.markdown.text import one_line, plural, shorten, with_ellipsis
-from stage_discuss.operations.listing import matching_points
+from stage_discuss.markdown.text import cut_at_word, has_wording, one_line, plural, shorten
+from stage_discuss.prompts.schedule import schedule
 from stage_discuss.protocol.anonymous import letter
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.protocol.stances import STANCES
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide
 from stage_discuss.protocol.turns import Turn
-from stage_discuss.sessions.schedule import schedule
+from stage_discuss.protocol.vocabulary import STANCES
+from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import wording
-from stage_discuss.views.screen import Screen
-from stage_discuss.views.to_decide import HEADING, DecisionPrinter
+from stage_discuss.views.listing import matching_points
+from stage_discuss.views.to_decide import HEADING, DecisionPrinter, Screen
+from stage_discuss.views.wording import byline, meaning, standing
 
 _STYLES: dict[str, str] = {
     **{str(name): traits.colour for name, traits in STANCES.items() if traits.colour},
@@ -191,4 +197,92 @@ def _fitted(text: str, width: int) -> str:
     text = escape_controls(shorten(text, width * 2))
     if cell_len(text) <= width:
         return text
-    return with_ellipsis(text, len(set_cell_size(text, width - 1).rstrip()))
+    return cut_at_word(text, len(set_cell_size(text, width - 1).rstrip()))
+
+
+def show(snapshot: Snapshot, what: str) -> str:
+    """The text of a point such as `P3`, or of a round such as `R2` or `Round 2`."""
+    found = re.fullmatch(r"(?i)(p|r|round)\s*(\d{1,9})\s*", what)
+    if not found:
+        raise DiscussError(f"{what!r} is not a point or a round; give one such as P3 or R2")
+    if found[1].lower() == "p":
+        return _point_text(snapshot, int(found[2]))
+    return _round_text(snapshot, int(found[2]))
+
+
+def _round_text(snapshot: Snapshot, number: int) -> str:
+    rounds = snapshot.discussion.rounds
+    for round_ in rounds:
+        if round_.number == number:
+            return round_.text
+    raise DiscussError(
+        f"{snapshot.name} has no Round {number}; it has {plural(len(rounds), 'round')}"
+    )
+
+
+def _point_text(snapshot: Snapshot, number: int) -> str:
+    """One point and every response to it, in full."""
+    discussion = snapshot.discussion
+    trail = discussion.trails.get(number)
+    if trail is None:
+        status = command_line(snapshot, "status")
+        raise DiscussError(f"{snapshot.name} has no P{number}; `{status}` lists its points")
+
+    point = trail.point
+    title = f"{point.id}: {standing(trail)}"
+    if successor := succession_of(discussion).replaced_by.get(number):
+        title += f", replaced by P{successor}"
+    parts = [
+        title,
+        f"{byline(discussion, point)} — raised it\n{indent(point.text, '    ')}",
+    ]
+    for response in trail.responses:
+        title = f"{byline(discussion, response)} — {response.stance}"
+        if response is trail.withdrawal and response.stance != "withdraw":
+            title += ", withdrawing it"
+        elif meaning(trail, response) == "maintain" and response.stance != "maintain":
+            title += ", maintaining it"
+        parts.append(f"{title}\n{indent(response.text, '    ')}")
+    parts += evidence_facts(snapshot).get(number, [])
+    return "\n\n".join(parts)
+
+
+_MOST_PATHS = 5
+
+
+def why_text(data: dict[str, Any]) -> str:
+    return "\n\n".join("\n".join(_record_lines(record)) for record in data["records"])
+
+
+def _record_lines(record: dict[str, Any]) -> Iterator[str]:
+    """Format one record for the terminal."""
+    status_and_date = ", ".join(filter(None, [record["status"], record["date"]]))
+    yield f"{record['title']} ({status_and_date})" if status_and_date else record["title"]
+    if record["decision"] and not has_wording(record["title"], record["decision"]):
+        yield textwrap.indent(record["decision"], "  ")
+    labels = {
+        "superseded_by": "Partly superseded by",
+        "amended_by": "Amended by",
+        "matches": "About",
+        "stale": "Gone",
+    }
+    yield from (
+        f"  {label}: {_first_few(record[key])}" for key, label in labels.items() if record[key]
+    )
+    yield f"  Read: {record['path']}"
+
+
+def where_it_looked(places: Sequence[str]) -> str:
+    """Say where records were read; if there were none, where they were looked for."""
+    if places:
+        return f"It read the records in {_first_few(places)}."
+    return (
+        "It looked for folders of records such as docs/adr, for logs such as DECISIONS.md, and in "
+        "DESIGN.md. If yours are elsewhere, name the place as promote.to in discuss.toml."
+    )
+
+
+def _first_few(paths: Sequence[str]) -> str:
+    if len(paths) > _MOST_PATHS:
+        return f"{', '.join(paths[:_MOST_PATHS])} and {len(paths) - _MOST_PATHS} more"
+    return ", ".join(paths)

@@ -1,11 +1,16 @@
-"""What is left to decide, and what the newest round closed, as plain text for a terminal."""
+"""What is left for the user to decide, wrapped for a terminal."""
 
+import re
+import shutil
 from collections.abc import Iterator
+
+import click
+from rich.cells import cell_len, chop_cells
 
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.paragraphs import paragraphs
-from stage_discuss.markdown.text import shorten
+from stage_discuss.markdown.text import one_line, shorten
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Response
 from stage_discuss.protocol.participants import name_list
@@ -14,9 +19,61 @@ from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.to_decide import PointToDecide, ToDecide, closed_by_last_round
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.views.screen import terminal_width, wrap
-from stage_discuss.views.sides import latest_words, meaning, own_words
-from stage_discuss.views.wording import byline, standing
+from stage_discuss.views.wording import byline, latest_words, meaning, own_words, standing
+
+_NARROWEST = 40
+
+
+def terminal_width() -> int:
+    return max(shutil.get_terminal_size().columns, _NARROWEST)
+
+
+def wrap(text: str, width: int) -> list[str]:
+    """Wrap text to a width, counting a wide character as two columns, unlike `textwrap`."""
+    return [part for line in text.expandtabs().split("\n") for part in _wrap_line(line, width)]
+
+
+def _wrap_line(text: str, width: int) -> list[str]:
+    lines = [""]
+    for word in re.findall(r" *[^ ]+", text):
+        if cell_len(lines[-1] + word) <= width:
+            lines[-1] += word
+            continue
+        if not lines[-1]:
+            lines.pop()
+        lines += chop_cells(word.lstrip(" "), width)
+    return lines
+
+
+class Screen:
+    """Collects the lines of one screen, to be printed at once."""
+
+    def __init__(self, has_colour: bool) -> None:
+        self.has_colour = has_colour
+        self.width = terminal_width()
+        self.lines: list[str] = []
+
+    def styled(self, text: str, style: str | None) -> str:
+        """Escape a text's control characters, and style it `bold`, `dim` or in a colour."""
+        text = escape_controls(text)
+        if not self.has_colour or style is None:
+            return text
+        if style in ("bold", "dim"):
+            return click.style(text, bold=style == "bold" or None, dim=style == "dim" or None)
+        return click.style(text, fg=style)
+
+    def line(self, text: str = "", style: str | None = None) -> None:
+        """Add a line. It is never wrapped, so that a path or a command can be copied."""
+        self.lines.append(self.styled(text, style))
+
+    def paragraph(self, text: str, style: str | None = None, indent: int = 0) -> None:
+        """Add a text, wrapped to the terminal's width."""
+        for line in wrap(escape_controls(one_line(text)), self.width - indent):
+            self.line(" " * indent + line, style)
+
+    def text(self) -> str:
+        return "\n".join(line.rstrip() for line in self.lines).rstrip() + "\n"
+
 
 HEADING = "For you to decide:"
 FOR_AN_AGENT = "the user can overrule it: {command}"  # a `how_to_overrule` for `closing_lines`

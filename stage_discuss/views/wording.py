@@ -1,14 +1,16 @@
-"""Where a discussion stands, in plain sentences that every screen shares."""
+"""The words that every screen uses: for a standing, a response, a turn and the next command."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from stage_discuss.checks.engine import RULES, lint_of
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import hanging, plural, shorten
+from stage_discuss.prompts.schedule import carrier_of, gets_short_prompt, reason_to_stop, schedule
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Point, Response, id_list
 from stage_discuss.protocol.participants import Participant, name_list
@@ -17,13 +19,66 @@ from stage_discuss.protocol.standings import Standing, Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, open_points, settlement_candidate
 from stage_discuss.protocol.turns import Turn, owed_points
-from stage_discuss.sessions.schedule import carrier_of, gets_short_prompt, reason_to_stop, schedule
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import linked_path
 
+Side = Literal["for", "against", "ruling"]
+
+_RULINGS = {"agree": "uphold", "refute": "reject"}
+
+
+def meaning(trail: Trail, response: Response) -> str:
+    """The stance, unless its verb would mislead: an author's `refute` maintains their point."""
+    stance = response.stance or ""
+    if response.who.is_user:
+        return _RULINGS.get(stance, stance)
+    if response is trail.withdrawal:
+        return "withdraw"
+    if response.who != trail.point.author:
+        return stance
+    if stance == "refute" and not trail.was_challenged:
+        return "hold"
+    if stance in ("refute", "maintain"):
+        return "maintain"
+    return stance
+
+
+def side_of(trail: Trail, response: Response) -> Side:
+    """Whether a response is a ruling, for the point, or against it. An author is always for it."""
+    if response.who.is_user:
+        return "ruling"
+    if response.who == trail.point.author or response.stance == "agree":
+        return "for"
+    return "against"
+
+
+def latest_words(trail: Trail, side: Side) -> list[Response]:
+    """The last response of each participant on one side."""
+    return [response for response in trail.latest.values() if side_of(trail, response) == side]
+
+
+def own_words(trail: Trail, response: Response) -> str:
+    """The response as written, but without a verb that would mislead."""
+    is_plain_verb = " " not in response.phrase
+    if is_plain_verb and response.reason and meaning(trail, response) != response.stance:
+        return response.reason
+    return response.text
+
+
+def words_after_verb(trail: Trail, response: Response) -> str:
+    """The response without its verb, for a place that shows the verb by itself."""
+    words = own_words(trail, response)
+    if words != response.text or not response.reason:
+        return words
+    verb = re.match(rf"(?i){meaning(trail, response)}(?:d|ed|n)?\b[:,]?[ \t]*+\n?", words)
+    if verb:
+        return words[verb.end() :]
+    return words if " " in response.phrase else response.reason
+
+
 if TYPE_CHECKING:
-    from stage_discuss.sessions.wait import Waited
+    from stage_discuss.agents.wait import Waited
 
 ANSWER_IS_QUOTED = "A model that drafts the record will see your answer, so it may be committed."
 STANDINGS: dict[Standing, str] = {

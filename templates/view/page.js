@@ -1,6 +1,7 @@
 // The filters, and keeping the reader's place. The page reads without this.
 
 const has = (list, value) => !value || list.split(" ").includes(value);
+const storageKey = (form) => `${location.pathname}#${form.closest("article").id}`;
 
 function applyFilters(form) {
   const article = form.closest("article");
@@ -18,7 +19,7 @@ function applyFilters(form) {
     item.classList.toggle("filtered", !showsAny(item.dataset.points));
   }
   for (const round of article.querySelectorAll(".round")) {
-    const isShown = has(round.dataset.who, who) && showsAny(round.dataset.speaksOf);
+    const isShown = has(round.dataset.who, who) && (!standing || showsAny(round.dataset.speaksOf));
     round.classList.toggle("filtered", !isShown);
   }
   for (const cell of article.querySelectorAll("[data-by]")) {
@@ -26,11 +27,15 @@ function applyFilters(form) {
   }
   form.querySelector("output").value = isActive ? `${shown.size} of ${rows.length} points` : "";
   form.querySelector("button").hidden = !isActive;
+  sessionStorage.setItem(storageKey(form), `${standing},${who}`);
 }
 
-const forms = document.querySelectorAll(".filters");
-for (const form of forms) {
+for (const form of document.querySelectorAll(".filters")) {
   form.hidden = false;
+  const [standing, who] = (sessionStorage.getItem(storageKey(form)) ?? ",").split(",");
+  form.elements.standing.value = standing;
+  form.elements.who.value = who;
+  applyFilters(form);
   form.addEventListener("change", () => applyFilters(form));
   form.addEventListener("reset", (event) => {
     event.preventDefault();
@@ -45,6 +50,10 @@ for (const map of document.querySelectorAll(".scroll")) {
   new ResizeObserver(() => {
     hint.style.display = map.scrollWidth > map.clientWidth ? "block" : "none";
   }).observe(map);
+  // A browser takes what lies under the first column for visible.
+  map.querySelector("thead").addEventListener("focusin", ({ target }) => {
+    target.scrollIntoView({ block: "nearest", inline: "nearest" });
+  });
 }
 
 // Opening a point moves what is below it, so a scroll position cannot say where the reader was.
@@ -67,12 +76,11 @@ document.addEventListener("click", (event) => {
   }
 });
 
-// A browser restores the controls and the scroll position only after these events, and in silence.
-function afterNavigation() {
+// A browser restores the scroll position only after these events, and in silence.
+function returnToPlace() {
   const place = history.state;
   requestAnimationFrame(() =>
     setTimeout(() => {
-      forms.forEach(applyFilters);
       const link = document.links[place?.followed];
       if (!link?.getClientRects().length) return;
       link.focus({ preventScroll: true });
@@ -80,5 +88,8 @@ function afterNavigation() {
     }),
   );
 }
-addEventListener("pageshow", afterNavigation);
-addEventListener("popstate", afterNavigation);
+addEventListener("popstate", returnToPlace);
+addEventListener("pageshow", (event) => {
+  const [navigation] = performance.getEntriesByType("navigation");
+  if (event.persisted || navigation.type === "back_forward") returnToPlace();
+});

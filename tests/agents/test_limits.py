@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import ANSWER, OPENING, A, B, discuss, discussion, put, round_text, rules_found
 
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 
 FILE = ".discuss/cache-2026-03-02.md"
 REPLY = "echo '- P1, P2 agree: so.'"

@@ -3,10 +3,10 @@ import json
 import pytest
 from agents.shapes import SHAPES
 
-from stage_discuss.sessions.agents import gemini
-from stage_discuss.sessions.agents.call import read_answer
-from stage_discuss.sessions.agents.config import PRESETS
-from stage_discuss.sessions.agents.process import Launch, Outcome
+from stage_discuss.agents import presets
+from stage_discuss.agents.call import read_answer
+from stage_discuss.agents.config import PRESETS
+from stage_discuss.agents.process import Launch, Outcome
 
 HEADING = "## Round 2 — Critic (terminal) — 2026-03-02"
 
@@ -69,10 +69,12 @@ def test_a_stream_that_ends_before_its_result_is_no_reply():
 
 
 def test_no_at_sign_reaches_gemini_bare():
-    prompt = gemini.without_mentions(Launch([], "@a @@b \\@c me@example.com", None, {})).prompt
+    prompt = presets.escape_gemini_mentions(
+        Launch([], "@a @@b \\@c me@example.com", None, {})
+    ).prompt
     assert prompt.count("@") == prompt.count("\\@") == 5
-    assert gemini.without_our_escapes("\\@a", "@a") == "@a"
-    assert gemini.without_our_escapes("\\@a", "\\@a") == "\\@a"
+    assert presets.unescape_gemini_mentions("\\@a", "@a") == "@a"
+    assert presets.unescape_gemini_mentions("\\@a", "\\@a") == "\\@a"
 
 
 @pytest.mark.parametrize(

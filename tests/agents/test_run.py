@@ -24,8 +24,8 @@ from support import (
 )
 
 import stage_discuss
-from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.sessions.agents.config import PRESETS
+from stage_discuss.agents.config import PRESETS
+from stage_discuss.protocol.parse import parse
 
 FAKE = Path(__file__).with_name("fake.py")
 
@@ -306,7 +306,7 @@ def test_max_cost_stops_the_repair_of_a_record(presets):
     said = discuss("run", "--record", "--agent", "claude", "--max-cost", "0.2", code=1).stderr
     assert "reached --max-cost" in said
     assert len(calls()) == 1
-    assert Path(said.partition("output is in ")[2].split(". Run it")[0]).is_file()
+    assert Path(said.partition("output is in ")[2].strip()).is_file()
 
 
 def test_a_call_of_unknown_cost_ends_a_run_with_a_cap(repo):

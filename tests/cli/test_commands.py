@@ -21,7 +21,7 @@ from support import (
 
 import stage_discuss
 from stage_discuss.cli.main import COMMANDS
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 
 
 def test_new_writes_the_standard_shape(repo):

@@ -15,7 +15,7 @@ from support import (
     rules_found,
 )
 
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 
 DISPUTED = "B:- P1 refute: a deploy flushes it.\n- P2 refute: billing reads it."
 ASKING = "### Questions for the user\n- How often do you deploy?"

@@ -1,13 +1,28 @@
 import asyncio
+import json
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from mcp import Client, StdioServerParameters
-from support import COMMAND, MARK, OPENING, A, B, C, U, discuss, discussion, put, rules_found
+from support import (
+    COMMAND,
+    MARK,
+    OPENING,
+    A,
+    B,
+    C,
+    U,
+    discuss,
+    discussion,
+    eventually,
+    put,
+    rules_found,
+)
 
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 
 
 def with_client(story, *options):
@@ -139,3 +154,40 @@ def test_nothing_returns_a_secret(repo):
             assert "Tell the user: what looks like a secret was replaced" in text
 
     with_client(story)
+
+
+def test_a_cancelled_wait_ends_and_takes_no_turn(repo):
+    discussion(OPENING)
+
+    def heartbeats():
+        return list(Path(".discuss/.history").glob("waiting-*"))
+
+    async def story(call):
+        waiting = asyncio.create_task(call("wait", sign_as=A))
+        await asyncio.to_thread(eventually, heartbeats)
+        waiting.cancel()
+        await asyncio.wait_for(asyncio.to_thread(eventually, lambda: not heartbeats()), 30)
+
+    with_client(story)
+
+
+def test_a_wait_ends_when_its_client_leaves(repo):
+    discussion(OPENING)
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    messages = [
+        {
+            "id": 1,
+            "method": "initialize",
+            "params": hello | {"clientInfo": {"name": "test", "version": "1"}},
+        },
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "wait", "arguments": {"sign_as": A}}},
+    ]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "mcp"], text=True, **pipes) as server:
+        for message in messages:
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+        eventually(lambda: list(Path(".discuss/.history").glob("waiting-*")))
+        server.stdin.close()
+        assert server.wait(30) == 0  # the wait itself would last 45 seconds
+    assert not list(Path(".discuss/.history").glob("waiting-*"))

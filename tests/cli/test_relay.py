@@ -23,7 +23,7 @@ from support import (
     rules_found,
 )
 
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 
 WAITING = "q quit): "
 LONG = "word " * 2000

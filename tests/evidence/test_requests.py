@@ -9,7 +9,7 @@ from support import END, OPENING, A, B, checked_json, commit, discuss, discussio
 
 from stage_discuss import Refused, add, handoff, status
 from stage_discuss.checks import transaction
-from stage_discuss.operations.handoff import PromptOptions, write_prompts
+from stage_discuss.prompts.handoff import PromptOptions, write_prompts
 from stage_discuss.store.snapshot import read_snapshot
 
 SECRET = "hunter2" + "xyz"

@@ -1,20 +1,19 @@
 import pytest
 
-from stage_discuss.markdown.code import map_outside_code
+from stage_discuss.markdown.blocks import map_outside_code, table_cells
 from stage_discuss.markdown.front_matter import find_front_matter, front_matter_end
-from stage_discuss.markdown.lines import table_cells
-from stage_discuss.markdown.lists import without_bullet, without_marker
+from stage_discuss.markdown.lists import strip_bullet, strip_marker
 
 
 @pytest.mark.parametrize("marker", ["- ", "  * ", "+   ", "12. ", "(a) ", "•\t", "– ", "- [x] "])
 def test_list_markers(marker):
-    assert without_marker(f"{marker}text") == "text"
+    assert strip_marker(f"{marker}text") == "text"
 
 
 def test_what_is_not_a_marker():
-    assert without_marker("**bold**") == "**bold**"
-    assert without_marker("-1 degree") == "-1 degree"
-    assert without_bullet("(a) part") == "(a) part"
+    assert strip_marker("**bold**") == "**bold**"
+    assert strip_marker("-1 degree") == "-1 degree"
+    assert strip_bullet("(a) part") == "(a) part"
 
 
 @pytest.mark.parametrize(

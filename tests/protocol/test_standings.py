@@ -2,7 +2,7 @@ import pytest
 from support import PEOPLE, A, B, C, text
 
 from stage_discuss.protocol import turns
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 
 
 def trails(*rounds, **options):

@@ -1,17 +1,16 @@
 import pytest
 from support import ANSWER, OPENING, corpus, text
 
-from stage_discuss.protocol.claims import summary
-from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.protocol.parse.labels import read_label
+from stage_discuss.protocol.model import summary
+from stage_discuss.protocol.parse import parse
 from stage_discuss.protocol.questions import questions_to_user
-from stage_discuss.protocol.succession import succession_of
+from stage_discuss.protocol.succession import read_label, succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, proposed_decision
 
 
 def listed(*rounds, **options):
     return [
-        item.trail.point.id for item in left_to_decide(parse(text(*rounds, **options))).with_waiting
+        item.trail.point.id for item in left_to_decide(parse(text(*rounds, **options))).all_points
     ]
 
 
@@ -44,7 +43,7 @@ def test_labels(start, kind, replaces):
 
 def test_the_corpus_leads_with_its_decision(repo):
     discussion = parse(corpus("load").read_text())
-    points = left_to_decide(discussion).with_waiting
+    points = left_to_decide(discussion).all_points
     assert [item.trail.point.id for item in points] == ["P14", "P4", "P12", "P13"]
     assert [old.point.id for old in points[0].replaced] == ["P11"]
     assert discussion.trails[11].is_open

@@ -7,7 +7,7 @@ import pytest
 from support import put, stances
 
 from stage_discuss import Refused, add, handoff
-from stage_discuss.operations.add import UnreadStances
+from stage_discuss.replies.add import UnreadStances
 from stage_discuss.views.to_decide import closing_lines
 
 CASES = Path(__file__).with_name("cases")

@@ -21,9 +21,9 @@ from support import (
 
 from stage_discuss import DiscussError, add, handoff, note, status
 from stage_discuss.protocol import vocabulary as stored
-from stage_discuss.protocol.parse.discussion import parse
-from stage_discuss.replies import select, vocabulary
-from stage_discuss.replies.rewrite.round import restate
+from stage_discuss.protocol.parse import parse
+from stage_discuss.replies import split, words
+from stage_discuss.replies.normalise import restate
 
 SECOND = "\n- P2 refute: billing."
 OPENINGS = (
@@ -97,26 +97,26 @@ def test_each_condition(condition):
     assert stance_of(f"- P1 agree, and {condition} x works: ok.") == "mixed"
 
 
-@pytest.mark.parametrize("verb", vocabulary.VERB_SYNONYMS)
+@pytest.mark.parametrize("verb", words.VERB_SYNONYMS)
 def test_each_synonym_gets_the_standard_verb_and_is_kept(verb):
     who = "A" if verb in ("maintain", "withdraw") else "B"
-    for word in vocabulary.VERB_SYNONYMS[verb].split("|"):
+    for word in words.VERB_SYNONYMS[verb].split("|"):
         body = restate(f"- P1 {word}: why.", {1, 2}, "Critic").text
         round_ = parse(text(OPENING, f"{who}:{body}")).rounds[1]
         assert stances(round_) == {1: verb.replace("partly agree", "mixed")}, word
         assert word in body
 
 
-@pytest.mark.parametrize("title", vocabulary.SECTION_SYNONYMS)
+@pytest.mark.parametrize("title", words.SECTION_SYNONYMS)
 def test_each_heading(title):
-    for word in vocabulary.SECTION_SYNONYMS[title].split("|"):
+    for word in words.SECTION_SYNONYMS[title].split("|"):
         assert restate(f"## {word}\nx", {1}, "Critic").text == f"### {title}\nx"
 
 
 def test_each_other_word_of_the_vocabulary():
-    for word in vocabulary.ROUND_WORDS.split("|"):
-        assert select.read_paste(f"## {word} 2 — A (b)\n- P1 hold: x").rounds[0].heading.number == 2
-    for word in vocabulary.EVIDENCE_LABELS.split("|"):
+    for word in words.ROUND_WORDS.split("|"):
+        assert split.read_paste(f"## {word} 2 — A (b)\n- P1 hold: x").rounds[0].heading.number == 2
+    for word in words.EVIDENCE_LABELS.split("|"):
         assert "- P2: Claim." in restate(f"### New points\n- Claim. {word}: a", {1}, "A").text
     for word in (
         "None",
@@ -125,7 +125,7 @@ def test_each_other_word_of_the_vocabulary():
         *stored.NONE_PHRASES.rpartition(")|")[2].split("|"),
     ):
         assert "P2" not in restate(f"### New points\n- P2: {word}.", {1}, "A").text, word
-    for word in vocabulary.OWN_COLUMNS.split("|"):
+    for word in words.OWN_COLUMNS.split("|"):
         assert stance_of(f"| ID | Old | {word} |\n|-|-|-|\n| P1 | agree | hold |") == "hold"
 
 
@@ -179,7 +179,7 @@ def test_a_concession_and_a_ruling_stay_what_they_are():
 
 
 def test_a_reply_is_refused_if_a_word_would_be_lost(path, monkeypatch):
-    monkeypatch.setattr(select, "text_between", lambda lines, start, end: "\n".join(lines[:-1]))
+    monkeypatch.setattr(split, "text_between", lambda lines, start, end: "\n".join(lines[:-1]))
     assert "would lose these words: invoices, matter" in str(
         refusal(f"{ANSWER[2:]}\n\nInvoices matter.")
     )
@@ -229,7 +229,7 @@ def test_a_stray_paste_is_neither_answered_nor_stored(path):
     ],
 )
 def test_further_marks(wrapped, kept):
-    assert select.read_paste(wrapped).rounds[0].body == f"- P1 hold: {kept}"
+    assert split.read_paste(wrapped).rounds[0].body == f"- P1 hold: {kept}"
 
 
 def test_none_yet_is_no_evidence(path):

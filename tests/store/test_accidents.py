@@ -15,7 +15,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from support import MARK, TODAY, A, B, commit, git, put
 
 import stage_discuss
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 from stage_discuss.protocol.turns import owed_points
 from stage_discuss.store.workspace import Workspace
 

@@ -20,7 +20,7 @@ from support import (
 )
 
 from stage_discuss import Refused, add, close, lint, promote, reopen, restore
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 
 TAIL = (
     "\n\n### Notes\nOne.\n\nTwo.\n\nThree."  # git may then apply a later commit without a conflict

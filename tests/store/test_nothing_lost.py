@@ -24,7 +24,7 @@ from support import (
 )
 
 import stage_discuss
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 from stage_discuss.store import files
 from stage_discuss.store.git import LOCAL_VARIABLES
 

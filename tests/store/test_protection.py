@@ -32,7 +32,7 @@ from stage_discuss import (
     restore,
     undo,
 )
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 from stage_discuss.store import backup
 from stage_discuss.store.git import all_renames, commit_that_added, lines_on_branches
 from stage_discuss.store.workspace import log_path

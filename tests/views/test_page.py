@@ -19,7 +19,7 @@ def test_the_map_and_the_filters(view):
     assert rows(page) == ["P6", "P7", "P8"]
     page.get_by_label("Standing").select_option("open")
     page.get_by_label("Participant").select_option(label="Analyst (second terminal)")
-    assert rows(page) == ["P4", "P11"]
+    assert rows(page) == ["P4"]
     expect(page.locator(".round:visible")).to_have_count(1)
 
 

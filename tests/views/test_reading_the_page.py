@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from support import ANSWER, MARK, OPENING, corpus, discussion
+from support import ANSWER, MARK, OPENING, U, corpus, discuss, discussion, edit
 
 from stage_discuss import close, promote
 
@@ -138,13 +138,122 @@ def test_the_index_has_the_decision_and_says_closed_once(reader):
     assert (text.lower().count("closed"), text.count("Overtaken.")) == (1, 1)
 
 
-def test_a_request_under_any_heading_is_at_the_top(reader):
-    discussion(*JAPANESE)
-    top = reader.open().locator(".awaits")
-    request = top.get_by_text("デプロイの頻度")
-    expect(request).to_be_hidden()
-    reader.use(top.get_by_text("What else Critic (web chat) wrote in Round 2"))
-    expect(request).to_be_visible()
+KOREAN = (
+    f"A:### Points\n- P1: 배포가 끝나도 캐시에는 이전 가격이 그대로 남아 있습니다.{MARK}"
+    "\n\n### 사용자에게 요청\n`make first`를 실행해 주세요.",
+    f"B:### Responses\n- P1 agree: 맞습니다.\n\n### New points\n- P2: 키에 버전을 넣습니다.{MARK}"
+    "\n\n### Questions for the other side\n- `make second`의 결과를 알려 주세요."
+    "\n\n### 합의안\n버전을 넣고 끝냅시다.",
+)
+
+
+def test_what_the_models_ask_is_unfolded_above_the_points_that_wait(reader):
+    discussion(*KOREAN)
+    text = reader.open().locator(".awaits").inner_text()
+    waiting = text.index("키에 버전을")
+    for words in ("make first", "make second", "버전을 넣고 끝냅시다"):
+        assert text.count(words) == 1
+        assert text.index(words) < waiting
+
+
+def test_korean_breaks_between_words(reader):
+    discussion(*KOREAN)
+    broken = (
+        reader.open()
+        .locator("#R1 li")
+        .evaluate("""item => {
+        const node = item.lastChild, range = document.createRange();
+        return [...node.data.matchAll(/[가-힣]+/g)].filter((word) => {
+            range.setStart(node, word.index);
+            range.setEnd(node, word.index + word[0].length);
+            return range.getClientRects().length > 1;
+        }).length;
+    }""")
+    )
+    assert broken == 0
+
+
+REPLACED = (
+    f"A:- P1: Proposal: copy the rows. {'Then check them. ' * 30}Then drop the table.{MARK}"
+    f"\n- P2: Nobody reads it.{MARK}",
+    "B:- P1 hold: dropping cannot be undone.\n- P2 hold: billing may.",
+    "U:Mind the cost.",
+    "U:- P2 hold: I will ask finance.",
+    "A:- P1 maintain: there is a backup.\n- P2 maintain: it does not."
+    f"\n- P3: Replaces P1: Copy the rows. Rename the table afterwards.{MARK}",
+)
+
+
+def test_a_replaced_point_brings_its_dispute_and_the_user_sees_their_own_hold(reader):
+    discussion(*REPLACED)
+    card = reader.open().locator(".awaits")
+    for words in ("drop the table", "cannot be undone", "is a backup", "I will ask finance"):
+        assert words in card.inner_text()
+    reader.use(card.locator("[data-points='3']").get_by_text("Read the whole point"))
+    assert "Rename the table afterwards" in card.inner_text()
+
+
+def test_the_map_and_the_card_agree_under_a_filter_and_so_does_a_linked_round(reader):
+    discussion(*REPLACED)
+    page = reader.open()
+    reader.choose(page.get_by_label("Standing"), "held")
+    assert page.locator(".map tbody tr:visible th b").all_inner_texts() == ["P2"]
+    assert page.locator(".awaits h3:visible > a").all_inner_texts() == ["P2"]
+    reader.use(page.locator(".map").get_by_role("link", name="Round 2"))
+    expect(page.locator("#R2")).to_contain_text("The filter hides", use_inner_text=True)
+    assert "cannot be undone" not in page.locator("#R2").inner_text()
+
+
+def test_choosing_the_user_shows_their_messages(reader):
+    discussion(*REPLACED)
+    page = reader.open()
+    reader.choose(page.get_by_label("Participant"), U)
+    expect(page.locator(".round:visible")).to_have_count(2)
+    expect(page.locator("#R3")).to_be_visible()
+
+
+def test_no_column_opens_cut_and_the_focus_never_hides_under_the_first(reader):
+    discussion(*JAPANESE, *(f"{who}:- P2 hold: {at}." for at, who in enumerate("AB" * 6)))
+    page = reader.open()
+    heads = page.locator(".map thead th")
+    first, *others = [each.bounding_box() for each in heads.all()]
+    edge = first["x"] + first["width"]
+    assert any(abs(box["x"] - edge) < 2 for box in others)
+    heads.last.get_by_role("link").focus()
+    for _ in others[1:]:
+        page.keyboard.press("Shift+Tab")
+        assert page.locator(":focus").bounding_box()["x"] >= edge
+
+
+def test_a_reload_keeps_the_filter_and_the_place(reader):
+    corpus("load")
+    page = reader.open()
+    reader.use(page.locator("#row-P8"))
+    page.go_back()
+    expect(page.locator("#row-P8")).to_be_focused()
+    reader.choose(page.get_by_label("Standing"), "agreed")
+    count = page.locator("output").inner_text()
+    page.evaluate("scrollTo(0, 0)")
+    page.reload()
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 100)))")
+    assert page.locator("output").inner_text() == count != ""
+    assert page.evaluate("scrollY") == 0
+
+
+def test_the_index_names_questions_and_a_branch_stays_on_the_page(reader):
+    path = discussion(f"{OPENING}\n\n### Questions for the user\n- How often do you deploy?")
+    discuss("branch", "cache", "--at", "1", "No cache")
+    page = reader.open()
+    expect(page.locator("#index")).to_contain_text("For you to decide: 1 question")
+    reader.use(page.locator("#index li", has_text=path.name).get_by_role("link"))
+    reader.use(page.locator("header:visible p", has_text="Branch:").get_by_role("link"))
+    expect(page.locator("h1:visible")).to_have_text("No cache")
+
+
+def test_a_record_that_is_not_quoted_is_not_called_unreadable(view):
+    path = discussion(OPENING)
+    edit(path, "Status: open", "Status: settled\n- Promoted to: https://example.com/adr/7")
+    assert "does not quote it" in view().locator(".awaits").inner_text()
 
 
 def test_a_verb_is_shown_once_and_the_legend_has_every_mark(view):

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from stage_discuss.views.screen import wrap
+from stage_discuss.views.to_decide import wrap
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from agents.real.mock import Fail, Say, Use
 from support import END, MARK, checked_json, commit, discuss, discussion, put
 
-from stage_discuss.protocol.parse.discussion import parse
+from stage_discuss.protocol.parse import parse
 
 # Without a model's name, gemini first asks a router.
 AGENTS = {name: name for name in ("claude", "codex", "pi", "reasonix")}

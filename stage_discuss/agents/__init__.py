@@ -1,0 +1,1 @@
+"""Agent CLIs take the turns: `run` calls them, and with `wait` they follow the file themselves."""

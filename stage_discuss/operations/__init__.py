@@ -1,1 +1,0 @@
-"""What the commands do. The CLI, `run` and the MCP server are thin callers of these."""

@@ -1,1 +1,0 @@
-"""From the text of a discussion to its model. `discussion.parse` is the way in."""

@@ -1,1 +1,0 @@
-"""Undoing what a chat, a browser or a terminal did to a model's Markdown."""

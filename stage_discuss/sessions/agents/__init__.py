@@ -1,1 +1,0 @@
-"""Agent CLIs take the turns: the same prompts and the same reading, with no clipboard."""
