@@ -146,7 +146,7 @@ def turn(scratch):
         once(["discuss", "handoff", "--inline"])
 
     repository(scratch)
-    Path("reply.txt").write_text(inputs.one_round(13))
+    Path("reply.txt").write_text(inputs.one_round(13) + "\nEND OF ROUND 13\n")
     for command, most in (
         ("status", 1.8),
         ("add --from reply.txt", 2.3),

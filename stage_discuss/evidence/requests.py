@@ -6,7 +6,7 @@
     - src/transports/
     - search: build_redirect
 
-Each kind of request is one branch of `answer_requests`, and one line in `prompts/requests.md`.
+Each kind of request is a branch of `answer_requests`, and a line in the template `requests.md`.
 """
 
 import posixpath
