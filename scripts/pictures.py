@@ -1,45 +1,68 @@
-"""Makes the README's two pictures from the open example. It needs Chromium."""
+"""Makes the README's two pictures from what the commands print. It needs Chromium."""
 
-import io
+import html
 import os
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
-from rich.console import Console
-from rich.terminal_theme import TerminalTheme
-from rich.text import Text
-
-from stage_discuss.views import page, terminal
-from stage_discuss.views.listing import list_discussions
-from stage_discuss.views.to_decide import Screen
 
 ROOT = Path(__file__).resolve().parent.parent
-COLOURS = ["1c2026", "ff978f", "76d49b", "eec260", "8ab8ff", "c7a8ff", "7fd6d6", "e4e7eb"]
-PALETTE = [tuple(bytes.fromhex(colour)) for colour in COLOURS]
-THEME = TerminalTheme(PALETTE[0], PALETTE[-1], PALETTE)
-FRAME = (
-    '<body style="margin:0"><pre style="display:inline-block;margin:0;padding:16px;'
-    'font:14px/1.35 monospace;background:#1c2026;color:#e4e7eb">{code}</pre>'
-)
+SOURCE = """\
+TOKEN = "c2f9a7d41be08356"
+
+def cache_key(product):
+    return f"price:{product.id}"
+"""
+REQUESTS = "### Requests\n- search: cache_key\n- deploy.sh"
+STYLE = """<!doctype html><style>
+body { width: 860px; margin: 0; padding: 16px; background: #fafaf8; font: 15px system-ui; }
+b { display: block; margin-bottom: 6px; color: #59616c; }
+pre { margin: 0 0 16px; padding: 12px; border-radius: 8px; white-space: pre-wrap; }
+.chat { background: #e3ecfa; }
+.terminal { background: #1c2026; color: #e4e7eb; }
+</style>"""
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+def run(*command, stdin="", code=0):
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True)
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def request_and_answer():
+    """A chat's request, what `add` says of it and the prompt that answers it, as HTML."""
+    Path("cache.py").write_text(SOURCE)
+    Path("deploy.sh").write_text("kubectl rollout restart deployment/shop\n")
+    run("git", "init")
+    run("git", "add", ".")
+    run("discuss", "new", "Cache keys", "-p", "Proposer (chat A)")
+    run("discuss", "handoff", "--inline")
+    added = run("discuss", "add", stdin=REQUESTS, code=1)
+    steps = [
+        ("The chat answers", "chat", REQUESTS),
+        ("The tool tells you", "terminal", added.stderr.partition("\n\n")[0]),
+        ("You paste", "chat", added.stdout),
+    ]
+    return STYLE + "".join(
+        f'<b>{title}</b><pre class="{kind}">{html.escape(text.strip())}</pre>'
+        for title, kind, text in steps
+    )
+
 
 with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
     os.chdir(scratch)
-    os.mkdir(".discuss")
-    shutil.copy(ROOT / ".discuss.example/retry-payments-2026-03-09.md", ".discuss")
-    (snapshot,) = list_discussions().snapshots
-    os.environ["COLUMNS"] = "80"
-    status = Screen(has_colour=True)
-    terminal.print_discussion(status, snapshot)
-    screen = Console(file=io.StringIO(), width=80, record=True, highlight=False)
-    screen.print(Text.from_ansi(status.text().rstrip()), soft_wrap=True)
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
     tab = browser.new_page(viewport={"width": 1100, "height": 900}, offline=True)
-    tab.set_content(screen.export_html(theme=THEME, code_format=FRAME, inline_styles=True))
-    tab.locator("pre").screenshot(path=ROOT / "docs/status.png")
-    tab.set_content(page.render_page([snapshot], Path.cwd()))
+    tab.set_content(request_and_answer())
+    tab.locator("body").screenshot(path=ROOT / "docs/request.png")
+
+    shutil.copy(ROOT / ".discuss.example/retry-payments-2026-03-09.md", ".discuss")
+    run("discuss", "view", "retry", "-o", "page.html")
+    tab.goto(Path("page.html").absolute().as_uri())
     bottom = tab.locator(".hint").bounding_box()["y"] + 36
     clip = {"x": 0, "y": 0, "width": 1100, "height": bottom}
     tab.screenshot(path=ROOT / "docs/view.png", clip=clip, full_page=True)

@@ -5,9 +5,10 @@ or a unique part of a topic as `file`, and raises `DiscussError` or its subclass
 They are loaded on first use, so that importing the package costs nothing.
 """
 
+from typing import TYPE_CHECKING
+
 from stage_discuss.errors import DiscussError, Refused
 
-TYPE_CHECKING = False  # as `typing` has it, without the import that every commit would wait for
 if TYPE_CHECKING:
     from stage_discuss.actions.end import close, reopen
     from stage_discuss.actions.note import note
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from stage_discuss.replies.add import add
     from stage_discuss.views.json_data import status
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "DiscussError", "Refused", "add", "branch", "close", "handoff", "lint", "new", "note",
     "promote", "reopen", "restore", "status", "undo", "wait", "waive", "why",

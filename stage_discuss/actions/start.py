@@ -187,7 +187,7 @@ def _join_pair(
             "Your context was not stored. Put what theirs lacks into your first round.",
         ]
         if attach:
-            remarks.append("Nor were your files attached; cite them instead.")
+            remarks.append("Your files were not attached; cite them instead.")
         if own != who:
             remarks.append(f"The name {who} is taken.")
         return Result(saved, [*remarks, *_how_to_go_on(saved, own)])

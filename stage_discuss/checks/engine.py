@@ -149,7 +149,9 @@ def _advise_waiving(context: RuleContext, findings: list[Finding]) -> list[Findi
         is_sealed = is_recorded and 0 < finding.round <= sealed_count
         if is_sealed and finding.is_error and not RULES[finding.rule].fixed_outside_round:
             waive = context.waive_command(finding.rule, context.discussion.number_of(finding.round))
-            finding = finding._replace(fix=f"The round is sealed. To accept this, run {waive}.")
+            finding = finding._replace(
+                fix=f"The round is sealed, so it stays. To accept this, run {waive}."
+            )
         result.append(finding)
     return result
 

@@ -29,7 +29,7 @@ from stage_discuss.store.commands import command_line
 @click.option("--refute", "--reject", multiple=True, metavar="P", help="Reject a point.")
 @click.option("--hold", multiple=True, metavar="P", help="Take back your ruling on a point.")
 @click.option("--point", "points", multiple=True, metavar="TEXT", help="Raise a point of your own.")
-@click.option("--attach", multiple=True, metavar="PATH[:A-B]", help="Add a frozen copy of a file.")
+@click.option("--attach", multiple=True, metavar="PATH[:A-B]", help="Attach a copy of a file.")
 def note_command(file: str | None, message: str, **options: Any) -> None:
     """Append your own round: a message, rulings on points, or new points."""
     snapshot, remarks = note(file, message, **options)

@@ -82,7 +82,9 @@ def _command_to_skip_the_hook() -> str:
     help="How to print the findings.",
 )
 @click.option("--strict", is_flag=True, help="Exit with 1 for warnings too.")
-@click.option("--all", "show_all", is_flag=True, help="Also warn about what sealed rounds say.")
+@click.option(
+    "--all", "show_all", is_flag=True, help="Also warn about rounds too old to be changed."
+)
 @click.option("--fix", is_flag=True, help="Add missing signers, and have git ignore .discuss/.")
 @click.option(
     "--base", metavar="REF", help="Compare tracked files with the merge base of REF, not with HEAD."

@@ -41,10 +41,10 @@ from stage_discuss.store.workspace import Workspace
     "--attach",
     multiple=True,
     metavar="PATH[:A-B]",
-    help="Freeze a copy of a file, some of its lines, or a folder; - reads stdin.",
+    help="Attach a copy of a file, some of its lines, or a folder; - reads stdin.",
 )
 @click.option(
-    "--diff", metavar="REF", help="Freeze the change since the branch left REF, to review it."
+    "--diff", metavar="REF", help="Attach the change since the branch left REF, to review it."
 )
 @click.option("--mode", metavar="MODE", help="A mode such as decision, debate or code-review.")
 @click.option(

@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import groupby
-from typing import Literal, NamedTuple
-
-from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
-from markdown_it.token import Token
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.markdown.lists import MARKER
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
+    from markdown_it.token import Token
 
 # The groups are the indent, the marks and the info string.
 FENCE = re.compile(r"([ \t]*+)(`{3,}+(?=[^`]*$)|~{3,}+)(.*)")
@@ -152,13 +153,15 @@ def _block_map(text: str, line_count: int) -> BlockMap:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # most commits change no discussion, and parse nothing
+
     parser = MarkdownIt("zero", {"html": True, "maxNesting": 2 * limits.NESTING + 10})
     parser.block.ruler.before("code", "limits", _check_limits)
     return parser.enable(_RULES)
 
 
-def _check_limits(state: StateBlock, _line: int, _end: int, _silent: bool) -> bool:
+def _check_limits(state: "StateBlock", _line: int, _end: int, _silent: bool) -> bool:
     """A rule that matches nothing, and stops a parse that is too deep or too long."""
     limits.check(state.level // 2, limits.NESTING, "levels of nesting")
     limits.check(len(state.tokens) // 3, limits.BLOCKS, "Markdown blocks")  # 3 tokens at most each
