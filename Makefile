@@ -14,7 +14,7 @@ test: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist worksteal -m "not long"
 
 # A fault at every write of each command, most seeds of each search, the page at every width by
-# mouse and keys, and installing from a wheel, from git and by pre-commit.
+# mouse and keys, installing from a wheel, from git and by pre-commit, and other slow stories.
 test-long: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist worksteal -m long
 

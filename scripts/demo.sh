@@ -25,7 +25,10 @@ show discuss new "Cache keys" -p "Proposer (terminal)" -p "Critic (web chat)" \
   --context "Users see stale profiles after a deploy. What should we change?"
 file=$(echo .discuss/cache-keys-*.md)
 
-say "The first model answers. These replies are canned; no model is called."
+say "The first chat cannot see the code, so it asks. These replies are canned; no model is called."
+if printf '### Requests\n- search: profile:\n' | show discuss add --as Proposer; then exit 1; fi
+
+say "Now it writes its round."
 show discuss add --as Proposer <<'REPLY'
 ### Points
 - P1: The key holds no version, so entries outlive a deploy. — evidence: src/cache.py:2

@@ -2,6 +2,7 @@ import compileall
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,7 @@ def pytest_configure(config):
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):
     """No test sees the developer's settings, git config, display or repository."""
-    home = tmp_path_factory.mktemp("home")
+    home = Path(tempfile.mkdtemp(prefix="home", dir=tmp_path_factory.getbasetemp()))
     for name in (
         *GIT_VARIABLES,
         "DISPLAY",
@@ -35,7 +36,7 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     (home / "gitconfig").write_text("[user]\nname = Maintainer\nemail = maintainer@example.com\n")
-    work = tmp_path_factory.mktemp("work")
+    work = Path(tempfile.mkdtemp(prefix="work", dir=tmp_path_factory.getbasetemp()))
     monkeypatch.chdir(work)
     yield
     for path in work.glob("**/.discuss/*-*.md"):

@@ -124,3 +124,20 @@ def test_a_whole_record_and_its_comments(stored):
     assert "already promoted" in again.stderr
     newer, older = stage_discuss.why(["cache.py"])["records"]
     assert older["amended_by"] == [newer["path"]] == ["docs/decisions/0002-version-the-keys.md"]
+
+
+RELEASE_4 = ROOT / "tests/formats/0.4.0"
+
+
+def test_the_backup_of_a_worktree_that_was_removed(repo):
+    shutil.copytree(RELEASE_4 / "worktree-copy", ".git/discuss/.worktrees/side/.discuss/.history")
+    discuss("restore", "side")
+    assert "Keep it." in discuss("show", "side", "P1").stdout
+
+
+@pytest.mark.parametrize("stored", [RELEASE_4], indirect=True)
+def test_a_drafted_record_and_a_postscript(stored):
+    draft = RELEASE_4 / "draft.txt"
+    again = discuss("promote", "drafted", "--from", draft, "--amends", "1", "--yes")
+    assert "already promoted" in again.stderr
+    assert "> Sure." in discuss("show", "ended", "R1").stdout

@@ -35,6 +35,9 @@ def note_command(file: str | None, message: str, **options: Any) -> None:
     snapshot, remarks = note(file, message, **options)
     last = snapshot.discussion.rounds[-1]
     console.err(f"Added Round {last.number} by {last.signer}.")
+    for response in last.responses:
+        trail = snapshot.discussion.trails[response.point]
+        console.err(f"  {trail.point.id} is {trail.standing_word}")
     report(snapshot, remarks)
 
 

@@ -284,6 +284,7 @@ class Completions(BaseHTTPRequestHandler):
         self.wfile.write(f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode())
 
 
+@pytest.mark.long
 def test_the_real_llm_cli_from_nothing_to_agreement(repo, monkeypatch):
     needs("llm")
     with HTTPServer(("127.0.0.1", 0), Completions) as server:

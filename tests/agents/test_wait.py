@@ -53,6 +53,7 @@ def test_two_processes_go_from_nothing_to_agreement(repo):
     assert rules_found() == []
 
 
+@pytest.mark.long
 def test_two_processes_in_a_dispute_stop_at_the_bound(repo):
     path = discussion()
     for agent in [live_agent(A, "maintain"), live_agent(B, "refute")]:

@@ -160,3 +160,8 @@ def test_a_settled_discussion_can_still_be_looked_at(repo):
     discuss("promote", "--decision", "Go.", "--yes")
     assert "Settled: DESIGN.md#" in discuss("status").stdout
     assert "a deploy flushes it" in discuss("show", "P1").stdout
+
+
+def test_a_ruling_says_where_its_point_now_stands(repo):
+    discussion(OPENING, ANSWER)
+    assert "P2 is rejected" in discuss("note", "--reject", "P2").stderr

@@ -35,6 +35,7 @@ def try_commit():
 
 
 @pytest.mark.parametrize("linked", [False, True])
+@pytest.mark.long
 def test_a_commit_is_stopped_and_restore_is_the_way_on(repo, monkeypatch, tmp_path, linked):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
     discuss("init", "--hook")
@@ -112,6 +113,7 @@ repos:
 
 
 @pytest.mark.parametrize("config", ["", RELEASED], ids=["new", "upgraded"])
+@pytest.mark.long
 def test_a_teammate_without_the_tool(repo, monkeypatch, tmp_path, config):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
     put(".pre-commit-config.yaml", config)

@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
 from mcp import Client, StdioServerParameters
 from support import (
     COMMAND,
@@ -127,6 +128,7 @@ def test_without_the_extra_it_gives_the_install_line():
     assert (done.returncode, "pip install" in done.stderr) == (2, True)
 
 
+@pytest.mark.long
 def test_in_the_home_folder_it_needs_a_root(monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", os.getcwd())
 

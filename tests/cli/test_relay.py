@@ -73,7 +73,7 @@ def test_four_rounds_by_terminal_paste_one_repaired(repo):
     relay.send("- P2 refute: still billing.\n.\n")
     sides = relay.expect("q quit: ")
     assert all(
-        words in sides for words in ("twice without movement", "it is rare", "still billing")
+        words in sides for words in ("only repeat themselves", "it is rare", "still billing")
     )
     relay.send("n\nP2 refute: billing matters.\n")
     relay.expect("nothing is open")
@@ -175,6 +175,7 @@ def test_a_file_in_pieces_does_not_end_it(repo, xclip):
     assert relay.finish() == 0
 
 
+@pytest.mark.long
 def test_watch_carries_four_rounds_without_a_key(repo, xclip):
     path, relay = discussion(), Terminal("relay", "--watch")
     agent = live_agent(A, "hold")
@@ -212,6 +213,7 @@ def test_watch_leaves_a_password_alone(repo, xclip):
     ]
 
 
+@pytest.mark.long
 def test_watch_sends_a_faulty_round_back_and_takes_its_missing_lines(repo, xclip):
     discussion(OPENING)
     relay = Terminal("relay", "--watch")
@@ -232,6 +234,7 @@ def test_watch_needs_a_clipboard(repo):
 
 
 @pytest.mark.parametrize("watch", [False, True])
+@pytest.mark.long
 def test_two_chats_find_their_own_evidence_in_four_rounds(repo, xclip, watch):
     put("src/cache.py", "def make_key(product):\n    return product.id\n")
     put("deploy.txt", "Twice a day.\n")
@@ -267,6 +270,7 @@ def test_two_chats_find_their_own_evidence_in_four_rounds(repo, xclip, watch):
     assert [each.signer.is_user for each in parse(path.read_text()).rounds].count(False) == 4
 
 
+@pytest.mark.long
 def test_watch_leaves_a_picture_alone_but_replaces_its_own_stale_prompt(repo, xclip):
     discussion(OPENING)
     picture = ["xclip", "-selection", "clipboard", "-t", "image/png"]

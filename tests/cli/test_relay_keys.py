@@ -59,6 +59,7 @@ def test_a_paste_that_starts_with_a_key_is_a_paste():
     assert "billing reads it" in path.read_text()
 
 
+@pytest.mark.long
 def test_watching_on_wayland_does_not_poll_and_ignores_a_stray_key(wayland):
     wayland()
     path = discussion(OPENING)
@@ -78,6 +79,7 @@ def test_watching_on_wayland_does_not_poll_and_ignores_a_stray_key(wayland):
     assert "\nA minute." in path.read_text()
 
 
+@pytest.mark.long
 def test_a_key_from_while_it_watched_answers_no_later_question(wayland):
     wayland(paste="cat clip; if grep -q billing clip; then touch reading; sleep 1; fi")
     discussion(OPENING)
@@ -107,6 +109,7 @@ def test_a_desktop_that_cannot_be_watched_falls_back_to_the_key(wayland):
 
 
 @pytest.mark.parametrize("paste", ["exec sleep 600", r"printf '\377'"])
+@pytest.mark.long
 def test_a_broken_clipboard_gives_an_error(wayland, paste):
     wayland(paste=paste)
     discussion(OPENING)

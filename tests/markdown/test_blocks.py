@@ -19,6 +19,7 @@ TOO_DEEP = range(limits.NESTING + 1)
     ],
     ids=["bullets", "numbers", "tab after", "spaces", "tabs", "blocks", "lines"],
 )
+@pytest.mark.long
 def test_what_is_past_a_limit_is_suspected_without_parsing(lines):
     assert may_be_too_large(lines)
     with pytest.raises(limits.TooLarge):

@@ -133,6 +133,7 @@ def test_deep_lists_hide_nothing():
     ],
     ids=["nesting", "rounds", "points", "ids", "lines"],
 )
+@pytest.mark.long
 def test_a_limit_is_named(written, limit):
     with pytest.raises(DiscussError, match=limit):
         parse(written)

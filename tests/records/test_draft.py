@@ -567,3 +567,11 @@ def test_an_agents_draft_may_propose_an_amendment(folder):
     assert [event["event"] for event in events] == ["start", "repair", "draft"]
     assert "will ask: The draft says that it amends" in " ".join(events[-1]["remarks"])
     assert planned(Path(events[-1]["path"]).read_text(), amends=["2"]).text
+
+
+def test_a_blank_is_named_whole_and_again_before_the_commit(folder):
+    blank = "TODO: " + "who signed this off, and when, " * 4 + "if anyone"
+    draft = DRAFT.replace("TODO: the ticket's number", blank)
+    said = discuss("promote", "--from", "-", "--yes", stdin=draft).stderr
+    assert blank in " ".join(said.split())
+    assert "Before you commit, fill in" in said

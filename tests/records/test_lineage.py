@@ -190,6 +190,7 @@ def settled(topic, number, status, fields="", *options):
     return path, prompt
 
 
+@pytest.mark.long
 def test_the_life_of_a_decision(monkeypatch, tmp_path):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
     discuss("init", "--hook", "--why-hook")

@@ -31,6 +31,7 @@ from stage_discuss.store.git import LOCAL_VARIABLES
 FAULTS = Path(__file__).with_name("faults.py")
 
 
+@pytest.mark.long
 def test_twenty_processes_add_at_once(repo):
     path = discussion()
     names = [f"Model {number} (chat)" for number in range(20)]
