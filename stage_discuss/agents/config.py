@@ -124,7 +124,7 @@ def _load_agent(
     has_repositorys_command = "command" in in_repository.get(name, {})
     return Agent(
         name=given,
-        who=choose_model(_signature(name, preset_name, values)),
+        who=_signer(name, preset_name, values),
         command=tuple(_command(values, preset)),
         has_own_command="command" in values,
         output=preset.get("output", "text"),
@@ -152,6 +152,13 @@ def _preset_name(settings: Settings, name: str, values: Table) -> str:
     else:
         hint = suggest(preset_name, [*PRESETS, *configured])
     raise DiscussError(f"no agent or preset is named {preset_name!r}. {hint}")
+
+
+def _signer(name: str, preset_name: str, values: Table) -> Participant:
+    try:
+        return choose_model(_signature(name, preset_name, values))
+    except DiscussError as error:
+        raise DiscussError(f"discuss.toml: agents.{name}.sign_as: {error}") from None
 
 
 def _signature(name: str, preset_name: str, values: Table) -> str:

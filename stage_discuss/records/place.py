@@ -159,7 +159,7 @@ def _candidates(
     """The places that belong to one folder, rank by rank, each rank with its reason."""
     workspace = catalogue.workspace
     declared = dict(declared_folders(workspace, folder, component))
-    yield list(declared), f"{' and '.join(declared.values())} names it"
+    yield list(declared), f"{' and '.join(declared.values())} names that folder"
 
     why = "it is the nearest folder of records"
     usual = {}

@@ -68,7 +68,7 @@ class Answered(Refused):
     """A reply of requests alone adds no round, and is no error. Its `prompt` has the answers."""
 
     def __init__(self, state: Snapshot, answers: Prompt, besides: str) -> None:
-        message = "It asks to see more before it writes its round, so nothing was added."
+        message = "The chat asks to see more before it writes its round, so nothing was added."
         advice = f"It also said:\n{as_quote(besides)}" if besides else ""
         super().__init__(message, cause="requests", prompt=answers.text, advice=advice)
         self.state = state

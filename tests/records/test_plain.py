@@ -291,3 +291,10 @@ def test_adr_tools_reads_it(repo):
     assert (
         "- Status: settled" in Path("doc/adr/transcripts/0002-load-dumps-round-trip.md").read_text()
     )
+
+
+def test_an_ignore_rule_that_is_not_committed_yet_is_named():
+    git("init", "-q")
+    discuss("new", "Cache")
+    said = discuss("promote", "--decision", "Flush.", "--to", "docs/adr", "--yes").stderr
+    assert "Commit these with it: .gitignore\n" in said
