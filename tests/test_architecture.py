@@ -108,6 +108,7 @@ def test_the_hook_imports_nothing_heavy(repo):
     put("cache.py", "key = 1\n")
     discussion(OPENING, "B:- P1, P2 agree: see cache.py:1.")
     assert not loaded_by("lint") & HEAVY
+    assert "markdown_it" not in loaded_by("lint")  # nothing has changed, so nothing is parsed
 
 
 def test_the_api_is_what_it_lists():

@@ -59,7 +59,6 @@ _SHARED_MODULES = {
     "start": ("new", "branch", "init"),
     "actions": ("note", "round", "restore", "undo", "waive", "close", "reopen"),
     "lookup": ("show", "why", "rules", "view"),
-    "run": ("run", "wait"),
 }
 
 

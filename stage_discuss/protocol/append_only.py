@@ -7,10 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
-from typing import Literal, NamedTuple
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from stage_discuss.markdown.cost import renders_quickly
 from stage_discuss.markdown.text import Edit, apply_edits, digest, line_end, one_line
@@ -22,6 +19,10 @@ from stage_discuss.protocol.model import Round, Section
 from stage_discuss.protocol.parse import parse, parse_body
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.stances import read_verdict
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 _OURS = re.compile(r"<{7}(?: |$)")
 _ANCESTOR = re.compile(r"\|{7}(?: |$)")
@@ -109,7 +110,7 @@ def _content(text: str) -> Iterator[tuple[str, str]]:
             yield f"{token.type} {token.tag}", one_line(token.content)
 
 
-def _inline_content(token: Token) -> str:
+def _inline_content(token: "Token") -> str:
     if token.type in ("softbreak", "hardbreak"):
         return " "
     if token.type == "text":
@@ -120,7 +121,9 @@ def _inline_content(token: Token) -> str:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
     return MarkdownIt("commonmark", {"maxNesting": 200}).enable("table").disable("reference")
 
 
