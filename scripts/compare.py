@@ -29,7 +29,10 @@ def read_all(command, samples):
             return json.loads(subprocess.run([*command, *arguments], **options).stdout)
 
         for finding in run("lint", "--all", "--format", "json")["findings"]:
-            readings[finding["path"]].append((finding["rule"], finding["line"]))
+            # Release 0.3.0 takes a request for lines, as in `- a.py:7`, for a citation.
+            has_requests = b"### Requests" in Path(scratch, finding["path"]).read_bytes()
+            if not (has_requests and finding["rule"] == "broken-evidence"):
+                readings[finding["path"]].append((finding["rule"], finding["line"]))
         for discussion in run("status", "--json")["discussions"]:
             points = [
                 (point["id"], point["standing"], [each["stance"] for each in point["responses"]])
