@@ -158,9 +158,10 @@ def _lint_workspace(
         and not settings.track
         and RULES["not-ignored"].level_in(levels) != "off"
     ):
-        for folder in {path.parent for path in managed.values()} if fix else ():
-            if workspace.ignore_discussions(folder):
-                report.remarks.append(f"Added {FOLDER}/ to .gitignore.")
+        if fix:
+            for folder in {path.parent for path in managed.values()}:
+                if workspace.ignore_discussions(folder):
+                    report.remarks.append(f"Added {FOLDER}/ to .gitignore.")
         if (ignored := git.ignored(workspace.root, managed)) is not None:
             unignored = {path for name, path in managed.items() if name not in ignored}
 

@@ -95,12 +95,15 @@ def read_diff(workspace: Workspace, ref: str) -> tuple[Reference, list[str]]:
     lines = files.decode(data.replace(b"\0", b""), f"--diff {ref}", "replace").text.split("\n")
     # A hunk may hold only a part of a key, which could not be known later.
     masked_lines: dict[str, str] = {}
-    for name in changed_files(lines) if workspace.settings.mask_secrets else ():
-        whole = (_read_if_text(workspace, workspace.root / name) or b"").decode(errors="replace")
-        if "PRIVATE KEY" in whole:
-            masked_lines.update(
-                zip(whole.split("\n"), mask_secrets(whole).split("\n"), strict=True)
+    if workspace.settings.mask_secrets:
+        for name in changed_files(lines):
+            whole = (_read_if_text(workspace, workspace.root / name) or b"").decode(
+                errors="replace"
             )
+            if "PRIVATE KEY" in whole:
+                masked_lines.update(
+                    zip(whole.split("\n"), mask_secrets(whole).split("\n"), strict=True)
+                )
     lines = [line[:1] + masked_lines.get(line[1:], line[1:]) for line in lines]
     untracked = [name for name in workspace.source_files if name not in workspace.shareable_files]
     return Reference(f"diff from {ref}", None, "\n".join(lines).encode()), untracked

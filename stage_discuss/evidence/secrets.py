@@ -199,7 +199,9 @@ class Masker:
 def _mask(text: str, file_name: str) -> tuple[str, list[int]]:
     """The masked text, and the line on which each secret starts, from 0."""
     spans = sorted(_find_secrets(text, file_name))
-    line_ends = [found.start() for found in re.finditer("\n", text)] if spans else []
+    if not spans:
+        return text, []
+    line_ends = [found.start() for found in re.finditer("\n", text)]
     parts = []
     lines: list[int] = []
     copied_to = 0

@@ -230,7 +230,9 @@ class Record:
             yield Field(purpose, key.value_as_text or key.written, key.start)
         yield from (field for field in self.fields if field.purpose == purpose)
         heading = self.heading(purpose)
-        for number in self.lines_under(heading) if heading else ():
+        if not heading:
+            return
+        for number in self.lines_under(heading):
             line = strip_bullet(self.lines[number]).strip()
             if line and not line.startswith("<!--"):
                 labelled = [each for each in self._fields_on(number) if each.purpose == purpose]

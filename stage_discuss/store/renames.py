@@ -74,12 +74,13 @@ def committed_texts(workspace: Workspace, paths: Collection[Path], base: str | N
 
     # Git misses a rename that is not staged, or that a formatter went over.
     deleted = git.read_blobs(root, ref, git.deleted_since(root, ref))
-    for path in paths if deleted else ():
-        with contextlib.suppress(DiscussError):
-            if workspace.name(path) not in texts and (
-                old := _old_version(deleted.values(), files.read_bytes(path))
-            ):
-                texts[workspace.name(path)] = old
+    if deleted:
+        for path in paths:
+            with contextlib.suppress(DiscussError):
+                if workspace.name(path) not in texts and (
+                    old := _old_version(deleted.values(), files.read_bytes(path))
+                ):
+                    texts[workspace.name(path)] = old
     new = [name for name in tracked if name not in texts]
     if base:  # what only the branch has committed is compared with nothing
         texts.update(dict.fromkeys(git.read_blobs(root, "HEAD", new), b""))

@@ -142,8 +142,10 @@ class Workspace:
 
         Where its name is taken, it has the worktree's name in it too.
         """
+        if not self.is_git:
+            return {}
         orphans: dict[Path, Path] = {}
-        for copies in backup.of_removed_worktrees(self.root) if self.is_git else ():
+        for copies in backup.of_removed_worktrees(self.root):
             for log in backup.histories_below(copies):
                 path = _discussion_of(self.root / log)
                 if self.is_tracked(path):

@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -175,6 +175,7 @@ class Article:
         self.to_decide = left_to_decide(self.discussion)
         self.left_open = open_points(self.discussion)
 
+    @cached_property
     def decision(self) -> str:
         link = self.discussion.header.record
         record = Catalogue(self.snapshot.workspace).linked(self.snapshot, link)
@@ -306,7 +307,9 @@ class Article:
     def _link(self, label: str, target: str) -> Link:
         workspace = self.snapshot.workspace
         if path := linked_path(workspace, self.snapshot.path, target):
-            _, hash_sign, anchor = ("", "", "") if path in self.prefixes else target.partition("#")
+            if path in self.prefixes:  # it is on this page
+                return Link(label, workspace.name(path), self._address(path))
+            _, hash_sign, anchor = target.partition("#")
             return Link(label, workspace.name(path), self._address(path) + hash_sign + anchor)
         if target.startswith(("https://", "http://")):
             return Link(label, target, target)

@@ -44,8 +44,11 @@ def statements_beside_points(snapshot: Snapshot, plan: Plan) -> str:
             trail = snapshot.discussion.trails[number]
             label = f"{word} {trail.point.id} ({trail.standing_word})".strip()
             lines.append(printer.wrapped(f"{label}: {run_on(trail.point.text)}", indent=4))
-            for response in filter(trail.is_challenge, trail.responses) if word else ():
-                lines.append(printer.wrapped(f"{response.who}: {run_on(response.text)}", indent=6))
+            if word:
+                for response in filter(trail.is_challenge, trail.responses):
+                    lines.append(
+                        printer.wrapped(f"{response.who}: {run_on(response.text)}", indent=6)
+                    )
         if not statement.tags:
             lines.append("    your decision or notes")
         parts.append("\n".join(lines))
