@@ -44,9 +44,8 @@ _FATAL = 128  # git's exit code
 _FAIL_ONLY_IF_REFUSED = ("ls-files", "cat-file")
 
 _LIST_UNIGNORED = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-_LIST_DISCUSS_FOLDERS = (
-    *_LIST_UNIGNORED, "-t", "-x", "!.discuss", "-x", "!**/.discuss/**",
-    "-x", "**/.discuss/.history/*.jsonl", "--", "*.discuss", "*.discuss/*",
+_WITH_DISCUSS_FOLDERS = (
+    "-x", "!.discuss", "-x", "!**/.discuss/**", "-x", "**/.discuss/.history/*.jsonl",
 )  # fmt: skip
 
 # By a repository's root: what git said when it last refused to work there.
@@ -57,6 +56,17 @@ class Commits(dict[str, bytes]):
     """The committed content of files, by their path from the root."""
 
     base: str | None = None  # the `--base` that it comes from; None for HEAD
+
+
+class Listing:
+    """A work tree's files. Git has to walk the whole tree for them, so it is asked only once."""
+
+    def __init__(self, entries: list[str]) -> None:
+        self._entries = entries  # such as `H tracked.py` and `? untracked.py`
+
+    def files(self, containing: str = "") -> dict[str, bool]:
+        """Whether git tracks each file that has some text in its path."""
+        return {entry[2:]: entry[0] != "?" for entry in self._entries if containing in entry}
 
 
 def clean_environment() -> dict[str, str]:
@@ -125,24 +135,10 @@ def refusal(root: Path) -> str:
     return _refusals.get(str(root), "")
 
 
-def discuss_files(root: Path) -> dict[str, bool] | None:
-    """Everything in a `.discuss/` folder, ignored or not, and whether git tracks it."""
-    output = _run(root, *_LIST_DISCUSS_FOLDERS)
-    if output is None:
-        return None
-    is_tracked = {}
-    for entry in split_names(output):
-        tag, _, name = entry.partition(" ")
-        is_tracked[name] = tag != "?"
-    return is_tracked
-
-
-def unignored_files(root: Path) -> list[str] | None:
-    """The files that git tracks, or would track."""
-    output = _run(root, *_LIST_UNIGNORED)
-    if output is None:
-        return None
-    return list(dict.fromkeys(split_names(output)))
+def list_files(root: Path) -> Listing | None:
+    """The files that git does not ignore, and those in a `.discuss/` even if it does."""
+    output = _run(root, *_LIST_UNIGNORED, "-t", *_WITH_DISCUSS_FOLDERS)
+    return None if output is None else Listing(split_names(output))
 
 
 def tracked_files(root: Path) -> list[str]:
@@ -167,8 +163,8 @@ def submodule_files(root: Path) -> list[str]:
         folder = root / name
         is_below = os.path.realpath(folder) == str(folder) and root in folder.parents
         if is_below and repository_of(str(folder)) == str(folder):
-            inside = [*(unignored_files(folder) or []), *submodule_files(folder)]
-            names += [f"{name}/{each}" for each in inside]
+            own = dict.fromkeys(split_names(_run(folder, *_LIST_UNIGNORED) or b""))
+            names += [f"{name}/{each}" for each in [*own, *submodule_files(folder)]]
     return names
 
 
@@ -390,7 +386,7 @@ def fork_point(root: Path, ref: str) -> str:
                 "set `fetch-depth: 0`.",
             )
             return "HEAD"
-    if discuss_files(root) is None and refusal(root):
+    if list_files(root) is None and refusal(root):
         raise DiscussError(f"--base {ref}: git refuses this repository: {refusal(root)}")
     raise DiscussError(f"--base {ref}: git does not know that commit here; fetch it first")
 

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import takewhile
@@ -68,19 +67,25 @@ class Workspace:
             return path.as_posix()
 
     @cached_property
-    def _git_listing(self) -> dict[str, bool] | None:
-        """Whether git tracks each file in a `.discuss/`; None when git cannot say."""
-        return git.discuss_files(self.root) if self.is_git else None
+    def _listing(self) -> git.Listing | None:
+        """None when git cannot say."""
+        return git.list_files(self.root) if self.is_git else None
+
+    @cached_property
+    def _discuss_files(self) -> dict[str, bool]:
+        """Whether git tracks each file in a `.discuss/`."""
+        found = self._listing.files(containing=FOLDER) if self._listing else {}
+        return {name: found[name] for name in found if FOLDER in name.split("/")}
 
     def is_tracked(self, path: Path) -> bool:
         """Whether git tracks a file in a `.discuss/` folder."""
-        return (self._git_listing or {}).get(self.name(path), False)
+        return self._discuss_files.get(self.name(path), False)
 
     @property
     def lacks_a_tracked_file(self) -> bool:
         """Whether something in a `.discuss/` was deleted or renamed without telling git."""
-        listing = self._git_listing or {}
-        return any(not os.path.lexists(self.root / name) for name in listing if listing[name])
+        tracked = (name for name, is_tracked in self._discuss_files.items() if is_tracked)
+        return any(not os.path.lexists(self.root / name) for name in tracked)
 
     @cached_property
     def folders(self) -> list[Path]:
@@ -92,14 +97,10 @@ class Workspace:
         return sorted(folder for folder in found if folder.is_dir())
 
     def _folders_below_root(self) -> set[Path]:
-        if self._git_listing is None:
+        if self._listing is None:
             return {path for path in self._walk() if path.name == FOLDER}
-        components = set()
-        for name in self._git_listing:
-            component, is_inside, _ = f"/{name}/".partition(f"/{FOLDER}/")
-            if is_inside:
-                components.add(component.lstrip("/"))
-        return {self.root / component / FOLDER for component in components}
+        components = {f"/{name}/".partition(f"/{FOLDER}/")[0] for name in self._discuss_files}
+        return {self.root / component.lstrip("/") / FOLDER for component in components}
 
     def markdown_files(self) -> list[Path]:
         """The Markdown files in every `.discuss/`. Not all of them need be discussions."""
@@ -204,16 +205,21 @@ class Workspace:
         """The files whose content a model may ask for: those tracked, or outside git not hidden."""
         if not self.is_git:
             return set(self.source_files)
-        return set(git.tracked_files(self.root)).intersection(self.citable_files)
+        if (self.root / ".gitmodules").exists():
+            tracked = git.tracked_files(self.root)
+        else:
+            listed = self._listing.files() if self._listing else {}
+            tracked = [name for name, is_tracked in listed.items() if is_tracked]
+        return set(tracked).intersection(self.citable_files)
 
     @cached_property
     def source_files(self) -> list[str]:
         """The files that git does not ignore; outside git, those that are not hidden."""
-        if self.is_git:
-            names = git.unignored_files(self.root) or []  # without git, what it ignores is unknown
-        else:
-            names = [self.name(path) for path in self._walk() if not path.name.startswith(".")]
-        return [name for name in names if FOLDER not in name.split("/")[:-1]]
+        if not self.is_git:
+            return [self.name(path) for path in self._walk() if not path.name.startswith(".")]
+        if self._listing is None:  # what git ignores is unknown
+            return []
+        return [name for name in self._listing.files() if name not in self._discuss_files]
 
     def _walk(self) -> Iterator[Path]:
         """Every file and every `.discuss/`, but nothing inside a hidden folder."""
@@ -431,6 +437,8 @@ def output_folder(folder: Path) -> Path:
             history = history_folder(folder)
             if os.access(history, os.W_OK):
                 return history
+    import tempfile
+
     owner = os.getuid() if hasattr(os, "getuid") else 0
     temporary = Path(tempfile.gettempdir(), f"discuss-{digest(f'{owner}{folder}')[:16]}")
     temporary.mkdir(mode=0o700, exist_ok=True)
