@@ -1,7 +1,6 @@
 """Rules about the file as a whole: its header, what must not change, and its surroundings."""
 
 from collections.abc import Iterator, Sequence
-from difflib import unified_diff
 
 from stage_discuss.checks.rule import Fault, RuleContext, Surroundings, rule
 from stage_discuss.markdown.text import has_words, shorten
@@ -207,6 +206,8 @@ def _has_closing_summary(discussion: Discussion) -> bool:
 
 def describe_difference(old: str, new: str) -> str:
     """The removed and the added lines, each behind `-` or `+`."""
+    from difflib import unified_diff
+
     before = _lines(old)
     after = _lines(new)
     start = first_different_line(old, new)

@@ -127,10 +127,11 @@ def _lint_workspace(
     if is_named:
         workspace.notice_if_git_fails()
 
+    names = {path: workspace.name(path) for path in is_named}
     checked: dict[Path, tuple[list[Finding], _Facts]] = {}
     for path, named in is_named.items():
         cache = caches[path.parent]
-        options = (workspace.name(path), show_all, base, commits.get(workspace.name(path)))
+        options = (names[path], show_all, base, commits.get(names[path]))
         if not fix and (facts := cache.get(path, options)):
             checked[path] = [], facts
             continue
@@ -150,7 +151,7 @@ def _lint_workspace(
         cache.save()
         workspace.keep_own_ignore_file(folder)
 
-    managed = {workspace.name(path): path for path in checked if is_managed(path)}
+    managed = {names[path]: path for path in checked if is_managed(path)}
     unignored: set[Path] = set()
     if (
         managed
@@ -181,7 +182,7 @@ def _lint_workspace(
             else facts.record,
             broken_citations=list(broken_citations(Sources(workspace, path), citations)),
         )
-        name = workspace.name(path)
+        name = names[path]
         findings = findings + check_surroundings(surroundings, name, levels)
         report.findings.extend(sorted(findings, key=lambda finding: finding.line))
         report.roots[name] = workspace.root

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from stage_discuss.evidence.secrets import Masker
 
-_FILE_NAME = re.compile(r'(?:--- "?a/|\+\+\+ "?b/|rename from |rename to )(.+?)"?\t?')
-_HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d{1,9})")
+_FILE_NAME = r'(?:--- "?a/|\+\+\+ "?b/|rename from |rename to )(.+?)"?\t?'
+_HUNK = r"@@ -\d+(?:,\d+)? \+(\d{1,9})"
 
 
 def is_diff(lines: Sequence[str]) -> bool:
@@ -24,9 +24,9 @@ def _split_by_file(lines: Sequence[str]) -> Iterator[tuple[list[str], range]]:
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
         names = []
         for line in lines[start:end]:
-            if _HUNK.match(line):
+            if re.match(_HUNK, line):
                 break
-            if found := _FILE_NAME.fullmatch(line):
+            if found := re.fullmatch(_FILE_NAME, line):
                 names.append(found[1])
         yield names, range(start, end)
 
@@ -51,7 +51,7 @@ def number_diff(lines: Sequence[str]) -> Iterator[str]:
     """Give each line that the new file has its number there, so that it can be cited."""
     number = None
     for line in lines:
-        if hunk := _HUNK.match(line):
+        if hunk := re.match(_HUNK, line):
             number = int(hunk[1])
             yield line
         elif line.startswith("diff --git ") or number is None:

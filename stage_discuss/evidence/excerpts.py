@@ -17,13 +17,10 @@ MOST_LINES = 300  # of one citation
 MOST_CHARACTERS = 60_000  # of all the citations and requests in one prompt
 
 # On one long line, or wrapped over ten or more.
-_BASE64 = re.compile(
-    r"""(?<![A-Za-z0-9+/])
+_BASE64 = r"""(?mx)(?<![A-Za-z0-9+/])
     (?: (?: [A-Za-z0-9+/]{60,}+ \n[ \t]*+ ){9,} [A-Za-z0-9+/]{60,}+ =*+ $
       | (?: [A-Za-z0-9+/] | \\n(?=[A-Za-z0-9+/]{20}) ){400,}+ =*+
-    )""",
-    re.MULTILINE | re.VERBOSE,
-)
+    )"""
 _CUT = "\0"  # stands for a line that was cut; no text has this character
 
 
@@ -74,7 +71,7 @@ def cut_base64(lines: Sequence[str]) -> list[str]:
             "\n"
         )
 
-    return _BASE64.sub(mark, "\n".join(lines)).split("\n")
+    return re.sub(_BASE64, mark, "\n".join(lines)).split("\n")
 
 
 def _masked_lines(

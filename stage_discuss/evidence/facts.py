@@ -14,7 +14,7 @@ from stage_discuss.store.snapshot import Snapshot
 
 _CODE_BEFORE = re.compile(r"`([^`\n]{4,200})`(?: (?:at|in|on) | \()`?$")
 _CODE_AFTER = re.compile(r"`?(?::| reads| has| is| says| shows)? `([^`\n]{4,200})`")
-_MAY_BE_EVIDENCE = re.compile(r"`|://|(?<!\d)(?<!Round )\d")
+_MAY_BE_EVIDENCE = r"`|://|(?<!\d)(?<!Round )\d"
 
 
 def evidence_facts(snapshot: Snapshot) -> dict[int, list[str]]:
@@ -86,5 +86,5 @@ def _was_withdrawn_without_evidence(trail: Trail) -> bool:
         return False
     texts = [each.text for each in earlier]
     return not any(
-        has_evidence(text) or _MAY_BE_EVIDENCE.search(re.sub(ID, "", text)) for text in texts
+        has_evidence(text) or re.search(_MAY_BE_EVIDENCE, re.sub(ID, "", text)) for text in texts
     )

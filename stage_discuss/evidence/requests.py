@@ -36,14 +36,11 @@ _ROOM_FOR_A_SEARCH = 12_000  # characters
 _LINES_AROUND = (10, 3)  # a match; the first that fits
 _LONGEST_LINE = 240  # characters, of what a search shows
 
-_SEARCH = re.compile(r"(?i)[*`]*search[*`]* ?[:：]\**\s*(?P<text>.*)")
-_PATH = re.compile(
-    rf"""(?P<path> .+? )
+_SEARCH = r"(?i)[*`]*search[*`]* ?[:：]\**\s*(?P<text>.*)"
+_PATH = rf"""(?x)(?P<path> .+? )
     (?: (?: :\ ?L? | \#L ) (?P<first>\d{{1,9}}) (?: \ ?[{DASHES}]\ ?L? (?P<last>\d{{1,9}}) )? )?
-    """,
-    re.VERBOSE,
-)
-_TESTS = re.compile(r"(?i)(?:^|[/_.-])(?:tests?|specs?|__tests__|testdata|fixtures)[/_.-]")
+    """
+_TESTS = r"(?i)(?:^|[/_.-])(?:tests?|specs?|__tests__|testdata|fixtures)[/_.-]"
 _DOCUMENTS = (".md", ".mdx", ".rst", ".adoc", ".txt", ".po", ".lock")
 
 
@@ -119,7 +116,7 @@ class Answers:
         spellings = [quoted[1] + (quoted[2] or "")] if quoted else [plain, first_word]
         spellings.append(re.sub(r"\*\*(\w+)\*\*", r"__\1__", plain.split()[0]))  # `**init**.py`
         for spelling in spellings:
-            found = _PATH.fullmatch(spelling)
+            found = re.fullmatch(_PATH, spelling)
             if found and (self._add_file(found, room) or self._add_folder(found["path"], room)):
                 return
         if not quoted and " " in plain and not re.search(r"\w[./]\w|/$", first_word):
@@ -271,7 +268,7 @@ def answer_requests(
     searches = []
     paths = []
     for request in requests[:_MOST_REQUESTS]:
-        if search := _SEARCH.fullmatch(request):
+        if search := re.fullmatch(_SEARCH, request):
             quoted = re.match(r"`([^`]++)`|[\"“](.+)[\"”]$", search["text"])
             searches.append(
                 quoted[quoted.lastindex or 0] if quoted else search["text"].removesuffix("`")
@@ -295,4 +292,4 @@ def _rank(name: str) -> int:
     path = PurePosixPath(name.lower())
     if path.suffix in _DOCUMENTS or path.name in ("changelog", "changes", "news", "readme"):
         return 2
-    return 1 if _TESTS.search(name) or re.search(r"Tests?\.\w+$", name) else 0
+    return 1 if re.search(_TESTS, name) or re.search(r"Tests?\.\w+$", name) else 0

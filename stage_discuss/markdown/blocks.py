@@ -171,7 +171,7 @@ def _check_limits(state: "StateBlock", _line: int, _end: int, _silent: bool) -> 
 CODE_SPAN = re.compile(r"(?<![`\\])(`{1,8}+)(?!`)(?:[^`]++|(?!\1(?!`))`++){1,50}?\1(?!`)")
 MASK = "\ue000"  # a character for private use, which no markup gives a meaning
 
-_SPAN_OR_TAG = re.compile(rf"{CODE_SPAN.pattern}|(?<!\\)<[A-Za-z][^<>]{{0,500}}+>")
+_SPAN_OR_TAG = rf"{CODE_SPAN.pattern}|(?<!\\)<[A-Za-z][^<>]{{0,500}}+>"
 # A code span ends with its paragraph or list item, so a stray backtick cannot reach further.
 _BLOCK_START = rf"(?<=\n)(?=[ \t]*+(?:\n|[#|]|{MARKER}))"
 
@@ -240,7 +240,7 @@ def masked(text: str) -> str:
 
 def _masked_spans(block: str) -> str:
     """Mask a block's code spans. A backtick inside a tag opens none."""
-    return _SPAN_OR_TAG.sub(lambda found: masked(found[0]) if found[1] else found[0], block)
+    return re.sub(_SPAN_OR_TAG, lambda found: masked(found[0]) if found[1] else found[0], block)
 
 
 def _fenced_lines(lines: list[str]) -> set[int]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from stage_discuss.markdown.text import content_end, one_line
 
-_KEY = re.compile(r"(?!- )[\"']?[\w-][\w -]*+[\"']?:")
+_KEY = r"(?!- )[\"']?[\w-][\w -]*+[\"']?:"
 _MOST_LINES = 200
 _MOST_CHARACTERS = 20_000
 
@@ -83,7 +83,7 @@ class FrontMatter(NamedTuple):
     def entries(self) -> list[Key]:
         """The keys one by one, since people's front matter is often not valid as a whole."""
         lines = ["---", *self.lines]  # numbered as in the file
-        starts = [at for at, line in enumerate(lines) if _KEY.match(line)]
+        starts = [at for at, line in enumerate(lines) if re.match(_KEY, line)]
         keys = []
         for start, following in zip(starts, [*starts[1:], len(lines)], strict=False):
             comments = (at for at in range(start + 1, following) if lines[at].startswith("#"))

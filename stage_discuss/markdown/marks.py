@@ -10,8 +10,8 @@ from stage_discuss.markdown.blocks import map_outside_code
 from stage_discuss.markdown.escaping import link
 
 _TURN = r"turn\d++[a-z]++\d++"
-_MAY_HAVE_MARKS = re.compile("cit|\\[(?:span|ref|web)|【|\ue200|<grok|<span|⁂")
-_EMPTY_MARK = re.compile(
+_MAY_HAVE_MARKS = "cit|\\[(?:span|ref|web)|【|\ue200|<grok|<span|⁂"
+_EMPTY_MARK = (
     r" ?(?::contentReference\[oaicite:\d++\](?:\{index=\d++\})?"
     rf"|(?:file)?cite(?:{_TURN}(?:L\d++-L\d++)?)++"
     r"|【\d++(?::\d++)?†[^【】\n]{0,200}+】"
@@ -22,12 +22,12 @@ _EMPTY_MARK = re.compile(
     r"|<span style=\"display: ?none\">(?:\[\^\w++\])*+</span>"
     r"|(?:<div align=\"center\">)?⁂(?:</div>)?"
 )
-_PRIVATE_USE_MARK = re.compile("( ?)\ue200(\\w{1,30})\ue202([^\ue200\ue201]{0,2000}+)\ue201")
-_FILE_MARK = re.compile(r"( ?)【F:([^†【】\n]{1,300}+)(?:†L(\d++)(?:-L(\d++))?)?】")
-_FILE_DIRECTIVE = re.compile(r"( ?):codex-file-citation\{([^{}\n]{0,600}+)\}")
+_PRIVATE_USE_MARK = "( ?)\ue200(\\w{1,30})\ue202([^\ue200\ue201]{0,2000}+)\ue201"
+_FILE_MARK = r"( ?)【F:([^†【】\n]{1,300}+)(?:†L(\d++)(?:-L(\d++))?)?】"
+_FILE_DIRECTIVE = r"( ?):codex-file-citation\{([^{}\n]{0,600}+)\}"
 
-_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#x20;|&nbsp;|&#xA0;")
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z~]")
+_ESCAPE = r"\\([!-/:-@\[-`{-~])|&#x20;|&nbsp;|&#xA0;"
+_TERMINAL_CODE = r"\x1b\[[0-9;?]{0,30}[A-Za-z~]"
 
 _Replacement = Callable[[re.Match[str]], str]
 
@@ -37,10 +37,10 @@ def strip_citation_marks(text: str) -> tuple[str, list[str]]:
 
     One that has words or evidence leaves those behind.
     """
-    if not _MAY_HAVE_MARKS.search(text):
+    if not re.search(_MAY_HAVE_MARKS, text):
         return text, []
     removed = []
-    replacements: list[tuple[re.Pattern[str], _Replacement]] = [
+    replacements: list[tuple[str, _Replacement]] = [
         (_PRIVATE_USE_MARK, _words_of_private_use_mark),
         (_FILE_MARK, _file_citation),
         (_FILE_DIRECTIVE, _directive_citation),
@@ -53,7 +53,7 @@ def strip_citation_marks(text: str) -> tuple[str, list[str]]:
 
     def clean(prose: str) -> str:
         for pattern, replacement in replacements:
-            prose = pattern.sub(partial(replace, replacement), prose)
+            prose = re.sub(pattern, partial(replace, replacement), prose)
         return prose
 
     return map_outside_code(text, clean), removed
@@ -98,16 +98,18 @@ def _citation(mark: re.Match[str], path: str, numbers: list[str]) -> str:
 
 def unescape(text: str) -> str:
     """Undo a rich-text editor's backslashes and space entities, outside code."""
-    return map_outside_code(text, lambda prose: _ESCAPE.sub(lambda found: found[1] or " ", prose))
+    return map_outside_code(
+        text, lambda prose: re.sub(_ESCAPE, lambda found: found[1] or " ", prose)
+    )
 
 
 def strip_colours(text: str) -> str:
-    return _TERMINAL_CODE.sub("", text)
+    return re.sub(_TERMINAL_CODE, "", text)
 
 
-_DEFINITION = re.compile(r"(?m)^ {0,3}\[(\^?[\w-]{1,30})\]:[ \t]*+(\S.*)\n?")
-_ADDRESS = re.compile(r"<?(https?://[^\s<>]++)>?(?: ++\".*\")?\s*+")
-_MARK = re.compile(
+_DEFINITION = r"(?m)^ {0,3}\[(\^?[\w-]{1,30})\]:[ \t]*+(\S.*)\n?"
+_ADDRESS = r"<?(https?://[^\s<>]++)>?(?: ++\".*\")?\s*+"
+_MARK = (
     r"(?P<space> ?)(?:\[(?P<words>[^\[\]\d^][^\[\]]{0,200}+)\])?"
     r"\[(?P<key>\^?[\w-]{1,30})\](?![(:])"
 )
@@ -119,11 +121,13 @@ def find_notes(text: str) -> Notes:
     """The footnotes that a text defines, and its link definitions that give a web address."""
     if "]:" not in text:
         return {}
-    return {found[1]: found[2].strip() for found in _DEFINITION.finditer(text) if _is_note(found)}
+    return {
+        found[1]: found[2].strip() for found in re.finditer(_DEFINITION, text) if _is_note(found)
+    }
 
 
 def _is_note(definition: re.Match[str]) -> bool:
-    return definition[1].startswith("^") or _ADDRESS.fullmatch(definition[2]) is not None
+    return definition[1].startswith("^") or re.fullmatch(_ADDRESS, definition[2]) is not None
 
 
 def inline_footnotes(text: str, notes: Notes) -> str:
@@ -139,7 +143,7 @@ def inline_footnotes(text: str, notes: Notes) -> str:
         return "" if is_used and definition[1] in notes else definition[0]
 
     def inline(prose: str) -> str:
-        return _replace_marks(_DEFINITION.sub(drop_if_used, prose), notes)
+        return _replace_marks(re.sub(_DEFINITION, drop_if_used, prose), notes)
 
     return map_outside_code(text, inline).rstrip("\n")
 
@@ -149,13 +153,13 @@ def _replace_marks(prose: str, notes: Notes) -> str:
         note = notes.get(mark["key"])
         if note is None:
             return mark[0]
-        address = _ADDRESS.fullmatch(note)
+        address = re.fullmatch(_ADDRESS, note)
         if address and mark["words"]:
             return f"{mark['space']}[{mark['words']}]({_encode_parentheses(address[1])})"
         words = f"{mark['space']}[{mark['words']}]" if mark["words"] else ""
         return f"{words} ({address_link(address[1]) if address else note})"
 
-    return _MARK.sub(replace, prose)
+    return re.sub(_MARK, replace, prose)
 
 
 def address_link(address: str) -> str:

@@ -7,14 +7,13 @@ from typing import NamedTuple
 from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.lists import MARKER
 
-_ITEM = re.compile(rf"[ \t]*+({MARKER})")
+_ITEM = rf"[ \t]*+({MARKER})"
 _WIDE = "[\u3000-\u9fff\uff00-\uffef]"
-_SENTENCE_END = re.compile(
+_SENTENCE_END = (
     # A full stop in code, in a list's number or in an abbreviation ends nothing.
-    rf"(?P<skip>`[^`]{{0,500}}+`|^[ \t]*+{MARKER}|(?<=[:;] )\d\d?\. |\b(?:e\.g|i\.e|vs|cf)\.)"
+    rf"(?m)(?P<skip>`[^`]{{0,500}}+`|^[ \t]*+{MARKER}|(?<=[:;] )\d\d?\. |\b(?:e\.g|i\.e|vs|cf)\.)"
     r"|[.!?][*_)\"”]*+(?=\s++[^\sa-z]|\s*+\Z)"
-    r"|[。！？]",
-    re.MULTILINE,
+    r"|[。！？]"
 )
 
 
@@ -27,7 +26,7 @@ class Paragraph(NamedTuple):
 
     @property
     def marker(self) -> str:
-        found = _ITEM.match(self.text)
+        found = re.match(_ITEM, self.text)
         return found[1] if found and not self.is_verbatim else ""
 
 
@@ -38,7 +37,7 @@ def paragraphs(text: str) -> Iterator[Paragraph]:
     collected: list[str] = []
     for number, line in enumerate(lines):
         is_verbatim = number in code_lines or line.lstrip().startswith(("|", ">"))
-        if collected and (is_verbatim or not line.strip() or _ITEM.match(line)):
+        if collected and (is_verbatim or not line.strip() or re.match(_ITEM, line)):
             yield _joined(collected)
             collected = []
         if is_verbatim or not line.strip():
@@ -60,6 +59,6 @@ def _joined(lines: list[str]) -> Paragraph:
 
 def sentence_ends(text: str) -> Iterator[int]:
     """The index past each sentence that ends in a punctuation mark."""
-    for found in _SENTENCE_END.finditer(text):
+    for found in re.finditer(_SENTENCE_END, text):
         if not found["skip"]:
             yield found.end()

@@ -13,8 +13,9 @@ INVISIBLE = "\u200b\u2060\ufeff"
 
 _EMPHASIS_MARKS = re.compile(f"[*`{INVISIBLE}]")
 
-_CODE_OR_BOLD = re.compile(
-    r"`[^`]{1,500}+`|(?<![^\s(\[])\*\*(?P<words>[^\s*](?:[^*]|\*(?!\*)){0,500}+)(?<![\s/])\*\*(?![A-Za-z0-9])"
+_CODE_OR_BOLD = (
+    r"`[^`]{1,500}+`"
+    r"|(?<![^\s(\[])\*\*(?P<words>[^\s*](?:[^*]|\*(?!\*)){0,500}+)(?<![\s/])\*\*(?![A-Za-z0-9])"
 )
 
 
@@ -81,7 +82,7 @@ def strip_emphasis(text: str) -> str:
 
 def strip_bold(text: str) -> str:
     """Take off pairs of `**` around words. Code, `2**3**4` and a lone `**kwargs` stay."""
-    return _CODE_OR_BOLD.sub(lambda found: found["words"] or found[0], text)
+    return re.sub(_CODE_OR_BOLD, lambda found: found["words"] or found[0], text)
 
 
 def title_text(title: str) -> str:
@@ -111,8 +112,14 @@ def has_words(text: str) -> bool:
 
 def wording(text: str) -> str:
     """A text's words alone, so that wrapping, case, emphasis and punctuation make no difference."""
-    spaced = re.sub(f"[{UNSPACED}]", r" \g<0> ", comparable(text))
-    return " ".join(words(spaced))
+    return " ".join(words(space_characters(comparable(text))))
+
+
+def space_characters(text: str) -> str:
+    """Put spaces around each Chinese or Japanese character, so that it counts as a word."""
+    if max(text, default="") < UNSPACED[0]:  # the range is slow to compile
+        return text
+    return re.sub(f"[{UNSPACED}]", r" \g<0> ", text)
 
 
 def has_wording(text: str, part: str) -> bool:

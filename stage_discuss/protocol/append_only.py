@@ -24,12 +24,12 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_OURS = re.compile(r"<{7}(?: |$)")
-_ANCESTOR = re.compile(r"\|{7}(?: |$)")
+_OURS = r"<{7}(?: |$)"
+_ANCESTOR = r"\|{7}(?: |$)"
 _DIVIDER = "======="
-_THEIRS = re.compile(r">{7}(?: (.*)|$)")
+_THEIRS = r">{7}(?: (.*)|$)"
 # Git labels the incoming side like this when it is the user's own work: a stash, or a rebase.
-_REPLAYED = re.compile(r"Stashed changes|[0-9a-f]{7,}\b(?:\.\.\.| \()")
+_REPLAYED = r"Stashed changes|[0-9a-f]{7,}\b(?:\.\.\.| \()"
 
 
 class Conflict(NamedTuple):
@@ -46,20 +46,22 @@ def find_conflict(lines: Sequence[str], code_lines: set[int]) -> Conflict | None
 
     Markers that only stand in code are a quotation.
     """
-    starts = [number for number, line in enumerate(lines) if line[:1] == "<" and _OURS.match(line)]
+    starts = [
+        number for number, line in enumerate(lines) if line[:1] == "<" and re.match(_OURS, line)
+    ]
     if code_lines.issuperset(starts):
         return None
     sides: dict[str, list[str]] = {"ours": [], "ancestor": [], "theirs": []}
     side = ""
     labels = []
     for line in lines:
-        if not side and _OURS.match(line):
+        if not side and re.match(_OURS, line):
             side = "ours"
-        elif side == "ours" and _ANCESTOR.match(line):
+        elif side == "ours" and re.match(_ANCESTOR, line):
             side = "ancestor"
         elif side in ("ours", "ancestor") and line == _DIVIDER:
             side = "theirs"
-        elif side == "theirs" and (end := _THEIRS.match(line)):
+        elif side == "theirs" and (end := re.match(_THEIRS, line)):
             side = ""
             labels.append(end[1] or "")
         elif side:
@@ -70,12 +72,12 @@ def find_conflict(lines: Sequence[str], code_lines: set[int]) -> Conflict | None
     if not labels or side:
         return None
     ours, theirs = ("\n".join(sides[name]) + "\n" for name in ("ours", "theirs"))
-    return Conflict(starts[0], ours, theirs, _REPLAYED.match(labels[0]) is not None)
+    return Conflict(starts[0], ours, theirs, re.match(_REPLAYED, labels[0]) is not None)
 
 
 _LAYOUT_ONLY = ("bullet_list", "ordered_list", "em", "strong")
 # In `__init__.py` and `__call__()` the underscores are code, although Markdown reads emphasis.
-_UNDERSCORED_NAME = re.compile(r"__\w+__(?=\.\w|\()")
+_UNDERSCORED_NAME = r"__\w+__(?=\.\w|\()"
 
 
 @lru_cache(maxsize=64)
@@ -131,7 +133,7 @@ def _code_names(text: str) -> Iterator[str]:
     """The citations and the names such as `__init__.py`, which must keep their spelling."""
     text = text.replace("\\_", "_")
     yield from map(str, find_citations(text))
-    yield from _UNDERSCORED_NAME.findall(text)
+    yield from re.findall(_UNDERSCORED_NAME, text)
 
 
 def _entries_as_read(text: str) -> Iterator[object]:

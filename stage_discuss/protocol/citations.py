@@ -53,7 +53,7 @@ def citations_in(discussion: Discussion, part: Round | Section) -> list[Citation
     citations = []
     requests = requests_section(getattr(part, "sections", ()))
     for number, line in enumerate(discussion.lines[part.start : part.end], part.start):
-        if (":" not in line and "#L" not in line) or number in discussion.code_lines:
+        if not _LINE_NUMBER.search(line) or number in discussion.code_lines:
             continue
         if requests and requests.start <= number < requests.end:
             continue
@@ -79,9 +79,15 @@ def cited_spans(text: str, line: int = 0) -> Iterator[CitedSpan]:
 
     It finds `a.py:24-27`, `a.py:75,97` and `a.py#L7-L8`, but not `12:30` or anything in a URL.
     """
-    if not _LINE_NUMBER.search(text):
+    line_number = _LINE_NUMBER.search(text)
+    if not line_number:
         return
-    for found in _CITATION.finditer(text):
+    before = text[: line_number.start()]
+    # The first path starts after a mark that may enclose it, or else after a space.
+    start = before.rfind(" ")
+    if (mark := max(before.rfind("`"), before.rfind("<"))) >= 0:
+        start = min(start, mark)
+    for found in _CITATION.finditer(text, start + 1):
         path = (found[1] or found[2]).replace("\\", "/").replace("%20", " ")
         name = path.rpartition("/")[2]
         if not re.search(r"[^\W\d_]", name):

@@ -40,21 +40,21 @@ _WHOLE_VALUE = (
     r"(?:(?<=\d: )|(?<=agree: )|(?<=refute: )|(?<=hold: )|(?<=evidence: ))"
     r"<[a-z][a-z ,|]{1,60}+>(?=\s*+(?:—|$))"
 )
-_PLACEHOLDER = re.compile(f"{_OUR_PHRASES}|{_WHOLE_VALUE}", re.IGNORECASE)
-_SCAFFOLDING = re.compile(rf"(?:{ID}|evidence|\W)*+")
+_PLACEHOLDER = f"(?i){_OUR_PHRASES}|{_WHOLE_VALUE}"
+_SCAFFOLDING = rf"(?:{ID}|evidence|\W)*+"
 
 
 def has_placeholder(line: str) -> bool:
     """Whether a line has template text, such as `<your reason>`, outside its code spans."""
     if "<" not in line:
         return False
-    return _PLACEHOLDER.search(CODE_SPAN.sub("code", line.replace("\\<", "<"))) is not None
+    return re.search(_PLACEHOLDER, CODE_SPAN.sub("code", line.replace("\\<", "<"))) is not None
 
 
 def is_untouched(line: str) -> bool:
     """Whether a line holds nothing that a writer added to the blank round."""
-    rest = _PLACEHOLDER.sub("", strip_marker(line))
-    return _SCAFFOLDING.fullmatch(rest) is not None
+    rest = re.sub(_PLACEHOLDER, "", strip_marker(line))
+    return re.fullmatch(_SCAFFOLDING, rest) is not None
 
 
 class Segment(NamedTuple):

@@ -29,7 +29,7 @@ _PLACEHOLDER = r"y{4}.mm.dd"
 # Whatever is meant as a date, whether or not it can be read. Match it without regard to case.
 DATE = rf"{_NUMERIC}(?:{_TIME})?|{_MONTH_FIRST}|{_DAY_FIRST}|{_PLACEHOLDER}"
 
-_SEEN = re.compile(r"\W*seen through ?: ?(?:(?P<none>none)\b|(?:round |r)?(?P<number>\d{1,9})\b)?")
+_SEEN = r"\W*seen through ?: ?(?:(?P<none>none)\b|(?:round |r)?(?P<number>\d{1,9})\b)?"
 
 
 class _SeenLine(NamedTuple):
@@ -154,7 +154,7 @@ def read_seen_line(line: str) -> _SeenLine | None:
     line = line[:100]
     if "seen" not in line.lower() or line.lstrip().startswith(">"):
         return None
-    found = _SEEN.match(comparable(strip_emphasis(line)))
+    found = re.match(_SEEN, comparable(strip_emphasis(line)))
     if not found:
         return None
     if found["none"]:

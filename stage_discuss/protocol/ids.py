@@ -28,21 +28,21 @@ _FIRST_ID = re.compile(rf"(?:{_EMOJI})?{_MARKS}P{_NUMBER}", re.IGNORECASE)
 _NEXT_ID = re.compile(rf"{_MARKS}(?:(?P<to>{_TO})|{_AND}){_NUMBER}", re.IGNORECASE)
 _SEPARATOR = re.compile(rf"{_MARKS}(?:[ \t\xa0\u202f]*+(?:[:：.)|→]|->|[{DASHES}]++))?")
 _EMPHASIS = re.compile(r"\*\*|(?<![A-Za-z0-9])\*|\*(?![A-Za-z0-9])|`|(?<!\w)__?|__?(?!\w)")
-_CLOSER = re.compile(r"(?<=\S)(?:\*\*|\*(?![A-Za-z0-9])|__?(?!\w))")
+_CLOSER = r"(?<=\S)(?:\*\*|\*(?![A-Za-z0-9])|__?(?!\w))"
 
 # IDs anywhere in a text.
-_MENTION = re.compile(rf"(?<![A-Za-z0-9_])P(\d{{1,9}}+)(?:[{DASHES}]P?(\d{{1,9}}+))?(?![A-Z0-9_])")
+_MENTION = rf"(?<![A-Za-z0-9_])P(\d{{1,9}}+)(?:[{DASHES}]P?(\d{{1,9}}+))?(?![A-Z0-9_])"
 # Only ASCII ends an ID: in Korean a particle follows it directly, and Chinese has no spaces.
-_ONE_MENTION = re.compile(r"(?a)\bP(\d{1,9})[a-z]?\b")
-_ID_OR_RANGE = re.compile(r"(?i)\bP\d++(?:\W{1,3}\d++|[*_`]*+ (?:to|through)(?= \W*P\d))?")
-_RANGE = re.compile(
+_ONE_MENTION = r"(?a)\bP(\d{1,9})[a-z]?\b"
+_ID_OR_RANGE = r"(?i)\bP\d++(?:\W{1,3}\d++|[*_`]*+ (?:to|through)(?= \W*P\d))?"
+_RANGE = (
     r"P(?P<first>\d{1,9}+)"
     rf"(?:(?P<to>[{DASHES}~]P?|\s?(?:[{DASHES}~]|\.\.\.?|to|through)\s?P)(?P<last>\d{{1,9}}+))?"
 )
 # An ID or a range that is no part of a name, and what an earlier renumbering put beside it.
 _NOW = r" \(now (?P<now>P\d[^()\n]{0,600}+)\)"
-_TO_RENUMBER = re.compile(
-    rf"(?P<url>\bhttps?://\S++)|(?<![A-Za-z0-9_.])(?P<ids>{_RANGE.pattern}[a-z]?)"
+_TO_RENUMBER = (
+    rf"(?P<url>\bhttps?://\S++)|(?<![A-Za-z0-9_.])(?P<ids>{_RANGE}[a-z]?)"
     rf"(?![A-Za-z0-9_]|\.[a-z])(?:{_NOW})?"
 )
 
@@ -97,7 +97,7 @@ def text_from(text: str, start: int) -> str:
     rest = text[start:]
     while open_marks and rest.startswith(open_marks[-1]):
         rest = rest.removeprefix(open_marks.pop())
-    closers = _CLOSER.findall(CODE_SPAN.sub("code", rest[:2000])) if open_marks else []
+    closers = re.findall(_CLOSER, CODE_SPAN.sub("code", rest[:2000])) if open_marks else []
     if "`" in rest:
         closers.append("`")
     reopened = "".join(mark for mark in open_marks if mark in closers)
@@ -112,7 +112,7 @@ def has_id(text: str) -> bool:
 def mentioned_points(text: str) -> set[int]:
     """The points that a text names anywhere, also as `P4a` or in a range."""
     numbers: set[int] = set()
-    for first, last in _MENTION.findall(text):
+    for first, last in re.findall(_MENTION, text):
         is_short_range = last and 0 < int(last) - int(first) < _LONGEST_MENTIONED_RANGE
         numbers.update(range(int(first), int(last) + 1) if is_short_range else [int(first)])
     return numbers
@@ -120,12 +120,12 @@ def mentioned_points(text: str) -> set[int]:
 
 def map_mentions(text: str, change: Callable[[int, str], str]) -> str:
     """Replace each single ID with what `change` makes of its number and its text."""
-    return _ONE_MENTION.sub(lambda found: change(int(found[1]), found[0]), text)
+    return re.sub(_ONE_MENTION, lambda found: change(int(found[1]), found[0]), text)
 
 
 def strip_ids(text: str) -> str:
     """A text with every ID and range of IDs taken out."""
-    return _ID_OR_RANGE.sub("", re.sub(_NOW, "", text))
+    return re.sub(_ID_OR_RANGE, "", re.sub(_NOW, "", text))
 
 
 def normalise_first_id(line: str, new_number: int | None = None) -> str:
@@ -150,14 +150,14 @@ def renumber_mentions(text: str, new_ids: Mapping[int, int], replaced_count: int
             return found[0]
         seen_count += 1
         current = found["now"] or found["ids"]
-        moved = _RANGE.sub(lambda ids: _moved_range(ids, new_ids), current)
+        moved = re.sub(_RANGE, lambda ids: _moved_range(ids, new_ids), current)
         if moved == current:
             return found[0]
         if seen_count <= replaced_count:
             return moved
         return f"{found['ids']} (now {moved})"
 
-    return map_outside_code(text, lambda prose: _TO_RENUMBER.sub(renumber, prose))
+    return map_outside_code(text, lambda prose: re.sub(_TO_RENUMBER, renumber, prose))
 
 
 def _moved_range(found: re.Match[str], new_ids: Mapping[int, int]) -> str:

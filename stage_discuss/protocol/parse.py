@@ -83,11 +83,13 @@ class RoundReader:
 
     def is_blank(self, span: RoundSpan) -> bool:
         """Whether a round is still the untouched template."""
+        if not self._placeholders(span):
+            return False
         for line in self.respelled[span.start + 1 : span.end]:
             is_section_heading = line.startswith("#") and not has_id(line)
             if not is_section_heading and not is_untouched(line):
                 return False
-        return bool(self._placeholders(span))
+        return True
 
     def blocks_between(self, start: int, end: int) -> Sequence[Block]:
         """The blocks that start on the lines from `start` up to `end`."""

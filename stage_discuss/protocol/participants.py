@@ -6,7 +6,6 @@ Each is a name with a host, as in `Critic (web chat)`.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.escaping import escape_controls
@@ -177,4 +176,6 @@ def _are_alike(one: str, other: str) -> bool:
     # `Model A` and `Model B`, or `GPT-4` and `GPT-5`, differ on purpose.
     if any(len(word) < 3 or not word.isalpha() for word in set(first) ^ set(second)):
         return False
+    from difflib import SequenceMatcher
+
     return SequenceMatcher(None, " ".join(first), " ".join(second)).ratio() >= 0.85

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from stage_discuss.protocol.model import Point
@@ -25,10 +26,16 @@ def find_restatements(points: Sequence[Point], checked: Container[int]) -> Itera
     if not any(point.number in checked for point in points):
         return
     claims = [claim_words(point.text) for point in points]
-    frequency = Counter(word for claim in claims for word in claim)
+    frequency = Counter(chain.from_iterable(claims))
+    checked_words: set[str] = set()
+    for point, claim in zip(points, claims, strict=True):
+        if point.number in checked:
+            checked_words |= claim
     claims_with: dict[str, list[int]] = {}  # from a word to indexes into `claims`
 
     for index, claim in enumerate(claims):
+        if len(claim & checked_words) < _ALIKE * len(claim):
+            continue
         rarest = _rarest_words(claim, frequency)
         if points[index].number in checked and len(claim) >= _FEWEST_WORDS:
             candidates: set[int] = set()

@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -300,6 +299,8 @@ def declared_folders(
             if file_name == ".adr-dir":
                 named = text.strip() or "doc/adr"
             elif file_name == "adrs.toml":
+                import tomllib
+
                 named = tomllib.loads(text).get("adr_dir", "doc/adr")
             else:
                 named = _log4brains_folder(text, Path(posixpath.relpath(component, folder)))

@@ -15,7 +15,7 @@ from stage_discuss.records.vocabulary import find_status_word, is_partial, statu
 
 Kind = Literal["supersedes", "superseded by", "amends", "amended by"]
 
-_MAY_RELATE = re.compile(r"(?i)super[sc]ede|replace[sd]|amend")
+_MAY_RELATE = r"(?i)super[sc]ede|replace[sd]|amend"
 
 _VERBS: dict[Kind, str] = {
     "superseded by": r"(?:super[sc]eded|replaced)(?: in part|,? part\w+)?[ _-]?by",
@@ -23,16 +23,14 @@ _VERBS: dict[Kind, str] = {
     "amended by": r"amended[ _-]?by",
     "amends": r"amends",
 }
-_ANY_VERB = re.compile(
-    rf"(?i)(?<![^\W_])(?:{'|'.join(f'({verbs})' for verbs in _VERBS.values())})(?![^\W_])"
-)
-_TARGET = re.compile(
+_ANY_VERB = rf"(?i)(?<![^\W_])(?:{'|'.join(f'({verbs})' for verbs in _VERBS.values())})(?![^\W_])"
+_TARGET = (
     r"\]\(<?([^()\s>]++)|<([^<>\s]++)>|(?:xref|link):([^\s\[]++)|:doc:`([^`<>]++)`"
     r"|(?<![\w/.-])([\w./-]*[^\W\d][\w./-]*\.(?:md|mdx|rst|adoc)(?:#[\w-]++)?|\d++[-_][^\W\d][\w-]*+)"
 )
 _ONE_NUMBER = r"(?:(?:[A-Za-z]{1,8}[-_]){1,4}|[A-Z]{1,8} ?#?|#)?\d{1,10}+(?![\w/]|\.\d)"
-_LEADING_NUMBERS = re.compile(rf"[^\w§]*+{_ONE_NUMBER}(?:(?:\W|and\b){{1,8}}?{_ONE_NUMBER})*")
-_MARKED_NUMBER = re.compile(r"(?<![\w.-])(?:(?:ADR|[A-Z]{1,4}-)[- #]{0,2}|0(?=\d\d))(\d{1,10})\b")
+_LEADING_NUMBERS = rf"[^\w§]*+{_ONE_NUMBER}(?:(?:\W|and\b){{1,8}}?{_ONE_NUMBER})*"
+_MARKED_NUMBER = r"(?<![\w.-])(?:(?:ADR|[A-Z]{1,4}-)[- #]{0,2}|0(?=\d\d))(\d{1,10})\b"
 
 
 class Relation(NamedTuple):
@@ -61,7 +59,9 @@ def relations_of(record: Record) -> Iterator[Relation]:
     status_lines = {field.line for field in record.statuses}
     status_lines.update(record.lines_under(heading) if heading else ())
     for number in range(record.start, record.end):
-        if number not in record.block_map.code_lines and _MAY_RELATE.search(record.lines[number]):
+        if number not in record.block_map.code_lines and re.search(
+            _MAY_RELATE, record.lines[number]
+        ):
             yield from _relations_in(
                 _join_continuation(record, number), anywhere=number in status_lines
             )
@@ -82,7 +82,7 @@ def _relations_in(text: str, anywhere: bool) -> Iterator[Relation]:
     `anywhere` is for a status, where a relation counts wherever it stands.
     """
     text = text[:2000]
-    verbs = list(_ANY_VERB.finditer(text))
+    verbs = list(re.finditer(_ANY_VERB, text))
     if not verbs:
         return
     lead_in = words(text[: verbs[0].start()])
@@ -98,10 +98,10 @@ def _relations_in(text: str, anywhere: bool) -> Iterator[Relation]:
 
 def _relation(kind: Kind, rest: str, clause: str) -> Relation:
     """Read the records that a statement names. `rest` follows the verb; `clause` is all of it."""
-    targets = [unquote(next(filter(None, groups))) for groups in _TARGET.findall(rest)]
+    targets = [unquote(next(filter(None, groups))) for groups in re.findall(_TARGET, rest)]
     plain = ISO_DATE.sub("", rest)
-    leading = _LEADING_NUMBERS.match(re.sub(r"^\W*+by\b", "", plain))
-    numbers = re.findall(r"\d+", leading[0]) if leading else _MARKED_NUMBER.findall(plain)
+    leading = re.match(_LEADING_NUMBERS, re.sub(r"^\W*+by\b", "", plain))
+    numbers = re.findall(r"\d+", leading[0]) if leading else re.findall(_MARKED_NUMBER, plain)
     # In `Supersedes the cache of ADR-3`, words stand between the verb and the record.
     is_direct = kind == "superseded by" or bool(leading) or _opens_with_a_name(rest)
     is_whole = is_direct and not is_partial(clause)
@@ -111,7 +111,7 @@ def _relation(kind: Kind, rest: str, clause: str) -> Relation:
 def _opens_with_a_name(text: str) -> bool:
     text = text.lstrip(" :*_|\"'-")
     is_a_link = re.match(r"\[|`|<<|doc:|xref:|link:", text)
-    return bool(is_a_link or _TARGET.match(text))
+    return bool(is_a_link or re.match(_TARGET, text))
 
 
 _Links = dict[Record, list[Record]]
@@ -131,7 +131,7 @@ class Lineage:
         self._linked: set[Record] = set()
         self._relations: dict[Record, list[Relation]] = {}  # of those that were read so far
         for record in records:
-            if _MAY_RELATE.search(record.text):
+            if re.search(_MAY_RELATE, record.text):
                 self._link_relations_of(record)
 
     def is_in_force(self, record: Record) -> bool:
@@ -167,7 +167,7 @@ class Lineage:
 
     def _relations_of(self, record: Record) -> list[Relation]:
         if record not in self._relations:
-            may_relate = _MAY_RELATE.search(record.text) or record.status == "superseded"
+            may_relate = re.search(_MAY_RELATE, record.text) or record.status == "superseded"
             self._relations[record] = list(relations_of(record)) if may_relate else []
         return self._relations[record]
 

@@ -12,7 +12,7 @@ from stage_discuss.records.record import ISO_DATE, Record
 
 _RULES = ("---", "***", "___")
 # A title with a placeholder where an entry has its number or date.
-_TEMPLATE_TITLE = re.compile(
+_TEMPLATE_TITLE = (
     r"^\W*(?:(?:[A-Z]{1,5}|Decision)[-_ #]*)??(?:YYYY[-MD]*|N{3,}|X{3,})(?:[:.\])]| [-–—·|] |$)"
     r"|[(\[]YYYY-MM-DD[)\]]$|^(?i:(?:entry |adr )?template)$"
 )
@@ -45,7 +45,7 @@ def _numbered_or_deciding_sections(document: Record) -> list[Record]:
         if is_page_title or document.purpose_of(heading.title):
             continue
         entry = document.section(heading)
-        if entry.number is None and _TEMPLATE_TITLE.search(heading.title):
+        if entry.number is None and re.search(_TEMPLATE_TITLE, heading.title):
             continue
         labels = [each.title for each in entry.sections if each.level == heading.level + 1]
         parts = [entry.purpose_of(label, loosely=True) for label in labels]

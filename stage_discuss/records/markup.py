@@ -37,7 +37,7 @@ _RST_CODE = r"""(?mx)
     (?P<code> (?: \2\ +\S.*\n | \ *\n )++ )
 """
 _ASCIIDOC_CODE = r"(?m)^(-{4,}|\.{4,}|```).*+\n(?s:.*?)^\1 *$|`[^`\n]{1,500}+`"
-_UNDERLINE = re.compile(r"([=\-~^\"#*+'`:.])\1{2,}\s*")
+_UNDERLINE = r"([=\-~^\"#*+'`:.])\1{2,}\s*"
 
 
 def markup_of(name: str) -> Markup:
@@ -55,8 +55,8 @@ def markdown_lines(text: str, markup: Markup) -> list[str]:
     lines = list(written)
     levels: dict[tuple[str, bool], int] = {}  # by the underline, and whether one is above too
     for number, title in enumerate(written[:-1]):
-        under = _UNDERLINE.fullmatch(written[number + 1])
-        if not under or not title.strip() or _UNDERLINE.fullmatch(title):
+        under = re.fullmatch(_UNDERLINE, written[number + 1])
+        if not under or not title.strip() or re.fullmatch(_UNDERLINE, title):
             continue
         is_boxed = number > 0 and written[number - 1].rstrip() == under[0].rstrip()
         level = levels.setdefault((under[1], is_boxed), len(levels) + 1)

@@ -14,17 +14,13 @@ from stage_discuss.records.record import Record
 # How surely a record is about a path; the lowest is the surest.
 DECLARED, IN_TEXT, BY_NAME = range(3)
 
-_HOSTED_PATH = re.compile(
-    r"https?://[^\s/]++/(?:[^\s/]++/){2,4}?(?:blob|tree)/[^\s/]++/([^\s#?)>`]++)"
-)
-_PATH = re.compile(
-    r"(?<![\w./@%$\]-])(?:[\w@%$-]|\[\w++\](?=/))*+[./](?:[\w./@%$-]|\[\w++\](?=[/.]))++"
-)
+_HOSTED_PATH = r"https?://[^\s/]++/(?:[^\s/]++/){2,4}?(?:blob|tree)/[^\s/]++/([^\s#?)>`]++)"
+_PATH = r"(?<![\w./@%$\]-])(?:[\w@%$-]|\[\w++\](?=/))*+[./](?:[\w./@%$-]|\[\w++\](?=[/.]))++"
 _MAY_BE_IN_A_PATH = re.compile(r"[./]\S")  # far quicker than `_PATH`, and rules out most lines
-_PATH_OR_GLOB = re.compile(r"[\w@%*?\[\]-]*+[./][\w./@%*?\[\]-]*+")
-_DECLARES = re.compile(r"(?im)applies.to|where this applies|affected files|^(?:files|affects):")
-_SECTION = re.compile(r"(?im)^(?!<!--|\.\.|//).{0,20}(?:applies|affect|files)")  # spares a parse
-_GLOB_IN_CODE = re.compile(r"`((?=[^`\s]*[./])[\w./@%\[\]{},?-]*+\*[\w./@%*\[\]{},?-]*+)`")
+_PATH_OR_GLOB = r"[\w@%*?\[\]-]*+[./][\w./@%*?\[\]-]*+"
+_DECLARES = r"(?im)applies.to|where this applies|affected files|^(?:files|affects):"
+_SECTION = r"(?im)^(?!<!--|\.\.|//).{0,20}(?:applies|affect|files)"  # spares a parse
+_GLOB_IN_CODE = r"`((?=[^`\s]*[./])[\w./@%\[\]{},?-]*+\*[\w./@%*\[\]{},?-]*+)`"
 
 
 class Mention(NamedTuple):
@@ -38,10 +34,10 @@ class Mention(NamedTuple):
 def mentions_of(record: Record) -> Iterator[Mention]:
     """Yield what a record declares that it applies to, then the paths in the rest of its text."""
     text = record.text
-    if _DECLARES.search(text):
+    if re.search(_DECLARES, text):
         listed = list(_listed_patterns(record))
         yield from (Mention(pattern, is_declared=True) for pattern in listed)
-        if _SECTION.search(text) and (heading := record.heading("applies-to")):
+        if re.search(_SECTION, text) and (heading := record.heading("applies-to")):
             in_section = _patterns_in(
                 "\n".join(record.lines[at] for at in record.lines_under(heading))
             )
@@ -69,7 +65,7 @@ def _listed_patterns(record: Record) -> Iterator[str]:
 
 def _patterns_in(text: str) -> list[str]:
     """Return the code spans of a text, or else what looks like a path or a glob in it."""
-    paths = (path.rstrip(".") for path in _PATH_OR_GLOB.findall(text.replace("** ", " ")))
+    paths = (path.rstrip(".") for path in re.findall(_PATH_OR_GLOB, text.replace("** ", " ")))
     return re.findall(r"`+([^`\n]+)`", text) or list(filter(has_words, paths))
 
 
@@ -86,14 +82,14 @@ def mentions_in(text: str) -> Iterator[Mention]:
             continue
         if re.search("[├└]─", line):
             continue  # a drawn tree shows names without their folders, often as mere examples
-        yield from (Mention(glob, line=line) for glob in _GLOB_IN_CODE.findall(line[:5000]))
-        rest = _GLOB_IN_CODE.sub("", line[:5000])
+        yield from (Mention(glob, line=line) for glob in re.findall(_GLOB_IN_CODE, line[:5000]))
+        rest = re.sub(_GLOB_IN_CODE, "", line[:5000])
         if "://" in rest:
             yield from (
-                Mention(f"/{unquote(path)}", line=line) for path in _HOSTED_PATH.findall(rest)
+                Mention(f"/{unquote(path)}", line=line) for path in re.findall(_HOSTED_PATH, rest)
             )
             rest = re.sub(r"\w++://[^\s)>`]++", "", rest)
-        for path in _PATH.findall(rest):
+        for path in re.findall(_PATH, rest):
             yield Mention(unquote(path.rstrip(".")), line=line)
 
 

@@ -25,15 +25,13 @@ from stage_discuss.records.names import read_name
 
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
-_FIELD = re.compile(
-    r"""[-*+>|:\s]*+ [*_]{0,2}                       # `- **Status:** accepted`, `| Date | 2025 |`
+_FIELD = r"""(?x)
+    [-*+>|:\s]*+ [*_]{0,2}                           # `- **Status:** accepted`, `| Date | 2025 |`
     (?P<label> [^\W\d_][\w\ ()-]{0,30}? ) [*_]{0,2} \ *+
     (?: [:：][*_]{0,2}\ *+\| | [:：|] ) (?:[*_]{1,2}(?=\ |$))? \ *+
     (?P<value> (?!//).*? ) \s*+ (?:\||\\|<br\ ?/?>)? \s*+$
-    """,
-    re.VERBOSE,
-)
-_NUMBER_IN_TITLE = re.compile(  # `4. Title`, `ADR-004: Title`, `[D 4] Title`
+"""
+_NUMBER_IN_TITLE = (  # `4. Title`, `ADR-004: Title`, `[D 4] Title`
     r"\[?(?:[^\W\d_]{1,12}[-_ #]{0,2}){0,3}?(\d{1,9}+)\]?(?:[.:)]? [-–—·|] |[.:)] ++|：| )(?=\S)"
 )
 _LONGEST_FIELD = 400
@@ -106,7 +104,7 @@ class Record:
         """The number in its file's name; for a section or a row, that in its title."""
         if self.within or self.is_row:
             title = re.sub(rf"^\W*+{ISO_DATE.pattern}\W*+", "", self.title)
-            found = _NUMBER_IN_TITLE.match(f"{title} …")
+            found = re.match(_NUMBER_IN_TITLE, f"{title} …")
             return int(found[1]) if found else None
         name = read_name(self.name)
         return name.number if name else None
@@ -216,7 +214,7 @@ class Record:
                 cells = table_cells(line) if number > header + 1 else []
                 return [Field(*pair, number) for pair in zip(columns, cells, strict=False)]
         for pieces in (re.split(r" ++[·•|] ++", line), [line]):
-            found = filter(None, map(_FIELD.match, pieces))
+            found = filter(None, (re.match(_FIELD, piece) for piece in pieces))
             fields = [
                 Field(self.purpose_of(each["label"]), each["value"], number) for each in found
             ]
@@ -316,7 +314,7 @@ class Record:
             start = labelled[0].line
             later = (field.line for field in self.fields if field.line > start)
             end = next(later, self.sections[0].start if self.sections else self.end)
-            label = _FIELD.match(self.lines[start][:_LONGEST_FIELD])
+            label = re.match(_FIELD, self.lines[start][:_LONGEST_FIELD])
             first = self.lines[start][label.start("value") :] if label else labelled[0].value
             lines = [first, *self.lines[start + 1 : end]]
         else:

@@ -1,7 +1,6 @@
 """Looking up a record's headings, labels and status words in `vocabulary.toml`."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
@@ -12,9 +11,6 @@ from stage_discuss.protocol.headings import section_name
 # The purposes that hold a record's own text.
 PARTS = ("context", "decision", "reasons", "alternatives", "consequences", "open", "unverified")
 
-_WORDS = tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8"))
-_PURPOSE_OF = {term: purpose for purpose, terms in _WORDS["purposes"].items() for term in terms}
-_STATUS_OF = {word: status for status, words in _WORDS["statuses"].items() for word in words}
 _TOO_ORDINARY = ("what", "why", "open", "issue", "question", "chosen", "decided", "rejected")
 _LONGEST_LOOSE_MATCH = 5  # words; a longer heading is a sentence about the record's own subject
 # Struck-out text, an emoji's code, a tag, marks or a date.
@@ -25,12 +21,22 @@ _ONLY_A_PART = (
 )
 
 
+@cache
+def _meanings(table: str) -> dict[str, str]:
+    """From each term in the table `purposes` or `statuses` to what it means."""
+    import tomllib
+
+    text = Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8")
+    return {term: name for name, terms in tomllib.loads(text)[table].items() for term in terms}
+
+
 @lru_cache(maxsize=4096)
 def exact_purpose(heading: str) -> str:
     """What a heading or a label is for, or nothing. `背景 (Context)` is read by either half."""
     name = section_name(re.sub(r"<!--.*", "", heading).replace("_", " "))
     halves = [half.strip() for half in re.split(r"[()/（）]| - ", name)]
-    return next((_PURPOSE_OF[each] for each in (name, *halves) if each in _PURPOSE_OF), "")
+    purposes = _meanings("purposes")
+    return next((purposes[each] for each in (name, *halves) if each in purposes), "")
 
 
 @lru_cache(maxsize=4096)
@@ -38,7 +44,7 @@ def loose_purpose(heading: str) -> str:
     """The part that a short heading names among its other words, as `Our final decision` does."""
     name = section_name(heading)
     found = _part_terms().search(name) if len(name.split()) <= _LONGEST_LOOSE_MATCH else None
-    return _PURPOSE_OF.get(found[0], "") if found else ""
+    return _meanings("purposes").get(found[0], "") if found else ""
 
 
 def find_status_word(value: str) -> re.Match[str] | None:
@@ -51,7 +57,7 @@ def find_status_word(value: str) -> re.Match[str] | None:
 def status_of(value: str) -> str:
     """What a value opens with: accepted, proposed, rejected or superseded; or else nothing."""
     found = find_status_word(value)
-    return _STATUS_OF.get(found[0].lower(), "") if found else ""
+    return _meanings("statuses").get(found[0].lower(), "") if found else ""
 
 
 def has_status_word(value: str) -> bool:
@@ -66,13 +72,13 @@ def is_partial(text: str) -> bool:
 
 @cache
 def _part_terms() -> re.Pattern[str]:
-    terms = (term for term, purpose in _PURPOSE_OF.items() if purpose in PARTS)
+    terms = (term for term, purpose in _meanings("purposes").items() if purpose in PARTS)
     return _whole_words(term for term in terms if term not in _TOO_ORDINARY)
 
 
 @cache
 def _status_words() -> re.Pattern[str]:
-    return _whole_words(_STATUS_OF)
+    return _whole_words(_meanings("statuses"))
 
 
 def _whole_words(terms: Iterable[str]) -> re.Pattern[str]:

@@ -20,7 +20,7 @@ from stage_discuss.store import files, git
 from stage_discuss.store.workspace import Workspace
 
 # A file that the decision itself does away with is gone because the decision was carried out.
-_DOES_AWAY = re.compile(r"(?i)\b(?:remov|delet|drop|retir|replac|deprecat|obsolet|no longer)")
+_DOES_AWAY = r"(?i)\b(?:remov|delet|drop|retir|replac|deprecat|obsolet|no longer)"
 
 
 class Answer(NamedTuple):
@@ -194,7 +194,7 @@ def _gone_files(catalogue: Catalogue, records: Iterable[Record]) -> dict[Record,
         if commit := git.commit_that_added(root, record.name, line):
             then = tree_at(commit)
             named = [(path, each) for each in missing for path, _ in _resolve(record, each, then)]
-            removed = {path for path, each in named if _DOES_AWAY.search(each.line)}
+            removed = {path for path, each in named if re.search(_DOES_AWAY, each.line)}
             paths = {path for path, _ in named} - removed
             gone[record] = sorted(path for path in paths if not lives_on(path, then))
     return gone

@@ -28,10 +28,8 @@ _BARE_ROUND = re.compile(
     rf"[*_]{{0,3}}round\s\S{{1,9}}?[*_]*+(?:$|\s*+[{DASHES}:：|·])", re.IGNORECASE
 )
 _LABEL = re.compile(rf"[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}}")
-_REQUESTS = re.compile(
-    r"(?:#{1,6}\W{0,9}(?i:requests)|[*_]{0,3}(?:Requests|REQUESTS))[*_:： ]{0,6}"
-)
-_SHORT_PHRASE = re.compile(r"(?:[^\s:：]++ ?){1,4}[:：]|[^\w\s]{1,3} |\(")
+_REQUESTS = r"(?:#{1,6}\W{0,9}(?i:requests)|[*_]{0,3}(?:Requests|REQUESTS))[*_:： ]{0,6}"
+_SHORT_PHRASE = r"(?:[^\s:：]++ ?){1,4}[:：]|[^\w\s]{1,3} |\("
 
 
 def strip_chat_markup(line: str) -> str:
@@ -70,7 +68,8 @@ def is_label(line: str) -> bool:
 
 def is_requests_heading(line: str) -> bool:
     return (
-        "equests" in line[:40].lower() and _REQUESTS.fullmatch(strip_chat_markup(line)) is not None
+        "equests" in line[:40].lower()
+        and re.fullmatch(_REQUESTS, strip_chat_markup(line)) is not None
     )
 
 
@@ -83,7 +82,7 @@ def is_entry(line: str) -> bool:
     if starts_entry(text) or verb_first(text):
         return True
     ids = read_leading_ids(text)
-    return ids is not None and _SHORT_PHRASE.match(ids.rest[:80]) is not None
+    return ids is not None and re.match(_SHORT_PHRASE, ids.rest[:80]) is not None
 
 
 def is_structure(line: str) -> bool:

@@ -55,8 +55,8 @@ from stage_discuss.replies.words import (
 
 _NONE = rf"(?:{NONE_PHRASES}|no (?:new|further|additional) (?:points?|claims?))(?: (?:{FOR_NOW}))*"
 _CLAUSE_END = r"[*_)]*+(?: ?[(（][^()（）]*+[)）])?(?:$|[.;:](?=[*_]*+(?:\s|$))|[。；]| ?[—–]| - )"
-_SAYS_NONE = re.compile(rf"(?i)[^\w`]*+_*+{_NONE}{_CLAUSE_END}")
-_EVIDENCE = re.compile(rf"(?i)(?:{EVIDENCE_LABELS})[*_]*+ ?[:：]")
+_SAYS_NONE = rf"(?i)[^\w`]*+_*+{_NONE}{_CLAUSE_END}"
+_EVIDENCE = rf"(?i)(?:{EVIDENCE_LABELS})[*_]*+ ?[:：]"
 
 _EVIDENCE_FIRST = re.compile(rf"(?i)[\W_]*+(?:{EVIDENCE_LABELS})[*_]*+ ?[:：]")
 
@@ -282,7 +282,7 @@ class Structure:
         for entry in self.body.entries:
             if entry.kind != "point" or has_evidence(entry.text):
                 continue
-            if _SAYS_NONE.match(entry.text):
+            if re.match(_SAYS_NONE, entry.text):
                 self.removals.add_structure(entry.ids.label if entry.ids else "")
                 yield Edit(entry.start, content_end(self.lines, entry.end), f"\n{entry.text}\n")
 
@@ -329,7 +329,7 @@ class Structure:
                 continue
             text = item_text(self.lines[block.start : block.end])
             if self._section_at(block.start) == "points":
-                if _EVIDENCE.search(text) or _has_label(text):
+                if re.search(_EVIDENCE, text) or _has_label(text):
                     yield block.start, block.end, text
             elif block.kind == "item" and _has_label(text) and self._may_hold_points(block.start):
                 yield block.start, block.end, text
@@ -356,7 +356,7 @@ def _has_label(text: str) -> bool:
 def _is_clearly_a_point(text: str) -> bool:
     if has_evidence(text) or _has_label(text):
         return True
-    return _EVIDENCE.search(text) is not None and not _SAYS_NONE.match(text)
+    return re.search(_EVIDENCE, text) is not None and not re.match(_SAYS_NONE, text)
 
 
 def _marker_of(line: str) -> str:

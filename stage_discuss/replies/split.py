@@ -217,10 +217,8 @@ def _next_fence(lines: Sequence[str], after: int) -> int | None:
     return next((at for at in range(after + 1, len(lines)) if FENCE.match(lines[at])), None)
 
 
-_SPEAKER = re.compile(r"\W{0,7}[\w .-]{1,30} (?:said|responded)(?::.*)?")
-_TURN_OF_A_CHAT = re.compile(
-    r"(?im)^\W{0,7}(?:[\w .-]{1,30} said|you|user|human|assistant)\W{0,3}:"
-)
+_SPEAKER = r"\W{0,7}[\w .-]{1,30} (?:said|responded)(?::.*)?"
+_TURN_OF_A_CHAT = r"(?im)^\W{0,7}(?:[\w .-]{1,30} said|you|user|human|assistant)\W{0,3}:"
 _FEWEST_WORDS_OF_AN_ANSWER = 40
 
 
@@ -318,7 +316,10 @@ def read_paste(
 
 def is_conversation(raw: str) -> bool:
     """Whether a paste that has no round has speakers, or is as long as a chat's answer."""
-    return _TURN_OF_A_CHAT.search(raw) is not None or len(raw.split()) >= _FEWEST_WORDS_OF_AN_ANSWER
+    return (
+        re.search(_TURN_OF_A_CHAT, raw) is not None
+        or len(raw.split()) >= _FEWEST_WORDS_OF_AN_ANSWER
+    )
 
 
 def _strip_echo_quotes(raw: str) -> str:
@@ -338,7 +339,7 @@ def _after_the_question(lines: list[str], removals: Removals) -> list[str]:
     if any(is_structure(line) or is_heading(line) or round_heading(line) for line in above):
         return lines
     for number in range(asked[-1] + 1, len(lines)):
-        if _SPEAKER.fullmatch(lines[number]):
+        if re.fullmatch(_SPEAKER, lines[number]):
             removals.add("\n".join(lines[:number]), "the chat's earlier messages")
             return lines[number:]
     return lines

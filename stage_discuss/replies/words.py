@@ -74,7 +74,7 @@ _VERB_FIRST = re.compile(
     rf"(?i)[^\w>~\"“]{{0,6}}+(?P<phrase>(?:(?:i|{HEDGES}) ){{0,2}}(?P<verb>[^\W\d]++))"
     rf"[*_]*+(?: with| on| to)?[*_:]*+ (?=[*_]*+{ID})"
 )
-_AFTER_IDS = re.compile(rf"[*_]*+(?:$|\(|[{DASHES}]|,|because |since )")
+_AFTER_IDS = rf"[*_]*+(?:$|\(|[{DASHES}]|,|because |since )"
 
 
 class VerbFirst(NamedTuple):
@@ -159,7 +159,7 @@ def verb_first(text: str) -> VerbFirst | None:
     if ids is None:
         return None
     ends_the_phrase = re.match(r"[*_]*+P[^:：.—–-]{1,40}[:：.—–-]", text[found.end() :])
-    if not (ids.has_separator and ends_the_phrase) and not _AFTER_IDS.match(ids.rest):
+    if not (ids.has_separator and ends_the_phrase) and not re.match(_AFTER_IDS, ids.rest):
         return None
     is_qualified = ids.rest.startswith(("(", ","))
     gap = " " if is_qualified else ": "

@@ -2,9 +2,7 @@
 
 import json
 import os
-import tomllib
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -45,6 +43,8 @@ def _explain(error: "ValidationError") -> str:
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:
     """A sentence that names the nearest right choice, or else all of them."""
+    from difflib import get_close_matches
+
     choices = list(choices)
     if close := get_close_matches(wrong.lower(), choices, n=1):
         return f"Did you mean {close[0]!r}?"
@@ -119,6 +119,8 @@ class Settings:
         """Read one file of settings, and check it against the schema."""
         if not self.raw.get(path):
             return {}
+        import tomllib
+
         text = normalize_newlines(files.decode(self.raw[path], path).text)
         try:
             values = tomllib.loads(text)
