@@ -243,20 +243,19 @@ class _Cache:
         self.entries: dict[str, Any] = {}  # from a file's name to its key and its facts
         self.has_changed = False
         package = Path(stage_discuss.__file__).parent
-        code = [
-            path
+        code_times = sorted(  # two installs may share a version
+            entry.stat().st_mtime_ns
             for each in ("markdown", "protocol", "store", "checks")
-            for path in package.glob(f"{each}/**/*.py")
-        ]
+            for entry in os.scandir(package / each)
+            if entry.name.endswith(".py")
+        )
         modes = [
             path for each in settings.folders for path in each.glob("modes/*.md") if path.is_file()
         ]
         self.environment = repr(
             (
                 stage_discuss.__version__,
-                sorted(
-                    path.stat().st_mtime_ns for path in code
-                ),  # two installs may share a version
+                code_times,
                 settings.raw,
                 [(path, path.read_bytes()) for path in sorted(modes)],
             )

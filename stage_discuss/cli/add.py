@@ -60,7 +60,8 @@ def add_command(
     as_json: bool,
 ) -> None:
     """Clean, check and append a reply. If it has errors, print a repair prompt instead."""
-    path = find_discussion(file)
+    if source in (None, "-"):
+        file = str(find_discussion(file))  # before anyone waits for the reply, or pastes it
     if last:
         refuse_together("--last", {"from": source, "paste": paste, "as": who})
     try:
@@ -68,13 +69,13 @@ def add_command(
         read = dict(reading.partition("=")[::2] for reading in readings)
         options: dict[str, Any] = {"who": who, "force": force, "dry_run": dry_run, "read": read}
         if last:
-            added = add(path, last=True, **options)
+            added = add(file, last=True, **options)
         elif console.has_terminal() and not as_json:
             from stage_discuss.cli.asking import add_and_ask
 
-            added = add_and_ask(path, reply, **options)
+            added = add_and_ask(find_discussion(file), reply, **options)
         else:
-            added = add(path, reply, **options)
+            added = add(file, reply, **options)
     except Refused as refusal:
         if as_json:
             console.out_json(refusal_data(refusal))

@@ -19,7 +19,7 @@ from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.history import SentPrompt, message_digest
 from stage_discuss.store.resources import load_mode
 from stage_discuss.store.snapshot import Snapshot, read_snapshot
-from stage_discuss.store.workspace import FOLDER, is_managed, locate
+from stage_discuss.store.workspace import FOLDER, Workspace, is_managed, locate
 
 _SKILL_FOLDERS = ("skills", ".agents/skills", ".claude/skills")
 
@@ -169,14 +169,17 @@ def handoff(
 ) -> Handoff:
     """Seal the rounds, and write a prompt for each of `to`, or else for whoever's turn it is."""
     options = PromptOptions(inline, new_only, blind, anonymous, recap, role, mode)
-    path = find_discussion(file)
+    here = Workspace()
+    path = find_discussion(file, here)
 
     def act(snapshot: Snapshot) -> Handoff:
         require_open(snapshot)
         require_valid_last_round(snapshot)
         return write_prompts(snapshot, _recipients(snapshot, to), options, dry_run=dry_run)
 
-    return act(read_snapshot(path)) if dry_run else transaction.change(path, act)
+    if dry_run:
+        return act(read_snapshot(path))
+    return transaction.change(path, act, workspace=here.holding(path))
 
 
 def _recipients(snapshot: Snapshot, to: Sequence[str]) -> list[Participant]:

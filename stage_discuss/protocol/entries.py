@@ -240,7 +240,7 @@ _LABEL = (
 
 def read_user_questions(round_text: str) -> list[str]:
     """The questions that a round puts to the user, each without its label."""
-    if "user" not in round_text.lower():
+    if not re.search("user(?![a-z])", round_text.lower()):
         return []
     lines = round_text.split("\n")
     respelled = respell_headings(lines)

@@ -25,7 +25,8 @@ _TO = rf"\s?(?:[{DASHES}~]|\.\.\.?|to|through)\s?{_MARKS}P|[{DASHES}](?=\d)"
 _AND = rf"(?:\s?[,，、&/+]|,?\sand)\s*+{_MARKS}P"
 
 _FIRST_ID = re.compile(rf"(?:{_EMOJI})?{_MARKS}P{_NUMBER}", re.IGNORECASE)
-_NEXT_ID = re.compile(rf"{_MARKS}(?:(?P<to>{_TO})|{_AND}){_NUMBER}", re.IGNORECASE)
+_NEXT_ID = rf"(?i){_MARKS}(?:(?P<to>{_TO})|{_AND}){_NUMBER}"
+_MAY_HAVE_NEXT_ID = re.compile(r"(?i)[\W_]*+(?:to|through|and)?[\W_]*+p?\d")
 _SEPARATOR = re.compile(rf"{_MARKS}(?:[ \t\xa0\u202f]*+(?:[:：.)|→]|->|[{DASHES}]++))?")
 _EMPHASIS = re.compile(r"\*\*|(?<![A-Za-z0-9])\*|\*(?![A-Za-z0-9])|`|(?<!\w)__?|__?(?!\w)")
 _CLOSER = r"(?<=\S)(?:\*\*|\*(?![A-Za-z0-9])|__?(?!\w))"
@@ -53,7 +54,10 @@ def read_leading_ids(text: str) -> LeadingIds | None:
     if not found:
         return None
     ranges = [_single_id(found)]
-    while following := _NEXT_ID.match(text, found.end()):
+    while _MAY_HAVE_NEXT_ID.match(text, found.end()):
+        following = re.compile(_NEXT_ID).match(text, found.end())
+        if not following:
+            break
         found = following
         if found["to"]:
             ranges[-1] = ranges[-1]._replace(last=int(found["number"]))

@@ -49,12 +49,12 @@ _LEADING_VERB = re.compile(
     rf"({'|'.join(VERBS)})(?![\w?-])",
     re.IGNORECASE,
 )
-_LATER_VERB = re.compile(
+_LATER_VERB = (
     rf"((?:not|n't|never|no longer) (?:\w{{1,20}} )?)?(?<![\w.-])({LATER_VERBS})(?![\w(-])"
 )
-_HEDGE = re.compile(rf"\b(?:{HEDGES})\b|^\W*+(?:\w++ )?(?:{LEADING_HEDGES})\b")
-_RESERVATION = re.compile(rf"\b(?:{RESERVATIONS})\b|, not\b|^\W*+(?:{CONDITIONS})\b")
-_WITH_REFUTATION = re.compile(rf" with (?:\S++ ){{0,5}}?(?:{REFUTATIONS})s?\b")
+_HEDGE = rf"\b(?:{HEDGES})\b|^\W*+(?:\w++ )?(?:{LEADING_HEDGES})\b"
+_RESERVATION = rf"\b(?:{RESERVATIONS})\b|, not\b|^\W*+(?:{CONDITIONS})\b"
+_WITH_REFUTATION = rf" with (?:\S++ ){{0,5}}?(?:{REFUTATIONS})s?\b"
 
 # Chinese, Japanese and Korean need no space after a word. Their own ranges are slow to compile.
 _LATIN_OR_CYRILLIC = r"\x00-\u04ff"
@@ -116,7 +116,7 @@ def is_read_by_the_user(phrase: str) -> bool:
 def _split_aside(text: str) -> tuple[str, str]:
     """Any aside before the verb, such as `(the cache key)`, and the rest of the text."""
     aside = _ASIDE.match(text)
-    if not aside or not aside[0] or _LATER_VERB.search(aside[0].lower()):
+    if not aside or not aside[0] or re.search(_LATER_VERB, aside[0].lower()):
         return "", text
     return aside[0], text[aside.end() :]
 
@@ -144,22 +144,24 @@ def _is_only_a_verb(line: str) -> bool:
 def _verb_meant(verb_match: re.Match[str], aside: str) -> Verb:
     """The verb of a phrase, after any hedge, reservation or second verb in it is weighed."""
     verb = VERBS[verb_match[1].lower()]
+    if verb_match.string == verb_match[1] and not aside:
+        return verb
     phrase = verb_match.string.lower().replace("’", "'")
     after_verb = phrase[verb_match.end() :]
-    if _HEDGE.search(phrase) or _HEDGE.search(aside.lower()):
+    if re.search(_HEDGE, phrase) or re.search(_HEDGE, aside.lower()):
         return "mixed"
     if _contradicts(verb, after_verb):
         return "mixed"
-    if verb in ("agree", "concede", "withdraw") and _RESERVATION.search(after_verb):
+    if verb in ("agree", "concede", "withdraw") and re.search(_RESERVATION, after_verb):
         return "mixed"
-    if verb == "agree" and _WITH_REFUTATION.match(after_verb):
+    if verb == "agree" and re.match(_WITH_REFUTATION, after_verb):
         return "agree-with-refutation"
     return verb
 
 
 def _contradicts(verb: Verb, after_verb: str) -> bool:
     """Whether another verb follows, or the same one negated."""
-    for negation, word in _LATER_VERB.findall(after_verb):
+    for negation, word in re.findall(_LATER_VERB, after_verb):
         later = VERBS[word]
         means_the_same = later == verb or {later, verb} == {"withdraw", "concede"}
         if negation and means_the_same:

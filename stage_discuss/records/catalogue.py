@@ -214,7 +214,7 @@ class Catalogue:
     def _marked(self) -> list[str]:
         """The pages that hold a record of ours, wherever they lie."""
         names = set(self.planned)
-        if self.workspace.is_git:
+        if self.workspace.is_git and self.pages:
             pattern = f"{MARKER_WORDS}: [0-9a-f]{{12}}-"
             names.update(git.files_matching(self.workspace.root, pattern, SUFFIXES))
         marked = (self.read(name) for name in self.pages if name in names)

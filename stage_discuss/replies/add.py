@@ -38,6 +38,7 @@ from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.history import Event, Usage, event, message_digest
 from stage_discuss.store.snapshot import Snapshot, read_snapshot
+from stage_discuss.store.workspace import Workspace
 
 # What to tell the model, for each cause of refusal that it can do something about.
 _ASK_AGAIN = {
@@ -133,12 +134,13 @@ def add(
         except limits.TooLarge as error:
             raise DiscussError(f"the reply: {error}") from None
 
-    path = find_discussion(file)
+    here = Workspace()
+    path = find_discussion(file, here)
     if force or readings:
         require_user(path, "use --force or --read")
     if dry_run:
         return act(read_snapshot(path))
-    return transaction.change(path, act)
+    return transaction.change(path, act, workspace=here.holding(path))
 
 
 def reading_of(round_: Round) -> str:

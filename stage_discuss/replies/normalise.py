@@ -236,11 +236,11 @@ class Structure:
         numbers = [each.ids.first if each.ids else 0 for each in entries]
         entry_starts = [each.start for each in entries]
         section_starts = [*sorted(each.start for each in self.body.sections), len(self.lines)]
-        verbs: dict[int, str | None] = {}
+        first_on: dict[int, Entry] = {}  # by the number of a point
         last_misfit = 0
         for index, (above, entry) in enumerate(pairwise(entries), 1):
             if above.ids:
-                verbs.setdefault(above.ids.first, _verb_of(above))
+                first_on.setdefault(above.ids.first, above)
             if index <= last_misfit:  # a recap that began here would hold it too
                 continue
             end = content_end(self.lines, above.end)
@@ -250,20 +250,20 @@ class Structure:
                 continue
             section_end = section_starts[bisect_right(section_starts, entry.start)]
             run = range(index, bisect_left(entry_starts, section_end))
-            if len(run) < 2 or verbs.keys().isdisjoint(numbers[run.start : run.stop]):
+            if len(run) < 2 or first_on.keys().isdisjoint(numbers[run.start : run.stop]):
                 continue
-            misfit = next((at for at in run if not self._fits_recap(entries[at], verbs)), None)
+            misfit = next((at for at in run if not self._fits_recap(entries[at], first_on)), None)
             if misfit is None:
                 yield self._heading_from(between)
                 return
             last_misfit = misfit
 
-    def _fits_recap(self, entry: Entry, verbs: dict[int, str | None]) -> bool:
-        """Whether an entry only repeats where a point stands, given the `verbs` taken above."""
+    def _fits_recap(self, entry: Entry, first_on: Mapping[int, Entry]) -> bool:
+        """Whether an entry only repeats where a point stands, given the entries above it."""
         number = entry.ids.first if entry.ids else 0
         verb = _verb_of(entry)
-        if number in verbs:
-            return not verb or verbs[number] in (verb, None)
+        if number in first_on:
+            return not verb or _verb_of(first_on[number]) in (verb, None)
         is_late_response = verb and len(entry.text.split()) > 3
         return number in self.earlier_ids and not is_late_response
 

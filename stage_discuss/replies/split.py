@@ -463,6 +463,8 @@ def _clean_round(
 
 def _clean_outside(text: str, notes: Notes, removals: Removals) -> str:
     """Text from around a round, without citation marks and the rules that only set it off."""
+    if not text:
+        return ""
     lines = _strip_marks(textwrap.dedent(text), notes, removals)
     return re.sub(
         r"\A(?:\s*+[-*_─]{3,}+$)++|^[-*_─]{3,}+\s*+\Z", "", "\n".join(lines), flags=re.M

@@ -167,18 +167,18 @@ def verb_first(text: str) -> VerbFirst | None:
     return VerbFirst(restated.rstrip(": "), text[found.end("phrase") : found.end()])
 
 
-_PIECE_END = re.compile(
+_PIECE_END = (
     r"(?P<skip>`[^`\n]{0,200}+`|://|\.\w{1,8}:(?=\d)|\([^()\n]{1,80}+\)|[\"“「][^\"”」\n]{1,400}+(?=[\"”」]))"
     rf"|[:：。]|\s(?:[{DASHES}]{{1,2}}|→|->|=>|\|)(?=\s)|[—]|[.!](?=[*_`)]*+(?:\s|$))|\n"
     r"|(?<=[\"”」])(?=[*_]*+\s)|(?<=[\w)`?])\*\*(?=\s(?:\*\*)?\w)"
 )
-_LABEL = re.compile(r"(?i)[*_]*+(?:my )?(?:stance|position|verdict|response)[*_]*+[:：][*_]*+\s*+")
+_LABEL = r"(?i)[*_]*+(?:my )?(?:stance|position|verdict|response)[*_]*+[:：][*_]*+\s*+"
 # These are ordinary words too, with which a title may start: `Hold prices in Redis`.
 _ALSO_IN_TITLES = re.compile(
     r"(?i)\W*+(?:hold|maintain|withdraw) "
     r"(?!(?:for|until|on|off|pending|as|because|and|in|with|it)\b)\w"
 )
-_NO_TITLE = re.compile(r"(?i)agree|refut|\b(?:not sure|unsure|unclear|maybe|noted)\b")
+_NO_TITLE = r"(?i)agree|refut|\b(?:not sure|unsure|unclear|maybe|noted)\b"
 _BOLD = r"\*\*([^*\n]{1,30})\*\*"
 _MOST_TITLE_PIECES = 3
 _LONGEST_ASIDE = 80
@@ -193,13 +193,17 @@ def restated(text: str) -> str:
     """Put the verb first in what follows a response's IDs. An unreadable text stays as it is."""
     text = re.sub(r"^([*_]*)<([^<>\n,]{1,30})>", r"\1\2", text)
     text = _add_colon_after_bold_verb(text)
-    first = _first_piece(text)
     is_read = read_verdict(text).verb is not None
-    if is_read and not _ALSO_IN_TITLES.match(first.piece):
+    if is_read and not _may_be_a_title(text):
         return text
     if not is_read and (translated := _translated(text)):
         return translated
     return _move_leading_title(text) or text
+
+
+def _may_be_a_title(text: str) -> bool:
+    """Whether a text's first phrase opens with a verb that is an ordinary word too."""
+    return bool(_ALSO_IN_TITLES.match(text) and _ALSO_IN_TITLES.match(_first_piece(text).piece))
 
 
 def is_verdict(text: str) -> bool:
@@ -217,7 +221,7 @@ def _add_colon_after_bold_verb(text: str) -> str:
 
 def _first_piece(text: str) -> _Split:
     """Split a text at the end of its first phrase."""
-    for found in _PIECE_END.finditer(text[:1000]):
+    for found in re.finditer(_PIECE_END, text[:1000]):
         if not found["skip"] and has_words(text[: found.start()]):
             rest = text_from(text, found.end())
             return _Split(text[: found.start()], re.sub(rf"^[*_]*+[:：{DASHES}→]\s++", "", rest))
@@ -263,13 +267,13 @@ def _move_leading_title(text: str) -> str:
         piece, rest = _first_piece(rest)
         is_quotation = re.match(r"[*_]*+[\"“「>]", piece)
         is_surely_a_title = is_quotation or (piece.startswith("**") and _is_bold_verb(rest))
-        if not rest or (_NO_TITLE.search(piece) and not is_surely_a_title):
+        if not rest or (re.search(_NO_TITLE, piece) and not is_surely_a_title):
             return ""
         if is_condition(strip_emphasis(piece), anywhere_hedged=False) and len(piece.split()) < 4:
             return ""
         titles.append(title_text(piece))
         rest = strip_bullet(rest.lstrip())
-        if label := _LABEL.match(rest):
+        if label := re.match(_LABEL, rest):
             titles.append("")
             rest = text_from(rest, label.end())
         if verdict := _clear_verdict(_add_colon_after_bold_verb(rest)):

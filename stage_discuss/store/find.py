@@ -47,13 +47,17 @@ class Found:
 
 
 def find_discussion(
-    file: FileArgument, *, deleted_ok: bool = False, any_file: bool = False
+    file: FileArgument,
+    workspace: Workspace | None = None,
+    *,
+    deleted_ok: bool = False,
+    any_file: bool = False,
 ) -> Path:
     """Find a discussion by its path or a unique part of its topic; by default, the only open one.
 
     With `any_file`, a path need not lead to something that looks like a discussion.
     """
-    workspace = Workspace()
+    workspace = workspace or Workspace()
     if not file:
         return _only_open(workspace)
     path = _by_path(workspace, Path(file), deleted_ok)

@@ -55,6 +55,11 @@ class Workspace:
             return own
         return current
 
+    def holding(self, path: Path) -> "Workspace":
+        """A file's workspace: if it can be, this one, which need not ask git again."""
+        own = Workspace.of(path)
+        return self if own.root == self.root and path.parent in self.folders else own
+
     @cached_property
     def settings(self) -> Settings:
         return Settings(self.root)

@@ -20,7 +20,10 @@ class Listing(NamedTuple):
 def list_discussions(file: FileArgument = None, *, search: str = "", status: str = "") -> Listing:
     """Read the discussion `file`, or every one. `search` looks in their topics and points."""
     if file:
-        snapshots, unreadable = Listing([transaction.read_and_record(find_discussion(file))], [])
+        here = Workspace()
+        path = find_discussion(file, here)
+        snapshot = transaction.read_and_record(path, workspace=here.holding(path))
+        snapshots, unreadable = Listing([snapshot], [])
     else:
         snapshots, unreadable = _read_all()
     if status:

@@ -12,7 +12,14 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
-from stage_discuss.markdown.text import cut_at_word, has_wording, one_line, plural, shorten
+from stage_discuss.markdown.text import (
+    cut_at_word,
+    has_wording,
+    one_line,
+    plural,
+    shorten,
+    strip_bold,
+)
 from stage_discuss.prompts.schedule import schedule
 from stage_discuss.protocol.anonymous import letter
 from stage_discuss.protocol.discussion import Discussion
@@ -194,7 +201,7 @@ def _cell(trail: Trail, column: _Column, owes: bool) -> _Cell:
 
 def _fitted(text: str, width: int) -> str:
     """Cut a text to a width, counting a wide character as two columns."""
-    text = escape_controls(shorten(text, width * 2))
+    text = escape_controls(one_line(strip_bold(text)))
     if cell_len(text) <= width:
         return text
     return cut_at_word(text, len(set_cell_size(text, width - 1).rstrip()))
