@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import ANSWER, END, OPENING, ROOT, discussion, put
+from support import ANSWER, END, OPENING, ROOT, discuss, discussion, put, track
 
 import stage_discuss
 from stage_discuss.protocol.vocabulary import STANCES
@@ -109,6 +109,17 @@ def test_the_hook_imports_nothing_heavy(repo):
     discussion(OPENING, "B:- P1, P2 agree: see cache.py:1.")
     assert not loaded_by("lint") & HEAVY
     assert "markdown_it" not in loaded_by("lint")  # nothing has changed, so nothing is parsed
+
+
+def test_a_command_lists_the_work_tree_once(repo, tmp_path, monkeypatch):
+    track("cache.py", "key = 1\n")
+    discussion(OPENING)
+    put("reply.txt", f"{ANSWER[2:]} See cache.py:1.{END}")
+    for command in ("lint", "handoff --inline", "add --from reply.txt", "status", "status cache"):
+        trace = tmp_path / command
+        monkeypatch.setenv("GIT_TRACE", str(trace))
+        discuss(*command.split())
+        assert trace.read_text().count("git ls-files") == 1, command
 
 
 def test_the_api_is_what_it_lists():

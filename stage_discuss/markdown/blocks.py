@@ -1,9 +1,10 @@
 """The block structure of a text: headings, fences, tables and code, as markdown-it reads them."""
 
+import operator
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from stage_discuss import limits
@@ -102,17 +103,38 @@ class Block(NamedTuple):
 class BlockMap(NamedTuple):
     """Where a text's blocks and its code are, by line."""
 
+    lines: Sequence[str]
     blocks: list[Block]
     code_lines: set[int]  # the lines of code blocks, at any depth
     nested_headings: list[int]  # the lines of headings inside list items
     unclosed: Block | None  # a last block that would swallow whatever is appended
+    size: int  # there are at most this many blocks, at any depth
 
 
 def read_blocks(lines: Sequence[str]) -> BlockMap:
     """Map the blocks of some lines. Raises `TooLarge` when they are past a limit."""
     limits.check(len(lines), limits.LINES, "lines")
-    # An unclosed block shows itself by swallowing this extra heading.
-    return _block_map("\n".join([*lines, "", "# end"]), len(lines))
+    return _block_map(tuple(lines))
+
+
+def read_blocks_again(lines: Sequence[str], earlier: BlockMap) -> BlockMap:
+    """Map lines that were edited, parsing only from the last heading above the first change."""
+    shared_count = sum(takewhile(bool, map(operator.eq, lines, earlier.lines)))
+    headings = (block.start for block in earlier.blocks if block.kind == "heading")
+    start = max((line for line in headings if line < shared_count), default=0)
+    rest = read_blocks([""] * start + list(lines[start:]))
+    if start == 0:
+        return rest
+    if earlier.size + rest.size > limits.BLOCKS:
+        return read_blocks(lines)
+    return BlockMap(
+        tuple(lines),
+        [block for block in earlier.blocks if block.start < start] + rest.blocks,
+        {line for line in earlier.code_lines if line < start} | rest.code_lines,
+        [line for line in earlier.nested_headings if line < start] + rest.nested_headings,
+        rest.unclosed,
+        earlier.size + rest.size,
+    )
 
 
 def may_be_too_large(lines: Sequence[str]) -> bool:
@@ -124,18 +146,19 @@ def may_be_too_large(lines: Sequence[str]) -> bool:
 
 
 @lru_cache(maxsize=2)  # each step of cleaning a reply asks again, and most change nothing
-def _block_map(text: str, line_count: int) -> BlockMap:
+def _block_map(lines: tuple[str, ...]) -> BlockMap:
     """Sort the parser's tokens into top-level blocks, code lines and nested headings."""
     blocks: list[Block] = []
     code_lines: set[int] = set()
     nested_headings = []
     tokens: list[Token] = []
-    _parser().block.parse(text, _parser(), {}, tokens)
+    # An unclosed block shows itself by swallowing this extra heading.
+    _parser().block.parse("\n".join([*lines, "", "# end"]), _parser(), {}, tokens)
     openers = [token for token in tokens if token.nesting >= 0 and token.type != "inline"]
     limits.check(len(openers), limits.BLOCKS, "Markdown blocks")
     for token in openers:
         start, end = token.map or (0, 0)
-        end = min(end, line_count)
+        end = min(end, len(lines))
         kind = _KINDS.get(token.type)
         if kind == "code":
             code_lines.update(range(start, end))
@@ -147,9 +170,9 @@ def _block_map(text: str, line_count: int) -> BlockMap:
             nested_headings.append(start)
 
     last = blocks[-1]
-    if last.start < line_count:
-        return BlockMap(blocks, code_lines, nested_headings, unclosed=last)
-    return BlockMap(blocks[:-1], code_lines, nested_headings, unclosed=None)
+    if last.start < len(lines):
+        return BlockMap(lines, blocks, code_lines, nested_headings, last, len(openers))
+    return BlockMap(lines, blocks[:-1], code_lines, nested_headings, None, len(openers))
 
 
 @cache

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from stage_discuss.markdown.blocks import BlockMap
 from stage_discuss.markdown.text import join_lines
 from stage_discuss.protocol.header import Header
 from stage_discuss.protocol.model import Hidden, Point, Round, Section
@@ -20,7 +21,7 @@ class Discussion:
 
     text: str  # with its own line ends
     lines: list[str]
-    code_lines: set[int]
+    block_map: BlockMap
     header: Header
     sections: tuple[Section, ...]  # those above the first round
     rounds: tuple[Round, ...]
@@ -30,6 +31,10 @@ class Discussion:
     listed: frozenset[Participant]
     left: frozenset[Participant]
     points: Mapping[int, Point]
+
+    @property
+    def code_lines(self) -> set[int]:
+        return self.block_map.code_lines
 
     @property
     def is_open(self) -> bool:

@@ -6,7 +6,14 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from stage_discuss import limits
-from stage_discuss.markdown.blocks import Block, BlockMap, fence_marks, is_heading, read_blocks
+from stage_discuss.markdown.blocks import (
+    Block,
+    BlockMap,
+    fence_marks,
+    is_heading,
+    read_blocks,
+    read_blocks_again,
+)
 from stage_discuss.markdown.front_matter import FrontMatter, find_front_matter
 from stage_discuss.markdown.lists import strip_bullet
 from stage_discuss.markdown.text import split_lines
@@ -148,12 +155,15 @@ class Body(NamedTuple):
     entries: list[Entry]
 
 
-def parse(text: str) -> Discussion:
-    """Read any text as a discussion. The rules say what is wrong with it."""
+def parse(text: str, earlier: Discussion | None = None) -> Discussion:
+    """Read any text as a discussion. The rules say what is wrong with it.
+
+    Given the `earlier` version of a text that was edited, it gives the same result sooner.
+    """
     limits.check(max(text.count("\n"), text.count("\r")), limits.LINES, "lines")
     lines = split_lines(text)
     respelled = respell_headings(lines)
-    header, block_map = _header_and_block_map(lines, respelled)
+    header, block_map = _header_and_block_map(lines, respelled, earlier)
     headings = _round_headings(respelled, block_map.blocks, header)
     resolver = _SignatureResolver(header, [heading.who for heading in headings.values()])
     spans = _spans(headings, len(lines))
@@ -175,7 +185,7 @@ def parse(text: str) -> Discussion:
     return Discussion(
         text=text,
         lines=lines,
-        code_lines=block_map.code_lines,
+        block_map=block_map,
         header=header,
         sections=tuple(read_sections(respelled, head_blocks, head_end)),
         rounds=tuple(rounds),
@@ -205,10 +215,13 @@ def parse_body(text: str, earlier_ids: Container[int]) -> Body:
     return Body(sections, read_content(lines, blocks, sections, earlier_ids).entries)
 
 
-def _header_and_block_map(lines: Sequence[str], respelled: list[str]) -> tuple[Header, BlockMap]:
+def _header_and_block_map(
+    lines: Sequence[str], respelled: list[str], earlier: Discussion | None = None
+) -> tuple[Header, BlockMap]:
     front_matter = _front_matter(lines)
     skipped = front_matter.end if front_matter else 0
-    block_map = read_blocks([""] * skipped + respelled[skipped:])
+    markdown = [""] * skipped + respelled[skipped:]
+    block_map = read_blocks_again(markdown, earlier.block_map) if earlier else read_blocks(markdown)
     return read_header(respelled, block_map.blocks, front_matter), block_map
 
 

@@ -148,15 +148,14 @@ class Snapshot:
         encoding = self.file.encoding
         if not self.raw and self.history.head:
             encoding = self.history.head.encoding
-        file = files.Text(text, encoding)
-        raw = file.encode()
+        raw = files.Text(text, encoding).encode()
+        file = files.decode(raw, self.name)
+        discussion = self.discussion
         with files.errors_at(self.name):
             limits.check_size(len(raw))
-        if text == self.file.text:
-            return dataclasses.replace(self, raw=raw, file=file)
-        return self.from_bytes(
-            self.workspace, self.path, raw, self.history, self.committed, self.base
-        )
+            if file.text != discussion.text:
+                discussion = parse(file.text, earlier=discussion)
+        return dataclasses.replace(self, raw=raw, file=file, discussion=discussion)
 
     def with_edits(self, *edits: Edit) -> "Snapshot":
         return self.with_text(apply_edits(self.file.text, edits))
