@@ -46,7 +46,7 @@ _PHRASE_END = re.compile(
 )
 _LEADING_VERB = re.compile(
     rf"[^\w~<]*+(?:(?:{FILLERS}|{HEDGES}|{LEADING_HEDGES})[\s,-]++){{0,4}}"
-    rf"({'|'.join(VERBS)})(?![\w?-])",
+    rf"((?a:{'|'.join(VERBS)}))(?![\w?-])",  # in Unicode, a dotless i would match too
     re.IGNORECASE,
 )
 _LATER_VERB = (

@@ -36,6 +36,8 @@ def second(body, heading="### Responses\n"):
         ("agree with src/a.py:3 and refute the rest", "mixed"),
         ("agree with Round 2's refutation", "mixed"),
         ("agree/refute", "mixed"),
+        ("d\u0131sagree", None),
+        ("W\u0130THDRAW", None),
         ("withdraw", None),
         ("maintain", None),
         ("noted", None),
