@@ -230,7 +230,7 @@ def _cell_texts(cells: Sequence[_Cell]) -> list[str]:
     return parts
 
 
-_NOTHING = re.compile(rf"\W*+(?:{NOTHING})?\W*+(?:\. .*)?", re.IGNORECASE)
+_NOTHING = rf"(?i)\W*+(?:{NOTHING})?\W*+(?:\. .*)?"
 _MARKS = "[*_]{0,3}+"
 _LABEL = (
     rf"(?i){_MARKS}(?:Q\d{{1,3}}{_MARKS}[:.)]?{_MARKS} {_MARKS})?"
@@ -262,7 +262,7 @@ def read_user_questions(round_text: str) -> list[str]:
 
 def says_nothing(text: str) -> bool:
     """Whether a text is `None.`, or another way of saying that a list is empty."""
-    return _NOTHING.fullmatch(strip_emphasis(text)) is not None
+    return re.fullmatch(_NOTHING, strip_emphasis(text)) is not None
 
 
 def has_user_label(text: str) -> bool:

@@ -14,7 +14,7 @@ from stage_discuss.protocol.vocabulary import BARE_SECTION, SECTION_TITLES, Sect
 
 LONGEST_HEADING = 600
 
-_ROUND = re.compile(r"(?::\w+:|\W)*+round(?![^\W\d])\s?#?(\d{1,9}(?!\d))?(.*)", re.IGNORECASE)
+_ROUND = r"(?i)(?::\w+:|\W)*+round(?![^\W\d])\s?#?(\d{1,9}(?!\d))?(.*)"
 _LEADING_SEPARATORS = " -‐‑‒–—―−﹘﹣－:：|·•,"
 _SEPARATORS = _LEADING_SEPARATORS + "./"  # a name may start with one of these two
 
@@ -76,7 +76,7 @@ def renumber_heading(round_text: str, number: int) -> str:
 
 def read_round_title(title: str) -> RoundHeading | None:
     """Read the text of a heading, without its `#`."""
-    found = _ROUND.match(strip_emphasis(title[:LONGEST_HEADING]))
+    found = re.match(_ROUND, strip_emphasis(title[:LONGEST_HEADING]))
     if not found:
         return None
     digits, rest = found[1], found[2]
@@ -174,16 +174,15 @@ def split_seen_line(body: str) -> tuple[int | None, str]:
     return seen_line.round, "\n".join(lines[first + 1 :]).lstrip("\n")
 
 
-_ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+_ODD_SPACES = "[\u00a0\u2000-\u200a\u202f\u205f\u3000]"
 _COLOURED_HEADING = r"(?m)^\x1b\[[\d;]{0,20}m(#[^\x1b\n]*+)(?:\x1b\[0?m)?"
 
 # One pass finds all four kinds. Starting at a line break makes it much quicker than `^`.
-_MISSPELLED = re.compile(
-    rf"\n(?:(?P<invisible>[{INVISIBLE}]++)(?=[#*-])"
+_MISSPELLED = (
+    rf"(?m)\n(?:(?P<invisible>[{INVISIBLE}]++)(?=[#*-])"
     r"|(?P<unspaced>#{1,6}+)(?=[*\s]?(?i:round|responses|new points|points|questions)\b)(?! )"
     rf"|(?=(?P<bare_section>[*_]{{0,3}}{BARE_SECTION}[*_:：]{{0,4}} *$))"
-    r"|(?=(?P<bare_round>[*_]{0,3}(?i:round) \d.{0,600}$)))",
-    re.MULTILINE,
+    r"|(?=(?P<bare_round>[*_]{0,3}(?i:round) \d.{0,600}$)))"
 )
 
 
@@ -232,8 +231,8 @@ def respell_headings(lines: Sequence[str]) -> list[str]:
     text = "\n".join(lines)
     if "\x1b" in text:
         text = re.sub(_COLOURED_HEADING, r"\1", text)
-    text = _ODD_SPACES.sub(" ", text)
-    text = _MISSPELLED.sub(lambda found: "\n" + _line_start(found), "\n" + text)
+    text = re.sub(_ODD_SPACES, " ", text)
+    text = re.sub(_MISSPELLED, lambda found: "\n" + _line_start(found), "\n" + text)
     return text.split("\n")[1:]
 
 

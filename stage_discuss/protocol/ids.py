@@ -15,6 +15,7 @@ ID_WITH_PART = r"P\d{1,9}(?:[a-z]|\([a-z]\))?"
 
 _LONGEST_MENTIONED_RANGE = 100
 _LONGEST_RANGE = 1000
+_SPACES = " \t\xa0\u202f"
 
 # The IDs at the start of a text.
 _MARKS = rf"[*_`\[\]{INVISIBLE}]*+"
@@ -24,11 +25,11 @@ _NUMBER = rf"(?P<number>\d{{1,9}}+)(?:{_PART})?(?![^\W_]|['’]s)"
 _TO = rf"\s?(?:[{DASHES}~]|\.\.\.?|to|through)\s?{_MARKS}P|[{DASHES}](?=\d)"
 _AND = rf"(?:\s?[,，、&/+]|,?\sand)\s*+{_MARKS}P"
 
-_FIRST_ID = re.compile(rf"(?:{_EMOJI})?{_MARKS}P{_NUMBER}", re.IGNORECASE)
+_FIRST_ID = rf"(?i)(?:{_EMOJI})?{_MARKS}P{_NUMBER}"
 _NEXT_ID = rf"(?i){_MARKS}(?:(?P<to>{_TO})|{_AND}){_NUMBER}"
 _MAY_HAVE_NEXT_ID = re.compile(r"(?i)[\W_]*+(?:to|through|and)?[\W_]*+p?\d")
-_SEPARATOR = re.compile(rf"{_MARKS}(?:[ \t\xa0\u202f]*+(?:[:：.)|→]|->|[{DASHES}]++))?")
-_EMPHASIS = re.compile(r"\*\*|(?<![A-Za-z0-9])\*|\*(?![A-Za-z0-9])|`|(?<!\w)__?|__?(?!\w)")
+_SEPARATOR = re.compile(rf"{_MARKS}(?:[{_SPACES}]*+(?:[:：.)|→]|->|[{DASHES}]++))?")
+_EMPHASIS = r"\*\*|(?<![A-Za-z0-9])\*|\*(?![A-Za-z0-9])|`|(?<!\w)__?|__?(?!\w)"
 _CLOSER = r"(?<=\S)(?:\*\*|\*(?![A-Za-z0-9])|__?(?!\w))"
 
 # IDs anywhere in a text.
@@ -50,7 +51,7 @@ _TO_RENUMBER = (
 
 def read_leading_ids(text: str) -> LeadingIds | None:
     """The IDs that a text starts with, and what follows them; None when it starts with none."""
-    found = _FIRST_ID.match(text)
+    found = re.match(_FIRST_ID, text)
     if not found:
         return None
     ranges = [_single_id(found)]
@@ -91,8 +92,11 @@ def numbers_in(ids: LeadingIds) -> Iterator[tuple[int, str]]:
 
 def text_from(text: str, start: int) -> str:
     """`text[start:]`, with any emphasis that spans the cut closed, or opened again."""
+    before = text[max(0, start - 400) : start]
+    if set(before).isdisjoint("*_`"):
+        return text[start:].lstrip(_SPACES)
     open_marks: list[str] = []
-    for mark in _EMPHASIS.findall(CODE_SPAN.sub("code", text[max(0, start - 400) : start])):
+    for mark in re.findall(_EMPHASIS, CODE_SPAN.sub("code", before)):
         if mark in open_marks:
             open_marks.remove(mark)
         else:
@@ -105,7 +109,7 @@ def text_from(text: str, start: int) -> str:
     if "`" in rest:
         closers.append("`")
     reopened = "".join(mark for mark in open_marks if mark in closers)
-    return reopened + rest.lstrip(" \t\xa0\u202f")
+    return reopened + rest.lstrip(_SPACES)
 
 
 def has_id(text: str) -> bool:

@@ -33,21 +33,19 @@ from stage_discuss.protocol.vocabulary import (
 _LONGEST_CODE = 2000  # characters
 
 # `(the cache key)` or `Stance:` between the IDs and the verb.
-_ASIDE = re.compile(
-    r"(?:\([^()\n]{1,80}\)[*_]*+\s*+[:：—–-]?[*_]*+\s*+)?"
-    r"(?:[*_]*+(?:stance|position|verdict)[*_]*+[:：][*_]*+\s*+)?",
-    re.IGNORECASE,
+_ASIDE = (
+    r"(?i)(?:\([^()\n]{1,80}\)[*_]*+\s*+[:：—–-]?[*_]*+\s*+)?"
+    r"(?:[*_]*+(?:stance|position|verdict)[*_]*+[:：][*_]*+\s*+)?"
 )
 # A colon, a spaced dash, a full stop or a new block; but not one in code, a URL or a citation.
-_PHRASE_END = re.compile(
+_PHRASE_END = (
     r"(?P<skip>`[^`\n]{0,200}+`|://|\.\w{1,8}:(?=\d)|\b(?:e\.g|i\.e|vs)\.)"
     rf"|[:：。]|\s[{DASHES}]{{1,2}}(?=\s)|[.!](?=[*_`)\"”]*+(?:\s|$))"
     rf"|(?=\n[ \t]*+(?:\n|{MARKER}|```|~~~|[|>]))"
 )
-_LEADING_VERB = re.compile(
-    rf"[^\w~<]*+(?:(?:{FILLERS}|{HEDGES}|{LEADING_HEDGES})[\s,-]++){{0,4}}"
-    rf"((?a:{'|'.join(VERBS)}))(?![\w?-])",  # in Unicode, a dotless i would match too
-    re.IGNORECASE,
+_LEADING_VERB = (
+    rf"(?i)[^\w~<]*+(?:(?:{FILLERS}|{HEDGES}|{LEADING_HEDGES})[\s,-]++){{0,4}}"
+    rf"((?a:{'|'.join(VERBS)}))(?![\w?-])"  # in Unicode, a dotless i would match too
 )
 _LATER_VERB = (
     rf"((?:not|n't|never|no longer) (?:\w{{1,20}} )?)?(?<![\w.-])({LATER_VERBS})(?![\w(-])"
@@ -83,7 +81,7 @@ def read_verdict(text: str) -> Verdict:
     phrase = strip_emphasis(text[:phrase_end])
     reason = text_from(text, reason_start)
 
-    verb_match = _LEADING_VERB.match(phrase)
+    verb_match = re.match(_LEADING_VERB, phrase)
     if not verb_match:
         return Verdict(None, phrase, reason.strip(), aside + text)
     verb = _verb_meant(verb_match, aside)
@@ -105,7 +103,7 @@ def read_verdict(text: str) -> Verdict:
 def starts_with_verb(text: str) -> bool:
     """Whether a text opens with a verb, after any aside, fillers and hedges."""
     _, rest = _split_aside(text[:200])
-    return _LEADING_VERB.match(strip_emphasis(rest)) is not None
+    return re.match(_LEADING_VERB, strip_emphasis(rest)) is not None
 
 
 def is_read_by_the_user(phrase: str) -> bool:
@@ -115,7 +113,7 @@ def is_read_by_the_user(phrase: str) -> bool:
 
 def _split_aside(text: str) -> tuple[str, str]:
     """Any aside before the verb, such as `(the cache key)`, and the rest of the text."""
-    aside = _ASIDE.match(text)
+    aside = re.match(_ASIDE, text)
     if not aside or not aside[0] or re.search(_LATER_VERB, aside[0].lower()):
         return "", text
     return aside[0], text[aside.end() :]
@@ -131,14 +129,14 @@ def _find_phrase_end(text: str) -> tuple[int, int]:
             return end, end + 1
         return end, end  # a list or a fence follows, and needs its line break
 
-    for found in _PHRASE_END.finditer(text):
+    for found in re.finditer(_PHRASE_END, text):
         if not found["skip"]:
             return found.span()
     return len(text), len(text)
 
 
 def _is_only_a_verb(line: str) -> bool:
-    return len(line) < 80 and _LEADING_VERB.fullmatch(strip_emphasis(line)) is not None
+    return len(line) < 80 and re.fullmatch(_LEADING_VERB, strip_emphasis(line)) is not None
 
 
 def _verb_meant(verb_match: re.Match[str], aside: str) -> Verb:
@@ -175,7 +173,7 @@ def _leading_verb_without_code(phrase: str) -> re.Match[str] | None:
     """Match the verb with the phrase's code hidden, so that `except` there is no reservation."""
     if "`" not in phrase:
         return None
-    return _LEADING_VERB.match(strip_emphasis(blank_out_code(phrase)))
+    return re.match(_LEADING_VERB, strip_emphasis(blank_out_code(phrase)))
 
 
 def blank_out_code(text: str) -> str:

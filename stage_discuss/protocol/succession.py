@@ -19,7 +19,7 @@ PointKind = Literal["finding", "proposal", "settlement"]
 _LONGEST_LABEL = 200
 _LONGEST_RANGE = 100
 
-_MAY_HAVE_LABEL = re.compile(rf"(?i)[\W_]*+(?:proposal|settlement|{REPLACES}|{REPLACING})")
+_MAY_HAVE_LABEL = rf"(?i)[\W_]*+(?:proposal|settlement|{REPLACES}|{REPLACING})"
 _COLON = rf"\s?[:：]|\s[{DASHES}]"
 _KINDS: dict[PointKind, str] = {
     "proposal": rf"(?i)\W*+proposal(?={_COLON}|[,( ]++(?:{REPLACES}|{REPLACING})\b)",
@@ -38,7 +38,7 @@ class Label(NamedTuple):
 
 def read_label(text: str) -> Label:
     """Read a point's label, in which the kind and what is replaced may stand in either order."""
-    if not _MAY_HAVE_LABEL.match(text):
+    if not re.match(_MAY_HAVE_LABEL, text):
         return Label()
     start = strip_emphasis(text[:_LONGEST_LABEL])
     kind, rest = _read_kind(start)
