@@ -5,6 +5,7 @@ from stage_discuss.checks import transaction
 from stage_discuss.checks.engine import RULES, lint_of
 from stage_discuss.checks.transaction import Result
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.evidence.citations import Sources
 from stage_discuss.markdown.text import Edit, content_end, has_words, join_lines
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.append_only import APPEND_ONLY, fingerprint
@@ -138,13 +139,17 @@ def _accept_change(snapshot: Snapshot, number: int) -> list[Event]:
     )
     head = sealed.head_of(snapshot, ended_after)
     if not any(each.shifts_rounds for each in in_this_round):
-        return [
-            sealed.round_event(each.now, True, transaction.cited_lines(snapshot, each.now))
-            | {"position": each.position}
-            if each.now
-            else head.event
-            for each in in_this_round
-        ]
+        sources = Sources(snapshot.workspace, snapshot.path)
+        events = []
+        for each in in_this_round:
+            if each.now:
+                cited = sources.cited_in(snapshot.discussion, each.now)
+                events.append(
+                    sealed.round_event(each.now, True, cited) | {"position": each.position}
+                )
+            else:
+                events.append(head.event)
+        return events
     for other in violations:
         if not other.shifts_rounds and other not in in_this_round:
             raise Refused(f"Round {other.recorded.number} has changed too; waive that first")

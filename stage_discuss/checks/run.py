@@ -166,6 +166,7 @@ def _lint_workspace(
         if (ignored := git.ignored(workspace.root, managed)) is not None:
             unignored = {path for name, path in managed.items() if name not in ignored}
 
+    sources = {path.parent: Sources(workspace, path) for path in checked}
     first_open: dict[tuple[Path, str], str] = {}  # from a folder and a topic to a file's name
     for path, (findings, facts) in checked.items():
         topic = path.parent, filenames.topic_of(path.name)
@@ -180,7 +181,7 @@ def _lint_workspace(
             missing_record=None
             if "://" in link or linked_path(workspace, path, link)
             else facts.record,
-            broken_citations=list(broken_citations(Sources(workspace, path), citations)),
+            broken_citations=list(broken_citations(sources[path.parent], citations)),
         )
         name = names[path]
         findings = findings + check_surroundings(surroundings, name, levels)
@@ -271,12 +272,13 @@ class _Cache:
         if path.name not in self.entries:
             return None
         key, facts = self.entries[path.name]
+        log = log_path(path)
         try:
-            history = read_log(log_path(path))
+            history = read_log(log)
             is_same = key == _key(options, files.read_bytes(path), history)
         except (OSError, DiscussError):
             return None
-        return _Facts(*facts) if is_same and not backup.is_behind(log_path(path), history) else None
+        return _Facts(*facts) if is_same and not backup.is_behind(log, history) else None
 
     def put(self, path: Path, options: object, raw: bytes, history: bytes, facts: _Facts) -> None:
         self.entries[path.name] = _key(options, raw, history), facts

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -10,8 +11,6 @@ from stage_discuss.errors import Refused
 from stage_discuss.evidence.citations import Sources
 from stage_discuss.markdown.text import digest
 from stage_discuss.protocol.append_only import APPEND_ONLY, match_rounds
-from stage_discuss.protocol.citations import citations_in
-from stage_discuss.protocol.model import Round
 from stage_discuss.store import files, sealed
 from stage_discuss.store.acting import require_own_rounds
 from stage_discuss.store.git import Commits
@@ -149,13 +148,6 @@ def _unrecorded_events(snapshot: Snapshot, *, seal: bool = False) -> list[Event]
     )
     if history.head is None or (is_intact and head != history.head):
         events.append(head.event)
-    events += sealed.events_for_rounds(
-        snapshot, max(fit_count, 0), sealed_count, lambda round_: cited_lines(snapshot, round_)
-    )
+    cited = partial(Sources(snapshot.workspace, snapshot.path).cited_in, snapshot.discussion)
+    events += sealed.events_for_rounds(snapshot, max(fit_count, 0), sealed_count, cited)
     return events
-
-
-def cited_lines(snapshot: Snapshot, round_: Round) -> dict[str, str]:
-    """A digest of the lines of each citation, to tell later whether they have changed."""
-    sources = Sources(snapshot.workspace, snapshot.path)
-    return sources.digests(citations_in(snapshot.discussion, round_))

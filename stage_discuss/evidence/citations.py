@@ -4,14 +4,15 @@ import os
 import posixpath
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import digest, plural, split_lines
-from stage_discuss.protocol.citations import Citation, find_citations
+from stage_discuss.protocol.citations import Citation, citations_in, find_citations
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
@@ -24,8 +25,11 @@ class Sources:
     def __init__(self, workspace: Workspace, discussion: Path) -> None:
         self.workspace = workspace
         self.component = component_of(discussion)
-        self._component_prefix = f"{workspace.name(self.component)}/".removeprefix("./")
         self._matches: dict[str, list[str]] = {}
+
+    @cached_property
+    def _component_prefix(self) -> str:
+        return f"{self.workspace.name(self.component)}/".removeprefix("./")
 
     def matches(self, cited: str) -> list[str]:
         """The files that a cited path may mean, from the root."""
@@ -70,8 +74,9 @@ class Sources:
         lines = self.lines(name) or []
         return lines[max(citation.first, 1) - 1 : citation.last]
 
-    def digests(self, citations: Iterable[Citation]) -> dict[str, str]:
-        """A digest of each citation's lines as they are now, to tell later whether they changed."""
+    def cited_in(self, discussion: Discussion, round_: Round) -> dict[str, str]:
+        """A digest of the lines of each citation in a round, to tell later whether they changed."""
+        citations = citations_in(discussion, round_)
         digests = {}
         for label, citation in {str(citation): citation for citation in citations}.items():
             if lines := self.cited_lines(citation):

@@ -60,13 +60,14 @@ def histories_below(copies: Path) -> Iterator[Path]:
 
 def backup_of(path: Path) -> Path | None:
     """Where the copy of a file or a folder belongs; None outside git."""
-    root = git.repository_of(str(path.parent))
-    return _folder_of_copies(root, path.parent) / path.name if root else None
+    folder, name = os.path.split(path)
+    root = git.repository_of(folder)
+    return _folder_of_copies(root, folder) / name if root else None
 
 
 @lru_cache(maxsize=64)
-def _folder_of_copies(root: str, folder: Path) -> Path:
-    return backup_root(Path(root)) / folder.relative_to(root)
+def _folder_of_copies(root: str, folder: str) -> Path:
+    return backup_root(Path(root)) / Path(folder).relative_to(root)
 
 
 def read_copy(path: Path) -> bytes:

@@ -331,7 +331,7 @@ def is_managed(path: Path) -> bool:
 
 
 def log_path(discussion: Path) -> Path:
-    return discussion.parent / HISTORY / (discussion.name + _LOG_SUFFIX)
+    return discussion.parent.joinpath(HISTORY, discussion.name + _LOG_SUFFIX)
 
 
 def has_log(discussion: Path) -> bool:
