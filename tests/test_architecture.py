@@ -91,7 +91,7 @@ def test_the_core_is_pure(layer):
 def loaded_by(*arguments, stdin=""):
     command = [sys.executable, "-X", "importtime", "-m", "stage_discuss", *arguments]
     report = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True).stderr
-    return {line.rpartition("|")[2].strip().partition(".")[0] for line in report.splitlines()}
+    return {line.rpartition("|")[2].strip() for line in report.splitlines()}
 
 
 def test_only_promote_and_base_import_gitpython(repo):
@@ -109,6 +109,13 @@ def test_the_hook_imports_nothing_heavy(repo):
     discussion(OPENING, "B:- P1, P2 agree: see cache.py:1.")
     assert not loaded_by("lint") & HEAVY
     assert "markdown_it" not in loaded_by("lint")  # nothing has changed, so nothing is parsed
+
+
+def test_a_commit_without_a_discussion_loads_neither_parser_nor_rules(repo):
+    needed_for_work = {"stage_discuss.protocol.parse", "stage_discuss.checks.engine"}
+    assert not loaded_by("lint") & needed_for_work
+    discussion(OPENING)
+    assert loaded_by("lint") >= needed_for_work
 
 
 def test_a_command_lists_the_work_tree_once(repo, tmp_path, monkeypatch):

@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from stage_discuss.checks import file_rules, point_rules, round_rules
-from stage_discuss.checks.rule import Finding, Rule, RuleContext, Surroundings
+from stage_discuss.checks.findings import Finding
+from stage_discuss.checks.rule import Rule, RuleContext, Surroundings
 from stage_discuss.errors import DiscussError
 from stage_discuss.protocol.append_only import restored_text
 from stage_discuss.protocol.parse import parse

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Sequence
 
 from stage_discuss.checks.engine import RULES, lint_of
-from stage_discuss.checks.rule import Finding, error_lines
+from stage_discuss.checks.findings import Finding, error_lines
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.secrets import Masker
 from stage_discuss.protocol.edits import END_LINE

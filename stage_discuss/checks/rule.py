@@ -1,9 +1,10 @@
-"""What a rule is, what it is given, and what it finds. A rule is a function with `@rule`."""
+"""What a rule is, what it is given, and what it yields. A rule is a function with `@rule`."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from stage_discuss.checks.findings import Finding
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.protocol.append_only import Baseline, Violation
 from stage_discuss.protocol.discussion import Discussion
@@ -69,31 +70,6 @@ class Fault(NamedTuple):
     detail: str = ""
 
 
-class Finding(NamedTuple):
-    """A fault with its file, rule and level."""
-
-    path: str
-    line: int  # from 1
-    column: int
-    rule: str
-    severity: Level
-    problem: str
-    fix: str
-    round: int = 0
-    detail: str = ""
-    in_unsealed: bool = False  # it is in the unsealed round, whose writer can still fix it
-
-    @property
-    def message(self) -> str:
-        if self.detail:
-            return f"{self.problem} {self.fix}\n{self.detail}"
-        return f"{self.problem} {self.fix}"
-
-    @property
-    def is_error(self) -> bool:
-        return self.severity == "error"
-
-
 class Rule(NamedTuple):
     """One check, with its level and its traits."""
 
@@ -145,10 +121,3 @@ def rule(
 ) -> Callable[[Callable[[Any], Iterator[Fault]]], Rule]:
     """Make a function a rule. `traits` are the further fields of `Rule`."""
     return lambda check: Rule(name, level, check, **traits)
-
-
-def error_lines(errors: Iterable[Finding]) -> tuple[str, ...]:
-    return tuple(
-        f"{error.path}:{error.line}:{error.column}: error[{error.rule}] {error.message}"
-        for error in errors
-    )

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Mapping, Sequence
 
 from stage_discuss.checks.engine import lint_of
-from stage_discuss.checks.rule import error_lines
+from stage_discuss.checks.findings import error_lines
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.lists import list_item
 from stage_discuss.markdown.text import has_words, one_line

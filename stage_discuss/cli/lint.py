@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from stage_discuss.checks.run import Report, lint
+from stage_discuss.checks.findings import Report
+from stage_discuss.checks.run import lint
 from stage_discuss.cli import console
 from stage_discuss.cli.options import paths_argument
 from stage_discuss.markdown.text import plural

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from stage_discuss.checks.engine import RULES
 from stage_discuss.errors import DiscussError
 from stage_discuss.protocol import filenames
 from stage_discuss.store.workspace import Workspace
@@ -100,4 +99,6 @@ def refuse_together(option: str, others: dict[str, object]) -> None:
 
 
 def complete_rule(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    from stage_discuss.checks.engine import RULES
+
     return [name for name in RULES if name.startswith(typed)]

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple, NoReturn
 from stage_discuss import limits
 from stage_discuss.checks import transaction
 from stage_discuss.checks.engine import RULES
+from stage_discuss.checks.findings import Finding
 from stage_discuss.checks.preconditions import require_intact, require_open
-from stage_discuss.checks.rule import Finding
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.markdown.escaping import as_quote
 from stage_discuss.prompts.answers import answers_prompt

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from stage_discuss.checks.engine import RULES, lint_discussion, lint_of
+from stage_discuss.checks.findings import Finding
 from stage_discuss.checks.preconditions import repair_prompt, require_valid_last_round
-from stage_discuss.checks.rule import Finding, RuleContext, Surroundings
+from stage_discuss.checks.rule import RuleContext, Surroundings
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.citations import Sources, broken_citations
 from stage_discuss.protocol import edits

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stage_discuss.checks.rule import Finding
+from stage_discuss.checks.findings import Finding
 from stage_discuss.markdown.escaping import escape_controls
 
 _COLOURS = {"error": "31", "warning": "33"}
