@@ -248,14 +248,19 @@ class Workspace:
         source = git.ignore_file_of(self.root, self.name(folder / "topic-2000-01-01.md"))
         is_own_rule = source == self.name(folder / ".gitignore") and _has_own_ignore_file(folder)
         gitignore = self.root / ".gitignore"
-        has_line = re.search(
-            rb"(?m)^[*/]*\.discuss(?:/\**)?\r?$", files.read_if_exists(gitignore) or b""
-        )
+        has_line = _has_ignore_line(files.read_if_exists(gitignore))
         needs_line = (not source or is_own_rule) and not has_line
         if needs_line:
             files.append_lines(gitignore, f"{FOLDER}/")
         self.keep_own_ignore_file(folder)
         return needs_line
+
+    def has_uncommitted_ignore_line(self) -> bool:
+        """Whether `.gitignore` has the line for `.discuss/` now, and lacks it at `HEAD`."""
+        path = self.root / ".gitignore"
+        if not self.is_git or not path.is_file() or not _has_ignore_line(files.read_bytes(path)):
+            return False
+        return not _has_ignore_line(git.read_blobs(self.root, "HEAD", [path.name]).get(path.name))
 
     def keep_own_ignore_file(self, folder: Path) -> None:
         """Let an ignored `.discuss/` ignore itself too, until `track` is set.
@@ -289,6 +294,10 @@ class Workspace:
         for rule in missing:
             files.append_lines(path, rule)
         return bool(missing)
+
+
+def _has_ignore_line(gitignore: bytes | None) -> bool:
+    return re.search(rb"(?m)^[*/]*\.discuss(?:/\**)?\r?$", gitignore or b"") is not None
 
 
 def _has_own_ignore_file(folder: Path) -> bool:

@@ -293,8 +293,13 @@ def test_adr_tools_reads_it(repo):
     )
 
 
-def test_an_ignore_rule_that_is_not_committed_yet_is_named():
+@pytest.mark.parametrize("committed", ["", ".discuss.d/scratch/\n", "# .discuss/ comes later\n"])
+def test_an_ignore_rule_that_is_not_committed_yet_is_named(committed):
     git("init", "-q")
+    if committed:
+        put(".gitignore", committed)
+        git("add", ".gitignore")
+        git("commit", "-qm", "Ignore")
     discuss("new", "Cache")
     said = discuss("promote", "--decision", "Flush.", "--to", "docs/adr", "--yes").stderr
     assert "Commit these with it: .gitignore\n" in said
