@@ -40,6 +40,7 @@ class Question(NamedTuple):
     text: str  # for the user at a terminal
     advice: str  # for a script: the option that allows it
     fault: str  # for the draft's writer
+    is_invited: bool = False  # the prompt lets its writer propose this
 
 
 def check_path(workspace: Workspace, written: str, place: Place) -> str:

@@ -557,16 +557,17 @@ def test_stopping_keeps_the_draft_and_the_way_back(folder, payments):
     assert Path(FILE).exists()
 
 
-def test_an_agents_draft_may_propose_an_amendment(folder):
+@pytest.mark.parametrize("verb", ["amends", "supersedes"])
+def test_an_agents_draft_may_propose_what_the_prompt_invites(folder, verb):
     discuss("note", *FLAGS)
     agent = "import sys; print(sys.argv[1] if 'needs a fix' in sys.stdin.read() else 'Done.')"
-    command = [sys.executable, "-c", agent, with_field("Amends: 2")]
+    command = [sys.executable, "-c", agent, with_field(f"{verb.capitalize()}: 2")]
     put("discuss.toml", f"[agents.a]\ncommand = {json.dumps(command)}")
     lines = discuss("run", "--record", "--yes", "--json").stdout.splitlines()
     events = [checked_json(line, "run") for line in lines]
     assert [event["event"] for event in events] == ["start", "repair", "draft"]
-    assert "will ask: The draft says that it amends" in " ".join(events[-1]["remarks"])
-    assert planned(Path(events[-1]["path"]).read_text(), amends=["2"]).text
+    assert f"will ask: The draft says that it {verb}" in " ".join(events[-1]["remarks"])
+    assert planned(Path(events[-1]["path"]).read_text(), **{verb: ["2"]}).text
 
 
 def test_a_blank_is_named_whole_and_again_before_the_commit(folder):
