@@ -9,7 +9,6 @@ from stage_discuss.cli import console
 from stage_discuss.protocol.model import Prompt
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import findings, wording
-from stage_discuss.views.to_decide import closing_lines
 
 if TYPE_CHECKING:
     from stage_discuss.replies.add import Added
@@ -37,6 +36,8 @@ def report(
 
 def report_added(added: "Added", how_to_overrule: str = "overrule it: {command}") -> None:
     """Print how a reply was read, and what it changed in the standings."""
+    from stage_discuss.views.to_decide import closing_lines  # only this report needs rich
+
     round_ = f"Round {added.round.number} by {added.round.signer}"
     if added.outcome == "duplicate":
         console.err(f"That reply is already in the file, as {round_}. Nothing was added.")
