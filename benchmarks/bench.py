@@ -1,6 +1,6 @@
 """Times whole commands side by side, and prints the tables of docs/limits.md.
 
-Usage: bench.py [hook] [turn] [growth] [why] [waking] [parallel] [slow]
+Usage: bench.py [hook] [turn] [growth] [why] [search] [masking] [waking] [parallel] [slow]
 """
 
 import compileall
@@ -22,6 +22,7 @@ import inputs
 HERE = Path(__file__).resolve().parent
 FILE = ".discuss/cache-2026-03-02.md"
 RUNS = 9
+QUICK_RUNS = 45  # of commands that are mostly start-up, whose times vary the most
 
 
 def cap():
@@ -112,12 +113,14 @@ def hook(scratch):
         "discuss": ["discuss", "lint"],
         "import click": [sys.executable, "-c", "import click"],
     }
-    compare("No discussion, 50,000 files", medians(commands, runs=2 * RUNS), {"import click": None})
+    compare(
+        "No discussion, 50,000 files", medians(commands, runs=QUICK_RUNS), {"import click": None}
+    )
 
     repository(scratch)
     text = inputs.discussion(12)
     times = medians(
-        linters([FILE]), lambda: Path(FILE).write_text(f"{text}\n{time.time()}\n"), 2 * RUNS
+        linters([FILE]), lambda: Path(FILE).write_text(f"{text}\n{time.time()}\n"), QUICK_RUNS
     )
     compare(
         f"One changed, {len(text) / 1000:.0f} KB",
@@ -132,7 +135,9 @@ def hook(scratch):
     commands.pop("markdownlint-cli2", None)
     times = medians(commands, forget_history)
     compare(f"200 of {size:.0f} KB, first run", times, {"floor": 3})
-    compare("The same, unchanged", medians(commands), {"rumdl": None, "floor": 0.3})
+    compare(
+        "The same, unchanged", medians(commands, runs=QUICK_RUNS), {"rumdl": None, "floor": 0.3}
+    )
 
 
 def turn(scratch):
@@ -154,13 +159,13 @@ def turn(scratch):
     ):
         commands = {"discuss": ["discuss", *command.split()], "floor": linters([FILE])["floor"]}
         work = f"`{command.partition(' --from')[0]}`, {len(text) / 1000:.0f} KB"
-        compare(work, medians(commands, seal, 2 * RUNS), {"floor": most})
+        compare(work, medians(commands, seal, QUICK_RUNS), {"floor": most})
 
     for number in range(199):
         Path(f".discuss/topic{number}-2026-03-02.md").write_text(inputs.discussion(6, number))
     once(["discuss", "lint"])
     commands = {"discuss": ["discuss", "status", "cache"], "its path": ["discuss", "status", FILE]}
-    compare("`status cache`, among 200", medians(commands, runs=2 * RUNS), {"its path": None})
+    compare("`status cache`, among 200", medians(commands, runs=QUICK_RUNS), {"its path": None})
 
 
 def growth(scratch):
