@@ -59,7 +59,8 @@ def lint_workspace(
 ) -> None:
     """Add to the report. `is_named` has each file, and whether the user named it by itself."""
     settings = workspace.settings
-    caches = {folder: _Cache(folder, settings) for folder in {path.parent for path in is_named}}
+    folder_of = {path: path.parent for path in is_named}
+    caches = {folder: _Cache(folder, settings) for folder in set(folder_of.values())}
     # A cache is only ever written with valid settings, and its checksum covers them.
     settings.known_valid = any(cache.entries for cache in caches.values())
     levels = levels_of(settings)
@@ -70,7 +71,7 @@ def lint_workspace(
     names = {path: workspace.name(path) for path in is_named}
     checked: dict[Path, tuple[list[Finding], _Facts]] = {}
     for path, named in is_named.items():
-        cache = caches[path.parent]
+        cache = caches[folder_of[path]]
         options = (names[path], show_all, base, commits.get(names[path]))
         if not fix and (facts := cache.get(path, options)):
             checked[path] = [], facts
@@ -106,10 +107,10 @@ def lint_workspace(
         if (ignored := git.ignored(workspace.root, managed)) is not None:
             unignored = {path for name, path in managed.items() if name not in ignored}
 
-    sources = {path.parent: Sources(workspace, path) for path in checked}
+    sources = {folder_of[path]: Sources(workspace, path) for path in checked}
     first_open: dict[tuple[Path, str], str] = {}  # from a folder and a topic to a file's name
     for path, (findings, facts) in checked.items():
-        topic = path.parent, filenames.topic_of(path.name)
+        topic = folder_of[path], filenames.topic_of(path.name)
         twin = first_open.setdefault(topic, path.name) if facts.is_open else path.name
         link = facts.record[1] if facts.record else ""
         citations = [Citation(*fields) for fields in facts.citations]
@@ -121,7 +122,7 @@ def lint_workspace(
             missing_record=None
             if "://" in link or linked_path(workspace, path, link)
             else facts.record,
-            broken_citations=list(broken_citations(sources[path.parent], citations)),
+            broken_citations=list(broken_citations(sources[folder_of[path]], citations)),
         )
         name = names[path]
         findings = findings + check_surroundings(surroundings, name, levels)
@@ -181,6 +182,7 @@ class _Cache:
 
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.path = folder / HISTORY / "lint-cache"
+        self.copies = backup.backup_of(folder / HISTORY)
         self.entries: dict[str, Any] = {}  # from a file's name to its key and its facts
         self.has_changed = False
         package = Path(stage_discuss.__file__).parent
@@ -218,7 +220,8 @@ class _Cache:
             is_same = key == _key(options, files.read_bytes(path), history)
         except (OSError, DiscussError):
             return None
-        return _Facts(*facts) if is_same and not backup.is_behind(log, history) else None
+        copy = self.copies / log.name if self.copies else None
+        return _Facts(*facts) if is_same and not backup.is_behind(copy, history) else None
 
     def put(self, path: Path, options: object, raw: bytes, history: bytes, facts: _Facts) -> None:
         self.entries[path.name] = _key(options, raw, history), facts

@@ -174,7 +174,7 @@ def split_seen_line(body: str) -> tuple[int | None, str]:
     return seen_line.round, "\n".join(lines[first + 1 :]).lstrip("\n")
 
 
-_ODD_SPACES = "[\u00a0\u2000-\u200a\u202f\u205f\u3000]"
+_ODD_SPACES = ["\u00a0", *map(chr, range(0x2000, 0x200B)), "\u202f", "\u205f", "\u3000"]
 _COLOURED_HEADING = r"(?m)^\x1b\[[\d;]{0,20}m(#[^\x1b\n]*+)(?:\x1b\[0?m)?"
 
 # One pass finds all four kinds. Starting at a line break makes it much quicker than `^`.
@@ -231,7 +231,8 @@ def respell_headings(lines: Sequence[str]) -> list[str]:
     text = "\n".join(lines)
     if "\x1b" in text:
         text = re.sub(_COLOURED_HEADING, r"\1", text)
-    text = re.sub(_ODD_SPACES, " ", text)
+    for space in _ODD_SPACES:
+        text = text.replace(space, " ")
     text = re.sub(_MISSPELLED, lambda found: "\n" + _line_start(found), "\n" + text)
     return text.split("\n")[1:]
 

@@ -80,9 +80,8 @@ def latest_history(backup: Path) -> bytes:
     return backup.read_bytes().rpartition(_SEPARATOR)[2] if backup.is_file() else b""
 
 
-def is_behind(path: Path, content: bytes) -> bool:
-    """Whether a history with this content has yet to be copied."""
-    backup = backup_of(path)
+def is_behind(backup: Path | None, content: bytes) -> bool:
+    """Whether a history with this content has yet to be copied to its backup."""
     try:
         return backup is not None and (
             latest_history(backup) != content or backup.stat().st_nlink > 1

@@ -202,7 +202,9 @@ def keep_backup(snapshot: Snapshot) -> None:
 
 def notice_if_backup_is_behind(snapshot: Snapshot) -> None:
     log = snapshot.history.log
-    if log and log.raw and not log.problem and backup.is_behind(log.path, log.raw):
+    if not log or not log.raw or log.problem:
+        return
+    if backup.is_behind(backup.backup_of(log.path), log.raw):
         set_notice(
             ("backup", snapshot.workspace.root),
             "The backup in git's folder is behind, since it cannot be written from here, so `git "
