@@ -42,10 +42,27 @@ def read_all(command, samples):
     return readings
 
 
+def read_around_crashes(command, samples, crashes):
+    """Like `read_all`, but a discussion that crashes the command goes to `crashes`."""
+    try:
+        return read_all(command, samples)
+    except json.JSONDecodeError:
+        if len(samples) == 1:
+            crashes += samples
+            return defaultdict(list)
+    middle = len(samples) // 2
+    first = read_around_crashes(command, samples[:middle], crashes)
+    return first | read_around_crashes(command, samples[middle:], crashes)
+
+
 def main():
     samples = sorted(Path(sys.argv[1]).glob("*.md"))
+    crashes = []
+    theirs = read_around_crashes([os.path.abspath(sys.argv[2])], samples, crashes)
+    for sample in crashes:
+        print(f"{sample} is left out, since the earlier release crashes on it")
+        samples.remove(sample)
     ours = read_all([sys.executable, "-m", "stage_discuss"], samples)
-    theirs = read_all([os.path.abspath(sys.argv[2])], samples)
     different = [name for name in sorted({*ours, *theirs}) if ours[name] != theirs[name]]
     for name in different:
         print(f"{name}\n  then: {theirs[name]}\n  now:  {ours[name]}")
