@@ -12,7 +12,7 @@ Each kind of request is a branch of `answer_requests`, and a line in the templat
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import PurePosixPath
 
 from stage_discuss.evidence.citations import Sources
@@ -77,7 +77,8 @@ class Answers:
         """The listings, then each file's lines, once and in order."""
         excerpts = list(self.listings)
         for name, numbers in self.shown.items():
-            lines = self._masked_lines(name, numbers)
+            self._mask(name, shown=numbers)  # so that the user hears of the secrets in them
+            lines = self._masked_lines(name)
             runs: list[list[int]] = []
             for number in sorted(numbers):
                 if runs and runs[-1][-1] == number - 1:
@@ -93,12 +94,14 @@ class Answers:
             excerpts.append(Excerpt(title, "\n…\n".join(texts)))
         return excerpts
 
-    def _masked_lines(self, name: str, shown: Iterable[int] = ()) -> list[str]:
-        """A file as a prompt may show it. The user hears of the secrets in the lines `shown`."""
-        masked = self.masker.mask("\n".join(self.sources.lines(name) or []), name, shown=set(shown))
+    def _masked_lines(self, name: str) -> list[str]:
+        """A file as a prompt may show it."""
         if name not in self._lines:
-            self._lines[name] = cut_base64(masked.split("\n"))
+            self._lines[name] = cut_base64(self._mask(name, shown=()).split("\n"))
         return self._lines[name]
+
+    def _mask(self, name: str, shown: Container[int]) -> str:
+        return self.masker.mask("\n".join(self.sources.lines(name) or []), name, shown=shown)
 
     def _size(self, name: str, numbers: Iterable[int], longest: int | None = None) -> int:
         lines = self._masked_lines(name)
