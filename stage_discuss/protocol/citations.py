@@ -55,7 +55,7 @@ def citations_in(discussion: Discussion, part: Round | Section) -> list[Citation
     for number, line in enumerate(discussion.lines[part.start : part.end], part.start):
         if ":" not in line and "#L" not in line:
             continue
-        if not _LINE_NUMBER.search(line) or number in discussion.code_lines:
+        if number in discussion.code_lines:
             continue
         if requests and requests.start <= number < requests.end:
             continue

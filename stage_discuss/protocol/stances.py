@@ -58,6 +58,20 @@ _WITH_REFUTATION = rf" with (?:\S++ ){{0,5}}?(?:{REFUTATIONS})s?\b"
 _LATIN_OR_CYRILLIC = r"\x00-\u04ff"
 _WORD_END = rf"(?:(?<![{_LATIN_OR_CYRILLIC}])|(?![\w-]))"
 
+# These say whether an agreement is plain.
+_CONDITIONS = "|".join(vocabulary.OPENING_CONDITIONS)
+_IF_WORDS = "|".join(vocabulary.IF_WORDS)
+_HARMLESS_WORDS = "|".join([*vocabulary.HARMLESS_ENDINGS, vocabulary.KEPT_AGREEMENTS])
+_HARMLESS = rf"(?:[\W_]*+(?:{_HARMLESS_WORDS})(?!\w))*[\W_]*+"
+_GOES_ON = rf"\W*+(?:{vocabulary.GOING_ON})\b"
+_SENTENCE = rf", (?:{vocabulary.SUBJECTS})(?: \S++){{3}}"
+_QUALIFIER = (
+    rf"(?<!\w)(?:{_CONDITIONS}|{_IF_WORDS}|{HEDGES}|{RESERVATIONS}|only|wrong|partial"
+    rf"|(?<!not )(?<!n't )(?:refute|disagree|hold|withdraw|maintain)){_WORD_END}"
+)
+_CONDITION = rf"\W*+(?:(?:{_CONDITIONS}){_WORD_END}|(?:{HEDGES}) ?(?:[,.;:)—–]|$))"
+_ONLY_A_CLAUSE = rf"\W*+(?:{_IF_WORDS}){_WORD_END}(?:(?!\bthen\b)[^,、])*?(?:[.;]\s|。|$)"
+
 
 class Verdict(NamedTuple):
     """A stance phrase, its verb, and the reason. The verb is None when the phrase has none."""
@@ -228,10 +242,10 @@ def _is_harmless(ending: str, holds_the_reason: bool) -> bool:
     """Whether the words after `agree` in a stance phrase leave it a plain agreement."""
     if "?" in ending or re.search("[⚠❌🤔]", ending):
         return False
-    is_a_sentence = holds_the_reason and _agreement_pattern("sentence").match(ending)
-    if is_a_sentence or _agreement_pattern("goes on").match(ending):
-        return not _agreement_pattern("qualifier").search(ending)
-    return _agreement_pattern("harmless").fullmatch(ending) is not None
+    is_a_sentence = holds_the_reason and re.match(_SENTENCE, ending)
+    if is_a_sentence or re.match(_GOES_ON, ending):
+        return not re.search(_QUALIFIER, ending)
+    return re.fullmatch(_HARMLESS, ending) is not None
 
 
 def is_condition(text: str, anywhere_hedged: bool = False) -> bool:
@@ -239,9 +253,7 @@ def is_condition(text: str, anywhere_hedged: bool = False) -> bool:
     start = _normalized(text[:300])
     # Few reasons come near a condition, and the patterns are slow to compile.
     may_be_one = re.sub(r"^\W+", "", start).startswith(_condition_starts())
-    if may_be_one and any(
-        _agreement_pattern(name).match(start) for name in ("condition", "only a clause")
-    ):
+    if may_be_one and (re.match(_CONDITION, start) or re.match(_ONLY_A_CLAUSE, start)):
         return True
     return anywhere_hedged and re.search(rf"\b(?:{vocabulary.HEDGES})\b", start) is not None
 
@@ -250,32 +262,6 @@ def is_condition(text: str, anywhere_hedged: bool = False) -> bool:
 def _condition_starts() -> tuple[str, ...]:
     entries = (*vocabulary.OPENING_CONDITIONS, *vocabulary.IF_WORDS, *HEDGES.split("|"))
     return tuple(entry.partition("(")[0] for entry in entries)
-
-
-@cache
-def _agreement_pattern(name: str) -> re.Pattern[str]:
-    """One of the patterns that say whether an agreement is plain.
-
-    Each is compiled on first use, since most agreements need none of the long ones.
-    """
-    words = vocabulary
-    conditions = "|".join(words.OPENING_CONDITIONS)
-    if_words = "|".join(words.IF_WORDS)
-    qualifiers = (
-        f"{conditions}|{if_words}|{words.HEDGES}|{words.RESERVATIONS}|only|wrong|partial"
-        r"|(?<!not )(?<!n't )(?:refute|disagree|hold|withdraw|maintain)"
-    )
-    harmless = "|".join([*words.HARMLESS_ENDINGS, words.KEPT_AGREEMENTS])
-    patterns = {
-        "harmless": rf"(?:[\W_]*+(?:{harmless})(?!\w))*[\W_]*+",
-        "goes on": rf"\W*+(?:{words.GOING_ON})\b",
-        "sentence": rf", (?:{words.SUBJECTS})(?: \S++){{3}}",
-        "qualifier": rf"(?<!\w)(?:{qualifiers}){_WORD_END}",
-        "condition": rf"\W*+(?:(?:{conditions}){_WORD_END}|(?:{words.HEDGES}) ?(?:[,.;:)—–]|$))",
-        "only a clause": rf"\W*+(?:{if_words}){_WORD_END}"
-        r"(?:(?!\bthen\b)[^,、])*?(?:[.;]\s|。|$)",
-    }
-    return re.compile(patterns[name])
 
 
 def _normalized(text: str) -> str:
