@@ -264,7 +264,10 @@ class _Restoration:
         # Once one round is waived, another may be matched differently. And a waiver that HEAD
         # has already counts only when it stands there once more.
         for _ in range(_MOST_WAIVER_PASSES):
-            for number in sorted(_changed_since_commit(snapshot, at_head)):
+            changed = _changed_since_commit(snapshot, at_head)
+            if not changed:
+                break
+            for number in sorted(changed):
                 snapshot = merge.add_waiver(snapshot, Waiver(APPEND_ONLY, number, reason))
         return snapshot
 
