@@ -15,7 +15,7 @@ from stage_discuss.checks.transaction import Result
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.references import freeze, read_attachments, read_diff, skipped_remarks
 from stage_discuss.markdown.escaping import escape_controls, link, shell_word
-from stage_discuss.markdown.text import comparable, one_line, plural
+from stage_discuss.markdown.text import comparable, first_few, one_line, plural
 from stage_discuss.prompts.build import blank_round
 from stage_discuss.protocol import edits, filenames
 from stage_discuss.protocol.append_only import APPEND_ONLY
@@ -37,6 +37,7 @@ from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import (
     FOLDER,
     Workspace,
+    has_file_or_log,
     has_log,
     is_managed,
     locate_folder,
@@ -132,9 +133,8 @@ def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
         change, untracked = read_diff(workspace, diff)
         references.insert(0, change)
         if untracked:
-            more = f" and {len(untracked) - 20} more" if untracked[20:] else ""
             remarks.append(
-                f"The diff omits what git does not track: {', '.join(untracked[:20])}{more}. "
+                f"The diff omits what git does not track: {first_few(untracked, 20)}. "
                 "`discuss note --attach PATH` adds a file."
             )
     if references:
@@ -296,13 +296,9 @@ def _move_history_aside(path: Path, title: str, date: datetime.date) -> Path:
     """Give a deleted file's history another name, so that a new file does not inherit it."""
     slug = filenames.slug(title)
     candidates = (path.with_name(f"{slug}-deleted-{number}-{date}.md") for number in count(1))
-    free = next(each for each in candidates if not _has_file_or_history(each))
+    free = next(each for each in candidates if not has_file_or_log(each))
     move_log(path, free)
     return free
-
-
-def _has_file_or_history(path: Path) -> bool:
-    return os.path.lexists(path) or has_log(path)
 
 
 def _create(

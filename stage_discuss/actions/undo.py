@@ -1,5 +1,6 @@
 """`undo` and `waive`: two ways out of an error in a round."""
 
+from stage_discuss.actions.merge import add_waiver
 from stage_discuss.actions.restore import commits_at, restore
 from stage_discuss.checks import transaction
 from stage_discuss.checks.engine import RULES, lint_of
@@ -120,8 +121,8 @@ def waive(
         elif any(each.rule == rule and each.round == number for each in discussion.header.waivers):
             return Result(snapshot, [f"{rule} is already waived in Round {number}."])
 
-        line = edits.add_field(discussion, "waived", str(Waiver(rule, number, reason)))
-        saved = transaction.save(snapshot, snapshot.with_edits(line), *events)
+        waived = add_waiver(snapshot, Waiver(rule, number, reason))
+        saved = transaction.save(snapshot, waived, *events)
         return Result(saved, [f"Waived {rule} in Round {number}."])
 
     path = find_discussion(file)

@@ -140,6 +140,12 @@ def shorten(text: str, width: int) -> str:
     return cut_at_word(line, width - 1)
 
 
+def first_few(names: Sequence[str], most: int) -> str:
+    """`a, b and 3 more`"""
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most} more" if len(names) > most else listed
+
+
 def cut_at_word(line: str, length: int) -> str:
     """The start of a line and `…`. It stops after a word, and not at a dash or a list's number."""
     start = line[:length]

@@ -81,7 +81,7 @@ class Catalogue:
             text = self.planned[name]
         elif os.path.isfile(path) and os.path.realpath(path) == str(path):
             text = files.read_text(path).text
-        elif not os.path.lexists(path) and name in self.hidden:
+        elif not os.path.lexists(path) and name in self.workspace.sparse_files:
             text = files.decode(self._hidden_folder(posixpath.dirname(name))[name], name).text
         else:
             return None
@@ -90,11 +90,6 @@ class Catalogue:
             if may_be_too_large(record.lines):  # fail now, while the error can name the file
                 record.headings = list(record.headings)
         return record
-
-    @cached_property
-    def hidden(self) -> set[str]:
-        """The tracked files that a sparse checkout keeps off the disk."""
-        return git.sparse_files(self.workspace.root) if self.workspace.is_git else set()
 
     def _hidden_folder(self, folder: str) -> dict[str, bytes]:
         if folder not in self._hidden_folders:
@@ -109,11 +104,11 @@ class Catalogue:
 
     @cached_property
     def _unignored(self) -> set[str]:
-        return {*self.workspace.source_files, *git.submodule_files(self.workspace.root)}
+        return set(self.workspace.citable_files)
 
     def exists(self, name: str) -> bool:
         is_here = name in self.planned or os.path.lexists(self.workspace.root / name)
-        return is_here or name in self.hidden
+        return is_here or name in self.workspace.sparse_files
 
     @cached_property
     def _own_text_files(self) -> list[str]:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.escaping import link
-from stage_discuss.markdown.text import Edit, apply_edits, content_end, split_lines
+from stage_discuss.markdown.text import Edit, apply_edits, content_end, one_line, split_lines
 from stage_discuss.records import vocabulary
 from stage_discuss.records.catalogue import Catalogue
 from stage_discuss.records.draft import DraftEdit, Faulty
@@ -133,9 +133,7 @@ def require_same_yaml_settings(name: str, before: str, after: str, stems: Collec
     try:
         is_same = settings(before) == settings(after)
     except yaml.YAMLError as error:
-        raise Faulty(
-            f"After its edit, {name} does not parse: {' '.join(str(error).split())}"
-        ) from None
+        raise Faulty(f"After its edit, {name} does not parse: {one_line(str(error))}") from None
     if not is_same or after.count("!") > before.count("!"):
         raise Faulty(
             f"The edit of {name} changes more than its list of records. Only add the entry."

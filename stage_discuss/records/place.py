@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.markdown.text import first_few
 from stage_discuss.records.catalogue import (
     DESIGN_DOCUMENTS,
     NAMES_DECISIONS,
@@ -50,9 +51,7 @@ class Undecided(Refused):
     """The user must say where the record goes. `choices` are paths from the root."""
 
     def __init__(self, workspace: Workspace, problem: str, choices: Sequence[str]) -> None:
-        listed = ", ".join(choices[:_MOST_NAMES])
-        if len(choices) > _MOST_NAMES:
-            listed += f" and {len(choices) - _MOST_NAMES} more"
+        listed = first_few(choices, _MOST_NAMES)
         super().__init__(
             f"{problem}: {listed}. Choose one with --to, or once for all with `promote.to` in "
             "discuss.toml."

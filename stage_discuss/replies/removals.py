@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from stage_discuss.markdown.text import has_words, shorten, words
+from stage_discuss.markdown.text import first_few, has_words, shorten, words
 
 _FORMATTING = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z~]|&#x20;|&nbsp;|&#xA0;")
 _SHOWN_CHARACTERS = 70
@@ -38,11 +38,8 @@ class Removals:
             if reason:
                 by_reason.setdefault(reason, []).append(shorten(text, _SHOWN_CHARACTERS))
         for reason, texts in by_reason.items():
-            distinct = list(dict.fromkeys(texts))
-            shown = ", ".join(map(repr, distinct[:_SHOWN_SPANS]))
-            if len(distinct) > _SHOWN_SPANS:
-                shown += f" and {len(distinct) - _SHOWN_SPANS} more"
-            yield f"Removed {reason}: {shown}"
+            distinct = list(map(repr, dict.fromkeys(texts)))
+            yield f"Removed {reason}: {first_few(distinct, _SHOWN_SPANS)}"
 
     def lost_words(self, reply: str, kept: str) -> list[str]:
         """The words of a reply that are neither in what is kept nor in a removed span."""

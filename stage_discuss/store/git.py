@@ -68,6 +68,9 @@ class Listing:
         """Whether git tracks each file that has some text in its path."""
         return {entry[2:]: entry[0] != "?" for entry in self._entries if containing in entry}
 
+    def sparse_files(self) -> set[str]:
+        return {entry[2:] for entry in self._entries if entry[0] == "S"}
+
 
 def clean_environment() -> dict[str, str]:
     """This process's environment, without the variables that would misdirect git."""
@@ -144,12 +147,6 @@ def list_files(root: Path) -> Listing | None:
 def tracked_files(root: Path) -> list[str]:
     """The files that git tracks, with those of submodules."""
     return split_names(_run(root, "ls-files", "-z", "--recurse-submodules") or b"")
-
-
-def sparse_files(root: Path) -> set[str]:
-    """The tracked files that a sparse checkout keeps off the disk."""
-    entries = split_names(_run(root, "ls-files", "-z", "-t") or b"")
-    return {entry[2:] for entry in entries if entry.startswith("S ")}
 
 
 def submodule_files(root: Path) -> list[str]:

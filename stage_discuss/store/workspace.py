@@ -156,12 +156,12 @@ class Workspace:
                 path = _discussion_of(self.root / log)
                 if self.is_tracked(path):
                     continue
-                if os.path.lexists(path) or has_log(path) or path in orphans:
+                if has_file_or_log(path) or path in orphans:
                     topic = filenames.topic_of(path.name)
                     path = path.with_name(
                         path.name.replace(topic, f"{topic}-{filenames.slug(copies.name)}", 1)
                     )
-                if not os.path.lexists(path) and not has_log(path):
+                if not has_file_or_log(path):
                     orphans[path] = copies / log
         return orphans
 
@@ -204,6 +204,11 @@ class Workspace:
     def citable_files(self) -> list[str]:
         """The source files, and those of submodules."""
         return [*self.source_files, *(git.submodule_files(self.root) if self.is_git else ())]
+
+    @cached_property
+    def sparse_files(self) -> set[str]:
+        """The tracked files that a sparse checkout keeps off the disk."""
+        return self._listing.sparse_files() if self._listing else set()
 
     @cached_property
     def shareable_files(self) -> set[str]:
@@ -347,6 +352,10 @@ def has_log(discussion: Path) -> bool:
     """Whether a discussion has a history, or a backup of one."""
     copy = backup.backup_of(log_path(discussion))
     return os.path.lexists(log_path(discussion)) or (copy is not None and copy.exists())
+
+
+def has_file_or_log(discussion: Path) -> bool:
+    return os.path.lexists(discussion) or has_log(discussion)
 
 
 def move_log(old: Path, new: Path) -> None:

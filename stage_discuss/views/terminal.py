@@ -1,7 +1,6 @@
 """What `status`, `show` and `why` print."""
 
 import re
-import textwrap
 from collections.abc import Container, Iterator, Sequence
 from textwrap import indent
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import (
     cut_at_word,
+    first_few,
     has_wording,
     one_line,
     plural,
@@ -266,7 +266,7 @@ def _record_lines(record: dict[str, Any]) -> Iterator[str]:
     status_and_date = ", ".join(filter(None, [record["status"], record["date"]]))
     yield f"{record['title']} ({status_and_date})" if status_and_date else record["title"]
     if record["decision"] and not has_wording(record["title"], record["decision"]):
-        yield textwrap.indent(record["decision"], "  ")
+        yield indent(record["decision"], "  ")
     labels = {
         "superseded_by": "Partly superseded by",
         "amended_by": "Amended by",
@@ -274,7 +274,9 @@ def _record_lines(record: dict[str, Any]) -> Iterator[str]:
         "stale": "Gone",
     }
     yield from (
-        f"  {label}: {_first_few(record[key])}" for key, label in labels.items() if record[key]
+        f"  {label}: {first_few(record[key], _MOST_PATHS)}"
+        for key, label in labels.items()
+        if record[key]
     )
     yield f"  Read: {record['path']}"
 
@@ -282,14 +284,8 @@ def _record_lines(record: dict[str, Any]) -> Iterator[str]:
 def where_it_looked(places: Sequence[str]) -> str:
     """Say where records were read; if there were none, where they were looked for."""
     if places:
-        return f"It read the records in {_first_few(places)}."
+        return f"It read the records in {first_few(places, _MOST_PATHS)}."
     return (
         "It looked for folders of records such as docs/adr, for logs such as DECISIONS.md, and in "
         "DESIGN.md. If yours are elsewhere, name the place as promote.to in discuss.toml."
     )
-
-
-def _first_few(paths: Sequence[str]) -> str:
-    if len(paths) > _MOST_PATHS:
-        return f"{', '.join(paths[:_MOST_PATHS])} and {len(paths) - _MOST_PATHS} more"
-    return ", ".join(paths)
