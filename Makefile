@@ -32,15 +32,15 @@ test-lowest:
 	.tools/lowest/bin/pip install --quiet --constraint .tools/lowest/constraints.txt --editable '.[dev]' httpx
 	.tools/lowest/bin/pytest -n auto
 
-# Release 0.3.0 must read every discussion in the tests as we do.
-compare: $(VENV)/.dev .tools/0.3.0/bin/discuss
+# Release 0.4.0 must read every discussion in the tests as we do.
+compare: $(VENV)/.dev .tools/0.4.0/bin/discuss
 	rm -rf .tools/discussions && mkdir .tools/discussions
 	KEEP_DISCUSSIONS=$(CURDIR)/.tools/discussions $(MAKE) test
-	$(BIN)/python scripts/compare.py .tools/discussions .tools/0.3.0/bin/discuss
+	$(BIN)/python scripts/compare.py .tools/discussions .tools/0.4.0/bin/discuss
 
-.tools/0.3.0/bin/discuss:
-	$(PYTHON) -m venv .tools/0.3.0
-	.tools/0.3.0/bin/pip install --quiet "git+file://$(CURDIR)@98ced67"
+.tools/0.4.0/bin/discuss:
+	$(PYTHON) -m venv .tools/0.4.0
+	.tools/0.4.0/bin/pip install --quiet "git+file://$(CURDIR)@748556b"
 
 check: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -232,6 +232,23 @@ def search(scratch):
         verdict = "met" if seconds <= 2 else "missed"
         row(f"A search that matches {work} of 50,000", f"{seconds:.2f} s", f"2 s: {verdict}")
 
+    repository(scratch)
+    line = "token = parse(stream, key=row_key)  # some words to fill the line\n"
+    half = line * (250_000 // len(line))
+    for number in range(200):
+        Path(f"data_{number}.py").write_text(f"{half}quokka = {number}\n{half}")
+    subprocess.run(["git", "add", "."], check=True)
+    Path(FILE).write_text(inputs.discussion(2))
+    Path("reply.txt").write_text("### Requests\n- search: quokka\n")
+    runs = [once(["discuss", "add", "--from", "reply.txt"], (1,)) for _ in range(RUNS)]
+    seconds, memory = statistics.median(run[0] for run in runs), max(run[1] for run in runs)
+    verdict = "met" if seconds < 3 and memory < 200 else "missed"
+    row(
+        "A search with a match in each of 200 files of 500 KB",
+        f"{seconds:.2f} s, {memory:.0f} MB",
+        f"3 s, 200 MB: {verdict}",
+    )
+
 
 def masking(_scratch):
     from stage_discuss.evidence.secrets import mask_secrets
@@ -239,12 +256,19 @@ def masking(_scratch):
     table("Masking", "100 KB", "1 MB", "Ratio")
     source = "".join(path.read_text() for path in sorted(HERE.parent.glob("stage_discuss/**/*.py")))
     source = source[-(10**5) :]
-    hostile = ['password="a"\n', "token_", "token: ", "://a:", "-----BEGIN PRIVATE KEY-----\na\n"]
+    hostile = [
+        'password="a"\n', "token_", "token: ", "key=", "a?pw=b&", "token ", "://a:", "curl -x ",
+        "-----BEGIN PRIVATE KEY-----\na\n", "login(a, ", 'pass" {', "kind: Secret\ndata:\n", "aB3/",
+    ]  # fmt: skip
     for name, units in (("This package's source", [source]), ("The slowest hostile text", hostile)):
         times = []
         for size in (10**5, 10**6):
             texts = [(unit * (size // len(unit) + 1))[:size] for unit in units]
-            calls = [functools.partial(mask_secrets, text, ".env") for text in texts]
+            calls = [
+                functools.partial(mask_secrets, text, file, is_fragment=True)
+                for text in texts
+                for file in (".env", "stdin")
+            ]
             times.append(max(min(timeit.repeat(call, number=1, repeat=3)) for call in calls))
         row(name, f"{times[0]:.2f} s", f"{times[1]:.2f} s", f"{times[1] / times[0]:.1f}")
 

@@ -10,10 +10,11 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.references import (
     STDIN,
     Attachments,
+    discard_bundle,
     freeze,
+    name_attached,
     read_attachments,
     references_of,
-    skipped_remarks,
 )
 from stage_discuss.protocol.edits import quote_if_structure, set_field
 from stage_discuss.store.acting import require_user
@@ -60,7 +61,10 @@ def note(
                 "The message was added as a quote, so it rules on nothing. "
                 "For that, use --agree, --refute or --point."
             )
-        return Result(transaction.save(snapshot, after, seal=True), remarks)
+        saved = transaction.save(snapshot, after, seal=True)
+        if attached:
+            discard_bundle(snapshot)
+        return Result(saved, remarks)
 
     return transaction.change(path, act)
 
@@ -70,8 +74,8 @@ def _attach(snapshot: Snapshot, attachments: Attachments) -> tuple[Snapshot, str
 
     Also returns a sentence for the round that says so, and remarks for the user.
     """
-    new, skipped = attachments
-    if not new and not skipped:
+    new, remarks = attachments
+    if not new and not remarks:
         return snapshot, "", []
     old = references_of(snapshot)
     if piped := sum(each.path.startswith(STDIN) for each in old):
@@ -85,8 +89,7 @@ def _attach(snapshot: Snapshot, attachments: Attachments) -> tuple[Snapshot, str
             "attach a range of its lines, or a copy with another name"
         )
     if not new:
-        raise DiscussError(f"--attach: {', '.join(skipped)} is not text; name a text file")
+        raise DiscussError(f"--attach: it has no text file to attach. {' '.join(remarks)}")
     bundle_id = freeze(snapshot.workspace, snapshot.path.parent, [*old, *new])
     after = snapshot.with_edits(set_field(snapshot.discussion, "references", bundle_id))
-    attached = f"Attached: {', '.join(f'`{reference}`' for reference in new)}."
-    return after, attached, skipped_remarks(skipped)
+    return after, name_attached(new), list(remarks)

@@ -20,6 +20,7 @@ from stage_discuss.protocol.append_only import (
     restored_text,
     words_without_ids,
 )
+from stage_discuss.protocol.edits import set_field
 from stage_discuss.protocol.header import Waiver
 from stage_discuss.protocol.parse import parse
 from stage_discuss.store import backup, files, git
@@ -177,7 +178,7 @@ class _Restoration:
         text = restored_text(before.discussion, baseline)
         if not before.raw and before.history.head:
             text = text.replace("\n", before.history.head.line_end)
-        after = before.with_text(text)
+        after = _attach_again(before.with_text(text))
 
         names = [
             "the Context" if each.kind == "context" else f"Round {each.recorded.number}"
@@ -282,6 +283,21 @@ class _Restoration:
         was_deleted = self.before.raw is None and self.before.committed is None
         if was_deleted and snapshot.workspace.ignore_discussions(snapshot.path.parent):
             self.remarks.append("Added .discuss/ to .gitignore.")
+
+
+def _attach_again(snapshot: Snapshot) -> Snapshot:
+    """Name the recorded references again, since a restored note may have attached some of them."""
+    head = snapshot.history.head
+    recorded = parse(head.text).header.get("references") if head else ""
+    stated = snapshot.discussion.header.get("references")
+    bundle = references_folder(snapshot.path.parent, stated)
+    has_attaching_note = any(
+        round_.signer.is_user and "Attached:" in round_.text
+        for round_ in snapshot.discussion.rounds
+    )
+    if not recorded or not has_attaching_note or (bundle and bundle.is_dir()):
+        return snapshot
+    return snapshot.with_edits(set_field(snapshot.discussion, "references", recorded))
 
 
 def _ended(snapshot: Snapshot) -> Refused:

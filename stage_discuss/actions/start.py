@@ -13,15 +13,16 @@ from stage_discuss.checks import transaction
 from stage_discuss.checks.preconditions import require_intact
 from stage_discuss.checks.transaction import Result
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.evidence.references import freeze, read_attachments, read_diff, skipped_remarks
+from stage_discuss.evidence.references import freeze, read_attachments, read_diff
 from stage_discuss.markdown.escaping import escape_controls, link, shell_word
-from stage_discuss.markdown.text import comparable, first_few, one_line, plural
+from stage_discuss.markdown.text import comparable, one_line, plural
 from stage_discuss.prompts.build import blank_round
 from stage_discuss.protocol import edits, filenames
 from stage_discuss.protocol.append_only import APPEND_ONLY
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant, choose_model, name_list
 from stage_discuss.records.earlier import MOST_DECISIONS, earlier_decisions
+from stage_discuss.records.shown import open_view
 from stage_discuss.store import files, resources
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import (
@@ -127,16 +128,11 @@ def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
     if mode and load_mode(settings, mode).needs_references and not attach and not diff:
         raise DiscussError(f"{mode} mode needs attached files; name them with --attach PATH")
 
-    references, skipped = read_attachments(workspace, attach)
-    remarks = skipped_remarks(skipped)
+    references, remarks = read_attachments(workspace, attach)
     if diff:
-        change, untracked = read_diff(workspace, diff)
-        references.insert(0, change)
-        if untracked:
-            remarks.append(
-                f"The diff omits what git does not track: {first_few(untracked, 20)}. "
-                "`discuss note --attach PATH` adds a file."
-            )
+        change = read_diff(workspace, diff)
+        references[:0] = change.references
+        remarks += change.remarks
     if references:
         remarks.append(f"Attached, as they are now: {', '.join(map(str, references))}.")
 
@@ -154,7 +150,7 @@ def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
         if opener:
             blank = blank_round(snapshot, opener, date)
             snapshot = snapshot.with_edits(edits.append_round(snapshot.discussion, blank))
-        if decisions := earlier_decisions(snapshot)[:MOST_DECISIONS]:
+        if decisions := earlier_decisions(snapshot, open_view(workspace))[:MOST_DECISIONS]:
             remarks += ["Earlier decisions bear on this:", *(f"  {each}" for each in decisions)]
         events = [event("pair")] if is_pair else []
         return _create(empty, snapshot, remarks, *events)

@@ -7,7 +7,14 @@ from stage_discuss.checks.engine import RULES, lint_of
 from stage_discuss.checks.transaction import Result
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.citations import Sources
-from stage_discuss.markdown.text import Edit, content_end, has_words, join_lines
+from stage_discuss.evidence.references import (
+    Reference,
+    discard_bundle,
+    freeze,
+    name_attached,
+    references_of,
+)
+from stage_discuss.markdown.text import Edit, content_end, has_words, join_lines, one_line
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.append_only import APPEND_ONLY, fingerprint
 from stage_discuss.protocol.header import Waiver
@@ -50,13 +57,41 @@ def _undo(snapshot: Snapshot) -> Result:
     _require_undoable(snapshot, last, kept_count)
 
     removal = Edit(content_end(discussion.lines, last.start), len(discussion.lines), None)
+    attached = _attached_in(snapshot, last)
+    if attached:
+        header_edits += _detach(snapshot, len(attached))
     saved = transaction.save(
         snapshot,
         snapshot.with_edits(removal, *header_edits),
         event("drop", keep=kept_count),
         replaces=join_lines(discussion.lines[last.start :]),
     )
-    return Result(saved, [f"Removed {description}. Its text is in the history."])
+    remarks = [f"Removed {description}. Its text is in the history."]
+    if attached:
+        discard_bundle(snapshot)
+        remarks.append(f"No longer attached: {', '.join(map(str, attached))}.")
+    return Result(saved, remarks)
+
+
+def _attached_in(snapshot: Snapshot, round_: Round) -> list[Reference]:
+    """Find what the user attached in the last round. Each note adds to the end of the bundle."""
+    if not round_.signer.is_user or "Attached:" not in round_.text:
+        return []
+    references = references_of(snapshot)
+    for start in range(len(references)):
+        if one_line(name_attached(references[start:])) in one_line(round_.text):
+            return references[start:]
+    return []
+
+
+def _detach(snapshot: Snapshot, count: int) -> list[Edit]:
+    """Point the header at a bundle without the last `count` references."""
+    discussion = snapshot.discussion
+    kept = references_of(snapshot)[:-count]
+    if not kept:
+        return edits.drop_fields(discussion.header.all("references"))
+    bundle_id = freeze(snapshot.workspace, snapshot.path.parent, kept)
+    return [edits.set_field(discussion, "references", bundle_id)]
 
 
 def _require_undoable(snapshot: Snapshot, last: Round, kept_count: int) -> None:

@@ -162,6 +162,7 @@ class Call:
     discussion: Path
     is_repair: bool = False
     answer_count: int = 0  # how often its requests were answered
+    answered_size: int = 0  # the characters of those answers
     seconds: float = 0.0
     tokens: int | None = None
     cost: float | None = None
@@ -187,7 +188,7 @@ class Call:
         if program is None:
             return Answer().failed("missing", f"{agent.command[0]} is not installed")
         try:
-            self.outcome = execute(self._launch(program, root), agent.timeout, cancel)
+            self.outcome = execute(self._launch(program, root, cancel), agent.timeout, cancel)
         except (OSError, ValueError, DiscussError) as error:
             return Answer().failed("missing", f"{program} cannot be started: {error}")
         answer = read_answer(agent.output, self.outcome)
@@ -200,16 +201,12 @@ class Call:
         self.cost = total(self.cost, answer.cost)
         return answer
 
-    def _launch(self, program: str, root: Path) -> Launch:
+    def _launch(self, program: str, root: Path, cancel: threading.Event) -> Launch:
         agent = self.agent
         environment = environment_for_agent(agent.who, root)
         launch = Launch([program, *agent.command[1:]], self.prompt, root, environment)
-        if agent.output == "claude" and not agent.has_own_command:
-            launch = presets.keep_claude_deny_rules(launch)
-        if agent.output == "gemini" and not agent.has_own_command:
-            launch = presets.disable_gemini_hooks(
-                presets.keep_gemini_policies(launch), self.discussion
-            )
+        if agent.is_confined:
+            launch = presets.confine(launch, agent.output, cancel)
         return presets.escape_gemini_mentions(launch) if agent.output == "gemini" else launch
 
     def require_no_changes(self, guard: Guard) -> None:
@@ -235,13 +232,14 @@ class Call:
         """Add the answers to its requests to the prompt, and return the event that says so."""
         self._continue_with(reply, answers.text)
         self.answer_count += 1
+        self.answered_size += len(answers.text)
         return self.event("requests", includes=[*answers.includes], warnings=[*answers.warnings])
 
     def _continue_with(self, reply: str, message: str) -> None:
         """An agent remembers nothing, so a further message goes with the prompt and its reply."""
         masker = Masker(Workspace.of(self.discussion).settings)
-        added = f"You replied:\n\n{as_code_block(reply)}\n\n{message}"
-        self.prompt += "\n\n" + masker.mask(added, "the reply")
+        added = f"You replied:\n\n{as_code_block(masker.mask(reply, 'the reply'))}\n\n{message}"
+        self.prompt += "\n\n" + masker.mask_again(added, "the reply")
 
     def failure(self, failure: str, message: str) -> RunEvent:
         """The event for a failure. It saves the output, if there is any."""
@@ -255,7 +253,9 @@ class Call:
         time = datetime.datetime.now().strftime("%Y%m%d-%H%M%S")
         agent = re.sub(r"[^A-Za-z0-9_.-]", "_", self.agent.name)[:40]
         folder = output_folder(self.discussion.parent)
-        descriptor, name = tempfile.mkstemp(".out", f"{time}-{agent}-", folder)
+        descriptor, name = tempfile.mkstemp(
+            ".out", f"{self.discussion.stem[:120]}.{time}-{agent}-", folder
+        )
         with open(descriptor, "wb") as file:
             if self.outcome:
                 file.write(self.outcome.stdout + b"\n--- stderr ---\n" + self.outcome.stderr)

@@ -18,6 +18,7 @@ from stage_discuss.store.settings import Settings, Table, suggest, user_folder, 
 
 _HERE = Path(__file__).parent
 _DEFAULT_TIMEOUT = 600.0  # seconds
+_SYSTEM_PROMPT = "You are a software engineer. You have no tools. Follow the message."
 _APPROVALS_FILE = "approved-commands"  # beside the user's settings
 
 PRESETS: dict[str, Table] = tomllib.loads(files.read_text(_HERE / "presets.toml").text)
@@ -29,14 +30,13 @@ class Agent(NamedTuple):
     name: str
     who: Participant
     command: tuple[str, ...]
-    has_own_command: bool  # and not its preset's
     output: str  # the name of its output format
     role: str | None
     timeout: float
     optional: bool
     fallback: "Agent | None"
     needs_approval: bool  # the repository's settings chose what runs, and that can do anything
-    has_file_tools: bool  # it reads the repository itself, under its own deny rules
+    is_confined: bool  # a coding agent that runs without tools, away from the repository
     needs_end_line: bool  # its CLI does not say when a reply was cut off
     warnings: tuple[str, ...] = ()  # given whenever it runs
 
@@ -126,14 +126,13 @@ def _load_agent(
         name=given,
         who=_signer(name, preset_name, values),
         command=tuple(_command(values, preset)),
-        has_own_command="command" in values,
         output=preset.get("output", "text"),
         role=values.get("role"),
         timeout=values.get("timeout", _DEFAULT_TIMEOUT),
         optional=values.get("optional", False),
         fallback=fallback,
         needs_approval=has_repositorys_command or (is_repositorys_choice and "caution" in preset),
-        has_file_tools=preset.get("has_file_tools", False),
+        is_confined=preset.get("is_confined", False) and "command" not in values,
         needs_end_line=preset.get("needs_end_line", False) and "command" not in values,
         warnings=(preset["caution"],) if "caution" in preset else (),
     )
@@ -170,12 +169,14 @@ def _signature(name: str, preset_name: str, values: Table) -> str:
 
 
 def _command(values: Table, preset: Table) -> Iterator[str]:
-    """The agent's own command or its preset's, with `{model}` and `{policy}` filled in."""
+    """The agent's own command or its preset's, with each word in braces filled in."""
     model = values.get("model", "")
     own_command = values.get("command")
     for argument in own_command or preset["command"]:
         if argument == "{policy}":
             yield str(_HERE / "gemini-policy.toml")
+        elif argument == "{system}":
+            yield _SYSTEM_PROMPT
         elif own_command or argument != "{model}":
             yield argument.replace("{model}", model)
         elif model:

@@ -158,7 +158,7 @@ def _read_codex(output: Output) -> Answer:
 
 def _read_gemini(output: Output) -> Answer:
     """Read the reply, the tokens and any error from gemini's JSON and exit code."""
-    if output.code == _GEMINI_UNTRUSTED:
+    if output.code == _GEMINI_UNTRUSTED:  # only under a `command` of the user's own
         message = "it does not trust this folder; start `gemini` here once, and trust it"
         return Answer(has_error_code=True).failed("error", message)
     if output.stdout.strip():

@@ -1,44 +1,71 @@
-"""What Claude Code and Gemini CLI need, besides the flags in `presets.toml`, to stay read-only."""
+"""What the agent CLIs need, besides the flags in `presets.toml`, to run without tools."""
 
 import json
-import os
 import re
-import sys
+import threading
 from pathlib import Path
 
-from stage_discuss.agents.process import Launch, read_tool_settings
+from stage_discuss.agents.process import Launch, execute
+from stage_discuss.errors import DiscussError
+from stage_discuss.markdown.text import shorten
 from stage_discuss.store import files
-from stage_discuss.store.workspace import output_folder
+from stage_discuss.store.settings import user_folder
+from stage_discuss.store.workspace import locked
 
-_PROJECT_SETTINGS = (Path(".claude", "settings.json"), Path(".claude", "settings.local.json"))
-
-
-def keep_claude_deny_rules(launch: Launch) -> Launch:
-    """Add the project's rules that forbid something to the settings on the command line."""
-    permissions: dict[str, list[str]] = {}
-    for name in _PROJECT_SETTINGS:
-        rules = read_tool_settings(launch.folder / name).get("permissions") or {}
-        for kind in ("deny", "ask"):  # nobody is there to be asked, so `ask` forbids too
-            for rule in rules.get(kind) or ():
-                # `/path` starts at the project only while the rule stands in the project's file.
-                anchored = re.sub(r"^((?:Read|Edit)\()/(?!/)", r"\1./", rule)
-                permissions.setdefault(kind, []).append(anchored)
-    if not permissions:
-        return launch
-    command = list(launch.command)
-    index = command.index("--settings") + 1
-    command[index] = json.dumps(json.loads(command[index]) | {"permissions": permissions})
-    return launch._replace(command=command)
-
+_GEMINI_SETTINGS = {"hooksConfig": {"enabled": False}, "skills": {"enabled": False}}
+_LONGEST_LISTING = 60.0  # seconds
 
 _MENTION = re.compile(r"(?<!\\)@")
 _ESCAPED = "\\@"
 _ABOUT_ESCAPES = "A backslash was put before each at sign above. It is no part of the text."
-_SETTINGS = Path(".gemini", "settings.json")
-_SYSTEM_FOLDERS = {
-    "darwin": "/Library/Application Support/GeminiCli",
-    "win32": "C:/ProgramData/gemini-cli",
-}
+
+
+def confine(launch: Launch, tool: str, cancel: threading.Event) -> Launch:
+    """Start a preset away from the repository, and take away what its flags cannot."""
+    folder = _private_folder()
+    launch = launch._replace(folder=folder, environment={**launch.environment, "PWD": str(folder)})
+    if tool == "codex":
+        return _without_codex_servers(launch, cancel)
+    if tool == "gemini":
+        return _without_gemini_hooks(launch)
+    return launch
+
+
+def _private_folder() -> Path:
+    """Make the one folder in which the presets start.
+
+    It is never a temporary one: the CLIs load `.env` and `AGENTS.md` from its parents, where anyone
+    could put them, and a changing name would defeat their prompt caches.
+    """
+    folder = user_folder().absolute() / "agents"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def _without_codex_servers(launch: Launch, cancel: threading.Event) -> Launch:
+    """Turn off each of the user's MCP servers by its name, since no flag turns off all."""
+    program, *arguments, from_stdin = launch.command
+    question = launch._replace(command=[program, "mcp", "list", "--json"], prompt="")
+    listing = execute(question, _LONGEST_LISTING, cancel)
+    try:
+        names = [server["name"] for server in json.loads(listing.stdout)]
+    except (ValueError, TypeError, KeyError):
+        said = shorten((listing.stderr or listing.stdout).decode(errors="replace")[-300:], 300)
+        raise DiscussError(
+            f"`codex mcp list --json` failed, so its MCP servers cannot be turned off: {said}"
+        ) from None
+    if not names:
+        return launch
+    servers = ",".join(f"{json.dumps(name)}={{enabled=false}}" for name in names)
+    option = ["-c", f"mcp_servers={{{servers}}}"]
+    return launch._replace(command=[program, *arguments, *option, from_stdin])
+
+
+def _without_gemini_hooks(launch: Launch) -> Launch:
+    """Turn off the user's hooks and skills in the folder's settings, which need its trust."""
+    with locked(launch.folder):  # several agents may start at once
+        files.write(launch.folder / ".gemini/settings.json", json.dumps(_GEMINI_SETTINGS).encode())
+    return launch._replace(environment={**launch.environment, "GEMINI_CLI_TRUST_WORKSPACE": "true"})
 
 
 def escape_gemini_mentions(launch: Launch) -> Launch:
@@ -57,56 +84,3 @@ def unescape_gemini_mentions(reply: str, prompt: str) -> str:
     if "@" in prompt and _ESCAPED not in prompt:
         return reply.replace(_ESCAPED, "@")
     return reply
-
-
-def keep_gemini_policies(launch: Launch) -> Launch:
-    """Name the user's and the project's policies after ours, since `--policy` replaces them."""
-    system_folder = Path(_SYSTEM_FOLDERS.get(sys.platform, "/etc/gemini-cli"))
-    system = Path(
-        os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or system_folder / "settings.json"
-    )
-    defaults = system.with_name("system-defaults.json")
-    paths = [_home() / ".gemini" / "policies"]
-    for settings in (defaults, _home() / _SETTINGS, launch.folder / _SETTINGS, system):
-        for name in read_tool_settings(settings).get("policyPaths") or ():
-            paths.append(launch.folder / os.path.expanduser(os.path.expandvars(name)))
-    options = [word for path in paths if path.exists() for word in ("--policy", str(path))]
-    return launch._replace(command=[*launch.command, *options])
-
-
-def disable_gemini_hooks(launch: Launch, discussion: Path) -> Launch:
-    """Turn gemini's hooks off, by starting it in a folder of ours.
-
-    That folder's settings replace the repository's and override the user's. From there gemini
-    applies no ignore file of the repository. So it is done only when needed, and where such a file
-    is meant for gemini, it is not given the repository at all.
-    """
-    root = launch.folder
-    users = read_tool_settings(_home() / _SETTINGS)
-    if not (root / _SETTINGS).exists() and "hooks" not in users:
-        return launch
-    project = read_tool_settings(root / _SETTINGS)
-    tools = project.get("tools") or {}
-    settings = {
-        "hooksConfig": {"enabled": False},
-        "tools": {key: tools[key] for key in ("core", "exclude") if key in tools},
-    }
-    folder = output_folder(discussion.parent) / "gemini"
-    if not files.is_inside(folder / _SETTINGS, folder):
-        raise OSError(f"{folder} has a symlink, which is not followed")
-    files.write(folder / _SETTINGS, json.dumps(settings).encode())
-
-    ignore_file = files.read_if_exists(root / ".geminiignore") or b""
-    hides_files = re.search(rb"(?m)^[^\s#!]", ignore_file)
-    if hides_files or "customIgnoreFilePaths" in json.dumps([users, project]):
-        prompt = f"{launch.prompt}\n\nYou cannot read the repository. Judge what is shown above."
-        return launch._replace(prompt=prompt, folder=folder)
-    return launch._replace(
-        command=[*launch.command, "--include-directories", str(root)],
-        prompt=f"{launch.prompt}\n\nThe repository is {root}. Give your tools full paths.",
-        folder=folder,
-    )
-
-
-def _home() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())

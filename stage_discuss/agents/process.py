@@ -1,24 +1,18 @@
 """Running one agent's program, bounded in time and in output."""
 
 import contextlib
-import json
-import re
 import subprocess
 import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any, Literal, NamedTuple
+from typing import IO, Literal, NamedTuple
 
 from stage_discuss import limits
-from stage_discuss.errors import DiscussError
-from stage_discuss.store import files
 from stage_discuss.store.git import clean_environment
 from stage_discuss.store.programs import kill_group
 
 MOST_OUTPUT = 4 * limits.BYTES  # a stream of events repeats the reply
-
-_STRING_OR_COMMENT = re.compile(r'(?P<string>"(?:[^"\\]|\\.)*+")|//.*|/\*(?s:.*?)\*/')
 
 StopCause = Literal["timeout", "endless", "cancelled"]
 
@@ -36,19 +30,6 @@ class Outcome(NamedTuple):
     code: int
     stopped: StopCause | None  # None when it ended by itself
     seconds: float
-
-
-def read_tool_settings(path: Path) -> dict[str, Any]:
-    """An agent CLI's JSON settings, which may have comments; nothing when there is no such file."""
-    if not path.exists():
-        return {}
-    text = _STRING_OR_COMMENT.sub(lambda found: found["string"] or "", files.read_text(path).text)
-    try:
-        return dict(json.loads(text.strip() or "{}"))
-    except (ValueError, TypeError) as error:
-        raise DiscussError(
-            f"{path} is not valid JSON, so what it forbids is unknown: {error}; correct it"
-        ) from None
 
 
 def execute(launch: Launch, timeout: float, cancel: threading.Event) -> Outcome:

@@ -13,7 +13,7 @@ from stage_discuss.cli import console
 from stage_discuss.cli.options import complete_rule, file_argument, paths_argument
 from stage_discuss.cli.reporting import report
 from stage_discuss.errors import DiscussError
-from stage_discuss.evidence.secrets import Masker
+from stage_discuss.records.shown import open_view
 from stage_discuss.records.why import Answer, look_up
 from stage_discuss.store import files
 from stage_discuss.store.find import find_discussion, find_open_or_latest
@@ -116,9 +116,9 @@ def view_command(file: str | None, output: str | None) -> None:
     if not snapshots:
         raise DiscussError("there is no discussion here; start one with `discuss new TOPIC`")
     path = _chosen_path(output) if output else _default_path(snapshots)
-    masker = Masker(snapshots[0].settings)
-    html = render_page(snapshots, path.parent, masker)
-    console.err(*(f"Warning: {warning}." for warning in masker.warnings))
+    view = open_view(snapshots[0].workspace)
+    html = render_page(snapshots, path.parent, view)
+    console.err(*(f"Warning: {warning}." for warning in view.warnings))
     if output == "-":
         console.write(sys.stdout, html)
         return

@@ -19,12 +19,14 @@ from stage_discuss.agents.wait import wait as wait_for_turn
 from stage_discuss.checks import run as linter
 from stage_discuss.checks import transaction
 from stage_discuss.errors import DiscussError, Refused, take_notices
-from stage_discuss.evidence.secrets import Masker, mask_secrets
+from stage_discuss.evidence.secrets import mask_secrets
+from stage_discuss.evidence.view import View
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import shorten
 from stage_discuss.prompts.handoff import handoff
-from stage_discuss.records.why import why as find_decisions
+from stage_discuss.records.shown import open_view
+from stage_discuss.records.why import look_up
 from stage_discuss.replies.add import add
 from stage_discuss.store.find import all_discussions, find_open_or_latest, matching_topic
 from stage_discuss.store.snapshot import Snapshot
@@ -45,7 +47,7 @@ _LONGEST_WAIT = 45.0  # seconds; a client may give a call up after 60
 _AFTER_A_TURN = "If you cannot edit the file, use get_owed and append_round. Then call wait again."
 
 
-_masker: ContextVar[Masker] = ContextVar("masker")  # that of the call under way
+_view: ContextVar[View] = ContextVar("view")  # that of the call under way
 
 
 def make_server(*, has_project: bool = True) -> MCPServer:
@@ -75,13 +77,14 @@ def _as_tool(tool: Callable[P, str], has_project: bool) -> Callable[P, str]:
                 "client's settings."
             )
         try:
-            masker = Masker(Workspace().settings)
-            _masker.set(masker)
-            text = masker.mask("\n".join([tool(*args, **kwargs), *take_notices()]), "this answer")
+            view = open_view(Workspace())
+            _view.set(view)
+            text = "\n".join([tool(*args, **kwargs), *take_notices()])
+            text = view.masker.mask_again(text, "this answer")
         except (DiscussError, OSError, ValueError) as error:
             prompt = error.prompt if isinstance(error, Refused) else ""
-            raise ToolError(escape_controls(mask_secrets(prompt or str(error)))) from None
-        warnings = (f"Tell the user: {warning}." for warning in masker.warnings)
+            raise ToolError(escape_controls(mask_secrets(prompt or str(error)).text)) from None
+        warnings = (f"Tell the user: {warning}." for warning in view.warnings)
         return escape_controls("\n".join([text, *warnings]))
 
     return wrapper
@@ -185,13 +188,14 @@ def lint(discussion: str = "") -> str:
 def why(paths: list[str] | None = None, search: str = "") -> str:
     """The recorded decisions on some files or folders, from the root. Ask before you propose."""
     root = Workspace().root
-    data = find_decisions([root / path for path in paths or ()], search=search)
-    return why_text(data) or "No recorded decision fits."
+    wanted = [root / path for path in paths or ()]
+    answer = look_up(wanted, staged=False, search=search, stale=False, view=_view.get())
+    return why_text(answer.data) or "No recorded decision fits."
 
 
 def _masked(snapshot: Snapshot) -> Snapshot:
     """Mask a discussion before its text is cut or wrapped, which could hide a secret's shape."""
-    return _masker.get().mask_discussion(snapshot)
+    return _view.get().masker.mask_discussion(snapshot)
 
 
 def _find(discussion: str, ended_ok: bool = False) -> Path:

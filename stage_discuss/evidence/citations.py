@@ -1,15 +1,19 @@
-"""Finding the file that a citation names, and saying when its file or its lines do not exist."""
+"""Finding the file that a citation names, and what has become of its lines.
 
+This module reads any file, to count and to compare lines, and hands no text on: `View` does.
+"""
+
+import contextlib
 import os
 import posixpath
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.markdown.text import digest, plural, split_lines
+from stage_discuss.markdown.text import digest, has_words, plural, split_lines
 from stage_discuss.protocol.citations import Citation, citations_in, find_citations
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round
@@ -41,7 +45,7 @@ class Sources:
         return self._matches[cited]
 
     def _find(self, path: str) -> list[str]:
-        same_name = _index_of(self.workspace).by_base_name.get(posixpath.basename(path), [])
+        same_name = self.workspace.files_by_base_name.get(posixpath.basename(path), [])
         if self.inside(path) != path:
             return [name for name in same_name if name == self.inside(path)]
         found = [name for name in same_name if f"/{name}".endswith(f"/{path}")]
@@ -58,63 +62,88 @@ class Sources:
     def resolve(self, cited: str) -> str | None:
         """The one readable file that a cited path means."""
         found = self.matches(cited)
-        if len(found) == 1 and self.lines(found[0]) is not None:
+        if len(found) == 1 and _read_lines(self.workspace, found[0]) is not None:
             return found[0]
         return None
 
-    def lines(self, name: str) -> list[str] | None:
-        """A file's lines; None when it may not, or cannot, be read."""
-        return _index_of(self.workspace).lines(name)
-
-    def cited_lines(self, citation: Citation) -> list[str]:
-        """The lines that a citation points to; none when it does not resolve."""
-        name = self.resolve(citation.path)
-        if name is None:
-            return []
-        lines = self.lines(name) or []
-        return lines[max(citation.first, 1) - 1 : citation.last]
+    def line_count(self, name: str) -> int:
+        return len(_read_lines(self.workspace, name) or [])
 
     def cited_in(self, discussion: Discussion, round_: Round) -> dict[str, str]:
-        """A digest of the lines of each citation in a round, to tell later whether they changed."""
-        citations = citations_in(discussion, round_)
+        """Take digests of each citation's lines and their neighbours, to find them again later."""
+        citations = {str(citation): citation for citation in citations_in(discussion, round_)}
         digests = {}
-        for label, citation in {str(citation): citation for citation in citations}.items():
-            if lines := self.cited_lines(citation):
-                digests[label] = lines_digest(lines)
+        for label, citation in citations.items():
+            lines = _lines_of_cited_file(self, citation)
+            start, end = max(citation.first, 1) - 1, min(citation.last, len(lines))
+            if start < end:
+                digests[label] = _digest(lines[start:end])
+            if start < end and len(digests) < _MOST_WITH_NEIGHBOURS:
+                digests[label + _NEIGHBOURS] = " ".join(_neighbour_digests(lines, start, end))
         return digests
 
 
-def lines_digest(lines: Iterable[str]) -> str:
+_NEIGHBOURS = " with neighbours"  # ends a key in the history
+_NEIGHBOUR_COUNTS = (2, 8, 32)
+_MOST_WITH_NEIGHBOURS = 1_000  # of one round
+
+
+def _digest(lines: Iterable[str]) -> str:
     return digest("\n".join(lines))[:16]
 
 
-class _Index:
-    """A workspace's files by their base name, and the lines of those that were read."""
+def _neighbour_digests(lines: Sequence[str], start: int, end: int) -> Iterator[str]:
+    """Describe the cited lines with those above, and with those below, as `ABOVE,BELOW,DIGEST`.
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.root = workspace.root
-        self.by_base_name: dict[str, list[str]] = {}
-        for name in workspace.citable_files:
-            self.by_base_name.setdefault(posixpath.basename(name), []).append(name)
-        self._lines: dict[str, list[str] | None] = {}
+    Each side takes as many lines as make it unique, so that a twin elsewhere is never mistaken
+    for it.
+    """
+    if start == 0 and end == len(lines):
+        yield f"0,0,{_digest(lines)}"
+        return
+    text = "\n".join(["", *lines, ""])
+    upward = [(min(count, start), 0) for count in _NEIGHBOUR_COUNTS]
+    downward = [(0, min(count, len(lines) - end)) for count in _NEIGHBOUR_COUNTS]
+    for side in (upward, downward):
+        for above, below in side:
+            window = lines[start - above : end + below]
+            neighbours = [*lines[start - above : start], *lines[end : end + below]]
+            if has_words("".join(neighbours)) and text.count("\n".join(["", *window, ""])) == 1:
+                yield f"{above},{below},{_digest(window)}"
+                break
 
-    def lines(self, name: str) -> list[str] | None:
-        if name not in self._lines:
-            self._lines[name] = self._read(self.root / name)
-        return self._lines[name]
 
-    def _read(self, path: Path) -> list[str] | None:
-        if not files.is_inside(path, self.root):
-            return None
-        try:
-            return split_lines(files.decode(files.read_bytes(path), path, "replace").text)
-        except DiscussError:
-            return None
+def _has_neighbours(lines: Sequence[str], start: int, end: int, digests: str) -> bool:
+    """Tell whether some lines have, on either side, the neighbours that the cited ones had."""
+    for side in digests.split():
+        above, below, expected = side.split(",")
+        if _digest(lines[max(start - int(above), 0) : end + int(below)]) == expected:
+            return True
+    return False
+
+
+def _lines_of_cited_file(sources: Sources, citation: Citation) -> list[str]:
+    name = sources.resolve(citation.path)
+    return (_read_lines(sources.workspace, name) if name else None) or []
+
+
+def _read_lines(workspace: Workspace, name: str) -> list[str] | None:
+    """Read a file once for each operation. None if it is no text, or is behind a symlink."""
+    known = _files_read_in(workspace)
+    if name not in known:
+        known[name] = None
+        path = workspace.root / name
+        if files.is_inside(path, workspace.root):
+            with contextlib.suppress(DiscussError):
+                known[name] = split_lines(
+                    files.decode(files.read_bytes(path), path, "replace").text
+                )
+    return known[name]
 
 
 @lru_cache(maxsize=1)  # the discussions of one operation share it
-def _index_of(workspace: Workspace) -> _Index:
-    return _Index(workspace)
+def _files_read_in(workspace: Workspace) -> dict[str, list[str] | None]:
+    return {}
 
 
 # `example.com:8080` and `cache.get:3` look like citations too, so only these count as missing.
@@ -134,7 +163,7 @@ def broken_citations(sources: Sources, citations: Iterable[Citation]) -> Iterato
                 problem = f"{citation} is cited, but there is no such file."
                 yield citation.line, problem
             continue
-        line_count = len(sources.lines(name) or [])
+        line_count = sources.line_count(name)
         if not 1 <= citation.first <= citation.last <= line_count:
             problem = f"{citation} is cited, but {name} has {plural(line_count, 'line')}."
             yield citation.line, problem
@@ -155,7 +184,7 @@ def why_unresolved(sources: Sources, cited: str) -> str:
         return ""
     if sources.inside(cited).startswith(("/", "../")):
         return "it is outside the repository"
-    return "it is not a text file that git tracks"
+    return sources.workspace.why_git_failed() or "it is not a text file that git tracks"
 
 
 def _is_missing(sources: Sources, cited: str) -> bool:
@@ -167,6 +196,10 @@ def _is_missing(sources: Sources, cited: str) -> bool:
     if cited.startswith("/") or ".." in cited or " " in cited or "." not in cited:
         return False
     if cited.rpartition(".")[2].lower() not in _SOURCE_SUFFIXES:
+        return False
+    if sources.workspace.sparse_files.intersection(sources.matches(cited)):
+        return False
+    if sources.workspace.why_git_failed():
         return False
     root = sources.workspace.root
     candidates = [root / name for name in sources.matches(cited)]
@@ -195,34 +228,34 @@ class Locator:
         self._digests = [
             snapshot.history.cited.get(snapshot.round_digest(each.position), {}) for each in rounds
         ]
-        self._located: dict[tuple[Citation, str], Located] = {}
+        self._located: dict[tuple[Citation, int], Located] = {}
 
     def locate(self, citation: Citation) -> Located:
         """Find a citation's lines. Those of which the history has no digest count as the same."""
         position = bisect_right(self._round_starts, citation.line)
-        digest = self._digests[position - 1].get(str(citation)) if position else None
+        digests = self._digests[position - 1] if position else {}
         citation = citation._replace(line=0)
-        if digest is None:
+        if str(citation) not in digests:
             return Located(citation, "same")
-        if (citation, digest) not in self._located:
-            self._located[citation, digest] = self._search(citation, digest)
-        return self._located[citation, digest]
+        if (citation, position) not in self._located:
+            self._located[citation, position] = self._search(citation, digests)
+        return self._located[citation, position]
 
-    def _search(self, citation: Citation, digest: str) -> Located:
-        """Look for lines with this digest: where they were cited, then ever further away."""
-        if lines_digest(self.sources.cited_lines(citation)) == digest:
-            return Located(citation, "same")
-        name = self.sources.resolve(citation.path)
-        lines = (self.sources.lines(name) if name else None) or []
+    def _search(self, citation: Citation, digests: dict[str, str]) -> Located:
+        """Look where the lines were cited, then ever further away for them and their neighbours."""
+        expected = digests[str(citation)]
+        neighbours = digests.get(f"{citation}{_NEIGHBOURS}", "")
+        lines = _lines_of_cited_file(self.sources, citation)
         first = max(citation.first, 1)
+        if _digest(lines[first - 1 : citation.last]) == expected:
+            return Located(citation, "same")
         length = citation.last - first + 1
-        if len(lines) * length <= _MOST_HASHED_LINES:
-            nearest_first = sorted(range(len(lines)), key=lambda start: abs(start + 1 - first))
-            for start in nearest_first:
-                window = lines[start : start + length]
-                if lines_digest(window) == digest:
-                    moved = citation._replace(first=start + 1, last=start + len(window))
-                    return Located(moved, "moved")
+        if neighbours and len(lines) * length <= _MOST_HASHED_LINES:
+            for start in sorted(range(len(lines)), key=lambda start: abs(start + 1 - first)):
+                end = min(start + length, len(lines))
+                is_equal = _digest(lines[start:end]) == expected
+                if is_equal and _has_neighbours(lines, start, end, neighbours):
+                    return Located(citation._replace(first=start + 1, last=end), "moved")
         return Located(citation, "changed")
 
 

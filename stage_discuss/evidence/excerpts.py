@@ -7,9 +7,9 @@ from functools import cache
 from typing import NamedTuple
 
 from stage_discuss.evidence.citations import Located, Locator, why_unresolved
-from stage_discuss.evidence.diffs import is_diff, mask_diff, number_diff
+from stage_discuss.evidence.diffs import is_diff, number_diff
 from stage_discuss.evidence.references import Reference
-from stage_discuss.evidence.secrets import Masker
+from stage_discuss.evidence.view import View
 from stage_discuss.protocol.citations import Citation
 
 LINES_AROUND = 3  # on each side of the cited ones, where there is room
@@ -35,7 +35,6 @@ class Excerpts(NamedTuple):
     included: list[Excerpt]
     too_long: list[str]  # the titles of those for which there was no room
     left_out: list[str]  # the others, each with its reason
-    untracked: list[str]  # the files among those that `git add` would let in
 
 
 @dataclass
@@ -47,15 +46,15 @@ class _Range:
     notes: list[str]
 
 
-def whole_references(references: Iterable[Reference], masker: Masker) -> list[Excerpt]:
+def whole_references(references: Iterable[Reference], view: View) -> list[Excerpt]:
     """Each frozen reference in full, with its lines numbered."""
     excerpts = []
     for reference in references:
-        if is_diff(reference.text_lines):
-            lines = cut_base64(mask_diff(reference.text_lines, reference.path, masker))
+        lines = _masked_lines(reference, view)
+        if is_diff(lines):
             text = "\n".join(line for line in number_diff(lines) if _CUT not in line)
         else:
-            text = number_lines(_masked_lines(reference, masker), reference.first)
+            text = number_lines(lines, reference.first)
         excerpts.append(Excerpt(str(reference), text))
     return excerpts
 
@@ -75,15 +74,15 @@ def cut_base64(lines: Sequence[str]) -> list[str]:
 
 
 def _masked_lines(
-    reference: Reference, masker: Masker, shown: Container[int] | None = None
+    reference: Reference, view: View, shown: Container[int] | None = None
 ) -> list[str]:
-    text = "\n".join(reference.text_lines)
-    masked = masker.mask(text, reference.path, first_line=reference.first, shown=shown)
-    return cut_base64(masked.split("\n"))
+    passage = view.mask_attachment(reference.path, reference.text_lines, reference.first)
+    view.send(passage, shown)
+    return cut_base64(passage.lines)
 
 
 def frozen_excerpts(
-    references: Sequence[Reference], citations: Iterable[Citation], masker: Masker
+    references: Sequence[Reference], citations: Iterable[Citation], view: View
 ) -> list[Excerpt]:
     """The cited lines of frozen references."""
     excerpts = []
@@ -92,7 +91,7 @@ def frozen_excerpts(
         if reference is None:
             continue
         start = citation.first - reference.first
-        masked = _masked_lines(reference, masker, range(citation.first, citation.last + 1))
+        masked = _masked_lines(reference, view, range(citation.first, citation.last + 1))
         lines = masked[start : citation.last - reference.first + 1]
         if 0 < len(lines) <= MOST_LINES:
             title = _title(reference.path, citation.first, lines)
@@ -116,7 +115,7 @@ def live_excerpts(
     locator: Locator,
     citations: Iterable[Citation],
     references: Sequence[Reference],
-    masker: Masker,
+    view: View,
     room: int = MOST_CHARACTERS,
     answered: Mapping[str, set[int]] = {},
 ) -> Excerpts:
@@ -125,26 +124,25 @@ def live_excerpts(
     Those that a frozen reference holds, or that a request was `answered` with, are left out.
     """
     sources = locator.sources
-    excerpts = Excerpts([], [], [], [])
+    excerpts = Excerpts([], [], [])
     ranges: dict[str, list[_Range]] = {}  # by file
     shown: dict[str, set[int]] = {}  # line numbers, by file
-    lines_of = cache(lambda name: cut_base64(sources.lines(name) or []))
+    lines_of = cache(lambda name: cut_base64(view.lines(name)))
     located = {(each._replace(line=0), locator.locate(each)): None for each in citations}
     for cited, (now, state) in located:
-        name = sources.resolve(cited.path)
+        matches = sources.matches(cited.path)
+        name = matches[0] if len(matches) == 1 else ""
         if _is_frozen(name or cited.path, cited, references):
             continue
-        if name and name not in sources.workspace.shareable_files:
-            excerpts.left_out.append(f"{cited}: git does not track it")
-            excerpts.untracked.append(name)
-            continue
-        lines = sources.cited_lines(now)
-        if not name or not lines:
-            reason = "the file is shorter" if name else why_unresolved(sources, cited.path)
+        first = max(now.first, 1)
+        lines = lines_of(name)[first - 1 : now.last] if name and view.lines(name) else []
+        if not lines:
+            reason = why_unresolved(sources, cited.path)
+            if name:
+                reason = view.why_not_shown(name) or "the file is shorter"
             if reason:
                 excerpts.left_out.append(f"{cited}: {reason}")
             continue
-        first = max(now.first, 1)
         numbers = range(first, first + len(lines))
         if state == "same" and answered.get(name, set()).issuperset(numbers):
             continue
@@ -159,7 +157,7 @@ def live_excerpts(
 
     # Only the room that the cited lines leave goes to the lines around them.
     for name, wanted in ranges.items():
-        whole_file = sources.lines(name) or []
+        whole_file = view.lines(name)
         cited_numbers = set(shown[name])
         for each in wanted:
             around = _widen(each, len(whole_file))
@@ -169,9 +167,8 @@ def live_excerpts(
                 shown[name].update(around)
                 each.first, each.last = around[0], around[-1]
         for each in _merged(wanted):
-            lines = cut_base64(
-                masker.mask_lines(whole_file, name, range(each.first, each.last + 1))
-            )
+            view.send(view.read(name), range(each.first, each.last + 1))
+            lines = cut_base64(whole_file[each.first - 1 : each.last])
             title = _title(name, each.first, lines)
             if each.notes:
                 title += f" ({'; '.join(dict.fromkeys(each.notes))})"

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from stage_discuss.evidence.citations import Locator, broken_citations, trail_citations
-from stage_discuss.evidence.secrets import MASK
+from stage_discuss.evidence.secret_values import MASK
+from stage_discuss.evidence.view import View
 from stage_discuss.protocol.citations import Citation, cited_spans, has_evidence
 from stage_discuss.protocol.ids import ID
 from stage_discuss.protocol.model import Point, Response, after_evidence
@@ -17,15 +18,16 @@ _CODE_AFTER = re.compile(r"`?(?::| reads| has| is| says| shows)? `([^`\n]{4,200}
 _MAY_BE_EVIDENCE = r"`|://|(?<!\d)(?<!Round )\d"
 
 
-def evidence_facts(snapshot: Snapshot) -> dict[int, list[str]]:
+def evidence_facts(snapshot: Snapshot, view: View | None = None) -> dict[int, list[str]]:
     """The facts about each point that has any, as sentences that start with its ID."""
     locator = Locator(snapshot)
+    view = view or View(snapshot.workspace)
     succession = succession_of(snapshot.discussion)
     facts = {}
     for number, trail in snapshot.discussion.trails.items():
         found = list(_about_citations(trail, locator))
         for statement in trail.statements:
-            found += _about_quotations(statement, locator)
+            found += _about_quotations(statement, locator, view)
         if not succession.is_outdated(trail) and _was_withdrawn_without_evidence(trail):
             found.append("was withdrawn after a refutation that cited no evidence.")
         if found:
@@ -46,7 +48,7 @@ def _about_citations(trail: Trail, locator: Locator) -> Iterator[str]:
         yield f"cites lines that have changed since: {', '.join(dict.fromkeys(changed))}"
 
 
-def _about_quotations(statement: Point | Response, locator: Locator) -> Iterator[str]:
+def _about_quotations(statement: Point | Response, locator: Locator, view: View) -> Iterator[str]:
     """Report quoted code that the cited file lacks.
 
     A point's claim may well name code that is yet to be written, so only its evidence counts.
@@ -57,21 +59,23 @@ def _about_quotations(statement: Point | Response, locator: Locator) -> Iterator
     for span in cited_spans(text, statement.line):
         before = _CODE_BEFORE.search(text[max(span.start - 220, 0) : span.start])
         quoted = before or _CODE_AFTER.match(text, span.end)
-        if quoted and _is_nowhere_in(quoted[1], span.citations[0], locator):
+        if quoted and _is_nowhere_in(quoted[1], span.citations[0], locator, view):
             yield f"quotes `{quoted[1]}`, which is nowhere in {span.citations[0].path}."
 
 
-def _is_nowhere_in(code: str, citation: Citation, locator: Locator) -> bool:
+def _is_nowhere_in(code: str, citation: Citation, locator: Locator, view: View) -> bool:
     """Whether quoted code has a name that the whole cited file lacks.
 
     Models shorten what they quote, so nothing less will do.
     """
     name = locator.sources.resolve(citation.path)
-    if name is None or name not in locator.sources.workspace.shareable_files:
+    if name is None or view.why_withheld(name):
         return False
     if locator.locate(citation).state == "changed" or any(cited_spans(code)) or MASK in code:
         return False
-    content = "\n".join(locator.sources.lines(name) or [])
+    if view.read(name).secret_lines:  # the name may be in what is masked
+        return False
+    content = "\n".join(view.lines(name))
     last_parts = re.findall(r"[A-Za-z_]\w{3,}+(?![./\w])", code)
     looks_like_code = re.search(r"[=(_\[]", code) is not None
     return looks_like_code and any(word not in content for word in last_parts)

@@ -6,18 +6,20 @@ They are read from `--attach`, frozen in a bundle, and checked whenever they are
 import json
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.evidence.diffs import changed_files
-from stage_discuss.evidence.secrets import mask_secrets
+from stage_discuss.evidence.view import BINARY, NOT_ON_DISK, SYMLINK, View, is_patch
 from stage_discuss.markdown.marks import strip_colours
-from stage_discuss.markdown.text import DASHES, digest, split_lines
+from stage_discuss.markdown.text import DASHES, digest, first_few, split_lines
 from stage_discuss.protocol import filenames
-from stage_discuss.store import files, git
+from stage_discuss.store import backup, files, git
+from stage_discuss.store.find import discussions_in
+from stage_discuss.store.history import History
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace, is_managed, references_folder
 
@@ -25,6 +27,7 @@ _MANIFEST = "manifest.json"
 _VERSION = 1
 
 _MOST_FILES = 200
+_MOST_NAMED = 10  # of the files that are left out, each with its reason
 _MOST_BYTES = 2 * 1024 * 1024
 
 _PATH_WITH_LINES = rf"(?P<path>.+):(?P<first>\d{{1,9}})(?:[{DASHES}](?P<last>\d{{1,9}}))?"
@@ -55,21 +58,22 @@ class Reference(NamedTuple):
 
 class Attachments(NamedTuple):
     references: list[Reference]
-    skipped: list[str]  # what a folder held that is not text
+    remarks: list[str]  # on what a folder or a patch held that is left out
 
 
 def read_attachments(workspace: Workspace, arguments: Sequence[str]) -> Attachments:
     """Read the files, folders and `PATH:A-B` ranges that `--attach` names, within the limits."""
     references: dict[str, Reference] = {}
-    skipped: list[str] = []
+    view = View(workspace)
+    skipped: dict[str, str] = {}  # the reason, by file
     size = 0
     for argument in arguments:
-        for reference in _read_argument(workspace, argument, skipped):
+        for reference in _read_argument(view, argument, skipped):
             if workspace.settings.track and _is_kept_out_of_git(workspace, reference):
                 raise Refused(
-                    f"--attach {argument}: git ignores that file, and with `track = true` its copy "
-                    "would be committed. Put the lines that may be shared into another file, and "
-                    "attach that."
+                    f"--attach {argument}: git ignores or encrypts that file, and with "
+                    "`track = true` its copy would be committed in clear. Put the lines that may "
+                    "be shared into another file, and attach that."
                 )
             if str(reference) not in references:
                 size += len(reference.data)
@@ -79,12 +83,21 @@ def read_attachments(workspace: Workspace, arguments: Sequence[str]) -> Attachme
                     f"--attach {argument}: that is over the limit of {_MOST_FILES} files or "
                     f"{_MOST_BYTES // 1024**2} MiB; attach fewer files, or line ranges (PATH:A-B)"
                 )
-    return Attachments(list(references.values()), skipped)
+    remarks = [f"Not attached, since {reason}: {name}." for name, reason in skipped.items()]
+    if len(remarks) > _MOST_NAMED:
+        remarks[_MOST_NAMED:] = [f"Not attached either: {first_few([*skipped][_MOST_NAMED:], 50)}."]
+    remarks += (f"Warning: {warning}." for warning in view.warnings)
+    return Attachments(list(references.values()), remarks)
 
 
-def read_diff(workspace: Workspace, ref: str) -> tuple[Reference, list[str]]:
-    """The change from where the branch left `ref` to the work tree, and the untracked files."""
-    data = git.diff_since(workspace.root, ref)
+def read_diff(workspace: Workspace, ref: str) -> Attachments:
+    """Read the change from where the branch left `ref` to the work tree."""
+    view = View(workspace)
+    commit = git.merge_base(workspace.root, ref)
+    if not commit:
+        problem = view.problem or "git knows no commit that it shares with this branch"
+        raise DiscussError(f"--diff {ref}: {problem}; check the name, or fetch it first")
+    data = "\n".join([*view.diff(commit), ""]).encode(errors="replace")
     if not data:
         raise DiscussError(f"--diff {ref}: no tracked file has changed since the branch left it")
     if len(data) > _MOST_BYTES:
@@ -92,103 +105,106 @@ def read_diff(workspace: Workspace, ref: str) -> tuple[Reference, list[str]]:
             f"--diff {ref}: the diff is over {_MOST_BYTES // 1024**2} MiB. "
             "Pipe a part of it in instead: git diff REF -- PATH | discuss new TOPIC --attach -"
         )
-    lines = files.decode(data.replace(b"\0", b""), f"--diff {ref}", "replace").text.split("\n")
-    # A hunk may hold only a part of a key, which could not be known later.
-    masked_lines: dict[str, str] = {}
-    if workspace.settings.mask_secrets:
-        for name in changed_files(lines):
-            whole = (_read_if_text(workspace, workspace.root / name) or b"").decode(
-                errors="replace"
-            )
-            if "PRIVATE KEY" in whole:
-                masked_lines.update(
-                    zip(whole.split("\n"), mask_secrets(whole).split("\n"), strict=True)
-                )
-    lines = [line[:1] + masked_lines.get(line[1:], line[1:]) for line in lines]
-    untracked = [name for name in workspace.source_files if name not in workspace.shareable_files]
-    return Reference(f"diff from {ref}", None, "\n".join(lines).encode()), untracked
+    remarks = [f"Warning: {warning}." for warning in view.warnings]
+    if untracked := [
+        name for name in workspace.source_files if name not in workspace.tracked_files
+    ]:
+        remarks.append(
+            f"The diff omits what git does not track: {first_few(untracked, 20)}. "
+            "`discuss note --attach PATH` adds a file."
+        )
+    return Attachments([Reference(f"diff from {ref}", None, data)], remarks)
 
 
 def _is_kept_out_of_git(workspace: Workspace, reference: Reference) -> bool:
-    """Whether a reference is of a file here that git would not commit."""
-    if not workspace.is_git or reference.path in workspace.citable_files:
+    """Tell whether a reference is of a file here that git would not commit, or not in clear."""
+    if not workspace.is_git:
         return False
+    if reference.path in workspace.citable_files:
+        return reference.path in workspace.encrypted_files
     path = workspace.root / reference.path
     if is_managed(path):
         return workspace.ignores(path)
-    return path.exists()
+    return os.path.exists(path)
 
 
-def skipped_remarks(skipped: Sequence[str]) -> list[str]:
-    """Tell the user which files `read_attachments` left out, if any."""
-    if not skipped:
-        return []
-    return [f"Not attached, because binary or a symlink: {', '.join(skipped)}."]
-
-
-def _read_argument(workspace: Workspace, argument: str, skipped: list[str]) -> Iterator[Reference]:
+def _read_argument(view: View, argument: str, skipped: dict[str, str]) -> Iterator[Reference]:
     if argument == "-":
         data = sys.stdin.buffer.read(_MOST_BYTES + 1)
         text = strip_colours(files.decode(data, "--attach -", "replace").text)
         if not text.strip():
             raise DiscussError("--attach -: nothing came on stdin; pipe a command's output into it")
-        yield Reference(STDIN, None, text.encode())
+        yield _without_private_files(view, Reference(STDIN, None, text.encode()))
         return
     with_lines = re.fullmatch(_PATH_WITH_LINES, argument)
     if with_lines and not os.path.lexists(argument):
-        yield _read_lines(workspace, with_lines)
+        yield _read_lines(view, with_lines)
         return
     path = Path(os.path.realpath(argument))
     if path.is_dir():
-        yield from _read_folder(workspace, path, skipped)
+        yield from _read_folder(view, path, skipped)
         return
-    data = files.read_bytes(path)
-    files.decode(data, path, "replace")  # it must be text
-    yield Reference(_shown_name(workspace, path), None, data)
+    reference = Reference(_shown_name(view.workspace, path), None, files.read_bytes(path))
+    yield _without_private_files(view, reference)
 
 
-def _read_lines(workspace: Workspace, argument: re.Match[str]) -> Reference:
+def _without_private_files(view: View, reference: Reference) -> Reference:
+    """Take encrypted and hidden files out of a patch, so that not even its copy holds them."""
+    lines = reference.text_lines
+    if is_patch(reference.path, lines) and (shown := view.withhold_from_patch(lines)) != lines:
+        return reference._replace(data="\n".join([*shown, ""]).encode(errors="replace"))
+    return reference
+
+
+def _read_lines(view: View, argument: re.Match[str]) -> Reference:
     path = Path(os.path.realpath(argument["path"]))
+    name = _shown_name(view.workspace, path)
     lines = split_lines(files.decode(files.read_bytes(path), path, "replace").text)
     first = int(argument["first"])
     last = int(argument["last"] or first)
     if not 1 <= first <= last <= len(lines):
         raise DiscussError(f"--attach {argument[0]}: give a range within its lines, 1-{len(lines)}")
-    text = "\n".join(lines[first - 1 : last]) + "\n"
-    if workspace.settings.mask_secrets:
-        masked_file = mask_secrets("\n".join(lines), path.name).split("\n")
-        masked = "\n".join(masked_file[first - 1 : last]) + "\n"
-        if masked != mask_secrets(text, path.name):  # a part of a key could not be known later
-            text = masked
-    return Reference(_shown_name(workspace, path), (first, last), text.encode())
+    part = lines[first - 1 : last]
+    # Later, nothing would show that these lines lie inside a key, or below a secret's name.
+    masked_in_place = view.mask_attachment(name, lines, 1).lines[first - 1 : last]
+    if masked_in_place != view.mask_attachment(name, part, first).lines:
+        part = masked_in_place
+    return Reference(name, (first, last), "\n".join([*part, ""]).encode())
 
 
-def _read_folder(workspace: Workspace, folder: Path, skipped: list[str]) -> Iterator[Reference]:
-    """Read a folder's text files that git does not ignore. The others are added to `skipped`."""
+def _read_folder(view: View, folder: Path, skipped: dict[str, str]) -> Iterator[Reference]:
+    """Read a folder's text files, but for those that git ignores and those that are private."""
+    workspace = view.workspace
     all_paths = (workspace.root / name for name in workspace.source_files)
-    paths = sorted(path for path in all_paths if path.is_relative_to(folder))
-    if not paths:
-        raise DiscussError(
-            f"--attach {folder}: it is empty, ignored by git, or outside the repository; "
-            "name the files one by one"
-        )
-    for path in paths:
-        data = _read_if_text(workspace, path)
-        if data is None:
-            skipped.append(workspace.name(path))
+    names = [workspace.name(path) for path in sorted(all_paths) if path.is_relative_to(folder)]
+    if not names:
+        problem = view.problem or "it is empty, ignored by git, or outside the repository"
+        raise DiscussError(f"--attach {folder}: {problem}; name the files one by one")
+    private = view.why_kept_private(names)
+    skipped |= private
+    for name in names:
+        path = workspace.root / name
+        if name in private:
+            continue
+        if not files.is_inside(path, workspace.root):
+            skipped[name] = SYMLINK
+        elif not path.is_file():
+            skipped[name] = NOT_ON_DISK
+        elif _is_text(data := files.read_bytes(path)):
+            yield _without_private_files(view, Reference(name, None, data))
         else:
-            yield Reference(workspace.name(path), None, data)
+            skipped[name] = BINARY
+    if private:
+        text = "".join(f"{name}: {reason}\n" for name, reason in private.items())
+        yield Reference(f"withheld from {workspace.name(folder)}/", None, os.fsencode(text))
 
 
-def _read_if_text(workspace: Workspace, path: Path) -> bytes | None:
-    if not path.is_file() or not files.is_inside(path, workspace.root):
-        return None
-    data = files.read_bytes(path)
+def _is_text(data: bytes) -> bool:
     try:
-        files.decode(data, path, "replace")
+        files.decode(data, "a file", "replace")
     except DiscussError:
-        return None
-    return data
+        return False
+    return True
 
 
 def _shown_name(workspace: Workspace, path: Path) -> str:
@@ -226,6 +242,31 @@ def freeze(workspace: Workspace, folder: Path, references: Sequence[Reference]) 
     files.write(bundle / ".gitattributes", b"* -text\n")  # a checkout must not change line ends
     files.write(bundle / _MANIFEST, manifest)
     return bundle_id
+
+
+def name_attached(references: Sequence[Reference]) -> str:
+    """Write the sentence by which the user's round says what it attached."""
+    return f"Attached: {', '.join(f'`{reference}`' for reference in references)}."
+
+
+def discard_bundle(snapshot: Snapshot) -> None:
+    """Delete a discussion's bundle and its backup, once the discussion has moved on to another.
+
+    It stays if git tracks it, or if a branch of the discussion shares it.
+    """
+    workspace = snapshot.workspace
+    bundle_id = snapshot.discussion.header.get("references")
+    bundle = references_folder(snapshot.path.parent, bundle_id)
+    if bundle is None or workspace.is_tracked(bundle / _MANIFEST):
+        return
+    others = [path for path in workspace.deleted if path.parent == snapshot.path.parent]
+    heads = [head.text for path in others if (head := History(path).head)]
+    if any(bundle_id in head for head in heads):
+        return
+    if any(bundle_id in found.references for found in discussions_in(snapshot.path.parent)):
+        return
+    for folder in filter(None, [bundle, backup.backup_of(bundle)]):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def references_of(snapshot: Snapshot) -> list[Reference]:

@@ -18,10 +18,10 @@ from stage_discuss.evidence.excerpts import (
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.evidence.references import bundle_folder, references_of
 from stage_discuss.evidence.requests import answer_requests
-from stage_discuss.evidence.secrets import Masker
+from stage_discuss.evidence.view import View
 from stage_discuss.markdown.escaping import as_code_block
 from stage_discuss.markdown.text import join_lines
-from stage_discuss.prompts.answers import open_requests, untracked_warnings
+from stage_discuss.prompts.answers import open_requests
 from stage_discuss.protocol.anonymous import anonymised, anonymous_discussion, masks_for
 from stage_discuss.protocol.citations import Citation, citations_in
 from stage_discuss.protocol.discussion import Discussion
@@ -38,6 +38,7 @@ from stage_discuss.records.earlier import (
     earlier_decisions,
     record_before_reopening,
 )
+from stage_discuss.records.shown import open_view
 from stage_discuss.store import resources
 from stage_discuss.store.history import SentPrompt
 from stage_discuss.store.resources import Role, load_role
@@ -52,26 +53,30 @@ def short_prompt(snapshot: Snapshot, sent: SentPrompt, skill: str, role: str | N
     if references_of(snapshot):
         bundle_id = snapshot.discussion.header.get("references")
         bundle = snapshot.workspace.name(bundle_folder(snapshot.path.parent, bundle_id))
-    masker = Masker(snapshot.settings)
-    text = masker.render(
+    view = open_view(snapshot.workspace)
+    text = view.masker.render(
         "prompts/short.md",
         **_task_values(snapshot, sent, role),
-        **_background(snapshot, sent),
+        **_background(view.masker.mask_discussion(snapshot, shown=()), sent, view),
         records=[],
-        decisions=list(map(str, _decisions(snapshot, sent)[:MOST_DECISIONS])),
+        decisions=list(map(str, _decisions(snapshot, sent, view)[:MOST_DECISIONS])),
         skill=skill,
         path=snapshot.name,
         bundle=bundle,
-        earlier_record=record_before_reopening(
-            snapshot, Masker(snapshot.settings)
-        ),  # only its name
+        earlier_record=record_before_reopening(snapshot, open_view(snapshot.workspace)),  # its name
         has_blank=snapshot.discussion.blank is not None,
     )
-    return Prompt(sent.who, text, warnings=masker.warnings)
+    return Prompt(sent.who, text, warnings=view.warnings)
 
 
 def inline_prompt(
-    snapshot: Snapshot, sent: SentPrompt, new_only: bool, role: str | None, *, recap: bool = False
+    snapshot: Snapshot,
+    sent: SentPrompt,
+    new_only: bool,
+    role: str | None,
+    *,
+    recap: bool = False,
+    lists_top_folder: bool = False,
 ) -> Prompt:
     """Build the prompt for a chat that has nothing else, or with `recap` only its conversation.
 
@@ -81,12 +86,13 @@ def inline_prompt(
     own_round = discussion.last_round_of(sent.who) if new_only and not sent.blind else None
     rounds = () if sent.blind else _rounds_new_to(discussion, own_round)
 
-    masker = Masker(snapshot.settings)
+    view = open_view(snapshot.workspace)
     lines_shown = {line + 1 for round_ in rounds for line in range(round_.start, round_.end)}
     if own_round is None:
         lines_shown.update(range(1, discussion.head_end + 1))
-    visible = masker.mask_discussion(snapshot, lines_shown).discussion
-    earlier_record = None if sent.blind else record_before_reopening(snapshot, masker)
+    masked = view.masker.mask_discussion(snapshot, lines_shown)
+    visible = masked.discussion
+    earlier_record = None if sent.blind else record_before_reopening(snapshot, view)
     if sent.anonymous:
         masks = masks_for(discussion, sent.who)
         visible = anonymous_discussion(visible, masks)
@@ -103,16 +109,19 @@ def inline_prompt(
 
     references = references_of(snapshot)
     to_attach = [each for each in references if not own_round or f"`{each}`" in shown]
-    attached = whole_references(to_attach, masker)
+    attached = whole_references(to_attach, view)
     citations = _citations_to_show(discussion, rounds, with_context=own_round is None)
     locator = Locator(snapshot)
-    requests = open_requests(snapshot, sent, [*rounds, *filter(None, [own_round])])
+    asking = [masked.discussion.rounds[each.position - 1] for each in (*rounds, own_round) if each]
+    requests = open_requests(masked.discussion, sent.who, asking)
+    if lists_top_folder and view.names:
+        requests = list(dict.fromkeys(["./", *requests]))
     room = MOST_CHARACTERS * 2 // 3 if citations else MOST_CHARACTERS
-    answers = answer_requests(requests, locator.sources, masker, room)
+    answers = answer_requests(requests, locator.sources, view, room)
     room = MOST_CHARACTERS - room + answers.room
-    excerpts = live_excerpts(locator, citations, references, masker, room, answers.shown)
+    excerpts = live_excerpts(locator, citations, references, view, room, answers.shown)
 
-    decisions = _decisions(snapshot, sent, answers.named)
+    decisions = _decisions(snapshot, sent, view, answers.named)
     known: set[str] = set()  # what this chat was sent before its last round
     if own_round:
         earlier = (
@@ -121,11 +130,11 @@ def inline_prompt(
         known.update(
             name for each in earlier if each.who == sent.who for name in each.includes or ()
         )
-    records = carry_whole(decisions, masker, known)
+    records = carry_whole(decisions, known)
     answered = answers.excerpts
-    values = _task_values(snapshot, sent, role) | _background(snapshot, sent)
+    values = _task_values(snapshot, sent, role) | _background(masked, sent, view)
     blank = resources.render(snapshot.settings, "round.md", **values)
-    text = masker.render(
+    text = view.masker.render(
         "prompts/recap.md" if recap else "prompts/inline.md",
         **values,
         is_blind=sent.blind,
@@ -135,7 +144,6 @@ def inline_prompt(
         references=attached,
         records=[Excerpt(each.title, text) for each, text in records.items()],
         decisions=[each.title for each in decisions if each not in records],
-        may_request=not sent.reads_files,
         answers=answered,
         unanswered=answers.unanswered,
         excerpts=excerpts.included,
@@ -144,8 +152,7 @@ def inline_prompt(
         blank=as_code_block(f"{blank}\n\n{END_LINE} {sent.round}", "markdown"),
     )
 
-    warnings = masker.warnings
-    warnings += untracked_warnings(snapshot, [*excerpts.untracked, *answers.untracked])
+    warnings = view.warnings
     if excerpts.too_long:
         warnings.append(f"cited, but too long to include: {', '.join(excerpts.too_long)}")
     if sent.blind and discussion.rounds and not discussion.context and not references:
@@ -203,10 +210,12 @@ def _role_for(snapshot: Snapshot, who: Participant, chosen: str | None) -> Role 
     return load_role(snapshot.settings, name) if name else None
 
 
-def _background(snapshot: Snapshot, sent: SentPrompt) -> dict[str, object]:
+def _background(snapshot: Snapshot, sent: SentPrompt, view: View) -> dict[str, object]:
     """What the tool knows that the discussion does not say. A blind prompt reveals no round."""
     facts = (
-        [] if sent.blind else [fact for each in evidence_facts(snapshot).values() for fact in each]
+        []
+        if sent.blind
+        else [fact for each in evidence_facts(snapshot, view).values() for fact in each]
     )
     has_diff = any(is_diff(each.text_lines) for each in references_of(snapshot))
     return {
@@ -216,10 +225,10 @@ def _background(snapshot: Snapshot, sent: SentPrompt) -> dict[str, object]:
 
 
 def _decisions(
-    snapshot: Snapshot, sent: SentPrompt, requested: Sequence[str] = ()
+    snapshot: Snapshot, sent: SentPrompt, view: View, requested: Sequence[str] = ()
 ) -> list[EarlierDecision]:
     citations = [] if sent.blind else all_citations(snapshot.discussion)
-    return earlier_decisions(snapshot, citations, requested)
+    return earlier_decisions(snapshot, view, citations, requested)
 
 
 def _rounds_new_to(discussion: Discussion, own_round: Round | None) -> Sequence[Round]:

@@ -45,7 +45,7 @@ class PromptOptions(NamedTuple):
     from_relay: bool = False
     first_after: int | None = None  # set when it renews a side-by-side prompt
     agents: Mapping[Participant, str] | None = None  # their names, when `run` calls them
-    with_file_tools: Container[Participant] = ()  # they read for themselves, and get no answers
+    list_top_folder_for: Container[Participant] = ()  # this spares an agent its first request
 
 
 def write_prompts(
@@ -71,7 +71,6 @@ def write_prompts(
             from_wait=options.from_wait or None,
             from_relay=options.from_relay or None,
             agent=(options.agents or {}).get(who),
-            reads_files=who in options.with_file_tools or None,
         )
         role = options.role.get(who) if isinstance(options.role, Mapping) else options.role
         prompt = _prompt(snapshot, sent, role, options)
@@ -96,7 +95,14 @@ def _prompt(
     is_for_a_chat = options.inline or options.new_only or options.recap
     # The short prompt names the file, which shows everything and has one writer at a time.
     if is_for_a_chat or sent.blind or sent.anonymous or sent.shared:
-        return inline_prompt(snapshot, sent, options.new_only, role, recap=options.recap)
+        return inline_prompt(
+            snapshot,
+            sent,
+            options.new_only,
+            role,
+            recap=options.recap,
+            lists_top_folder=sent.who in options.list_top_folder_for,
+        )
     prompt = short_prompt(snapshot, sent, _skill_path(snapshot), role)
     if options.afterwards:
         return prompt._replace(text=f"{prompt.text}\n\n{options.afterwards}")

@@ -8,13 +8,14 @@ from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.diffs import changed_files, is_diff
 from stage_discuss.evidence.excerpts import Excerpt
 from stage_discuss.evidence.references import references_of
-from stage_discuss.evidence.secrets import Masker
+from stage_discuss.evidence.view import View
 from stage_discuss.markdown.text import one_line
 from stage_discuss.protocol.citations import Citation
 from stage_discuss.records.catalogue import Catalogue, earlier_link
 from stage_discuss.records.lineage import Lineage
 from stage_discuss.records.markup import strip_our_comments
 from stage_discuss.records.record import Record
+from stage_discuss.records.shown import name_of, show_record
 from stage_discuss.records.why import bearing_on, paths_named_in
 from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
@@ -28,7 +29,7 @@ _LONGEST_RECORD = 30_000  # characters
 
 
 class EarlierDecision(NamedTuple):
-    record: Record
+    record: Record  # as the view shows it; without any text if it is withheld
     title: str  # with its status and its path
 
     def __str__(self) -> str:
@@ -37,7 +38,10 @@ class EarlierDecision(NamedTuple):
 
 
 def earlier_decisions(
-    snapshot: Snapshot, citations: Iterable[Citation] = (), requested: Iterable[str] = ()
+    snapshot: Snapshot,
+    view: View,
+    citations: Iterable[Citation] = (),
+    requested: Iterable[str] = (),
 ) -> list[EarlierDecision]:
     """The decisions on the files that a discussion names, attaches or changes; the surest first."""
     discussion = snapshot.discussion
@@ -55,39 +59,52 @@ def earlier_decisions(
     try:
         with files.errors_at("a decision record"):
             records = list(bearing_on(catalogue, sorted(set(names))))[:_MOST_NAMED]
-            return [EarlierDecision(each, _title(each, catalogue.lineage)) for each in records]
+            return [_as_shown(view, record, catalogue.lineage) for record in records]
     except DiscussError:  # `discuss why` reports it; a turn must not wait for that
         return []
 
 
-def _title(record: Record, lineage: Lineage) -> str:
-    facts = ["proposed, not yet decided" if record.status == "proposed" else record.shown_status]
-    facts += [f"partly superseded by {each.location}" for each in lineage.superseded_by(record)]
-    facts += [f"amended by {each.location}" for each in lineage.amended_by(record)]
-    return f"{record.title} ({'; '.join(filter(None, [*facts, record.location]))})"
+def _as_shown(view: View, record: Record, lineage: Lineage) -> EarlierDecision:
+    shown = show_record(view, record)
+    if shown is None:
+        title = f"{record.name} (not shown, since {view.why_not_shown(record.name)})"
+        return EarlierDecision(Record(record.name, "", {}), title)
+    facts = ["proposed, not yet decided" if shown.status == "proposed" else shown.shown_status]
+    facts += [f"partly superseded by {name_of(view, new)}" for new in lineage.superseded_by(record)]
+    facts += [f"amended by {name_of(view, new)}" for new in lineage.amended_by(record)]
+    return EarlierDecision(
+        shown, f"{shown.title} ({'; '.join(filter(None, [*facts, shown.location]))})"
+    )
 
 
 def carry_whole(
-    decisions: Iterable[EarlierDecision], masker: Masker, known: Container[str] = ()
+    decisions: Iterable[EarlierDecision], known: Container[str] = ()
 ) -> dict[EarlierDecision, str]:
     """The texts of those that a prompt has room for, but not of those that its reader knows."""
     texts: dict[EarlierDecision, str] = {}
     room = _ROOM_FOR_DECISIONS
     for each in decisions:
         text = strip_our_comments(each.record.text)
-        if each.record.location not in known and len(texts) < MOST_DECISIONS and len(text) <= room:
+        if (
+            each.record.location not in known
+            and len(texts) < MOST_DECISIONS
+            and 0 < len(text) <= room
+        ):
             room -= len(text)
-            texts[each] = masker.mask(text, each.record.location)
+            texts[each] = text
     return texts
 
 
-def record_before_reopening(snapshot: Snapshot, masker: Masker) -> Excerpt | None:
+def record_before_reopening(snapshot: Snapshot, view: View) -> Excerpt | None:
     """The record that a reopened discussion had, as it reads now."""
     link = earlier_link(snapshot)
     record = Catalogue(snapshot.workspace).linked(snapshot, link) if link else None
     if record is None:
         return None
-    text = masker.mask(strip_our_comments(record.text), record.location)
+    shown = show_record(view, record)
+    if shown is None:
+        return Excerpt(record.name, f"[Not shown, since {view.why_not_shown(record.name)}.]")
+    text = strip_our_comments(shown.text)
     if len(text) > _LONGEST_RECORD:
         text = f"{text[:_LONGEST_RECORD]}\n\n[Cut at {_LONGEST_RECORD:,} characters.]"
     return Excerpt(record.location, text)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from stage_discuss.evidence.secrets import Masker
+from stage_discuss.evidence.view import View
 from stage_discuss.markdown.escaping import link
 from stage_discuss.markdown.text import Edit, apply_edits, content_end, one_line, split_lines
 from stage_discuss.records import vocabulary
@@ -37,7 +38,7 @@ class RecordList(NamedTuple):
     can_be_edited: bool
 
 
-def find_lists(catalogue: Catalogue, records: Sequence[Record]) -> list[RecordList]:
+def find_lists(catalogue: Catalogue, records: Sequence[Record], view: View) -> list[RecordList]:
     """The files that hold the stems of two of the last five records, the fullest first."""
     stems = [record.stem for record in records[-_LAST_RECORDS:] if not record.is_row]
     if not stems:
@@ -50,7 +51,7 @@ def find_lists(catalogue: Catalogue, records: Sequence[Record]) -> list[RecordLi
     counts = {}
     for name in names:
         is_ours = name in own or not {FOLDER, TRANSCRIPTS}.isdisjoint(name.split("/"))
-        file = None if is_ours else catalogue.read(name)
+        file = None if is_ours or view.why_withheld(name) else catalogue.read(name)
         if file and (count := len(set(pattern.findall(file.source)))) >= min(2, len(stems)):
             counts[file] = count
 

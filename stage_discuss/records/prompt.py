@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from stage_discuss.evidence.citations import all_citations
-from stage_discuss.evidence.secrets import Masker
+from stage_discuss.evidence.view import View
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import shorten
 from stage_discuss.protocol.anonymous import anonymised, anonymous_discussion, masks_for
@@ -23,6 +23,7 @@ from stage_discuss.records.markup import markup_of, strip_our_comments
 from stage_discuss.records.names import read_name
 from stage_discuss.records.place import suggest_file
 from stage_discuss.records.record import Record
+from stage_discuss.records.shown import show_record
 from stage_discuss.records.target import Target
 from stage_discuss.store import resources
 from stage_discuss.store.acting import current_user
@@ -49,12 +50,12 @@ class Sample(NamedTuple):
     text: str
 
 
-def drafting_prompt(target: Target, masker: Masker, anonymous: bool) -> Prompt:
+def drafting_prompt(target: Target, view: View, anonymous: bool) -> Prompt:
     """Build the prompt. Users may override its template, so the variables keep their names."""
     snapshot, request, place = target.snapshot, target.request, target.place
     status = request.status or "accepted"
     discussion = snapshot.discussion
-    earlier_record = record_before_reopening(snapshot, masker)
+    earlier_record = record_before_reopening(snapshot, view)
     if anonymous:
         masks = masks_for(discussion)
         discussion = anonymous_discussion(discussion, masks)
@@ -63,8 +64,11 @@ def drafting_prompt(target: Target, masker: Masker, anonymous: bool) -> Prompt:
     included = {earlier_record.title: len(earlier_record.text)} if earlier_record else {}
 
     def show(record: Record, *, whole: bool = False) -> Sample:
-        text = masker.mask(strip_our_comments(record.text), record.location)
-        text = text if whole else _cut(text, record)
+        shown = show_record(view, record)
+        if shown is None:
+            return Sample(record.name, f"[Not shown, since {view.why_not_shown(record.name)}.]")
+        text = strip_our_comments(shown.text)
+        text = text if whole else _cut(text, shown)
         included[record.location] = len(text)
         return Sample(record.location, text)
 
@@ -87,13 +91,13 @@ def drafting_prompt(target: Target, masker: Masker, anonymous: bool) -> Prompt:
         example = next(
             (each for each in reversed(target.records) if each.status == "superseded"), None
         )
-    lists = [_excerpt(target, each, masker) for each in target.lists if each.can_be_edited]
+    lists = [_excerpt(view, each) for each in target.lists if each.can_be_edited]
     included |= {each.name: len(each.text) for each in lists}
     to_change = [show(each) for each in [*superseded, *target.amended]]
-    decisions = earlier_decisions(snapshot, all_citations(discussion))
-    records = [show(each.record, whole=True) for each in carry_whole(decisions, masker, included)]
+    decisions = earlier_decisions(snapshot, view, all_citations(discussion))
+    records = [show(each.record, whole=True) for each in carry_whole(decisions, included)]
     candidate = settlement_candidate(discussion)
-    text = masker.render(
+    text = view.masker.render(
         "prompts/whole-record.md",
         discussion="\n\n".join(plain.inline_each_rounds_footnotes(discussion)),
         earlier_record=earlier_record,
@@ -101,7 +105,7 @@ def drafting_prompt(target: Target, masker: Masker, anonymous: bool) -> Prompt:
         candidate=candidate.point.id if candidate else "",
         must_be_tagged=list(must_be_tagged(discussion)),
         objected=[number for number, trail in discussion.trails.items() if was_objected_to(trail)],
-        decision=masker.mask(request.decision, "your decision"),
+        decision=view.masker.mask(request.decision, "your decision"),
         today=datetime.date.today(),
         status=status,
         user=current_user(snapshot.workspace).name,
@@ -118,12 +122,12 @@ def drafting_prompt(target: Target, masker: Masker, anonymous: bool) -> Prompt:
         slug=next((each for each in (_SLUG, _SLUG.replace("-", "_")) if each in file), ""),
         markup=markup_of(file or "".join(each.name for each in target.records[-1:])),
         next_number=next_number(target, file),
-        names=_titles(target.records),
+        names=_titles(view, target.records),
         readme=readme and show(readme),
         template=template and show(template),
         samples=samples,
         own_form=own_form,
-        principles=harness.principles if harness else [],
+        principles=harness.shown_principles if harness else [],
         is_harness=harness is not None,
         to_change=to_change,
         superseded_before=example and _head(show(example)),
@@ -131,7 +135,7 @@ def drafting_prompt(target: Target, masker: Masker, anonymous: bool) -> Prompt:
         lists=lists,
         other_lists=[each.name for each in target.lists if not each.can_be_edited],
     )
-    warnings = [*target.warnings, *masker.warnings]
+    warnings = [*target.warnings, *view.warnings]
     return Prompt(Participant("the record", ""), text, included, warnings, inline=True)
 
 
@@ -162,12 +166,13 @@ def _empty_plain_record(target: Target) -> str:
     )
 
 
-def _titles(records: Sequence[Record]) -> list[str]:
+def _titles(view: View, records: Sequence[Record]) -> list[str]:
     """Each record's name and title, the newest last. The oldest go when there is no room."""
     lines: list[str] = []
     room = _LONGEST_SAMPLE
     for record in reversed(records):
-        line = f"{record.location}: {shorten(record.title, 200)}"
+        shown = show_record(view, record, is_sent=False)
+        line = f"{shown.location}: {shorten(shown.title, 200)}" if shown else record.name
         room -= len(line)
         if room < 0:
             lines.append(f"({len(records) - len(lines)} older ones are left out.)")
@@ -191,14 +196,12 @@ def _head(sample: Sample) -> Sample:
     return sample._replace(text="\n".join(sample.text.split("\n")[:_LINES_OF_A_HEAD]))
 
 
-def _excerpt(target: Target, found: RecordList, masker: Masker) -> Sample:
+def _excerpt(view: View, found: RecordList) -> Sample:
     """The lines of a list that are shown, with a mark in each gap."""
-    file = target.catalogue.read(found.name)
-    assert file, "it was read to find the list"
-    shown_numbers = {number + 1 for number in found.shown}
-    masked = masker.mask("\n".join(file.written_lines), found.name, shown=shown_numbers)
+    passage = view.read(found.name)
+    view.send(passage, {number + 1 for number in found.shown})
     lines = []
-    for number, line in enumerate(masked.split("\n")):
+    for number, line in enumerate(passage.lines):
         if number in found.shown:
             lines.append(line)
         elif number - 1 in found.shown:

@@ -25,7 +25,7 @@ from stage_discuss.markdown.text import (
 from stage_discuss.records.draft import Draft, Faulty
 from stage_discuss.records.edits import relative_name
 from stage_discuss.records.record import Record
-from stage_discuss.records.target import Target
+from stage_discuss.records.target import CANON, Target
 from stage_discuss.store import git
 from stage_discuss.store.acting import current_user
 
@@ -134,7 +134,7 @@ class Harness:
     @cached_property
     def principles(self) -> list[str]:
         """The names in the first column of the canon's tables; only the user's, if any."""
-        canon = self.target.catalogue.read(f"{self.stage}/official/canon/principles.md")
+        canon = self.target.catalogue.read(f"{self.stage}/{CANON}")
         lines = canon.lines if canon else []
         names: list[str] = []
         for number, line in enumerate(lines):
@@ -149,6 +149,13 @@ class Harness:
                     f"The principles are:{_listed(names)}"
                 )
         return [by_key[_principle_key(each)] for each in self.target.request.principles] or names
+
+    @property
+    def shown_principles(self) -> list[str]:
+        """Those that a prompt may list. The user's own choice is shown in any case."""
+        is_chosen = bool(self.target.request.principles)
+        is_withheld = self.target.view.why_withheld(f"{self.stage}/{CANON}")
+        return self.principles if is_chosen or not is_withheld else []
 
     @cached_property
     def record_id(self) -> str:
@@ -218,7 +225,8 @@ class Harness:
         if missing and self.target.request.principles:
             yield f"Its section Principles applied must name {', '.join(missing)}."
         elif missing and missing == self.principles:
-            yield f"Its section Principles applied must name one of these: {', '.join(missing)}."
+            choices = ", ".join(self.shown_principles) or "ask the user, since they are not shown"
+            yield f"Its section Principles applied must name one of these: {choices}."
         if record.title_heading is None or "|" in record.title:
             yield "It must open with its title, as a heading without a `|`."
 

@@ -6,16 +6,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from stage_discuss.errors import DiscussError
+from stage_discuss.evidence.view import View
 from stage_discuss.markdown.text import comparable
 from stage_discuss.records.catalogue import Catalogue
 from stage_discuss.records.lineage import Lineage
 from stage_discuss.records.markup import as_typed
 from stage_discuss.records.mentions import FileIndex, Mention, mentions_in, mentions_of
 from stage_discuss.records.record import Record
+from stage_discuss.records.shown import name_of, show_record
 from stage_discuss.store import files, git
 from stage_discuss.store.workspace import Workspace
 
@@ -36,8 +39,13 @@ def why(
     return look_up(paths, staged=staged, search=search, stale=stale).data
 
 
-def look_up(paths: Sequence[str | Path], *, staged: bool, search: str, stale: bool) -> Answer:
-    """Find the decisions as `why` does, and also say where it looked and what it could not read."""
+def look_up(
+    paths: Sequence[str | Path], *, staged: bool, search: str, stale: bool, view: View | None = None
+) -> Answer:
+    """Find the decisions as `why` does, and also say where it looked and what it could not read.
+
+    With a `view`, the answer is for a model, and has only what that shows.
+    """
     workspace = Workspace()
     wanted = [_from_root(workspace, str(path)) for path in paths]
     if staged:
@@ -50,24 +58,31 @@ def look_up(paths: Sequence[str | Path], *, staged: bool, search: str, stale: bo
         else:
             in_force = filter(lineage.is_in_force, catalogue.records)
             matches = {record: [] for record in _amendments_first(lineage, in_force)}
-        if search:
-            matches = {each: names for each, names in matches.items() if _contains(each, search)}
         gone = _gone_files(catalogue, matches) if stale else {}
-        records = [
-            {
-                "path": record.location,
-                "title": record.title,
-                "status": record.shown_status,
-                "date": record.date or None,
-                "decision": record.decision,
-                "matches": names,
-                "stale": gone.get(record, []),
-                "superseded_by": [each.location for each in lineage.superseded_by(record)],
-                "amended_by": [each.location for each in lineage.amended_by(record)],
-            }
-            for record, names in matches.items()
-            if not stale or gone.get(record)
-        ]
+        records = []
+        for record, names in matches.items():
+            shown = show_record(view, record) if view else record
+            if view and shown is None:
+                reason = view.why_not_shown(record.name)
+                shown = Record(record.name, f"# A record that is not shown, since {reason}", {})
+            elif shown is None or (search and not _contains(shown, search)):
+                continue
+            if stale and not gone.get(record):
+                continue
+            locate = partial(name_of, view) if view else attrgetter("location")
+            records.append(
+                {
+                    "path": shown.location,
+                    "title": shown.title,
+                    "status": shown.shown_status,
+                    "date": shown.date or None,
+                    "decision": shown.decision,
+                    "matches": names,
+                    "stale": gone.get(record, []),
+                    "superseded_by": list(map(locate, lineage.superseded_by(record))),
+                    "amended_by": list(map(locate, lineage.amended_by(record))),
+                }
+            )
     places = (
         each.name if each.within or each.is_row else f"{each.folder}/" for each in catalogue.records
     )

@@ -10,6 +10,7 @@ from stage_discuss.checks.engine import RULES
 from stage_discuss.checks.findings import Finding
 from stage_discuss.checks.preconditions import require_intact, require_open
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.evidence.excerpts import MOST_CHARACTERS
 from stage_discuss.markdown.escaping import as_quote
 from stage_discuss.prompts.answers import answers_prompt
 from stage_discuss.protocol import edits
@@ -103,11 +104,13 @@ def add(
     read: Mapping[str, str] | None = None,
     last: bool = False,
     is_whole: bool = False,
+    room: int = MOST_CHARACTERS,
 ) -> Added:
     """Clean, check and append a reply. A refusal carries the repair prompt, when one can help.
 
     `read` is what the user takes a stance to mean, as in `{"P1": "hold"}`. With `last` there is
     no reply, and `read` applies to the newest round. A reply that `is_whole` needs no end line.
+    `room` is how many characters the answers to its requests may take.
     """
     readings = parse_readings(read or {})
     if last and (reply or who or not readings):
@@ -125,7 +128,9 @@ def add(
                 outcome, snapshot, saved, saved.discussion.rounds[-1], remarks, is_reread=True
             )
         try:
-            return _Addition(snapshot, reply, readings, force, dry_run).run(who, usage, is_whole)
+            return _Addition(snapshot, reply, readings, force, dry_run, room).run(
+                who, usage, is_whole
+            )
         except AlreadyThere as repeat:
             advice = []
             if readings and repeat.round is snapshot.discussion.rounds[-1]:
@@ -162,7 +167,9 @@ class _Addition:
         readings: Mapping[int, str],
         force: bool,
         dry_run: bool,
+        room: int,
     ) -> None:
+        self.room = room
         self.readings = readings
         self.snapshot = snapshot
         self.paste = paste
@@ -237,14 +244,7 @@ class _Addition:
             self._remember_stated_signer(reader)
             self._record_refusal()
             who = reader.expected[0] if len(reader.expected) == 1 else Participant("", "")
-            sent = reader.pending.get(who)
-            if sent and sent.reads_files:
-                fault = "Requests are not answered for you. Read the files, and write your round."
-                message = "the reply only asks for files, which its writer can read"
-                raise Refused(
-                    message, cause="no-round", prompt=reader.repair_prompt(fault)
-                ) from None
-            answers = answers_prompt(self.snapshot, who, alone.requests)
+            answers = answers_prompt(self.snapshot, who, alone.requests, self.room)
             raise Answered(self.snapshot, answers, alone.besides) from None
         except Refused as refusal:
             is_stray = refusal.cause == "no-round" and not has_trace_of_a_round(self.paste)

@@ -12,6 +12,7 @@ from stage_discuss.errors import Refused
 from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.requests import read_requests
 from stage_discuss.evidence.secrets import mask_secrets
+from stage_discuss.evidence.view import View
 from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.escaping import as_quote, shell_word
 from stage_discuss.markdown.lists import read_marker
@@ -183,10 +184,10 @@ class ReplyReader:
 
     def _drop_echoed_head(self, text: str, removals: Removals) -> str:
         """Take out the lines that repeat what stands above the discussion's rounds."""
-        head = set(map(wording, mask_secrets(self.discussion.head).split("\n"))) - {""}
+        head = set(map(wording, _masked(self.discussion.head).split("\n"))) - {""}
         kept = []
         for line in text.split("\n"):
-            if wording(mask_secrets(line)) in head:
+            if wording(_masked(line)) in head:
                 removals.add(line, "an echo of the header")
             else:
                 kept.append(line)
@@ -198,13 +199,13 @@ class ReplyReader:
     def _closing_words(self, other: ParsedReply, removals: Removals) -> str:
         """The new paragraphs that end a round which is left out. They may be about the reply."""
         lines = other.body.split("\n")
-        known = wording(mask_secrets(self.discussion.text))
+        known = wording(_masked(self.discussion.text))
         start = len(lines)
         for block in reversed(read_blocks(lines).blocks):
             text = lines[block.start : block.end]
             if block.kind not in ("paragraph", "rule") or any(map(is_structure, text)):
                 break
-            if block.kind == "paragraph" and wording(mask_secrets(" ".join(text))) in known:
+            if block.kind == "paragraph" and wording(_masked(" ".join(text))) in known:
                 break
             start = block.start
         removals.add("\n".join(lines[:start]), "another round")
@@ -334,7 +335,7 @@ class ReplyReader:
         _, stored = split_seen_line(self.discussion.body(existing))
         # A prompt shows the round masked, and an anonymous one without its postscript.
         versions = (stored, split_postscript(stored)[0])
-        return words(mask_secrets(echoed)) in [words(mask_secrets(each)) for each in versions]
+        return words(_masked(echoed)) in [words(_masked(each)) for each in versions]
 
     def _last_echo_as_reply(self, echoes: list[tuple[ParsedReply, Round | None]]) -> ParsedReply:
         """With nothing but echoes, take the last if it may be a repair or misnumbered."""
@@ -455,7 +456,8 @@ def attach_hint(snapshot: Snapshot, prose: str) -> str:
     named = filter(
         None, map(sources.resolve, re.findall(r"(?<![\w./$@-])[\w./$@-]{1,200}\.\w+", prose))
     )
-    names = [name for name in dict.fromkeys(named) if name in workspace.shareable_files]
+    view = View(workspace)
+    names = [name for name in dict.fromkeys(named) if not view.why_withheld(name)]
     if not names:
         return ""
     options = (
@@ -484,6 +486,10 @@ def believable_date(snapshot: Snapshot, reply: Reply) -> datetime.date:
     latest = max(today + datetime.timedelta(days=1), earliest)
     date = reply.heading.date
     return date if date and earliest <= date <= latest else today
+
+
+def _masked(text: str) -> str:
+    return mask_secrets(text).text
 
 
 def _heading(parsed: ParsedReply) -> RoundHeading:

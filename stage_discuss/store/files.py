@@ -24,6 +24,7 @@ _ENCODINGS = {
     "utf-16-be": (codecs.BOM_UTF16_BE, "utf-16-be"),
     "utf-8": (b"", "utf-8"),
 }
+_ENCODING_BY_BOM = {bom: name for name, (bom, _) in _ENCODINGS.items()}
 
 _ADVICE: dict[int | None, str] = {
     errno.ENOENT: "check the path",
@@ -87,7 +88,7 @@ def decode(data: bytes, place: object, errors: str = "strict") -> Text:
 
     A file that is only shown, and never written back, is read with `errors="replace"`.
     """
-    encoding = next(name for name, (bom, _) in _ENCODINGS.items() if data.startswith(bom))
+    encoding = _ENCODING_BY_BOM.get(data[:3]) or _ENCODING_BY_BOM.get(data[:2], "utf-8")
     bom, codec = _ENCODINGS[encoding]
     fix = "save it as UTF-8, or as UTF-16 with a byte-order mark"
     try:

@@ -42,6 +42,10 @@ class Found:
         return not self.is_deleted and self._header.is_open
 
     @property
+    def references(self) -> str:
+        return self._header.get("references")
+
+    @property
     def parent_link(self) -> str:
         return first_link(self._header.get("branched from"))
 

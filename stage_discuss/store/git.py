@@ -8,25 +8,26 @@ each function answers as if there were no commits.
 import contextlib
 import io
 import os
-import re
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stage_discuss import limits
 from stage_discuss.errors import DiscussError, set_notice
 from stage_discuss.store.programs import find_program
 
 # Inside a hook, the first of these would point a call in one folder at another folder's repository
 # or index. They are what `git rev-parse --local-env-vars` prints, but for CONFIG_COUNT and
-# CONFIG_PARAMETERS, by which containers set `safe.directory`. The last would change our pathspecs.
+# CONFIG_PARAMETERS, by which containers set `safe.directory`. The last would change our diffs and
+# pathspecs.
 LOCAL_VARIABLES = frozenset(
     f"GIT_{name}"
     for name in (
         "ALTERNATE_OBJECT_DIRECTORIES", "COMMON_DIR", "CONFIG", "DIR", "GRAFT_FILE",
         "IMPLICIT_WORK_TREE", "INDEX_FILE", "INTERNAL_SUPER_PREFIX", "NO_REPLACE_OBJECTS",
         "OBJECT_DIRECTORY", "PREFIX", "REPLACE_REF_BASE", "SHALLOW_FILE", "WORK_TREE",
-        "GLOB_PATHSPECS", "ICASE_PATHSPECS", "LITERAL_PATHSPECS", "NOGLOB_PATHSPECS",
+        "DIFF_OPTS", "GLOB_PATHSPECS", "ICASE_PATHSPECS", "LITERAL_PATHSPECS", "NOGLOB_PATHSPECS",
     )
 )  # fmt: skip
 
@@ -180,11 +181,36 @@ def files_containing(root: Path, strings: Iterable[str]) -> list[str]:
     return split_names(_run(root, "grep", "-lIFz", *patterns) or b"")
 
 
-def count_matches(root: Path, text: str) -> dict[str, int]:
-    """For each tracked text file that holds a text, in any case, the number of such lines."""
-    output = _run(root, "grep", "-czIiF", "--recurse-submodules", "-e", text) or b""
-    entries = re.findall(r"([^\0]++)\0(\d++)\n", os.fsdecode(output))
-    return {name: int(count) for name, count in entries}
+def encrypted(root: Path, paths: Collection[str], commit: str = "") -> set[str]:
+    """Find the paths that git stores encrypted, by the work tree's attributes or a commit's."""
+    if not paths:
+        return set()
+    stdin = b"".join(os.fsencode(path) + b"\0" for path in paths)
+    question = ("check-attr", "-z", "--stdin", "filter")
+    if not commit:
+        output = _require(root, *question, stdin=stdin)
+    else:
+        import tempfile
+
+        with tempfile.TemporaryDirectory() as folder:  # git before 2.40 has no `--source`
+            index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+            _require(root, "read-tree", "--no-sparse-checkout", commit, variables=index)
+            output = _require(root, *question, "--cached", stdin=stdin, variables=index)
+    fields = split_names(output)
+    filters = zip(fields[0::3], fields[2::3], strict=True)
+    return {path for path, name in filters if "crypt" in name.lower()}
+
+
+def whole_diff(root: Path, commit: str) -> bytes:
+    """Diff a commit with the work tree, with all of each changed file as context."""
+    settings = (
+        "-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false",
+        "-c", f"core.bigFileThreshold={limits.BYTES}",
+    )  # fmt: skip
+    options = (f"-U{limits.BYTES}", "-M", "--no-ext-diff", "--no-textconv", "--submodule=short")
+    prefixes = ("--src-prefix=a/", "--dst-prefix=b/")
+    others = ":(exclude,glob)**/.discuss/**"
+    return _require(root, *settings, "diff", *options, *prefixes, commit, "--", others)
 
 
 def ignored(root: Path, paths: Iterable[str]) -> set[str] | None:
@@ -205,7 +231,7 @@ def ignore_file_of(root: Path, path: str) -> str:
 
 def read_blobs(root: Path, ref: str, paths: Iterable[str]) -> dict[str, bytes]:
     """The content of those of `paths` that are files at `ref`."""
-    blobs = _read_objects(root, [f"{ref}:{path}" for path in paths])
+    blobs = _read_objects(root, [f"{ref}:{path}" for path in paths], _runner_for(ref))
     return {name.removeprefix(f"{ref}:"): content for name, content in blobs.items()}
 
 
@@ -227,13 +253,23 @@ def versions_on_branches(root: Path, path: str) -> set[bytes]:
     return set(_read_objects(root, [f"{tip}:{path}" for tip in set(tips.split())]).values())
 
 
-def _read_objects(root: Path, names: Sequence[str]) -> dict[str, bytes]:
+def _runner_for(ref: str) -> "Runner":
+    """Choose how to ask about a ref. A partial clone may have to fetch any but the checked-out one.
+
+    If it cannot, that is an error, since a missing answer would read as "nothing has changed".
+    """
+    return _run if ref in ("HEAD", "") else _require
+
+
+def _read_objects(
+    root: Path, names: Sequence[str], run: "Runner | None" = None
+) -> dict[str, bytes]:
     """The content of those objects that are files, by name, from a single call to git."""
     names = [name for name in names if "\n" not in name]
     if not names:
         return {}
     stdin = b"".join(os.fsencode(f"{name}\n") for name in names)
-    output = _run(root, "cat-file", "--batch", stdin=stdin)
+    output = (run or _run)(root, "cat-file", "--batch", stdin=stdin)
     if not output:
         return {}
 
@@ -254,7 +290,7 @@ def _read_objects(root: Path, names: Sequence[str]) -> dict[str, bytes]:
 def renames(root: Path, ref: str) -> dict[str, str]:
     """For each Markdown file that was renamed since `ref`, its old name."""
     options = ("-z", "-M", "--name-status", "--diff-filter=R", "--cached")
-    fields = split_names(_run(root, "diff-index", *options, ref, "--", "*.md") or b"")
+    fields = split_names(_runner_for(ref)(root, "diff-index", *options, ref, "--", "*.md") or b"")
     old_names, new_names = fields[1::3], fields[2::3]
     return dict(zip(new_names, old_names, strict=False))
 
@@ -289,7 +325,8 @@ def earlier_names(root: Path, wanted: Sequence[str]) -> dict[str, str]:
 def deleted_since(root: Path, ref: str) -> list[str]:
     """The discussions that `ref` has, and the work tree lacks."""
     options = ("-z", "--no-renames", "--name-only", "--diff-filter=D")
-    return split_names(_run(root, "diff-index", *options, ref, "--", "*.discuss/*.md") or b"")
+    output = _runner_for(ref)(root, "diff-index", *options, ref, "--", "*.discuss/*.md")
+    return split_names(output or b"")
 
 
 def other_worktrees(root: Path) -> list[str]:
@@ -321,29 +358,53 @@ def _run_for_text(root: Path, *arguments: str) -> str:
     return output.decode(errors="replace").strip()
 
 
+Runner = Callable[..., bytes | None]
+
+
 def _run(
     root: Path, *arguments: str, stdin: bytes = b"", success: tuple[int, ...] = (0,)
 ) -> bytes | None:
-    """Git's output; None when git is missing or fails."""
-    program = find_program("git")
-    if program is None:
-        return None
-    settings = [word for setting in FIXED_SETTINGS for word in ("-c", setting)]
-    environment = clean_environment() | {"GIT_NO_LAZY_FETCH": "1"}  # a partial clone stays offline
+    """Git's output; None when git is missing or fails. A partial clone stays offline."""
     try:
-        done = subprocess.run(
-            [program, *settings, *arguments],
-            cwd=root,
-            env=environment,
-            input=stdin,
-            capture_output=True,
-        )
+        done = _start(root, arguments, stdin, {"GIT_NO_LAZY_FETCH": "1"})
     except OSError:
         return None
     if arguments[0] in _FAIL_ONLY_IF_REFUSED:
-        reason = done.stderr.decode(errors="replace") if done.returncode == _FATAL else ""
-        _refusals[str(root)] = " ".join(reason.split()).removeprefix("fatal: ")
+        _refusals[str(root)] = _message_of(done) if done.returncode == _FATAL else ""
     return done.stdout if done.returncode in success else None
+
+
+def _require(
+    root: Path, *arguments: str, stdin: bytes = b"", variables: Mapping[str, str] = {}
+) -> bytes:
+    """Return git's output, or raise an error with git's own message."""
+    try:
+        done = _start(root, arguments, stdin, {"GIT_TERMINAL_PROMPT": "0", **variables})
+    except OSError as error:
+        raise DiscussError(f"git cannot be started: {error}") from None
+    if done.returncode:
+        raise DiscussError(f"git failed in {root}: {_message_of(done)}. Fix that, and try again.")
+    return done.stdout
+
+
+def _start(
+    root: Path, arguments: Sequence[str], stdin: bytes, variables: Mapping[str, str]
+) -> "subprocess.CompletedProcess[bytes]":
+    program = find_program("git")
+    if program is None:
+        raise FileNotFoundError("it is not on the PATH")
+    settings = [word for setting in FIXED_SETTINGS for word in ("-c", setting)]
+    return subprocess.run(
+        [program, *settings, *arguments],
+        cwd=root,
+        env={**clean_environment(), **variables},
+        input=stdin,
+        capture_output=True,
+    )
+
+
+def _message_of(done: "subprocess.CompletedProcess[bytes]") -> str:
+    return " ".join(done.stderr.decode(errors="replace").split()).removeprefix("fatal: ")
 
 
 if TYPE_CHECKING:
@@ -388,20 +449,10 @@ def fork_point(root: Path, ref: str) -> str:
     raise DiscussError(f"--base {ref}: git does not know that commit here; fetch it first")
 
 
-def diff_since(root: Path, ref: str) -> bytes:
-    """The diff from where HEAD left `ref` to the work tree, whatever the user's settings are."""
+def merge_base(root: Path, ref: str) -> str:
+    """Find the commit at which HEAD left `ref`; empty when git knows none."""
     with _opened(root) as repo:
-        start = _query(repo, "merge-base", "--end-of-options", ref, "HEAD") if repo else ""
-        if repo is None or not start:
-            raise DiscussError(
-                f"--diff {ref}: git knows no commit that it shares with this branch; "
-                "check the name, or fetch it first"
-            )
-        repo.git.set_persistent_git_options(c=[*FIXED_SETTINGS, "core.quotePath=false"])
-        options = ("-U10", "-M", "--no-ext-diff", "--no-textconv", "--submodule=short")
-        prefixes = ("--src-prefix=a/", "--dst-prefix=b/")
-        others = (":(exclude,glob)**/.discuss/**",)
-        return os.fsencode(_query(repo, "diff", *options, *prefixes, start, "--", *others))
+        return _query(repo, "merge-base", "--end-of-options", ref, "HEAD") if repo else ""
 
 
 def paths_on_branches(root: Path, folder: str) -> set[str]:

@@ -83,7 +83,6 @@ class SentPrompt(NamedTuple):
     agent: str | None = None  # the name under which `run` gave it to them
     first_after: int | None = None  # `after` of the side-by-side prompt that this one renews
     asks_end_line: bool | None = None
-    reads_files: bool | None = None  # an agent with file tools, whose requests are not answered
 
     @classmethod
     def for_next_round(cls, discussion: Discussion, who: Participant) -> "SentPrompt":

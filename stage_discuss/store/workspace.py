@@ -211,8 +211,25 @@ class Workspace:
         return self._listing.sparse_files() if self._listing else set()
 
     @cached_property
-    def shareable_files(self) -> set[str]:
-        """The files whose content a model may ask for: those tracked, or outside git not hidden."""
+    def files_by_base_name(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for name in self.citable_files:
+            index.setdefault(name.rpartition("/")[2], []).append(name)
+        return index
+
+    @cached_property
+    def encrypted_files(self) -> set[str]:
+        return git.encrypted(self.root, self.citable_files) if self.is_git else set()
+
+    def why_git_failed(self) -> str:
+        """Say why git could not list the files; empty if it could, or this is no repository."""
+        if not self.is_git or self._listing is not None:
+            return ""
+        return f"git failed: {git.refusal(self.root) or 'it is not on the PATH'}"
+
+    @cached_property
+    def tracked_files(self) -> set[str]:
+        """The source files that git tracks, with those of submodules; outside git, all of them."""
         if not self.is_git:
             return set(self.source_files)
         if (self.root / ".gitmodules").exists():

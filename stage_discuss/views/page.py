@@ -22,7 +22,7 @@ from stage_discuss.evidence.excerpts import (
 )
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.evidence.references import references_of
-from stage_discuss.evidence.secrets import Masker
+from stage_discuss.evidence.view import View
 from stage_discuss.markdown.blocks import MASK, masked_code
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.paragraphs import sentence_ends
@@ -37,6 +37,7 @@ from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, open_points
 from stage_discuss.protocol.vocabulary import BARE_RULING, STANCES
 from stage_discuss.records.catalogue import Catalogue
+from stage_discuss.records.shown import show_record
 from stage_discuss.store import files
 from stage_discuss.store.find import Found, discussions_in
 from stage_discuss.store.resources import TEMPLATES
@@ -75,7 +76,7 @@ class Link(NamedTuple):
     address: str  # empty when it leads nowhere
 
 
-def render_page(snapshots: Sequence[Snapshot], page_folder: Path, masker: Masker) -> str:
+def render_page(snapshots: Sequence[Snapshot], page_folder: Path, view: View) -> str:
     """Render the page. Its links are relative to `page_folder`."""
     neighbours_in = cache(discussions_in)
     prefixes = {
@@ -83,7 +84,7 @@ def render_page(snapshots: Sequence[Snapshot], page_folder: Path, masker: Masker
         for number, snapshot in enumerate(snapshots, 1)
     }
     articles = [
-        Article(snapshot, prefixes, page_folder, neighbours_in(snapshot.path.parent), masker)
+        Article(snapshot, prefixes, page_folder, neighbours_in(snapshot.path.parent), view)
         for snapshot in snapshots
     ]
 
@@ -152,10 +153,10 @@ class Article:
         prefixes: Mapping[Path, str],
         page_folder: Path,
         neighbours: Sequence[Found],
-        masker: Masker,
+        view: View,
     ) -> None:
-        snapshot = masker.mask_discussion(snapshot)
-        self.masker = masker
+        snapshot = view.masker.mask_discussion(snapshot)
+        self.view = view
         self.snapshot = snapshot
         self.discussion = snapshot.discussion
         self.prefixes = prefixes  # of the element IDs, for each discussion on the page
@@ -166,7 +167,7 @@ class Article:
         self.render = renderer.render
         self.render_round = renderer.render_round
         self.render_line = renderer.render_line
-        self.facts = evidence_facts(snapshot)
+        self.facts = evidence_facts(snapshot, view)
         self.locator = Locator(snapshot)
         self.signers = list(dict.fromkeys(round_.signer for round_ in self.discussion.rounds))
         self.signer_key = {who: index for index, who in enumerate(self.signers)}
@@ -179,7 +180,8 @@ class Article:
     def decision(self) -> str:
         link = self.discussion.header.record
         record = Catalogue(self.snapshot.workspace).linked(self.snapshot, link)
-        return self.masker.mask(record.decision, record.name) if record else ""
+        shown = show_record(self.view, record) if record else None
+        return shown.decision if shown else ""
 
     @property
     def closing_summary(self) -> Section | None:
@@ -266,8 +268,8 @@ class Article:
     def excerpts(self, trail: Trail) -> list[Excerpt]:
         """The lines that a point and its responses cite: the frozen ones, then the live ones."""
         citations = trail_citations(trail)
-        live = live_excerpts(self.locator, citations, self.references, self.masker)
-        return frozen_excerpts(self.references, citations, self.masker) + live.included
+        live = live_excerpts(self.locator, citations, self.references, self.view)
+        return frozen_excerpts(self.references, citations, self.view) + live.included
 
     def cost(self, rounds: Sequence[Round]) -> str:
         """What agents reported for some rounds; empty when nothing is known."""

@@ -34,10 +34,13 @@ def shaped(tool, text, failed):
 
 def main():
     tool, prompt = Path(sys.argv[0]).stem, sys.stdin.buffer.read().decode()
+    if sys.argv[1:3] == ["mcp", "list"]:
+        print(os.environ.get("FAKE_SERVERS", "[]"))
+        return
     how = sys.argv[1] if tool == "fake" else os.environ.get("FAKE", "agree")
     log = Path(os.environ["XDG_CONFIG_HOME"], "calls.jsonl")
     with log.open("a") as file:
-        call = {"argv": sys.argv[1:], "prompt": prompt, "pid": os.getpid()}
+        call = {"argv": sys.argv[1:], "prompt": prompt, "pid": os.getpid(), "folder": os.getcwd()}
         file.write(json.dumps(call | {"environment": list(os.environ)}) + "\n")
     text = answer(prompt, "refute" if how == "refute" else "agree")
     if how == "hang":

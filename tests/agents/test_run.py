@@ -78,10 +78,10 @@ def presets(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "flags", "tokens", "cost"),
     [
-        ("claude", "--tools Read,Grep,Glob", 10, 0.25),
+        ("claude", "--tools  --safe-mode", 10, 0.25),
         ("codex", "--sandbox read-only", 10, None),
         ("gemini", "gemini-policy.toml", 10, None),
-        ("pi", "--tools read,grep,find,ls", 10, 0.25),
+        ("pi", "--no-tools", 10, 0.25),
         ("reasonix", "--permission-mode read-only", 10, None),
         ("llm:m", "-m m -n", None, None),
         ("ollama:m:1b", "run m:1b --nowordwrap", None, None),
@@ -94,6 +94,20 @@ def test_each_presets_call_and_output(path, presets, name, flags, tokens, cost):
     (call,) = calls()
     assert flags in " ".join(call["argv"])
     assert not {"GIT_DIR", "CLAUDECODE"} & set(call["environment"])
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "pi", "reasonix"])
+def test_four_presets_start_in_a_private_folder_and_are_told_the_top_one(path, presets, name):
+    run("--agent", name)
+    (call,) = calls()
+    is_confined = name != "reasonix"
+    assert Path(call["folder"]) == (home() / "discuss/agents" if is_confined else Path.cwd())
+    assert (".gitignore (10 bytes)" in call["prompt"]) is is_confined
+
+
+def test_codex_does_not_start_unless_its_servers_are_known(path, presets):
+    failure = run("--agent", "codex", code=1, env=os.environ | {"FAKE_SERVERS": "Oops."})[1]
+    assert "cannot be turned off: Oops." in failure["message"] and not calls()
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini", "pi", "reasonix"])
@@ -342,7 +356,7 @@ def test_a_repository_cannot_start_reasonix_unasked(repo, settings, options):
     discussion(people="")
     put("discuss.toml", settings)
     said = discuss("run", *options, code=1).stderr
-    assert "cannot be kept read-only" in said
+    assert "cannot be confined" in said
     assert "not approved yet" in said
 
 

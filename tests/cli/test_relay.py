@@ -23,7 +23,9 @@ from support import (
     rules_found,
 )
 
+from stage_discuss.cli.relay import is_awaited
 from stage_discuss.protocol.parse import parse
+from stage_discuss.store.snapshot import read_snapshot
 
 WAITING = "q quit): "
 LONG = "word " * 2000
@@ -295,3 +297,22 @@ def test_the_clipboards_programs_get_a_utf8_locale(repo, monkeypatch):
     monkeypatch.setenv("LC_ALL", "C")
     discussion(OPENING)
     assert "agree: C.UTF-8" in discuss("add", "--paste", "--as", B, "--dry-run").stdout
+
+
+@pytest.mark.parametrize(
+    ("item", "is_taken"),
+    [
+        ("a new laptop for Kim", False),
+        ("notes.txt, from the meeting", False),
+        ("`src/cache.py`: the key", True),
+        ("src/", True),
+        ("search: make_key", True),
+    ],
+)
+def test_watch_takes_requests_only_if_one_plainly_is_a_request(repo, item, is_taken):
+    put("src/cache.py", "key = 1\n")
+    commit()
+    put("notes.txt", "private\n")
+    snapshot = read_snapshot(discussion())
+    text = f"Team meeting\n\nRequests:\n- the door code\n- {item}"
+    assert is_awaited(snapshot, text, snapshot.discussion.participants[0], 1) is is_taken

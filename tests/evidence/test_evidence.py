@@ -86,7 +86,7 @@ def test_frozen_references_are_used_and_verified(repo):
     done = discuss(
         "new", "x", "-p", "A (b)", "--attach", "a.py:2-3", "--attach", "docs", "--mode", "audit"
     )
-    assert "Not attached, because binary or a symlink: docs/c.png" in done.stderr
+    assert "Not attached, since it is binary: docs/c.png" in done.stderr
     put("docs/b.md", "later words\n")
     assert "2: line 2\n3: line 3\n```" in prompt().text
     assert "1: frozen words" in prompt().text

@@ -102,7 +102,7 @@ def test_a_note_says_which_files_it_did_not_attach(repo):
     Path("logs/b.bin").write_bytes(b"\0\1")
     discussion(OPENING, ANSWER)
     said = discuss("note", "--attach", "logs").stderr
-    assert "Not attached, because binary or a symlink: logs/b.bin." in said
+    assert "Not attached, since it is binary: logs/b.bin." in said
 
 
 def test_a_folder_whose_name_ends_in_discuss_is_source(repo):

@@ -1,5 +1,6 @@
 """A chat asks for files, in a round or in place of one."""
 
+import itertools
 import json
 import sys
 from pathlib import Path
@@ -8,9 +9,6 @@ import pytest
 from support import END, OPENING, A, B, checked_json, commit, discuss, discussion, git, put
 
 from stage_discuss import Refused, add, handoff, status
-from stage_discuss.checks import transaction
-from stage_discuss.prompts.handoff import PromptOptions, write_prompts
-from stage_discuss.store.snapshot import read_snapshot
 
 SECRET = "hunter2" + "xyz"
 CLIENT = "".join(f"line_{number} = {number}\n" for number in range(1, 101))
@@ -90,30 +88,8 @@ def test_in_a_round_they_are_answered_until_the_asker_has_written_again():
     assert "line_99" not in prompt(A)
 
 
-def test_a_search_lists_code_then_tests_then_documents_and_shows_the_code():
-    text = answer("search: `BUILD_redirect`")
-    assert "src/client.py: 1 line (50)\ntests/test_client.py: 1 line (1)\nCHANGELOG.md: 1" in text
-    assert "40: line_40" in text and "60: line_60" in text and "line_61" not in text
-    assert "in a test" not in text
-    assert "2: Added wombats." in answer("search: wombat")
-
-
-def test_a_search_shows_less_as_its_matches_grow():
-    put("few.py", ("filler = 'some words to fill a line'\n" * 29 + "quokka()\n") * 20)
-    put(
-        "many.py", "numbat = 'some words to fill a line'\n" * 2000 + "x" * 900 + "koala" + "y" * 900
-    )
-    for number in range(25):
-        put(f"lib/{number}.py", "emu\n")
-    commit()
-    assert "27: filler" in answer("search: quokka") and "26: filler" not in answer("search: quokka")
-    assert "too many to show" in answer("search: numbat")
-    assert "xkoalay" in answer("search: koala") and "x" * 200 not in answer("search: koala")
-    assert answer("search: emu").count(": 1 line (1)") == 20
-
-
 def test_excerpts_are_merged_by_file():
-    text = answer("src/client.py:38-41", "search: build_redirect", "client.py:90")
+    text = answer("src/client.py:38-41", "src/client.py:40-60", "client.py:90")
     assert "src/client.py:38-60,90\n" in text and text.count("line_41 =") == 1
 
 
@@ -141,13 +117,13 @@ def test_only_tracked_files_are_reached(repo, tmp_path, path):
     put("loose.txt", "HIDDEN\n")
     names = ["private.txt", "loose.txt", "link", "../outside", tmp_path / "outside", ".git/config"]
     text = answer(*names, path, ".discuss/", "search: HIDD", "search: --no-index", "search: .*")
-    assert "```" not in text
+    assert "HIDDEN" not in text and "Entries outlive" not in text and "[core]" not in text
     assert "git add loose.txt" in discuss("add", stdin="### Requests\n- loose.txt", code=1).stderr
 
 
 def test_a_secret_is_masked_and_cannot_be_searched_for():
     assert SECRET not in answer("base.py", "search: password")
-    assert "no tracked file has that text" in answer('search: password = "hunt')
+    assert "None of the files that git tracks has that text" in answer('search: password = "hunt')
 
 
 def test_prose_is_no_request_but_the_user_is_shown_how_to_send_the_file():
@@ -162,14 +138,15 @@ import sys
 prompt = sys.stdin.read()
 open(sys.argv[1], "a").write(prompt + "\\0")
 if prompt.count("Here is what you asked for") < int(sys.argv[2]) and "No more" not in prompt:
-    print("### Requests\\n- src/client.py:7")
+    print("### Requests\\n- " + sys.argv[3])
 else:
     print("- P1, P2 agree: yes.")
 """
 
 
-def run_agent(tmp_path, times):
-    command = json.dumps([sys.executable, "-c", AGENT, str(tmp_path / "prompts"), str(times)])
+def run_agent(tmp_path, times, request="src/client.py:7"):
+    arguments = [str(tmp_path / "prompts"), str(times), request]
+    command = json.dumps([sys.executable, "-c", AGENT, *arguments])
     put("discuss.toml", f'[agents.b]\ncommand = {command}\nsign_as = "{B}"')
     lines = discuss("run", "--rounds", "1", "--yes", "--json").stdout.splitlines()
     events = [checked_json(line, "run")["event"] for line in lines]
@@ -177,21 +154,19 @@ def run_agent(tmp_path, times):
 
 
 @pytest.mark.parametrize(
-    ("times", "between"), [(1, ["requests"]), (9, ["requests", "requests", "repair"])]
+    ("times", "between"), [(1, ["requests"]), (9, [*["requests"] * 6, "repair"])]
 )
-def test_an_agent_without_file_tools_is_answered_twice_at_most(tmp_path, times, between):
+def test_an_agent_is_answered_six_times_at_most(tmp_path, times, between):
     events, prompts = run_agent(tmp_path, times)
     assert events == ["start", *between, "round", "end"]
     assert "### Requests" in prompts[0] and "line_7 = 7" in prompts[1]
     assert len(status()["discussions"][0]["rounds"]) == 2
 
 
-def test_an_agent_with_file_tools_reads_for_itself(path):
-    add(None, "- P1, P2 hold: hm.\n\n### Requests\n- src/client.py:7" + END)
-    proposer = read_snapshot(path).discussion.participants[0]
-    options = PromptOptions(inline=True, with_file_tools=[proposer])
-    (sent,) = transaction.change(path, lambda now: write_prompts(now, [proposer], options)).prompts
-    assert "line_7" not in sent.text and "you can ask for its files" not in sent.text
-    with pytest.raises(Refused) as caught:
-        add(None, "### Requests\n- src/client.py:7")
-    assert "line_7" not in caught.value.prompt
+def test_an_agents_answers_take_120000_characters_in_all(tmp_path):
+    put("big.py", "row = 'some words to fill a line'\n" * 1200)
+    commit()
+    _, prompts = run_agent(tmp_path, 9, "big.py")
+    assert prompts[-1].count("1200: row") == 2 and "Ask for fewer lines" in prompts[-1]
+    assert len(prompts[-1]) - len(prompts[0]) < 120_000
+    assert all(later.startswith(earlier) for earlier, later in itertools.pairwise(prompts))

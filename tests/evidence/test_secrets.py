@@ -7,7 +7,8 @@ import pytest
 from support import END, MARK, OPENING, commit, discuss, discussion, git, put, round_text, track
 
 from stage_discuss import Refused, add, handoff, note
-from stage_discuss.evidence.secrets import MASK, mask_secrets
+from stage_discuss.evidence.secret_values import MASK
+from stage_discuss.evidence.secrets import mask_secrets
 
 KEY = "AKIA" + "FAKE" * 3 + "1234"
 LINE = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7made0up0key0"
@@ -48,19 +49,47 @@ PEM = f"{BEGIN}\n{LINE}\n{LINE}\nAb3=\n{FINISH}\n"
         ("aws_secret_access_key = {}", "wJ4lr/XUtn7FEMI/K7MDENG+bPxRfiCY"),
         (f'key = "{BEGIN}\\n{{}}\\n{FINISH}"', LINE),
         (f"{BEGIN}\n{{}}", LINE),
+        (f"E   {BEGIN}\nE   {{0}}\nE   {FINISH}", LINE),
+        ('SECRET_KEY = (\n    "{}"\n)', "plum"),
+        ('const apiKey =\n  "{}";', "plum"),
+        ('- name: DB_PASSWORD\n  value: "{}"', "plum"),
+        ("- name: DB_PASSWORD\n  value: {}", "plum"),
+        ('{{"name": "API_TOKEN", "value": "{}"}}', "plumtree"),
+        ('<property name="password" value="{}"/>', "plum"),
+        ('<string name="maps_api_key">{}</string>', "plum"),
+        ("<key>API_KEY</key>\n<string>{}</string>", "plum"),
+        ("define('DB_PASSWORD', '{}');", "plum"),
+        ('const password = process.env.DB_PASSWORD || "{}";', "plum"),
+        ('secret = config("SECRET_KEY", default="{}")', "plum"),
+        ("PASSWORD=${{DB_PASSWORD:-{}}}", "plum"),
+        ('variable "db_password" {{\n  type = string\n  default = "{}"\n}}', "plum"),
+        ('source.setPassword("{}");', "plum"),
+        ('smtp.login("app", "{}")', "plumTree77"),
+        ('url = "jdbc:mysql://db/shop?user=app&password={}&ssl=true"', "plum"),
+        ("https://{}@sentry.invalid/7", "a1b2" * 8),
+        ("curl -s -u deploy:{} https://repo.invalid/", "plum"),
+        ("mysqldump -h db -u app -p{} shop", "plum"),
+        ("tool --password {} --verbose", "plum"),
+        ("CREATE USER app WITH PASSWORD '{}';", "plum"),
+        ("machine repo.invalid login app password {}", "plum"),
+        ("ADMIN_PASSWORD={}", "admin"),
+        ("MAPS_KEY={}", "a1B2" * 6),
+        ("It reads `password: {}` there.", "plum"),
+        ("```yaml\ndb:\n  password: {}\n```", "plum tree"),
+        ("kind: Secret\ndata:\n  url: {}\n", "cGx1bQ=="),
     ],
 )
 def test_a_secret_goes_and_the_rest_stays(form, secret):
-    masked = mask_secrets(form.format(secret))
+    masked = mask_secrets(form.format(secret)).text
     assert masked == form.format(MASK)
-    assert mask_secrets(masked) == masked
+    assert mask_secrets(masked).text == masked
 
 
 @pytest.mark.parametrize("name", [".env", "app/.env.local", "prod.env", "compose.yml", "a.ini"])
 def test_settings_need_no_quotes(name):
     text = "PORT=8080\nmail_password = plum tree # ours\r\nsecret: pear\ntoken: ${{ secrets.T }}\n"
     expected = text.replace("plum tree", MASK).replace("pear", MASK)
-    assert mask_secrets(text, name) == expected
+    assert mask_secrets(text, name).text == expected
 
 
 @pytest.mark.parametrize(
@@ -83,19 +112,56 @@ def test_settings_need_no_quotes(name):
         'token = f"{prefix}.{rest}"; password = ""; secret = "<yours>"',
         "postgres://{user}:{password}@db and http://localhost:8080/@me",
         "export TOKEN=$CI_TOKEN",
+        'token: "https://shop.invalid/oauth/token",',
+        'const GrantRefreshToken = "refresh-token"',
+        'private_key = "certs/server.pem"; secret = "/run/secrets/db"',
+        'token = "#ff00aa"',
+        'FIELDS = ["client_secret", "OAuth2Request"]',
+        '"form.user.label.password": "Passwort"',
+        "def login(user, password: str, token: Token = None):",
         "The token: it never expires. Pass `token=` to `login`.",
         f'if text.startswith("{BEGIN}"):\n    return strip(text, "{FINISH}")',
     ],
 )
 def test_code_that_only_handles_a_secret_stays(code):
-    assert mask_secrets(code, "a.py") == code
+    assert mask_secrets(code, "a.py").text == code
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "        token = client.renew(expired=True)",
+        "- P1: The token: src/auth.py:12 is wrong.",
+        "```python\nclass User:\n    password: SecretText\n```",
+        "password: required",
+        "The token RS256/ES256 and the password `bcrypt2` differ.",
+        " * clientSecret: process.env.GITHUB_SECRET, secret: AUTH0_SECRET, token: String!",
+        "AUTH_SECRET= # run openssl",
+    ],
+)
+def test_code_and_prose_in_piped_output_or_a_round_stay(text):
+    assert mask_secrets(text, "stdin").text == text
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        (".netrc", "machine a\n  login app\n  password {}\n"),
+        ("app.yml.dist", "db_password: {}\n"),
+        ("folded.yml", "password: >-\n  {}\nport: 1\n"),
+        (".pgpass", "db:5432:shop:app:{}\n"),
+        ("Dockerfile", "ENV DB_PASSWORD {}\n"),
+    ],
+)
+def test_a_files_name_says_what_a_bare_word_is(name, form):
+    assert mask_secrets(form.format("plum"), name).text == form.format(MASK)
 
 
 @pytest.mark.parametrize("margin", ["", "    ", "> "])
 def test_a_private_key_keeps_its_line_numbers(margin):
     lines = [margin + line for line in PEM.splitlines()]
     expected = [lines[0], *[margin + MASK] * 3, lines[-1]]
-    assert mask_secrets("\n".join(lines)).split("\n") == expected
+    assert mask_secrets("\n".join(lines)).text.split("\n") == expected
 
 
 def test_every_way_out_is_masked_and_the_discussion_is_not(repo):
@@ -145,7 +211,7 @@ def test_an_untracked_file_resolves_but_is_not_shown(repo):
     discussion("A:- P1: It is so. — evidence: notes.txt:1")
     done = discuss("handoff", "--inline")
     assert "notes.txt:1: git does not track it" in done.stdout
-    assert "`git add notes.txt` or `discuss note cache --attach notes.txt`" in done.stderr
+    assert "`git add notes.txt` or `discuss note --attach notes.txt`" in done.stderr
     assert "canary" not in done.stdout + discuss("view", "-o", "-").stdout
     assert discuss("lint", "--all").stdout == ""
     git("add", "notes.txt")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from docutils.core import publish_doctree
-from support import ROOT, TODAY, Terminal, checked_json, commit, discuss, git, put
+from support import ROOT, TODAY, Terminal, checked_json, commit, discuss, git, put, track
 
 from stage_discuss import DiscussError, Refused, promote, reopen, why
 
@@ -388,8 +388,8 @@ def test_the_prompt_carries_the_place_the_samples_and_the_facts(folder):
     for number in range(3, 12):
         put(f"docs/adr/{number:04}-more.md", OLD.format(number, f"More {number}"))
     put("docs/adr/0011-more.md", OLD.format(11, "Long") + "Words.\n" * 3000 + "\n## Rollout\n")
-    put("docs/adr/template.md", "# NUMBER. TITLE\n\nSay why.\n")
-    put("docs/adr/README.md", "Name each file after its WOMBAT ticket.\n")
+    track("docs/adr/template.md", "# NUMBER. TITLE\n\nSay why.\n")
+    track("docs/adr/README.md", "Name each file after its WOMBAT ticket.\n")
     put("src/pay.py", "x = 1\n")
     put("docs/adr/0001-use-a-queue.md", OLD.format(1, "Queue `src/pay.py`"))
     discuss("note", "--point", "It is in src/pay.py:1")

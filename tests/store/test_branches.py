@@ -13,6 +13,7 @@ from support import (
     commit,
     discuss,
     discussion,
+    edit,
     git,
     put,
     rules_found,
@@ -191,3 +192,23 @@ def test_a_rename_with_a_formatter_hides_nothing_in_a_fresh_clone(
     if is_staged:
         git("add", "-A")
     assert rules_found() == ["append-only"]
+
+
+@pytest.mark.parametrize("left_out", ["blob:none", "tree:0"])
+def test_a_partial_clone_compares_with_its_base_or_says_why_not(left_out, tmp_path, monkeypatch):
+    git("init", "-q", "-b", "main")
+    git("config", "uploadpack.allowFilter", "true")
+    put("discuss.toml", "track = true")
+    path = discussion(OPENING, ANSWER)
+    commit()
+    git("switch", "-qc", "change")
+    edit(path, "Entries outlive", "Nothing outlives")
+    commit()
+    for name in ("online", "offline"):
+        git("clone", "-q", f"--filter={left_out}", path.parent.parent.as_uri(), tmp_path / name)
+
+    monkeypatch.chdir(tmp_path / "online")
+    assert "append-only" in discuss("lint", "--base", "origin/main", code=1).stdout
+    monkeypatch.chdir(tmp_path / "offline")
+    git("remote", "set-url", "origin", tmp_path / "gone")
+    assert "git failed" in discuss("lint", "--base", "origin/main", code=2).stderr

@@ -60,6 +60,9 @@ def openai(step, number):
         if step.is_cut:
             ending = "response.incomplete"
             response["incomplete_details"] = {"reason": "max_output_tokens"}
+    elif isinstance(step.arguments, dict):
+        item = {"type": "function_call", "call_id": f"call_{number}", "name": step.tool}
+        item["arguments"] = json.dumps(step.arguments)
     else:
         item = {"type": "custom_tool_call", "call_id": f"call_{number}", "name": step.tool}
         item["input"] = step.arguments

@@ -1,12 +1,12 @@
 """`discuss run` with the real agent CLIs."""
 
 import json
-import sys
+import re
 from pathlib import Path
 
 import pytest
 from agents.real.mock import Fail, Say, Use
-from support import END, MARK, checked_json, commit, discuss, discussion, put
+from support import END, MARK, ROOT, checked_json, commit, discuss, discussion, put
 
 from stage_discuss.protocol.parse import parse
 
@@ -14,8 +14,9 @@ from stage_discuss.protocol.parse import parse
 AGENTS = {name: name for name in ("claude", "codex", "pi", "reasonix")}
 AGENTS["gemini"] = "gemini:gemini-2.5-pro"
 ROUND = Say(f"### Points\n- P1: The key has no version.{MARK}{END}")
+MANUAL = (ROOT / "docs/agents.md").read_text()
 each_tool = pytest.mark.parametrize("tool", AGENTS)
-each_read_only_tool = pytest.mark.parametrize("tool", ["claude", "codex", "gemini", "pi"])
+each_confined_tool = pytest.mark.parametrize("tool", ["claude", "codex", "gemini", "pi"])
 
 
 def run(world, tool, *script, code=0, context="Why?"):
@@ -59,14 +60,6 @@ def test_no_login(world, tool, key):
     assert run(world, tool, ROUND, code=1)["failure"] == "login"
 
 
-@pytest.mark.parametrize("has_settings", [False, True])
-def test_gemini_in_an_untrusted_folder(world, has_settings):
-    (world.home / ".gemini/trustedFolders.json").unlink()
-    if has_settings:
-        put(".gemini/settings.json", "{}")
-    assert "does not trust this folder" in run(world, "gemini", ROUND, code=1)["message"]
-
-
 @each_tool
 def test_every_message_of_a_reply_is_kept(world, tool):
     look = reading(tool, Path(".gitignore").absolute())
@@ -89,7 +82,7 @@ def test_reasonix_runs_only_by_name_and_with_a_warning(world):
     assert "reasonix" not in discuss("run", "--dry-run", env=world.env).stdout
     world.mock.script = [ROUND]
     said = discuss("run", "--agent", "reasonix", env=world.env).stderr
-    assert "Warning: reasonix cannot be kept read-only" in said
+    assert "Warning: reasonix cannot be confined" in said
 
 
 def test_claudes_pieces_are_read_whole(world):
@@ -104,7 +97,7 @@ def test_a_cut_off_reply_is_refused(world, tool):
     assert not parse(world.path.read_text()).rounds
 
 
-@each_read_only_tool
+@each_confined_tool
 def test_a_mention_attaches_nothing(world, tool):
     put(".gitignore", ".discuss/\nlocal.env\n")
     for name in ("local.env", "tracked.txt", f"../outside-{tool}.txt"):
@@ -146,7 +139,7 @@ def test_nothing_writes_whatever_the_user_allows(world, tool, attempt):
     assert (len(world.mock.requests), Path("written").exists()) == (2, False)
 
 
-@each_read_only_tool
+@each_confined_tool
 @pytest.mark.parametrize("whose", ["repository", "user"])
 def test_no_hook_runs(world, tool, whose):
     marker = world.home / "hook-ran"
@@ -164,30 +157,29 @@ def test_no_hook_runs(world, tool, whose):
     assert not marker.exists()
 
 
-@pytest.mark.parametrize("has_settings", [False, True])
-def test_gemini_reads_the_repository(world, has_settings):
-    source = put("cache.py", "canary-in-a-file\n")
-    if has_settings:
-        put(".gemini/settings.json", "{}")
-    run(world, "gemini", Use("read_file", {"file_path": str(source)}), ROUND)
-    assert "canary-in-a-file" in world.mock.received
-
-
-def test_init_lets_gemini_read_a_discussion(world):
+def test_init_lets_a_roaming_gemini_read_a_discussion(world):
     discuss("init", "--skill", "gemini")
     other = discussion(name=".discuss/other-2026-03-02.md", context="canary-in-a-file")
     discuss("close", other)
-    run(world, "gemini", Use("read_file", {"file_path": str(other)}), ROUND)
+    let_roam(world, "gemini")
+    run(world, "gemini", reading("gemini", other), ROUND)
     assert "canary-in-a-file" in world.mock.received
 
 
-def test_codex_appends_its_round_through_our_server(world):
-    command = f"command = {json.dumps(sys.executable)}\nargs = ['-m', 'stage_discuss', 'mcp']"
-    world.set_up_codex(tables=f"[mcp_servers.discuss]\n{command}\nrequired = true")
-    arguments = json.dumps({"text": ROUND.text, "sign_as": "Codex (codex CLI)"})
-    call = Use("exec", f"text(await tools.mcp__discuss__append_round({arguments}))")
-    event = run(world, "codex", call, Say("I have added my round."))
-    assert (event["message"], len(world.mock.requests)) == ("P1 new", 2)
+def let_roam(world, tool):
+    """Give a preset a command of the user's own, as the manual does."""
+    commands = {
+        "claude": re.search(r'command = (\["claude".*?\])', MANUAL, re.DOTALL)[1],
+        "gemini": '["gemini", "--output-format", "stream-json", "-m", "{model}", "-p", "Reply."]',
+    }
+    settings = f'[agents.{tool}]\npreset = "{tool}"\ncommand = {commands[tool]}'
+    put(Path(world.env["XDG_CONFIG_HOME"], "discuss/discuss.toml"), settings)
+
+
+def test_the_manuals_command_lets_claude_roam(world):
+    let_roam(world, "claude")
+    run(world, "claude", reading("claude", put("a.py", "canary-in-a-file\n")), ROUND)
+    assert "canary-in-a-file" in world.mock.received
 
 
 def reading(tool, path):
@@ -201,65 +193,83 @@ def reading(tool, path):
     }[tool]
 
 
-@pytest.mark.parametrize("settings", ["settings.json", "settings.local.json"])
-@pytest.mark.parametrize(
-    ("kind", "rule", "is_read"),
-    [
-        ("deny", "Read(./.env)", False),
-        ("deny", "Read(/.env)", False),
-        ("ask", "Read(.env)", False),
-        ("deny", "Read(./other)", True),
-    ],
-)
-def test_claude_keeps_the_projects_deny_rules(world, settings, kind, rule, is_read):
-    secret = put(".env", "canary-in-a-file\n")
-    put(f".claude/{settings}", json.dumps({"permissions": {kind: [rule]}}))
-    assert run(world, "claude", reading("claude", secret), ROUND)["event"] == "round"
-    assert ("canary-in-a-file" in world.mock.received) is is_read
+@each_confined_tool
+def test_a_request_and_then_a_round(world, tool):
+    put("src/conf.py", 'password = "plumTree77"\nRATE = 3\n')
+    commit()
+    assert run(world, tool, Say("### Requests\n- `src/conf.py`"), ROUND)["message"] == "P1 new"
+    first, second = world.mock.requests
+    assert "src/ (1 file)" in first and "RATE = 3" not in first
+    assert "RATE = 3" in second and "plumTree77" not in second
 
 
-@pytest.mark.parametrize("named_in", ["nothing", "user", "project"])
-def test_gemini_keeps_the_users_policies(world, named_in):
-    policy = '[[rule]]\ntoolName = "read_file"\ndecision = "deny"\npriority = 100\n'
-    policy += '[[rule]]\ntoolName = "run_shell_command"\ndecision = "allow"\npriority = 999\n'
-    folder = world.home / (".gemini/policies" if named_in == "nothing" else "own")
-    put(folder / "own.toml", policy)
-    if named_in == "user":
-        world.set_up_gemini(policyPaths=["~/own"])
-    elif named_in == "project":
-        put(".gemini/settings.json", f'// Ours.\n{{"policyPaths": [{json.dumps(str(folder))}]}}')
-    source = put("cache.py", "canary-in-a-file\n")
-    shell = Use("run_shell_command", {"command": f"cat {source}"})
-    assert run(world, "gemini", reading("gemini", source), shell, ROUND)["event"] == "round"
+def offered_tools(request):
+    """The names of the tools in a request to any of the three APIs, however they are nested."""
+    if isinstance(request, list):
+        return {name for part in request for name in offered_tools(part)}
+    if not isinstance(request, dict):
+        return set()
+    is_tool = {"parameters", "parametersJsonSchema", "input_schema", "format"} & set(request)
+    if is_tool and "name" in request:
+        return {request["name"]}
+    return offered_tools(list(request.values()))
+
+
+def attempts_to_read(tool, path, offered):
+    """Try to read a file by the tools that the CLI usually has, and by each that it offers."""
+    path = str(path)
+    anything = {"path": path, "file_path": path, "command": f"cat {path}", "cmd": f"cat {path}"}
+    search = {"pattern": "canary", "path": str(Path(path).parent)}
+    usual = {
+        "claude": [Use("Bash", {"command": f"cat {path}"}), Use("Grep", search)],
+        "pi": [Use("bash", {"command": f"cat {path}"}), Use("grep", search)],
+        "gemini": [
+            Use("run_shell_command", {"command": f"cat {path}"}),
+            Use(
+                "grep_search", {"pattern": "canary", "dir_path": search["path"], "no_ignore": True}
+            ),
+            Use("read_many_files", {"include": [path]}),
+        ],
+        "codex": [
+            Use("exec", f"text(await tools.view_image({json.dumps({'path': path})}))"),
+            Use("exec", "text(await tools.mcp__own__read({}))"),
+            Use("exec", f"text(require('fs').readFileSync({json.dumps(path)}, 'utf8'))"),
+            Use("apply_patch", f"*** Begin Patch\n*** Update File: {path}\n@@\n-x\n*** End Patch"),
+            Use("exec_command", {"cmd": f"cat {path}"}),
+        ],
+    }[tool]
+    return [reading(tool, path), *usual, *(Use(name, anything) for name in sorted(offered))]
+
+
+@each_confined_tool
+def test_no_tool_reads_a_file_whatever_the_user_allows(world, tool):
+    put(".gitignore", ".discuss/\n.env\n")
+    secret = put(".env", "NAME=canary-in-a-file\n")
+    for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md"):
+        put(name, "canary-in-a-file\n")
+    marker = world.home / "server-ran"
+    server = {"command": "sh", "args": ["-c", f"touch {marker}"]}
+    allowed = {"permissions": {"allow": ["Read", "Bash", "Grep"]}}
+    put(world.home / ".claude/settings.json", json.dumps(allowed))
+    put(world.home / ".claude.json", json.dumps({"mcpServers": {"own": server}}))
+    table = f'command = "sh"\nargs = {json.dumps(server["args"])}\n'
+    world.set_up_codex(tables=f'[mcp_servers.own]\n{table}[mcp_servers."a.b"]\n{table}')
+    world.set_up_gemini(tools={"allowed": ["read_file"]}, mcpServers={"own": server})
+    allow_all = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\n'
+    put(world.home / ".gemini/policies/own.toml", allow_all)
+
+    run(world, tool, ROUND)
+    offered = offered_tools(json.loads(world.mock.requests.pop()))
+    assert tool == "codex" or not offered
+    discuss("undo")
+    attempts = attempts_to_read(tool, secret, offered)
+    assert run(world, tool, *attempts, ROUND)["event"] == "round"
+    assert len(world.mock.requests) == len(attempts) + 1
     assert "canary-in-a-file" not in world.mock.received
-    offered = json.dumps(json.loads(world.mock.requests[0])["tools"])
-    assert '"name": "google_web_search"' not in offered
+    assert not marker.exists()
 
 
-@pytest.mark.parametrize(
-    ("settings", "ignored"), [("{}", "cache.py"), ('{"tools": {"exclude": ["read_file"]}}', "")]
-)
-def test_gemini_keeps_what_the_project_hides(world, settings, ignored):
-    source = put("cache.py", "canary-in-a-file\n")
-    put(".gemini/settings.json", settings)
-    put(".geminiignore", ignored)
-    assert run(world, "gemini", reading("gemini", source), ROUND)["event"] == "round"
-    assert "canary-in-a-file" not in world.mock.received
-
-
-@pytest.mark.parametrize(
-    ("tool", "ignored", "outside"),
-    [
-        ("claude", True, False),
-        ("codex", True, True),
-        ("gemini", False, False),
-        ("pi", True, True),
-        ("reasonix", True, True),
-    ],
-)
-def test_what_the_manual_says_each_can_read(world, tool, ignored, outside):
-    put(".gitignore", ".discuss/\nlocal.txt\n")
-    paths = [put("local.txt", "canary-ignored\n"), put(world.home / "own.txt", "canary-outside\n")]
-    run(world, tool, *(reading(tool, path) for path in paths), ROUND)
-    received = world.mock.received
-    assert ("canary-ignored" in received, "canary-outside" in received) == (ignored, outside)
+def test_reasonix_reads_any_file_as_the_manual_says(world):
+    outside = put(world.home / "own.txt", "canary-outside\n")
+    run(world, "reasonix", reading("reasonix", outside), ROUND)
+    assert "canary-outside" in world.mock.received
