@@ -67,11 +67,14 @@ def repair_prompt(
 
 
 def require_open(snapshot: Snapshot) -> None:
-    if snapshot.discussion.is_open:
-        return
+    if not snapshot.discussion.is_open:
+        raise ended_refusal(snapshot)
+
+
+def ended_refusal(snapshot: Snapshot) -> Refused:
     status = snapshot.discussion.header.status
     reopen = command_line(snapshot, "reopen")
-    raise Refused(f"{snapshot.name} is {status}; to continue it, run `{reopen}`")
+    return Refused(f"{snapshot.name} is {status}; to continue it, run `{reopen}`")
 
 
 def require_intact(snapshot: Snapshot) -> None:

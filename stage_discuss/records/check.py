@@ -9,14 +9,14 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from stage_discuss.markdown.blocks import read_blocks
-from stage_discuss.markdown.escaping import escape_controls
+from stage_discuss.markdown.escaping import escape_controls, shell_word
 from stage_discuss.markdown.front_matter import (
     InvalidFrontMatter,
     find_front_matter,
     split_front_matter,
 )
 from stage_discuss.markdown.text import has_wording, one_line, shorten, wording
-from stage_discuss.records.draft import Draft, Faulty, find_tag_faults
+from stage_discuss.records.draft import Draft, DraftRefused, find_tag_faults
 from stage_discuss.records.log import row_key
 from stage_discuss.records.markup import (
     MARKER_WORDS,
@@ -26,21 +26,22 @@ from stage_discuss.records.markup import (
     strip_our_comments,
 )
 from stage_discuss.records.names import TRANSCRIPTS, read_name
-from stage_discuss.records.place import Place, suggest_file, taken_numbers, why_unfit
+from stage_discuss.records.place import Place, named_place, suggest_file, taken_numbers, why_unfit
 from stage_discuss.records.prompt import next_number
 from stage_discuss.records.record import Record
 from stage_discuss.records.safety import find_active_content
+from stage_discuss.records.stage import Harness
 from stage_discuss.records.target import Target
 from stage_discuss.store.workspace import Workspace
 
 
-class Question(NamedTuple):
-    """Something that a draft does and the user did not ask for."""
+class Confirmation(NamedTuple):
+    """Something that a draft does unasked, so that the user must allow it."""
 
-    text: str  # for the user at a terminal
-    advice: str  # for a script: the option that allows it
-    fault: str  # for the draft's writer
-    is_invited: bool = False  # the prompt lets its writer propose this
+    text: str  # what it does, for the user at a terminal
+    advice: str  # the option that allows it, for a script
+    fault: str  # what to change, for the draft's writer
+    is_invited: bool = False  # the prompt let its writer propose this
 
 
 def check_path(workspace: Workspace, written: str, place: Place) -> str:
@@ -56,7 +57,7 @@ def check_path(workspace: Workspace, written: str, place: Place) -> str:
     else:
         problem = why_unfit(workspace, name)
     if problem:
-        raise Faulty(
+        raise DraftRefused(
             f"File: {written} {problem}. Give the record's path from the repository's root, "
             "alone on its line."
         )
@@ -182,27 +183,75 @@ def front_matter_problem(text: str) -> str:
         return str(error)
 
 
-def compare_with_options(target: Target, record: Record, status: str) -> Iterator[Question]:
+def compare_with_options(target: Target, record: Record, status: str) -> Iterator[Confirmation]:
     """Where a draft has another status, title or decision than the user asked for."""
     request = target.request
     if record.status not in ("", status):
-        yield Question(
+        yield Confirmation(
             f"The draft's status is {record.status}, not {status}.",
             f"If you mean that, give --status {record.status}.",
             f"Its status is {record.status}, and the user wants {status}. Change it.",
         )
     title = record.title if record.title_heading or record.keys else record.text.partition("\n")[0]
     if request.title and not has_wording(title, request.title):
-        yield Question(
+        yield Confirmation(
             f"The draft's title is “{shorten(title, 100)}”, not “{request.title}”.",
             "To take the draft as it is, leave out --title.",
             f"The user wants the title “{request.title}”. Change it.",
         )
-    asked = target.snapshot.history.draft_asked
+    asked = target.snapshot.history.last_drafting_prompt
     was_in_prompt = wording(asked.get("decision", "")) == wording(request.decision)
     if request.decision and not was_in_prompt and not has_wording(record.text, request.decision):
-        yield Question(
+        yield Confirmation(
             "The draft lacks the words of your --decision, and its prompt did not carry them.",
             "To take the draft as it is, leave out --decision.",
             f"It lacks the user's decision, which goes in word for word: {request.decision}",
         )
+
+
+class CheckedDraft(NamedTuple):
+    target: Target  # at another place than before, if the draft names one
+    draft: Draft  # with its file named from the root
+    confirmations: list[Confirmation]
+
+
+def check_draft(target: Target, draft: Draft, wanted_status: str) -> CheckedDraft:
+    """Refuse a draft that its writer must fix, and list what only the user can allow."""
+    draft = draft._replace(file=check_path(target.snapshot.workspace, draft.file, target.place))
+    record = Record(draft.file, draft.body, target.catalogue.headings)
+    confirmations = []
+    if not is_in_place(target, draft.file):
+        target, confirmation = _follow_to_other_place(target, record)
+        confirmations.append(confirmation)
+
+    faults = list(find_faults(target, draft))
+    if target.place.kind == "harness":
+        faults += Harness(target).check_text(draft)
+        body = "\n".join(record.lines[record.start :])  # the tool writes the front matter there
+        record = Record(draft.file, body, target.catalogue.headings)
+    elif record.status == "superseded" or (wanted_status == "rejected" and not record.statuses):
+        faults.append(f"It must state its status, which is {wanted_status}, and not superseded.")
+    if faults:
+        raise DraftRefused(*faults)
+    confirmations += compare_with_options(target, record, wanted_status)
+    return CheckedDraft(target, draft, confirmations)
+
+
+def _follow_to_other_place(target: Target, record: Record) -> tuple[Target, Confirmation]:
+    """Aim at the place that a draft names instead of the usual one, if the user will allow it."""
+    catalogue = target.catalogue
+    name, usual = record.name, target.place.name
+    fault = f"File: {name} is outside the place of records. The record belongs in {usual}."
+    if any(other.location == name and not other.is_row for other in catalogue.records):
+        raise DraftRefused(f"{name} exists, and is never written over. {fault}")
+
+    opens_as_a_section = bool(record.headings) and record.headings[0].level > 1
+    is_entry = catalogue.exists(name) or opens_as_a_section
+    path = target.snapshot.workspace.root / (name if is_entry else posixpath.dirname(name))
+    confirmation = Confirmation(
+        f"The draft goes to {name}, and not to {usual}.",
+        f"To write it there, give --to {shell_word(os.path.relpath(path))}.",
+        fault,
+    )
+    place = named_place(catalogue, path, "the draft names it")
+    return Target(target.snapshot, target.request, catalogue, place, target.marker), confirmation

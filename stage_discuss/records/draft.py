@@ -66,7 +66,7 @@ _LINK = (
 )
 
 
-class Faulty(Refused):
+class DraftRefused(Refused):
     """A refusal of a draft, with the faults that its writer must fix."""
 
     def __init__(self, *faults: str, cause: str = "draft", advice: str = "") -> None:
@@ -117,9 +117,13 @@ def parse_draft(paste: str) -> Draft:
     fields, record = _split_fields(_strip_outer_fence(lines[:first_edit]))
     tagged = join_lines(_strip_outer_fence(record))
     if not has_words(tagged):
-        raise Faulty("There is no record between BEGIN RECORD and END RECORD.", cause="no-draft")
+        raise DraftRefused(
+            "There is no record between BEGIN RECORD and END RECORD.", cause="no-draft"
+        )
     if not fields.get("file"):
-        raise Faulty("It names no file. Put `File:` and its path on the line below BEGIN RECORD.")
+        raise DraftRefused(
+            "It names no file. Put `File:` and its path on the line below BEGIN RECORD."
+        )
     file = _bare_path(fields["file"])
     body, statements = _take_tags(strip_citation_marks(tagged)[0], markup_of(file))
 
@@ -153,18 +157,18 @@ def _lines_between_markers(paste: str) -> list[str]:
         message = "that is the prompt, not a draft; paste it into the chat, then copy the answer"
         raise Refused(message, cause="prompt")
     if not begins:
-        raise Faulty("No draft was found: it has no line BEGIN RECORD.", cause="no-draft")
+        raise DraftRefused("No draft was found: it has no line BEGIN RECORD.", cause="no-draft")
     reasoning = re.findall(
         r"(?i)[<\[](/?)(?:\w+:)?think(?:ing)?[>\]]", "\n".join(lines[: begins[-1]])
     )
     if reasoning[-1:] == [""]:
-        raise Faulty("Its only draft is inside unfinished reasoning.", cause="cut-off")
+        raise DraftRefused("Its only draft is inside unfinished reasoning.", cause="cut-off")
     below = lines[begins[-1] + 1 :]
     ends = _marker_lines(below, "END RECORD")
     if not ends:
-        raise Faulty("It was cut off: it has no line END RECORD.", cause="cut-off")
+        raise DraftRefused("It was cut off: it has no line END RECORD.", cause="cut-off")
     if _marker_lines(below[ends[0] :], "BEGIN EDIT"):
-        raise Faulty("An edit stands below END RECORD. Put every edit above that line.")
+        raise DraftRefused("An edit stands below END RECORD. Put every edit above that line.")
 
     between = below[: ends[0]]
     margin = min((len(line) - len(line.lstrip(" ")) for line in between if line.strip()), default=0)
@@ -227,13 +231,15 @@ def _parse_edits(lines: Sequence[str]) -> Iterator[DraftEdit]:
         is_in_order = len(positions) == len(markers) and positions == sorted(positions)
         fields, rest = _split_fields(block[: positions[0]] if is_in_order else [])
         if not fields.get("file") or rest:
-            raise Faulty(
+            raise DraftRefused(
                 f"Edit {count} is not in the form. It needs these lines, once each and in this "
                 "order: BEGIN EDIT, File:, FIND, REPLACE WITH, END EDIT."
             )
         find, replace, end = positions
         if any(has_words(line) and not fence_marks(line) for line in block[end + 1 :]):
-            raise Faulty(f"Text stands below edit {count}. Put all of the record above the edits.")
+            raise DraftRefused(
+                f"Text stands below edit {count}. Put all of the record above the edits."
+            )
         yield DraftEdit(
             _bare_path(fields["file"]), [*block[find + 1 : replace]], [*block[replace + 1 : end]]
         )

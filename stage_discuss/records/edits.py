@@ -13,7 +13,7 @@ from stage_discuss.markdown.escaping import link
 from stage_discuss.markdown.text import Edit, apply_edits, content_end, one_line, split_lines
 from stage_discuss.records import vocabulary
 from stage_discuss.records.catalogue import Catalogue
-from stage_discuss.records.draft import DraftEdit, Faulty
+from stage_discuss.records.draft import DraftEdit, DraftRefused
 from stage_discuss.records.markup import SUFFIXES
 from stage_discuss.records.names import TRANSCRIPTS, is_for_agents
 from stage_discuss.records.record import Record
@@ -94,7 +94,7 @@ def apply_draft_edit(
             else "are not there. Copy whole lines, with their indentation"
         )
         first = next(filter(None, find), "")
-        raise Faulty(f"In the edit of {edit.file}, the lines under FIND {problem}: {first!r}")
+        raise DraftRefused(f"In the edit of {edit.file}, the lines under FIND {problem}: {first!r}")
 
     changes = []
     matcher = SequenceMatcher(None, find, replacement, autojunk=False)
@@ -134,9 +134,11 @@ def require_same_yaml_settings(name: str, before: str, after: str, stems: Collec
     try:
         is_same = settings(before) == settings(after)
     except yaml.YAMLError as error:
-        raise Faulty(f"After its edit, {name} does not parse: {one_line(str(error))}") from None
+        raise DraftRefused(
+            f"After its edit, {name} does not parse: {one_line(str(error))}"
+        ) from None
     if not is_same or after.count("!") > before.count("!"):
-        raise Faulty(
+        raise DraftRefused(
             f"The edit of {name} changes more than its list of records. Only add the entry."
         )
 

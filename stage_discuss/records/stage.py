@@ -22,7 +22,7 @@ from stage_discuss.markdown.text import (
     split_lines,
     strip_emphasis,
 )
-from stage_discuss.records.draft import Draft, Faulty
+from stage_discuss.records.draft import Draft, DraftRefused
 from stage_discuss.records.edits import relative_name
 from stage_discuss.records.record import Record
 from stage_discuss.records.target import CANON, Target
@@ -257,7 +257,7 @@ class Harness:
                 front_matter.append(f"{key}: {json.dumps(value)}")
         record = Record(draft.file, draft.body, {})
         if record.title_heading is None:
-            raise Faulty("It must open with its title, as a heading.")
+            raise DraftRefused("It must open with its title, as a heading.")
         title = re.sub(r"^(?:DE?-\d+|ID)\b[.:]?\s*", "", record.title_heading.title)
         start = record.title_heading.start
         body = apply_edits(

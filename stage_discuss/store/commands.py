@@ -1,8 +1,6 @@
 """Command lines to suggest to the user."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.protocol import filenames
@@ -27,16 +25,3 @@ def _file_argument(workspace: Workspace, path: Path) -> str:
     if same_topic == [path] and needs_no_quotes:
         return topic
     return shell_word(workspace.name(path))
-
-
-def promote_options(options: Mapping[str, Any]) -> list[str]:
-    """Turn options of `promote`, given by their names in Python, into command-line flags."""
-    words = []
-    for name, value in options.items():
-        flag = "principle" if name == "principles" else name.replace("_", "-")
-        if isinstance(value, bool):
-            words.append(f"--{flag}" if value else f"--no-{flag}")
-        elif value and name != "answer":
-            values = value if isinstance(value, list | tuple) else [value]
-            words += [f"--{flag} {shell_word(str(each))}" for each in values]
-    return words

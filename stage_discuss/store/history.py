@@ -220,7 +220,7 @@ class History:
         self.sent_prompts: list[SentPrompt] = []
         self.refused_replies: list[RefusedReply] = []  # those that still wait for a repair
         self.stated_signer: Event = {}  # the `--as` of a refused reply, until another is heard
-        self.draft_asked: Event = {}  # the last prompt for a record, until the discussion ends
+        self.last_drafting_prompt: Event = {}  # until the discussion ends
         self.last_written = ""  # the digest of the file as the tool last wrote it
         self.is_pair = False  # `new --pair` started it
         self.round_of_reply: dict[str, str] = {}  # from a reply's digest to its round's
@@ -276,7 +276,7 @@ class History:
             case "head":
                 self.head = Head(**_fields(event, Head._fields))
                 if self.head.ended_after is not None:
-                    self.draft_asked = {}
+                    self.last_drafting_prompt = {}
             case "round":
                 record = RecordedRound(
                     event["number"],
@@ -321,7 +321,7 @@ class History:
             case "pair":
                 self.is_pair = True
             case "drafting":
-                self.draft_asked = event
+                self.last_drafting_prompt = event
             case "stated":
                 self.stated_signer = event
             case "refused":
