@@ -53,7 +53,10 @@ def _undo(snapshot: Snapshot) -> Result:
         description = f"Round {last.number} by {last.signer}"
         header_edits = _unlist_newcomer(snapshot, last)
     else:
-        raise Refused(f"{snapshot.name} has no round to remove")
+        advice = ""
+        if discussion.header.get("references"):
+            advice = "To take back what `discuss new` attached, delete the file's References line."
+        raise Refused(f"{snapshot.name} has no round to remove", advice=advice)
     _require_undoable(snapshot, last, kept_count)
 
     removal = Edit(content_end(discussion.lines, last.start), len(discussion.lines), None)

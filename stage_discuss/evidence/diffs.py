@@ -23,6 +23,24 @@ class FileDiff(NamedTuple):
     lines: list[str]
 
 
+def without_margin(lines: Sequence[str]) -> list[str]:
+    """Take off what `git log --graph`, or a quote, puts before each line of a diff."""
+    if any(line.startswith(_GIT_HEADER) for line in lines):
+        return list(lines)
+    margin = ""
+    bare = []
+    for line in lines:
+        if found := re.match(r"(.{1,80}?)diff --git \S", line):
+            margin = found[1]
+        bare.append(line[len(margin) :] if line.startswith(margin.rstrip()) else line)
+    return bare
+
+
+def old_side(part: FileDiff) -> str:
+    """Return the lines of the old file that a diff shows."""
+    return "\n".join(line[1:] for line in part.lines if re.match(r"[ -](?!-- )", line))
+
+
 def is_diff(lines: Sequence[str]) -> bool:
     """Tell whether a text is a diff, perhaps below a commit's message."""
     if any(line.startswith(_GIT_HEADER) for line in lines[:200]):
@@ -65,7 +83,7 @@ def _names_in(lines: Sequence[str]) -> list[str]:
     renamed = []
     marked = []
     for line in lines:
-        if line.startswith("@@"):
+        if line.startswith(("@@", "< ", "> ")):
             break
         if found := re.fullmatch(r"(?:rename|copy) (?:from|to) (.+)", line):
             renamed.append(_unquote(found[1]))
@@ -77,6 +95,8 @@ def _names_in(lines: Sequence[str]) -> list[str]:
         return [name]
     if lines[0].startswith(_GIT_HEADER[1:]):
         return [_unquote(lines[0].split(" ", 2)[2])]
+    if not marked and lines[0].startswith("diff -"):  # `diff -r OLD NEW`, without `-u`
+        marked = lines[0].split()[-2:]
     if len(marked) != 2:
         return []
     old, new = marked

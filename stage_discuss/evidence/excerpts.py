@@ -140,6 +140,8 @@ def live_excerpts(
             reason = why_unresolved(sources, cited.path)
             if name:
                 reason = view.why_not_shown(name) or "the file is shorter"
+            elif not matches and state == "changed":
+                reason = "the file was there when it was cited, and is now gone or renamed"
             if reason:
                 excerpts.left_out.append(f"{cited}: {reason}")
             continue

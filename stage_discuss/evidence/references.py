@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.evidence.diffs import without_margin
 from stage_discuss.evidence.view import BINARY, NOT_ON_DISK, SYMLINK, View, is_patch
 from stage_discuss.markdown.marks import strip_colours
 from stage_discuss.markdown.text import DASHES, digest, first_few, split_lines
@@ -151,7 +152,9 @@ def _read_argument(view: View, argument: str, skipped: dict[str, str]) -> Iterat
 def _without_private_files(view: View, reference: Reference) -> Reference:
     """Take encrypted and hidden files out of a patch, so that not even its copy holds them."""
     lines = reference.text_lines
-    if is_patch(reference.path, lines) and (shown := view.withhold_from_patch(lines)) != lines:
+    may_have_margin = reference.path == STDIN or reference.path.endswith((".diff", ".patch"))
+    patch = without_margin(lines) if may_have_margin else lines
+    if is_patch(reference.path, patch) and (shown := view.withhold_from_patch(patch)) != lines:
         return reference._replace(data="\n".join([*shown, ""]).encode(errors="replace"))
     return reference
 

@@ -75,15 +75,16 @@ def _shorten(line: str, text: str) -> str:
 
 
 def _name_unsearched(search: Search) -> str:
-    if not search.unsearched:
-        return ""
     names_by_reason = defaultdict(list)
     for name, reason in search.unsearched.items():
         names_by_reason[reason].append(name)
-    groups = (
+    groups = [
         f"{first_few(names, _MOST_NAMED)} ({reason})" for reason, names in names_by_reason.items()
-    )
-    return f"Not searched: {plural(len(search.unsearched), 'file')}. {'; '.join(groups)}."
+    ]
+    if search.untracked_count:
+        groups.append(f"{search.untracked_count:,} that git does not track")
+    count = len(search.unsearched) + search.untracked_count
+    return f"Not searched: {plural(count, 'file')}. {'; '.join(groups)}." if count else ""
 
 
 def _name_the_rest(

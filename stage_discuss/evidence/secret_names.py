@@ -50,7 +50,9 @@ _HINTS = (
 )  # fmt: skip
 _HARMLESS_ENDINGS = ("id", "name", "hash", "sha", "fingerprint", "checksum", "alg", "algorithm")
 _VARIABLE = r"[A-Z]++\d?(?:_[A-Z]++\d?)++"
-_TYPES = r"(?i)str(?:ing)?|bytes|int|bool(?:ean)?|text|any|required|optional|missing|invalid"
+_TYPES = (
+    r"(?i)str(?:ing)?|bytes|int|bool(?:ean)?|text|any|secretstr|required|optional|missing|invalid"
+)
 
 _CLOSES = r"""(?:\\?["'`])?"""  # the quote around a name
 # What stands between a name and its value: `=`, `": `, `: str = `, `"] = `, ` := ` or ` => `.
@@ -278,7 +280,7 @@ def _is_label(value: str, name: _Name) -> bool:
     """Recognise a value that names or describes a secret, such as "Enter your password"."""
     words = _words(value[:200])
     is_plain = re.fullmatch(r"[A-Za-z_. :/-]++", value) is not None
-    if is_plain and _repeats_the_end_of(name, words):
+    if is_plain and (_repeats_the_end_of(name, words) or re.fullmatch(_TYPES, value)):
         return True
     is_sentence = not value[0].islower() and not re.search(r"[\d!#$%^*+~=@]", value)
     if is_sentence and name.text.count(".") > 1:
@@ -286,7 +288,12 @@ def _is_label(value: str, name: _Name) -> bool:
     if " " in value or not value.isascii():
         return is_sentence or name.words[-1] == "token" or name.text.count(".") > 1
     if name.words[-1] == "token":  # parsers have tokens too, and protocols name theirs
-        return (is_plain and "token" in words) or (len(value) < 6 and not re.search(r"\d", value))
+        is_one_word = value.isalpha() and (value.isupper() or name.words == ("token",))
+        return (
+            is_one_word
+            or (is_plain and "token" in words)
+            or (len(value) < 6 and not re.search(r"\d", value))
+        )
     if len(name.words) == 1 and name.words[0] in _SHORT_PASSWORD_WORDS:
         return not looks_like_a_password(value)  # `pass: "first"`, in a compiler
     return False

@@ -73,6 +73,7 @@ class Search(NamedTuple):
 
     counts: dict[str, int]  # of matching lines, by file
     unsearched: dict[str, str]  # the reason, by file
+    untracked_count: int  # these were not searched either, and even their names are private
 
 
 class View:
@@ -172,11 +173,9 @@ class View:
             names_by_reason.setdefault(reason, []).append(name)
         for reason, names in names_by_reason.items():
             first = shell_word(os.path.relpath(self.workspace.root / names[0]))
-            ways = f"`discuss note --attach {first}`"
-            if reason == UNTRACKED:
-                ways = f"`git add {first}` or {ways}"
             listed = first_few(names, _MOST_NAMED)
-            warnings.append(f"withheld, since {reason}: {listed}. To send one, run {ways}")
+            attach = f"discuss note --attach {first}"
+            warnings.append(f"withheld, since {reason}: {listed}. To send one, run `{attach}`")
         return warnings
 
     # Listing and reading
@@ -258,8 +257,9 @@ class View:
         """Search a folder, a file or everything for a fixed text, in any case."""
         wanted = text.lower()
         to_the_lines_end = re.compile(f"{re.escape(wanted)}.*")
-        search = Search({}, {})
         folder = f"{within.rstrip('/')}/" if within else ""
+        untracked = [name for name in self._untracked if name.startswith(folder)]
+        search = Search({}, {}, sum(not self.is_listed(name) for name in untracked))
         for name in self.names:
             if name != within and not name.startswith(folder):
                 continue
@@ -340,7 +340,13 @@ class View:
         """Leave the encrypted and the hidden files out of a diff that the user made."""
         parts = diffs.split_by_file(lines)
         meanings = {name: self._paths_meant(name) for part in parts for name in part.names}
-        private = self.why_kept_private({path for paths in meanings.values() for path in paths})
+        all_paths = {path for paths in meanings.values() for path in paths}
+        # The patch may itself delete the rule that hid a file.
+        old_texts = {part.names[0]: diffs.old_side(part).encode() for part in parts if part.names}
+        old_texts = {name: text for name, text in old_texts.items() if text}
+        hiding_before = Hiding(self.workspace.root, old_texts.get, IGNORE_FILES)
+        private = {path: why for path in all_paths if (why := hiding_before.why_hidden(path))}
+        private |= self.why_kept_private(all_paths)
         reasons = {}
         for name, paths in meanings.items():
             for path in paths.intersection(private):

@@ -118,7 +118,7 @@ def test_only_tracked_files_are_reached(repo, tmp_path, path):
     names = ["private.txt", "loose.txt", "link", "../outside", tmp_path / "outside", ".git/config"]
     text = answer(*names, path, ".discuss/", "search: HIDD", "search: --no-index", "search: .*")
     assert "HIDDEN" not in text and "Entries outlive" not in text and "[core]" not in text
-    assert "git add loose.txt" in discuss("add", stdin="### Requests\n- loose.txt", code=1).stderr
+    assert "--attach loose.txt" in discuss("add", stdin="### Requests\n- loose.txt", code=1).stderr
 
 
 def test_a_secret_is_masked_and_cannot_be_searched_for():

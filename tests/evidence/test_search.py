@@ -94,3 +94,9 @@ def test_a_secret_deep_in_a_large_file_cannot_be_spelled_out():
     assert search("plumT").startswith("None of")
     put("other", "")
     assert search("EMU0").startswith("None of")
+
+
+def test_untracked_files_are_counted_and_not_named():
+    put("salary.txt", "wombat\n")
+    answer = answer_search(View(Workspace()), "wombat", "", MOST_CHARACTERS)
+    assert answer.endswith("Not searched: 1 file. 1 that git does not track.")

@@ -116,6 +116,7 @@ def test_settings_need_no_quotes(name):
         'const GrantRefreshToken = "refresh-token"',
         'private_key = "certs/server.pem"; secret = "/run/secrets/db"',
         'token = "#ff00aa"',
+        '{"token": "string", "password": "required"}; next_token = "IDENTIFIER"; TOKEN = "keyword"',
         'FIELDS = ["client_secret", "OAuth2Request"]',
         '"form.user.label.password": "Passwort"',
         "def login(user, password: str, token: Token = None):",
@@ -211,7 +212,7 @@ def test_an_untracked_file_resolves_but_is_not_shown(repo):
     discussion("A:- P1: It is so. — evidence: notes.txt:1")
     done = discuss("handoff", "--inline")
     assert "notes.txt:1: git does not track it" in done.stdout
-    assert "`git add notes.txt` or `discuss note --attach notes.txt`" in done.stderr
+    assert "To send one, run `discuss note --attach notes.txt`" in done.stderr
     assert "canary" not in done.stdout + discuss("view", "-o", "-").stdout
     assert discuss("lint", "--all").stdout == ""
     git("add", "notes.txt")

@@ -184,6 +184,35 @@ def test_a_folder_and_a_patch_leave_private_files_out_and_name_them(repo):
     assert subprocess.run(["grep", "-rq", "WOMBAT", ".discuss", ".git/discuss"]).returncode == 1
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git commit -qam more; git log --graph -p",
+        "git diff --line-prefix='> '",
+        "diff -r ../old/pay pay",
+        "git rm -qf .aiignore pay/all.csv; git diff HEAD",
+    ],
+)
+def test_a_patch_in_any_usual_form_leaves_a_hidden_file_out(repo, command):
+    put(".aiignore", "pay/\n")
+    put("pay/all.csv", "WOMBAT one\n")
+    put("../old/pay/all.csv", "WOMBAT one\n")
+    commit()
+    put("pay/all.csv", "WOMBAT two\n")
+    patch = subprocess.run(command, shell=True, capture_output=True).stdout
+    assert b"WOMBAT" in patch
+    discuss("new", "Patch", "-p", A, "--attach", "-", stdin=patch)
+    assert "WOMBAT" not in prompt() and ".aiignore hides it" in prompt()
+
+
+def test_a_cited_file_that_was_renamed_is_not_called_invented(repo):
+    track("a.py", SOURCE)
+    discussion("A:- P1: So. — evidence: a.py:3")
+    handoff()
+    git("mv", "a.py", "b.py")
+    assert "a.py:3: the file was there when it was cited" in prompt()
+
+
 def test_an_encrypted_file_is_not_attached_where_its_copy_would_be_committed(repo):
     put(".gitignore", "")
     put(".gitattributes", "vault filter=crypt\n")
