@@ -16,7 +16,7 @@ from stage_discuss import limits
 from stage_discuss.agents import presets
 from stage_discuss.agents.config import Agent
 from stage_discuss.agents.formats import READERS, Answer, Output, total
-from stage_discuss.agents.process import MOST_OUTPUT, Launch, Outcome, execute
+from stage_discuss.agents.process import MOST_OUTPUT, Launch, ProcessResult, execute
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.escaping import as_code_block
@@ -166,7 +166,7 @@ class Call:
     seconds: float = 0.0
     tokens: int | None = None
     cost: float | None = None
-    outcome: Outcome | None = None  # that of its latest process
+    outcome: ProcessResult | None = None  # that of its latest process
 
     @property
     def usage(self) -> Usage:
@@ -262,7 +262,7 @@ class Call:
         return Path(name)
 
 
-def read_answer(output_format: str, outcome: Outcome) -> Answer:
+def read_answer(output_format: str, outcome: ProcessResult) -> Answer:
     """Read what a program printed as a reply, or as the failure that explains it best."""
     if outcome.stopped == "endless":
         return Answer().failed("endless", f"it wrote more than {MOST_OUTPUT // 1024**2} MiB")
@@ -290,7 +290,7 @@ def read_answer(output_format: str, outcome: Outcome) -> Answer:
     return answer
 
 
-def _parse_output(output_format: str, outcome: Outcome, stderr: str) -> Answer:
+def _parse_output(output_format: str, outcome: ProcessResult, stderr: str) -> Answer:
     try:
         stdout = files.decode(outcome.stdout, "its output").text
         answer = READERS[output_format](Output(stdout, stderr, outcome.code))

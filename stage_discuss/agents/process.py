@@ -24,7 +24,7 @@ class Launch(NamedTuple):
     environment: Mapping[str, str]  # besides our own
 
 
-class Outcome(NamedTuple):
+class ProcessResult(NamedTuple):
     stdout: bytes
     stderr: bytes
     code: int
@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-def execute(launch: Launch, timeout: float, cancel: threading.Event) -> Outcome:
+def execute(launch: Launch, timeout: float, cancel: threading.Event) -> ProcessResult:
     """Run a program until it ends or must be stopped, then kill its process group.
 
     The prompt goes to the program's own stdin, which is then closed.
@@ -76,7 +76,9 @@ def execute(launch: Launch, timeout: float, cancel: threading.Event) -> Outcome:
         thread.join(2)  # a child that left the group may hold a pipe open
     if is_endless():
         stopped = "endless"
-    return Outcome(bytes(stdout), bytes(stderr), process.wait(), stopped, time.monotonic() - began)
+    return ProcessResult(
+        bytes(stdout), bytes(stderr), process.wait(), stopped, time.monotonic() - began
+    )
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:

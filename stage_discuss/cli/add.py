@@ -1,7 +1,7 @@
 """The command `add`."""
 
 import sys
-from typing import Any
+from typing import NoReturn
 
 import click
 
@@ -10,7 +10,9 @@ from stage_discuss.cli.options import file_argument, refuse_together
 from stage_discuss.cli.pasting import copy_repair_prompt, deliver, read_paste
 from stage_discuss.cli.reporting import report, report_added
 from stage_discuss.errors import Refused
-from stage_discuss.replies.add import Answered, PerhapsCutOff, UnreadStances, add
+from stage_discuss.replies.add import AddOptions, take_reply
+from stage_discuss.replies.outcomes import Added, Answers, Duplicate, NeedsRepair, Outcome
+from stage_discuss.replies.readings import reread_last_round
 from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import find_discussion
 from stage_discuss.views.json_data import added_data, refusal_data
@@ -64,44 +66,64 @@ def add_command(
         file = str(find_discussion(file))  # before anyone waits for the reply, or pastes it
     if last:
         refuse_together("--last", {"from": source, "paste": paste, "as": who})
+    read = dict(reading.partition("=")[::2] for reading in readings)
+    copies = paste and not dry_run
+    outcome: Outcome
     try:
-        reply = "" if last else read_paste(source, paste, "the reply")
-        read = dict(reading.partition("=")[::2] for reading in readings)
-        options: dict[str, Any] = {"who": who, "force": force, "dry_run": dry_run, "read": read}
         if last:
-            added = add(file, last=True, **options)
-        elif console.has_terminal() and not as_json:
-            from stage_discuss.cli.asking import add_and_ask
-
-            added = add_and_ask(find_discussion(file), reply, **options)
+            outcome = reread_last_round(find_discussion(file), read, dry_run=dry_run)
         else:
-            added = add(file, reply, **options)
+            reply = read_paste(source, paste, "the reply")
+            outcome = _take(file, reply, AddOptions(who, force, dry_run, read), as_json)
     except Refused as refusal:
         if as_json:
-            console.out_json(refusal_data(refusal))
-            sys.exit(refusal.exit_code)
-        if isinstance(refusal, Answered):
-            console.err(*refusal.lines)
-            option = deliver(refusal.state, [refusal.answers], copy=paste and not dry_run)
-            console.err(
-                f"Give it to the same chat. Next: {command_line(refusal.state, 'add', option)}"
-            )
-            sys.exit(refusal.exit_code)
-        if isinstance(refusal, UnreadStances):
-            example = f"--read P{refusal.responses[0].point}=hold"
-            refusal.add_note(f"If you can tell what it means, say so, as in {example}.")
-        if isinstance(refusal, PerhapsCutOff):
-            refusal.add_note("If it is whole, add it again with --force.")
-        if refusal.can_force:
-            refusal.add_note("If it answers a point in other words, say how, as in --read P1=hold.")
-            refusal.add_note("To add it as it is, use --force. The points can be answered later.")
-        if paste and not dry_run:
-            copy_repair_prompt(refusal)
+            _exit_with_json(refusal)
         raise
 
-    if as_json:
-        console.out_json(added_data(added))
-    elif added.outcome == "would-add":
-        console.out(added.round.text)
-    report_added(added)
-    report(added.state, next_step=not dry_run, by_clipboard=paste)
+    match outcome:
+        case Answers() | NeedsRepair() if as_json:
+            _exit_with_json(outcome.refusal)
+        case Answers():
+            console.err(*outcome.refusal.lines)
+            option = deliver(outcome.state, [outcome.prompt], copy=copies)
+            next_command = command_line(outcome.state, "add", option)
+            console.err(f"Give it to the same chat. Next: {next_command}")
+            sys.exit(1)
+        case NeedsRepair():
+            _add_ways_around(outcome)
+            if copies:
+                copy_repair_prompt(outcome.refusal)
+            raise outcome.refusal
+        case Added() | Duplicate():
+            if as_json:
+                console.out_json(added_data(outcome))
+            elif outcome.outcome == "would-add":
+                console.out(outcome.round.text)
+            report_added(outcome)
+            report(outcome.state, next_step=not dry_run, by_clipboard=paste)
+
+
+def _take(file: str | None, reply: str, options: AddOptions, as_json: bool) -> Outcome:
+    if as_json or not console.has_terminal():
+        return take_reply(file, reply, options)
+    from stage_discuss.cli.asking import take_and_ask
+
+    return take_and_ask(find_discussion(file), reply, options)
+
+
+def _exit_with_json(refusal: Refused) -> NoReturn:
+    console.out_json(refusal_data(refusal))
+    sys.exit(refusal.exit_code)
+
+
+def _add_ways_around(repair: NeedsRepair) -> None:
+    """Tell the user of the options that would spare the chat its repair."""
+    refusal = repair.refusal
+    if repair.unread:
+        example = f"--read P{repair.unread[0].point}=hold"
+        refusal.add_note(f"If you can tell what it means, say so, as in {example}.")
+    if repair.last_line is not None:
+        refusal.add_note("If it is whole, add it again with --force.")
+    if refusal.can_force:
+        refusal.add_note("If it answers a point in other words, say how, as in --read P1=hold.")
+        refusal.add_note("To add it as it is, use --force. The points can be answered later.")

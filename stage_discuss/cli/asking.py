@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -18,7 +17,9 @@ from stage_discuss.protocol.ids import read_leading_ids
 from stage_discuss.protocol.stances import read_verdict
 from stage_discuss.protocol.to_decide import ToDecide, closed_by_last_round, proposed_decision
 from stage_discuss.protocol.vocabulary import ANYONES_VERBS, AUTHORS_VERBS
-from stage_discuss.replies.add import Added, PerhapsCutOff, UnreadStances, add
+from stage_discuss.replies.add import AddOptions, take_reply
+from stage_discuss.replies.outcomes import Added, NeedsRepair, Outcome
+from stage_discuss.replies.readings import reread_last_round
 from stage_discuss.views.to_decide import HEADING, DecisionPrinter
 from stage_discuss.views.wording import ANSWER_IS_QUOTED
 
@@ -26,37 +27,47 @@ _KEYS = {verb[0]: verb for verb in ANYONES_VERBS}
 _KEYS_FOR_OWN_POINT = {verb[0]: verb for verb in (*AUTHORS_VERBS, "hold")}
 
 
-def add_and_ask(path: Path, reply: str, *, asks_for_signer: bool = False, **options: Any) -> Added:
-    """Add a reply. Ask the user whether it is whole, or what a stance means, if that is unclear."""
+def take_and_ask(
+    path: Path, reply: str, options: AddOptions, *, asks_for_signer: bool = False
+) -> Outcome:
+    """Take a reply, and let the user clear up a doubt rather than send it back."""
     try:
-        return add(path, reply, **options)
-    except PerhapsCutOff as refusal:
-        console.err("", "The reply has no end line, so it may have been cut off. It ends:")
-        console.err(f"  {refusal.last_line}")
-        if (
-            terminal().key("Is it whole? y yes, n ask for the rest: ", "yn", skips_enter=True)
-            != "y"
-        ):
-            raise
-        return add_and_ask(path, reply, **options, is_whole=True)
-    except UnreadStances as refusal:
-        readings = dict(options.pop("read", None) or {})
-        for response in refusal.responses:
-            choices = _KEYS_FOR_OWN_POINT if response.point in refusal.own_points else _KEYS
-            console.err("", f"P{response.point}: {hanging(response.text)}")
-            listed = ", ".join(f"{key} {verb}" for key, verb in choices.items())
-            question = f"What does it mean? {listed}, s send it back: "
-            key = terminal().key(question, f"{''.join(choices)}s", skips_enter=True)
-            if key not in choices:
-                raise
-            readings[f"P{response.point}"] = choices[key]
-        return add(path, reply, read=readings, **options)
+        outcome = take_reply(path, reply, options)
     except Refused as refusal:
         if refusal.cause != "signer" or not asks_for_signer:
             raise
         if not (who := terminal().line(f"{refusal}\nWho wrote it? ")):
             raise
-        return add_and_ask(path, reply, **options, who=who)
+        return take_and_ask(path, reply, options._replace(who=who))
+
+    if not isinstance(outcome, NeedsRepair):
+        return outcome
+    if outcome.last_line is not None and _is_whole(outcome.last_line):
+        return take_and_ask(path, reply, options._replace(is_whole=True))
+    if readings := _ask_for_readings(outcome):
+        return take_reply(path, reply, options._replace(read={**options.read, **readings}))
+    return outcome
+
+
+def _is_whole(last_line: str) -> bool:
+    console.err("", "The reply has no end line, so it may have been cut off. It ends:")
+    console.err(f"  {last_line}")
+    return terminal().key("Is it whole? y yes, n ask for the rest: ", "yn", skips_enter=True) == "y"
+
+
+def _ask_for_readings(repair: NeedsRepair) -> dict[str, str]:
+    """Ask what each stance without a verb means. Empty if the user sends the reply back."""
+    readings: dict[str, str] = {}
+    for response in repair.unread:
+        choices = _KEYS_FOR_OWN_POINT if response.point in repair.own_points else _KEYS
+        console.err("", f"P{response.point}: {hanging(response.text)}")
+        listed = ", ".join(f"{key} {verb}" for key, verb in choices.items())
+        question = f"What does it mean? {listed}, s send it back: "
+        key = terminal().key(question, f"{''.join(choices)}s", skips_enter=True)
+        if key not in choices:
+            return {}
+        readings[f"P{response.point}"] = choices[key]
+    return readings
 
 
 def overrule_last_round(path: Path, discussion: Discussion) -> Added | None:
@@ -72,7 +83,7 @@ def overrule_last_round(path: Path, discussion: Discussion) -> Added | None:
         typed = terminal().line(question) or ""
     named = [each.partition("=") for each in typed.replace(",", " ").split()]
     readings = {name: verb or "hold" for name, _, verb in named}
-    return add(path, read=readings, last=True) if readings else None
+    return reread_last_round(path, readings) if readings else None
 
 
 def add_typed_note(path: Path, typed: str) -> None:

@@ -11,7 +11,7 @@ from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import findings, wording
 
 if TYPE_CHECKING:
-    from stage_discuss.replies.add import Added
+    from stage_discuss.replies.outcomes import Added, Duplicate
 
 _DEFAULT_LONG_PROMPT = 40_000  # characters
 
@@ -34,7 +34,9 @@ def report(
         console.err(f"Next: {' or '.join(commands)}")
 
 
-def report_added(added: "Added", how_to_overrule: str = "overrule it: {command}") -> None:
+def report_added(
+    added: "Added | Duplicate", how_to_overrule: str = "overrule it: {command}"
+) -> None:
     """Print how a reply was read, and what it changed in the standings."""
     from stage_discuss.views.to_decide import closing_lines  # only this report needs rich
 

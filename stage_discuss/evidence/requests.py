@@ -49,7 +49,7 @@ def requests_in(discussion: Discussion, round_: Round) -> list[str]:
     return read_requests(discussion.lines[section.start + 1 : section.end]) if section else []
 
 
-class Answers:
+class AnswerBuilder:
     """Collects what a prompt says to some requests, within a number of characters."""
 
     def __init__(self, sources: Sources, view: View, room: int) -> None:
@@ -195,9 +195,11 @@ class Answers:
             self._add_listing(title, [answer], self.room)
 
 
-def answer_requests(requests: Sequence[str], sources: Sources, view: View, room: int) -> Answers:
+def answer_requests(
+    requests: Sequence[str], sources: Sources, view: View, room: int
+) -> AnswerBuilder:
     """Answer from the files that git tracks. Paths go first, but leave room for the searches."""
-    answers = Answers(sources, view, room)
+    answers = AnswerBuilder(sources, view, room)
     searches = []
     paths = []
     for request in requests[:_MOST_REQUESTS]:

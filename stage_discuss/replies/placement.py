@@ -23,7 +23,7 @@ from stage_discuss.replies.amend import write_readings
 from stage_discuss.replies.lines import is_label
 from stage_discuss.replies.normalise import renumber_restarted_ids, restate
 from stage_discuss.replies.removals import Removals
-from stage_discuss.replies.signer import Reply, believable_date
+from stage_discuss.replies.reply import Reply, believable_date
 from stage_discuss.store.history import RefusedReply
 from stage_discuss.store.snapshot import Snapshot
 
@@ -65,8 +65,9 @@ class Placement:
             for point in round_.points
         }
         self.refused = self._find_refused_reply()
-        self.restarted_ids: dict[int, int] = {}
-        self.is_resent = False  # it is the refused reply again, and no answer to the repair prompt
+        self.cleaned, self.restarted_ids, self.removals = self._clean()
+        self.faulty = self._faulty_version()
+        self.is_resent = self.faulty == self.cleaned  # the user adds the refused reply again
         number = self.rounds_above[-1].number + 1 if self.rounds_above else 1
         self.heading = RoundHeading(number, reply.who, believable_date(snapshot, reply))
 
@@ -91,17 +92,19 @@ class Placement:
             return stated
         return len(self.rounds_above)
 
-    def candidates(self) -> Iterator[Candidate]:
-        """The reply alone, and merged into the round that it repairs; the likelier first."""
+    def _clean(self) -> tuple[str, dict[int, int], Removals]:
+        """Put the reply into the file's grammar. Also return what was renumbered or removed."""
         body, restating = restate(self.body, self.seen_points, self.reply.who.name)
         removals = Removals(self.reply.removals, restating)
-        body, self.restarted_ids = renumber_restarted_ids(body, self.seen_points)
-        removals.add_structure(id_list(self.restarted_ids))
+        body, restarted_ids = renumber_restarted_ids(body, self.seen_points)
+        removals.add_structure(id_list(restarted_ids))
         if self.body != self.reply.parsed.body:
             removals.add_structure(self.reply.parsed.body.partition("\n")[0])  # `Seen through`
-        body = add_postscript(body, self.reply.postscript)
-        faulty = self._faulty_version()
-        self.is_resent = faulty == body
+        return add_postscript(body, self.reply.postscript), restarted_ids, removals
+
+    def candidates(self) -> Iterator[Candidate]:
+        """Try the reply alone, and merged into the round that it repairs; the likelier first."""
+        body, faulty, removals = self.cleaned, self.faulty, self.removals
         is_cut = self.refused is not None and self.refused.is_cut
         if not faulty or self.is_resent:
             yield self._candidate(body, removals)
@@ -132,7 +135,7 @@ class Placement:
         return sent is not None and bool(sent.asks_end_line)
 
     def remarks(self) -> Iterator[str]:
-        """Tell the user what was replaced or corrected. Call it after `candidates`."""
+        """Tell the user what was replaced or corrected."""
         given = self.reply.heading
         if self.repaired_round:
             number = self.repaired_round.number

@@ -20,7 +20,7 @@ from stage_discuss.views import findings
 from stage_discuss.views.listing import list_discussions
 
 if TYPE_CHECKING:
-    from stage_discuss.replies.add import Added
+    from stage_discuss.replies.outcomes import Added, Duplicate
 
 Data = dict[str, Any]
 
@@ -37,7 +37,7 @@ def status_data(snapshots: Sequence[Snapshot]) -> Data:
     return {"version": 1, "discussions": [_discussion(snapshot) for snapshot in snapshots]}
 
 
-def added_data(added: "Added") -> Data:
+def added_data(added: "Added | Duplicate") -> Data:
     """What `discuss add --json` prints for a reply that was not refused."""
     round_ = added.round
     responses = [response for response in round_.responses if response.stance]

@@ -6,13 +6,13 @@ from agents.shapes import SHAPES
 from stage_discuss.agents import presets
 from stage_discuss.agents.call import read_answer
 from stage_discuss.agents.config import PRESETS
-from stage_discuss.agents.process import Launch, Outcome
+from stage_discuss.agents.process import Launch, ProcessResult
 
 HEADING = "## Round 2 — Critic (terminal) — 2026-03-02"
 
 
 def read(tool, stdout, stderr="", code=0):
-    outcome = Outcome(stdout.encode(), stderr.encode(), code, None, 1)
+    outcome = ProcessResult(stdout.encode(), stderr.encode(), code, None, 1)
     return read_answer(PRESETS[tool]["output"], outcome)
 
 

@@ -23,8 +23,8 @@ from support import (
     rules_found,
 )
 
-from stage_discuss.cli.relay import is_awaited
 from stage_discuss.protocol.parse import parse
+from stage_discuss.replies.awaited import is_awaited
 from stage_discuss.store.snapshot import read_snapshot
 
 WAITING = "q quit): "

@@ -7,7 +7,7 @@ import pytest
 from support import put, stances
 
 from stage_discuss import Refused, add, handoff
-from stage_discuss.replies.add import UnreadStances
+from stage_discuss.replies.add import AddOptions, take_reply
 from stage_discuss.views.to_decide import closing_lines
 
 CASES = Path(__file__).with_name("cases")
@@ -23,8 +23,11 @@ def test_case(name):
     if case.get("after_prompt"):
         handoff(inline=True, to=[signer])
     reply = (CASES / name).read_text()
-    if case.get("ambiguous") or case.get("may_ask"):
-        with pytest.raises(UnreadStances if case.get("may_ask") else Refused):
+    if case.get("may_ask"):
+        assert take_reply(None, reply, AddOptions(signer)).unread
+        return
+    if case.get("ambiguous"):
+        with pytest.raises(Refused):
             add(None, reply, who=signer)
         return
 

@@ -1,0 +1,171 @@
+"""The first look at a paste: is it a reply at all, is it for this discussion, and is it new?"""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from stage_discuss.checks.preconditions import OPENINGS
+from stage_discuss.errors import Refused
+from stage_discuss.evidence.citations import Sources
+from stage_discuss.evidence.requests import read_requests
+from stage_discuss.evidence.view import View
+from stage_discuss.markdown.escaping import shell_word
+from stage_discuss.markdown.lists import read_marker
+from stage_discuss.markdown.text import has_words, join_lines, words
+from stage_discuss.protocol.append_only import fingerprint
+from stage_discuss.protocol.citations import REQUESTS, requests_section
+from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.protocol.edits import END_LINE
+from stage_discuss.protocol.entries import read_user_questions
+from stage_discuss.protocol.ids import ID
+from stage_discuss.protocol.model import Round
+from stage_discuss.protocol.parse import parse_body
+from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.questions import unanswered_message
+from stage_discuss.protocol.turns import owed_points
+from stage_discuss.replies.lines import is_label, is_requests_heading
+from stage_discuss.replies.marks import Unfinished
+from stage_discuss.replies.normalise import restate
+from stage_discuss.replies.signer import Signers, heading_of
+from stage_discuss.replies.split import ParsedReply, Paste, read_paste
+from stage_discuss.store.commands import command_line
+from stage_discuss.store.find import all_discussions
+from stage_discuss.store.history import message_digest
+from stage_discuss.store.snapshot import Snapshot
+
+COPY_THE_ANSWER = "Copy the model's answer, and try again."
+
+
+class RequestsAlone(NamedTuple):
+    """A reply that only asks to see code."""
+
+    requests: list[str]
+    other_words: str
+
+
+def split_paste(snapshot: Snapshot, text: str, read_by_the_user: Collection[int] = ()) -> Paste:
+    """Find the rounds in a paste. Refuse one that is empty, our own prompt, or only reasoning."""
+    if not has_words(text):
+        raise Refused("the reply is empty", cause="empty", advice=COPY_THE_ANSWER)
+    prompts = {sent.prompt for sent in snapshot.history.sent_prompts}
+    if text.lstrip().startswith(OPENINGS) or message_digest(text) in prompts:
+        raise prompt_refusal()
+    sources = Sources(snapshot.workspace, snapshot.path)
+    try:
+        return read_paste(
+            text,
+            {round_.heading[:2] for round_ in snapshot.discussion.rounds},
+            snapshot.required_sections,
+            lambda path: bool(sources.matches(path)),
+            read_by_the_user,
+        )
+    except Unfinished:
+        message = "the reply was cut off inside the model's reasoning"
+        raise Refused(message, cause="cut-off") from None
+
+
+def prompt_refusal() -> Refused:
+    advice = "Paste it into the chat, then copy the answer."
+    return Refused("that is the prompt, not a reply", cause="prompt", advice=advice)
+
+
+class OtherDiscussion(Refused):
+    """The reply was written for another discussion, so no repair can help."""
+
+
+def refuse_other_discussion(snapshot: Snapshot, paste: Paste) -> None:
+    """Refuse a paste that stands under the title of another discussion here."""
+    titles = {tuple(words(title)) for title in paste.titles} - {()}
+    if not titles or tuple(words(snapshot.discussion.header.title)) in titles:
+        return
+    for other in all_discussions(snapshot.workspace):
+        if other.path != snapshot.path and tuple(words(other.title)) in titles:
+            name = snapshot.workspace.name(other.path)
+            raise OtherDiscussion(
+                f"the reply stands under the title of another discussion, {name}, so it was "
+                f"not added to {snapshot.name}",
+                cause="ambiguous",
+                advice=f"Give it to `discuss add {shell_word(name)}`. "
+                "If it does belong here, copy it without that title.",
+            )
+
+
+def is_only_the_end_line(snapshot: Snapshot, paste: Paste) -> bool:
+    """Recognise a chat's word that its reply, which looked cut off, was whole after all."""
+    was_asked = any(refused.is_cut for refused in snapshot.history.refused_replies)
+    return was_asked and paste.has_end_line and not paste.rounds
+
+
+def find_repeat(snapshot: Snapshot, text: str, paste: Paste, signers: Signers) -> Round | None:
+    """Find the round that this very text has become already.
+
+    Two chats may both answer just "P1 agree: yes". So an unsigned text counts as new if the user
+    names another writer for it, or one who has had a prompt since.
+    """
+    digest = snapshot.history.round_of_reply.get(message_digest(text))
+    if digest is None:
+        return None
+    newest_first = reversed(snapshot.discussion.rounds)
+    same = next((round_ for round_ in newest_first if fingerprint(round_.text) == digest), None)
+    if same is None:
+        return None
+    is_signed = any(signers.participant_for(heading_of(parsed).who) for parsed in paste.rounds)
+    stated = signers.stated
+    is_asked = stated and (stated != same.signer or stated in signers.pending)
+    return same if is_signed or not is_asked else None
+
+
+def find_requests_alone(
+    discussion: Discussion, parsed: ParsedReply, paste: Paste, expected: Sequence[Participant]
+) -> RequestsAlone | None:
+    """Read a reply's requests, if it would be no round without them."""
+    if REQUESTS not in parsed.body:
+        return None
+    body = restate(parsed.body, discussion.points, "").text
+    content = parse_body(body, discussion.points)
+    section = requests_section(content.sections)
+    if section is None or content.entries:
+        return None
+    lines = body.split("\n")
+    below = lines[section.start + 1 : section.end]
+    last_item = max((at for at, line in enumerate(below) if read_marker(line)), default=len(below))
+    requests = read_requests(below[: last_item + 1])
+    other_lines = [*lines[: section.start], *below[last_item + 1 :], *lines[section.end :]]
+    said = join_lines(line for line in other_lines if not is_label(line))
+
+    # Someone who owes no stance may write a round that only asks the user, or answers them.
+    answers_user = parsed.heading and has_words(said) and unanswered_message(discussion)
+    speaks_to_user = answers_user or read_user_questions(body)
+    owes = any(owed_points(discussion, who) for who in expected)
+    if not requests or (speaks_to_user and not owes):
+        return None
+    around = [part for part in paste.parts if isinstance(part, str)]
+    return RequestsAlone(requests, "\n\n".join(filter(str.strip, [*around, said])))
+
+
+def attach_hint(snapshot: Snapshot, prose: str) -> str:
+    """How to send the tracked files that some prose names; empty if it names none."""
+    workspace = snapshot.workspace
+    sources = Sources(workspace, snapshot.path)
+    named = filter(
+        None, map(sources.resolve, re.findall(r"(?<![\w./$@-])[\w./$@-]{1,200}\.\w+", prose))
+    )
+    view = View(workspace)
+    names = [name for name in dict.fromkeys(named) if not view.why_withheld(name)]
+    if not names:
+        return ""
+    options = (
+        f"--attach {shell_word(os.path.relpath(workspace.root / name))}" for name in names[:10]
+    )
+    return f"It names files. To send them, run `{command_line(snapshot, 'note', *options)}`."
+
+
+def has_trace_of_a_round(paste: str) -> bool:
+    """Whether a paste has an ID, a round's number or reasoning.
+
+    Without any, it may be anything that was on the clipboard, such as a password.
+    """
+    if re.search(rf"(?<![\w@$#!-]){ID}[\s:,.)*]|\bRound \d|(?i:{END_LINE})|<think", paste):
+        return True
+    return any(map(is_requests_heading, paste.splitlines()))
