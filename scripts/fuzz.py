@@ -12,7 +12,7 @@ with atheris.instrument_imports(include=["stage_discuss"]):
     from stage_discuss.checks.rule import RuleContext
     from stage_discuss.errors import DiscussError
     from stage_discuss.markdown.text import apply_edits
-    from stage_discuss.protocol import append_only, edits, turns
+    from stage_discuss.protocol import edits, turns
     from stage_discuss.protocol.parse import parse, parse_body
     from stage_discuss.replies import amend
     from stage_discuss.replies.amend import write_readings
@@ -20,10 +20,11 @@ with atheris.instrument_imports(include=["stage_discuss"]):
     from stage_discuss.replies.normalise import restate
     from stage_discuss.replies.removals import Removals
     from stage_discuss.replies.split import read_paste
+    from stage_discuss.sealing import baseline
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLE = parse((ROOT / ".discuss.example/cache-keys-2026-03-02.md").read_text("utf-8"))
-BASELINE = append_only.committed_baseline(EXAMPLE, EXAMPLE)
+BASELINE = baseline.committed_baseline(EXAMPLE, EXAMPLE)
 PIECES = [
     "\n## Round 2 — Critic (web chat) — 2026-03-02\n", "\n### Responses\n", "\n### New points\n",
     "\n- P1 agree: ", "\nP1–P3 refute. ", "\n#### P2\n", "\n- P4: ", "\n| P1 | hold | x |", "P2a",
@@ -37,11 +38,11 @@ PIECES = [
 def reader(text):
     whole = parse(text)
     turns.next_turn(whole)
-    lint_discussion(RuleContext("x", whole, append_only.Baseline({}), show_all=True), {})
+    lint_discussion(RuleContext("x", whole, baseline.Baseline({}), show_all=True), {})
     lint_discussion(
-        RuleContext("x", whole, BASELINE, append_only.find_violations(whole, BASELINE)), {}
+        RuleContext("x", whole, BASELINE, baseline.find_violations(whole, BASELINE)), {}
     )
-    assert not append_only.find_violations(whole, append_only.committed_baseline(whole, whole))
+    assert not baseline.find_violations(whole, baseline.committed_baseline(whole, whole))
     longer = apply_edits(
         text, [edits.append_round(whole, "## Round 9 — A (b) — 2026-03-02\n\n- P9: x")]
     )
@@ -59,7 +60,7 @@ def cleaner(text):
         body = restate(parsed.body, {1, 2}, "Critic").text
         write_readings(body, {1, 2}, {1: "hold"})
         moved = edits.renumbered(body, parse_body(body, {1, 2}).entries, {4: 5})
-        amend.merged(body, moved, {1, 2}, Removals())
+        amend.merge_repair(body, moved, {1, 2}, Removals())
 
 
 def main():

@@ -12,7 +12,6 @@ from stage_discuss.errors import DiscussError, Refused
 if TYPE_CHECKING:
     from stage_discuss.actions.end import close, reopen
     from stage_discuss.actions.note import note
-    from stage_discuss.actions.restore import restore
     from stage_discuss.actions.start import branch, new
     from stage_discuss.actions.undo import undo, waive
     from stage_discuss.agents.wait import wait
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from stage_discuss.records.promote import promote
     from stage_discuss.records.why import why
     from stage_discuss.replies.add import add
+    from stage_discuss.sealing.restore import restore
     from stage_discuss.views.json_data import status
 
 __version__ = "0.4.0"
@@ -36,7 +36,7 @@ _FUNCTIONS_BY_MODULE = {
     "actions.note": ("note",),
     "records.promote": ("promote",),
     "actions.undo": ("undo", "waive"),
-    "actions.restore": ("restore",),
+    "sealing.restore": ("restore",),
     "actions.start": ("branch", "new"),
     "records.why": ("why",),
     "prompts.handoff": ("handoff",),

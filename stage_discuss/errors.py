@@ -12,7 +12,7 @@ class DiscussError(Exception):
 
     @property
     def lines(self) -> list[str]:
-        """The message, and the notes that were added for the user."""
+        """List the message, and the notes that were added for the user."""
         return [str(self), *getattr(self, "__notes__", ())]
 
 
@@ -47,7 +47,7 @@ class Refused(DiscussError):
 
 
 def cannot_encode(error: UnicodeEncodeError) -> str:
-    """The message for a name, or an argument, that the locale has no way to write."""
+    """Explain that the locale has no way to write a name or an argument."""
     return (
         f"{error.object[:200]!r} cannot be written in the encoding {error.encoding}; "
         "set PYTHONUTF8=1, or use a UTF-8 locale such as LC_ALL=C.UTF-8"

@@ -11,22 +11,23 @@ from support import ANSWER, END, OPENING, ROOT, discuss, discussion, put, track
 import stage_discuss
 from stage_discuss.protocol.vocabulary import STANCES
 
+# Packages are filed by topic, so a few have modules in lower layers too. Those are named here.
 LAYERS = [
-    "errors",
-    "limits",
-    "markdown",
-    "protocol",
-    "store",
-    "evidence",
-    "checks",
-    "records",
-    "prompts",
-    "replies",
-    "actions",
-    "agents",
-    "views",
-    "cli",
-]
+    ["errors", "limits"],
+    ["markdown"],
+    ["protocol"],
+    ["store", "hints", "sealing.backup", "sealing.baseline", "sealing.commits", "sealing.conflict",
+     "sealing.deleted", "sealing.formatting", "sealing.accidents", "sealing.rebuild"],
+    ["evidence"],
+    ["checks", "sealing", "prompts.prompt", "prompts.repair", "actions.user_round"],
+    ["records"],
+    ["prompts"],
+    ["replies"],
+    ["actions"],
+    ["agents"],
+    ["views"],
+    ["cli"],
+]  # fmt: skip
 HEAVY = {
     "jinja2",
     "jsonschema",
@@ -36,36 +37,44 @@ HEAVY = {
     "pyperclip",
     "mcp",
     "prompt_toolkit",
-    "git",
 }
 
 
-def imports(layer):
-    for path in (ROOT / "stage_discuss" / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
+def imports_by_module():
+    """What each module imports when it runs, by dotted names."""
+    graph = {}
+    for path in (ROOT / "stage_discuss").rglob("*.py"):
+        tree = ast.parse(re.sub(r"if TYPE_CHECKING:\n(?:    .*\n|\n)+", "", path.read_text()))
+        names = set()
+        for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom):
-                yield node.module
+                names |= {f"{node.module}.{alias.name}" for alias in node.names}
             elif isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
+                names |= {alias.name for alias in node.names}
+        graph[".".join(path.relative_to(ROOT).with_suffix("").parts)] = names
+    return graph
 
 
-@pytest.mark.parametrize("layer", LAYERS[2:])
-def test_imports_run_one_way(layer):
-    used = {name.split(".")[1] for name in imports(layer) if name.startswith("stage_discuss.")}
-    assert used <= set(LAYERS[: LAYERS.index(layer) + 1])
+def layer_of(name):
+    _, *parts = name.split(".")
+    for key in (".".join(parts[:2]), parts[0]):
+        for number, layer in enumerate(LAYERS):
+            if key in layer:
+                return number
+    return -1 if parts[0] == "__version__" else len(LAYERS)
+
+
+def test_imports_run_one_way():
+    for module, names in imports_by_module().items():
+        own = [name for name in names if name.startswith("stage_discuss.")]
+        assert [name for name in own if layer_of(name) > layer_of(module)] == [], module
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    graph = {}
-    for path in (ROOT / "stage_discuss").rglob("*.py"):
-        name = ".".join(path.relative_to(ROOT).with_suffix("").parts)
-        found = [
-            each
-            for each in ast.walk(ast.parse(path.read_text()))
-            if isinstance(each, ast.ImportFrom)
-        ]
-        graph[name] = {each.module for each in found}
-        graph[name] |= {f"{each.module}.{alias.name}" for each in found for alias in each.names}
+    graph = {
+        module: names | {name.rpartition(".")[0] for name in names}
+        for module, names in imports_by_module().items()
+    }
     assert list(graphlib.TopologicalSorter(graph).static_order())
 
 
@@ -85,23 +94,16 @@ def test_the_schemas_list_every_stance():
 
 @pytest.mark.parametrize("layer", ["markdown", "protocol"])
 def test_the_core_is_pure(layer):
-    assert not set(imports(layer)) & {"os", "pathlib", "subprocess", "time", "click", "sys", "io"}
+    impure = {"os", "pathlib", "subprocess", "time", "click", "sys", "io"}
+    for module, names in imports_by_module().items():
+        if module.startswith(f"stage_discuss.{layer}."):
+            assert not {name.partition(".")[0] for name in names} & impure
 
 
 def loaded_by(*arguments, stdin=""):
     command = [sys.executable, "-X", "importtime", "-m", "stage_discuss", *arguments]
     report = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True).stderr
     return {line.rpartition("|")[2].strip() for line in report.splitlines()}
-
-
-def test_only_promote_and_base_import_gitpython(repo):
-    discussion(OPENING)
-    assert "git" not in loaded_by("handoff", "--inline")
-    assert "git" not in loaded_by("add", stdin=ANSWER[2:] + END)
-    assert "git" not in loaded_by("note", "-m", "Mind the cost.")
-    assert "git" not in loaded_by("status")
-    assert "git" in loaded_by("lint", "--base", "main")
-    assert "git" in loaded_by("promote", "--dry-run")
 
 
 def test_the_hook_imports_nothing_heavy(repo):

@@ -22,8 +22,7 @@ import stage_discuss
 from stage_discuss.__main__ import main
 
 LIBRARIES = ("click", "jinja2", "jsonschema", "markdown_it", "rich.console", "yaml")
-# GitPython looks for git as it loads, and the MCP library is too large to fork quickly.
-LOADED_LATER = ("git", "mcp")
+LOADED_LATER = ("mcp",)  # it is too large to fork quickly
 STREAMS = ("stdin", "stdout", "stderr")
 
 

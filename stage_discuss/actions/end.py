@@ -4,18 +4,19 @@ import datetime
 from collections.abc import Iterator
 from pathlib import Path
 
-from stage_discuss.checks import transaction
-from stage_discuss.checks.preconditions import require_intact, require_open
-from stage_discuss.checks.transaction import Result
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.escaping import escape_inline
 from stage_discuss.markdown.text import Edit, content_end, shorten
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.discussion import Discussion
+from stage_discuss.sealing import transaction
+from stage_discuss.sealing.accidents import is_reopened_by_accident
+from stage_discuss.sealing.preconditions import require_intact, require_open
+from stage_discuss.sealing.recording import head_of
+from stage_discuss.sealing.transaction import Result
 from stage_discuss.store import resources
 from stage_discuss.store.acting import require_user
 from stage_discuss.store.find import FileArgument, all_discussions, find_discussion, only_one
-from stage_discuss.store.sealed import head_of, is_reopened_by_accident
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 
@@ -97,7 +98,7 @@ def _only_ended() -> Path:
 
 
 def _summary_removals(discussion: Discussion) -> Iterator[Edit]:
-    """The edits that remove the summary which `close` wrote."""
+    """Yield the edits that remove the summary which `close` wrote."""
     for section in discussion.sections:
         if section.title != SUMMARY_TITLE:
             continue

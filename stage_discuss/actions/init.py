@@ -73,7 +73,7 @@ def _add_skill(workspace: Workspace, folder: str) -> str:
 
 
 def _configs(workspace: Workspace) -> list[Path]:
-    """The configurations of pre-commit and prek that are in use."""
+    """Find the configurations of pre-commit and prek that are in use."""
     in_yaml = [workspace.root / name for name in _YAML_CONFIGS if (workspace.root / name).exists()]
     return [*in_yaml[:1], *workspace.root.glob(_PREK_CONFIG)]
 
@@ -113,41 +113,26 @@ def _write_hook(path: Path, hook_id: str, entry: str) -> str:
         entry += f"\n      stages: [{stage}]"
     (wanted,) = yaml.safe_load(entry)[0]["hooks"]
 
+    is_toml = path.suffix == ".toml"
     if old is None:
-        edit = (
-            _append_table(file.text, wanted)
-            if path.suffix == ".toml"
-            else _append_item(file.text, entry)
-        )
-        runner = "prek" if path.suffix == ".toml" else "pre-commit"
+        edit = _append_table(file.text, wanted) if is_toml else _append_item(file.text, entry)
+        runner = "prek" if is_toml else "pre-commit"
         done = f"Added the {hook_id} hook to {path.name}. Run `{runner} install` to turn it on."
     else:
-        kept = {key: value for key, value in old.items() if key not in (*wanted, "stages")}
-        wanted |= kept
-        is_local = old.get("language") in ("system", "unsupported")
-        if old == wanted or not is_local or path.suffix == ".toml":
+        teams_keys = {key: value for key, value in old.items() if key not in (*wanted, "stages")}
+        wanted |= teams_keys
+        if old == wanted or is_toml or old.get("language") not in ("system", "unsupported"):
             return f"{path.name} already has the {hook_id} hook."
-        if old.get("entry") != _COMMANDS[hook_id] and f"alias.{hook_id}=" not in str(
-            old.get("entry")
-        ):
+        if not _is_ours(old):
             return (
                 f"{path.name} has a {hook_id} hook of your own, which is left alone. "
                 f"This one passes for those who lack discuss:\n{entry}"
             )
-        item = (
-            dedent(entry.partition("hooks:\n")[2])
-            + "\n"
-            + indent(yaml.safe_dump(kept) if kept else "", "  ")
-        )
-        edit = _replace_item(file.text, hook_id, item.rstrip())
+        edit = _replace_item(file.text, hook_id, _list_item(entry, teams_keys))
         done = f"Upgraded the {hook_id} hook in {path.name}."
 
     text = apply_edits(file.text, [edit])
-    try:
-        hooks = _hooks(_parse(path, text))
-    except DiscussError:
-        hooks = []
-    if wanted not in hooks or [hook for hook in hooks if hook != wanted] != others:
+    if not _holds_exactly(path, text, wanted, others):
         raise DiscussError(
             f"{path}: its layout is unusual; add this to its `repos` by hand:\n{entry}"
         )
@@ -155,15 +140,37 @@ def _write_hook(path: Path, hook_id: str, entry: str) -> str:
     return done
 
 
+def _is_ours(hook: _Table) -> bool:
+    """Recognise an entry that this release or an earlier one wrote."""
+    entry = str(hook.get("entry"))
+    return entry == _COMMANDS[hook["id"]] or f"alias.{hook['id']}=" in entry
+
+
+def _list_item(entry: str, more_keys: _Table) -> str:
+    """Cut the hook itself out of our template, and add the keys that the team gave it."""
+    hook = dedent(entry.partition("hooks:\n")[2])
+    more = indent(yaml.safe_dump(more_keys), "  ") if more_keys else ""
+    return f"{hook}\n{more}".rstrip()
+
+
+def _holds_exactly(path: Path, text: str, ours: _Table, others: list[_Table]) -> bool:
+    """Check that an edited configuration parses, has our hook, and has kept all the others."""
+    try:
+        hooks = _hooks(_parse(path, text))
+    except DiscussError:
+        return False
+    return ours in hooks and [hook for hook in hooks if hook != ours] == others
+
+
 def _stage_name(path: Path, config: _Table) -> str:
-    """The stage for our hook; none where the team has no other type of hook.
+    """Choose the stage for our hook; none where the team has no other type of hook.
 
     Before 3.2, pre-commit rejects a whole file for `pre-commit`. From 4 on, it warns of `commit`.
     """
     others = [hook for hook in _hooks(config) if hook.get("id") not in _TEMPLATES]
     stages = [
         *config.get("default_stages", ()),
-        *(each for hook in others for each in hook.get("stages", ())),
+        *(stage for hook in others for stage in hook.get("stages", ())),
     ]
     version = [
         int(part) for part in re.findall(r"\d+", str(config.get("minimum_pre_commit_version", "")))

@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 
-from stage_discuss.checks import transaction
-from stage_discuss.checks.preconditions import require_open, require_valid_last_round
-from stage_discuss.checks.transaction import Result
-from stage_discuss.checks.user_round import add_user_round, read_rulings
+from stage_discuss.actions.user_round import add_user_round, read_rulings
 from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.references import (
     STDIN,
@@ -17,6 +14,9 @@ from stage_discuss.evidence.references import (
     references_of,
 )
 from stage_discuss.protocol.edits import quote_if_structure, set_field
+from stage_discuss.sealing import transaction
+from stage_discuss.sealing.preconditions import require_open, require_valid_last_round
+from stage_discuss.sealing.transaction import Result
 from stage_discuss.store.acting import require_user
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.snapshot import Snapshot
@@ -78,10 +78,12 @@ def _attach(snapshot: Snapshot, attachments: Attachments) -> tuple[Snapshot, str
     if not new and not remarks:
         return snapshot, "", []
     old = references_of(snapshot)
-    if piped := sum(each.path.startswith(STDIN) for each in old):
+    if piped := sum(reference.path.startswith(STDIN) for reference in old):
         new = [
-            each._replace(path=f"{STDIN}-{piped + 1}") if each.path == STDIN else each
-            for each in new
+            reference._replace(path=f"{STDIN}-{piped + 1}")
+            if reference.path == STDIN
+            else reference
+            for reference in new
         ]
     if again := set(map(str, old)) & set(map(str, new)):
         raise DiscussError(

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from stage_discuss.checks import transaction
-from stage_discuss.checks.preconditions import require_open, require_valid_last_round
-from stage_discuss.checks.transaction import Result
 from stage_discuss.prompts.build import blank_round
 from stage_discuss.prompts.handoff import set_mode
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.participants import Participant, choose_model
+from stage_discuss.sealing import transaction
+from stage_discuss.sealing.preconditions import require_open, require_valid_last_round
+from stage_discuss.sealing.transaction import Result
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.history import SentPrompt
 from stage_discuss.store.snapshot import Snapshot

@@ -9,22 +9,23 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from stage_discuss.checks import transaction
-from stage_discuss.checks.preconditions import require_intact
-from stage_discuss.checks.transaction import Result
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.references import freeze, read_attachments, read_diff
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import escape_controls, link, shell_word
 from stage_discuss.markdown.text import comparable, one_line, plural
 from stage_discuss.prompts.build import blank_round
 from stage_discuss.protocol import edits, filenames
-from stage_discuss.protocol.append_only import APPEND_ONLY
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant, choose_model, name_list
 from stage_discuss.records.earlier import MOST_DECISIONS, earlier_decisions
 from stage_discuss.records.shown import open_view
+from stage_discuss.sealing import transaction
+from stage_discuss.sealing.baseline import APPEND_ONLY
+from stage_discuss.sealing.deleted import has_file_or_log, has_log, move_log
+from stage_discuss.sealing.preconditions import require_intact
+from stage_discuss.sealing.transaction import Result
 from stage_discuss.store import files, resources
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import (
     FileArgument,
     Found,
@@ -35,16 +36,7 @@ from stage_discuss.store.find import (
 from stage_discuss.store.history import Event, History, event
 from stage_discuss.store.resources import load_mode
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.workspace import (
-    FOLDER,
-    Workspace,
-    has_file_or_log,
-    has_log,
-    is_managed,
-    locate_folder,
-    locked,
-    move_log,
-)
+from stage_discuss.store.workspace import FOLDER, Workspace, is_managed, locate_folder, locked
 
 _INHERITED_FIELDS = ("mode", "references", "alias", "settle criterion")
 _LONGEST_TITLE = 500  # characters
@@ -151,7 +143,10 @@ def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
             blank = blank_round(snapshot, opener, date)
             snapshot = snapshot.with_edits(edits.append_round(snapshot.discussion, blank))
         if decisions := earlier_decisions(snapshot, open_view(workspace))[:MOST_DECISIONS]:
-            remarks += ["Earlier decisions bear on this:", *(f"  {each}" for each in decisions)]
+            remarks += [
+                "Earlier decisions bear on this:",
+                *(f"  {decision}" for decision in decisions),
+            ]
         events = [event("pair")] if is_pair else []
         return _create(empty, snapshot, remarks, *events)
 
@@ -229,7 +224,7 @@ def _title(topic: str) -> str:
 
 
 def _discuss_folder(component: Path) -> Path:
-    """A component's `.discuss/`; or the one that the path is already in."""
+    """Find a component's `.discuss/`, or the one that the path is already in."""
     if not component.is_dir() and component.name != FOLDER:
         raise DiscussError(f"{component} is not a folder; give an existing one")
     component = Path(os.path.abspath(component))
@@ -243,7 +238,7 @@ def _discuss_folder(component: Path) -> Path:
 def _reserve_file(
     workspace: Workspace, home: Path, title: str, date: datetime.date, remarks: list[str]
 ) -> Iterator[Snapshot]:
-    """A discussion with a free name and no file yet. The folder stays locked meanwhile."""
+    """Yield an empty discussion under a free name, with its folder locked meanwhile."""
     with files.errors_at(home):
         home.mkdir(exist_ok=True)
         with locked(home):
@@ -275,7 +270,7 @@ def _free_path(workspace: Workspace, home: Path, title: str, date: datetime.date
 
 
 def _is_same_topic(found: Found, title: str) -> bool:
-    """Whether a discussion has this topic. `C++` and `C#` share a file name, but are two topics."""
+    """Tell whether a discussion has this topic. `C++` and `C#` are two, with one file name."""
     if _comparable_title(found.title) == _comparable_title(title):
         return True
     slug = filenames.slug(title)
@@ -292,7 +287,7 @@ def _move_history_aside(path: Path, title: str, date: datetime.date) -> Path:
     """Give a deleted file's history another name, so that a new file does not inherit it."""
     slug = filenames.slug(title)
     candidates = (path.with_name(f"{slug}-deleted-{number}-{date}.md") for number in count(1))
-    free = next(each for each in candidates if not has_file_or_log(each))
+    free = next(candidate for candidate in candidates if not has_file_or_log(candidate))
     move_log(path, free)
     return free
 

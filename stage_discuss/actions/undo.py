@@ -1,10 +1,6 @@
 """`undo` and `waive`: two ways out of an error in a round."""
 
-from stage_discuss.actions.merge import add_waiver
-from stage_discuss.actions.restore import commits_at, restore
-from stage_discuss.checks import transaction
 from stage_discuss.checks.engine import RULES, lint_of
-from stage_discuss.checks.transaction import Result
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.references import (
@@ -14,15 +10,18 @@ from stage_discuss.evidence.references import (
     name_attached,
     references_of,
 )
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.text import Edit, content_end, has_words, join_lines, one_line
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.append_only import APPEND_ONLY, fingerprint
 from stage_discuss.protocol.header import Waiver
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import name_list
-from stage_discuss.store import sealed
+from stage_discuss.sealing import recording, transaction
+from stage_discuss.sealing.baseline import APPEND_ONLY, fingerprint
+from stage_discuss.sealing.merge import add_waiver
+from stage_discuss.sealing.restore import commits_at, restore
+from stage_discuss.sealing.transaction import Result
 from stage_discuss.store.acting import require_user
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.history import Event, event
 from stage_discuss.store.settings import suggest
@@ -88,7 +87,7 @@ def _attached_in(snapshot: Snapshot, round_: Round) -> list[Reference]:
 
 
 def _detach(snapshot: Snapshot, count: int) -> list[Edit]:
-    """Point the header at a bundle without the last `count` references."""
+    """Make the header name a bundle without the last `count` references."""
     discussion = snapshot.discussion
     kept = references_of(snapshot)[:-count]
     if not kept:
@@ -156,7 +155,9 @@ def waive(
             events = _accept_change(snapshot, number)
         elif all(round_.number != number for round_ in discussion.rounds):
             raise Refused(f"{snapshot.name} has no Round {number}")
-        elif any(each.rule == rule and each.round == number for each in discussion.header.waivers):
+        elif any(
+            waiver.rule == rule and waiver.round == number for waiver in discussion.header.waivers
+        ):
             return Result(snapshot, [f"{rule} is already waived in Round {number}."])
 
         waived = add_waiver(snapshot, Waiver(rule, number, reason))
@@ -168,23 +169,24 @@ def waive(
 
 
 def _accept_change(snapshot: Snapshot, number: int) -> list[Event]:
-    """The events that make the history accept a round as it now is."""
+    """Make the events that make the history accept a round as it now is."""
     violations = snapshot.violations
-    in_this_round = [each for each in violations if each.recorded.number == number]
+    in_this_round = [violation for violation in violations if violation.recorded.number == number]
     if not in_this_round:
         raise Refused(f"Round {number} has not changed, so there is nothing to waive")
     ended_after = (
         snapshot.baseline.ended_after if lint_of(snapshot).has_round_after_the_end else None
     )
-    head = sealed.head_of(snapshot, ended_after)
-    if not any(each.shifts_rounds for each in in_this_round):
+    head = recording.head_of(snapshot, ended_after)
+    if not any(violation.shifts_rounds for violation in in_this_round):
         sources = Sources(snapshot.workspace, snapshot.path)
         events = []
-        for each in in_this_round:
-            if each.now:
-                cited = sources.cited_in(snapshot.discussion, each.now)
+        for violation in in_this_round:
+            if violation.now:
+                cited = sources.cited_in(snapshot.discussion, violation.now)
                 events.append(
-                    sealed.round_event(each.now, True, cited) | {"position": each.position}
+                    recording.round_event(violation.now, True, cited)
+                    | {"position": violation.position}
                 )
             else:
                 events.append(head.event)
@@ -193,4 +195,4 @@ def _accept_change(snapshot: Snapshot, number: int) -> list[Event]:
         if not other.shifts_rounds and other not in in_this_round:
             raise Refused(f"Round {other.recorded.number} has changed too; waive that first")
     # The rounds from the first that has moved are recorded anew.
-    return [event("drop", keep=min(each.position for each in violations) - 1), head.event]
+    return [event("drop", keep=min(violation.position for violation in violations) - 1), head.event]

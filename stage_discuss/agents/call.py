@@ -21,10 +21,10 @@ from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.escaping import as_code_block
 from stage_discuss.markdown.text import digest, has_words, one_line, shorten
+from stage_discuss.prompts.prompt import Prompt
 from stage_discuss.protocol.ids import ID
-from stage_discuss.protocol.model import Prompt
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.store import files, git
+from stage_discuss.store import files, revisions
 from stage_discuss.store.acting import environment_for_agent
 from stage_discuss.store.history import History, Usage
 from stage_discuss.store.snapshot import Snapshot, read_snapshot
@@ -51,7 +51,7 @@ class Guard:
         self.before = self._read_tree()
 
     def changes(self) -> list[str]:
-        """What has changed since, other than through a `discuss` command."""
+        """List what has changed since, other than through a `discuss` command."""
         with locked(self.folder):
             before, now = self.before, self._read_tree()
             changed = {name for name, _ in before.stamps.items() ^ now.stamps.items()}
@@ -63,14 +63,16 @@ class Guard:
             return sorted(name for name in changed if not self._was_written_by_us(name, now))
 
     def _has_only_their_rounds(self) -> bool:
-        """Whether the discussion has only gained rounds, at most one by each of `writers`."""
+        """Tell whether the discussion has only gained rounds, at most one by each of `writers`."""
         before = self.snapshot.discussion
         try:
             now = read_snapshot(self.snapshot.path).discussion
         except DiscussError:
             return False
         kept, added = now.rounds[: len(before.rounds)], now.rounds[len(before.rounds) :]
-        is_same_above = [each.text for each in kept] == [each.text for each in before.rounds]
+        is_same_above = [round_.text for round_ in kept] == [
+            round_.text for round_ in before.rounds
+        ]
         signers = {round_.signer for round_ in added}
         if now.head != before.head or not is_same_above or len(signers) != len(added):
             return False
@@ -82,7 +84,7 @@ class Guard:
 
     def _read_tree(self) -> _Tree:
         workspace = Workspace(self.root)
-        head = git.head(self.root) if workspace.is_git else ""
+        head = revisions.head(self.root) if workspace.is_git else ""
         discussions = self._discussion_digests(workspace)
         own_output = _output_files()  # `discuss run > log` changes a file too
         stamps = {}
@@ -104,7 +106,7 @@ class Guard:
 
 
 def _output_files() -> set[tuple[int, int]]:
-    """The device and inode of this process's stdout and stderr."""
+    """Return the device and inode of this process's stdout and stderr."""
     found = set()
     for descriptor in (1, 2):
         with contextlib.suppress(OSError):
@@ -142,7 +144,7 @@ class Budget:
             self.unknown_from = call.agent.name
 
     def why_no_more(self) -> str:
-        """Why no further call may start, as a sentence; empty when one may."""
+        """Say why no further call may start, as a sentence; empty when one may."""
         if self.max_cost is None:
             return ""
         if self.unknown_from:
@@ -242,7 +244,7 @@ class Call:
         self.prompt += "\n\n" + masker.mask_again(added, "the reply")
 
     def failure(self, failure: str, message: str) -> RunEvent:
-        """The event for a failure. It saves the output, if there is any."""
+        """Make the event for a failure, and save the output if there is any."""
         event = self.event("failure", **self.usage, failure=failure, message=message)
         if self.outcome:
             event["raw"] = str(self.save_output())

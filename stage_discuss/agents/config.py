@@ -41,21 +41,21 @@ class Agent(NamedTuple):
     warnings: tuple[str, ...] = ()  # given whenever it runs
 
     def program(self, root: Path) -> str | None:
-        """The path of its program; None when that is not installed."""
+        """Find the path of its program; None when that is not installed."""
         name = self.command[0]
         if os.path.dirname(name):
             name = str(root / name)
         return find_program(name, scripts_too=True)
 
     def with_fallbacks(self) -> Iterator["Agent"]:
-        """This agent, then each that stands in for the one before."""
+        """Yield this agent, then each that stands in for the one before."""
         yield self
         if self.fallback:
             yield from self.fallback.with_fallbacks()
 
 
 def choose_agents(settings: Settings, names: Sequence[str]) -> list[Agent]:
-    """The named agents; or else those of the settings; or else the installed coding agents."""
+    """Take the named agents; or else those of the settings; or else the installed coding agents."""
     is_named_by_user = bool(names)
     names = names or _default_names(settings)
     if not names:
@@ -75,8 +75,8 @@ def choose_agents(settings: Settings, names: Sequence[str]) -> list[Agent]:
 
 
 def with_fallbacks(agents: Sequence[Agent]) -> list[Agent]:
-    """The agents and all their fallbacks, each once."""
-    return list(dict.fromkeys(each for agent in agents for each in agent.with_fallbacks()))
+    """List the agents and all their fallbacks, each once."""
+    return list(dict.fromkeys(member for agent in agents for member in agent.with_fallbacks()))
 
 
 def _default_names(settings: Settings) -> list[str]:
@@ -139,7 +139,7 @@ def _load_agent(
 
 
 def _preset_name(settings: Settings, name: str, values: Table) -> str:
-    """The name of an agent's preset; empty for one that has only a command of its own."""
+    """Name an agent's preset; empty for one that has only a command of its own."""
     if "command" in values and "preset" not in values:
         return ""
     preset_name: str = values.get("preset", name)
@@ -169,7 +169,7 @@ def _signature(name: str, preset_name: str, values: Table) -> str:
 
 
 def _command(values: Table, preset: Table) -> Iterator[str]:
-    """The agent's own command or its preset's, with each word in braces filled in."""
+    """Yield the agent's own command or its preset's, with each word in braces filled in."""
     model = values.get("model", "")
     own_command = values.get("command")
     for argument in own_command or preset["command"]:
@@ -184,7 +184,7 @@ def _command(values: Table, preset: Table) -> Iterator[str]:
 
 
 def unapproved_agents(root: Path, agents: Sequence[Agent]) -> list[Agent]:
-    """The agents that need an approval, and whose command or its files are new to this user."""
+    """List the agents whose command or its files this user has yet to approve."""
     approved = (files.read_if_exists(user_folder() / _APPROVALS_FILE) or b"").split()
     return [
         agent
@@ -206,7 +206,7 @@ def _approval_digest(root: Path, agent: Agent) -> str:
 
 
 def files_named_by(root: Path, agent: Agent) -> list[str]:
-    """The repository's files that a command names: as an argument, inside one, or as a module."""
+    """List the repository's files that a command names: in an argument, or as a module."""
     words = set(agent.command)
     for argument in agent.command:
         words.update(re.split(r"""[\s=;&|<>()"']+""", argument))

@@ -46,7 +46,7 @@ class Answer(NamedTuple):
 
 
 def total(*values: Any) -> Any:
-    """The sum of the values that are plausible numbers; None when none is."""
+    """Add up the values that are plausible numbers; None when none is."""
     known = [value for value in values if type(value) in (int, float) and 0 <= value < 1e15]
     return sum(known) if known else None
 
@@ -57,10 +57,10 @@ def _read_text(output: Output) -> Answer:
 
 def _read_claude(output: Output) -> Answer:
     events = _json_objects(output.stdout)
-    return _read_result(events, _claudes_messages(events), _TOKEN_COUNTS)
+    return _read_result(events, _join_claude_messages(events), _TOKEN_COUNTS)
 
 
-def _claudes_messages(events: Sequence[Any]) -> list[str]:
+def _join_claude_messages(events: Sequence[Any]) -> list[str]:
     """Join claude's pieces of text into messages.
 
     At its limit of tokens, claude goes on by itself. Only a tool call ends a message.
@@ -73,11 +73,11 @@ def _claudes_messages(events: Sequence[Any]) -> list[str]:
             if block["type"] == "tool_use":
                 messages.append("")
             elif block["type"] == "text":
-                messages[-1] = _resumed(messages[-1], block["text"])
+                messages[-1] = _append_piece(messages[-1], block["text"])
     return [message for message in messages if message]
 
 
-def _resumed(text: str, piece: str) -> str:
+def _append_piece(text: str, piece: str) -> str:
     """Append a piece of text, with a line end if it starts a heading or an entry.
 
     A piece may go on in the middle of a word. It never begins with the line end before it.
@@ -105,8 +105,8 @@ def _read_reasonix(output: Output) -> Answer:
 
 def _read_result(events: Sequence[Any], messages: list[str], counts: Sequence[str]) -> Answer:
     """Read the result that ends some events. `counts` are the keys of its tokens."""
-    results = (each for each in events if "kind" not in each)
-    result = [each for each in results if each.get("type", "result") == "result"][-1]
+    results = (event for event in events if "kind" not in event)
+    result = [event for event in results if event.get("type", "result") == "result"][-1]
     usage = result.get("usage") or {}
     tokens = total(*(usage.get(key) for key in counts))
     cost = None
@@ -162,9 +162,9 @@ def _read_gemini(output: Output) -> Answer:
         message = "it does not trust this folder; start `gemini` here once, and trust it"
         return Answer(has_error_code=True).failed("error", message)
     if output.stdout.strip():
-        data = _geminis_summary(_json_objects(output.stdout))
+        data = _fold_gemini_events(_json_objects(output.stdout))
     else:
-        data = _geminis_json_in_stderr(output.stderr)
+        data = _read_gemini_stderr(output.stderr)
     stats = data.get("stats") or {}
     tokens = total(stats.get("total_tokens"))
     for model in (stats.get("models") or {}).values():
@@ -181,8 +181,8 @@ def _read_gemini(output: Output) -> Answer:
     return answer
 
 
-def _geminis_summary(events: Sequence[Any]) -> Any:
-    """A stream of events as the one object of `--output-format json`, but with every message."""
+def _fold_gemini_events(events: Sequence[Any]) -> Any:
+    """Fold a stream of events into the object of `--output-format json`, with every message."""
     if "type" not in events[0]:
         return events[0]
     messages = [""]
@@ -202,8 +202,8 @@ def _geminis_summary(events: Sequence[Any]) -> Any:
     return summary | {"response": _whole_reply(list(filter(None, messages)))}
 
 
-def _geminis_json_in_stderr(stderr: str) -> Any:
-    """The JSON that ends gemini's stderr when it fails, below warnings and a stack trace."""
+def _read_gemini_stderr(stderr: str) -> Any:
+    """Read the JSON that ends gemini's stderr when it fails, below warnings and a stack trace."""
     starts = [found.start() for found in re.finditer(r'(?m)^\{\s*"', stderr)]
     if not starts:
         return {}
@@ -241,7 +241,7 @@ def _read_pi(output: Output) -> Answer:
 
 
 def _json_objects(output: str) -> list[Any]:
-    """The JSON objects that begin a line, in an output that may have notices between them."""
+    """Parse the JSON objects that begin a line. Notices may stand between them."""
     objects = []
     end = 0
     for opening in re.finditer(r'(?m)^\{\s*"', output):
@@ -285,7 +285,7 @@ def _cut_off(answer: Answer) -> Answer:
 
 
 def _http_status(pattern: str, text: str) -> int | None:
-    """The HTTP status in the words of a tool that has no field for it."""
+    """Find the HTTP status in the message of a tool that has no field for it."""
     found = re.findall(pattern, text)
     return int(found[-1]) if found else None
 

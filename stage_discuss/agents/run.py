@@ -7,10 +7,10 @@ from stage_discuss.actions.rounds import enlist, mark_as_left
 from stage_discuss.agents.call import Budget, RunEvent, TreeChanged
 from stage_discuss.agents.config import Agent
 from stage_discuss.agents.tasks import write_rounds
-from stage_discuss.checks import transaction
 from stage_discuss.markdown.text import digest
 from stage_discuss.prompts.handoff import is_blind_opening
 from stage_discuss.prompts.schedule import in_speaking_order, is_due, reason_to_stop_after_cycle
+from stage_discuss.sealing import transaction
 from stage_discuss.store.snapshot import Snapshot, read_snapshot
 from stage_discuss.store.workspace import locked
 
@@ -108,7 +108,9 @@ class Run:
     def _require_programs(self) -> None:
         """Stop at once if a required agent is not installed, so that nothing is spent."""
         for agent in self.agents:
-            if any(each.optional or each.program(self.root) for each in agent.with_fallbacks()):
+            if any(
+                member.optional or member.program(self.root) for member in agent.with_fallbacks()
+            ):
                 continue
             self._report(
                 {
@@ -141,7 +143,10 @@ class Run:
         return "limit"
 
     def _batches(self, is_first_cycle: bool) -> Iterator[_Batch]:
-        """The batches of one cycle. Each is worked out after the one before it has written."""
+        """Yield the batches of one cycle.
+
+        Each is worked out after the one before it has written.
+        """
         snapshot = transaction.read_and_record(self.path)
         agent_of = {agent.who: agent for agent in self.agents}
         in_order = [agent_of[who] for who in in_speaking_order(snapshot, agent_of)]

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from stage_discuss.actions.rounds import seal_last_round
-from stage_discuss.checks import transaction
-from stage_discuss.checks.preconditions import require_intact
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import hanging, plural
 from stage_discuss.prompts.handoff import PromptOptions, write_prompts
@@ -18,7 +17,8 @@ from stage_discuss.protocol import edits
 from stage_discuss.protocol.model import id_list
 from stage_discuss.protocol.participants import Participant, choose_model, near_duplicate
 from stage_discuss.protocol.to_decide import left_to_decide, open_points
-from stage_discuss.store.commands import command_line
+from stage_discuss.sealing import transaction
+from stage_discuss.sealing.preconditions import require_intact
 from stage_discuss.store.find import FileArgument, find_open_or_latest
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.watching import POLL_SECONDS, Heartbeat, Watcher
@@ -64,13 +64,13 @@ def wait(
 
 
 def then_wait(snapshot: Snapshot, who: Participant) -> str:
-    """The last line of a prompt for an agent that takes its turns through `wait`."""
+    """Write the last line of a prompt for an agent that takes its turns through `wait`."""
     command = command_line(snapshot, "wait", "--as", shell_word(str(who)))
     return f"When it is in the file, hand it on with: {command}"
 
 
 def next_timeout(seconds: float) -> float:
-    """A slightly longer timeout for the next call, as Gemini ends its turn when calls repeat."""
+    """Lengthen the timeout a little, as Gemini ends its turn when a call repeats exactly."""
     return round(seconds + 0.1, 3)
 
 
@@ -91,10 +91,10 @@ class _Waiter:
     def _first_intact(self) -> Snapshot:
         """Read the discussion, and once more after a pause if it looks broken."""
         try:
-            return _intact(self.watcher.latest())
+            return _require_readable(self.watcher.latest())
         except DiscussError:
             time.sleep(_SECONDS_FOR_A_SAVE)
-            return _intact(self.watcher.latest())
+            return _require_readable(self.watcher.latest())
 
     def run(self, deadline: float, check_cancelled: Callable[[], None]) -> Waited:
         """Hand on the agent's own round, then poll until its turn, a stop or the deadline."""
@@ -117,7 +117,7 @@ class _Waiter:
                 if waited := self._judge(latest):
                     return waited
             elif time.monotonic() >= deadline:
-                snapshot = _intact(latest)
+                snapshot = _require_readable(latest)
                 return Waited("not-yet", snapshot, reason=self._what_is_awaited(snapshot))
             else:
                 time.sleep(POLL_SECONDS)
@@ -131,7 +131,7 @@ class _Waiter:
             raise DiscussError(f"{self.first.name} is gone. The user can bring it back: {restore}")
 
     def _has_unsealed_round(self, snapshot: Snapshot) -> bool:
-        """Whether the unsealed round is this participant's, even if it is not fully signed."""
+        """Tell whether the unsealed round is this participant's, even if it is not fully signed."""
         unsealed = snapshot.unsealed
         if unsealed is None:
             return False
@@ -151,7 +151,7 @@ class _Waiter:
         A broken file is passed over: whoever broke it hears of it in their own `wait`.
         """
         try:
-            snapshot = _intact(latest)
+            snapshot = _require_readable(latest)
         except DiscussError:
             return None
         if not snapshot.discussion.is_open:
@@ -220,8 +220,8 @@ class _Waiter:
         return "nobody else has joined."
 
 
-def _intact(latest: Snapshot | DiscussError) -> Snapshot:
-    """The snapshot. Raises if it cannot be read, is broken, or has no usable history."""
+def _require_readable(latest: Snapshot | DiscussError) -> Snapshot:
+    """Return the snapshot. Raise if it is unreadable, is broken, or has no usable history."""
     if isinstance(latest, DiscussError):
         raise latest
     log = latest.history.log
@@ -240,7 +240,7 @@ def _explain_stop(snapshot: Snapshot, stop: Stop) -> str:
             return f"{snapshot.name} is {discussion.header.status}."
         case "question":
             questions = left_to_decide(discussion).questions
-            asked = (f"\n  {each.who} asks: {hanging(each.text)}" for each in questions)
+            asked = (f"\n  {question.who} asks: {hanging(question.text)}" for question in questions)
             return f"the user must answer first.{''.join(asked)}"
         case "stalled":
             return f"nothing moved when each of you last wrote. The user decides on {still_open}."

@@ -8,10 +8,10 @@ from stage_discuss.checks import file_rules, point_rules, round_rules
 from stage_discuss.checks.findings import Finding
 from stage_discuss.checks.rule import Rule, RuleContext, Surroundings
 from stage_discuss.errors import DiscussError
-from stage_discuss.protocol.append_only import restored_text
 from stage_discuss.protocol.parse import parse
+from stage_discuss.sealing.accidents import dropped_by_git, is_reopened_by_accident
+from stage_discuss.sealing.rebuild import restored_text
 from stage_discuss.store.resources import load_mode
-from stage_discuss.store.sealed import dropped_by_git, is_reopened_by_accident
 from stage_discuss.store.settings import Levels, Settings, suggest
 from stage_discuss.store.snapshot import Snapshot
 
@@ -36,7 +36,7 @@ class LintResult(NamedTuple):
 
     @property
     def unsealed_errors(self) -> list[Finding]:
-        """The errors in the unsealed round, which its writer can still correct."""
+        """List the errors in the unsealed round, which its writer can still correct."""
         return [error for error in self.errors if error.in_unsealed]
 
     @property
@@ -45,13 +45,13 @@ class LintResult(NamedTuple):
 
     @property
     def recordable_count(self) -> int:
-        """How many of the rounds are clearly identified, and so may be recorded."""
+        """Count the rounds that are clearly identified, and so may be recorded."""
         return _recordable_count(self.context, self.findings)
 
 
 @lru_cache(maxsize=4)
 def lint_of(snapshot: Snapshot) -> LintResult:
-    """What the rules find in a discussion's text."""
+    """Run the rules on a discussion's text, once for each snapshot."""
     context = RuleContext(
         snapshot.name,
         snapshot.discussion,
@@ -64,7 +64,7 @@ def lint_of(snapshot: Snapshot) -> LintResult:
 
 
 def levels_of(settings: Settings) -> Levels:
-    """The levels that the settings give, each to a rule that exists."""
+    """Return the rule levels in the settings, and refuse a name that is no rule."""
     for name in settings.levels:
         if name not in RULES:
             path = next(
@@ -121,12 +121,12 @@ def _drop_repeats(findings: list[Finding]) -> list[Finding]:
     for finding in findings:
         if finding.rule == "hidden-round":
             return [*_unaffected_by(finding, findings), finding]
-    repeats = {(each.round, name) for each in findings for name in RULES[each.rule].hides}
+    repeats = {(finding.round, name) for finding in findings for name in RULES[finding.rule].hides}
     return [finding for finding in findings if (finding.round, finding.rule) not in repeats]
 
 
 def _unaffected_by(hidden: Finding, findings: list[Finding]) -> list[Finding]:
-    """The findings that hold although some text is hidden.
+    """Keep the findings that hold although some text is hidden.
 
     Only the rounds above that text can be judged, and it may hold any answer.
     """
@@ -166,7 +166,7 @@ def _recordable_count(context: RuleContext, findings: Sequence[Finding]) -> int:
 
 
 def _errors_in_newer_rounds(context: RuleContext, levels: Levels) -> list[Finding]:
-    """The errors that would be left in the unrecorded rounds after `restore`."""
+    """List the errors that would be left in the unrecorded rounds after `restore`."""
     current = context.discussion
     restored = parse(restored_text(current, context.baseline))
     round_with_body = {current.body(round_): round_ for round_ in current.rounds}
@@ -183,7 +183,7 @@ def _errors_in_newer_rounds(context: RuleContext, levels: Levels) -> list[Findin
 
 
 def find_doubts(snapshot: Snapshot) -> Iterator[Finding]:
-    """A warning for each check that could not be made, or whose outcome is in doubt."""
+    """Yield a warning for each check that could not be made, or whose outcome is in doubt."""
 
     def warning(rule: str, problem: str, fix: str) -> Finding:
         return Finding(snapshot.name, 1, 1, rule, "warning", problem, fix)
@@ -200,9 +200,9 @@ def find_doubts(snapshot: Snapshot) -> Iterator[Finding]:
         fix = f"The rest of it is still used. To end this warning, run {command('restore')}."
         yield warning("append-only", problem, fix)
 
-    vanished = dropped_by_git(snapshot)
-    if vanished and snapshot.settings.levels.get("append-only") != "off":
-        names = ", ".join(f"Round {each.number} by {each.signer}" for each in vanished)
+    dropped = dropped_by_git(snapshot)
+    if dropped and snapshot.settings.levels.get("append-only") != "off":
+        names = ", ".join(f"Round {round_.number} by {round_.signer}" for round_ in dropped)
         problem = f"The file no longer has {names}, which no branch has committed."
         restore = command("restore")
         if not snapshot.discussion.is_open:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from stage_discuss.checks.rule import Fault, RuleContext, Surroundings, rule
 from stage_discuss.markdown.text import has_words, shorten
 from stage_discuss.protocol import filenames
-from stage_discuss.protocol.append_only import Violation
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.header import STATUSES, Header, status_word
 from stage_discuss.protocol.model import Round
+from stage_discuss.sealing.baseline import Violation
 
 _REQUIRED_LINES = {
     "status": "- Status: open",
@@ -191,7 +191,7 @@ def check_conclusion(context: RuleContext) -> Iterator[Fault]:
 
 
 def _has_closing_summary(discussion: Discussion) -> bool:
-    """Whether there is a summary. Any text above the rounds will do, apart from the Context."""
+    """Tell whether there is a summary: any text above the rounds, apart from the Context."""
     texts = [discussion.header.below]
     for field in discussion.header.fields:
         if "open" in field.key or field.key == "summary":
@@ -205,7 +205,7 @@ def _has_closing_summary(discussion: Discussion) -> bool:
 
 
 def describe_difference(old: str, new: str) -> str:
-    """The removed and the added lines, each behind `-` or `+`."""
+    """Show the removed and the added lines, each behind `-` or `+`."""
     from difflib import unified_diff
 
     before = _lines(old)
@@ -224,7 +224,7 @@ def describe_difference(old: str, new: str) -> str:
 
 
 def first_different_line(old: str, new: str) -> int | None:
-    """The first line on which two texts differ; None when they match as far as both go."""
+    """Find the first line on which two texts differ; None if they match as far as both go."""
     for number, (before, after) in enumerate(zip(_lines(old), _lines(new), strict=False)):
         if before != after:
             return number

@@ -154,7 +154,7 @@ def check_stance(context: RuleContext) -> Iterator[Fault]:
 
 
 def _explain(discussion: Discussion, group: Sequence[Response]) -> tuple[str, str]:
-    """The problem and the fix, for responses that share one fault."""
+    """Word the problem and the fix, for responses that share one fault."""
     first = group[0]
     ids = id_list(response.point for response in group)
     phrase = shorten(first.phrase, 40)
@@ -175,7 +175,7 @@ def _explain(discussion: Discussion, group: Sequence[Response]) -> tuple[str, st
 
 
 def _faulty_responses(discussion: Discussion) -> Iterator[list[Response]]:
-    """The responses that have a fault. Those of one line, such as `P1, P2 noted`, come together."""
+    """Yield the faulty responses, grouped by line, so that `P1, P2 noted` is one finding."""
     for round_ in discussion.rounds:
         groups: dict[tuple[int, ResponseFault], list[Response]] = {}
         for response in round_.responses:
@@ -218,7 +218,7 @@ def _how_to_answer(context: RuleContext, gap: Gap) -> str:
 
 
 def _mentioned_in_prose(discussion: Discussion, gap: Gap) -> list[int]:
-    """The unanswered points that a sentence names together with a verb. It is only a hint."""
+    """List the unanswered points that a sentence names together with a verb, as a hint."""
     round_ = gap.round
     entry_lines = {line for entry in round_.entries for line in range(entry.start, entry.end)}
     mentioned: set[int] = set()

@@ -55,7 +55,7 @@ def check_missing_section(context: RuleContext) -> Iterator[Fault]:
 
 
 def _has_section(discussion: Discussion, round_: Round, name: str) -> bool:
-    """Whether a round has a section of this name, with text.
+    """Tell whether a round has a section of this name, with text.
 
     The text may stand in the heading itself, as in `### Verdict: merge it`.
     """

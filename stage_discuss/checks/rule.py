@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from stage_discuss.checks.findings import Finding
 from stage_discuss.markdown.escaping import shell_word
-from stage_discuss.protocol.append_only import Baseline, Violation
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round
+from stage_discuss.sealing.baseline import Baseline, Violation
 from stage_discuss.store.settings import Level, Levels
 
 
@@ -30,7 +30,7 @@ class RuleContext(NamedTuple):
 
     @property
     def rounds_to_warn_about(self) -> Sequence[Round]:
-        """The unsealed round, if there is one; with `show_all`, every round.
+        """Return the unsealed round, if there is one; with `show_all`, every round.
 
         Nobody can act on a warning about a sealed round, so it is shown only on request.
         """
@@ -39,7 +39,7 @@ class RuleContext(NamedTuple):
         return self.discussion.rounds[self.sealed_count :]
 
     def command(self, name: str, *options: str) -> str:
-        """A command on this discussion, in backticks, for a message."""
+        """Write a command on this discussion, in backticks, for a message."""
         words = ["discuss", name, shell_word(self.path), *options]
         if self.base and name in ("restore", "waive"):
             words += ["--base", shell_word(self.base)]
@@ -88,7 +88,7 @@ class Rule(NamedTuple):
 
     @property
     def manual(self) -> str:
-        """A summary line, a bad sample and a good one."""
+        """Return the rule's manual: a summary line, a bad sample and a good one."""
         return inspect.getdoc(self.check) or ""
 
     def level_in(self, levels: Levels) -> Level:
@@ -103,16 +103,16 @@ class Rule(NamedTuple):
         return [
             Finding(
                 path,
-                each.line + 1,
+                fault.line + 1,
                 1,
                 self.name,
                 level,
-                each.problem,
-                each.fix,
-                each.round,
-                each.detail,
+                fault.problem,
+                fault.fix,
+                fault.round,
+                fault.detail,
             )
-            for each in faults
+            for fault in faults
         ]
 
 

@@ -35,9 +35,9 @@ def lint(
             of_root[path] = named or of_root.get(path, False)
     for root, workspace in workspaces.items():
         if is_named[root] or base or workspace.settings.raw:
-            from stage_discuss.checks.workspace import lint_workspace
+            from stage_discuss.checks.workspace import LintOptions, lint_workspace
 
-            lint_workspace(workspace, is_named[root], report, show_all=show_all, fix=fix, base=base)
+            lint_workspace(workspace, is_named[root], report, LintOptions(show_all, fix, base))
     report.remarks.extend(take_notices())
     return report
 
@@ -45,7 +45,7 @@ def lint(
 def _files_meant_by(
     arguments: Sequence[str | Path], warnings: list[str]
 ) -> Iterator[tuple[Workspace, Path | None, bool]]:
-    """Each workspace, each of its files, and whether the user named that one by itself."""
+    """Yield each workspace with each of its files, and whether the user named that file."""
     given: list[Path | None] = [*map(Path, arguments)]
     for argument in given or [None]:
         if argument and not argument.is_dir():
@@ -56,7 +56,7 @@ def _files_meant_by(
             continue
         workspace = Workspace.of_folder(locate_folder(argument)) if argument else Workspace()
         top = locate_folder(argument) if argument else workspace.root
-        folders = {each for each in workspace.folders if each.is_relative_to(top)}
+        folders = {folder for folder in workspace.folders if folder.is_relative_to(top)}
         if (top / FOLDER).is_dir():
             folders.add(top / FOLDER)  # the workspace misses it below an ignored folder
         if top.name == FOLDER or (not folders and top != workspace.root):

@@ -6,14 +6,14 @@ import click
 
 from stage_discuss.actions.end import close, reopen
 from stage_discuss.actions.note import note
-from stage_discuss.actions.restore import restore
 from stage_discuss.actions.rounds import append_blank_round
 from stage_discuss.actions.undo import undo, waive
 from stage_discuss.cli import console
 from stage_discuss.cli.options import base_option, complete_rule, file_argument
 from stage_discuss.cli.reporting import report
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.text import plural
-from stage_discuss.store.commands import command_line
+from stage_discuss.sealing.restore import restore
 
 
 @click.command()

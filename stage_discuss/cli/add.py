@@ -10,10 +10,10 @@ from stage_discuss.cli.options import file_argument, refuse_together
 from stage_discuss.cli.pasting import copy_repair_prompt, deliver, read_paste
 from stage_discuss.cli.reporting import report, report_added
 from stage_discuss.errors import Refused
+from stage_discuss.hints import command_line
 from stage_discuss.replies.add import AddOptions, take_reply
 from stage_discuss.replies.outcomes import Added, Answers, Duplicate, NeedsRepair, Outcome
 from stage_discuss.replies.readings import reread_last_round
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import find_discussion
 from stage_discuss.views.json_data import added_data, refusal_data
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from stage_discuss.actions.note import note
-from stage_discuss.checks.transaction import Result
 from stage_discuss.cli import console
 from stage_discuss.cli.terminal import terminal
 from stage_discuss.errors import DiscussError, Refused
@@ -20,6 +19,7 @@ from stage_discuss.protocol.vocabulary import ANYONES_VERBS, AUTHORS_VERBS
 from stage_discuss.replies.add import AddOptions, take_reply
 from stage_discuss.replies.outcomes import Added, NeedsRepair, Outcome
 from stage_discuss.replies.readings import reread_last_round
+from stage_discuss.sealing.transaction import Result
 from stage_discuss.views.to_decide import HEADING, DecisionPrinter
 from stage_discuss.views.wording import ANSWER_IS_QUOTED
 
@@ -81,7 +81,7 @@ def overrule_last_round(path: Path, discussion: Discussion) -> Added | None:
             f"Which points? {example} holds it, {example}=refute reads it so (Enter for none): "
         )
         typed = terminal().line(question) or ""
-    named = [each.partition("=") for each in typed.replace(",", " ").split()]
+    named = [word.partition("=") for word in typed.replace(",", " ").split()]
     readings = {name: verb or "hold" for name, _, verb in named}
     return reread_last_round(path, readings) if readings else None
 

@@ -26,7 +26,7 @@ _COPY = "import pyperclip, sys; pyperclip.copy(sys.stdin.buffer.read().decode())
 
 
 def read() -> str | None:
-    """The clipboard's text; None when there is no clipboard, or it does not answer."""
+    """Return the clipboard's text; None when there is no clipboard, or it does not answer."""
     output = _call_pyperclip(_PASTE)
     if output is None:  # some programs fail on a picture
         return "" if holds_other_than_text() else None
@@ -99,7 +99,7 @@ def _call_pyperclip(code: str, text: bytes | None = None) -> bytes | None:
 
 
 def holds_other_than_text() -> bool | None:
-    """Whether the clipboard offers something such as a picture; None when that cannot be told."""
+    """Tell whether the clipboard holds something such as a picture; None if that is unknown."""
     if program := _wl_paste():
         command = [program, "--list-types"]
     elif program := find_program("xclip"):
@@ -110,11 +110,11 @@ def holds_other_than_text() -> bool | None:
         types = subprocess.run(command, capture_output=True, timeout=_LONGEST_CALL).stdout.split()
     except subprocess.TimeoutExpired:
         return None
-    return any(b"/" in each and not each.startswith(b"text/plain") for each in types)
+    return any(b"/" in mime_type and not mime_type.startswith(b"text/plain") for mime_type in types)
 
 
 def _wl_paste() -> str | None:
-    """That program, if the clipboard is Wayland's. Under WSL it is that of Windows."""
+    """Find `wl-paste`, if the clipboard is Wayland's. Under WSL it is that of Windows."""
     if sys.platform == "win32" or not os.environ.get("WAYLAND_DISPLAY"):
         return None
     return None if "microsoft" in os.uname().release.lower() else find_program("wl-paste")
@@ -138,7 +138,7 @@ class Watch:
         self._last_digest = ""
 
     def newly_copied(self) -> str:
-        """What the user has copied since the last look; mostly nothing."""
+        """Return what the user has copied since the last look, which is mostly nothing."""
         if self._signals and self._signals.poll() is not None:
             self.problem = "this desktop does not let `wl-paste` watch it"
         if self.problem or time.monotonic() < self._next_look:

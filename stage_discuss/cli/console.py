@@ -63,7 +63,7 @@ def is_closed_pipe(failure: OSError) -> bool:
 
 
 def has_terminal() -> bool:
-    """Whether the user can be asked something: stdin and stderr are both a terminal."""
+    """Tell whether the user can be asked something: stdin and stderr are both a terminal."""
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
@@ -74,7 +74,7 @@ def has_colour() -> bool:
 
 
 def relative_path(path: "os.PathLike[str]") -> str:
-    """A path as the user's shell would take it."""
+    """Write a path as the user's shell would take it."""
     try:
         return os.path.relpath(path).replace(os.sep, "/")
     except ValueError:  # another drive

@@ -65,7 +65,7 @@ def _print_advice(report: Report) -> None:
 
 
 def _command_to_skip_the_hook() -> str:
-    """How to commit without this check. `SKIP` means nothing to lefthook, husky or a plain hook."""
+    """Say how to commit without this check. Only pre-commit itself knows `SKIP`."""
     if "PRE_COMMIT" in os.environ and sys.platform != "win32":
         return "SKIP=discuss-lint git commit"
     if "GIT_INDEX_FILE" in os.environ:  # git sets it for any hook

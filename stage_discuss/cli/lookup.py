@@ -7,14 +7,14 @@ from pathlib import Path
 
 import click
 
-from stage_discuss.checks import transaction
 from stage_discuss.checks.engine import RULES, levels_of
 from stage_discuss.cli import console
 from stage_discuss.cli.options import complete_rule, file_argument, paths_argument
 from stage_discuss.cli.reporting import report
 from stage_discuss.errors import DiscussError
 from stage_discuss.records.shown import open_view
-from stage_discuss.records.why import Answer, look_up
+from stage_discuss.records.why import Lookup, look_up
+from stage_discuss.sealing import transaction
 from stage_discuss.store import files
 from stage_discuss.store.find import find_discussion, find_open_or_latest
 from stage_discuss.store.settings import Levels, suggest
@@ -56,7 +56,7 @@ def why_command(
         if not staged:
             raise
         console.err(f"Warning: {error}")
-        answer = Answer({"version": 1, "records": []}, [], [])
+        answer = Lookup({"version": 1, "records": []}, [], [])
     console.err(*(f"Warning: this record was not read: {why}." for why in answer.unreadable))
     if as_json:
         console.out_json(answer.data)
@@ -134,7 +134,7 @@ def view_command(file: str | None, output: str | None) -> None:
 
 
 def _chosen_path(output: str) -> Path:
-    """The path that `-o` names. Refuse what may be a discussion, or is no regular file."""
+    """Resolve the path that `-o` names. Refuse what may be a discussion, or is no regular file."""
     path = Path(output).resolve()
     may_be_a_discussion = path.suffix.lower() in (".md", ".jsonl")
     if may_be_a_discussion or (path.exists() and not path.is_file()):

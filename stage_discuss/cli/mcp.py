@@ -31,6 +31,6 @@ def mcp_command(root: str | None) -> None:
 
 
 def _is_in_a_project() -> bool:
-    """Whether this is neither the home folder nor `/`, where desktop clients start servers."""
+    """Tell whether this is neither the home folder nor `/`, where desktop clients start servers."""
     here = Path.cwd().resolve()
     return here not in (Path(here.anchor), Path(os.path.expanduser("~")).resolve())

@@ -17,7 +17,6 @@ from stage_discuss.actions.start import new
 from stage_discuss.agents.wait import next_timeout
 from stage_discuss.agents.wait import wait as wait_for_turn
 from stage_discuss.checks import run as linter
-from stage_discuss.checks import transaction
 from stage_discuss.errors import DiscussError, Refused, take_notices
 from stage_discuss.evidence.secrets import mask_secrets
 from stage_discuss.evidence.view import View
@@ -28,6 +27,7 @@ from stage_discuss.prompts.handoff import handoff
 from stage_discuss.records.shown import open_view
 from stage_discuss.records.why import look_up
 from stage_discuss.replies.add import add
+from stage_discuss.sealing import transaction
 from stage_discuss.store.find import all_discussions, find_open_or_latest, matching_topic
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
@@ -141,7 +141,7 @@ def read(what: str, discussion: str = "") -> str:
 def get_owed(sign_as: str, discussion: str = "") -> str:
     """What you owe as "Name (host)": the rules, the rounds you have not seen, and a blank round."""
     (prompt,) = handoff(_find(discussion), to=[sign_as], new_only=True).prompts
-    return "\n".join([prompt.text, *(f"Tell the user: {each}." for each in prompt.warnings)])
+    return "\n".join([prompt.text, *(f"Tell the user: {warning}." for warning in prompt.warnings)])
 
 
 def append_round(text: str, sign_as: str, discussion: str = "") -> str:
@@ -218,7 +218,7 @@ def _find(discussion: str, ended_ok: bool = False) -> Path:
 
 
 def _is_component(folder: Path, root: Path) -> bool:
-    """Whether a folder is a visible one of this repository."""
+    """Tell whether a folder is a visible one of this repository."""
     if not folder.is_relative_to(root) or not folder.is_dir():
         return False
     if any(part.startswith(".") for part in folder.relative_to(root).parts):

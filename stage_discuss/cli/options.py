@@ -65,7 +65,7 @@ def mode_option() -> Callable[[Command], Command]:
 
 
 def record_options(record_help: str) -> Callable[[Command], Command]:
-    """`--record` and `--decision`, for `handoff` and `run`."""
+    """Add `--record` and `--decision`, for `handoff` and `run`."""
     record = click.option("--record", is_flag=True, help=record_help)
     decision = click.option(
         "--decision", default="", metavar="TEXT", help="With --record: what you decided."

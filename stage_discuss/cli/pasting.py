@@ -9,7 +9,7 @@ from stage_discuss import limits
 from stage_discuss.cli import clipboard, console
 from stage_discuss.cli.reporting import prompt_label, report_prompt
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.protocol.model import Prompt
+from stage_discuss.prompts.prompt import Prompt
 from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
 

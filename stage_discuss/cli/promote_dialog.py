@@ -14,6 +14,7 @@ from stage_discuss.cli.promote_report import print_place, print_what_to_check, r
 from stage_discuss.cli.reporting import prompt_label, report_prompt
 from stage_discuss.cli.terminal import HOW_TO_PASTE, terminal
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.to_decide import ToDecide, left_to_decide
@@ -24,7 +25,6 @@ from stage_discuss.records.plain import NeedsDraft
 from stage_discuss.records.promote import Promotion, prepare, refuse_unconfirmed, write_previewed
 from stage_discuss.records.request import Request, as_options
 from stage_discuss.records.rulings import apply_rulings
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import read_snapshot
 from stage_discuss.views.plan import statements_beside_points
 from stage_discuss.views.terminal import show
@@ -147,14 +147,14 @@ class PromotionDialog:
         return False
 
     def _confirm(self, promotion: Promotion) -> str:
-        """The user's answer as one letter. The points are shown as often as they ask."""
+        """Ask whether to write it, and return one letter. Show the points as often as they ask."""
         snapshot, plan, _ = promotion
         others = "c has a chat write it"
         if self.draft is not None:
             others = "t shows each statement beside its point, 3 shows P3, e edits"
         if plan.confirmations:
             console.err("You did not ask for this, and y allows it:")
-            console.err(*(f"  {each.text}" for each in plan.confirmations), "")
+            console.err(*(f"  {confirmation.text}" for confirmation in plan.confirmations), "")
             others += ", s sends it back" if self.draft is not None else ""
         while True:
             question = f"Write it, and settle the discussion? ({others}) [y/N]"

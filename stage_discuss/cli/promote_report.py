@@ -29,7 +29,7 @@ def report_written(promotion: Promotion) -> None:
     snapshot, plan, _ = promotion
     console.out(console.relative_path(plan.record))
     remarks = [f"Settled {snapshot.name}. Commit the record to keep it."]
-    others = [each.path for each in plan.writes if each.path != plan.record]
+    others = [write.path for write in plan.writes if write.path != plan.record]
     if snapshot.workspace.has_uncommitted_ignore_line():
         others.append(snapshot.workspace.root / ".gitignore")
     if others:

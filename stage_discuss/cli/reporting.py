@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from stage_discuss.checks.engine import find_doubts
 from stage_discuss.cli import console
-from stage_discuss.protocol.model import Prompt
+from stage_discuss.prompts.prompt import Prompt
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import findings, wording
 
@@ -59,7 +59,7 @@ def report_added(
 
 
 def prompt_label(prompt: Prompt) -> str:
-    """A prompt's name, as the subject of a sentence."""
+    """Name a prompt, as the subject of a sentence."""
     if prompt.inline:
         return f"The prompt, of {len(prompt.text):,} characters,"
     return "The short prompt"
@@ -82,7 +82,7 @@ def report_prompt(snapshot: Snapshot, prompt: Prompt) -> None:
 
 
 def _list_sizes(parts: Iterable[tuple[str, int]]) -> str:
-    """`a.py (1,200 characters), b.py (90)`"""
+    """Write a list such as `a.py (1,200 characters), b.py (90)`."""
     listed = [
         f"{name} ({size:,}{'' if at else ' characters'})" for at, (name, size) in enumerate(parts)
     ]

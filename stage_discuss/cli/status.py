@@ -9,7 +9,8 @@ from stage_discuss.cli import console
 from stage_discuss.cli.options import file_argument
 from stage_discuss.cli.reporting import report
 from stage_discuss.protocol.header import STATUSES
-from stage_discuss.store.sealed import notice_if_backup_is_behind
+from stage_discuss.sealing.backup_sync import notice_if_backup_is_behind
+from stage_discuss.sealing.deleted import lost_discussions
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 from stage_discuss.views import terminal
@@ -55,9 +56,9 @@ def status_command(file: str | None, as_json: bool, search: str, status: str | N
 
 
 def _mention_deleted(workspace: Workspace) -> None:
-    if workspace.lost:
+    if lost_discussions(workspace):
         console.err("These are gone, and `discuss restore FILE` brings one back:")
-        console.err(*(f"  {workspace.name(path)}" for path in workspace.lost))
+        console.err(*(f"  {workspace.name(path)}" for path in lost_discussions(workspace)))
 
 
 def _print_screen(snapshots: Sequence[Snapshot], search: str, in_full: bool) -> None:

@@ -137,7 +137,7 @@ class Terminal:
         return time.monotonic() < self._habit_ends
 
     def _is_lone_key(self) -> bool:
-        """Whether what waits was pressed by itself, and is not the start of a paste."""
+        """Tell whether the waiting key was pressed by itself, and does not start a paste."""
         first = self._unread[0]
         if first.key == Keys.BracketedPaste or first.key in _END_OF_INPUT:
             return False
@@ -179,7 +179,7 @@ class Terminal:
         return self._unread.popleft()
 
     def _wait(self, seconds: float | None) -> bool:
-        """Whether something was typed, or is within that time."""
+        """Wait up to `seconds` for a key, and tell whether one is there."""
         if not self._unread:
             self._read(seconds)
         if self._unread and self._is_habit():

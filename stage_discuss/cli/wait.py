@@ -7,8 +7,8 @@ import click
 from stage_discuss.agents.wait import DEFAULT_TIMEOUT, next_timeout, wait
 from stage_discuss.cli import console
 from stage_discuss.cli.options import file_argument
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import shell_word
-from stage_discuss.store.commands import command_line
 from stage_discuss.views import wording
 from stage_discuss.views.to_decide import FOR_AN_AGENT, closing_lines
 

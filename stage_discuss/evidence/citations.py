@@ -36,7 +36,7 @@ class Sources:
         return f"{self.workspace.name(self.component)}/".removeprefix("./")
 
     def matches(self, cited: str) -> list[str]:
-        """The files that a cited path may mean, from the root."""
+        """List the files that a cited path may mean, from the root."""
         if cited not in self._matches:
             found = self._find(posixpath.normpath(cited))
             if not found and " " in cited:  # as in `Traceback in a.py:3`
@@ -60,7 +60,7 @@ class Sources:
         return cited.removeprefix(f"{self.workspace.root.as_posix()}/")
 
     def resolve(self, cited: str) -> str | None:
-        """The one readable file that a cited path means."""
+        """Find the one readable file that a cited path means."""
         found = self.matches(cited)
         if len(found) == 1 and _read_lines(self.workspace, found[0]) is not None:
             return found[0]
@@ -155,7 +155,7 @@ _SOURCE_SUFFIXES = (
 
 
 def broken_citations(sources: Sources, citations: Iterable[Citation]) -> Iterator[tuple[int, str]]:
-    """For each citation that certainly points at nothing, its line and what is wrong."""
+    """Yield the line and the fault of each citation that certainly points at nothing."""
     for citation in dict.fromkeys(citations):
         name = sources.resolve(citation.path)
         if name is None:
@@ -174,7 +174,7 @@ def is_broken(sources: Sources, citation: Citation) -> bool:
 
 
 def why_unresolved(sources: Sources, cited: str) -> str:
-    """Why a cited file cannot be shown; empty for something that may be no file at all."""
+    """Say why a cited file cannot be shown; empty if the citation may name no file at all."""
     if len(sources.matches(cited)) > 1:
         return "several files have that name"
     if _is_missing(sources, cited):
@@ -188,7 +188,7 @@ def why_unresolved(sources: Sources, cited: str) -> str:
 
 
 def _is_missing(sources: Sources, cited: str) -> bool:
-    """Whether a cited file surely does not exist.
+    """Tell whether a cited file surely does not exist.
 
     A path that does not resolve may still exist: it may be ignored, or match several files.
     """
@@ -226,7 +226,8 @@ class Locator:
         rounds = snapshot.discussion.rounds
         self._round_starts = [round_.start for round_ in rounds]
         self._digests = [
-            snapshot.history.cited.get(snapshot.round_digest(each.position), {}) for each in rounds
+            snapshot.history.cited.get(snapshot.round_digest(round_.position), {})
+            for round_ in rounds
         ]
         self._located: dict[tuple[Citation, int], Located] = {}
 
@@ -260,23 +261,29 @@ class Locator:
 
 
 def changed_citations(snapshot: Snapshot) -> dict[int, list[str]]:
-    """For each point, the citations whose lines are nowhere in their file any more."""
+    """Map each point to its citations whose lines have changed since."""
     locator = Locator(snapshot)
     changed = {}
     for number, trail in snapshot.discussion.trails.items():
         citations = trail_citations(trail)
-        labels = [str(each) for each in citations if locator.locate(each).state == "changed"]
+        labels = [
+            str(citation) for citation in citations if locator.locate(citation).state == "changed"
+        ]
         if labels:
             changed[number] = list(dict.fromkeys(labels))
     return changed
 
 
 def trail_citations(trail: Trail, after_round: int = 0) -> list[Citation]:
-    """What a point and its responses cite, in the rounds after a position."""
+    """List what a point and its responses cite, in the rounds after a position."""
     statements = [statement for statement in trail.statements if statement.round > after_round]
-    return [citation for each in statements for citation in find_citations(each.text, each.line)]
+    return [
+        citation
+        for statement in statements
+        for citation in find_citations(statement.text, statement.line)
+    ]
 
 
 def all_citations(discussion: Discussion) -> list[Citation]:
-    """What all the points and their responses cite."""
+    """List what all the points and their responses cite."""
     return [citation for trail in discussion.trails.values() for citation in trail_citations(trail)]

@@ -1,6 +1,7 @@
 """Reading a diff file by file, masking each line as its own file is masked, and numbering it."""
 
 import codecs
+import operator
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -146,31 +147,41 @@ def mask_by_side(
 
     Also returns the lines of the diff that had a secret, from 0.
     """
-    lines = list(part.lines)
-    marks = []
-    width = 0  # of the marks: none in the header, and one for each parent in a hunk
-    for at, line in enumerate(lines):
-        if hunk := re.match(_HUNK, line):
-            lines[at] = hunk[0]  # git adds an earlier line of the file, which it cuts anywhere
-            width = len(hunk["ats"]) - 1
-        marks.append("" if line[:width].strip("+- ") else line[:width])
-    texts = [line[len(mark) :] for line, mark in zip(lines, marks, strict=True)]
-
+    marks, texts = _split_marks(part.lines)
+    has_hunks = any(marks)
     masked = list(texts)
     names = part.names or [""]
-    for name, other_mark in ((names[0], "+"), (names[-1], "-")):
-        side = [at for at, mark in enumerate(marks) if other_mark not in mark]
-        side = [at for at in side if not lines[at].startswith("\\")]  # "No newline at end of file"
-        header = [at for at in side if not marks[at] and lines[at]] if width else []
-        for group in (header, sorted(set(side).difference(header))):
+    for name, other_sides_mark in ((names[0], "+"), (names[-1], "-")):
+        header, side = [], []
+        for at, mark in enumerate(marks):
+            if has_hunks and not mark and texts[at]:
+                header.append(at)  # also "No newline at end of file"; it must not part two lines
+            elif other_sides_mark not in mark:
+                side.append(at)
+        for group in (header, side):
             text = "\n".join(texts[at] for at in group)
             result = masker.mask_quietly(text, name, is_fragment=is_fragment).text.split("\n")
             for at, line in zip(group, result, strict=False):
-                if line != texts[at]:
+                if (
+                    line != texts[at]
+                ):  # if the two sides mask a line differently, none of it is safe
                     masked[at] = line if masked[at] in (texts[at], line) else MASK
     secret_lines = [at for at, text in enumerate(texts) if masked[at] != text]
-    lines = [mark + text for mark, text in zip(marks, masked, strict=True)]
-    return part._replace(lines=lines), secret_lines
+    return part._replace(lines=list(map(operator.add, marks, masked))), secret_lines
+
+
+def _split_marks(lines: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Split each line into its `+`, `-` or space, and its text. A header's lines have no mark."""
+    marks, texts = [], []
+    width = 0  # a merge's diff has one mark for each parent
+    for line in lines:
+        if hunk := re.match(_HUNK, line):
+            line = hunk[0]  # git adds an earlier line of the file, which it cuts anywhere
+            width = len(hunk["ats"]) - 1
+        mark = "" if line[:width].strip("+- ") else line[:width]
+        marks.append(mark)
+        texts.append(line[len(mark) :])
+    return marks, texts
 
 
 def cut_into_hunks(part: FileDiff) -> tuple[FileDiff, dict[int, int]]:

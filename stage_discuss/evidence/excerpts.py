@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from stage_discuss.evidence.citations import Located, Locator, why_unresolved
+from stage_discuss.evidence.citations import Located, Locator, Sources, why_unresolved
 from stage_discuss.evidence.diffs import is_diff, number_diff
 from stage_discuss.evidence.references import Reference
 from stage_discuss.evidence.view import View
@@ -47,7 +47,7 @@ class _Range:
 
 
 def whole_references(references: Iterable[Reference], view: View) -> list[Excerpt]:
-    """Each frozen reference in full, with its lines numbered."""
+    """Show each frozen reference in full, with its lines numbered."""
     excerpts = []
     for reference in references:
         lines = _masked_lines(reference, view)
@@ -84,7 +84,7 @@ def _masked_lines(
 def frozen_excerpts(
     references: Sequence[Reference], citations: Iterable[Citation], view: View
 ) -> list[Excerpt]:
-    """The cited lines of frozen references."""
+    """Show the cited lines of frozen references."""
     excerpts = []
     for citation in dict.fromkeys(citations):
         reference = _reference_for(citation, references)
@@ -100,7 +100,7 @@ def frozen_excerpts(
 
 
 def _reference_for(citation: Citation, references: Sequence[Reference]) -> Reference | None:
-    """The copy that starts nearest above the cited lines, when the path means one file."""
+    """Find the copy that starts nearest above the cited lines, if the path means one file."""
     copies = [
         reference
         for reference in references
@@ -119,7 +119,7 @@ def live_excerpts(
     room: int = MOST_CHARACTERS,
     answered: Mapping[str, set[int]] = {},
 ) -> Excerpts:
-    """The cited lines where they are now, marked among the lines around them.
+    """Show the cited lines where they are now, marked among the lines around them.
 
     Those that a frozen reference holds, or that a request was `answered` with, are left out.
     """
@@ -128,7 +128,7 @@ def live_excerpts(
     ranges: dict[str, list[_Range]] = {}  # by file
     shown: dict[str, set[int]] = {}  # line numbers, by file
     lines_of = cache(lambda name: cut_base64(view.lines(name)))
-    located = {(each._replace(line=0), locator.locate(each)): None for each in citations}
+    located = {(cited._replace(line=0), locator.locate(cited)): None for cited in citations}
     for cited, (now, state) in located:
         matches = sources.matches(cited.path)
         name = matches[0] if len(matches) == 1 else ""
@@ -137,12 +137,7 @@ def live_excerpts(
         first = max(now.first, 1)
         lines = lines_of(name)[first - 1 : now.last] if name and view.lines(name) else []
         if not lines:
-            reason = why_unresolved(sources, cited.path)
-            if name:
-                reason = view.why_not_shown(name) or "the file is shorter"
-            elif not matches and state == "changed":
-                reason = "the file was there when it was cited, and is now gone or renamed"
-            if reason:
+            if reason := _why_left_out(cited, state, sources, view):
                 excerpts.left_out.append(f"{cited}: {reason}")
             continue
         numbers = range(first, first + len(lines))
@@ -159,23 +154,44 @@ def live_excerpts(
 
     # Only the room that the cited lines leave goes to the lines around them.
     for name, wanted in ranges.items():
-        whole_file = view.lines(name)
         cited_numbers = set(shown[name])
-        for each in wanted:
-            around = _widen(each, len(whole_file))
-            size = _character_count(lines_of(name), set(around) - shown[name])
-            if len(around) <= MOST_LINES and size <= room:
-                room -= size
-                shown[name].update(around)
-                each.first, each.last = around[0], around[-1]
-        for each in _merged(wanted):
-            view.send(view.read(name), range(each.first, each.last + 1))
-            lines = cut_base64(whole_file[each.first - 1 : each.last])
-            title = _title(name, each.first, lines)
-            if each.notes:
-                title += f" ({'; '.join(dict.fromkeys(each.notes))})"
-            excerpts.included.append(Excerpt(title, _marked(lines, each.first, cited_numbers)))
+        room = _add_surroundings(wanted, lines_of(name), shown[name], room)
+        excerpts.included.extend(
+            _excerpt(view, name, run, cited_numbers) for run in _merged(wanted)
+        )
     return excerpts
+
+
+def _why_left_out(cited: Citation, state: str, sources: Sources, view: View) -> str:
+    matches = sources.matches(cited.path)
+    if len(matches) == 1:
+        return view.why_not_shown(matches[0]) or "the file is shorter"
+    if not matches and state == "changed":
+        return "the file was there when it was cited, and is now gone or renamed"
+    return why_unresolved(sources, cited.path)
+
+
+def _add_surroundings(
+    ranges: Sequence[_Range], whole_file: Sequence[str], shown: set[int], room: int
+) -> int:
+    """Widen each range that there is room for, add to `shown`, and return the room that is left."""
+    for cited in ranges:
+        around = _widen(cited, len(whole_file))
+        size = _character_count(whole_file, set(around) - shown)
+        if len(around) <= MOST_LINES and size <= room:
+            room -= size
+            shown.update(around)
+            cited.first, cited.last = around[0], around[-1]
+    return room
+
+
+def _excerpt(view: View, name: str, run: _Range, cited_numbers: Container[int]) -> Excerpt:
+    view.send(view.read(name), range(run.first, run.last + 1))
+    lines = cut_base64(view.lines(name)[run.first - 1 : run.last])
+    title = _title(name, run.first, lines)
+    if run.notes:
+        title += f" ({'; '.join(dict.fromkeys(run.notes))})"
+    return Excerpt(title, _marked(lines, run.first, cited_numbers))
 
 
 def _widen(cited: _Range, line_count: int) -> range:
@@ -183,12 +199,12 @@ def _widen(cited: _Range, line_count: int) -> range:
 
 
 def _character_count(whole_file: Sequence[str], numbers: Iterable[int]) -> int:
-    """The characters that some lines take, with their numbers and marks."""
+    """Count the characters that some lines take, with their numbers and marks."""
     return sum(len(whole_file[number - 1]) + 10 for number in numbers)
 
 
 def _is_frozen(name: str, citation: Citation, references: Sequence[Reference]) -> bool:
-    """Whether a frozen reference holds all the cited lines."""
+    """Tell whether a frozen reference holds all the cited lines."""
     for reference in references:
         first, last = reference.lines or (citation.first, citation.last)
         if reference.path == name and first <= citation.first and citation.last <= last:
@@ -206,12 +222,12 @@ def _change_notes(cited: Citation, located: Located) -> Iterator[str]:
 def _merged(ranges: Sequence[_Range]) -> list[_Range]:
     """Join the ranges that overlap or touch."""
     merged: list[_Range] = []
-    for each in sorted(ranges, key=lambda each: each.first):
-        if merged and each.first <= merged[-1].last + 1:
-            merged[-1].last = max(merged[-1].last, each.last)
-            merged[-1].notes += each.notes
+    for part in sorted(ranges, key=lambda part: part.first):
+        if merged and part.first <= merged[-1].last + 1:
+            merged[-1].last = max(merged[-1].last, part.last)
+            merged[-1].notes += part.notes
         else:
-            merged.append(each)
+            merged.append(part)
     return merged
 
 

@@ -19,7 +19,7 @@ _MAY_BE_EVIDENCE = r"`|://|(?<!\d)(?<!Round )\d"
 
 
 def evidence_facts(snapshot: Snapshot, view: View | None = None) -> dict[int, list[str]]:
-    """The facts about each point that has any, as sentences that start with its ID."""
+    """List the facts about each point that has any, as sentences that start with its ID."""
     locator = Locator(snapshot)
     view = view or View(snapshot.workspace)
     succession = succession_of(snapshot.discussion)
@@ -64,7 +64,7 @@ def _about_quotations(statement: Point | Response, locator: Locator, view: View)
 
 
 def _is_nowhere_in(code: str, citation: Citation, locator: Locator, view: View) -> bool:
-    """Whether quoted code has a name that the whole cited file lacks.
+    """Tell whether quoted code has a name that the whole cited file lacks.
 
     Models shorten what they quote, so nothing less will do.
     """
@@ -85,10 +85,12 @@ def _was_withdrawn_without_evidence(trail: Trail) -> bool:
     withdrawal = trail.withdrawal
     if trail.standing != "conceded" or withdrawal is None:
         return False
-    earlier = [each for each in trail.responses if each.round <= withdrawal.round]
-    if not any(trail.is_challenge(each) and each.stance == "refute" for each in earlier):
+    earlier = [response for response in trail.responses if response.round <= withdrawal.round]
+    if not any(
+        trail.is_challenge(response) and response.stance == "refute" for response in earlier
+    ):
         return False
-    texts = [each.text for each in earlier]
+    texts = [response.text for response in earlier]
     return not any(
         has_evidence(text) or re.search(_MAY_BE_EVIDENCE, re.sub(ID, "", text)) for text in texts
     )

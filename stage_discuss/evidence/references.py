@@ -18,7 +18,9 @@ from stage_discuss.evidence.view import BINARY, NOT_ON_DISK, SYMLINK, View, is_p
 from stage_discuss.markdown.marks import strip_colours
 from stage_discuss.markdown.text import DASHES, digest, first_few, split_lines
 from stage_discuss.protocol import filenames
-from stage_discuss.store import backup, files, git
+from stage_discuss.sealing import backup
+from stage_discuss.sealing.deleted import deleted_discussions
+from stage_discuss.store import files, revisions
 from stage_discuss.store.find import discussions_in
 from stage_discuss.store.history import History
 from stage_discuss.store.snapshot import Snapshot
@@ -49,7 +51,7 @@ class Reference(NamedTuple):
 
     @property
     def first(self) -> int:
-        """The number that its first line has in the original."""
+        """Return the number that its first line has in the original."""
         return self.lines[0] if self.lines else 1
 
     @property
@@ -94,7 +96,7 @@ def read_attachments(workspace: Workspace, arguments: Sequence[str]) -> Attachme
 def read_diff(workspace: Workspace, ref: str) -> Attachments:
     """Read the change from where the branch left `ref` to the work tree."""
     view = View(workspace)
-    commit = git.merge_base(workspace.root, ref)
+    commit = revisions.merge_base(workspace.root, ref)
     if not commit:
         problem = view.problem or "git knows no commit that it shares with this branch"
         raise DiscussError(f"--diff {ref}: {problem}; check the name, or fetch it first")
@@ -211,7 +213,10 @@ def _is_text(data: bytes) -> bool:
 
 
 def _shown_name(workspace: Workspace, path: Path) -> str:
-    """A file's path from the root; outside the repository its name, to show no local path."""
+    """Name a file from the root.
+
+    One outside the repository gets its bare name, to hide the path.
+    """
     return workspace.name(path) if path.is_relative_to(workspace.root) else path.name
 
 
@@ -262,7 +267,9 @@ def discard_bundle(snapshot: Snapshot) -> None:
     bundle = references_folder(snapshot.path.parent, bundle_id)
     if bundle is None or workspace.is_tracked(bundle / _MANIFEST):
         return
-    others = [path for path in workspace.deleted if path.parent == snapshot.path.parent]
+    others = [
+        path for path in deleted_discussions(workspace) if path.parent == snapshot.path.parent
+    ]
     heads = [head.text for path in others if (head := History(path).head)]
     if any(bundle_id in head for head in heads):
         return
@@ -273,7 +280,7 @@ def discard_bundle(snapshot: Snapshot) -> None:
 
 
 def references_of(snapshot: Snapshot) -> list[Reference]:
-    """A discussion's copies, checked against their manifest, and the manifest against its ID."""
+    """Read a discussion's attachments. Refuse one that differs from its digest."""
     bundle_id = snapshot.discussion.header.get("references")
     if not bundle_id:
         return []
@@ -302,7 +309,7 @@ def _read_verified(bundle: Path, name: str, expected_digest: str) -> bytes:
 
 
 def bundle_folder(folder: Path, bundle_id: str) -> Path:
-    """Where the bundle with this ID belongs. An ID that cannot be one is refused."""
+    """Find the folder of the bundle with this ID. Refuse an ID that cannot be one."""
     bundle = references_folder(folder, bundle_id)
     if bundle is None:
         raise Refused(

@@ -37,11 +37,11 @@ _PATH = rf"""(?x)(?P<path> .+? )
 
 
 def read_requests(lines: Iterable[str]) -> list[str]:
-    """The requests under a Requests heading, each without its bullet."""
+    """Read the requests under a Requests heading, each without its bullet."""
     items = (
         unescape(strip_marker(line.strip())).strip() for line in lines if not fence_marks(line)
     )
-    return list(dict.fromkeys(each for each in items if each == "./" or not says_nothing(each)))
+    return list(dict.fromkeys(item for item in items if item == "./" or not says_nothing(item)))
 
 
 def requests_in(discussion: Discussion, round_: Round) -> list[str]:
@@ -64,7 +64,7 @@ class AnswerBuilder:
 
     @property
     def excerpts(self) -> list[Excerpt]:
-        """The listings, then each file's lines, once and in order."""
+        """Return the listings, then each file's lines, once and in order."""
         excerpts = list(self.listings)
         for name, numbers in self.shown.items():
             self.view.send(self.view.read(name), numbers)
@@ -82,7 +82,7 @@ class AnswerBuilder:
         return excerpts
 
     def _masked_lines(self, name: str) -> list[str]:
-        """A file as a prompt may show it."""
+        """Read a file as a prompt may show it."""
         if name not in self._lines:
             self._lines[name] = cut_base64(self.view.lines(name))
         return self._lines[name]

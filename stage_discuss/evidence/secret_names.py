@@ -19,11 +19,15 @@ from stage_discuss.evidence.secret_values import (
 )
 
 # A value without quotes is a literal in settings, an expression in code, and either in prose.
-Kind = Literal["settings", "code", "prose"]
+# In `.netrc`, it follows its name after a mere space.
+Kind = Literal["settings", "code", "prose", "netrc"]
+# What counts as a secret in a place. Where a value is "given" to the name, any word does; where
+# that is "possible", one that looks like a password; where it is just "quoted", a random one.
+_Sureness = Literal["given", "possible", "quoted", "no"]
 
 _SETTINGS = {
     "env", "dotenv", "yml", "yaml", "ini", "cfg", "conf", "cnf", "properties", "credentials",
-    "npmrc", "pypirc", "netrc", "_netrc", "s3cfg", "htpasswd", "pgpass", "xcconfig", "service",
+    "npmrc", "pypirc", "s3cfg", "htpasswd", "pgpass", "xcconfig", "service",
 }  # fmt: skip
 _CODE = {
     "c", "cc", "cjs", "cpp", "cs", "csharp", "css", "dart", "ex", "exs", "go", "h", "hpp", "java",
@@ -50,6 +54,8 @@ _HINTS = (
 )  # fmt: skip
 _HARMLESS_ENDINGS = ("id", "name", "hash", "sha", "fingerprint", "checksum", "alg", "algorithm")
 _VARIABLE = r"[A-Z]++\d?(?:_[A-Z]++\d?)++"
+_EXPRESSION = r"^[\w.:&*$!-]*+[(\[<{]|^[a-z_]\w*+(?:\??\.[A-Za-z_]\w*+)++$|->"
+_BEFORE_A_KEY = r"""[\s#;/-]*+(?:export |\S*:)?["']?"""
 _TYPES = (
     r"(?i)str(?:ing)?|bytes|int|bool(?:ean)?|text|any|secretstr|required|optional|missing|invalid"
 )
@@ -111,7 +117,6 @@ class _Name(NamedTuple):
 def find_by_name(text: str, lower: str, file_name: str) -> Iterator[Span]:
     """Find the values that are given to a secret's name. `lower` is the text in lower case."""
     starts, kinds = _kinds_of_parts(text, file_name)
-    is_netrc = file_name.endswith("netrc")
     searched_to = 0
     values = None
     for part in re.finditer(_PART_OF_A_NAME, lower, re.ASCII):
@@ -126,10 +131,16 @@ def find_by_name(text: str, lower: str, file_name: str) -> Iterator[Span]:
         found = values.match(text, part.end())
         if found is None or (not name.is_sure and len(found[0]) < SHORTEST_RANDOM):
             continue
-        kind = kinds[bisect_right(starts, start) - 1]
-        if span := _secret_in(found, name, start, kind, is_netrc):
-            yield span
-            searched_to = span[1]
+        if found.lastgroup in ("string", "in_xml"):
+            value = _read_string(found, name)
+        else:
+            line_start = text[max(start - _LONGEST_NAME, 0) : start].rpartition("\n")[2]
+            value = _read_bare_value(
+                found, name, line_start, kinds[bisect_right(starts, start) - 1]
+            )
+        if _is_secret(text[value.start : value.end], value, name):
+            yield value.start, value.end
+            searched_to = value.end
         elif found.end() - found.start() > _LONGEST_READ_TWICE and found.lastgroup != "string":
             searched_to = found.end()
     yield from _find_by_file(text, file_name)
@@ -138,6 +149,8 @@ def find_by_name(text: str, lower: str, file_name: str) -> Iterator[Span]:
 def _kinds_of_parts(text: str, file_name: str) -> tuple[list[int], list[Kind]]:
     """Say where each kind of text starts. In prose, a code block is of its language's kind."""
     parts = PurePosixPath(file_name.lower()).name.split(".")
+    if parts[-1].endswith("netrc"):
+        return [0], ["netrc"]
     if parts[-1] in _CODE:
         return [0], ["code"]
     if _SETTINGS.intersection(parts):  # also `app.yml.dist` and `.env.local`
@@ -173,96 +186,112 @@ def _read_name(text: str) -> _Name:
     return _Name(text, tuple(words), is_sure, is_sure or is_hint)
 
 
-def _secret_in(
-    found: re.Match[str], name: _Name, name_start: int, kind: Kind, is_netrc: bool
-) -> Span | None:
-    """Return the place of the value that follows a name, if that value is a secret."""
-    form = found.lastgroup or ""
-    text = found.string
-    start, end = found.span(form)
-    if form in ("string", "in_xml"):
-        is_literal = _is_given_to(name, found)
-        is_list_item = "," in (found["beside"] or "") and not text.startswith(")", found.end())
-        may_be_literal = not found["in_a_call"] and not is_list_item
-    else:
-        line_start = text[max(name_start - _LONGEST_NAME, 0) : name_start].rpartition("\n")[2]
-        end, is_literal, may_be_literal = _read_bare_value(found, name, line_start, kind, is_netrc)
+class _Value(NamedTuple):
+    """What follows a name, and how sure it is to be a literal and no expression or prose."""
 
-    value = text[start:end]
-    if not (is_literal or may_be_literal or form == "string") or not value:
-        return None
-    if not name.is_sure and not is_random(value):
-        return None
-    if is_placeholder(value) or is_location(value) or re.fullmatch(_VARIABLE, value):
-        return None
-    if not name.is_sure and "webhook" not in name.words and is_address(value):
-        return None
-    if is_random(value):
-        return start, end
-    is_secret = is_literal or (may_be_literal and looks_like_a_password(value))
-    return (start, end) if is_secret and not _is_label(value, name) else None
+    start: int
+    end: int
+    literal: _Sureness
 
 
-def _is_given_to(name: _Name, found: re.Match[str]) -> bool:
-    """Tell whether a string is surely a name's value, and does not merely stand beside it."""
+def _is_secret(text: str, value: _Value, name: _Name) -> bool:
+    if not text or value.literal == "no":
+        return False
+    if not name.is_sure and not is_random(text):
+        return False
+    if is_placeholder(text) or is_location(text) or re.fullmatch(_VARIABLE, text):
+        return False
+    if not name.is_sure and "webhook" not in name.words and is_address(text):
+        return False
+    if is_random(text):
+        return True
+    if value.literal == "given" or (value.literal == "possible" and looks_like_a_password(text)):
+        return not _is_label(text, name)
+    return False
+
+
+def _read_string(found: re.Match[str], name: _Name) -> _Value:
+    """Read a value in quotes or in XML, which may be the name's, or may just stand beside it."""
+    start, end = found.span(found.lastgroup or "")
+    beside = found["beside"] or ""
     if found["in_xml"]:
-        return not found[0].startswith('"') or "_" in name.text  # `<a href="/password">Change</a>`
-    if found["beside"] is None:
-        return found["assigned"] is not None
-    is_setter = found["beside"] == "(" and name.text.rpartition(".")[2].startswith(("set", "with"))
-    return is_setter or name.text.isupper()  # `define("DB_PASSWORD", "plum")`, `PASSWORD 'plum'`
+        is_given = not found[0].startswith('"') or "_" in name.text  # not `<a href="/token">Go</a>`
+    elif beside:
+        is_setter = beside == "(" and name.text.rpartition(".")[2].startswith(("set", "with"))
+        is_given = is_setter or name.text.isupper()  # `define("DB_PASSWORD", "plum")`
+    else:
+        is_given = found["assigned"] is not None
+    if is_given:
+        return _Value(start, end, "given")
+    is_list_item = "," in beside and not found.string.startswith(")", found.end())
+    return _Value(start, end, "quoted" if found["in_a_call"] or is_list_item else "possible")
 
 
-def _read_bare_value(
-    found: re.Match[str], name: _Name, line_start: str, kind: Kind, is_netrc: bool
-) -> tuple[int, bool, bool]:
-    """Read a value without quotes: where it ends, and whether it is or may be a literal."""
+def _read_bare_value(found: re.Match[str], name: _Name, line_start: str, kind: Kind) -> _Value:
+    """Read a value without quotes. `line_start` is what stands before the name on its line."""
     form = found.lastgroup or ""
     text = found.string
     start, end = found.span(form)
-    if form == "below":
-        return end, kind == "settings" and text[end - 1] != ":", text[end - 1] != ":"
     if form == "field":
-        return end, True, True
+        return _Value(start, end, "given")
+    if form == "below":  # a line that ends in a colon is a nested key
+        is_key = text[end - 1] == ":"
+        return _Value(start, end, "no" if is_key else "given" if kind == "settings" else "possible")
 
     is_in_a_list = line_start.endswith(("?", "&", ";", "{"))  # a query, or `${PASSWORD:-plum}`
-    if kind == "settings" and form != "after_space" and not is_in_a_list:
-        is_setting = re.fullmatch(r"""[\s#;/-]*+(?:export |\S*:)?["']?""", line_start) is not None
-        is_setting = is_setting and len(line_start) < _LONGEST_NAME  # or else it is cut
-        if is_setting and (rest := re.compile(_REST_OF_LINE).match(text, start)):
-            return rest.end(), text[start - 1] != ":", True
+    if (
+        kind == "settings"
+        and form != "after_space"
+        and not is_in_a_list
+        and _opens_line(line_start)
+    ):
+        rest = re.compile(_REST_OF_LINE).match(text, start)
+        return _Value(start, rest.end() if rest else end, "given")
 
-    value = re.split(r"[&;}]" if is_in_a_list else r";$|;(?=\w+\()", text[start:end], maxsplit=1)[0]
-    value = value.removesuffix("\\n").rstrip(",.:)]}\\")
-    is_expression = re.search(
-        r"^[\w.:&*$!-]*+[(\[<{]|^[a-z_]\w*+(?:\??\.[A-Za-z_]\w*+)++$|->", value
-    )
-    if is_expression or (form == "after_space" and value.startswith(("-", "("))):
-        return start + len(value), False, False
-    end = start + len(value)
-
+    word = re.split(r"[&;}]" if is_in_a_list else r";$|;(?=\w+\()", text[start:end], maxsplit=1)[0]
+    word = word.removesuffix("\\n").rstrip(",.:)]}\\")
+    end = start + len(word)
+    if re.search(_EXPRESSION, word):
+        return _Value(start, end, "no")
     if form == "after_space":
-        is_option = name.text.startswith("--") or line_start.strip() in ("ENV", "setenv")
-        is_literal = is_netrc or (is_option and not value.isupper() and "=" not in value)
-        # Prose says "the token sha256" and "password bcrypt2", so much more is asked of it.
-        is_mixed = all(re.search(sort, value) for sort in ("[a-z]", "[A-Z]", r"\d"))
-        may_be_literal = is_random(value) or (is_mixed and name.words[-1].startswith("pass"))
-        return end, is_literal, is_literal or (kind != "code" and may_be_literal)
-    if form == "attached":
+        return _Value(start, end, _judge_after_space(word, name, line_start, kind))
+    if form == "attached" and (is_in_a_list or name.text.isupper() or name.text.startswith("-")):
         is_argument = text[end : end + 1] in (",", ")") or line_start.endswith("(")
-        is_variable = name.text.isupper() or name.text.startswith("-") or is_in_a_list
-        if is_variable and not is_argument:
-            return end, True, True
-        is_in_string = line_start.count('"') % 2 == 1 or line_start.count("'") % 2 == 1
-        return (
-            end,
-            kind == "prose" and _stands_alone(found, line_start),
-            kind != "code" or is_in_string,
-        )
-    if kind == "code":
-        is_comment_or_string = re.search(r"""[#"'*]|//""", line_start) is not None
-        return end, False, is_comment_or_string and not re.fullmatch(r"[a-z_]\w*", value)
-    return end, ":" in found[0][:3] and _stands_alone(found, line_start), True
+        if not is_argument:  # `DB_PASSWORD=plum` and `--password=plum`, but not `f(TOKEN=TOKEN)`
+            return _Value(start, end, "given")
+    return _Value(start, end, _judge_assigned(found, word, line_start, kind))
+
+
+def _opens_line(line_start: str) -> bool:
+    """Tell whether a name is the key of its line in a file of settings."""
+    is_cut = len(line_start) >= _LONGEST_NAME
+    return not is_cut and re.fullmatch(_BEFORE_A_KEY, line_start) is not None
+
+
+def _judge_after_space(word: str, name: _Name, line_start: str, kind: Kind) -> _Sureness:
+    """Judge `--password plum`, `ENV TOKEN plum`, or prose such as "the token sha256"."""
+    if word.startswith(("-", "(")):
+        return "no"
+    is_option = name.text.startswith("--") or line_start.strip() in ("ENV", "setenv")
+    if kind == "netrc" or (is_option and not word.isupper() and "=" not in word):
+        return "given"
+    is_mixed = all(re.search(sort, word) for sort in ("[a-z]", "[A-Z]", r"\d"))
+    is_odd = is_random(word) or (is_mixed and name.words[-1].startswith("pass"))
+    return "possible" if is_odd and kind != "code" else "no"
+
+
+def _judge_assigned(found: re.Match[str], word: str, line_start: str, kind: Kind) -> _Sureness:
+    """Judge `password=word` or `password: word`. In code, only a string or a comment counts."""
+    is_attached = found.lastgroup == "attached"
+    if kind != "code":
+        is_setting = kind == "prose" if is_attached else ":" in found[0][:3]
+        return "given" if is_setting and _stands_alone(found, line_start) else "possible"
+    if is_attached:
+        is_text = line_start.count('"') % 2 == 1 or line_start.count("'") % 2 == 1
+    else:
+        is_variable = re.fullmatch(r"[a-z_]\w*", word)
+        is_text = not is_variable and re.search(r"""[#"'*]|//""", line_start) is not None
+    return "possible" if is_text else "no"
 
 
 def _stands_alone(found: re.Match[str], line_start: str) -> bool:

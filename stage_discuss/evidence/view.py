@@ -21,7 +21,7 @@ from stage_discuss.evidence.hiding import CLAUDE_SETTINGS, IGNORE_FILES, Hiding,
 from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import first_few, normalize_newlines, split_lines
-from stage_discuss.store import files, git
+from stage_discuss.store import files, git, revisions
 from stage_discuss.store.workspace import FOLDER, Workspace
 
 UNTRACKED = "git does not track it"
@@ -162,7 +162,7 @@ class View:
         """Read a file that a sparse checkout keeps off the disk, from git's index."""
         if name not in self.workspace.sparse_files:
             return None
-        return git.read_blobs(self.workspace.root, "", [name]).get(name)
+        return revisions.read_blobs(self.workspace.root, "", [name]).get(name)
 
     @property
     def warnings(self) -> list[str]:
@@ -324,7 +324,7 @@ class View:
         rule_files = [*IGNORE_FILES, *CLAUDE_SETTINGS]
         folders = {parent for name in names for parent in Path(name).parents}
         paths = [(folder / kind).as_posix() for folder in folders for kind in rule_files]
-        hiding = Hiding(root, git.read_blobs(root, commit, paths).get, rule_files)
+        hiding = Hiding(root, revisions.read_blobs(root, commit, paths).get, rule_files)
         reasons = {name: hiding.why_hidden(name) for name in names}
         reasons |= dict.fromkeys(git.encrypted(root, names, commit), ENCRYPTED)
         return {name: reason for name, reason in reasons.items() if reason}

@@ -20,7 +20,7 @@ FENCE = re.compile(r"([ \t]*+)(`{3,}+(?=[^`]*$)|~{3,}+)(.*)")
 
 
 def split_heading(line: str) -> tuple[int, str]:
-    """The level and the text of a heading. The level is 0 for any other line."""
+    """Split a heading into its level and its text. The level is 0 for any other line."""
     line = line.strip()
     text = line.lstrip("#")
     level = len(line) - len(text)
@@ -31,19 +31,19 @@ def split_heading(line: str) -> tuple[int, str]:
 
 
 def is_heading(line: str) -> bool:
-    """Whether a line starts with one to six `#` and a space."""
+    """Tell whether a line starts with one to six `#` and a space."""
     marks, space, _ = line[:7].partition(" ")
     return bool(space) and set(marks) == {"#"}
 
 
 def fence_marks(line: str) -> str:
-    """The backticks or tildes of a fence line; empty for any other line."""
+    """Return the backticks or tildes of a fence line; empty for any other line."""
     found = FENCE.match(line)
     return found[2] if found else ""
 
 
 def closes_fence(opening_marks: str, line: str) -> bool:
-    """Whether a line closes the code block that `opening_marks` opened."""
+    """Tell whether a line closes the code block that `opening_marks` opened."""
     found = FENCE.match(line)
     if not found or found[3].strip():
         return False
@@ -51,7 +51,7 @@ def closes_fence(opening_marks: str, line: str) -> bool:
 
 
 def is_delimiter_row(lines: Sequence[str], number: int) -> bool:
-    """Whether a line, which need not exist, is the `|---|` under a table's header."""
+    """Tell whether the line at an index is the `|---|` under a table's header."""
     if not 0 <= number < len(lines):
         return False
     line = lines[number]
@@ -59,7 +59,7 @@ def is_delimiter_row(lines: Sequence[str], number: int) -> bool:
 
 
 def table_cells(line: str) -> list[str]:
-    """The cells of a row. A pipe that is escaped, or in a code span, is text."""
+    """Split a row into its cells. A pipe that is escaped, or in a code span, is text."""
     cells = []
     start = 0
     for found in re.finditer(r"\\\||`[^`]{0,200}+`|\|", line):
@@ -138,7 +138,7 @@ def read_blocks_again(lines: Sequence[str], earlier: BlockMap) -> BlockMap:
 
 
 def may_be_too_large(lines: Sequence[str]) -> bool:
-    """Whether `read_blocks` could refuse some lines, judged without parsing them."""
+    """Tell, without parsing, whether `read_blocks` could refuse these lines as too many."""
     characters = len(lines) + sum(map(len, lines))
     # No character opens more than a list and its first item.
     is_long = 2 * characters >= limits.BLOCKS or len(lines) > limits.LINES
@@ -185,7 +185,7 @@ def _parser() -> "MarkdownIt":
 
 
 def _check_limits(state: "StateBlock", _line: int, _end: int, _silent: bool) -> bool:
-    """A rule that matches nothing, and stops a parse that is too deep or too long."""
+    """Stop a parse that is too deep or too long. As a parser's rule, it matches nothing."""
     limits.check(state.level // 2, limits.NESTING, "levels of nesting")
     limits.check(len(state.tokens) // 3, limits.BLOCKS, "Markdown blocks")  # 3 tokens at most each
     return False
@@ -207,7 +207,7 @@ class Part(NamedTuple):
 
 
 def split_code_blocks(text: str) -> Iterator[Part]:
-    """A text as alternating prose and code blocks. Newlines join the parts again."""
+    """Split a text into alternating prose and code blocks. Newlines join the parts again."""
     lines = text.split("\n")
     code_lines = read_blocks(lines).code_lines
     for is_code, numbers in groupby(range(len(lines)), key=code_lines.__contains__):

@@ -9,7 +9,7 @@ _LINK_THAT_MAY_NOT_CLOSE = r"\]\((?![^()<\s\\]{0,500}+\))"
 
 
 def renders_quickly(text: str) -> bool:
-    """Whether a text is free of the cases that are known to slow a full parser.
+    """Tell whether a text is free of the cases that are known to slow a full parser.
 
     Each slow case stays within one paragraph, so paragraphs are checked one by one.
     """
@@ -41,12 +41,12 @@ def _has_alternating_quotes(lines: list[str]) -> bool:
 
 
 def _has_sparse_table(paragraph: str, lines: list[str]) -> bool:
-    """Whether a table has many short rows, each of which the parser fills to the header's width."""
+    """Tell whether a table has many short rows, which the parser pads to the header's width."""
     filled_cells = max(line.count("|") for line in lines) * len(lines)
     written_cells = paragraph.count("|")
     return filled_cells > min(len(paragraph), 4 * written_cells) + 100
 
 
 def _has_deep_nesting(paragraph: str) -> bool:
-    """Whether there are many quotes inside quotes, or many brackets that are never closed."""
+    """Tell whether many quotes are nested, or many brackets are never closed."""
     return re.search(r"(?:> ?){9}|(?:\[[^\[\]]{0,200}+){20}", paragraph) is not None

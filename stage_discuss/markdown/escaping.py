@@ -19,12 +19,12 @@ def escape_controls(text: str, escape: Callable[[str], str] = _python_escape) ->
 
 
 def escape_inline(text: str) -> str:
-    """A text as one line in which nothing is a link, a tag or the end of a table cell."""
+    """Turn a text into one line in which nothing is a link, a tag or the end of a table cell."""
     return re.sub(r"([\\\[\]<|])", r"\\\1", escape_controls(one_line(text)))
 
 
 def link(label: str, target: str) -> str:
-    """A Markdown link that neither part can break out of."""
+    """Write a Markdown link that neither part can break out of."""
     target = re.sub(r"[\s()<>%\\|\"]", _percent_encoded, target)
     return f"[{escape_inline(label)}]({target})"
 
@@ -34,7 +34,7 @@ def _percent_encoded(found: re.Match[str]) -> str:
 
 
 def as_code_block(text: str, language: str = "text") -> str:
-    """`text` in a fence that nothing inside it can close."""
+    """Put `text` in a fence that nothing inside it can close."""
     longest = max(map(len, re.findall("`{3,}", text)), default=2)
     fence = "`" * (longest + 1)
     body = text.removesuffix("\n")

@@ -28,12 +28,12 @@ class Key(NamedTuple):
 
     @property
     def written(self) -> str:
-        """What follows the colon, without a comment."""
+        """Return the text after the key's colon, without a comment."""
         return re.sub(r"\s+#.*", "", self.text.partition(":")[2]).strip()
 
     @property
     def value(self) -> Any:
-        """The value with YAML's own type; the text after the colon when that is not valid YAML."""
+        """Parse the value as YAML. Where that fails, return the text after the colon."""
         try:
             (value,) = _load(self.text).values()
         except (InvalidFrontMatter, AttributeError, ValueError):
@@ -42,7 +42,7 @@ class Key(NamedTuple):
 
     @property
     def value_as_text(self) -> str:
-        """The value on one line, in which `no` and `1.10` stay as they are."""
+        """Return the value as one line of text, in which `no` and `1.10` stay as they are."""
         try:
             (value,) = _load(self.text, keeps_text=True).values()
         except (InvalidFrontMatter, AttributeError, ValueError):
@@ -58,12 +58,12 @@ class FrontMatter(NamedTuple):
 
     @property
     def end(self) -> int:
-        """The line of the file that follows the closing `---`."""
+        """Return the line of the file that follows the closing `---`."""
         return len(self.lines) + 2
 
     @property
     def looks_like_mapping(self) -> bool:
-        """Whether it seems to hold keys, unlike prose that stands between two horizontal rules."""
+        """Tell whether the block holds keys, and is not prose between two horizontal rules."""
         if not self.lines or not re.match(r"[\w\"'#]", self.lines[0]):
             return False
         return any(re.match(r"[\w\"'][^:]*:", line) for line in self.lines)
@@ -81,7 +81,7 @@ class FrontMatter(NamedTuple):
         return _load("\n".join(self.lines))
 
     def entries(self) -> list[Key]:
-        """The keys one by one, since people's front matter is often not valid as a whole."""
+        """Read the keys one by one, since people's front matter is often not valid as a whole."""
         lines = ["---", *self.lines]  # numbered as in the file
         starts = [at for at, line in enumerate(lines) if re.match(_KEY, line)]
         keys = []
@@ -94,7 +94,7 @@ class FrontMatter(NamedTuple):
 
 
 def find_front_matter(lines: Sequence[str]) -> FrontMatter | None:
-    """The block between a `---` on the first line and the next `---` or `...`."""
+    """Find the block between a `---` on the first line and the next `---` or `...`."""
     if not lines or lines[0].rstrip() != "---":
         return None
     for number, line in enumerate(lines[1:_MOST_LINES], 1):
@@ -104,7 +104,7 @@ def find_front_matter(lines: Sequence[str]) -> FrontMatter | None:
 
 
 def front_matter_end(lines: Sequence[str]) -> int:
-    """The first line after the front matter; 0 when there is none."""
+    """Find the first line after the front matter; 0 when there is none."""
     front_matter = find_front_matter(lines)
     if front_matter and front_matter.looks_like_mapping:
         return front_matter.end
@@ -112,7 +112,7 @@ def front_matter_end(lines: Sequence[str]) -> int:
 
 
 def read_keys(lines: Sequence[str]) -> dict[str, Key]:
-    """The keys of a file's front matter, by name; none when it has none."""
+    """Read the keys of a file's front matter, by name; none when it has none."""
     front_matter = find_front_matter(lines)
     if front_matter is None or not front_matter.looks_like_mapping:
         return {}
@@ -120,7 +120,7 @@ def read_keys(lines: Sequence[str]) -> dict[str, Key]:
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
-    """A text's YAML or TOML front matter with its last line end, if it has any, and the rest."""
+    """Split a text into its YAML or TOML front matter, with the last line end, and the rest."""
     lines = text.split("\n")
     end = front_matter_end(lines)
     if lines[0] == "+++" and "+++" in lines[1:]:

@@ -20,7 +20,7 @@ ANY_MARKER = re.compile(
 )
 
 
-class Marker(NamedTuple):
+class ListMarker(NamedTuple):
     """The bullet, number or letter that starts a list item."""
 
     symbol: str
@@ -32,7 +32,7 @@ class Marker(NamedTuple):
 
     @property
     def is_glyph(self) -> bool:
-        """Whether it is a sign such as `•`.
+        """Tell whether the marker is a sign such as `•`.
 
         Unlike a dash or a number, a glyph never starts a wrapped line of prose.
         """
@@ -43,9 +43,9 @@ class Marker(NamedTuple):
         return self.symbol[0].isdigit()
 
 
-def read_marker(line: str) -> Marker | None:
+def read_marker(line: str) -> ListMarker | None:
     found = ANY_MARKER.match(line)
-    return Marker(found[1], found.end()) if found else None
+    return ListMarker(found[1], found.end()) if found else None
 
 
 def strip_marker(line: str) -> str:
@@ -67,7 +67,7 @@ def is_numbered(line: str) -> bool:
 
 
 def item_text(lines: Sequence[str]) -> str:
-    """The text of a list item, without its marker and indent."""
+    """Return the text of a list item, without its marker and indent."""
     line = lines[0].lstrip("\u200b\ufeff")
     found = ANY_MARKER.match(line)
     width = found.end() if found else 0
@@ -76,17 +76,17 @@ def item_text(lines: Sequence[str]) -> str:
 
 
 def run_on(text: str) -> str:
-    """A text as one line, which ends in `…` where a code block starts: code needs its lines.
+    """Join a text into one line. It ends in `…` at a code block, which needs its lines.
 
     Bullets go, because they would read as stray dashes.
     """
     prose, *code = re.split(r"(?m)^[ \t]*+(?:```|~~~)", text, maxsplit=1)
-    line = " ".join(strip_bullet(each).strip() for each in prose.split("\n") if each.strip())
+    line = " ".join(strip_bullet(line).strip() for line in prose.split("\n") if line.strip())
     return f"{line} …".lstrip() if code else line
 
 
 def list_item(text: str, bullet: str = "-") -> str:
-    """`text` as one list item."""
+    """Write `text` as one list item."""
     first, *rest = text.split("\n")
     indented = [f"  {line}" if line else "" for line in rest]
     return "\n".join([f"{bullet} {first}", *indented])

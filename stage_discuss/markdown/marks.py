@@ -60,7 +60,7 @@ def strip_citation_marks(text: str) -> tuple[str, list[str]]:
 
 
 def _words_of_private_use_mark(mark: re.Match[str]) -> str:
-    """The words or the link in a mark that is written with Unicode's private-use characters."""
+    """Extract the words or the link from a mark made of Unicode's private-use characters."""
     space, kind, content = mark.groups()
     items = content.split("\ue202")
     if kind.endswith("cite"):
@@ -118,7 +118,7 @@ Notes = dict[str, str]  # from a key such as `^1` or `1` to its text or address
 
 
 def find_notes(text: str) -> Notes:
-    """The footnotes that a text defines, and its link definitions that give a web address."""
+    """Find the footnotes that a text defines, and its link definitions that give a web address."""
     if "]:" not in text:
         return {}
     return {
@@ -163,7 +163,7 @@ def _replace_marks(prose: str, notes: Notes) -> str:
 
 
 def address_link(address: str) -> str:
-    """A link that shows its address. Unlike `<https://…>`, it is valid in MDX too."""
+    """Write a link that shows its address. Unlike `<https://…>`, it is valid in MDX too."""
     label = link(unquote(address).partition("://")[2], "").removesuffix("()")
     return f"{label}({_encode_parentheses(address)})"
 

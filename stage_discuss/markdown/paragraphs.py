@@ -58,7 +58,7 @@ def _joined(lines: list[str]) -> Paragraph:
 
 
 def sentence_ends(text: str) -> Iterator[int]:
-    """The index past each sentence that ends in a punctuation mark."""
+    """Find the index past each sentence that ends in a punctuation mark."""
     for found in re.finditer(_SENTENCE_END, text):
         if not found["skip"]:
             yield found.end()

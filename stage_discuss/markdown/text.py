@@ -26,7 +26,7 @@ def normalize_newlines(text: str) -> str:
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines as Markdown counts them. `str.splitlines` also splits on form feeds and more."""
+    """Split lines as Markdown counts them. `str.splitlines` also splits on form feeds and more."""
     lines = normalize_newlines(text).split("\n")
     if not lines[-1]:
         lines.pop()
@@ -42,14 +42,14 @@ def join_lines(lines: Iterable[str]) -> str:
 
 
 def line_end(text: str) -> str:
-    """The line end that `text` uses most."""
+    """Find the line end that `text` uses most."""
     crlf = text.count("\r\n")
     counts = {"\n": text.count("\n") - crlf, "\r\n": crlf, "\r": text.count("\r") - crlf}
     return max(counts, key=lambda end: counts[end])
 
 
 def content_end(lines: Sequence[str], end: int, start: int = 0) -> int:
-    """`end`, moved up past the blank lines above it."""
+    """Move `end` up past the blank lines above it."""
     while end > start and not lines[end - 1].strip():
         end -= 1
     return end
@@ -63,17 +63,17 @@ def dedent(line: str, width: int) -> str:
 
 
 def one_line(text: str) -> str:
-    """A text with each run of white space as one space, and none at either end."""
+    """Turn each run of white space into one space, and drop it at either end."""
     return " ".join(text.split())
 
 
 def hanging(text: str) -> str:
-    """A text with its lines kept, and all but the first indented, to follow a label."""
+    """Indent all lines but the first, so that the text can follow a label."""
     return text.replace("\n", "\n    ")
 
 
 def strip_emphasis(text: str) -> str:
-    """A text as one line, without emphasis or code marks."""
+    """Put a text on one line, without emphasis or code marks."""
     text = _EMPHASIS_MARKS.sub("", text)
     if "_" in text:
         text = re.sub(r"(?<!\w)_++|(?<!_)_++(?!\w)", "", text)
@@ -86,7 +86,7 @@ def strip_bold(text: str) -> str:
 
 
 def title_text(title: str) -> str:
-    """A title on one line, without the emphasis around it. All else stays as it was written."""
+    """Put a title on one line, without the emphasis around it. All else stays as it was written."""
     title = one_line(strip_bold(title))
     if wrapped := re.fullmatch(r"([*_])([^*_]+)\1", title):
         return wrapped[2]
@@ -94,24 +94,24 @@ def title_text(title: str) -> str:
 
 
 def comparable(text: str) -> str:
-    """The form in which two spellings of a name or a label are equal."""
+    """Put a name or a label into a form in which its different spellings are equal."""
     if not text.isascii():
         text = re.sub(f"[{DASHES}]", "-", unicodedata.normalize("NFKC", text))
     return one_line(text).casefold()
 
 
 def words(text: str) -> list[str]:
-    """The runs of letters and digits in a text, case-folded."""
+    """List the runs of letters and digits in a text, case-folded."""
     return re.findall(r"[^\W_]+", text.casefold())
 
 
 def has_words(text: str) -> bool:
-    """Whether a text has any letter or digit."""
+    """Tell whether a text has any letter or digit."""
     return re.search(r"[^\W_]", text) is not None
 
 
 def wording(text: str) -> str:
-    """A text's words alone, so that wrapping, case, emphasis and punctuation make no difference."""
+    """Reduce a text to its words, so that wrapping, case, emphasis and punctuation do not count."""
     return " ".join(words(space_characters(comparable(text))))
 
 
@@ -123,17 +123,17 @@ def space_characters(text: str) -> str:
 
 
 def has_wording(text: str, part: str) -> bool:
-    """Whether all the words of `part` stand in `text`, in a row."""
+    """Tell whether all the words of `part` stand in `text`, in a row."""
     return f" {wording(part)} " in f" {wording(text)} "
 
 
 def is_unspaced(character: str) -> bool:
-    """Whether a character is in `UNSPACED`. A pattern with that range is slow to compile."""
+    """Tell whether a character is in `UNSPACED`, without that range's slow pattern."""
     return UNSPACED[0] <= character <= UNSPACED[-1]
 
 
 def shorten(text: str, width: int) -> str:
-    """The start of a text, as one line of at most `width` characters."""
+    """Return the start of a text, as one line of at most `width` characters."""
     line = one_line(strip_bold(text[: width * 8]))
     if len(line) <= width:
         return line
@@ -141,13 +141,13 @@ def shorten(text: str, width: int) -> str:
 
 
 def first_few(names: Sequence[str], most: int) -> str:
-    """`a, b and 3 more`"""
+    """List the first names, as in `a, b and 3 more`."""
     listed = ", ".join(names[:most])
     return f"{listed} and {len(names) - most} more" if len(names) > most else listed
 
 
 def cut_at_word(line: str, length: int) -> str:
-    """The start of a line and `…`. It stops after a word, and not at a dash or a list's number."""
+    """Cut a line after a word, not at a dash or a list's number, and add `…`."""
     start = line[:length]
     last_space = start.rfind(" ")
     splits_a_word = line[length : length + 1].strip()
@@ -157,14 +157,14 @@ def cut_at_word(line: str, length: int) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    """A count with its noun: `1 round`, or `2 rounds`."""
+    """Write a count with its noun: `1 round`, or `2 rounds`."""
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {noun}s"
 
 
 def digest(data: str | bytes) -> str:
-    """The SHA-256 of some text or bytes, in hexadecimal."""
+    """Return the SHA-256 of some text or bytes, in hexadecimal."""
     if isinstance(data, str):
         data = data.encode("utf-8", "backslashreplace")
     return hashlib.sha256(data).hexdigest()

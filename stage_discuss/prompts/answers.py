@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.requests import answer_requests, requests_in
+from stage_discuss.prompts.prompt import Prompt
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.edits import END_LINE
-from stage_discuss.protocol.model import Prompt, Round
+from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.records.shown import open_view
 from stage_discuss.store.snapshot import Snapshot
@@ -36,7 +37,7 @@ def answers_prompt(
 def open_requests(
     discussion: Discussion, reader: Participant, rounds: Sequence[Round]
 ) -> list[str]:
-    """The requests in some rounds whose writers have not written since; the reader's own first."""
+    """List the requests whose writers have not written since, with the reader's own first."""
     requests = []
     for round_ in sorted(rounds, key=lambda round_: round_.signer != reader):
         if round_ is discussion.last_round_of(round_.signer):

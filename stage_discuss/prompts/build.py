@@ -22,11 +22,12 @@ from stage_discuss.evidence.view import View
 from stage_discuss.markdown.escaping import as_code_block
 from stage_discuss.markdown.text import join_lines
 from stage_discuss.prompts.answers import open_requests
-from stage_discuss.protocol.anonymous import anonymised, anonymous_discussion, masks_for
+from stage_discuss.prompts.prompt import Prompt
+from stage_discuss.protocol.anonymous import anonymised, anonymous_discussion, pseudonyms_for
 from stage_discuss.protocol.citations import Citation, citations_in
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.edits import END_LINE
-from stage_discuss.protocol.model import Prompt, Round, RoundHeading
+from stage_discuss.protocol.model import Round, RoundHeading
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.questions import unanswered_message
 from stage_discuss.protocol.to_decide import own_points_closed_since
@@ -94,10 +95,12 @@ def inline_prompt(
     visible = masked.discussion
     earlier_record = None if sent.blind else record_before_reopening(snapshot, view)
     if sent.anonymous:
-        masks = masks_for(discussion, sent.who)
-        visible = anonymous_discussion(visible, masks)
+        pseudonyms = pseudonyms_for(discussion, sent.who)
+        visible = anonymous_discussion(visible, pseudonyms)
         if earlier_record:
-            earlier_record = earlier_record._replace(text=anonymised(earlier_record.text, masks))
+            earlier_record = earlier_record._replace(
+                text=anonymised(earlier_record.text, pseudonyms)
+            )
     if sent.blind:
         context = visible.source(visible.context) if visible.context else ""
         shown = join_lines([f"# {visible.header.title}", "", context])
@@ -108,11 +111,15 @@ def inline_prompt(
         shown = join_lines(visible.lines[: visible.blank.start if visible.blank else None])
 
     references = references_of(snapshot)
-    to_attach = [each for each in references if not own_round or f"`{each}`" in shown]
+    to_attach = [
+        reference for reference in references if not own_round or f"`{reference}`" in shown
+    ]
     attached = whole_references(to_attach, view)
     citations = _citations_to_show(discussion, rounds, with_context=own_round is None)
     locator = Locator(snapshot)
-    asking = [masked.discussion.rounds[each.position - 1] for each in (*rounds, own_round) if each]
+    asking = [
+        masked.discussion.rounds[round_.position - 1] for round_ in (*rounds, own_round) if round_
+    ]
     requests = open_requests(masked.discussion, sent.who, asking)
     if lists_top_folder and view.names:
         requests = list(dict.fromkeys(["./", *requests]))
@@ -125,10 +132,15 @@ def inline_prompt(
     known: set[str] = set()  # what this chat was sent before its last round
     if own_round:
         earlier = (
-            each for each in snapshot.history.sent_prompts if each.after < own_round.position
+            earlier_prompt
+            for earlier_prompt in snapshot.history.sent_prompts
+            if earlier_prompt.after < own_round.position
         )
         known.update(
-            name for each in earlier if each.who == sent.who for name in each.includes or ()
+            name
+            for earlier_prompt in earlier
+            if earlier_prompt.who == sent.who
+            for name in earlier_prompt.includes or ()
         )
     records = carry_whole(decisions, known)
     answered = answers.excerpts
@@ -142,8 +154,8 @@ def inline_prompt(
         discussion=as_code_block(shown, "markdown"),
         earlier_record=earlier_record,
         references=attached,
-        records=[Excerpt(each.title, text) for each, text in records.items()],
-        decisions=[each.title for each in decisions if each not in records],
+        records=[Excerpt(decision.title, text) for decision, text in records.items()],
+        decisions=[decision.title for decision in decisions if decision not in records],
         answers=answered,
         unanswered=answers.unanswered,
         excerpts=excerpts.included,
@@ -160,13 +172,13 @@ def inline_prompt(
     if new_only and not sent.blind and own_round is None:
         warnings.append(f"{sent.who} has no round yet, so this is the whole discussion")
     included = [*filter(None, [earlier_record]), *attached, *answered, *excerpts.included]
-    sizes = {each.record.location: len(whole) for each, whole in records.items()}
-    sizes |= {each.title: len(each.text) for each in included}
+    sizes = {decision.record.location: len(whole) for decision, whole in records.items()}
+    sizes |= {excerpt.title: len(excerpt.text) for excerpt in included}
     return Prompt(sent.who, text, sizes, warnings, inline=True)
 
 
 def blank_round(snapshot: Snapshot, who: Participant, date: datetime.date | None = None) -> str:
-    """The next round as a form for someone to fill in, to be written into the file."""
+    """Write the next round as a form, which someone fills in inside the file."""
     values = _task_values(snapshot, SentPrompt.for_next_round(snapshot.discussion, who), role=None)
     if date:
         values["heading"] = RoundHeading(snapshot.discussion.next_round, who, date)
@@ -177,11 +189,11 @@ def blank_round(snapshot: Snapshot, who: Participant, date: datetime.date | None
 
 
 def _task_values(snapshot: Snapshot, sent: SentPrompt, role: str | None) -> dict[str, object]:
-    """What the templates say about the round that is asked for."""
+    """Gather what the templates say about the round that is asked for."""
     discussion = snapshot.discussion
     signer = sent.who
     if sent.anonymous:
-        signer = masks_for(discussion, sent.who)[sent.who]
+        signer = pseudonyms_for(discussion, sent.who)[sent.who]
     owed = owed_points(discussion, sent.who, sent.seen)
     own = [number for number in owed if discussion.points[number].author == sent.who]
     message = unanswered_message(discussion, sent.seen)
@@ -211,13 +223,13 @@ def _role_for(snapshot: Snapshot, who: Participant, chosen: str | None) -> Role 
 
 
 def _background(snapshot: Snapshot, sent: SentPrompt, view: View) -> dict[str, object]:
-    """What the tool knows that the discussion does not say. A blind prompt reveals no round."""
+    """Gather what the tool knows beyond the discussion. A blind prompt reveals no round."""
     facts = (
         []
         if sent.blind
-        else [fact for each in evidence_facts(snapshot, view).values() for fact in each]
+        else [fact for of_point in evidence_facts(snapshot, view).values() for fact in of_point]
     )
-    has_diff = any(is_diff(each.text_lines) for each in references_of(snapshot))
+    has_diff = any(is_diff(reference.text_lines) for reference in references_of(snapshot))
     return {
         "facts": facts[-_MOST_FACTS:],
         "is_review": has_diff or snapshot.mode.name == "code-review",
@@ -232,7 +244,7 @@ def _decisions(
 
 
 def _rounds_new_to(discussion: Discussion, own_round: Round | None) -> Sequence[Round]:
-    """The rounds that the writer of `own_round` has not seen; without one, all of them."""
+    """List the rounds that the writer of `own_round` has not seen; without one, all of them."""
     if own_round is None:
         return discussion.rounds
     # When unseen rounds came before it, their own round is shown too, as its IDs may have moved.
@@ -243,7 +255,7 @@ def _rounds_new_to(discussion: Discussion, own_round: Round | None) -> Sequence[
 def _citations_to_show(
     discussion: Discussion, rounds: Sequence[Round], with_context: bool
 ) -> list[Citation]:
-    """What some last rounds cite. Open points go first, in case there is no room for all."""
+    """List what the shown rounds cite. Open points go first, in case there is no room for all."""
     citations = []
     if rounds:
         for trail in discussion.open_trails:

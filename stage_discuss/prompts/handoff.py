@@ -4,17 +4,17 @@ import os
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from stage_discuss.checks import transaction
-from stage_discuss.checks.preconditions import require_open, require_valid_last_round
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.hints import command_line
 from stage_discuss.prompts.build import inline_prompt, short_prompt
+from stage_discuss.prompts.prompt import Prompt
 from stage_discuss.prompts.schedule import schedule
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.model import Prompt
 from stage_discuss.protocol.participants import Participant, choose_model, near_duplicate
+from stage_discuss.sealing import transaction
+from stage_discuss.sealing.preconditions import require_open, require_valid_last_round
 from stage_discuss.store import files, resources
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import FileArgument, find_discussion
 from stage_discuss.store.history import SentPrompt, message_digest
 from stage_discuss.store.resources import load_mode
@@ -110,7 +110,7 @@ def _prompt(
 
 
 def _skill_path(snapshot: Snapshot) -> str:
-    """The path of a SKILL.md that exists: the repository's, or else a copy in `.discuss/`."""
+    """Find the repository's SKILL.md, or else put a copy into `.discuss/`. Return its path."""
     workspace = snapshot.workspace
     for folder in _SKILL_FOLDERS:
         path = workspace.root / folder / "stage-discuss" / "SKILL.md"
@@ -153,7 +153,7 @@ def set_mode(snapshot: Snapshot, name: str | None) -> Snapshot:
 
 
 def is_blind_opening(snapshot: Snapshot, who: Participant) -> bool:
-    """Whether the mode opens blind, `who` has not spoken, and no model has answered another."""
+    """Tell whether `who` opens blind: the mode says so, and no model has answered another yet."""
     if not snapshot.mode.blind:
         return False
     rounds = [round_ for round_ in snapshot.discussion.rounds if not round_.signer.is_user]
@@ -189,7 +189,7 @@ def handoff(
 
 
 def _recipients(snapshot: Snapshot, to: Sequence[str]) -> list[Participant]:
-    """Who gets a prompt: those named, or else whoever is next. Refuses on the user's turn."""
+    """Choose who gets a prompt: those named, or else whoever is next. Refuse on the user's turn."""
     discussion = snapshot.discussion
     if to:
         aliases = discussion.header.aliases

@@ -8,13 +8,13 @@ carries each turn, so it stops only when nobody is next.
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.questions import questions_to_user, unanswered_message
 from stage_discuss.protocol.standings import Trail, find_trails
 from stage_discuss.protocol.turns import Turn, by_longest_silence, next_turn, owed_points
+from stage_discuss.sealing.baseline import fingerprint
 from stage_discuss.store.snapshot import Snapshot
 
 # Why models that take turns by themselves stop. Past the last three, the user may still hand off.
@@ -32,7 +32,7 @@ class Schedule(NamedTuple):
 
 
 def schedule(snapshot: Snapshot) -> Schedule:
-    """Who writes the next round."""
+    """Work out who writes the next round."""
     discussion = snapshot.discussion
     if not discussion.is_open:
         return Schedule(None, [])
@@ -52,7 +52,7 @@ def _turn_of(discussion: Discussion, who: Participant, seen: int | None = None) 
 
 
 def reason_to_stop(snapshot: Snapshot) -> Stop | None:
-    """Why nobody should take a turn unasked. It is the same for all, so they stop together."""
+    """Say why nobody should take a turn unasked. All get the same answer, and stop together."""
     discussion = snapshot.discussion
     if not discussion.is_open:
         return "ended"
@@ -67,12 +67,12 @@ def reason_to_stop(snapshot: Snapshot) -> Stop | None:
 
 
 def round_limit(snapshot: Snapshot) -> int:
-    """How many rounds each may write without a word from the user."""
+    """Return how many rounds each may write without a word from the user."""
     return snapshot.mode.rounds or ROUNDS_UNTIL_AGREED
 
 
 def _reached_bound(discussion: Discussion, next_writer: Participant, limit: int) -> _Bound | None:
-    """Why `next_writer` should not begin another cycle. It counts from the user's last round."""
+    """Say why `next_writer` should not begin another cycle, counting from the user's last round."""
     cycles = _cycles_since_the_user(discussion.rounds)
     if not cycles or all(round_.signer != next_writer for round_ in cycles[-1]):
         return None
@@ -105,7 +105,7 @@ def in_speaking_order(snapshot: Snapshot, people: Collection[Participant]) -> li
 
 
 def is_due(snapshot: Snapshot, who: Participant) -> bool:
-    """Whether someone has anything to write, when a cycle of `run` comes round to them."""
+    """Tell whether someone has anything to write, when their turn in a cycle of `run` comes."""
     discussion = snapshot.discussion
     if not discussion.points or discussion.last_round_of(who) is None:
         return True
@@ -117,7 +117,7 @@ def is_due(snapshot: Snapshot, who: Participant) -> bool:
 def reason_to_stop_after_cycle(
     snapshot: Snapshot, people: Collection[Participant], began_after: int, until_agreed: bool
 ) -> Literal["agreed", "waiting", "stalled"] | None:
-    """Why `run` begins no further cycle. The user has bounded it, so a question waits till then."""
+    """Say why `run` begins no further cycle. A question to the user does not stop it."""
     discussion = snapshot.discussion
     if discussion.points and not discussion.open_trails and not unanswered_message(discussion):
         return "agreed"
@@ -129,7 +129,7 @@ def reason_to_stop_after_cycle(
 
 
 def _has_moved_since(discussion: Discussion, round_count: int) -> bool:
-    """Whether a point was raised, or anyone changed position, after `round_count` rounds."""
+    """Tell whether a point was raised, or anyone changed position, after `round_count` rounds."""
     points = {
         number: point for number, point in discussion.points.items() if point.round <= round_count
     }
@@ -138,7 +138,7 @@ def _has_moved_since(discussion: Discussion, round_count: int) -> bool:
 
 
 def _state_of_points(trails: Mapping[int, Trail]) -> object:
-    """Each point's standing and everyone's last position on it, as a value to compare."""
+    """Sum up each point's standing and everyone's last position on it, for comparing."""
     positions = {}
     for number, trail in trails.items():
         speakers = (trail.point.author, *trail.latest)
@@ -147,7 +147,7 @@ def _state_of_points(trails: Mapping[int, Trail]) -> object:
 
 
 def gets_short_prompt(snapshot: Snapshot, who: Participant) -> bool:
-    """Whether someone has shown that they have the file, so that the short prompt will do."""
+    """Tell whether someone has shown that they can read the file, so the short prompt will do."""
     history = snapshot.history
     if history.has_used_wait(who) or history.is_pair:
         return True
@@ -156,7 +156,7 @@ def gets_short_prompt(snapshot: Snapshot, who: Participant) -> bool:
 
 
 def carrier_of(snapshot: Snapshot, who: Participant | None) -> Carrier:
-    """How someone got their last prompt. A newcomer is taken to follow the others."""
+    """Say how someone got their last prompt. A newcomer is taken to follow the others."""
     history = snapshot.history
     own = history.last_prompt_to(who) if who else None
     if own and own.agent:

@@ -49,7 +49,7 @@ class CitedSpan(NamedTuple):
 
 
 def citations_in(discussion: Discussion, part: Round | Section) -> list[Citation]:
-    """The citations in a round or a section, outside code blocks and requests."""
+    """Find the citations in a round or a section, outside code blocks and requests."""
     citations = []
     requests = requests_section(getattr(part, "sections", ()))
     for number, line in enumerate(discussion.lines[part.start : part.end], part.start):
@@ -66,12 +66,12 @@ def citations_in(discussion: Discussion, part: Round | Section) -> list[Citation
 
 
 def requests_section(sections: Iterable[Section]) -> Section | None:
-    """The section in which a round asks to see files. `add` gives it this very title."""
-    return next((each for each in sections if each.title == REQUESTS), None)
+    """Find the section in which a round asks to see files. `add` gives it this very title."""
+    return next((section for section in sections if section.title == REQUESTS), None)
 
 
 def find_citations(text: str, line: int = 0) -> list[Citation]:
-    """The citations in a text, each once."""
+    """Find the citations in a text, each once."""
     spans = cited_spans(text, line)
     return list(dict.fromkeys(citation for span in spans for citation in span.citations))
 
@@ -102,12 +102,12 @@ def cited_spans(text: str, line: int = 0) -> Iterator[CitedSpan]:
 
 
 def is_unverified(text: str) -> bool:
-    """Whether a text has the mark `unverified — presumed`, or `evidence: unverified`."""
+    """Tell whether a text has the mark `unverified — presumed`, or `evidence: unverified`."""
     return re.search(_UNVERIFIED, text) is not None
 
 
 def has_evidence(text: str) -> bool:
-    """Whether a text gives something after `evidence:`, or cites a path that has a dot in it."""
+    """Tell whether a text gives something after `evidence:`, or cites a path with a dot in it."""
     if re.search(_STATED_EVIDENCE, text):
         return True
     return any("." in citation.path for citation in find_citations(text))

@@ -42,12 +42,12 @@ class Discussion:
 
     @property
     def present(self) -> list[Participant]:
-        """The participants who have not left."""
+        """List the participants who have not left."""
         return [who for who in self.participants if who not in self.left]
 
     @cached_property
     def trails(self) -> dict[int, Trail]:
-        """Each point's trail, by its number."""
+        """Map each point's number to its trail."""
         return find_trails(self.points, self.rounds, self.present)
 
     @property
@@ -56,7 +56,7 @@ class Discussion:
 
     @property
     def head_end(self) -> int:
-        """Where the text above the rounds ends."""
+        """Return the line at which the text above the rounds ends."""
         if self.rounds:
             return self.rounds[0].start
         if self.blank:
@@ -65,7 +65,7 @@ class Discussion:
 
     @property
     def head(self) -> str:
-        """The text above the rounds."""
+        """Return the text above the rounds."""
         return join_lines(self.lines[: self.head_end])
 
     @property
@@ -74,37 +74,37 @@ class Discussion:
 
     @property
     def next_round(self) -> int:
-        """The number that the next round takes."""
+        """Return the number that the next round takes."""
         if not self.rounds:
             return 1
         return self.rounds[-1].number + 1
 
     @property
     def next_id(self) -> int:
-        """The number that the next new point takes."""
+        """Return the number that the next new point takes."""
         return max(self.points, default=0) + 1
 
     def source(self, part: Round | Section) -> str:
-        """A round or a section as written, without a `---` that follows it."""
+        """Return a round or a section as written, without a `---` that follows it."""
         if isinstance(part, Round):
             return part.text
         return text_between(self.lines, part.start, part.end)
 
     def body(self, part: Round | Section | None) -> str:
-        """A round or a section as written, without its heading; empty for None."""
+        """Return a round or a section as written, without its heading; empty for None."""
         if part is None:
             return ""
         return join_lines(self.source(part).split("\n")[1:])
 
     def number_of(self, position: int) -> int:
-        """The number of the round at a position."""
+        """Return the number of the round at a position."""
         return self.rounds[position - 1].number
 
     def last_round_of(self, who: Participant) -> Round | None:
         return next((round_ for round_ in reversed(self.rounds) if round_.signer == who), None)
 
     def round_at(self, line: int) -> int:
-        """The position of the round that holds a line; 0 above the first."""
+        """Find the position of the round that holds a line; 0 above the first."""
         for round_ in reversed(self.rounds):
             if round_.start <= line:
                 return round_.position
@@ -112,7 +112,7 @@ class Discussion:
 
 
 def text_between(lines: Sequence[str], start: int, end: int) -> str:
-    """Some lines as one text, without the blank lines and horizontal rules at their end."""
+    """Join some lines into one text, without the blank lines and horizontal rules at their end."""
     while end > start + 1 and _is_spacer(lines[end - 1]):
         end -= 1
     return join_lines(lines[start:end])

@@ -125,14 +125,14 @@ def renumbered(text: str, entries: Iterable[Entry], new_ids: Mapping[int, int]) 
 def add_postscript(body: str, quote: str) -> str:
     """End a round's body with a quote under `Postscript`, where the grammar reads nothing."""
     body, earlier = split_postscript(body)
-    quotes = [each for each in dict.fromkeys([earlier, quote]) if each]
+    quotes = [text for text in dict.fromkeys([earlier, quote]) if text]
     if not quotes:
         return body
     return join_lines([body, "", POSTSCRIPT, "\n>\n".join(quotes)])
 
 
 def split_postscript(body: str) -> tuple[str, str]:
-    """A round's body without its postscript, and that quote."""
+    """Split a round's body into the text above its postscript, and the postscript."""
     above, heading, below = f"\n{body}\n".rpartition(f"\n{POSTSCRIPT}\n")
     quote = join_lines([below])
     if heading and quote and all(line[:1] in ">" for line in quote.split("\n")):
@@ -141,7 +141,7 @@ def split_postscript(body: str) -> tuple[str, str]:
 
 
 def quote_if_structure(text: str) -> str:
-    """A user's words, as a quote when they would otherwise be read as points or rounds."""
+    """Quote a user's words when they would otherwise be read as points or rounds."""
     text = join_lines(normalize_newlines(text).split("\n"))
     if _would_be_structure(text):
         return as_quote(text)
@@ -149,7 +149,7 @@ def quote_if_structure(text: str) -> str:
 
 
 def _would_be_structure(text: str) -> bool:
-    """Whether a text would be read as more than prose, in the Context or in a round."""
+    """Tell whether a text would be read as more than prose, in the Context or in a round."""
     trial = parse(f"# t\n\n## Context\n\n{text}\n\n## Round 1 — a (b) — 2000-01-01\n\n{text}\n")
     if trial.hidden or len(trial.rounds) != 1:
         return True

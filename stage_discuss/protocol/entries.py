@@ -45,14 +45,14 @@ _SCAFFOLDING = rf"(?:{ID}|evidence|\W)*+"
 
 
 def has_placeholder(line: str) -> bool:
-    """Whether a line has template text, such as `<your reason>`, outside its code spans."""
+    """Tell whether a line has template text, such as `<your reason>`, outside its code spans."""
     if "<" not in line:
         return False
     return re.search(_PLACEHOLDER, CODE_SPAN.sub("code", line.replace("\\<", "<"))) is not None
 
 
 def is_untouched(line: str) -> bool:
-    """Whether a line holds nothing that a writer added to the blank round."""
+    """Tell whether a line holds nothing that a writer added to the blank round."""
     rest = re.sub(_PLACEHOLDER, "", strip_marker(line))
     return re.fullmatch(_SCAFFOLDING, rest) is not None
 
@@ -76,7 +76,7 @@ class _Cell(NamedTuple):
 
 
 def split_block(lines: Sequence[str], block: Block) -> list[Segment]:
-    """A block's segments. Only a paragraph can have more than one."""
+    """Split a block into segments. Only a paragraph can have more than one."""
     inside = lines[block.start : block.end]
     if block.kind == "item":
         return [Segment("item", block.start, block.end, item_text(inside))]
@@ -86,7 +86,7 @@ def split_block(lines: Sequence[str], block: Block) -> list[Segment]:
 
 
 def starts_entry(line: str) -> bool:
-    """Whether a line, read without the lines around it, starts a point or a response."""
+    """Tell whether a line, read without the lines around it, starts a point or a response."""
     ids = read_line_ids(line)
     if ids is None:
         return False
@@ -155,7 +155,7 @@ class _ParagraphSplitter:
         return read_line_ids(line) is not None
 
     def _is_new_entry(self, number: int) -> bool:
-        """Whether a line starts an entry, or is a wrapped line that happens to start with an ID."""
+        """Tell an entry's first line from a wrapped line that happens to start with an ID."""
         line = self.lines[number]
         ids = read_leading_ids(line.strip())
         if ids is None:
@@ -186,7 +186,7 @@ def _ends_a_sentence(line: str) -> bool:
 
 
 def _has_clear_phrase(text: str) -> bool:
-    """Whether a stance phrase is short or ends in a colon.
+    """Tell whether a stance phrase is short or ends in a colon.
 
     True for `hold: why` and `hold. Why?`; false for `hold only for small inputs`.
     """
@@ -196,7 +196,7 @@ def _has_clear_phrase(text: str) -> bool:
 
 
 def _row_text(row: Sequence[str], header: Sequence[str]) -> str:
-    """A table row as an entry: the ID, the stance, then every other cell: `P1 agree: reason`."""
+    """Rewrite a table row as an entry: the ID, the stance, then the other cells as the reason."""
     if not row:
         return ""
     columns = [comparable(strip_emphasis(name)) for name in header[: len(row)]]
@@ -218,7 +218,7 @@ def _row_text(row: Sequence[str], header: Sequence[str]) -> str:
 
 
 def _cell_texts(cells: Sequence[_Cell]) -> list[str]:
-    """The texts of the cells, the stance first. An unusual column keeps its name."""
+    """List the texts of the cells, the stance first. An unusual column keeps its name."""
     parts = []
     for index, cell in enumerate(sorted(cells, key=lambda cell: not cell.is_stance)):
         if not cell.text:
@@ -239,20 +239,22 @@ _LABEL = (
 
 
 def read_user_questions(round_text: str) -> list[str]:
-    """The questions that a round puts to the user, each without its label."""
+    """Read the questions that a round puts to the user, each without its label."""
     if not re.search("user(?![a-z])", round_text.lower()):
         return []
     lines = round_text.split("\n")
     respelled = respell_headings(lines)
     blocks = read_blocks(respelled).blocks
-    section_at = {each.start: each for each in read_sections(respelled, blocks, len(lines))}
+    section_at = {
+        section.start: section for section in read_sections(respelled, blocks, len(lines))
+    }
 
     questions: list[str] = []
     for around, group in _by_section(blocks, section_at):
         segments = [segment for block in group for segment in split_block(lines, block)]
         if any(section.kind == "answers" for section in around):
             continue  # there, `User:` says whom an answer is for
-        if any(re.match(USER_QUESTIONS_TITLE, section_name(each.title)) for each in around):
+        if any(re.match(USER_QUESTIONS_TITLE, section_name(section.title)) for section in around):
             questions += _every_item(segments, lines)
         else:
             questions += _labelled_items(segments)
@@ -261,19 +263,19 @@ def read_user_questions(round_text: str) -> list[str]:
 
 
 def says_nothing(text: str) -> bool:
-    """Whether a text is `None.`, or another way of saying that a list is empty."""
+    """Tell whether a text is `None.`, or another way of saying that a list is empty."""
     return re.fullmatch(_NOTHING, strip_emphasis(text)) is not None
 
 
 def has_user_label(text: str) -> bool:
-    """Whether an item starts with `For the user:` or `User:`."""
+    """Tell whether an item starts with `For the user:` or `User:`."""
     return "user" in text[:30].lower() and re.match(_LABEL, text) is not None
 
 
 def _by_section(
     blocks: Sequence[Block], section_at: dict[int, Section]
 ) -> Iterator[tuple[list[Section], list[Block]]]:
-    """The blocks between one heading and the next, with the sections that they are in."""
+    """Group the blocks from one heading to the next, with the sections that they are in."""
     around: list[Section] = []
     group: list[Block] = []
     for block in blocks:
@@ -288,7 +290,7 @@ def _by_section(
 
 
 def _every_item(segments: Sequence[Segment], lines: Sequence[str]) -> list[str]:
-    """The questions in a section that is all for the user.
+    """Read every item of a section for the user as a question.
 
     Beside a list, prose that asks nothing is not a question. Code stays with its question.
     """
@@ -315,7 +317,7 @@ def _labelled_items(segments: Sequence[Segment]) -> Iterator[str]:
 
 
 def _from_labelled_line(paragraph: str) -> Iterator[str]:
-    """A paragraph from its first line that has the user's label, if any has.
+    """Return a paragraph from its first line that has the user's label, if any has.
 
     Text that was selected in a browser has no bullets, so an item may start on any line.
     """
@@ -379,7 +381,7 @@ class _OpenEntry:
         return not read_verdict("\n".join([self.text, *self.more_lines])).reason
 
     def _introduces_steps(self, lines: Sequence[str]) -> bool:
-        """Whether it is a bullet that ends in a colon.
+        """Tell whether an item is a bullet that ends in a colon.
 
         Such a bullet takes the numbered items below it, even when they are not indented.
         """
@@ -397,7 +399,7 @@ class _OpenEntry:
         return join_lines([self.text, *self.more_lines])
 
     def _move_verb_up(self, body: str) -> str:
-        """The text with its verb first, when that stands below the IDs; otherwise empty.
+        """Move a verb that stands below the IDs to the front. Return nothing if there is none.
 
         A title or a quote between the IDs and the verb moves to the end.
         """
@@ -456,7 +458,7 @@ class _EntryReader:
         return RoundContent(entries, self.has_questions)
 
     def _is_only_a_title(self, entry: Entry) -> bool:
-        """Whether a heading such as `### P2: the expiry` is no response after all.
+        """Tell whether a heading such as `### P2: the expiry` is a title, and no response.
 
         In a round without Responses, it is one only when a verb follows it.
         """
@@ -465,7 +467,7 @@ class _EntryReader:
         return not self.classifier.has_responses_section and not starts_with_verb(entry.text)
 
     def _section_kind(self) -> SectionKind:
-        """The kind of the innermost section around this place that says what its items are."""
+        """Find the innermost section that says what its items are, and return its kind."""
         for section in reversed(self.enclosing):
             if section.kind not in ("other", "context"):
                 return section.kind
@@ -528,7 +530,7 @@ class _EntryReader:
         return _OpenEntry(kind, segment.form, ids, segment)
 
     def _repeats_its_heading(self, segment: Segment, ids: LeadingIds) -> bool:
-        """Whether a line under `#### P1` starts with P1 again, and so belongs to that entry."""
+        """Tell whether a line under `#### P1` starts with P1 again, as a part of that entry."""
         above = self.current
         if above is None or above.form != "heading" or segment.form == "heading":
             return False
@@ -596,7 +598,7 @@ class _EntryClassifier:
         return None
 
     def _is_point_without_section(self, ids: LeadingIds) -> bool:
-        """Whether a free ID without a verb raises a point, as the round has no section for them."""
+        """Tell whether a free ID without a verb raises a point, in a round with no such section."""
         if self.has_points_section or self._exists(ids.first):
             return False
         return ids.is_one_point and ids.has_separator and not starts_with_verb(ids.rest)

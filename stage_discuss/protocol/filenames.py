@@ -9,7 +9,7 @@ _LONGEST_SLUG = 120  # bytes; file systems allow 255, and the history adds to th
 
 
 def slug(topic: str) -> str:
-    """A readable, never empty file name for a topic in any language."""
+    """Make a readable, never empty file name for a topic in any language."""
     kept = []
     for character in unicodedata.normalize("NFC", topic).lower():
         if character in "'’\ufe0f":
@@ -26,14 +26,14 @@ def ends_in_date(name: str) -> bool:
 
 
 def topic_of(name: str) -> str:
-    """A file's name in lower case, without its date and its extension."""
+    """Return a file's name in lower case, without its date and its extension."""
     dated = _DATED.fullmatch(name)
     topic = dated[1] if dated else name.rsplit(".", 1)[0]
     return unicodedata.normalize("NFC", topic).lower()
 
 
 def date_of(name: str) -> datetime.date | None:
-    """The date that a file's name ends in; None when it has none, or no real one."""
+    """Read the date that a file's name ends in; None when it has none, or no real one."""
     dated = _DATED.fullmatch(name)
     if not dated:
         return None
@@ -44,5 +44,5 @@ def date_of(name: str) -> datetime.date | None:
 
 
 def is_standard(name: str) -> bool:
-    """Whether a name is exactly `<topic>-YYYY-MM-DD.md`, with a real date."""
+    """Tell whether a name is exactly `<topic>-YYYY-MM-DD.md`, with a real date."""
     return bool(topic_of(name)) and name.endswith(f"-{date_of(name)}.md")

@@ -64,11 +64,11 @@ class Header(NamedTuple):
     below: str  # the text between the header and the first section
 
     def all(self, key: str) -> list[Field]:
-        """Every field that has this key."""
+        """List every field that has this key."""
         return [field for field in self.fields if field.key == key]
 
     def get(self, key: str) -> str:
-        """The first value for a key; empty when there is none."""
+        """Return the first value for a key; empty when there is none."""
         for field in self.fields:
             if field.key == key:
                 return field.value
@@ -92,7 +92,7 @@ class Header(NamedTuple):
 
     @property
     def aliases(self) -> dict[Participant, Participant]:
-        """From a signature to the participant that it stands for."""
+        """Map each alternative signature to the participant that it stands for."""
         aliases = {}
         for field in self.all("alias"):
             signature, equals, participant = field.value.partition("=")
@@ -118,7 +118,7 @@ class Header(NamedTuple):
 
     @property
     def record(self) -> str:
-        """Where the decision was written. A hand-made ending may have the link anywhere."""
+        """Find the link to the decision's record. A hand-made ending may have it anywhere."""
         promoted_to = self.get("promoted to")
         if link := first_link(promoted_to):
             return link
@@ -132,7 +132,7 @@ class Header(NamedTuple):
 
 
 def first_link(text: str) -> str:
-    """The target of the first Markdown link, or else the first address or path."""
+    """Find the target of the first Markdown link, or else the first address or path."""
     found = [match for line in text.split("\n") for match in re.finditer(_LINK, line[:2000])]
     if not found:
         return ""
@@ -142,7 +142,7 @@ def first_link(text: str) -> str:
 
 
 def status_word(value: str) -> str:
-    """The first word of a `Status` line, in lower case."""
+    """Return the first word of a `Status` line, in lower case."""
     found = re.search(r"[^\W\d_]+", comparable(value))
     return found[0] if found else ""
 
@@ -233,7 +233,7 @@ def _has_known_key(fields: Sequence[Field]) -> bool:
 
 
 def _read_field_list(lines: Sequence[str], blocks: Sequence[Block]) -> list[Field]:
-    """The fields above the first section. An unknown key counts when it adjoins a field."""
+    """Read the fields above the first section. An unknown key counts when it adjoins a field."""
     fields: list[Field] = []
     for block in blocks:
         if block.kind == "heading":
@@ -250,7 +250,7 @@ def _read_field_list(lines: Sequence[str], blocks: Sequence[Block]) -> list[Fiel
 
 
 def _read_fields(lines: Sequence[str], block: Block) -> list[Field]:
-    """The fields in one list item or paragraph. A value may wrap, or be a nested list."""
+    """Read the fields in one list item or paragraph. A value may wrap, or be a nested list."""
     starts: list[tuple[int, str]] = []  # each field's line and key
     values: list[list[str]] = []
     end = block.start
@@ -281,6 +281,6 @@ def _starts_another_field(name: str, line: str) -> bool:
 
 
 def _standard_key(name: str) -> str:
-    """A field's name as `KEYS` would spell it."""
+    """Spell a field's name as `KEYS` does."""
     key = comparable(re.sub("[_-]", " ", name))
     return _OTHER_SPELLINGS.get(key, key)

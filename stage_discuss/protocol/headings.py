@@ -45,7 +45,7 @@ def read_round_heading(line: str) -> RoundHeading | None:
 
 
 def starts_round(line: str, rounds_above: int) -> RoundHeading | None:
-    """The heading of the round that a Markdown heading starts, if it starts one."""
+    """Read a Markdown heading as the heading of a round; None if it is not one."""
     heading = read_round_heading(line)
     if heading is None:
         return None
@@ -60,7 +60,7 @@ def starts_round(line: str, rounds_above: int) -> RoundHeading | None:
 
 
 def complete_round_number(line: str) -> int | None:
-    """The number in a `#` line that has all of a number, a signature and a date."""
+    """Read the number in a `#` line that has all of a number, a signature and a date."""
     if "#" not in line[:8]:
         return None
     heading = read_round_heading(line)
@@ -70,7 +70,7 @@ def complete_round_number(line: str) -> int | None:
 
 
 def renumber_heading(round_text: str, number: int) -> str:
-    """A round's text, with another number in its heading."""
+    """Put another number into the heading of a round's text."""
     return re.sub(r"(?i)\A([^\n]*?round\W*)\d+", rf"\g<1>{number}", round_text)
 
 
@@ -104,7 +104,7 @@ def read_round_title(title: str) -> RoundHeading | None:
 
 
 def _split_date(text: str) -> tuple[str, str]:
-    """The text without its date, and the date, which stands last or first."""
+    """Split a text into the rest and its date, which stands last or first."""
     found = re.search(rf"(?i)(?<![^\W_])\(?({DATE})\)?[^\w(]*$", text)
     if not found:
         found = re.match(rf"(?i)\W*?\(?({DATE})\)?(?= )", text)
@@ -133,7 +133,7 @@ def _read_date(text: str) -> datetime.date | None:
 
 
 def _year_month_day(text: str) -> list[int]:
-    """A date's numbers, with the year first; none when the day and the month may be swapped."""
+    """Order a date's numbers with the year first; none if day and month may be swapped."""
     numbers = [int(part) for part in re.findall(r"\d{1,9}", text)]
     month = re.search(r"[a-z]{3}", text.lower())
     if month and month[0] in _MONTHS and len(numbers) == 2:
@@ -165,7 +165,7 @@ def read_seen_line(line: str) -> _SeenLine | None:
 
 
 def split_seen_line(body: str) -> tuple[int | None, str]:
-    """The round that a `Seen through` line at the top of a body names, and the rest."""
+    """Split a body into the round that its `Seen through` line names, and the rest."""
     lines = body.split("\n")
     first = next((number for number, line in enumerate(lines) if has_words(line)), 0)
     seen_line = read_seen_line(lines[first])
@@ -187,7 +187,7 @@ _MISSPELLED = (
 
 
 def read_sections(lines: Sequence[str], blocks: Sequence[Block], end: int) -> list[Section]:
-    """The sections among `blocks`. Each runs to the next heading of its level or above."""
+    """Find the sections among `blocks`. Each runs to the next heading of its level or above."""
     sections: list[Section] = []
     unfinished: list[int] = []  # indexes into `sections`, the innermost last
     for block in blocks:
@@ -212,7 +212,7 @@ def section_kind(title: str) -> SectionKind:
 
 
 def section_name(title: str) -> str:
-    """A section's title in lower case, without its marks, emoji, number and colon."""
+    """Return a section's title in lower case, without its marks, emoji, number and colon."""
     text = comparable(strip_emphasis(title[:LONGEST_HEADING]))
     text = re.sub(r":\w+:", "", text)
     from_first_letter = re.search(r"[^\W\d_].*", text)
@@ -238,7 +238,7 @@ def respell_headings(lines: Sequence[str]) -> list[str]:
 
 
 def _line_start(found: re.Match[str]) -> str:
-    """What takes the place of a misspelled start of a line."""
+    """Return the right spelling for the misspelled start of a line."""
     if found["unspaced"]:
         return found["unspaced"] + " "
     if found["bare_section"]:

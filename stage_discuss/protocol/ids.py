@@ -50,7 +50,7 @@ _TO_RENUMBER = (
 
 
 def read_leading_ids(text: str) -> LeadingIds | None:
-    """The IDs that a text starts with, and what follows them; None when it starts with none."""
+    """Read the IDs that a text starts with, and what follows them; None if there are none."""
     found = re.match(_FIRST_ID, text)
     if not found:
         return None
@@ -79,19 +79,19 @@ def _single_id(found: re.Match[str]) -> IdRange:
 
 
 def read_line_ids(line: str) -> LeadingIds | None:
-    """The IDs at the start of a line, which may be a list item."""
+    """Read the IDs at the start of a line, which may be a list item."""
     return read_leading_ids(strip_marker(line))
 
 
 def numbers_in(ids: LeadingIds) -> Iterator[tuple[int, str]]:
-    """Each point that some IDs name, with the part of it. A huge range is cut short."""
+    """List each point that some IDs name, with the part of it. A huge range is cut short."""
     for first, last, part in ids.ranges:
         for number in range(first, min(last, first + _LONGEST_RANGE) + 1):
             yield number, part
 
 
 def text_from(text: str, start: int) -> str:
-    """`text[start:]`, with any emphasis that spans the cut closed, or opened again."""
+    """Return `text[start:]`, and close or reopen any emphasis that spans the cut."""
     before = text[max(0, start - 400) : start]
     if set(before).isdisjoint("*_`"):
         return text[start:].lstrip(_SPACES)
@@ -113,12 +113,12 @@ def text_from(text: str, start: int) -> str:
 
 
 def has_id(text: str) -> bool:
-    """Whether anything in a text looks like an ID. It is a quick test, and errs toward yes."""
+    """Test quickly whether anything in a text looks like an ID. It errs toward yes."""
     return re.search(ID, text) is not None
 
 
 def mentioned_points(text: str) -> set[int]:
-    """The points that a text names anywhere, also as `P4a` or in a range."""
+    """Find the points that a text names anywhere, also as `P4a` or in a range."""
     numbers: set[int] = set()
     for first, last in re.findall(_MENTION, text):
         is_short_range = last and 0 < int(last) - int(first) < _LONGEST_MENTIONED_RANGE
@@ -132,7 +132,7 @@ def map_mentions(text: str, change: Callable[[int, str], str]) -> str:
 
 
 def strip_ids(text: str) -> str:
-    """A text with every ID and range of IDs taken out."""
+    """Remove every ID and range of IDs from a text."""
     return re.sub(_ID_OR_RANGE, "", re.sub(_NOW, "", text))
 
 

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from stage_discuss.markdown.lists import MARKER
@@ -19,7 +19,7 @@ _SHORTEST_SENTENCE = 13  # characters; `No.` and `Bug!` only lead into the next 
 
 
 def summary(text: str) -> str:
-    """The first sentence of a claim. One that opens a list comes with that list."""
+    """Return the first sentence of a claim. One that opens a list comes with that list."""
     claim = before_evidence(text[:_LONGEST_SUMMARY])
     next_block = re.search(rf"{_LIST_ITEM}|\n\n|\n[ \t]*+(?:```|~~~)", claim)
     paragraph = claim[: next_block.start()] if next_block else claim
@@ -33,7 +33,7 @@ def summary(text: str) -> str:
 
 
 def before_evidence(text: str) -> str:
-    """The text up to `evidence:`, without the dash before that."""
+    """Return the text up to `evidence:`, without the dash before that."""
     label = re.search(_EVIDENCE_LABEL, text)
     if label is None:
         return text
@@ -42,7 +42,7 @@ def before_evidence(text: str) -> str:
 
 
 def strip_closing_evidence(text: str) -> str:
-    """The text up to `evidence:`, or all of it when list items or paragraphs follow that."""
+    """Cut a text at `evidence:`, unless list items or paragraphs follow that."""
     claim = before_evidence(text)
     if re.search(rf"{_LIST_ITEM}|\n\n", text[len(claim) :].lstrip()):
         return text
@@ -50,7 +50,7 @@ def strip_closing_evidence(text: str) -> str:
 
 
 def after_evidence(text: str) -> str:
-    """The text after `evidence:`; empty when there is no such label."""
+    """Return the text after `evidence:`; empty when there is no such label."""
     label = re.search(_EVIDENCE_LABEL, text)
     if label is None or before_evidence(text) == text:
         return ""
@@ -86,7 +86,7 @@ class LeadingIds(NamedTuple):
 
     @property
     def is_one_point(self) -> bool:
-        """Whether it names one whole point: no list, range or part."""
+        """Tell whether the IDs name one whole point: no list, range or part."""
         first = self.ranges[0]
         return len(self.ranges) == 1 and first.first == first.last and not first.part
 
@@ -143,7 +143,7 @@ class Point(NamedTuple):
 
     @property
     def claim(self) -> str:
-        """Its first sentence, without the evidence."""
+        """Return the point's first sentence, without the evidence."""
         return summary(self.text)
 
 
@@ -163,7 +163,7 @@ class Response(NamedTuple):
     is_qualified: bool = False  # it says `agree`, and is mixed only because that is not plain
 
     def leniently(self) -> "Response":
-        """This response with a qualified agreement taken as a plain one.
+        """Copy this response, with a qualified agreement taken as a plain one.
 
         Release 0.1.0 read it so, and rounds that were written under that reading stay valid.
         """
@@ -191,7 +191,7 @@ class Round(NamedTuple):
 
     @property
     def number(self) -> int:
-        """The number in its heading, or else its position."""
+        """Return the number in the round's heading, or else its position."""
         if self.heading.number is None:
             return self.position
         return self.heading.number
@@ -208,16 +208,6 @@ class Hidden(NamedTuple):
     cause: Literal["fence", "html", "tag", "indent"]
 
 
-class Prompt(NamedTuple):
-    """A prompt's text, with what to tell the user before it is sent."""
-
-    who: Participant
-    text: str
-    includes: Mapping[str, int] = {}  # the files and lines in it, each with its size
-    warnings: Sequence[str] = ()
-    inline: bool = False
-
-
 def id_list(numbers: Iterable[int]) -> str:
-    """Point numbers as a list of IDs: `P1, P3`."""
+    """Write point numbers as a list of IDs: `P1, P3`."""
     return ", ".join(f"P{number}" for number in numbers)

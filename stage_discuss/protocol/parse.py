@@ -89,7 +89,7 @@ class RoundReader:
         )
 
     def is_blank(self, span: RoundSpan) -> bool:
-        """Whether a round is still the untouched template."""
+        """Tell whether a round is still the untouched template."""
         if not self._placeholders(span):
             return False
         for line in self.respelled[span.start + 1 : span.end]:
@@ -99,7 +99,7 @@ class RoundReader:
         return True
 
     def blocks_between(self, start: int, end: int) -> Sequence[Block]:
-        """The blocks that start on the lines from `start` up to `end`."""
+        """List the blocks that start on the lines from `start` up to `end`."""
         blocks = self.block_map.blocks
         first = bisect_left(blocks, start, key=lambda block: block.start)
         last = bisect_left(blocks, end, key=lambda block: block.start)
@@ -116,7 +116,7 @@ class RoundReader:
         ]
 
     def _find_seen_line(self, start: int, end: int) -> tuple[int | None, int | None]:
-        """Where the line is, and the round that it names if that is an earlier one."""
+        """Find the `Seen through` line, and the round that it names if that is an earlier one."""
         for number in range(start + 1, min(end, start + _SEEN_LINE_REACH)):
             if number in self.block_map.code_lines:
                 continue
@@ -238,7 +238,7 @@ def _front_matter(lines: Sequence[str]) -> FrontMatter | None:
 def _round_headings(
     lines: Sequence[str], blocks: Sequence[Block], header: Header
 ) -> dict[int, RoundHeading]:
-    """The headings that start rounds, by line."""
+    """Find the headings that start rounds, by line."""
     headings: dict[int, RoundHeading] = {}
     for block in blocks:
         if block.kind != "heading" or block.start == header.title_line:
@@ -315,7 +315,7 @@ def _find_hidden(
 
 
 def _is_plain_structure(line: str) -> bool:
-    """Whether a line is a heading, or an entry in its usual spelling.
+    """Tell whether a line is a heading, or an entry in its usual spelling.
 
     Other spellings may be the HTML's own text.
     """
@@ -334,7 +334,7 @@ def _swallows_next_round(
     following: int | None,
     block_map: BlockMap,
 ) -> bool:
-    """Whether a block holds the next round's heading because it was not closed in time.
+    """Tell whether a block holds the next round's heading because it was not closed in time.
 
     A fence that is left open is closed by the next round's own code block, so it does not always
     reach the end of the file. One that merely shows a sample round is closed properly.

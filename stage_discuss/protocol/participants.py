@@ -45,7 +45,7 @@ class Participant:
 
     @property
     def is_complete(self) -> bool:
-        """Whether it has both a name and a host."""
+        """Tell whether the signature has both a name and a host."""
         return bool(self.name and self.host)
 
 
@@ -64,7 +64,7 @@ def read_participant(text: str) -> Participant:
 
 
 def _last_parenthesis(text: str) -> int | None:
-    """Where the parenthesis opens that the text ends with."""
+    """Find where the parenthesis at the end of the text opens."""
     if not text.endswith(")"):
         return None
     depth = 0
@@ -102,7 +102,7 @@ def _split_at_commas(text: str) -> list[str]:
 
 
 def choose_participant(text: str, people: Iterable[Participant] = ()) -> Participant:
-    """The participant that a user means by `Name (host)`, or by a name that fits one."""
+    """Find the participant that a user means by `Name (host)`, or by a name that fits one."""
     is_one_plain_line = not re.search(r"[\r\n]", text) and escape_controls(text) == text
     if not is_one_plain_line or len(text) > _LONGEST_NAME:
         start = text[:_LONGEST_NAME]
@@ -141,7 +141,7 @@ def choose_model(text: str, people: Iterable[Participant] = ()) -> Participant:
 
 
 def matching_name(name: str, people: Iterable[Participant]) -> list[Participant]:
-    """Those whom a name without a host could mean: by their full name, or else by its words."""
+    """List those whom a name without a host could mean: by the full name, or else its words."""
     people = list(people)
     if exact := [who for who in people if who.name_key == comparable(name)]:
         return exact
@@ -152,7 +152,7 @@ def matching_name(name: str, people: Iterable[Participant]) -> list[Participant]
 
 
 def near_duplicate(who: Participant, people: Iterable[Participant]) -> Participant | None:
-    """The participant of whom `who` looks like another spelling."""
+    """Find the participant whose name looks like another spelling of `who`."""
     for other in people:
         if who == other:
             continue
@@ -164,7 +164,7 @@ def near_duplicate(who: Participant, people: Iterable[Participant]) -> Participa
 
 
 def _are_alike(one: str, other: str) -> bool:
-    """Whether two names may be spellings of the same one."""
+    """Tell whether two names may be spellings of the same one."""
     first = words(one[:_LONGEST_NAME])
     second = words(other[:_LONGEST_NAME])
     if not first or not second:

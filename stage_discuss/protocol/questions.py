@@ -32,7 +32,7 @@ class Question(NamedTuple):
 
 @lru_cache(maxsize=2)
 def questions_to_user(discussion: Discussion) -> list[Question]:
-    """Every question that a model has put to the user, answered or not, the oldest first."""
+    """List every question that a model has put to the user, answered or not, the oldest first."""
     questions: list[Question] = []
     next_message = ""
     for round_ in reversed(discussion.rounds):
@@ -45,7 +45,7 @@ def questions_to_user(discussion: Discussion) -> list[Question]:
 
 
 def unanswered_message(discussion: Discussion, seen: int | None = None) -> Round | None:
-    """The user's newest message that no model has spoken after. Rulings are no message.
+    """Find the user's newest message that no model has spoken after. A ruling is no message.
 
     `seen` limits it to the first so many rounds.
     """
@@ -58,8 +58,8 @@ def unanswered_message(discussion: Discussion, seen: int | None = None) -> Round
 
 
 def user_message(round_: Round) -> str:
-    """What the user said in a round, apart from bare rulings and new points."""
-    reasons = [each.reason for each in round_.responses if each.reason != BARE_RULING]
+    """Return what the user said in a round, apart from bare rulings and new points."""
+    reasons = [response.reason for response in round_.responses if response.reason != BARE_RULING]
     parts = [part for part in dict.fromkeys([prose_of(round_), *reasons]) if has_words(part)]
     return "\n\n".join(parts)
 
@@ -69,7 +69,7 @@ def prose_of(
     without_headings_of: Container[SectionKind] = _STANDARD_SECTIONS,
     leave_out: Iterable[Section] = (),
 ) -> str:
-    """The text of a round that is neither a point, a response nor the heading of some sections."""
+    """Return the text of a round without its points, its responses and their headings."""
     skipped = {round_.start, round_.seen_line}
     skipped.update(
         section.start for section in round_.sections if section.kind in without_headings_of
@@ -83,14 +83,15 @@ def prose_of(
 
 
 def unknown_sections(round_: Round, required: Iterable[str] = ()) -> list[Section]:
-    """The sections that the tool does not read. One in another language may hold a question."""
+    """List the sections that the tool does not read. One in another language may ask something."""
     known = set(map(section_name, [*required, REQUESTS, POSTSCRIPT]))
     unknown: list[Section] = []
     for section in round_.sections:
         lines = range(section.start, section.end)
         is_inside_another = unknown and section.start < unknown[-1].end
         is_read = any(
-            each.start in lines or each.start < section.start < each.end for each in round_.entries
+            entry.start in lines or entry.start < section.start < entry.end
+            for entry in round_.entries
         )
         if (
             section.kind == "other"

@@ -22,7 +22,7 @@ class Restatement(NamedTuple):
 
 
 def find_restatements(points: Sequence[Point], checked: Container[int]) -> Iterator[Restatement]:
-    """Those of the `checked` points that say what an earlier point says."""
+    """Find those of the `checked` points that say what an earlier point says."""
     if not any(point.number in checked for point in points):
         return
     claims = [claim_words(point.text) for point in points]
@@ -50,13 +50,13 @@ def find_restatements(points: Sequence[Point], checked: Container[int]) -> Itera
 
 
 def _rarest_words(claim: frozenset[str], frequency: Counter[str]) -> list[str]:
-    """The words by which a claim is indexed. Two claims that are alike must share one of them."""
+    """Pick the words to index a claim by. Two claims that are alike must share one of them."""
     count = min(int(len(claim) * (1 - _ALIKE)) + 2, _MOST_INDEXED_WORDS)
     return sorted(sorted(claim), key=frequency.__getitem__)[:count]
 
 
 def claim_words(text: str) -> frozenset[str]:
-    """The words of a claim. Chinese and Japanese have no spaces, so their characters count."""
+    """Split a claim into words. Chinese and Japanese have no spaces, so characters count."""
     claim = text[:1000].casefold().partition("evidence:")[0]
     if claim.replace("—", "").isascii():
         words = re.findall(r"[a-z0-9]+", claim)  # the general pattern is slow to compile
@@ -66,5 +66,5 @@ def claim_words(text: str) -> frozenset[str]:
 
 
 def overlap(one: frozenset[str], other: frozenset[str]) -> float:
-    """The share of all their words that two claims have in common, from 0 to 1."""
+    """Compute the share of all their words that two claims have in common, from 0 to 1."""
     return len(one & other) / (len(one | other) or 1)

@@ -115,13 +115,13 @@ def read_verdict(text: str) -> Verdict:
 
 
 def starts_with_verb(text: str) -> bool:
-    """Whether a text opens with a verb, after any aside, fillers and hedges."""
+    """Tell whether a text opens with a verb, after any aside, fillers and hedges."""
     _, rest = _split_aside(text[:200])
     return re.match(_LEADING_VERB, strip_emphasis(rest)) is not None
 
 
 def is_read_by_the_user(phrase: str) -> bool:
-    """Whether a stance phrase ends in the mark that says that the user chose its verb."""
+    """Tell whether a stance phrase ends in the mark of a verb that the user chose."""
     return phrase.endswith(f"({vocabulary.READ_BY_THE_USER})")
 
 
@@ -134,7 +134,7 @@ def _split_aside(text: str) -> tuple[str, str]:
 
 
 def _find_phrase_end(text: str) -> tuple[int, int]:
-    """Where the phrase ends, and where the reason starts."""
+    """Find where the phrase ends, and where the reason starts."""
     first_line, newline, below = text.partition("\n")
     is_wrapped = below.lstrip()[:1].islower()
     if newline and not is_wrapped and _is_only_a_verb(first_line):
@@ -154,7 +154,7 @@ def _is_only_a_verb(line: str) -> bool:
 
 
 def _verb_meant(verb_match: re.Match[str], aside: str) -> Verb:
-    """The verb of a phrase, after any hedge, reservation or second verb in it is weighed."""
+    """Choose the verb of a phrase, weighing any hedge, reservation or second verb in it."""
     verb = VERBS[verb_match[1].lower()]
     if verb_match.string == verb_match[1] and not aside:
         return verb
@@ -172,7 +172,7 @@ def _verb_meant(verb_match: re.Match[str], aside: str) -> Verb:
 
 
 def _contradicts(verb: Verb, after_verb: str) -> bool:
-    """Whether another verb follows, or the same one negated."""
+    """Tell whether another verb follows, or the same one negated."""
     for negation, word in re.findall(_LATER_VERB, after_verb):
         later = VERBS[word]
         means_the_same = later == verb or {later, verb} == {"withdraw", "concede"}
@@ -196,7 +196,7 @@ def blank_out_code(text: str) -> str:
 
 
 def _words_after(verb: str, text: str) -> str:
-    """The reason in `agree, it is only the id`, where nothing marks the end of the phrase."""
+    """Find the reason in `agree, it is only the id`, where nothing marks the phrase's end."""
     found = re.search(verb, text, re.IGNORECASE)
     if not found:
         return ""
@@ -205,7 +205,7 @@ def _words_after(verb: str, text: str) -> str:
 
 
 def _standard_phrase(verb_match: re.Match[str], as_written: str, aside: str) -> str:
-    """The stance phrase as `Verdict.text` has it. A verb that ends it is put in lower case."""
+    """Spell a stance phrase as `Verdict.text` has it, with a closing verb in lower case."""
     phrase = verb_match.string
     if len(phrase) == verb_match.end():
         before_verb = re.sub(r"^[^\w(]+", "", phrase[: verb_match.start(1)])
@@ -228,7 +228,7 @@ def _is_qualified(verb: Verb, verb_match: re.Match[str], reason: str) -> bool:
 
 
 def _is_plain_agreement(ending: str, reason: str) -> bool:
-    """Whether an agreement has no condition. `ending` follows the verb in the stance phrase."""
+    """Tell whether an agreement has no condition. `ending` is what follows the verb."""
     ending = _normalized(ending[:300])
     if is_read_by_the_user(ending):
         return True
@@ -239,7 +239,7 @@ def _is_plain_agreement(ending: str, reason: str) -> bool:
 
 
 def _is_harmless(ending: str, holds_the_reason: bool) -> bool:
-    """Whether the words after `agree` in a stance phrase leave it a plain agreement."""
+    """Tell whether the words after `agree` in a stance phrase leave it a plain agreement."""
     if "?" in ending or re.search("[⚠❌🤔]", ending):
         return False
     is_a_sentence = holds_the_reason and re.match(_SENTENCE, ending)
@@ -249,7 +249,7 @@ def _is_harmless(ending: str, holds_the_reason: bool) -> bool:
 
 
 def is_condition(text: str, anywhere_hedged: bool = False) -> bool:
-    """Whether a text opens with a condition. With `anywhere_hedged`, a lone hedge counts too."""
+    """Tell whether a text opens with a condition, or with a lone hedge if `anywhere_hedged`."""
     start = _normalized(text[:300])
     # Few reasons come near a condition, and the patterns are slow to compile.
     may_be_one = re.sub(r"^\W+", "", start).startswith(_condition_starts())
@@ -304,7 +304,7 @@ class ResponseReader:
         return [_combined(parts) for parts in by_point.values()]
 
     def _numbers(self, id_range: IdRange) -> list[int]:
-        """The points in a range. When an end does not exist, only the ends are reported."""
+        """List the points in a range. When an end does not exist, only the ends are reported."""
         low, high = sorted((id_range.first, id_range.last))
         if low not in self.points or high not in self.points:
             self._count_stances(2)
@@ -355,7 +355,7 @@ def _could_see(writer: Writer, point: Point) -> bool:
 
 
 def _stance(verb: Verb | None, is_author: bool) -> Stance | None:
-    """The stance that a verb takes, which may depend on whose point it is."""
+    """Return the stance that a verb takes, which may depend on whose point it is."""
     if verb == "concede":
         return "withdraw" if is_author else "agree"
     if verb == "agree-with-refutation":
@@ -364,7 +364,7 @@ def _stance(verb: Verb | None, is_author: bool) -> Stance | None:
 
 
 def _verdict_of(entry: Entry, ids: LeadingIds) -> Verdict:
-    """The entry's verdict, together with any stances that its nested lines give to parts."""
+    """Read an entry's verdict, with any stances that its nested lines give to parts."""
     verdict = read_verdict(entry.text)
     names_several_points = len(ids.ranges) > 1 or ids.first != ids.ranges[0].last
     if names_several_points or (verdict.verb and "\n" not in entry.text):
@@ -386,7 +386,7 @@ def _verdict_of(entry: Entry, ids: LeadingIds) -> Verdict:
 
 
 def _verdicts_on_parts(text: str, number: int) -> Iterator[Verdict]:
-    """The verdicts of lines such as `P4a agree` and `(b) refute`."""
+    """Read the verdicts of lines such as `P4a agree` and `(b) refute`."""
     for line in map(strip_bullet, text.split("\n")):
         ids = read_leading_ids(line)
         if ids and ids.first == number and ids.ranges[0].part:
@@ -400,7 +400,7 @@ def _verdicts_on_parts(text: str, number: int) -> Iterator[Verdict]:
 
 
 def _combined(parts: Sequence[_PartResponse]) -> Response:
-    """One response from all that a round says about one point."""
+    """Combine all that a round says about one point into one response."""
     responses = [response for _, response in parts]
     if len(responses) == 1:
         return responses[0]

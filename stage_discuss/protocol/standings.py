@@ -13,7 +13,7 @@ _OPEN = ("disputed", "held", "waiting")
 
 
 def standing_word(standing: Standing) -> str:
-    """A standing as people read it.
+    """Spell a standing as people read it.
 
     Models write `withdraw`, so `conceded` is shown as "withdrawn". JSON keeps the released value.
     """
@@ -37,7 +37,7 @@ class Trail(NamedTuple):
 
     @property
     def standing_word(self) -> str:
-        """The standing as people read it."""
+        """Spell the standing as people read it."""
         return standing_word(self.standing)
 
     @property
@@ -46,27 +46,27 @@ class Trail(NamedTuple):
 
     @property
     def is_dropped(self) -> bool:
-        """Whether the point was withdrawn or rejected."""
+        """Tell whether the point was withdrawn or rejected."""
         return self.standing in ("conceded", "rejected")
 
     @property
     def statements(self) -> list[Point | Response]:
-        """The point itself, then its responses."""
+        """List the point itself, then its responses."""
         return [self.point, *self.responses]
 
     @property
     def latest(self) -> dict[Participant, Response]:
-        """Each participant's last response."""
+        """Map each participant to their last response."""
         return {response.who: response for response in self.responses}
 
     @property
     def challengers(self) -> list[Response]:
-        """The challenges that still stand."""
+        """List the challenges that still stand."""
         return [response for response in self.latest.values() if self.is_challenge(response)]
 
     @property
     def supporters(self) -> list[Response]:
-        """The last responses of the author, and of those who agree."""
+        """List the last responses of the author, and of those who agree."""
         return [
             response
             for response in self.latest.values()
@@ -75,26 +75,29 @@ class Trail(NamedTuple):
 
     @property
     def is_backed(self) -> bool:
-        """Whether its author still stands by it, or another model's last word is to agree."""
+        """Tell whether the author stands by the point, or another model's last word is `agree`."""
         if self.withdrawal:
             return False
         author = self.point.author
         if not author.is_user and self.positions(author)[-1] == "for":
             return True
-        return any(each.stance == "agree" and not each.who.is_user for each in self.latest.values())
+        return any(
+            response.stance == "agree" and not response.who.is_user
+            for response in self.latest.values()
+        )
 
     @property
     def was_challenged(self) -> bool:
         return any(map(self.is_challenge, self.responses))
 
     def is_challenge(self, response: Response) -> bool:
-        """Whether a response is another model's refutation, hold or mixed answer."""
+        """Tell whether a response is another model's refutation, hold or mixed answer."""
         if response.who == self.point.author or response.who.is_user:
             return False
         return response.stance in CHALLENGES
 
     def positions(self, who: Participant) -> list[str]:
-        """Someone's stances in order. Every way of standing by one's own point is `for`."""
+        """List someone's stances in order. Every way of standing by one's own point is `for`."""
         stances = [response.stance or "" for response in self.responses if response.who == who]
         if who != self.point.author:
             return list(stances)
@@ -106,7 +109,7 @@ class Trail(NamedTuple):
 
     @property
     def changes(self) -> list[PositionChange]:
-        """The author's withdrawal, and each time that someone else changed their stance."""
+        """List the author's withdrawal, and each time that someone else changed their stance."""
         last_stance: dict[Participant, Stance | None] = {}
         changes = []
         for response in self.responses:
@@ -121,7 +124,7 @@ class Trail(NamedTuple):
 
     @property
     def is_stalled(self) -> bool:
-        """Whether both sides have repeated their stance."""
+        """Tell whether both sides have repeated their stance."""
         if not self.is_open:
             return False
         return self._any_repeats(self.challengers) and self._any_repeats(self.supporters)
@@ -137,7 +140,7 @@ class Trail(NamedTuple):
 def find_trails(
     points: Mapping[int, Point], rounds: Sequence[Round], present: Collection[Participant]
 ) -> dict[int, Trail]:
-    """Every point's trail, in the order of their IDs."""
+    """Build every point's trail, in the order of their IDs."""
     responses: dict[int, list[Response]] = {number: [] for number in points}
     for round_ in rounds:
         for response in round_.responses:
@@ -167,7 +170,7 @@ def _standing(
     present: Collection[Participant],
     is_withdrawn: bool,
 ) -> Standing:
-    """The first row that fits in the table of standings in docs/protocol.md."""
+    """Apply the table of standings in docs/protocol.md: the first row that fits wins."""
     ruling = None
     from_models = []
     for response in responses:
@@ -182,7 +185,9 @@ def _standing(
     if is_withdrawn:
         return "conceded"
 
-    latest = {each.who: each.stance for each in from_models if each.who != point.author}
+    latest = {
+        response.who: response.stance for response in from_models if response.who != point.author
+    }
     if "refute" in latest.values():
         return "disputed"
     if any(stance in DOUBTS for stance in latest.values()):
@@ -212,7 +217,7 @@ def _ends_in_authors_doubt(point: Point, responses: Sequence[Response]) -> bool:
 def _find_withdrawal(
     point: Point, responses: Sequence[Response], rounds: Sequence[Round]
 ) -> Response | None:
-    """The response with which the author gave the point up. A later `maintain` takes it back."""
+    """Find the response with which the author gave the point up. A later `maintain` undoes it."""
     withdrawal = None
     from_others: list[Response] = []
     for response in responses:
@@ -226,7 +231,7 @@ def _find_withdrawal(
 
 
 def _withdraws(own: Response, from_others: Sequence[Response], rounds: Sequence[Round]) -> bool:
-    """Whether an author's response gives their point up.
+    """Tell whether an author's response gives their point up.
 
     On one's own point the verb answers the challenge, so `agree` after `refute` gives up.
     """
@@ -235,5 +240,5 @@ def _withdraws(own: Response, from_others: Sequence[Response], rounds: Sequence[
     if own.stance != "agree":
         return False
     seen = rounds[own.round - 1].seen
-    latest = {each.who: each.stance for each in from_others if each.round <= seen}
+    latest = {response.who: response.stance for response in from_others if response.round <= seen}
     return "refute" in latest.values()

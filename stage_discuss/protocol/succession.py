@@ -51,13 +51,13 @@ def read_label(text: str) -> Label:
 
 
 def replaced_ids(text: str) -> LeadingIds | None:
-    """The IDs that a point's label names as replaced or amended, parts of points among them."""
+    """List the IDs, whole or partial, that a point's label names as replaced or amended."""
     kind, rest = _read_kind(strip_emphasis(text[:_LONGEST_LABEL]))
     return _read_replaced(rest, follows_kind=kind != "finding")
 
 
 def strip_label(text: str) -> str:
-    """What follows the label's colon. A text without both stays as it is."""
+    """Remove the label and its colon from a text. A text without both stays as it is."""
     while read_label(text) != Label():
         colon = re.match(r"[^:：.]{1,120}+[:：](?=[*_]*+(?:\s|$))|[^:：.]{1,120}+：", text)
         if colon is None:
@@ -67,7 +67,7 @@ def strip_label(text: str) -> str:
 
 
 def _read_kind(text: str) -> tuple[PointKind, str]:
-    """The kind that a text starts with, and the rest of the text."""
+    """Split a text into the kind that it starts with, and the rest."""
     for kind, pattern in _KINDS.items():
         if found := re.match(pattern, text):
             return kind, text[found.end() :]
@@ -75,7 +75,7 @@ def _read_kind(text: str) -> tuple[PointKind, str]:
 
 
 def _read_replaced(text: str, follows_kind: bool) -> LeadingIds | None:
-    """The IDs in an opening `Replaces P3`; None when the text does not open so."""
+    """Read the IDs in an opening `Replaces P3`; None when the text does not open so."""
     found = re.match(_REPLACEMENT, text)
     if found is None:
         return None
@@ -99,7 +99,7 @@ def _read_further_points(ids: LeadingIds | None) -> LeadingIds | None:
 
 
 def _whole_points(ids: LeadingIds) -> tuple[int, ...]:
-    """The numbers of the points that some IDs name as a whole.
+    """List the numbers of the points that some IDs name as a whole.
 
     `Amends P4a` leaves the rest of P4 standing, so it replaces no point.
     """
@@ -136,17 +136,17 @@ class Succession:
             self._earlier_versions.setdefault(current, []).append(old)
 
     def earlier_versions(self, number: int) -> list[Trail]:
-        """The points of which this one is the current version."""
+        """List the points of which this one is the current version."""
         return [self._discussion.trails[old] for old in self._earlier_versions.get(number, [])]
 
     def is_outdated(self, trail: Trail) -> bool:
-        """Whether a successor speaks for a point that was left open, or was withdrawn for it."""
+        """Tell whether a point has a successor, and was left open or was withdrawn for it."""
         if trail.point.number not in self.current_version:
             return False
         return trail.is_open or trail.standing == "conceded"
 
     def _could_replace(self, point: Point, number: int) -> bool:
-        """Whether the point with `number` is one that the writer of `point` could see."""
+        """Tell whether the writer of `point` could see the point with `number`."""
         other = self._discussion.points.get(number)
         if other is None:
             return False
@@ -167,5 +167,5 @@ class Succession:
 
 @lru_cache(maxsize=2)  # a screen asks once for each point
 def succession_of(discussion: Discussion) -> Succession:
-    """A discussion's succession, which is worked out only once."""
+    """Work out which points replace which, once for each discussion."""
     return Succession(discussion)

@@ -66,13 +66,13 @@ def left_to_decide(discussion: Discussion) -> ToDecide:
 
 
 def open_points(discussion: Discussion) -> list[Trail]:
-    """The open points, without those that a successor speaks for."""
+    """List the open points, without those that a successor speaks for."""
     succession = succession_of(discussion)
     return [trail for trail in discussion.open_trails if not succession.is_outdated(trail)]
 
 
 def settlement_candidate(discussion: Discussion) -> Trail | None:
-    """The newest candidate that was neither withdrawn nor rejected.
+    """Find the newest candidate that was neither withdrawn nor rejected.
 
     A candidate that was amended counts as its amendment.
     """
@@ -87,7 +87,7 @@ def settlement_candidate(discussion: Discussion) -> Trail | None:
 
 
 def proposed_decision(discussion: Discussion) -> str:
-    """The settlement candidate's own words, without its label; empty when there is none."""
+    """Return the settlement candidate's words without its label; empty when there is none."""
     candidate = settlement_candidate(discussion)
     if candidate is None:
         return ""
@@ -95,7 +95,7 @@ def proposed_decision(discussion: Discussion) -> str:
 
 
 def closed_by_last_round(discussion: Discussion) -> list[Closing]:
-    """The points that an `agree` in the newest round closed, unless the user chose that verb."""
+    """List the points that the newest round closed with an `agree` of the model's own."""
     if not discussion.rounds or discussion.rounds[-1].signer.is_user:
         return []
     closings = []
@@ -109,13 +109,15 @@ def closed_by_last_round(discussion: Discussion) -> list[Closing]:
         if trail.withdrawal is response:
             closings.append(Closing(trail, [response]))
         elif trail.standing == "agreed" and before.is_open:
-            agreements = [each for each in trail.latest.values() if each.stance == "agree"]
-            closings.append(Closing(trail, sorted(agreements, key=lambda each: each.round)))
+            agreements = [
+                response for response in trail.latest.values() if response.stance == "agree"
+            ]
+            closings.append(Closing(trail, sorted(agreements, key=lambda response: response.round)))
     return closings
 
 
 def own_points_closed_since(discussion: Discussion, author: Participant) -> list[int]:
-    """The author's points that closed on an agreement which their last round could not see."""
+    """List the author's points that closed on an agreement which their last round could not see."""
     own_round = discussion.last_round_of(author)
     if own_round is None:
         return []
@@ -123,5 +125,8 @@ def own_points_closed_since(discussion: Discussion, author: Participant) -> list
         number
         for number, trail in discussion.trails.items()
         if trail.point.author == author and trail.standing == "agreed"
-        if any(each.round > own_round.seen and each.who != author for each in trail.responses)
+        if any(
+            response.round > own_round.seen and response.who != author
+            for response in trail.responses
+        )
     ]

@@ -54,14 +54,16 @@ def next_turn(discussion: Discussion) -> Turn | None:
 
 def _who_answers_the_user(discussion: Discussion) -> Participant:
     """Whoever asked the user something in the last model's round; or else the longest silent."""
-    last = next((each for each in reversed(discussion.rounds) if not each.signer.is_user), None)
+    last = next(
+        (round_ for round_ in reversed(discussion.rounds) if not round_.signer.is_user), None
+    )
     if last and last.signer in discussion.present and read_user_questions(last.text):
         return last.signer
     return by_longest_silence(discussion, discussion.present)[0]
 
 
 def _lacks_someone_to_answer(discussion: Discussion) -> bool:
-    """Whether a point is waiting, and nobody but its author is there."""
+    """Tell whether a point is waiting, and nobody but its author is there."""
     present = set(discussion.present)
     waiting = (trail for trail in discussion.open_trails if trail.standing == "waiting")
     return any(present <= {trail.point.author} for trail in waiting)
@@ -74,7 +76,7 @@ def by_longest_silence(discussion: Discussion, people: Iterable[Participant]) ->
 
 
 def owed_points(discussion: Discussion, who: Participant, seen: int | None = None) -> list[int]:
-    """The points that a round by `who` must answer, when it sees the first `seen` rounds."""
+    """List the points that a round by `who` must answer, when it sees the first `seen` rounds."""
     if who.is_user:
         return []
     if seen is None:
@@ -94,17 +96,19 @@ def owed_points(discussion: Discussion, who: Participant, seen: int | None = Non
 def _owes(
     discussion: Discussion, trail: Trail, who: Participant, seen: int, present: set[Participant]
 ) -> bool:
-    """Whether a point is open as far as `who` can see, with something in it for them to answer."""
+    """Tell whether a point is open as far as `who` can see, with something for them to answer."""
     if trail.point.round > seen:
         return False
     if _is_up_to_date(discussion, trail, who, seen):
         return False
-    known = [each for each in trail.responses if each.round <= seen or each.who == who]
+    known = [
+        response for response in trail.responses if response.round <= seen or response.who == who
+    ]
     return make_trail(trail.point, known, present, discussion.rounds).is_open
 
 
 def _is_up_to_date(discussion: Discussion, trail: Trail, who: Participant, seen: int) -> bool:
-    """Whether `who` has spoken on a point, and nobody has since said anything to answer."""
+    """Tell whether `who` has spoken on a point, and nobody has since said anything to answer."""
     is_author = trail.point.author == who
     own = _last_response_of(trail, who)
     if own is None and not is_author:
@@ -126,7 +130,7 @@ def _last_response_of(trail: Trail, who: Participant) -> Response | None:
 
 
 def find_gaps(discussion: Discussion, *, strict: bool = False) -> Iterator[Gap]:
-    """The gaps that still matter, each in the latest round that had it.
+    """Find the gaps that still matter, each in the latest round that had it.
 
     Unless `strict`, a point that is owed only because an agreement was not plain is no gap.
     """
@@ -154,8 +158,8 @@ def find_gaps(discussion: Discussion, *, strict: bool = False) -> Iterator[Gap]:
             for trail in open_trails
             if trail.point.number not in attempted
             and all(
-                each.is_open and _owes(discussion, each, who, widest.seen, present_then)
-                for each in _readings(discussion, trail, strict)
+                reading.is_open and _owes(discussion, reading, who, widest.seen, present_then)
+                for reading in _readings(discussion, trail, strict)
             )
         ]
         if missed:
@@ -163,7 +167,7 @@ def find_gaps(discussion: Discussion, *, strict: bool = False) -> Iterator[Gap]:
 
 
 def _readings(discussion: Discussion, trail: Trail, strict: bool) -> Iterator[Trail]:
-    """A trail as it is and, unless `strict`, with qualified agreements taken as plain ones."""
+    """Return a trail as it is and, unless `strict`, with qualified agreements as plain ones."""
     yield trail
     if not strict and any(response.is_qualified for response in trail.responses):
         responses = [response.leniently() for response in trail.responses]

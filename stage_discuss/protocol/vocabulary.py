@@ -10,30 +10,22 @@ class Traits(NamedTuple):
     """One row of the table of stances."""
 
     effect: Effect
-    letter: str  # in the narrow table of `status`
-    sign: str  # on the page
-    colour: str  # in a terminal
-    meaning: str
     is_authors_only: bool = False
     is_a_verb: bool = True  # it can be written, and chosen by its first letter
 
 
 STANCES: dict[Stance, Traits] = {
-    "agree": Traits("supports", "+", "✓", "green", "Accepts it as written."),
-    "refute": Traits("opposes", "-", "✕", "red", "Says that it is wrong."),
-    "hold": Traits("doubts", "?", "?", "yellow", "Is undecided."),
-    "mixed": Traits(
-        "doubts", "~", "±", "yellow", "Agrees in part, or on a condition.", is_a_verb=False
-    ),
-    "maintain": Traits("supports", "m", "!", "", "Its author stands by it.", is_authors_only=True),
-    "withdraw": Traits(
-        "gives up", "w", "↩", "magenta", "Its author gives it up.", is_authors_only=True
-    ),
+    "agree": Traits("supports"),
+    "refute": Traits("opposes"),
+    "hold": Traits("doubts"),
+    "mixed": Traits("doubts", is_a_verb=False),
+    "maintain": Traits("supports", is_authors_only=True),
+    "withdraw": Traits("gives up", is_authors_only=True),
 }
 
 
 def stances_that(*effects: Effect) -> tuple[Stance, ...]:
-    """The stances that have any of these effects."""
+    """List the stances that have any of these effects."""
     return tuple(name for name, traits in STANCES.items() if traits.effect in effects)
 
 

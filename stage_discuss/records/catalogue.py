@@ -25,7 +25,7 @@ from stage_discuss.records.names import (
     records_among,
 )
 from stage_discuss.records.record import Record
-from stage_discuss.store import files, git
+from stage_discuss.store import files, git, revisions
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace, linked_path
 
@@ -60,13 +60,16 @@ class Catalogue:
         self._hidden_folders: dict[str, dict[str, bytes]] = {}  # each is one call to git
 
     def after(self, planned: Mapping[str, str]) -> "Catalogue":
-        """The catalogue as it would be with some files changed. The others are not read again."""
+        """Make the catalogue as it would be with some files changed.
+
+        The others are not read again.
+        """
         changed = Catalogue(self.workspace, dict(planned))
         changed._files = {name: file for name, file in self._files.items() if name not in planned}
         return changed
 
     def read(self, name: str) -> Record | None:
-        """A file as one record. None when it is gone, is no text, or is behind a symlink."""
+        """Read a file as one record. None when it is gone, is no text, or is behind a symlink."""
         if name not in self._files:
             try:
                 self._files[name] = self._read(name)
@@ -94,12 +97,12 @@ class Catalogue:
     def _hidden_folder(self, folder: str) -> dict[str, bytes]:
         if folder not in self._hidden_folders:
             names = [name for name in self.pages if posixpath.dirname(name) == folder]
-            blobs = git.read_blobs(self.workspace.root, "HEAD", names)
+            blobs = revisions.read_blobs(self.workspace.root, "HEAD", names)
             self._hidden_folders[folder] = defaultdict(bytes, blobs)
         return self._hidden_folders[folder]
 
     def is_private(self, name: str) -> bool:
-        """Whether git ignores a file of the repository, so that no prompt may show it."""
+        """Tell whether git ignores a file of the repository, so that no prompt may show it."""
         return self.workspace.is_git and not os.path.isabs(name) and name not in self._unignored
 
     @cached_property
@@ -112,7 +115,7 @@ class Catalogue:
 
     @cached_property
     def _own_text_files(self) -> list[str]:
-        """The documents that git does not ignore, but for samples and an agent's instructions."""
+        """List the documents that git does not ignore, except samples and agents' instructions."""
         names = dict.fromkeys([*self.workspace.source_files, *self.planned])
         texts = (name for name in names if name.lower().endswith((*SUFFIXES, *_OTHER_TEXT)))
         own = (
@@ -125,17 +128,17 @@ class Catalogue:
         return [name for name in self._own_text_files if name.lower().endswith(SUFFIXES)]
 
     def files_below(self, folder: str) -> list[str]:
-        """Every file below a folder, which may be outside the repository."""
+        """List every file below a folder, which may be outside the repository."""
         path = self.workspace.root / folder
         if folder == ".":
             return [name for name in self.pages if "/" not in name]
-        on_disk = (self.workspace.name(each) for each in path.rglob("*") if each.is_file())
+        on_disk = (self.workspace.name(file) for file in path.rglob("*") if file.is_file())
         listed = (name for name in self.pages if name.startswith(f"{folder}/"))
         return sorted({*on_disk, *listed})
 
     @cached_property
     def series(self) -> dict[str, list[RecordName]]:
-        """Each folder's records, the oldest first. One directly below another is part of it."""
+        """Map each folder to its records, the oldest first. A subfolder's count as its parent's."""
         by_folder = defaultdict(list)
         names = list(filter(None, map(read_name, self.pages)))
         occupied = {name.folder for name in names if name.key}
@@ -148,10 +151,12 @@ class Catalogue:
             if self.are_decisions(folder, records):
                 parent = posixpath.dirname(folder)
                 found.setdefault(parent if parent in found else folder, []).extend(records)
-        return {folder: sorted(each, key=lambda name: name.age) for folder, each in found.items()}
+        return {
+            folder: sorted(members, key=lambda name: name.age) for folder, members in found.items()
+        }
 
     def are_decisions(self, folder: str, names: Sequence[RecordName]) -> bool:
-        """Whether a folder's files are decision records, by their names or by the newest few."""
+        """Judge by its names, or by its newest files, whether a folder holds decision records."""
         if not names:
             return False
         has_keys = bool(names[-1].key)
@@ -177,13 +182,13 @@ class Catalogue:
 
     @cached_property
     def logs(self) -> list[str]:
-        """The documents whose name says that each holds many decisions."""
+        """List the documents that are named like a log of decisions, such as `DECISIONS.md`."""
         folders = tuple(f"{folder}/" for folder in self.series)
         named = (name for name in self.pages if _LOG_NAME.fullmatch(PurePosixPath(name).stem))
         return [name for name in named if not name.startswith(folders) and self.read(name)]
 
     def strays(self, *, by_text: bool) -> dict[str, list[str]]:
-        """Files that look like records but are in no series, by their folders.
+        """Find the files that look like records but are in no series, by their folders.
 
         Their names may say so. With `by_text`, a numbered or dated file is also read to see.
         """
@@ -207,7 +212,7 @@ class Catalogue:
 
     @cached_property
     def _marked(self) -> list[str]:
-        """The pages that hold a record of ours, wherever they lie."""
+        """List the pages that hold a record of ours, wherever they lie."""
         names = set(self.planned)
         if self.workspace.is_git and self.pages:
             pattern = f"{MARKER_WORDS}: [0-9a-f]{{12}}-"
@@ -216,57 +221,67 @@ class Catalogue:
         return [record.name for record in marked if record and MARKER_WORDS in record.source]
 
     def entries(self, name: str) -> list[Record]:
-        """The records inside a log or a design document."""
+        """Read the records inside a log or a design document."""
         document = self.read(name)
         return read_entries(document, is_log=name in self.logs) if document else []
 
     @cached_property
     def records(self) -> list[Record]:
-        """Every record: those that are files, then the entries of logs and design documents."""
-        whole = [name.path for names in self.series.values() for name in names]
+        """List every record: first the files, then the entries of logs and design documents."""
+        record_files = [name.path for names in self.series.values() for name in names]
         suffixes = tuple(f"/{name}" for name in DESIGN_DOCUMENTS)
         documents = [*self.logs, *(name for name in self.pages if f"/{name}".endswith(suffixes))]
-        setting = self.workspace.settings.table("promote").get("to")
-        declared = [folder for folder, _ in declared_folders(self.workspace, ".", ".")]
-        for place in filter(None, [setting and posixpath.normpath(setting), *declared]):
+        for place in self._declared_places():
             if place.lower().endswith(SUFFIXES):
                 documents.append(place)
             else:
-                whole += [name.path for name in records_among(self.files_below(place))]
-        strays = [name for names in self.strays(by_text=False).values() for name in names]
-        whole += [
-            name for name in strays if name not in documents and name.lower().endswith(SUFFIXES)
-        ]
+                record_files += [name.path for name in records_among(self.files_below(place))]
+        for names in self.strays(by_text=False).values():
+            pages = (name for name in names if name.lower().endswith(SUFFIXES))
+            record_files += [name for name in pages if name not in documents]
 
-        known = {*whole, *documents}
-        for record in filter(None, map(self.read, self._marked)):
-            if record.name not in known:
-                name = read_name(record.name)
-                is_one = record.source.count(MARKER_WORDS) == 1 and not self.entries(record.name)
-                (whole if is_one or (name and name.key) else documents).append(record.name)
-        records = list(filter(None, map(self.read, dict.fromkeys(whole))))
+        known = {*record_files, *documents}
+        for name in self._marked:
+            if name not in known:
+                (record_files if self._is_one_record(name) else documents).append(name)
+        records = list(filter(None, map(self.read, dict.fromkeys(record_files))))
         for document in dict.fromkeys(documents):
-            if document not in whole:
+            if document not in record_files:
                 records += self.entries(document)
         return records
+
+    def _declared_places(self) -> list[str]:
+        """List the places that our settings, or those of another tool for records, name."""
+        setting = self.workspace.settings.table("promote").get("to")
+        folders = [folder for folder, _ in declared_folders(self.workspace, ".", ".")]
+        return [posixpath.normpath(setting), *folders] if setting else folders
+
+    def _is_one_record(self, path: str) -> bool:
+        """Tell whether a page with our closing comment is one record, or a document of several."""
+        name = read_name(path)
+        page = self.read(path)
+        has_one_comment = page is not None and page.source.count(MARKER_WORDS) == 1
+        return bool(name and name.key) or (has_one_comment and not self.entries(path))
 
     @cached_property
     def lineage(self) -> Lineage:
         return Lineage(self.records)
 
     def at(self, location: str) -> Record | None:
-        """The record at a path that may have an anchor; None when it is gone."""
+        """Read the record at a path that may have an anchor; None when it is gone."""
         name, _, anchor = location.partition("#")
         document = self.read(name)
         if document is None or not anchor:
             return document
         sections = [
-            each for each in map(document.section, document.headings) if each.anchor == anchor
+            section
+            for section in map(document.section, document.headings)
+            if section.anchor == anchor
         ]
         return sections[-1] if sections else None
 
     def linked(self, snapshot: Snapshot, link: str) -> Record | None:
-        """The record that a discussion's header links to. It reaches only what a citation could."""
+        """Read the record that a discussion's header links to, unless git ignores it."""
         path = linked_path(self.workspace, snapshot.path, link)
         name = self.workspace.name(path) if path else ""
         if not name.lower().endswith(SUFFIXES) or name not in self.workspace.source_files:
@@ -276,7 +291,7 @@ class Catalogue:
 
 
 def earlier_link(snapshot: Snapshot) -> str:
-    """The link to a discussion's record from before it was reopened; empty if there is none."""
+    """Return the link to a discussion's record from before it was reopened, if there is one."""
     fields = snapshot.discussion.header.all("earlier record")
     return first_link(fields[-1].value) if fields else ""
 
@@ -284,7 +299,7 @@ def earlier_link(snapshot: Snapshot) -> str:
 def declared_folders(
     workspace: Workspace, folder: str, component: str
 ) -> Iterator[tuple[str, str]]:
-    """Each folder of records that a tool's settings in `folder` name, with that file's name."""
+    """Yield each folder of records that a tool's settings in `folder` name, with that file."""
     for file_name in (".adr-dir", "adrs.toml", ".log4brains.yml"):
         path = workspace.root / folder / file_name
         if not path.is_file():
@@ -307,11 +322,15 @@ def declared_folders(
 
 
 def _log4brains_folder(settings: str, component: Path) -> str:
-    """The folder of the package that is nearest to a component, or else the project's."""
+    """Find the folder of the package that is nearest to a component, or else the project's."""
     import yaml
 
     project = yaml.safe_load(settings)["project"]
     packages = [
-        each for each in project.get("packages") or () if component.is_relative_to(each["path"])
+        package
+        for package in project.get("packages") or ()
+        if component.is_relative_to(package["path"])
     ]
-    return str(max(packages, key=lambda each: len(each["path"]), default=project)["adrFolder"])
+    return str(
+        max(packages, key=lambda package: len(package["path"]), default=project)["adrFolder"]
+    )

@@ -45,7 +45,7 @@ class Confirmation(NamedTuple):
 
 
 def check_path(workspace: Workspace, written: str, place: Place) -> str:
-    """A draft's `File:`, from the root. Refuses one that no option or answer could allow."""
+    """Return a draft's `File:` from the root. Refuse one that no option or answer could allow."""
     name = workspace.name(workspace.root / os.path.normpath(written))
     is_outside = os.path.isabs(name) or name.startswith(("../", "~"))
     if is_outside and not (os.path.isabs(place.name) and f"{name}/".startswith(f"{place.name}/")):
@@ -65,7 +65,7 @@ def check_path(workspace: Workspace, written: str, place: Place) -> str:
 
 
 def is_in_place(target: Target, name: str) -> bool:
-    """Whether a file is the document, or is among the records and no deeper than they are."""
+    """Tell whether a file is the document, or is among the records and no deeper than they are."""
     place = target.place
     if place.kind == "document":
         return name == place.name
@@ -83,7 +83,7 @@ def find_faults(target: Target, draft: Draft) -> Iterator[str]:
         if (
             not record.headings
             and target.records
-            and all(each.headings for each in target.records[-2:])
+            and all(other.headings for other in target.records[-2:])
         ):
             yield "It lost its headings. Send its source text, in a code block."
     elif target.place.kind == "document":
@@ -103,7 +103,7 @@ def find_faults(target: Target, draft: Draft) -> Iterator[str]:
         yield f"The block that opens on its line {record.start + unclosed.start + 1} never closes."
 
     neighbours = [target.guides[1], *reversed(target.records), target.catalogue.read(draft.file)]
-    precedents = (strip_our_comments(each.text) for each in neighbours if each)
+    precedents = (strip_our_comments(neighbour.text) for neighbour in neighbours if neighbour)
     yield from find_active_content(draft.body, markup_on_site(target, draft.file), precedents)
     for pattern in draft.applies_to:
         is_active = find_active_content(pattern, "Markdown", ()) or MARKER_WORDS in pattern
@@ -139,25 +139,25 @@ def _faults_of_entry(target: Target, entry: Record) -> Iterator[str]:
         key = row_key(entry.source)
         if "\n" in entry.source or "|" not in entry.source:
             yield f"An entry of {entry.name} is one row of its table. Send that row alone."
-        elif any(each.title == key and each.number is not None for each in target.records):
+        elif any(row.title == key and row.number is not None for row in target.records):
             yield f"{entry.name} already has the row {key}. Use the next number."
         return
     if entry.start or not entry.headings or entry.headings[0].start > 1:
         yield f"Send one entry for {entry.name}, which starts with its heading, and nothing else."
         return
     own = entry.section(entry.headings[0])
-    anchors = {document.section(each).anchor for each in document.headings}
+    anchors = {document.section(heading).anchor for heading in document.headings}
     if own.anchor in anchors:
         yield (
             f'{entry.name} already has the heading "{own.title}". '
             "Send the new entry alone, under a title of its own."
         )
-    elif own.number is not None and own.number in {each.number for each in target.records}:
+    elif own.number is not None and own.number in {record.number for record in target.records}:
         yield f"The number {own.number} is taken. The next free one is {next_number(target, '')}."
 
 
 def markup_on_site(target: Target, name: str) -> Markup:
-    """The markup that a page will be read as. Docusaurus reads Markdown as MDX."""
+    """Name the markup that a page will be read as. Docusaurus reads Markdown as MDX."""
     root = target.snapshot.workspace.root
     above = (folder for folder in (root / name).parents if folder.is_relative_to(root))
     is_docusaurus = any(any(folder.glob("docusaurus.config.*")) for folder in above)
@@ -165,7 +165,7 @@ def markup_on_site(target: Target, name: str) -> Markup:
 
 
 def front_matter_problem(text: str) -> str:
-    """Why a page's YAML or TOML front matter does not parse; empty if it does, or has none."""
+    """Say why a page's YAML or TOML front matter does not parse; empty if it does, or has none."""
     lines = text.split("\n")
     if lines[0].rstrip() == "+++":
         try:
@@ -184,7 +184,7 @@ def front_matter_problem(text: str) -> str:
 
 
 def compare_with_options(target: Target, record: Record, status: str) -> Iterator[Confirmation]:
-    """Where a draft has another status, title or decision than the user asked for."""
+    """Find where a draft has another status, title or decision than the user asked for."""
     request = target.request
     if record.status not in ("", status):
         yield Confirmation(

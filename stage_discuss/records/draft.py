@@ -179,7 +179,7 @@ def _lines_between_markers(paste: str) -> list[str]:
 
 
 def _marker_lines(lines: Sequence[str], marker: str) -> list[int]:
-    """The numbers of the lines that are a marker, with any marks that a chat put around it."""
+    """Find the lines that are a marker such as `FIND`, with any marks that a chat put around it."""
     pattern = re.compile(rf"\W{{0,12}}+{marker}\W{{0,12}}+")
     return [number for number, line in enumerate(lines) if pattern.fullmatch(one_line(line[:80]))]
 
@@ -226,7 +226,7 @@ def _parse_edits(lines: Sequence[str]) -> Iterator[DraftEdit]:
     starts = _marker_lines(lines, "BEGIN EDIT")
     for count, (start, stop) in enumerate(zip(starts, [*starts[1:], None], strict=False), 1):
         block = lines[start + 1 : stop]
-        markers = [_marker_lines(block, each) for each in ("FIND", "REPLACE WITH", "END EDIT")]
+        markers = [_marker_lines(block, marker) for marker in ("FIND", "REPLACE WITH", "END EDIT")]
         positions = [found[0] for found in markers if len(found) == 1]
         is_in_order = len(positions) == len(markers) and positions == sorted(positions)
         fields, rest = _split_fields(block[: positions[0]] if is_in_order else [])
@@ -246,7 +246,7 @@ def _parse_edits(lines: Sequence[str]) -> Iterator[DraftEdit]:
 
 
 def _take_tags(text: str, markup: Markup) -> tuple[str, list[Statement]]:
-    """A text without its tags, and each statement: from its paragraph's start or the last tag."""
+    """Take the tags out of a text. Also return each statement that a tag ended."""
     front_matter, body = split_front_matter(mask_code(text, markup))
     if markup == "Markdown":
         body = masked_code(body)  # indented code too
@@ -290,7 +290,7 @@ def _read_tags(text: str) -> Iterator[Tag]:
 
 
 def find_tag_faults(statements: Sequence[Statement], discussion: Discussion) -> Iterator[str]:
-    """What a draft's writer must fix in its tags, worded for a repair prompt."""
+    """List what a draft's writer must fix in its tags, worded for a repair prompt."""
     if discussion.points and not statements:
         yield (
             "It has no tag. End each statement that rests on a point with that point's tag, such "
@@ -324,10 +324,10 @@ def find_tag_faults(statements: Sequence[Statement], discussion: Discussion) -> 
 
 
 def must_be_tagged(discussion: Discussion) -> dict[int, str]:
-    """The points that a record may not pass over in silence, each with the reason."""
+    """Map each point that a record may not pass over in silence to the reason."""
     points = {trail.point.number: "is still open" for trail in open_points(discussion)}
     for number, trail in discussion.trails.items():
-        is_refuted = any(each.stance == "refute" for each in trail.challengers)
+        is_refuted = any(response.stance == "refute" for response in trail.challengers)
         if trail.standing == "upheld" and is_refuted:
             points[number] = "was upheld over a refutation"
         elif trail.standing == "rejected" and trail.is_backed:
@@ -336,6 +336,8 @@ def must_be_tagged(discussion: Discussion) -> dict[int, str]:
 
 
 def was_objected_to(trail: Trail) -> bool:
-    """Whether a point was ever challenged, or the user did anything but agree with it."""
-    by_user = any(each.who.is_user and each.stance != "agree" for each in trail.responses)
+    """Tell whether a point was ever challenged, or the user did anything but agree with it."""
+    by_user = any(
+        response.who.is_user and response.stance != "agree" for response in trail.responses
+    )
     return trail.was_challenged or by_user

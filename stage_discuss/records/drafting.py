@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from stage_discuss.checks import transaction
-from stage_discuss.checks.preconditions import require_open
 from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.text import normalize_newlines
-from stage_discuss.protocol.model import Prompt
+from stage_discuss.prompts.prompt import Prompt
 from stage_discuss.records.plan import Plan
 from stage_discuss.records.prompt import drafting_prompt
 from stage_discuss.records.remarks import remarks_on_templates
 from stage_discuss.records.request import Request, validate
 from stage_discuss.records.rulings import apply_rulings, without_repeated_rulings
 from stage_discuss.records.target import find_target
+from stage_discuss.sealing import transaction
+from stage_discuss.sealing.preconditions import require_open
 from stage_discuss.store import files
 from stage_discuss.store.acting import require_user
 from stage_discuss.store.history import Event, event

@@ -43,11 +43,11 @@ def earlier_decisions(
     citations: Iterable[Citation] = (),
     requested: Iterable[str] = (),
 ) -> list[EarlierDecision]:
-    """The decisions on the files that a discussion names, attaches or changes; the surest first."""
+    """Find the decisions on the files that a discussion names or changes, surest first."""
     discussion = snapshot.discussion
     workspace = snapshot.workspace
     sources = Sources(workspace, snapshot.path)
-    names = [*requested, *filter(None, (sources.resolve(each.path) for each in citations))]
+    names = [*requested, *filter(None, (sources.resolve(citation.path) for citation in citations))]
     for reference in references_of(snapshot):
         lines = reference.text_lines
         names += changed_files(lines) if is_diff(lines) else [reference.path]
@@ -80,23 +80,23 @@ def _as_shown(view: View, record: Record, lineage: Lineage) -> EarlierDecision:
 def carry_whole(
     decisions: Iterable[EarlierDecision], known: Container[str] = ()
 ) -> dict[EarlierDecision, str]:
-    """The texts of those that a prompt has room for, but not of those that its reader knows."""
+    """Choose the decisions that a prompt has room for whole, skipping those its reader knows."""
     texts: dict[EarlierDecision, str] = {}
     room = _ROOM_FOR_DECISIONS
-    for each in decisions:
-        text = strip_our_comments(each.record.text)
+    for decision in decisions:
+        text = strip_our_comments(decision.record.text)
         if (
-            each.record.location not in known
+            decision.record.location not in known
             and len(texts) < MOST_DECISIONS
             and 0 < len(text) <= room
         ):
             room -= len(text)
-            texts[each] = text
+            texts[decision] = text
     return texts
 
 
 def record_before_reopening(snapshot: Snapshot, view: View) -> Excerpt | None:
-    """The record that a reopened discussion had, as it reads now."""
+    """Show the record that a reopened discussion had, as it reads now."""
     link = earlier_link(snapshot)
     record = Catalogue(snapshot.workspace).linked(snapshot, link) if link else None
     if record is None:

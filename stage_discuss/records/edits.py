@@ -39,7 +39,7 @@ class RecordList(NamedTuple):
 
 
 def find_lists(catalogue: Catalogue, records: Sequence[Record], view: View) -> list[RecordList]:
-    """The files that hold the stems of two of the last five records, the fullest first."""
+    """Find the files that name two of the last five records, the fullest first."""
     stems = [record.stem for record in records[-_LAST_RECORDS:] if not record.is_row]
     if not stems:
         return []
@@ -57,22 +57,27 @@ def find_lists(catalogue: Catalogue, records: Sequence[Record], view: View) -> l
 
     lists: list[RecordList] = []
     for file in sorted(counts, key=lambda file: (-counts[file], file.name)):
-        lines = file.written_lines
-        shown = {*range(_LINES_AT_EACH_END), *range(len(lines) - _LINES_AT_EACH_END, len(lines))}
-        for number, line in enumerate(lines):
-            if pattern.search(line):
-                shown.update(range(number - _LINES_BEFORE, number + _LINES_AFTER + 1))
+        shown = _lines_to_show(file.written_lines, pattern)
         is_navigation = file.name.endswith(_YAML) and not file.name.startswith(".")
         is_document = file.name.lower().endswith(SUFFIXES) and not is_for_agents(file.name)
-        has_room = sum(each.can_be_edited for each in lists) < MOST_LISTS
+        has_room = sum(found.can_be_edited for found in lists) < MOST_LISTS
         lists.append(RecordList(file.name, shown, has_room and (is_document or is_navigation)))
     return lists
+
+
+def _lines_to_show(lines: Sequence[str], mention: re.Pattern[str]) -> set[int]:
+    """Choose a list's first and last lines, and those around each mention of a record."""
+    shown = {*range(_LINES_AT_EACH_END), *range(len(lines) - _LINES_AT_EACH_END, len(lines))}
+    for number, line in enumerate(lines):
+        if mention.search(line):
+            shown.update(range(number - _LINES_BEFORE, number + _LINES_AFTER + 1))
+    return shown
 
 
 def apply_draft_edit(
     edit: DraftEdit, text: str, shown: Collection[int], masker: Masker, is_second_run: bool
 ) -> str:
-    """A file's text with one edit. Lines that stay keep their bytes, and added ones are masked.
+    """Apply one edit to a file's text. Lines that stay keep their bytes; added ones are masked.
 
     `FIND` is compared with the file as a prompt shows it. If it occurs twice, the lines that were
     `shown` count. On a second run, after a kill, the edit may have been made already.
@@ -125,11 +130,11 @@ def require_same_yaml_settings(name: str, before: str, after: str, stems: Collec
     import yaml
 
     def settings(text: str) -> list[str]:
-        """Each top-level key with its value, but for those that mention a record."""
+        """List each top-level key with its value, but for those that mention a record."""
         root = yaml.compose(text, yaml.SafeLoader)  # unlike loading, it accepts any tag
         pairs = root.value if isinstance(root, yaml.MappingNode) else []
         texts = [text[key.start_mark.index : value.end_mark.index].strip() for key, value in pairs]
-        return [each for each in texts if not any(stem in each for stem in stems)]
+        return [setting for setting in texts if not any(stem in setting for stem in stems)]
 
     try:
         is_same = settings(before) == settings(after)
@@ -169,7 +174,10 @@ def link_back(old: Record, new: Record, verb: str, is_sphinx: bool) -> tuple[str
 
 
 def _lone_status_word(record: Record) -> str | None:
-    """A record's one status word. In `Accepted by the board`, another would make the rest false."""
+    """Find a record's status word, if replacing it is safe.
+
+    In `Accepted by the board` it is not.
+    """
     if len(record.statuses) != 1 or not record.status:
         return None
     value = record.statuses[0].value
@@ -181,7 +189,7 @@ def _lone_status_word(record: Record) -> str | None:
 
 
 def _link_to(target: Record, page: Record, is_sphinx: bool) -> str:
-    """A link from one record to another, in the markup of the first."""
+    """Write a link from one record to another, in the markup of the first."""
     path = "" if target.name == page.name else relative_name(target.name, page.name)
     if page.markup == "AsciiDoc":
         label = target.title.replace("]", "\\]")
@@ -196,7 +204,7 @@ def _link_to(target: Record, page: Record, is_sphinx: bool) -> str:
 
 
 def relative_name(target: str, page: str) -> str:
-    """The path by which a link in one file reaches another. Both are named from the root."""
+    """Work out the path by which a link in one file reaches another. Both start at the root."""
     return posixpath.relpath(
         posixpath.join("/", target), posixpath.dirname(posixpath.join("/", page))
     )

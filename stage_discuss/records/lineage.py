@@ -148,10 +148,10 @@ class Lineage:
     def speaking_for(self, record: Record) -> list[Record]:
         """Return the record or its last successors, and their amendments, if they are in force."""
         reached = [record]
-        for each in reached:
-            self._link_relations_of(each)
-            links = self._amendments if self.is_in_force(each) else self._whole_successors
-            reached += [other for other in dict.fromkeys(links[each]) if other not in reached]
+        for current in reached:  # the list grows as successors are found
+            self._link_relations_of(current)
+            links = self._amendments if self.is_in_force(current) else self._whole_successors
+            reached += [other for other in dict.fromkeys(links[current]) if other not in reached]
         return list(filter(self.is_in_force, reached))
 
     def _link_relations_of(self, record: Record) -> None:
@@ -181,13 +181,13 @@ class Lineage:
         is_one_sided = relation.kind == "supersedes"  # only the newer record says so
         if is_one_sided and new.status == "proposed":
             return
-        stated = {status_of(each.value) for each in new.statuses}
+        stated = {status_of(status.value) for status in new.statuses}
         was_accepted = not stated or not stated.isdisjoint({"accepted", "superseded"})
         is_called_partial = any(
-            each.kind == "superseded by"
-            and not each.is_whole
-            and new in self._records_named(old, each)
-            for each in self._relations_of(old)
+            stated_link.kind == "superseded by"
+            and not stated_link.is_whole
+            and new in self._records_named(old, stated_link)
+            for stated_link in self._relations_of(old)
         )
         is_sure = was_accepted or not is_one_sided
         is_whole = relation.is_whole and is_sure and not is_called_partial
@@ -196,17 +196,19 @@ class Lineage:
 
     def _records_named(self, source: Record, relation: Relation) -> list[Record]:
         """Return the records that a relation names by link or file name, or else by number."""
-        found = [each for target in relation.targets for each in self._records_at(source, target)]
+        found = [
+            record for target in relation.targets for record in self._records_at(source, target)
+        ]
         if not found:
             found = [
-                each
+                record
                 for number in relation.numbers
-                for each in self._records_numbered(source, number)
+                for record in self._records_numbered(source, number)
             ]
-        return [each for each in found if each is not source]
+        return [record for record in found if record is not source]
 
     def _records_at(self, source: Record, target: str) -> Iterator[Record]:
-        """The records that a link in `source` leads to, by its path or else by its last name."""
+        """Find the records that a link in `source` leads to, by its path or its last name."""
         path, _, anchor = target.partition("#")
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(source.name), path))
         for name in (beside if path else source.name, path.lstrip("/")):
@@ -219,13 +221,15 @@ class Lineage:
         ]
         last = next(filter(None, reversed(parts)), "")
         alike = self._by_stem.get(last) or self._by_stem.get(posixpath.splitext(last)[0], [])
-        yield from _the_nearest(source, alike)
+        yield from _pick_nearest(source, alike)
 
     def _records_numbered(self, source: Record, number: int) -> list[Record]:
         alike = self._by_number.get(number, [])
         if source.anchor:
-            return [each for each in alike if each.name == source.name][:1]
-        return _the_nearest(source, [each for each in alike if _is_same_series(source, each)])
+            return [record for record in alike if record.name == source.name][:1]
+        return _pick_nearest(
+            source, [record for record in alike if _is_same_series(source, record)]
+        )
 
     @cached_property
     def _by_location(self) -> dict[str, Record]:
@@ -247,14 +251,14 @@ class Lineage:
         return by_number
 
 
-def _the_nearest(source: Record, candidates: Sequence[Record]) -> list[Record]:
+def _pick_nearest(source: Record, candidates: Sequence[Record]) -> list[Record]:
     """Return the candidate in the same folder, or the only one. Of two that fit, take neither."""
-    beside = [each for each in candidates if each.folder == source.folder] or list(candidates)
+    beside = [record for record in candidates if record.folder == source.folder] or list(candidates)
     return beside if len(beside) == 1 else []
 
 
 def _is_same_series(one: Record, other: Record) -> bool:
-    """Whether two files are in one folder, or one is in a subfolder such as an archive."""
+    """Tell whether two files are in one folder, or one is in a subfolder such as an archive."""
     is_at_or_below = one.folder in (other.folder, posixpath.dirname(other.folder))
     is_above = other.folder == posixpath.dirname(one.folder)
     return (is_at_or_below or is_above) and not other.anchor

@@ -19,7 +19,7 @@ _TEMPLATE_TITLE = (
 
 
 def read_entries(document: Record, is_log: bool) -> list[Record]:
-    """A log's entries, from the top down; of another document, the sections that decide."""
+    """Read a log's entries from the top down; of another document, the sections that decide."""
     entries = _numbered_or_deciding_sections(document)
     if is_log and not entries and (table := find_table(document)):
         return _rows_as_records(document, table)
@@ -32,13 +32,13 @@ def read_entries(document: Record, is_log: bool) -> list[Record]:
                 entries.append(section)
     if not is_log:
         entries = [
-            each for each in entries if "decision" in each.parts or MARKER_WORDS in each.text
+            entry for entry in entries if "decision" in entry.parts or MARKER_WORDS in entry.text
         ]
     return sorted(entries, key=lambda entry: entry.start)
 
 
 def _numbered_or_deciding_sections(document: Record) -> list[Record]:
-    """The sections with a number, a date or a decision, on the one level that has the most."""
+    """Find the sections with a number, a date or a decision, on the level that has the most."""
     by_level = defaultdict(list)
     for heading in document.headings:
         is_page_title = heading == document.title_heading and heading.end == document.end
@@ -47,7 +47,7 @@ def _numbered_or_deciding_sections(document: Record) -> list[Record]:
         entry = document.section(heading)
         if entry.number is None and re.search(_TEMPLATE_TITLE, heading.title):
             continue
-        labels = [each.title for each in entry.sections if each.level == heading.level + 1]
+        labels = [section.title for section in entry.sections if section.level == heading.level + 1]
         parts = [entry.purpose_of(label, loosely=True) for label in labels]
         parts += [field.purpose for field in entry.fields]
         if "decision" in parts or entry.number is not None or ISO_DATE.search(heading.title):
@@ -56,7 +56,7 @@ def _numbered_or_deciding_sections(document: Record) -> list[Record]:
 
 
 def find_table(document: Record) -> range:
-    """The lines of the last table that has a column of decisions, with its header."""
+    """Find the lines of the last table that has a column of decisions, with its header."""
     lines = document.lines
     for start in reversed(range(len(lines))):
         if not is_delimiter_row(lines, start + 1):
@@ -71,7 +71,7 @@ def find_table(document: Record) -> range:
 
 
 def row_key(row: str) -> str:
-    """The first cell of a row, by which our comments below the table name it."""
+    """Return the first cell of a row, by which our comments below the table name it."""
     return strip_emphasis("".join(table_cells(row)[:1]))
 
 
@@ -101,7 +101,7 @@ def is_newest_first(entries: Sequence[Record]) -> bool:
 
 
 def insert_entry(document: Record, entries: Sequence[Record], entry: str, comments: str) -> str:
-    """A document's text with a new entry: above the others if the newest lead, or else below."""
+    """Add an entry to a document's text: above the others if the newest lead, or else below."""
     lines = document.lines
     if entries and entries[0].is_row:
         table = find_table(document)

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from stage_discuss.markdown.text import digest, one_line
-from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.records.markup import MARKER_WORDS
+from stage_discuss.sealing.baseline import fingerprint
 from stage_discuss.store.snapshot import Snapshot
 
 
@@ -28,7 +28,7 @@ class RecordMarker(NamedTuple):
 
     @property
     def opening(self) -> str:
-        """The start of the comment, which is the same whatever is decided."""
+        """Return the start of the comment, which is the same whatever is decided."""
         return f"{MARKER_WORDS}: {self.discussion_digest}-"
 
     def comment(self, status: str, decision: str) -> str:

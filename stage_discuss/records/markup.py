@@ -41,12 +41,12 @@ _UNDERLINE = r"([=\-~^\"#*+'`:.])\1{2,}\s*"
 
 
 def markup_of(name: str) -> Markup:
-    """A file's markup, by its suffix; Markdown for an unknown one."""
+    """Tell a file's markup by its suffix; Markdown for an unknown one."""
     return MARKUPS.get(PurePosixPath(name).suffix.lower(), "Markdown")
 
 
 def markdown_lines(text: str, markup: Markup) -> list[str]:
-    """A text's lines, with `#` on every heading so that one reader serves. No line moves."""
+    """Split a text into lines, with every heading in Markdown's `#` form. No line moves."""
     if markup == "AsciiDoc":
         return split_lines(re.sub(r"(?m)^={1,6}(?= )", lambda marks: "#" * len(marks[0]), text))
     written = split_lines(text)
@@ -90,14 +90,14 @@ def as_typed(text: str) -> str:
 
 
 def write_comment(text: str, markup: Markup) -> str:
-    """A comment of one line, which nothing in `text` can end."""
+    """Write a comment of one line, which nothing in `text` can end."""
     ending = r"\*(?=/)" if markup == "MDX" else r"--!?(?=>)"
     text = re.sub(r"\{(?=[{%])", r"{\\", text)  # a site's templates run in comments too
     return _COMMENTS[markup].format(re.sub(ending, r"\g<0>\\", text))
 
 
 def read_comment(text: str, label: str) -> str:
-    """What follows `label:` in a comment that we wrote; empty when there is none."""
+    """Read what follows `label:` in a comment that we wrote; empty when there is none."""
     found = re.search(rf"(?m)(?:<!--|\{{/\*|^\.\.|^//) {label}: (.+?)(?: -->| \*/\}}|\s*$)", text)
     return re.sub(r"\\(?=[/>])", "", found[1]) if found else ""
 

@@ -49,11 +49,11 @@ class RecordName(NamedTuple):
 
     @property
     def age(self) -> tuple[list[int], str]:
-        """A key that sorts the oldest first. Git's dates tie too often to serve."""
+        """Return a key that sorts the oldest first. Git's dates tie too often to serve."""
         return [int(digits) for digits in re.findall(r"\d+", self.key)], self.stem
 
     def successor(self, number: int, slug: str) -> str:
-        """The next record's path from the folder: with this number, or else today's date."""
+        """Name the next record, from its folder: with this number, or else today's date."""
         key = ""
         if self.number is not None:
             key = f"{number:0{len(self.key)}}"
@@ -97,7 +97,7 @@ def _read_stem(path: str, named: PurePosixPath) -> RecordName:
 
 
 def records_among(paths: Iterable[str]) -> list[RecordName]:
-    """The records among a folder's files, the oldest first.
+    """Pick the records among a folder's files, the oldest first.
 
     Beside numbered or dated ones no other file is a record, not even a README in a numbered folder.
     """
@@ -112,6 +112,6 @@ def is_template(path: str) -> bool:
 
 
 def is_for_agents(path: str) -> bool:
-    """Whether a coding agent takes a file for instructions. No record is or goes there."""
+    """Tell whether a coding agent reads a file as instructions. Such a file is no record."""
     path = path.lower()
     return bool(_AGENTS_FOLDERS.search(path) or _AGENTS_FILES.fullmatch(path.rpartition("/")[2]))

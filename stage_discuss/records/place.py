@@ -21,8 +21,8 @@ from stage_discuss.records.log import is_newest_first
 from stage_discuss.records.markup import MARKER_WORDS, SUFFIXES
 from stage_discuss.records.names import RecordName, is_for_agents, read_name, records_among
 from stage_discuss.records.record import Record
-from stage_discuss.store import git
-from stage_discuss.store.git import paths_on_branches
+from stage_discuss.store import revisions
+from stage_discuss.store.revisions import paths_on_branches
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import FOLDER, Workspace, component_of
 
@@ -62,7 +62,7 @@ class Undecided(Refused):
 
 
 def find_place(snapshot: Snapshot, catalogue: Catalogue, to: str | Path | None) -> Place:
-    """The place that `--to` or the setting names, or else the one that is nearest."""
+    """Take the place that `--to` or the setting names, or else the one that is nearest."""
     workspace = snapshot.workspace
     if to:
         return named_place(catalogue, Path(os.path.realpath(to)), "--to names it")
@@ -82,7 +82,7 @@ def find_place(snapshot: Snapshot, catalogue: Catalogue, to: str | Path | None) 
 
 
 def named_place(catalogue: Catalogue, path: Path, why: str) -> Place:
-    """The place at an absolute path."""
+    """Describe the place at an absolute path."""
     workspace = catalogue.workspace
     name = workspace.name(path)
     if path.suffix.lower() in SUFFIXES and not path.is_dir():
@@ -104,7 +104,7 @@ def named_place(catalogue: Catalogue, path: Path, why: str) -> Place:
 
 
 def why_unfit(workspace: Workspace, name: str) -> str:
-    """Why no record may ever be written to a path; empty if one may."""
+    """Say why no record may ever be written to a path; empty if one may."""
     path = workspace.root / name
     if {".git", FOLDER} & {part.lower().rstrip(". ") for part in PurePosixPath(name).parts}:
         return f"is inside .git or {FOLDER}"
@@ -155,24 +155,24 @@ def _nearest_place(catalogue: Catalogue, component: str) -> Place:
 def _candidates(
     catalogue: Catalogue, folder: str, component: str
 ) -> Iterator[tuple[list[str], str]]:
-    """The places that belong to one folder, rank by rank, each rank with its reason."""
+    """Yield the places that a folder offers, the likeliest group first, each with its reason."""
     workspace = catalogue.workspace
     declared = dict(declared_folders(workspace, folder, component))
     yield list(declared), f"{' and '.join(declared.values())} names that folder"
 
     why = "it is the nearest folder of records"
     usual = {}
-    for name in (posixpath.normpath(f"{folder}/{each}") for each in _USUAL_FOLDERS):
+    for name in (posixpath.normpath(f"{folder}/{usual_name}") for usual_name in _USUAL_FOLDERS):
         if (below := catalogue.files_below(name)) or (workspace.root / name).is_dir():
             usual[name] = below
-    yield [each for name, below in usual.items() for each in _used(catalogue, name, below)], why
+    yield [used for name, below in usual.items() for used in _used(catalogue, name, below)], why
 
     code = (name for name in workspace.source_files if _is_code(name))
     parents = map(PurePosixPath, {posixpath.dirname(name) for name in code})
-    with_code = {each for parent in parents for each in (parent, *parent.parents)}
+    with_code = {ancestor for parent in parents for ancestor in (parent, *parent.parents)}
 
     def is_own(name: str) -> bool:
-        """Whether a place keeps this folder's decisions: the nearest with code, above any docs."""
+        """Tell whether a place keeps this folder's decisions, and not a subpackage's."""
         owner = PurePosixPath()
         for part in PurePosixPath(name).parts[:-1]:
             if _DOCUMENTATION.fullmatch(part) or owner / part not in with_code:
@@ -195,23 +195,25 @@ def _is_code(name: str) -> bool:
 
 
 def _used(catalogue: Catalogue, usual: str, below: Sequence[str]) -> list[str]:
-    """A usual folder if it has records; or its subfolders, if they hold them all."""
+    """Return a usual folder if it has records, or its subfolders if they hold them all."""
     names = records_among(below)
     if not names or not (names[0].key or catalogue.are_decisions(usual, names)):
         return []
     folders = {name.folder for name in names}
-    current = sorted(each for each in folders if not _ARCHIVE.fullmatch(posixpath.basename(each)))
+    current = sorted(
+        folder for folder in folders if not _ARCHIVE.fullmatch(posixpath.basename(folder))
+    )
     if usual in folders or not current:
         return [usual]
     return current if len(current) == 1 else [usual, *current]
 
 
 def _design_documents(catalogue: Catalogue, component: str) -> list[str]:
-    """A component's design documents; only those that hold records of ours, if any does."""
+    """List a component's design documents. If some hold records of ours, list only those."""
     names = (posixpath.normpath(f"{component}/{name}") for name in DESIGN_DOCUMENTS)
     present = list(filter(catalogue.exists, names))
     documents = filter(None, map(catalogue.read, present))
-    return [each.name for each in documents if MARKER_WORDS in each.source] or present
+    return [document.name for document in documents if MARKER_WORDS in document.source] or present
 
 
 def _only_one(workspace: Workspace, names: Sequence[str]) -> str:
@@ -222,7 +224,7 @@ def _only_one(workspace: Workspace, names: Sequence[str]) -> str:
 
 
 def _stage_in(workspace: Workspace, folder: Path) -> Place | None:
-    """The Stage harness in a folder, or else Stage's bare folder of decisions."""
+    """Find the Stage harness in a folder, or else Stage's bare folder of decisions."""
     stage = folder / ".stage"
     decisions = stage / "official" / "decisions"
     if (stage / "work").is_dir() and (decisions.is_dir() or (stage / "decisions").is_dir()):
@@ -234,7 +236,7 @@ def _stage_in(workspace: Workspace, folder: Path) -> Place | None:
 
 
 def records_in(catalogue: Catalogue, place: Place) -> list[Record]:
-    """A place's records, the oldest first. Those in subfolders count as older."""
+    """Read a place's records, the oldest first. Those in subfolders count as older."""
     if place.kind == "document":
         entries = catalogue.entries(place.name)
         return entries[::-1] if is_newest_first(entries) else entries
@@ -248,16 +250,16 @@ def records_in(catalogue: Catalogue, place: Place) -> list[Record]:
 def taken_numbers(
     snapshot: Snapshot, catalogue: Catalogue, place: Place, like: RecordName
 ) -> set[int]:
-    """The numbers of files named `like` this: here, on any branch, and in other worktrees."""
+    """Collect the numbers of files named `like` this: here, on any branch, in other worktrees."""
     root = snapshot.workspace.root
     paths = set(catalogue.files_below(place.name))
     workspace = _workspace_at(root / place.name)
     if workspace.is_git:
         folder = workspace.name(root / place.name)
         elsewhere = paths_on_branches(workspace.root, folder)
-        for worktree in map(Path, git.other_worktrees(workspace.root)):
+        for worktree in map(Path, revisions.other_worktrees(workspace.root)):
             elsewhere.update(
-                each.relative_to(worktree).as_posix() for each in (worktree / folder).rglob("*")
+                path.relative_to(worktree).as_posix() for path in (worktree / folder).rglob("*")
             )
         if folder == ".":
             elsewhere = {name for name in elsewhere if "/" not in name}
@@ -273,7 +275,7 @@ def taken_numbers(
 def suggest_file(
     snapshot: Snapshot, catalogue: Catalogue, place: Place, records: Sequence[Record], slug: str
 ) -> str:
-    """The new record's path, after the last record's name. Empty when that has no known form."""
+    """Name the new record after the last one's pattern. Empty when that has no known form."""
     if place.kind == "document":
         return place.name
     if place.strays:
@@ -293,4 +295,6 @@ def suggest_file(
 def is_for_log4brains(snapshot: Snapshot, place: Place) -> bool:
     root = snapshot.workspace.root
     above = (root / place.name).parents
-    return any((each / ".log4brains.yml").is_file() for each in above if each.is_relative_to(root))
+    return any(
+        (folder / ".log4brains.yml").is_file() for folder in above if folder.is_relative_to(root)
+    )

@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.citations import Sources, is_broken
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.blocks import (
     fence_marks,
     map_outside_code,
@@ -35,7 +36,6 @@ from stage_discuss.records.record import Record
 from stage_discuss.records.safety import INVISIBLE, find_active_content
 from stage_discuss.records.target import Target
 from stage_discuss.store import resources
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import component_of
 
@@ -58,7 +58,7 @@ class NeedsDraft(Refused):
 
 
 def write_plain_record(target: Target, status: str) -> Draft:
-    """The user's decision and every point, in Nygard's form."""
+    """Write the user's decision and every point, in Nygard's form."""
     snapshot, request = target.snapshot, target.request
     discussion = snapshot.discussion
     slug = filenames.slug(request.title or filenames.topic_of(snapshot.path.name))
@@ -72,10 +72,12 @@ def write_plain_record(target: Target, status: str) -> Draft:
         return _as_text(_flatten(text), snapshot, file)
 
     def links(records: Sequence[Record]) -> list[str]:
-        paths = ("" if each.name == file else relative_name(each.name, file) for each in records)
+        paths = (
+            "" if record.name == file else relative_name(record.name, file) for record in records
+        )
         return [
-            link(each.title, f"{path}#{each.anchor}" if each.within else path)
-            for each, path in zip(records, paths, strict=True)
+            link(record.title, f"{path}#{record.anchor}" if record.within else path)
+            for record, path in zip(records, paths, strict=True)
         ]
 
     succession = succession_of(discussion)
@@ -129,8 +131,8 @@ def _why_it_does_not_fit(target: Target, file: str, status: str) -> str:
 
 
 def _unused_title(target: Target, title: str) -> str:
-    """In a document, a title that an entry has gets the date, so that each has its own anchor."""
-    taken = {each.within.title for each in target.records if each.within}
+    """Add the date to a title that the document already has, so that its anchor is unique."""
+    taken = {record.within.title for record in target.records if record.within}
     unused = title
     count = 0
     while unused in taken:
@@ -140,7 +142,7 @@ def _unused_title(target: Target, title: str) -> str:
 
 
 def _point(snapshot: Snapshot, trail: Trail) -> str:
-    """A point as a list item, with everyone's last word on it below."""
+    """Write a point as a list item, with everyone's last word on it below."""
     discussion = snapshot.discussion
     standing = trail.standing_word
     if successor := succession_of(discussion).replaced_by.get(trail.point.number):
@@ -192,18 +194,18 @@ def _close_fence(text: str) -> str:
 
 
 def _as_text(text: str, snapshot: Snapshot, file: str) -> str:
-    """Someone's Markdown, fit for a file: nothing in it acts or hides, and its links work there."""
+    """Make someone's Markdown fit for a file: nothing acts or hides, and links work from there."""
     root = snapshot.workspace.root
     text = "\n".join(split_lines(text))
     text = INVISIBLE.sub(lambda found: ascii(found[0]).strip("'"), escape_controls(text))
     text = text.replace(MARKER_WORDS, MARKER_WORDS.capitalize())
 
     def move_link(found: re.Match[str]) -> str:
-        """`cache.py:4`, from any likely folder, becomes `../cache.py#L4`."""
+        """Turn `cache.py:4`, from any likely folder, into `../cache.py#L4`."""
         written = unquote(found["path"].removeprefix("file://"))
         bases = (snapshot.path.parent, component_of(snapshot.path), root, Path.cwd())
         paths = [Path(os.path.normpath(base / written)) for base in bases]
-        inside = [each for each in paths if each.is_relative_to(root)]
+        inside = [path for path in paths if path.is_relative_to(root)]
         path = next(filter(os.path.exists, inside), None)
         if path is None and written.startswith("../") and paths[0] in inside:
             path = paths[0]  # such as the record itself, which is not written yet
@@ -238,12 +240,12 @@ def _escape(text: str) -> str:
 
 
 def inline_each_rounds_footnotes(discussion: Discussion) -> list[str]:
-    """The head and each round. Every round numbers its footnotes from 1, so they would collide."""
+    """Inline the footnotes of the head and of each round, which all number theirs from 1."""
     parts = [discussion.head, *(round_.text for round_ in discussion.rounds)]
     return [inline_footnotes(part, find_notes(part)) for part in parts]
 
 
 def write_transcript(snapshot: Snapshot, file: str) -> str:
-    """The whole discussion, fit to keep beside its record."""
+    """Write the whole discussion, fit to keep beside its record."""
     parts = inline_each_rounds_footnotes(snapshot.discussion)
     return "\n\n".join(_as_text(part, snapshot, file).strip("\n") for part in parts) + "\n"

@@ -9,9 +9,9 @@ from stage_discuss.evidence.citations import all_citations
 from stage_discuss.evidence.view import View
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import shorten
-from stage_discuss.protocol.anonymous import anonymised, anonymous_discussion, masks_for
+from stage_discuss.prompts.prompt import Prompt
+from stage_discuss.protocol.anonymous import anonymised, anonymous_discussion, pseudonyms_for
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.model import Prompt
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import settlement_candidate
@@ -57,10 +57,12 @@ def drafting_prompt(target: Target, view: View, anonymous: bool) -> Prompt:
     discussion = snapshot.discussion
     earlier_record = record_before_reopening(snapshot, view)
     if anonymous:
-        masks = masks_for(discussion)
-        discussion = anonymous_discussion(discussion, masks)
+        pseudonyms = pseudonyms_for(discussion)
+        discussion = anonymous_discussion(discussion, pseudonyms)
         if earlier_record:
-            earlier_record = earlier_record._replace(text=anonymised(earlier_record.text, masks))
+            earlier_record = earlier_record._replace(
+                text=anonymised(earlier_record.text, pseudonyms)
+            )
     included = {earlier_record.title: len(earlier_record.text)} if earlier_record else {}
 
     def show(record: Record, *, whole: bool = False) -> Sample:
@@ -77,7 +79,7 @@ def drafting_prompt(target: Target, view: View, anonymous: bool) -> Prompt:
     if harness:
         file = harness.path(status)
     readme, template = target.guides
-    samples = [show(each) for each in target.records[-_SAMPLE_COUNT:] if not each.is_row]
+    samples = [show(record) for record in target.records[-_SAMPLE_COUNT:] if not record.is_row]
     document = target.catalogue.read(place.name) if place.kind == "document" else None
     if document and not samples and document.source.strip():
         samples = [show(document)]
@@ -89,13 +91,13 @@ def drafting_prompt(target: Target, view: View, anonymous: bool) -> Prompt:
     example = None
     if superseded:
         example = next(
-            (each for each in reversed(target.records) if each.status == "superseded"), None
+            (record for record in reversed(target.records) if record.status == "superseded"), None
         )
-    lists = [_excerpt(view, each) for each in target.lists if each.can_be_edited]
-    included |= {each.name: len(each.text) for each in lists}
-    to_change = [show(each) for each in [*superseded, *target.amended]]
+    lists = [_excerpt(view, index) for index in target.lists if index.can_be_edited]
+    included |= {index.name: len(index.text) for index in lists}
+    to_change = [show(record) for record in [*superseded, *target.amended]]
     decisions = earlier_decisions(snapshot, view, all_citations(discussion))
-    records = [show(each.record, whole=True) for each in carry_whole(decisions, included)]
+    records = [show(decision.record, whole=True) for decision in carry_whole(decisions, included)]
     candidate = settlement_candidate(discussion)
     text = view.masker.render(
         "prompts/whole-record.md",
@@ -111,16 +113,16 @@ def drafting_prompt(target: Target, view: View, anonymous: bool) -> Prompt:
         user=current_user(snapshot.workspace).name,
         title=request.title,
         applies_to=request.applies_to,
-        supersedes=[each.location for each in superseded],
-        amends=[each.location for each in target.amended],
-        decisions=[each.title for each in decisions],
+        supersedes=[record.location for record in superseded],
+        amends=[record.location for record in target.amended],
+        decisions=[decision.title for decision in decisions],
         records=records,
         place=posixpath.dirname(file) if harness else place.name,
         is_entry=place.kind == "document",
         is_row=bool(target.records) and target.records[0].is_row,
         file=file,
-        slug=next((each for each in (_SLUG, _SLUG.replace("-", "_")) if each in file), ""),
-        markup=markup_of(file or "".join(each.name for each in target.records[-1:])),
+        slug=next((slug for slug in (_SLUG, _SLUG.replace("-", "_")) if slug in file), ""),
+        markup=markup_of(file or "".join(record.name for record in target.records[-1:])),
         next_number=next_number(target, file),
         names=_titles(view, target.records),
         readme=readme and show(readme),
@@ -131,18 +133,18 @@ def drafting_prompt(target: Target, view: View, anonymous: bool) -> Prompt:
         is_harness=harness is not None,
         to_change=to_change,
         superseded_before=example and _head(show(example)),
-        to_revise=[show(each, whole=True) for each in target.revised],
+        to_revise=[show(record, whole=True) for record in target.revised],
         lists=lists,
-        other_lists=[each.name for each in target.lists if not each.can_be_edited],
+        other_lists=[index.name for index in target.lists if not index.can_be_edited],
     )
     warnings = [*target.warnings, *view.warnings]
     return Prompt(Participant("the record", ""), text, included, warnings, inline=True)
 
 
 def next_number(target: Target, file: str) -> str:
-    """The number in a new file's name, or the one after a document's entries; perhaps none."""
+    """Return the number in a new file's name, or the one after a document's entries, if any."""
     if target.place.kind == "document":
-        numbers = [each.number for each in target.records if each.number is not None]
+        numbers = [record.number for record in target.records if record.number is not None]
         return str(max(numbers) + 1) if numbers else ""
     name = read_name(file)
     return name.key if name and name.number is not None else ""
@@ -167,7 +169,7 @@ def _empty_plain_record(target: Target) -> str:
 
 
 def _titles(view: View, records: Sequence[Record]) -> list[str]:
-    """Each record's name and title, the newest last. The oldest go when there is no room."""
+    """List each record's name and title, the newest last. The oldest go when there is no room."""
     lines: list[str] = []
     room = _LONGEST_SAMPLE
     for record in reversed(records):
@@ -187,7 +189,7 @@ def _cut(text: str, record: Record) -> str:
         return text
     kept = text[:_LONGEST_SAMPLE].rpartition("\n")[0] or text[:_LONGEST_SAMPLE]
     last_line = kept.count("\n") + (record.start if record.within else 0)
-    later = [each.title for each in record.headings if each.start > last_line]
+    later = [heading.title for heading in record.headings if heading.start > last_line]
     headings = f" Its further headings: {'; '.join(later[:40])}" if later else ""
     return f"{kept}\n\n[Cut at {_LONGEST_SAMPLE:,} characters.{headings}]"
 
@@ -197,7 +199,7 @@ def _head(sample: Sample) -> Sample:
 
 
 def _excerpt(view: View, found: RecordList) -> Sample:
-    """The lines of a list that are shown, with a mark in each gap."""
+    """Show the lines of a list that are shown, with a mark in each gap."""
     passage = view.read(found.name)
     view.send(passage, {number + 1 for number in found.shown})
     lines = []

@@ -38,7 +38,7 @@ _LONGEST_FIELD = 400
 _LONGEST_STATUS = 80
 
 
-class Field(NamedTuple):
+class RecordField(NamedTuple):
     """A short fact such as `Status: accepted`, and the line that holds it."""
 
     purpose: str
@@ -63,19 +63,22 @@ class Record:
         self.is_row = False  # it was made from a row of a table
 
     def section(self, heading: Section) -> "Record":
-        """The record under one heading. Its line numbers are those of the whole file."""
+        """Make a record of the part under one heading.
+
+        Its line numbers are those of the whole file.
+        """
         part = Record(self.name, self.source, self.own_headings, heading)
         part.lines = self.lines
         part.written_lines = self.written_lines
         part.block_map = self.block_map
         part.headings = [
-            each for each in self.headings if heading.start <= each.start < heading.end
+            inner for inner in self.headings if heading.start <= inner.start < heading.end
         ]
         return part
 
     @property
     def anchor(self) -> str:
-        """The fragment by which a link reaches a section; empty for a whole file."""
+        """Return the fragment by which a link reaches a section; empty for a whole file."""
         return (
             re.sub(r"[^\w -]", "", self.within.title.lower()).replace(" ", "-")
             if self.within
@@ -88,7 +91,7 @@ class Record:
 
     @property
     def stem(self) -> str:
-        """What any link to it contains: its anchor, or the name of its file or its own folder."""
+        """Return what any link to it contains: its anchor, or its file's or folder's name."""
         if self.within:
             return f"#{self.anchor}"
         name = read_name(self.name)
@@ -101,7 +104,7 @@ class Record:
 
     @cached_property
     def number(self) -> int | None:
-        """The number in its file's name; for a section or a row, that in its title."""
+        """Read the number in its file's name; for a section or a row, the one in its title."""
         if self.within or self.is_row:
             title = re.sub(rf"^\W*+{ISO_DATE.pattern}\W*+", "", self.title)
             found = re.match(_NUMBER_IN_TITLE, f"{title} …")
@@ -115,7 +118,7 @@ class Record:
 
     @cached_property
     def lines(self) -> list[str]:
-        """The file's lines, with its headings marked as in Markdown."""
+        """Return the file's lines, with its headings marked as in Markdown."""
         return markdown_lines(self.source, self.markup)
 
     @cached_property
@@ -128,7 +131,7 @@ class Record:
 
     @cached_property
     def text(self) -> str:
-        """The record as it is written."""
+        """Return the record as it is written."""
         return join_lines(self.written_lines[self.start if self.within else 0 : self.end])
 
     @cached_property
@@ -140,26 +143,26 @@ class Record:
         return read_sections(self.lines, self.block_map.blocks, self.end)
 
     def purpose_of(self, heading: str, *, loosely: bool = False) -> str:
-        """What a heading, a label or a key is for, such as `decision`; empty when unknown."""
+        """Say what a heading, a label or a key is for, such as `decision`; empty when unknown."""
         own = self.own_headings.get(section_name(heading), "") if self.own_headings else ""
         exact = own or vocabulary.exact_purpose(heading)
         return exact or (vocabulary.loose_purpose(heading) if loosely else "")
 
     @cached_property
     def title_heading(self) -> Section | None:
-        """The heading that is its title; None if the first heading only opens a section."""
+        """Find the heading that is its title; None if the first heading only opens a section."""
         if self.within or not self.headings:
             return self.within
         first, *others = self.headings
         purpose = self.purpose_of(first.title)
-        is_one_of_several = first.level > 1 or any(each.level == 1 for each in others)
+        is_one_of_several = first.level > 1 or any(heading.level == 1 for heading in others)
         if purpose in ("status", "context") or (purpose in vocabulary.PARTS and is_one_of_several):
             return None
         return first if first.level == 1 or first.end == self.end else None
 
     @cached_property
     def title(self) -> str:
-        """Its title, or else one made from its name."""
+        """Return its title, or else make one from its name."""
         if self.title_heading:
             return title_text(as_typed(self.title_heading.title))
         if "title" in self.keys and (stated := self.keys["title"].value_as_text):
@@ -169,11 +172,11 @@ class Record:
 
     @cached_property
     def sections(self) -> list[Section]:
-        """Its headings of every level, apart from the title."""
+        """List its headings of every level, apart from the title."""
         return [heading for heading in self.headings if heading != self.title_heading]
 
     def heading(self, purpose: str) -> Section | None:
-        """The first heading with a purpose. An exact match goes before a loose one."""
+        """Find the first heading with a purpose. An exact match goes before a loose one."""
         for loosely in (False, True):
             for heading in self.sections:
                 if self.purpose_of(heading.title, loosely=loosely) == purpose:
@@ -181,13 +184,13 @@ class Record:
         return None
 
     def lines_under(self, heading: Section) -> range:
-        """The lines below a heading, up to the next heading of any level."""
-        later = (each.start for each in self.headings if each.start > heading.start)
+        """Return the lines below a heading, up to the next heading of any level."""
+        later = (other.start for other in self.headings if other.start > heading.start)
         return range(heading.start + 1, next(later, self.end))
 
     @cached_property
     def keys(self) -> dict[str, Key]:
-        """The keys of its front matter, by name. A section has none."""
+        """Read the keys of its front matter, by name. A section has none."""
         return {} if self.within else read_keys(self.lines)
 
     def key(self, purpose: str) -> Key | None:
@@ -196,14 +199,17 @@ class Record:
         )
 
     @cached_property
-    def fields(self) -> list[Field]:
-        """The fields above its first section. Without sections, they are its labelled parts."""
+    def fields(self) -> list[RecordField]:
+        """Read the fields above its first section.
+
+        Without sections, those are its labelled parts.
+        """
         end = self.sections[0].start if self.sections else self.end
         numbers = (at for at in range(self.start, end) if at not in self.block_map.code_lines)
         return [field for number in numbers for field in self._fields_on(number) if field.purpose]
 
-    def _fields_on(self, number: int) -> list[Field]:
-        """The fields on a line: one, several between dots, or the cells below a table's header."""
+    def _fields_on(self, number: int) -> list[RecordField]:
+        """Read the fields on a line: one, several between dots, or a table's cells."""
         line = self.lines[number][:_LONGEST_FIELD]
         header = number
         while "|" in self.lines[header] and header > 0 and "|" in self.lines[header - 1]:
@@ -212,20 +218,21 @@ class Record:
             columns = list(map(self.purpose_of, table_cells(self.lines[header])))
             if sum(column in ("status", "date", "deciders") for column in columns) > 1:
                 cells = table_cells(line) if number > header + 1 else []
-                return [Field(*pair, number) for pair in zip(columns, cells, strict=False)]
+                return [RecordField(*pair, number) for pair in zip(columns, cells, strict=False)]
         for pieces in (re.split(r" ++[·•|] ++", line), [line]):
             found = filter(None, (re.match(_FIELD, piece) for piece in pieces))
             fields = [
-                Field(self.purpose_of(each["label"]), each["value"], number) for each in found
+                RecordField(self.purpose_of(match["label"]), match["value"], number)
+                for match in found
             ]
             if sum(bool(field.purpose) for field in fields) > 1:
                 break
         return fields
 
-    def values(self, purpose: str) -> Iterator[Field]:
-        """Each place that gives a short fact: a key, a field, or the first line of its section."""
+    def values(self, purpose: str) -> Iterator[RecordField]:
+        """Yield each place that gives a short fact: a key, a field, or its section's first line."""
         if key := self.key(purpose):
-            yield Field(purpose, key.value_as_text or key.written, key.start)
+            yield RecordField(purpose, key.value_as_text or key.written, key.start)
         yield from (field for field in self.fields if field.purpose == purpose)
         heading = self.heading(purpose)
         if not heading:
@@ -233,16 +240,18 @@ class Record:
         for number in self.lines_under(heading):
             line = strip_bullet(self.lines[number]).strip()
             if line and not line.startswith("<!--"):
-                labelled = [each for each in self._fields_on(number) if each.purpose == purpose]
-                yield labelled[0] if labelled else Field(purpose, line, number)
+                labelled = [field for field in self._fields_on(number) if field.purpose == purpose]
+                yield labelled[0] if labelled else RecordField(purpose, line, number)
                 break
 
     @cached_property
-    def statuses(self) -> list[Field]:
-        """Each value that it gives as its status; several, where it keeps their history."""
+    def statuses(self) -> list[RecordField]:
+        """List each value that it gives as its status. Some records keep all their earlier ones."""
         # AsciiDoc may repeat an attribute as `{status}`.
         stated = [
-            each for each in self.values("status") if has_words(re.sub(r"\{\w+\}", "", each.value))
+            field
+            for field in self.values("status")
+            if has_words(re.sub(r"\{\w+\}", "", field.value))
         ]
         heading = self.heading("status")
         if (
@@ -254,7 +263,7 @@ class Record:
                 line = self.lines[number]
                 starts_a_block = not self.lines[number - 1].strip() or strip_bullet(line) != line
                 if number > heading.start and starts_a_block and vocabulary.status_of(line):
-                    stated.append(Field("status", line, number))
+                    stated.append(RecordField("status", line, number))
         return stated
 
     @cached_property
@@ -262,14 +271,14 @@ class Record:
         """Accepted, proposed, rejected or superseded; empty when it is not stated, or in doubt."""
         if not self.statuses and MARKER_WORDS in self.text:
             return self._status_in_our_words()
-        meanings = {vocabulary.status_of(each.value) for each in self.statuses}
-        is_partial = any(vocabulary.is_partial(each.value) for each in self.statuses)
+        meanings = {vocabulary.status_of(field.value) for field in self.statuses}
+        is_partial = any(vocabulary.is_partial(field.value) for field in self.statuses)
         if len(meanings) != 1 or (meanings == {"superseded"} and is_partial):
             return ""
         return meanings.pop()
 
     def _status_in_our_words(self) -> str:
-        """The status of a record of ours that has no place for one."""
+        """Read the status from our closing comment, where the form has no place for one."""
         if label := re.search(r"(?m)^\*\*(Proposed|Rejected):\*\*", self.text):
             return label[1].lower()
         is_proposed = re.search(
@@ -279,8 +288,8 @@ class Record:
 
     @property
     def shown_status(self) -> str:
-        """Its status; or else the one plain value that it states, as written; or else nothing."""
-        values = {each.value for each in self.statuses}
+        """Return its status; or else the one plain value that it states, as written; or nothing."""
+        values = {field.value for field in self.statuses}
         if self.status or len(values) != 1:
             return self.status
         value = title_text(re.sub(r"\]\([^()\s]*\)", "]", values.pop()))
@@ -289,9 +298,9 @@ class Record:
 
     @cached_property
     def date(self) -> str:
-        """The ISO date that it states, or has in its title, its status, our comment or its name."""
-        places = [each.value for each in self.values("date")]
-        places += [self.title, *(each.value for each in self.statuses)]
+        """Find the record's ISO date: in a field, its title, status, closing comment or name."""
+        places = [field.value for field in self.values("date")]
+        places += [self.title, *(field.value for field in self.statuses)]
         places += re.findall(r"(?is)(?:decided|proposed) by .{1,200}?\son\s(\S+)", self.text)
         if stated := ISO_DATE.search(" ".join(places)):
             return stated[0]
@@ -300,12 +309,16 @@ class Record:
 
     @cached_property
     def decision(self) -> str:
-        """Its whole decision; of a section without such a part, all of it; otherwise nothing."""
+        """Return its whole decision. A log's entry without such a part is returned whole."""
         labelled = [field for field in self.fields if field.purpose == "decision"]
         if heading := self.heading("decision"):
-            inside = (each for each in self.sections if heading.start < each.start < heading.end)
+            inside = (
+                section for section in self.sections if heading.start < section.start < heading.end
+            )
             others = (
-                each.start for each in inside if self.purpose_of(each.title) not in ("", "decision")
+                section.start
+                for section in inside
+                if self.purpose_of(section.title) not in ("", "decision")
             )
             lines = self.lines[heading.start + 1 : next(others, heading.end)]
             if not any(map(str.strip, lines)):
@@ -326,14 +339,14 @@ class Record:
 
     @cached_property
     def parts(self) -> set[str]:
-        """Which of `PARTS` it has a heading or a label for."""
-        purposes = {self.purpose_of(each.title, loosely=True) for each in self.sections}
+        """Find which of `PARTS` it has a heading or a label for."""
+        purposes = {self.purpose_of(section.title, loosely=True) for section in self.sections}
         return (purposes | {field.purpose for field in self.fields}) & set(vocabulary.PARTS)
 
     @property
     def has_status(self) -> bool:
-        """Whether it gives a known status word, even one that leaves `status` in doubt."""
-        return any(vocabulary.has_status_word(each.value) for each in self.statuses)
+        """Tell whether it gives a known status word, even one that leaves `status` in doubt."""
+        return any(vocabulary.has_status_word(field.value) for field in self.statuses)
 
     @property
     def looks_like_a_record(self) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from stage_discuss.evidence.facts import evidence_facts
+from stage_discuss.hints import command_line
 from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import id_list
 from stage_discuss.records import plain
@@ -13,7 +14,6 @@ from stage_discuss.records.plan import Changes
 from stage_discuss.records.record import Record
 from stage_discuss.records.target import Target, locations
 from stage_discuss.records.why import bearing_on
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 
@@ -22,7 +22,7 @@ _ABSOLUTE_PATH = r"(?<![\w.:/-])(?:/home/|/Users/|[A-Z]:[\\/])[\w./\\-]++"
 
 
 def remarks_on_draft(snapshot: Snapshot, draft: Draft, new: Record) -> Iterator[str]:
-    """Point out a model's TODOs, absolute paths and point IDs."""
+    """List a model's TODOs, absolute paths and point IDs, which a reader would stumble on."""
     for number, line in enumerate(new.written_lines[: new.end], 1):
         todo = re.search(r"\bTODO\b[^|<\"]*", line)
         if todo and todo[0].strip() in draft.body:

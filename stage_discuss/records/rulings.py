@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from stage_discuss.checks.preconditions import require_valid_last_round
-from stage_discuss.checks.user_round import add_user_round, answer_as_message, read_rulings
+from stage_discuss.actions.user_round import add_user_round, answer_as_message, read_rulings
 from stage_discuss.records.marker import RecordMarker
 from stage_discuss.records.request import Request
+from stage_discuss.sealing.preconditions import require_valid_last_round
 from stage_discuss.store.snapshot import Snapshot
 
 

@@ -101,7 +101,7 @@ _SCRIPT_ADDRESS = re.compile(r"(?i)(?:javascript|vbscript):\S|data:\w+/")
 
 
 def find_active_content(text: str, markup: Markup, precedents: Iterable[str]) -> list[str]:
-    """A fault for each thing in a text that acts or hides, unless one of `precedents` has it."""
+    """List a fault for each thing in a text that acts or hides, unless a precedent has it."""
     if not renders_quickly(text):
         return ["A paragraph or a table is too long or too deeply nested to check. Split it up."]
     unknown = dict(_active_parts(text, markup))
@@ -120,7 +120,7 @@ def find_active_content(text: str, markup: Markup, precedents: Iterable[str]) ->
 
 
 def _active_parts(text: str, markup: Markup) -> Iterator[tuple[tuple[str, str], str]]:
-    """Each active part: what a precedent must share with it, and how it is written."""
+    """Yield each active part: what a precedent must share with it, and how it is written."""
     prose = mask_code(text, markup)
     # Where renderers disagree on what is code, raw HTML by a full parser's reading counts too.
     raw_html = "\n".join(_raw_html(text)) if markup == "Markdown" and "<" in text else ""

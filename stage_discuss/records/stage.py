@@ -26,7 +26,7 @@ from stage_discuss.records.draft import Draft, DraftRefused
 from stage_discuss.records.edits import relative_name
 from stage_discuss.records.record import Record
 from stage_discuss.records.target import CANON, Target
-from stage_discuss.store import git
+from stage_discuss.store import revisions
 from stage_discuss.store.acting import current_user
 
 FORM = """\
@@ -77,7 +77,7 @@ class Card:
         return ", ".join(self.values(key))
 
     def text_with(self, key: str, value: str) -> str:
-        """Its text with one more value under a key, written as the others are."""
+        """Return the card's text with one more value under a key, written as the others are."""
         found = self.keys.get(key)
         end = front_matter_end(self.lines)
         if value in self.values(key) or not end:
@@ -110,7 +110,7 @@ class Harness:
 
     @cached_property
     def card(self) -> Card:
-        """The work card that `--work-item` names."""
+        """Find the work card that `--work-item` names."""
         wanted = self.target.request.work_item
         cards = {}
         for card in self.cards:
@@ -121,8 +121,8 @@ class Harness:
         found = cards.get(re.sub(r"(?i)^(?:W-)?0*", "", wanted))
         if found is None:
             problem = f"no work card is {wanted}" if wanted else "it needs --work-item"
-            started = (each for each in cards.values() if not each.name.startswith(planned))
-            choices = _listed([f"{each.value('id')}  {each.value('title')}" for each in started])
+            started = (card for card in cards.values() if not card.name.startswith(planned))
+            choices = _listed([f"{card.value('id')}  {card.value('title')}" for card in started])
             raise NeedsCard(f"the Stage harness: {problem}. The cards are:{choices}")
         if found.name.startswith(planned):
             raise DiscussError(
@@ -133,7 +133,7 @@ class Harness:
 
     @cached_property
     def principles(self) -> list[str]:
-        """The names in the first column of the canon's tables; only the user's, if any."""
+        """List the principles in the canon's tables, or only those that the user chose."""
         canon = self.target.catalogue.read(f"{self.stage}/{CANON}")
         lines = canon.lines if canon else []
         names: list[str] = []
@@ -148,28 +148,28 @@ class Harness:
                     f"the Stage harness: no principle is named {given!r}. "
                     f"The principles are:{_listed(names)}"
                 )
-        return [by_key[_principle_key(each)] for each in self.target.request.principles] or names
+        return [by_key[_principle_key(given)] for given in self.target.request.principles] or names
 
     @property
     def shown_principles(self) -> list[str]:
-        """Those that a prompt may list. The user's own choice is shown in any case."""
+        """List the principles that a prompt may show. The user's own choice is always shown."""
         is_chosen = bool(self.target.request.principles)
         is_withheld = self.target.view.why_withheld(f"{self.stage}/{CANON}")
         return self.principles if is_chosen or not is_withheld else []
 
     @cached_property
     def record_id(self) -> str:
-        """An ID that the card has reserved, or else the next of the harness's one counter."""
+        """Take an ID that the card has reserved, or else the next of the harness's counter."""
         if self.target.unfinished:
             return self.target.unfinished.stem
         workspace = self.target.snapshot.workspace
         paths = [card.name for card in self.cards]
         elsewhere = ""
         if workspace.is_git:
-            paths += git.paths_on_branches(workspace.root, self.stage)
-            for worktree in git.other_worktrees(workspace.root):
+            paths += revisions.paths_on_branches(workspace.root, self.stage)
+            for worktree in revisions.other_worktrees(workspace.root):
                 paths += map(Path.as_posix, Path(worktree, self.stage).rglob("D*.md"))
-            elsewhere = git.lines_on_branches(workspace.root, _ID_LINES, [self.stage])
+            elsewhere = revisions.lines_on_branches(workspace.root, _ID_LINES, [self.stage])
         taken = {PurePosixPath(path).stem for path in paths if re.search(r"/DE?-\d[^/]*$", path)}
         taken.update(card.value("id") for card in self.cards)
         taken.update(re.findall(r"(?m)^(?:id:|#)\W*(DE?-\d+)", elsewhere))
@@ -177,13 +177,13 @@ class Harness:
         if self.target.request.work_item:
             promoted = {PurePosixPath(name).stem for name in self.card.values("promotes")}
             for reserved in sorted(
-                self.card.values("reserved_ids"), key=lambda each: each not in promoted
+                self.card.values("reserved_ids"), key=lambda reserved: reserved not in promoted
             ):
                 if reserved not in taken and re.fullmatch(r"DE-\d+", reserved):
                     return reserved
         # The harness reserves an ID as a ref on the remote, which no plain fetch brings here.
-        refs = [name for name in git.ref_names(workspace.root) if "/stage-ids/" in name]
-        refs.append(git.remote_refs(workspace.root, "refs/stage-ids/*"))
+        refs = [name for name in revisions.ref_names(workspace.root) if "/stage-ids/" in name]
+        refs.append(revisions.remote_refs(workspace.root, "refs/stage-ids/*"))
         text = " ".join(
             [*taken, elsewhere, *refs, *(card.value("reserved_ids") for card in self.cards)]
         )
@@ -194,7 +194,7 @@ class Harness:
         return f"{self.stage}/official/decisions/records/{self.record_id}.md"
 
     def path(self, status: str) -> str:
-        """Among the official records if the card's gate is open, or else the pending ones."""
+        """Place the record among the official ones if the card allows it, or else the pending."""
         if self.target.unfinished:
             return self.target.unfinished.name
         is_ready = status == "accepted" and bool(self.target.request.work_item)
@@ -203,11 +203,11 @@ class Harness:
         return f"{self.stage}/decisions/pending/{self.record_id}.md"
 
     def _gate_allows(self, *names: str) -> bool:
-        """Whether the card's promotion is approved or done, and it lists all of these paths."""
+        """Tell whether the card's promotion is approved or done, and lists all these paths."""
         folder = posixpath.dirname(self.stage)
         granted = {
-            posixpath.normpath(posixpath.join(folder, each))
-            for each in self.card.values("promotes")
+            posixpath.normpath(posixpath.join(folder, path))
+            for path in self.card.values("promotes")
         }
         return self.card.value("promotion") in ("approved", "promoted") and granted.issuperset(
             names
@@ -217,7 +217,7 @@ class Harness:
         return not name.startswith(f"{self.stage}/official/") or self._gate_allows(name)
 
     def check_text(self, draft: Draft) -> Iterator[str]:
-        """What the harness's audit would find in a draft's text."""
+        """Yield what the harness's audit would find in a draft's text."""
         record = Record(draft.file, draft.body, self.target.catalogue.headings)
         heading = record.heading("principles")
         section = comparable(" ".join(record.lines[heading.start : heading.end])) if heading else ""
@@ -231,7 +231,7 @@ class Harness:
             yield "It must open with its title, as a heading without a `|`."
 
     def complete(self, draft: Draft, status: str, superseded: Sequence[Record]) -> Draft:
-        """The draft with the harness's path, front matter, and ID in the title."""
+        """Give the draft the harness's path, its front matter, and the ID in the title."""
         card_status = self.card.value("status").lower()
         if status == "proposed" and card_status in ("completed", "rejected"):
             raise DiscussError(
@@ -294,8 +294,8 @@ class Harness:
 
         if not is_official:
             paths = " and ".join(
-                relative_name(each, self.stage)
-                for each in (self._official_path(), self.official_index)
+                relative_name(path, self.stage)
+                for path in (self._official_path(), self.official_index)
             )
             yield (
                 f"The record is pending. What remains: set `promotion: approved` on {card_id}, "
@@ -335,7 +335,7 @@ class Harness:
 
 
 def _principle_key(name: str) -> str:
-    """A principle is known without its parenthesis: `SSOT (one source of truth)` is `ssot`."""
+    """Drop a principle's parenthesis: `SSOT (one source of truth)` is known as `ssot`."""
     return comparable(re.sub(r"\s*\(.*?\)", "", name))
 
 

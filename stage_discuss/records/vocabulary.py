@@ -23,7 +23,7 @@ _ONLY_A_PART = (
 
 @cache
 def _meanings(table: str) -> dict[str, str]:
-    """From each term in the table `purposes` or `statuses` to what it means."""
+    """Map each term in the table `purposes` or `statuses` to what it means."""
     import tomllib
 
     text = Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8")
@@ -32,30 +32,30 @@ def _meanings(table: str) -> dict[str, str]:
 
 @lru_cache(maxsize=4096)
 def exact_purpose(heading: str) -> str:
-    """What a heading or a label is for, or nothing. `背景 (Context)` is read by either half."""
+    """Look up what a heading or a label is for. `背景 (Context)` is read by either half."""
     name = section_name(re.sub(r"<!--.*", "", heading).replace("_", " "))
     halves = [half.strip() for half in re.split(r"[()/（）]| - ", name)]
     purposes = _meanings("purposes")
-    return next((purposes[each] for each in (name, *halves) if each in purposes), "")
+    return next((purposes[term] for term in (name, *halves) if term in purposes), "")
 
 
 @lru_cache(maxsize=4096)
 def loose_purpose(heading: str) -> str:
-    """The part that a short heading names among its other words, as `Our final decision` does."""
+    """Find the part that a short heading names among other words, as `Our final decision` does."""
     name = section_name(heading)
     found = _part_terms().search(name) if len(name.split()) <= _LONGEST_LOOSE_MATCH else None
     return _meanings("purposes").get(found[0], "") if found else ""
 
 
 def find_status_word(value: str) -> re.Match[str] | None:
-    """The status word that opens a value, after any marks or date."""
+    """Find the status word that opens a value, after any marks or date."""
     lead_in = re.match(_BEFORE_A_STATUS, value)
     assert lead_in, "the pattern also matches nothing"
     return _status_words().match(value, lead_in.end())
 
 
 def status_of(value: str) -> str:
-    """What a value opens with: accepted, proposed, rejected or superseded; or else nothing."""
+    """Read the status that opens a value: accepted, proposed, rejected, superseded or none."""
     found = find_status_word(value)
     return _meanings("statuses").get(found[0].lower(), "") if found else ""
 
@@ -65,7 +65,7 @@ def has_status_word(value: str) -> bool:
 
 
 def is_partial(text: str) -> bool:
-    """Whether a text says that only a part of a record is meant. Links' words do not count."""
+    """Tell whether a text, outside its links, says that only a part of a record is meant."""
     links = r"\[[^\[\]]*+\]\([^()]*+\)|`[^`<>]*+<[^`<>]*+>`|\w++:[^\s\[]++\[[^\]]*+\]"
     return re.search(_ONLY_A_PART, re.sub(links, " ", text)) is not None
 

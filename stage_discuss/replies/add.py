@@ -8,14 +8,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from stage_discuss import limits
-from stage_discuss.checks import transaction
-from stage_discuss.checks.preconditions import repair_prompt, require_intact, require_open
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.excerpts import MOST_CHARACTERS
 from stage_discuss.markdown.escaping import as_quote
 from stage_discuss.prompts.answers import answers_prompt
-from stage_discuss.protocol.anonymous import masks_for
-from stage_discuss.protocol.append_only import fingerprint
+from stage_discuss.prompts.repair import repair_prompt
+from stage_discuss.protocol.anonymous import pseudonyms_for
 from stage_discuss.protocol.edits import END_LINE, split_postscript
 from stage_discuss.protocol.entries import read_user_questions
 from stage_discuss.protocol.model import Round, RoundHeading
@@ -39,6 +37,9 @@ from stage_discuss.replies.readings import (
 from stage_discuss.replies.repairs import cut_inside_code, has_errors, perhaps_cut_off
 from stage_discuss.replies.reply import read_reply
 from stage_discuss.replies.signer import NO_HEADING, Signers
+from stage_discuss.sealing import transaction
+from stage_discuss.sealing.baseline import fingerprint
+from stage_discuss.sealing.preconditions import require_intact, require_open
 from stage_discuss.store import files
 from stage_discuss.store.acting import require_user
 from stage_discuss.store.find import FileArgument, find_discussion
@@ -207,7 +208,7 @@ def _ask_again(snapshot: Snapshot, signers: Signers, cause: str) -> str:
         return ""
     who = signers.only_expected or Participant("Name", "host")
     sent = signers.pending.get(who)
-    signer = masks_for(snapshot.discussion, who)[who] if sent and sent.anonymous else who
+    signer = pseudonyms_for(snapshot.discussion, who)[who] if sent and sent.anonymous else who
     number = sent.round if sent else snapshot.discussion.next_round
     heading = RoundHeading(number, signer, datetime.date.today())
     return repair_prompt(snapshot, heading, [_ASK_AGAIN[cause]], writer=who)

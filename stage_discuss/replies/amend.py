@@ -23,14 +23,14 @@ _SAME_CLAIM = 0.5  # the share of words in common
 
 
 def repeats_an_entry(faulty: str, reply: str, earlier_ids: Container[int]) -> bool:
-    """Whether a reply and the faulty round both raise, or both answer, the same ID."""
+    """Tell whether a reply and the faulty round both raise, or both answer, the same ID."""
     old = parse_body(faulty, earlier_ids).entries
     new = parse_body(reply, earlier_ids).entries
     return any(_numbers(_of_kind(old, kind)) & _numbers(_of_kind(new, kind)) for kind in _TITLES)
 
 
 def starts_over(cut: str, reply: str, earlier_ids: Container[int]) -> bool:
-    """Whether a reply is a cut one sent again from its first entry, and not the rest of it."""
+    """Tell whether a reply resends a cut-off one from its first entry, and not just the rest."""
     old = parse_body(cut, earlier_ids).entries
     new = parse_body(reply, earlier_ids).entries
     return not old or _numbers(old[:1]) <= _numbers(_of_kind(new, old[0].kind))
@@ -45,8 +45,8 @@ def drop_cut_point(cut: str, rest: str, earlier_ids: Container[int]) -> str:
     return apply_edits(cut, [Edit(last[0].start, last[0].end, None)]).rstrip("\n")
 
 
-def merged(faulty: str, patch: str, earlier_ids: Container[int], removals: Removals) -> str:
-    """The faulty round with the patch's entries in place of those they fix, and the rest added."""
+def merge_repair(faulty: str, patch: str, earlier_ids: Container[int], removals: Removals) -> str:
+    """Put a patch's entries in place of those they fix in the faulty round, and add the rest."""
     old_lines = faulty.split("\n")
     new_lines = patch.split("\n")
     old = parse_body(faulty, earlier_ids)
@@ -72,7 +72,7 @@ def merged(faulty: str, patch: str, earlier_ids: Container[int], removals: Remov
 
 
 def insertion(lines: Sequence[str], body: Body, kind: EntryKind, items: str) -> Edit:
-    """The edit that puts items after their kind, or under their heading, or in a new section."""
+    """Plan to put items after their kind, or under their heading, or in a new section."""
     if same_kind := _of_kind(body.entries, kind):
         end = content_end(lines, same_kind[-1].end)
         return Edit(end, end, items)
@@ -98,7 +98,7 @@ def _replaced_entries(
 def _replaced_points(
     old: Sequence[Entry], new: Sequence[Entry], earlier_ids: Container[int]
 ) -> list[Entry]:
-    """The old points that a patch sends again: under the same ID, or in place of a bad one."""
+    """Find the old points that a patch sends again: under the same ID, or in place of a bad one."""
     new_ids = _numbers(new)
     new_claims = [claim_words(entry.text) for entry in new[:_MOST_COMPARED_CLAIMS]]
 
@@ -123,7 +123,7 @@ def _replaced_points(
 
 
 def _keep_longer_wording(lines: Sequence[str], entry: Entry, replaced: Sequence[Entry]) -> str:
-    """An entry's text. A point sent again in fewer words keeps the longer version below it."""
+    """Return an entry's text. A point resent in fewer words keeps the longer version below it."""
     item = join_lines(lines[entry.start : entry.end])
     if entry.kind != "point":
         return item
@@ -135,7 +135,7 @@ def _keep_longer_wording(lines: Sequence[str], entry: Entry, replaced: Sequence[
 
 
 def _other_text(lines: Sequence[str], patch: Body, faulty: str) -> str:
-    """What a patch holds besides its entries, unless the faulty round has it already."""
+    """Collect what a patch holds besides its entries, unless the faulty round has it already."""
     entry_lines = {line for entry in patch.entries for line in range(entry.start, entry.end)}
     known = one_line(faulty)
     sections: list[Section | None] = [None, *patch.sections]
@@ -158,8 +158,8 @@ def _of_kind(entries: Iterable[Entry], kind: EntryKind) -> list[Entry]:
 
 
 def _numbers(entries: Iterable[Entry]) -> set[int]:
-    """The IDs that some entries name."""
-    return {number for each in entries if each.ids for number, _ in numbers_in(each.ids)}
+    """Collect the IDs that some entries name."""
+    return {number for entry in entries if entry.ids for number, _ in numbers_in(entry.ids)}
 
 
 _WITHOUT_A_LINE = "the reason is in this round's own words."
@@ -197,7 +197,7 @@ def write_readings(text: str, earlier_ids: Collection[int], readings: Mapping[in
 
 
 def _targets(entry: Entry) -> Iterator[tuple[int, str]]:
-    """Each point that an entry answers, with the part of it as in `P4a` or `P4.1`."""
+    """Yield each point that an entry answers, with the part of it as in `P4a` or `P4.1`."""
     if not entry.ids:
         return
     for number, part in numbers_in(entry.ids):

@@ -5,7 +5,7 @@ from stage_discuss.checks.engine import lint_of
 from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.requests import is_plain_request
-from stage_discuss.protocol.anonymous import masks_for
+from stage_discuss.protocol.anonymous import pseudonyms_for
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.replies.add import AddOptions, take_reply
 from stage_discuss.replies.intake import RequestsAlone, has_trace_of_a_round
@@ -30,7 +30,7 @@ def is_awaited(snapshot: Snapshot, text: str, who: Participant, number: int) -> 
             return _is_repair(snapshot, text, who)
     except (DiscussError, limits.TooLarge):
         return False
-    names = (who.name_key, masks_for(snapshot.discussion, who)[who].name_key)
+    names = (who.name_key, pseudonyms_for(snapshot.discussion, who)[who].name_key)
     return reply.heading.number == number and reply.heading.who.name_key in names
 
 

@@ -6,12 +6,13 @@ A chat may *echo* rounds that the file has already, or write the other side's ro
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from stage_discuss.checks.preconditions import OPENINGS
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.secrets import mask_secrets
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.text import join_lines, wording, words
-from stage_discuss.protocol.anonymous import masks_for
+from stage_discuss.prompts.prompt import OPENINGS
+from stage_discuss.protocol.anonymous import pseudonyms_for
 from stage_discuss.protocol.edits import split_postscript
 from stage_discuss.protocol.headings import split_seen_line
 from stage_discuss.protocol.ids import has_id
@@ -21,7 +22,6 @@ from stage_discuss.replies.lines import is_structure
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.signer import Signers, heading_of
 from stage_discuss.replies.split import ParsedReply, Paste, is_conversation
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
 
 
@@ -94,7 +94,7 @@ class RoundChooser:
         original = self.by_number.get(heading.number or 0)
         if original is None:
             return None
-        pseudonym = masks_for(self.discussion).get(original.signer)
+        pseudonym = pseudonyms_for(self.discussion).get(original.signer)
         signer = self.signers.participant_for(heading.who)
         if heading.who in (original.heading.who, original.signer, pseudonym):
             return original
@@ -195,7 +195,7 @@ class RoundChooser:
         return join_lines(kept)
 
     def _closing_words(self, other: ParsedReply, removals: Removals) -> str:
-        """The new paragraphs that end a round which is left out. They may be about the reply."""
+        """Keep the new paragraphs at the end of a dropped round: they may concern the reply."""
         lines = other.body.split("\n")
         known = wording(_masked(self.discussion.text))
         start = len(lines)

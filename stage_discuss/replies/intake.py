@@ -5,15 +5,15 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from stage_discuss.checks.preconditions import OPENINGS
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.requests import read_requests
 from stage_discuss.evidence.view import View
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.lists import read_marker
 from stage_discuss.markdown.text import has_words, join_lines, words
-from stage_discuss.protocol.append_only import fingerprint
+from stage_discuss.prompts.prompt import OPENINGS
 from stage_discuss.protocol.citations import REQUESTS, requests_section
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.edits import END_LINE
@@ -29,7 +29,7 @@ from stage_discuss.replies.marks import Unfinished
 from stage_discuss.replies.normalise import restate
 from stage_discuss.replies.signer import Signers, heading_of
 from stage_discuss.replies.split import ParsedReply, Paste, read_paste
-from stage_discuss.store.commands import command_line
+from stage_discuss.sealing.baseline import fingerprint
 from stage_discuss.store.find import all_discussions
 from stage_discuss.store.history import message_digest
 from stage_discuss.store.snapshot import Snapshot
@@ -145,7 +145,7 @@ def find_requests_alone(
 
 
 def attach_hint(snapshot: Snapshot, prose: str) -> str:
-    """How to send the tracked files that some prose names; empty if it names none."""
+    """Say how to send the tracked files that some prose names; empty if it names none."""
     workspace = snapshot.workspace
     sources = Sources(workspace, snapshot.path)
     named = filter(
@@ -162,7 +162,7 @@ def attach_hint(snapshot: Snapshot, prose: str) -> str:
 
 
 def has_trace_of_a_round(paste: str) -> bool:
-    """Whether a paste has an ID, a round's number or reasoning.
+    """Tell whether a paste has an ID, a round's number or reasoning.
 
     Without any, it may be anything that was on the clipboard, such as a password.
     """

@@ -33,7 +33,7 @@ _SHORT_PHRASE = r"(?:[^\s:：]++ ?){1,4}[:：]|[^\w\s]{1,3} |\("
 
 
 def strip_chat_markup(line: str) -> str:
-    """The start of a line, without citation marks, escapes and a terminal's glyph."""
+    """Return the start of a line, without citation marks, escapes and a terminal's glyph."""
     line = _CHAT_MARKUP.sub("", line[:700].replace("&#x20;", " "))
     return line.strip().lstrip(GLYPHS).lstrip("\ufe0e\ufe0f").strip()
 
@@ -57,7 +57,7 @@ def round_heading(line: str, inside: bool = False) -> RoundHeading | None:
 
 
 def is_label(line: str) -> bool:
-    """Whether a line heads the responses, points, questions, answers or requests."""
+    """Tell whether a line heads the responses, points, questions, answers or requests."""
     level, text = split_heading(strip_chat_markup(line))
     if english_section(text) or is_requests_heading(line):
         return True
@@ -74,7 +74,7 @@ def is_requests_heading(line: str) -> bool:
 
 
 def is_entry(line: str) -> bool:
-    """Whether a line starts a point or a response, in any form."""
+    """Tell whether a line starts a point or a response, in any form."""
     if not has_id(line[:80].upper()):
         return False
     text = strip_marker(strip_chat_markup(line).lstrip("#|│ "))
@@ -86,12 +86,12 @@ def is_entry(line: str) -> bool:
 
 
 def is_structure(line: str) -> bool:
-    """Whether a line starts an entry, or heads one of a round's standard sections."""
+    """Tell whether a line starts an entry, or heads one of a round's standard sections."""
     return is_entry(line) or is_label(line)
 
 
 def unfenced(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """The numbered lines outside fences. Unlike Markdown, it sees a fence at any indent."""
+    """Yield the numbered lines outside fences. Unlike Markdown, see a fence at any indent."""
     opener = ""
     for number, line in enumerate(lines):
         if opener:
@@ -114,7 +114,7 @@ def is_end_line(line: str) -> bool:
 
 
 def find_end_lines(lines: Sequence[str]) -> list[int]:
-    """The numbers of the end lines outside code."""
+    """List the numbers of the end lines outside code."""
     found = []
     for number, line in unfenced(lines):
         follows_text = number > 0 and lines[number - 1].strip()
@@ -125,5 +125,5 @@ def find_end_lines(lines: Sequence[str]) -> list[int]:
 
 
 def ends_inside_code(lines: Sequence[str]) -> bool:
-    """Whether a fence among some lines never closes."""
+    """Tell whether a fence among some lines never closes."""
     return all(number < len(lines) for number, _ in unfenced([*lines, ""]))

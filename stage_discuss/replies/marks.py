@@ -45,14 +45,14 @@ def take_footnotes(lines: list[str], removals: Removals) -> tuple[list[str], Not
 
 
 def _may_follow_the_text(line: str) -> bool:
-    """Whether a line is blank, the end line, or a footnote that gives an address."""
+    """Tell whether a line is blank, the end line, or a footnote that gives an address."""
     if not line.strip() or is_end_line(line):
         return True
     return any(re.match("<?https?://", note) for note in find_notes(line.strip()).values())
 
 
 def is_escaped(lines: list[str]) -> bool:
-    """Whether a rich-text editor's escapes have hit the structure itself."""
+    """Tell whether a rich-text editor's escapes have hit the structure itself."""
     return any(
         _ESCAPED_STRUCTURE.match(line) and re.search(rf"{ID}|Round|Responses|oints", line[:40])
         for line in lines
@@ -66,7 +66,7 @@ def unescape_spaces(text: str) -> str:
     return map_outside_code(text, lambda prose: prose.replace("&#x20;", " "))
 
 
-def uncoloured(text: str) -> list[str]:
+def split_without_colours(text: str) -> list[str]:
     """Split into lines, without the colour codes of a terminal that painted the structure."""
     lines = split_lines(text.removeprefix("\ufeff"))
     if "\x1b" not in text:
@@ -153,7 +153,7 @@ _LANGUAGE = re.compile(r"[a-z][a-z0-9+#-]{0,14}")
 _HEADINGS = ("Context", "Evidence", "Reproduction")
 
 
-def dedented(lines: list[str]) -> list[str]:
+def remove_margin(lines: list[str]) -> list[str]:
     """Take off the margin that a terminal gives to everything below the first line."""
     first = next((line for line in lines if is_structure(line)), "")
     margin = len(first) - len(first.lstrip(" "))
@@ -258,14 +258,14 @@ def _restore_fences(lines: list[str], removals: Removals) -> list[str]:
 
 
 def _ends_code(lines: list[str], number: int, buttons: set[int]) -> bool:
-    """Whether code that has lost its fence ends above this line."""
+    """Tell whether code that has lost its fence ends above this line."""
     line = lines[number]
     next_block = number in buttons or (number + 1 in buttons and _LANGUAGE.fullmatch(line))
     is_heading = strip_emphasis(line) in _HEADINGS or is_label(line)
     return bool(next_block or FENCE.match(line) or is_heading or is_entry(line))
 
 
-def rejoined_paths(lines: list[str], is_file: Callable[[str], bool]) -> list[str]:
+def rejoin_paths(lines: list[str], is_file: Callable[[str], bool]) -> list[str]:
     """Join a path that a hard wrap broke, where the two halves surely belong together."""
     outside = {number for number, _ in unfenced(lines)}
     result: list[str] = []

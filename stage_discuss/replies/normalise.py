@@ -85,7 +85,7 @@ class Structure:
 
     @cached_property
     def _section_kinds(self) -> dict[int, str]:
-        """The kind of section that each line is in. Where sections nest, the inner one counts."""
+        """Map each line to the kind of its section. Where sections nest, the inner one counts."""
         return {
             line: section.kind
             for section in self.body.sections
@@ -110,7 +110,7 @@ class Structure:
         """Put the ID first in `Agree with P1: why`, and above a quoted point and its verdict."""
         answered = {entry.ids.first for entry in self.body.entries if entry.ids}
         inside_entries = {
-            at for each in self.body.entries for at in range(each.start + 1, each.end)
+            at for entry in self.body.entries for at in range(entry.start + 1, entry.end)
         }
         for number, line in self._prose():
             if line.startswith(" ") or self._section_at(number) not in ("responses", "other"):
@@ -132,7 +132,7 @@ class Structure:
 
     @cached_property
     def _answers_quotations(self) -> bool:
-        """Whether the round quotes a point and puts its verdict below, at least once."""
+        """Tell whether the round quotes a point and puts its verdict below, at least once."""
         quoted = (at for at, line in self._prose() if re.match(rf"> ?[*_]*+{ID}", line))
         return any(map(self._verdict_follows_quote, quoted))
 
@@ -162,7 +162,9 @@ class Structure:
 
     def points_from_headings(self) -> Iterator[Edit]:
         """Make a point of `### Settlement candidate (P7)`, where P7 is the next free ID."""
-        raised = [each.ids.first for each in self.body.entries if each.kind == "point" and each.ids]
+        raised = [
+            entry.ids.first for entry in self.body.entries if entry.kind == "point" and entry.ids
+        ]
         next_id = f"P{max([*self.earlier_ids, *raised], default=0) + 1}"
         for section in self.body.sections:
             title = title_text(section.title)
@@ -175,7 +177,7 @@ class Structure:
                 return
 
     def own_column_first(self) -> Iterator[Edit]:
-        """In a table of responses, move the writer's own stance to beside the ID."""
+        """Move the writer's own stance to beside the ID, in a table of responses."""
         for number, line in self._prose():
             if not is_delimiter_row(self.lines, number + 1) or self._section_at(number) == "points":
                 continue
@@ -189,11 +191,11 @@ class Structure:
             id_column = next(
                 (at for at, cell in enumerate(rows[0][:2]) if read_leading_ids(cell)), None
             )
-            if id_column is not None and (table := self._reordered(header, rows, id_column)):
+            if id_column is not None and (table := self._reorder_columns(header, rows, id_column)):
                 yield Edit(number, end, table)
 
-    def _reordered(self, header: list[str], rows: list[list[str]], id_column: int) -> str:
-        """A table with the writer's stance beside the ID; empty when nothing is to move."""
+    def _reorder_columns(self, header: list[str], rows: list[list[str]], id_column: int) -> str:
+        """Rewrite a table with the writer's stance beside the ID; empty if nothing moves."""
         columns = range(id_column + 1, len(header))
         with_verbs = [at for at in columns if any(standard_verb(row[at]) for row in rows)]
         own = [at for at in columns if self._is_own_column(header[at])]
@@ -233,9 +235,9 @@ class Structure:
     def recap_heading(self) -> Iterator[Edit]:
         """Give a list of where things stand its own section, where it counts for nothing."""
         entries = self.body.entries
-        numbers = [each.ids.first if each.ids else 0 for each in entries]
-        entry_starts = [each.start for each in entries]
-        section_starts = [*sorted(each.start for each in self.body.sections), len(self.lines)]
+        numbers = [entry.ids.first if entry.ids else 0 for entry in entries]
+        entry_starts = [entry.start for entry in entries]
+        section_starts = [*sorted(section.start for section in self.body.sections), len(self.lines)]
         first_on: dict[int, Entry] = {}  # by the number of a point
         last_misfit = 0
         for index, (above, entry) in enumerate(pairwise(entries), 1):
@@ -259,7 +261,7 @@ class Structure:
             last_misfit = misfit
 
     def _fits_recap(self, entry: Entry, first_on: Mapping[int, Entry]) -> bool:
-        """Whether an entry only repeats where a point stands, given the entries above it."""
+        """Tell whether an entry only repeats where a point stands, given those above it."""
         number = entry.ids.first if entry.ids else 0
         verb = _verb_of(entry)
         if number in first_on:
@@ -288,9 +290,11 @@ class Structure:
 
     def evidence_lines(self) -> Iterator[Edit]:
         """Indent a line of evidence, and any code above it, so that it belongs to its point."""
-        point_ends = [each.end for each in self.body.entries if each.kind == "point" and each.ids]
+        point_ends = [
+            entry.end for entry in self.body.entries if entry.kind == "point" and entry.ids
+        ]
         entry_lines = {
-            at for each in self.body.entries if each.ids for at in range(each.start, each.end)
+            at for entry in self.body.entries if entry.ids for at in range(entry.start, entry.end)
         }
         start = None  # of the blocks below a point
         for above, block in pairwise(self.shape.blocks):
@@ -306,7 +310,9 @@ class Structure:
 
     def missing_ids(self) -> Iterator[Edit]:
         """Give the next ID to a new point that has none, if it has evidence or a label."""
-        raised = [each.ids.first for each in self.body.entries if each.kind == "point" and each.ids]
+        raised = [
+            entry.ids.first for entry in self.body.entries if entry.kind == "point" and entry.ids
+        ]
         number = max([*self.earlier_ids, *raised], default=0)
         for start, end, text in sorted(self._unnumbered()):
             if _is_clearly_a_point(text) and not _EVIDENCE_FIRST.match(text):
@@ -315,9 +321,9 @@ class Structure:
                 yield Edit(start, content_end(self.lines, end), list_item(f"P{number}: {text}"))
 
     def _unnumbered(self) -> Iterator[tuple[int, int, str]]:
-        """The start, end and text of each passage that may be a point without an ID."""
+        """Yield the start, end and text of each passage that may be a point without an ID."""
         entries = self.body.entries
-        yield from ((each.start, each.end, each.text) for each in entries if each.ids is None)
+        yield from ((entry.start, entry.end, entry.text) for entry in entries if entry.ids is None)
         taken = {line for entry in entries for line in range(entry.start, entry.end)}
         has_points = any(entry.kind == "point" for entry in entries)
         for block in self.shape.blocks:
@@ -335,11 +341,15 @@ class Structure:
                 yield block.start, block.end, text
 
     def _may_hold_points(self, line: int) -> bool:
-        """Whether a point may stand here. Without their own section, they are among responses."""
+        """Tell whether a point may stand here: among the responses, if points have no section."""
         sections = self.body.sections
         if any(section.kind == "points" for section in sections):
             return False
-        return all(each.kind == "responses" for each in sections if each.start < line < each.end)
+        return all(
+            section.kind == "responses"
+            for section in sections
+            if section.start < line < section.end
+        )
 
     def _is_table_or_quote(self, block: Block) -> bool:
         return self.lines[block.start].lstrip().startswith(("|", ">"))
@@ -375,8 +385,8 @@ _SCAFFOLDING = (
 _UNDERLINE = r"\s*(-{3,}|={3,})\s*"
 
 
-def standardised(text: str, body: Body, earlier_ids: Container[int], removals: Removals) -> str:
-    """The same round in the standard shape; or as it came, if that would be read differently."""
+def standardise(text: str, body: Body, earlier_ids: Container[int], removals: Removals) -> str:
+    """Put a round into the standard shape, unless it would then be read differently."""
     lines = text.split("\n")
     written = body.entries
     body = body._replace(entries=list(map(_standardise_verb, written)))
@@ -398,7 +408,7 @@ def _standardise_verb(entry: Entry) -> Entry:
 
 
 def _scaffolding(lines: Sequence[str]) -> str:
-    """The words of some lines that the standard shape may do without."""
+    """Collect the words of some lines that the standard shape may do without."""
     parts = []
     for number, line in enumerate(lines):
         if is_delimiter_row(lines, number + 1):
@@ -409,7 +419,7 @@ def _scaffolding(lines: Sequence[str]) -> str:
 
 
 def _meaning(body: Body) -> list[object]:
-    """What a new shape must not change: each entry's kind, IDs and verb."""
+    """List what a new shape must not change: each entry's kind, IDs and verb."""
     return [
         (entry.kind, entry.ids and entry.ids.ranges, read_verdict(entry.text).verb)
         for entry in body.entries
@@ -453,7 +463,7 @@ def _entry_edits(
 
 
 def _is_standard_item(entry: Entry, first_line: str) -> bool:
-    """Whether an entry is already written as `- P3: claim`, or `- P1, P2 agree`."""
+    """Tell whether an entry is already written as `- P3: claim`, or `- P1, P2 agree`."""
     ids = read_line_ids(first_line)
     if entry.form != "item" or ids is None:
         return False
@@ -526,7 +536,7 @@ def restate(text: str, earlier_ids: Collection[int], writer: str) -> Restated:
         if edits := list(step(structure)):  # a round that follows the form is parsed once
             text = join_lines(apply_edits(text, edits).split("\n"))
             structure = Structure(text, earlier_ids, writer, removals)
-    return Restated(standardised(text, structure.body, earlier_ids, removals), removals)
+    return Restated(standardise(text, structure.body, earlier_ids, removals), removals)
 
 
 def renumber_restarted_ids(text: str, earlier: Mapping[int, Point]) -> tuple[str, dict[int, int]]:

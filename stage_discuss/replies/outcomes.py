@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from stage_discuss.checks.findings import Finding
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.escaping import as_quote
-from stage_discuss.protocol.model import Prompt, Response, Round, id_list
+from stage_discuss.prompts.prompt import Prompt
+from stage_discuss.protocol.model import Response, Round, id_list
 from stage_discuss.store.snapshot import Snapshot
 
 
@@ -50,7 +51,7 @@ class Answers(NamedTuple):
 
     @property
     def refusal(self) -> Refused:
-        """This outcome as the public `add` raises it, and as its JSON shows it."""
+        """Put this outcome as the public `add` raises it, and as its JSON shows it."""
         return Refused(
             "The chat asks to see more before it writes its round, so nothing was added.",
             cause="requests",

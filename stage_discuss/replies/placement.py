@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from stage_discuss.checks.engine import RULES, lint_discussion, lint_of
 from stage_discuss.checks.findings import Finding
-from stage_discuss.checks.preconditions import repair_prompt, require_valid_last_round
 from stage_discuss.checks.rule import RuleContext, Surroundings
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.citations import Sources, broken_citations
+from stage_discuss.prompts.repair import repair_prompt
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.anonymous import anonymised, masks_for
-from stage_discuss.protocol.append_only import Baseline
+from stage_discuss.protocol.anonymous import anonymised, pseudonyms_for
 from stage_discuss.protocol.citations import citations_in
 from stage_discuss.protocol.edits import add_postscript, renumbered, split_postscript
 from stage_discuss.protocol.headings import split_seen_line
@@ -24,6 +23,8 @@ from stage_discuss.replies.lines import is_label
 from stage_discuss.replies.normalise import renumber_restarted_ids, restate
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.reply import Reply, believable_date
+from stage_discuss.sealing.baseline import Baseline
+from stage_discuss.sealing.preconditions import require_valid_last_round
 from stage_discuss.store.history import RefusedReply
 from stage_discuss.store.snapshot import Snapshot
 
@@ -72,7 +73,7 @@ class Placement:
         self.heading = RoundHeading(number, reply.who, believable_date(snapshot, reply))
 
     def _find_repaired_round(self) -> Round | None:
-        """The unsealed round with errors that this reply replaces, if any."""
+        """Find the unsealed round with errors that this reply replaces, if any."""
         unsealed = self.snapshot.unsealed
         if unsealed is None or not lint_of(self.snapshot).unsealed_errors:
             return None
@@ -83,7 +84,10 @@ class Placement:
         return unsealed
 
     def _seen(self, stated: int | None) -> int:
-        """How many rounds the writer could see. `stated` is from the reply's `Seen through`."""
+        """Count the rounds that the writer could see.
+
+        `stated` is from the reply's `Seen through`.
+        """
         if self.repaired_round:
             return self.repaired_round.seen
         if self.reply.sent:
@@ -124,7 +128,7 @@ class Placement:
 
     @property
     def has_headings(self) -> bool:
-        """Whether the reply has a round's or a section's heading, and not only bare entries."""
+        """Tell whether the reply has a round's or a section's heading, not only bare entries."""
         return self.reply.parsed.heading is not None or any(map(is_label, self.body.split("\n")))
 
     def was_asked_for_end_line(self, answers_repair: bool) -> bool:
@@ -151,24 +155,24 @@ class Placement:
             yield f"It was dated {given.date_text}; it now has today's date."
 
     def apply_readings(self, candidate: Candidate, readings: Mapping[int, str]) -> Candidate:
-        """The candidate with the stances that the user read into it."""
+        """Write the stances that the user read into a candidate."""
         body = write_readings(candidate.body, self.seen_points, readings)
         read = self._candidate(body, candidate.removals)
         return read._replace(remarks=candidate.remarks)
 
     def repair_prompt(self, faults: Sequence[Finding | str], last_line: str = "") -> str:
-        """Ask the reply's writer to fix `faults`, with names masked if their prompt had them so."""
+        """Ask the reply's writer to fix `faults`, with pseudonyms if their prompt had them."""
         sent = self.reply.sent
         heading = self.heading._replace(date=datetime.date.today())
         if sent and not self.repaired_round:
             heading = heading._replace(number=sent.round)
         text = repair_prompt(self.snapshot, heading, faults, last_line=last_line)
         if sent and sent.anonymous:
-            return anonymised(text, masks_for(self.snapshot.discussion, self.reply.who))
+            return anonymised(text, pseudonyms_for(self.snapshot.discussion, self.reply.who))
         return text
 
     def _find_refused_reply(self) -> RefusedReply | None:
-        """This signer's reply that awaits a repair, if any."""
+        """Find this signer's reply that awaits a repair, if any."""
         since = 0
         if own_round := self.snapshot.discussion.last_round_of(self.reply.who):
             since = own_round.position
@@ -180,7 +184,7 @@ class Placement:
         return None
 
     def _faulty_version(self) -> str:
-        """The body that a repair prompt asked this signer to fix; empty when there is none."""
+        """Return the body that this signer was asked to fix; empty when there is none."""
         if self.refused:
             return self.refused.body
         _, unsealed_body = split_seen_line(self.snapshot.discussion.body(self.repaired_round))
@@ -194,7 +198,7 @@ class Placement:
         patch, second_quote = split_postscript(patch)
         if self.refused and self.refused.is_cut:
             faulty = amend.drop_cut_point(faulty, patch, self.seen_points)
-        body = amend.merged(faulty, patch, self.seen_points, removals)
+        body = amend.merge_repair(faulty, patch, self.seen_points, removals)
         body = add_postscript(add_postscript(body, first_quote), second_quote)
         removals.add_structure("Postscript")
         candidate = self._candidate(body, removals)
@@ -227,7 +231,7 @@ class Placement:
         return Candidate(body, after, findings_in_last_round(after), remarks, removals)
 
     def _seen_line(self) -> Iterator[str]:
-        """The round's `Seen through` line, if it needs one."""
+        """Yield the round's `Seen through` line, if it needs one."""
         sent = self.reply.sent
         was_side_by_side = sent is not None and (sent.shared or sent.blind)
         if self.seen == len(self.rounds_above) and not was_side_by_side:
@@ -238,7 +242,7 @@ class Placement:
             yield "- Seen through: none"
 
     def _new_ids(self, body: str) -> dict[int, int]:
-        """New IDs for the reply's points, when rounds that it could not see have taken them."""
+        """Give the reply's points new IDs, if rounds that it could not see have taken theirs."""
         if self.seen == len(self.rounds_above):
             return {}
         entries = parse_body(body, self.seen_points).entries
@@ -257,7 +261,7 @@ def _renumbering(new_ids: Mapping[int, int]) -> str:
 
 
 def findings_in_last_round(snapshot: Snapshot) -> list[Finding]:
-    """What the rules find in the last round, taken as unsealed."""
+    """List what the rules find in the last round, taken as unsealed."""
     discussion = snapshot.discussion
     last = discussion.rounds[-1]
     levels = snapshot.settings.levels

@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from stage_discuss.checks import transaction
 from stage_discuss.checks.engine import RULES
-from stage_discuss.checks.preconditions import require_intact, require_open
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.hints import command_line
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.ids import read_leading_ids
 from stage_discuss.protocol.model import Point, Round
 from stage_discuss.protocol.participants import Participant, name_list
@@ -16,8 +14,10 @@ from stage_discuss.protocol.vocabulary import ANYONES_VERBS, AUTHORS_VERBS
 from stage_discuss.replies.amend import write_readings
 from stage_discuss.replies.outcomes import Added
 from stage_discuss.replies.placement import findings_in_last_round
+from stage_discuss.sealing import transaction
+from stage_discuss.sealing.baseline import fingerprint
+from stage_discuss.sealing.preconditions import require_intact, require_open
 from stage_discuss.store.acting import require_user
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.history import event
 from stage_discuss.store.snapshot import Snapshot, read_snapshot
 
@@ -101,7 +101,7 @@ def _with_readings(snapshot: Snapshot, last: Round, readings: Mapping[int, str])
 
 
 def _replaceable_round(snapshot: Snapshot) -> Round:
-    """The newest round. Refuse it if it is blank, the user's own, or committed."""
+    """Return the newest round. Refuse it if it is blank, the user's own, or committed."""
     require_open(snapshot)
     require_intact(snapshot)
     discussion = snapshot.discussion

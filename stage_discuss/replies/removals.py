@@ -32,7 +32,7 @@ class Removals:
         self.add(text, "")
 
     def remarks(self) -> Iterator[str]:
-        """A line for the user on each reason, with the first few spans removed for it."""
+        """Tell the user each reason for a removal, with the first few spans that it removed."""
         by_reason: dict[str, list[str]] = {}
         for text, reason in self.spans:
             if reason:
@@ -42,7 +42,7 @@ class Removals:
             yield f"Removed {reason}: {first_few(distinct, _SHOWN_SPANS)}"
 
     def lost_words(self, reply: str, kept: str) -> list[str]:
-        """The words of a reply that are neither in what is kept nor in a removed span."""
+        """List the words of a reply that are neither in what is kept nor in a removed span."""
         remaining = _words(" ".join([kept, *(span.text for span in self.spans)]))
         counts = Counter(remaining)
         missing = Counter(_words(reply)) - counts

@@ -81,7 +81,7 @@ def _sign(choice: Choice, chooser: RoundChooser) -> Reply:
 
 
 def believable_date(snapshot: Snapshot, reply: Reply) -> datetime.date:
-    """The reply's own date, unless it is missing or cannot be true: models rarely know the day."""
+    """Take the reply's own date, unless it is missing or impossible: models rarely know the day."""
     today = datetime.date.today()
     rounds = snapshot.discussion.rounds
     began = filenames.date_of(snapshot.path.name) if reply.sent else None

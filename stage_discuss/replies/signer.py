@@ -2,7 +2,7 @@
 
 from stage_discuss.checks.engine import lint_of
 from stage_discuss.errors import Refused
-from stage_discuss.protocol.anonymous import masks_for
+from stage_discuss.protocol.anonymous import pseudonyms_for
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.participants import (
     Participant,
@@ -119,7 +119,10 @@ class Signers:
         """Find the participant whom a signature surely means."""
         signed = self.discussion.header.aliases.get(signed, signed)
         for who, sent in self.pending.items():
-            if sent.anonymous and signed.name_key == masks_for(self.discussion, who)[who].name_key:
+            if (
+                sent.anonymous
+                and signed.name_key == pseudonyms_for(self.discussion, who)[who].name_key
+            ):
                 return who
         if signed.host:
             matches = [who for who in self.people if who == signed]

@@ -8,10 +8,10 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from stage_discuss import limits
-from stage_discuss.checks.preconditions import OPENINGS
 from stage_discuss.markdown.blocks import FENCE, closes_fence, is_heading, split_heading
 from stage_discuss.markdown.marks import Notes, inline_footnotes, strip_citation_marks, unescape
 from stage_discuss.markdown.text import join_lines, strip_emphasis
+from stage_discuss.prompts.prompt import OPENINGS
 from stage_discuss.protocol.citations import REQUESTS
 from stage_discuss.protocol.discussion import text_between
 from stage_discuss.protocol.entries import has_placeholder, is_untouched
@@ -65,7 +65,7 @@ class Splitter:
         self.removals = removals
 
     def split(self, lines: Sequence[str], depth: int = 0) -> list[Chunk]:
-        """A paste's chunks, in order, with the fences that only wrap them taken off."""
+        """Split a paste into chunks, and take off the fences that only wrap them."""
         chunks = [Chunk(None, fenced=depth > 0)]
         number = 0
         while number < len(lines):
@@ -143,7 +143,7 @@ def _join_wrapped_heading(
 def _is_wrapper(
     fence: re.Match[str], lines: Sequence[str], at: int, chunk: Chunk, known: Known
 ) -> bool:
-    """Whether a fence, whose content starts at line `at`, holds a round instead of code."""
+    """Tell whether a fence, whose content starts at line `at`, holds a round instead of code."""
     if fence[3].strip().partition(" ")[0].lower() not in _WRAPPER_LANGUAGES:
         return False
     inside = []
@@ -167,7 +167,7 @@ def _is_wrapper(
 
 
 def _wrapper_end(lines: Sequence[str], start: int) -> int | None:
-    """The line that closes a wrapper, which is often no longer than the fences inside it."""
+    """Find the line that closes a wrapper, which is often no longer than the fences inside it."""
     wrapper = FENCE.match(lines[start])
     assert wrapper
     number = _next_fence(lines, start)
@@ -184,7 +184,7 @@ def _wrapper_end(lines: Sequence[str], start: int) -> int | None:
 
 
 def _opens_code(lines: Sequence[str], at: int) -> bool:
-    """Whether a bare fence in a wrapper opens code. In doubt it does: that loses nothing."""
+    """Tell whether a bare fence in a wrapper opens code. In doubt it does, so nothing is lost."""
     if any(map(is_end_line, lines[max(at - 2, 0) : at])):
         return False
     second = _next_fence(lines, at)
@@ -204,7 +204,7 @@ def _opens_code(lines: Sequence[str], at: int) -> bool:
 
 
 def _fence_end(lines: Sequence[str], start: int) -> int:
-    """The line that closes a fence; past the end when none does."""
+    """Find the line that closes a fence; past the end when none does."""
     opener = FENCE.match(lines[start])
     assert opener
     return next(
@@ -263,11 +263,11 @@ def read_paste(
     `known` are the rounds in the file, and `sections` those that its mode requires.
     `read_by_the_user` are points that it answers, though perhaps only in its prose.
 
-    Raises `reasoning.Unfinished` for a paste that ends inside its reasoning.
+    Raises `marks.Unfinished` for a paste that ends inside its reasoning.
     """
     limits.check(max(raw.count("\n"), raw.count("\r")), limits.LINES, "lines")
     removals = Removals()
-    lines = _after_the_question(marks.uncoloured(_strip_echo_quotes(raw)), removals)
+    lines = _after_the_question(marks.split_without_colours(_strip_echo_quotes(raw)), removals)
     lines = marks.strip_reasoning(_drop_echoed_prompt(lines, removals), removals)
     is_escaped = marks.is_escaped(lines)
     if is_escaped and any(line.lstrip().startswith("\\`\\`") for line in lines):
@@ -315,7 +315,7 @@ def read_paste(
 
 
 def is_conversation(raw: str) -> bool:
-    """Whether a paste that has no round has speakers, or is as long as a chat's answer."""
+    """Tell whether a paste that has no round has speakers, or is as long as a chat's answer."""
     return (
         re.search(_TURN_OF_A_CHAT, raw) is not None
         or len(raw.split()) >= _FEWEST_WORDS_OF_AN_ANSWER
@@ -388,7 +388,7 @@ def _split_at_end_line(chunk: Chunk, removals: Removals) -> list[str]:
 
 
 def _have_their_own_lines(points: Collection[int], lines: Sequence[str]) -> bool:
-    """Whether each of some points is named on a line that starts an entry."""
+    """Tell whether each of some points is named on a line that starts an entry."""
     if not points:
         return True
     return mentioned_points("\n".join(filter(is_entry, lines))).issuperset(points)
@@ -397,7 +397,7 @@ def _have_their_own_lines(points: Collection[int], lines: Sequence[str]) -> bool
 def _start_without_heading(
     lines: list[str], has_thought: bool, sections: Collection[str]
 ) -> int | None:
-    """Where a round starts that opens with a section or an entry; None when there is none."""
+    """Find the first section or entry of a round that has no heading; None if there is none."""
     names = set(map(section_name, sections))
     starts = [
         number
@@ -428,7 +428,7 @@ def _extend_round_upwards(lines: list[str], start: int, has_thought: bool) -> in
 
 
 def _starts_after_thought(lines: list[str], starts: list[int]) -> list[int]:
-    """Where the answer can start, when what was tried out may stand above it unmarked."""
+    """Keep the starts that can be the answer's, when unmarked reasoning stands above it."""
     labels = [number for number in starts if is_label(lines[number])]
     responses = [number for number in labels if "responses" in lines[number].lower()]
     if labels:
@@ -444,12 +444,12 @@ def _clean_round(
 ) -> ParsedReply:
     """Undo a chat's damage to one round, and see how it ends."""
     removals = Removals()
-    lines = marks.dedented(chunk.lines)
+    lines = marks.remove_margin(chunk.lines)
     for number, line in list(unfenced(lines)):
         if is_requests_heading(line):
             lines[number] = f"### {REQUESTS}"
     lines = marks.restore_markdown(lines, sections, removals)
-    lines = marks.rejoined_paths(_strip_marks(join_lines(lines), notes, removals), is_file)
+    lines = marks.rejoin_paths(_strip_marks(join_lines(lines), notes, removals), is_file)
     ending: Ending = "unmarked"
     if ends_inside_code(lines):
         ending = "open-code"
@@ -462,7 +462,7 @@ def _clean_round(
 
 
 def _clean_outside(text: str, notes: Notes, removals: Removals) -> str:
-    """Text from around a round, without citation marks and the rules that only set it off."""
+    """Remove the citation marks and the dividing rules from the text around a round."""
     if not text:
         return ""
     lines = _strip_marks(textwrap.dedent(text), notes, removals)
@@ -472,7 +472,7 @@ def _clean_outside(text: str, notes: Notes, removals: Removals) -> str:
 
 
 def _strip_marks(text: str, notes: Notes, removals: Removals) -> list[str]:
-    """A text's lines without citation marks, and with each footnote where its mark stood."""
+    """Split a text into lines without citation marks, with each footnote where its mark stood."""
     text, citation_marks = strip_citation_marks(marks.unescape_spaces(text))
     for mark in citation_marks:
         removals.add(mark, "citation marks")
@@ -482,7 +482,7 @@ def _strip_marks(text: str, notes: Notes, removals: Removals) -> list[str]:
 
 
 def _is_blank(parsed: ParsedReply) -> bool:
-    """Whether a round is a heading alone, or the blank round from the prompt."""
+    """Tell whether a round is a heading alone, or the blank round from the prompt."""
     lines = [line for line in parsed.body.split("\n") if not is_label(line) and line[:1] != "#"]
     if not any(map(has_placeholder, lines)):
         return not parsed.body.strip()
@@ -491,7 +491,7 @@ def _is_blank(parsed: ParsedReply) -> bool:
 
 
 def _titles(chunks: Sequence[Chunk]) -> Iterator[str]:
-    """The lines above the first round that are headings, or have a header's status below."""
+    """Yield the lines above the first round that are headings, or have a header's status below."""
     for chunk in chunks:
         if chunk.heading:
             return

@@ -85,7 +85,7 @@ class VerbFirst(NamedTuple):
 
 
 def standard_verb(phrase: str) -> str:
-    """The verb that a whole phrase means, as `ACCEPT` or `同意（agree）` does; or else nothing."""
+    """Look up the verb that a whole phrase means, as `ACCEPT` or `同意（agree）` does."""
     phrase = comparable(strip_emphasis(phrase[:100])).replace("’", "'")
     halves = [re.sub(r"^[^\w~]+|[^\w?~]+$", "", half) for half in re.split("[()/]", phrase)]
     bare = [re.sub(rf"^(?:(?:{FILLERS}) )+(?=\w)", "", half) for half in halves if half]
@@ -102,7 +102,7 @@ def _verbs() -> dict[str, str]:
 
 
 def words_beside_agree(phrase: str) -> str | None:
-    """What a phrase has beside a synonym of `agree`; None when it has no such word."""
+    """Return what a phrase has beside a synonym of `agree`; None when it has no such word."""
     folded = phrase.replace("’", "'").lower()
     if not any(word in folded for word in VERB_SYNONYMS["agree"].split("|")):
         return None  # spares compiling the pattern
@@ -117,7 +117,7 @@ def _agreement_pattern() -> re.Pattern[str]:
 
 
 def english_section(title: str) -> str:
-    """The standard title of a section that has another; empty for any other text."""
+    """Look up the standard title for a section's other name; empty for any other text."""
     if len(title) > 80:
         return ""
     halves = [half.strip() for half in re.split("[()/]", section_name(title))]
@@ -196,18 +196,18 @@ def restated(text: str) -> str:
     is_read = read_verdict(text).verb is not None
     if is_read and not _may_be_a_title(text):
         return text
-    if not is_read and (translated := _translated(text)):
+    if not is_read and (translated := _translate_verb(text)):
         return translated
     return _move_leading_title(text) or text
 
 
 def _may_be_a_title(text: str) -> bool:
-    """Whether a text's first phrase opens with a verb that is an ordinary word too."""
+    """Tell whether a text's first phrase opens with a verb that is an ordinary word too."""
     return bool(_ALSO_IN_TITLES.match(text) and _ALSO_IN_TITLES.match(_first_piece(text).piece))
 
 
 def is_verdict(text: str) -> bool:
-    """Whether a text has a verb that can be read, once it is restated."""
+    """Tell whether a text has a verb that can be read, once it is restated."""
     return read_verdict(restated(text)).verb is not None
 
 
@@ -228,7 +228,7 @@ def _first_piece(text: str) -> _Split:
     return _Split(text, "")
 
 
-def _translated(text: str) -> str:
+def _translate_verb(text: str) -> str:
     """Put the standard verb before a leading synonym: `agree (ACCEPT): why`. Empty without one."""
     aside = re.match(r"\([^()\n]{1,80}\)[*_]*+\s*+[:：—–-]?[*_]*+\s*+", text)
     if aside and not standard_verb(aside[0].rstrip("*_:：—–- ")):
@@ -249,7 +249,7 @@ def _translated(text: str) -> str:
 
 
 def _before_a_comma(text: str, piece: str) -> tuple[str, str, str]:
-    """The piece, the rest and the verb of `reject, it is slow` or `accept with changes`."""
+    """Split `reject, it is slow` or `accept with changes` into phrase, reason and verb."""
     beside = words_beside_agree(piece)
     if beside and len(piece) < _LONGEST_ASIDE and is_condition(beside, anywhere_hedged=True):
         return piece, _first_piece(text).rest, "partly agree"
@@ -282,17 +282,17 @@ def _move_leading_title(text: str) -> str:
 
 
 def _is_bold_verb(text: str) -> bool:
-    """Whether a text starts with a verdict that is in bold by itself."""
+    """Tell whether a text starts with a verdict that is in bold by itself."""
     bold = re.match(_BOLD, text)
     return bold is not None and bool(standard_verb(bold[1]))
 
 
 def _clear_verdict(text: str) -> str:
-    """The verdict after a title; empty for a sentence that merely opens with `Hold` or `Agreed`."""
+    """Read the verdict after a title; empty for a sentence that merely opens with `Hold`."""
     piece = _first_piece(text).piece
     verdict = read_verdict(text)
     if verdict.verb is None:
-        return _translated(text)
+        return _translate_verb(text)
     is_clear = standard_verb(piece) or verdict.verb == "mixed" or len(piece.split()) <= 4
     return verdict.text if is_clear and not _ALSO_IN_TITLES.match(piece) else ""
 

@@ -8,13 +8,13 @@ import re
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.protocol.append_only import fingerprint
 from stage_discuss.protocol.participants import (
     USER_HOST,
     Participant,
     choose_participant,
     read_participant,
 )
+from stage_discuss.sealing.baseline import fingerprint
 from stage_discuss.store import git
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
@@ -25,7 +25,7 @@ _ROOT_VARIABLE = "DISCUSS_AGENT_ROOT"
 
 
 def current_user(workspace: Workspace) -> Participant:
-    """The user, named as in git but without the punctuation that a signature cannot have."""
+    """Name the user as git does, without the punctuation that a signature cannot have."""
     name = re.sub("[,，、=()（）]", " ", git.user_name(workspace.root))
     try:
         return choose_participant(f"{name} ({USER_HOST})")
@@ -34,7 +34,7 @@ def current_user(workspace: Workspace) -> Participant:
 
 
 def environment_for_agent(who: Participant, root: Path) -> dict[str, str]:
-    """The environment variables that mark a process as this agent, at work below `root`."""
+    """Make the environment variables that mark a process as this agent, at work below `root`."""
     return {_AGENT_VARIABLE: str(who), _ROOT_VARIABLE: str(root)}
 
 
@@ -65,7 +65,7 @@ def require_own_rounds(before: Snapshot, after: Snapshot) -> None:
 
 
 def _agent_at(path: Path) -> Participant | None:
-    """The agent that this process runs as, if the path is below its root."""
+    """Return the agent that this process runs as, if the path is below its root."""
     root = os.environ.get(_ROOT_VARIABLE)
     if root and path.is_relative_to(root):
         return read_participant(os.environ.get(_AGENT_VARIABLE, ""))

@@ -212,5 +212,5 @@ def _create(temporary: Path, path: Path) -> None:
 
 
 def is_inside(path: Path, root: Path) -> bool:
-    """Whether an absolute path is in `root`, with no symlink on the way."""
+    """Tell whether an absolute path is in `root`, with no symlink on the way."""
     return path.is_relative_to(root) and os.path.realpath(path) == str(path)

@@ -10,8 +10,14 @@ from stage_discuss.markdown.text import comparable
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.header import Header, first_link
 from stage_discuss.protocol.parse import parse, parse_header
-from stage_discuss.store import files, git
-from stage_discuss.store.workspace import Workspace, has_log, locate, markdown_files
+from stage_discuss.sealing.deleted import (
+    deleted_discussions,
+    from_removed_worktrees,
+    has_log,
+    lost_discussions,
+)
+from stage_discuss.store import files, revisions
+from stage_discuss.store.workspace import Workspace, locate, markdown_files
 
 FileArgument = str | Path | None
 
@@ -73,7 +79,7 @@ def find_discussion(
 
 
 def find_open_or_latest(file: FileArgument) -> Path:
-    """Like `find_discussion`, but default to the one that changed last when all have ended."""
+    """Find a discussion as `find_discussion` does. If all have ended, default to the latest."""
     if not file:
         known = all_discussions(Workspace())
         if known and not any(found.is_open for found in known):
@@ -102,7 +108,7 @@ def discussions_in(folder: Path) -> list[Found]:
 
 
 def is_discussion(path: Path) -> bool:
-    """Whether a file in `.discuss/` is a discussion, going by its name, history or text."""
+    """Tell whether a file in `.discuss/` is a discussion, going by its name, history or text."""
     if path.is_symlink() or path.parent.is_symlink() or not path.is_file():
         return False
     if filenames.ends_in_date(path.name) or has_log(path):
@@ -115,7 +121,10 @@ def is_discussion(path: Path) -> bool:
 
 
 def matching_topic(part: str, known: list[Found]) -> list[Found]:
-    """The discussions with exactly that topic; else with it in their name; else in their title."""
+    """Find the discussions with exactly that topic.
+
+    Else with it in their name; else their title.
+    """
     topics = (part, filenames.slug(part))
     exact = [found for found in known if filenames.topic_of(found.path.name) in topics]
     if exact and "/" not in part:
@@ -131,7 +140,7 @@ def matching_topic(part: str, known: list[Found]) -> list[Found]:
 
 
 def _only_open(workspace: Workspace) -> Path:
-    """The one open discussion. It is an error if there are several or none."""
+    """Find the one open discussion. It is an error if there are several or none."""
     known = all_discussions(workspace)
     still_open = [found for found in known if found.is_open]
     if len(still_open) == 1:
@@ -140,7 +149,7 @@ def _only_open(workspace: Workspace) -> Path:
         names = _list_of_names(workspace, still_open)
         raise DiscussError(f"several discussions are open; name one:{names}")
     message = f"no discussion is open here. {_HOW_TO_START}"
-    if workspace.lost:
+    if lost_discussions(workspace):
         message += " `discuss restore` brings back one that was deleted."
     if known:
         message += f" These have ended:{_list_of_names(workspace, known)}"
@@ -160,15 +169,17 @@ def _by_path(workspace: Workspace, given: Path, deleted_ok: bool) -> Path | None
 
 
 def _can_be_restored(workspace: Workspace, path: Path) -> bool:
-    if has_log(path) or path in workspace.orphans:
+    if has_log(path) or path in from_removed_worktrees(workspace):
         return True
-    return workspace.is_git and bool(git.read_blobs(workspace.root, "HEAD", [workspace.name(path)]))
+    return workspace.is_git and bool(
+        revisions.read_blobs(workspace.root, "HEAD", [workspace.name(path)])
+    )
 
 
 def _by_topic(workspace: Workspace, part: str, deleted_ok: bool) -> Path:
-    """The one discussion whose topic matches `part`. It is an error if several or none do."""
+    """Find the one discussion whose topic matches `part`. It is an error if several or none do."""
     known = all_discussions(workspace)
-    deleted = [Found(path, is_deleted=True) for path in workspace.deleted]
+    deleted = [Found(path, is_deleted=True) for path in deleted_discussions(workspace)]
     matches = matching_topic(part, known + deleted if deleted_ok else known)
     if len(matches) == 1:
         return matches[0].path
@@ -177,7 +188,7 @@ def _by_topic(workspace: Workspace, part: str, deleted_ok: bool) -> Path:
         raise DiscussError(f"'{part}' matches several discussions; name one:{names}")
     if gone := matching_topic(Path(part).name, deleted):
         name = workspace.name(gone[0].path)
-        if gone[0].path not in workspace.lost:
+        if gone[0].path not in lost_discussions(workspace):
             raise DiscussError(f"{name} is not in this checkout; switch to a branch that has it")
         raise DiscussError(f"{name} was deleted; `discuss restore` with that path brings it back")
     hint = f"There are:{_list_of_names(workspace, known)}" if known else _HOW_TO_START
@@ -186,13 +197,17 @@ def _by_topic(workspace: Workspace, part: str, deleted_ok: bool) -> Path:
 
 def _require_discussion(workspace: Workspace, path: Path) -> None:
     """Refuse a file that is no discussion by its name, its history, its text or its commit."""
-    if filenames.ends_in_date(path.name) or has_log(path) or path in workspace.orphans:
+    if (
+        filenames.ends_in_date(path.name)
+        or has_log(path)
+        or path in from_removed_worktrees(workspace)
+    ):
         return
     name = workspace.name(path)
     if os.path.lexists(path) and _looks_like_discussion(path, files.read_bytes(path)):
         return
     # A tracked discussion may have been wiped.
-    committed = git.read_blobs(workspace.root, "HEAD", [name]) if workspace.is_git else {}
+    committed = revisions.read_blobs(workspace.root, "HEAD", [name]) if workspace.is_git else {}
     if name in committed and _looks_like_discussion(path, committed[name]):
         return
     raise DiscussError(
@@ -202,7 +217,7 @@ def _require_discussion(workspace: Workspace, path: Path) -> None:
 
 
 def _looks_like_discussion(path: Path, content: bytes) -> bool:
-    """Whether a text is a discussion, even one with errors, which the command will report."""
+    """Tell whether a text is a discussion, even one with errors that the command will report."""
     with files.errors_at(path):
         discussion = parse(files.decode(content, path).text)
     header = discussion.header

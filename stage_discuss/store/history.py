@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 from stage_discuss.markdown.text import digest, one_line
-from stage_discuss.protocol.append_only import Baseline, RecordedRound, fingerprint
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant, read_participant
-from stage_discuss.store import backup
+from stage_discuss.sealing import backup
+from stage_discuss.sealing.baseline import Baseline, RecordedRound, fingerprint
 from stage_discuss.store.files import OPEN_FLAGS
 from stage_discuss.store.workspace import history_folder, is_managed, log_path
 
@@ -39,7 +39,7 @@ def event(name: str, **fields: object) -> Event:
 
 
 def message_digest(text: str) -> str:
-    """A digest that identifies a prompt or a reply, however it was wrapped on the way."""
+    """Make a digest that identifies a prompt or a reply, however it was wrapped on the way."""
     return digest(one_line(text))
 
 
@@ -94,12 +94,12 @@ class SentPrompt(NamedTuple):
 
     @property
     def asked_after(self) -> int:
-        """How many rounds there were when first asked; side-by-side prompts share this."""
+        """Count the rounds that there were when first asked. Side-by-side prompts share this."""
         return self.after if self.first_after is None else self.first_after
 
     @property
     def seen(self) -> int:
-        """How many rounds the prompt let its reader see."""
+        """Count the rounds that the prompt let its reader see."""
         return 0 if self.blind else self.after
 
 
@@ -153,7 +153,7 @@ class Log:
         if self.problem or not events:
             return not self.problem
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        data = b"".join(_encode(each | {"at": now}) for each in events)
+        data = b"".join(_encode(event | {"at": now}) for event in events)
         if not self.raw:
             data = _encode(_FORMAT_LINE) + data
         elif not self.raw.endswith(b"\n"):
@@ -215,8 +215,9 @@ class History:
         self.log = Log(log_path(path), raw) if is_managed(path) else None
         self.head: Head | None = None
         self.rounds: dict[int, RecordedRound] = {}  # by position
-        self.set_aside: list[RecordedRound] = []  # the latest version of each that is not recorded
-        self.found: list[Event] = []  # rounds of the backup that `restore` has yet to bring back
+        # Rounds that were faulty, or lost their position. Each is here in its latest version.
+        self.unrecorded: list[RecordedRound] = []
+        self.only_in_backup: list[Event] = []  # the events `found`, until `restore` acts on them
         self.sent_prompts: list[SentPrompt] = []
         self.refused_replies: list[RefusedReply] = []  # those that still wait for a repair
         self.stated_signer: Event = {}  # the `--as` of a refused reply, until another is heard
@@ -227,8 +228,8 @@ class History:
         # These go by a round's digest.
         self.added: dict[str, Event] = {}  # the rounds that came through `add`
         self.cited: dict[str, dict[str, str]] = {}  # from each citation to a digest of its lines
-        self.displaced: set[str] = set()  # git dropped them, and another took their place
-        self.ever_found: set[str] = set()
+        self.overwritten_by_git: set[str] = set()  # git dropped them, and another took their place
+        self.ever_only_in_backup: set[str] = set()
 
         # After a kill between `change` and its outcome, the file shows whether it was written.
         events = self.log.events if self.log else []
@@ -255,7 +256,7 @@ class History:
         return True
 
     def after(self, events: Sequence[Event]) -> "History":
-        """This history as it would be with more events. Nothing is written."""
+        """Return this history as it would be with more events. Nothing is written."""
         other = copy.copy(self)
         for name, value in vars(self).items():
             if isinstance(value, dict | list | set):
@@ -264,14 +265,19 @@ class History:
         return other
 
     def _replay(self, events: Sequence[Event]) -> None:
-        for each, following in pairwise([*events, {}]):
-            if each["event"] != "change":
-                self._apply(each)
+        for current, following in pairwise([*events, {}]):
+            if current["event"] != "change":
+                self._apply(current)
             elif following.get("event") != "undone":
-                self.last_written = each["file"]
-                self._replay(each["events"])
+                self.last_written = current["file"]
+                self._replay(current["events"])
 
     def _apply(self, event: Event) -> None:
+        self._apply_to_rounds(event)
+        self._apply_to_turns(event)
+
+    def _apply_to_rounds(self, event: Event) -> None:
+        """Apply an event that says what the file holds, or has held."""
         match event["event"]:
             case "head":
                 self.head = Head(**_fields(event, Head._fields))
@@ -295,25 +301,31 @@ class History:
                 protected = bool(event.get("protected"))
                 self.rounds[event["position"]] = recorded._replace(sealed=True, protected=protected)
             case "drop":
-                self.rounds = {at: each for at, each in self.rounds.items() if at <= event["keep"]}
+                self.rounds = {
+                    at: recorded for at, recorded in self.rounds.items() if at <= event["keep"]
+                }
             case "seen":
                 text = event["text"]
                 record = RecordedRound(
                     event["number"], text, fingerprint(text), bool(event.get("sealed"))
                 )
                 self._forget_versions_of(record)
-                self.set_aside.append(record)
+                self.unrecorded.append(record)
                 if record.sealed or event.get("displaced"):
-                    self.displaced.add(record.digest)
+                    self.overwritten_by_git.add(record.digest)
             case "replaced":  # what a command removed is not missing
-                self.set_aside = [each for each in self.set_aside if each.text != event["text"]]
+                self.unrecorded = [kept for kept in self.unrecorded if kept.text != event["text"]]
             case "found":
-                self.found.append(event)
-                self.ever_found.update(
+                self.only_in_backup.append(event)
+                self.ever_only_in_backup.update(
                     fingerprint(event["texts"][at - 1]) for at in event["lacking"]
                 )
             case "returned":
-                self.found = []
+                self.only_in_backup = []
+
+    def _apply_to_turns(self, event: Event) -> None:
+        """Apply an event about a prompt that went out, or a reply that came back."""
+        match event["event"]:
             case "handoff":
                 self.sent_prompts.append(SentPrompt(**_fields(event, SentPrompt._fields)))
                 if self.stated_signer.get("who") != event["who"]:
@@ -331,20 +343,20 @@ class History:
                 self.added[event["round"]] = event
                 self.stated_signer = {}
                 who = read_participant(event["who"])
-                self.refused_replies = [each for each in self.refused_replies if each.who != who]
+                self.refused_replies = [reply for reply in self.refused_replies if reply.who != who]
 
     def _forget_versions_of(self, record: RecordedRound) -> None:
         """Drop the set-aside rounds that this one fixes, which share its heading or its body."""
         heading, _, body = record.text.partition("\n")
-        self.set_aside = [
-            each
-            for each in self.set_aside
-            if each.digest in self.displaced or each.text.partition("\n")[0] != heading
-            if each.text.partition("\n")[2] != body
+        self.unrecorded = [
+            kept
+            for kept in self.unrecorded
+            if kept.digest in self.overwritten_by_git or kept.text.partition("\n")[0] != heading
+            if kept.text.partition("\n")[2] != body
         ]
 
     def baseline(self, discussion: Discussion) -> Baseline:
-        """The recorded rounds and head, as a baseline. The Context is sealed with Round 1."""
+        """Make a baseline of the recorded rounds and head. The Context is sealed with Round 1."""
         if self.head is None:
             return Baseline(self.rounds)
         first = self.rounds.get(1)
@@ -353,7 +365,7 @@ class History:
         return Baseline(self.rounds, self.head.text, context, self.head.ended_after)
 
     def pending(self, discussion: Discussion) -> dict[Participant, SentPrompt]:
-        """For each participant, their latest prompt if they have not answered it."""
+        """Map each participant to their latest prompt, if they have not answered it."""
         last_round = {round_.signer: round_.position for round_ in discussion.rounds}
         latest = {sent.who: sent for sent in self.sent_prompts}
         return {
@@ -363,7 +375,7 @@ class History:
         }
 
     def expected(self, discussion: Discussion) -> list[Participant]:
-        """Those from whom the last handoff still awaits a reply."""
+        """List those from whom the last handoff still awaits a reply."""
         if not self.sent_prompts:
             return []
         last = self.sent_prompts[-1]
@@ -379,14 +391,14 @@ class History:
         return []
 
     def has_used_wait(self, who: Participant) -> bool:
-        """Whether someone has ever fetched a turn with `wait`."""
+        """Tell whether someone has ever fetched a turn with `wait`."""
         return any(sent.from_wait and sent.who == who for sent in self.sent_prompts)
 
     def last_prompt_to(self, who: Participant) -> SentPrompt | None:
         return next((sent for sent in reversed(self.sent_prompts) if sent.who == who), None)
 
     def took_turn_from_wait(self, discussion: Discussion, who: Participant) -> bool:
-        """Whether `wait` has given someone the prompt for the next round."""
+        """Tell whether `wait` has given someone the prompt for the next round."""
         count = len(discussion.rounds)
         return any(
             sent.from_wait and sent.who == who and sent.after == count for sent in self.sent_prompts

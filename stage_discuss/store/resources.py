@@ -29,7 +29,7 @@ SKILL = _BUNDLED / "skills" / "stage-discuss" / "SKILL.md"
 
 
 def find(settings: Settings, name: str) -> Path | None:
-    """The file that a name such as `roles/critic.md` means; None when there is none."""
+    """Find the file that a name such as `roles/critic.md` means; None when there is none."""
     in_project, in_user_folder = (folder / name for folder in settings.folders)
     if in_project.is_file() and not files.is_inside(in_project, settings.root):
         raise DiscussError(f"{in_project} is behind a symlink, so it is not read; put a copy there")
@@ -40,13 +40,13 @@ def find(settings: Settings, name: str) -> Path | None:
 
 
 def names(settings: Settings, kind: str) -> list[str]:
-    """The names of all the `roles`, or of all the `modes`."""
+    """List the names of all the `roles`, or of all the `modes`."""
     folders = (*settings.folders, TEMPLATES)
     return sorted({path.stem for folder in folders for path in (folder / kind).glob("*.md")})
 
 
 def source(settings: Settings, name: str) -> str:
-    """A template's text, unrendered."""
+    """Read a template's text, unrendered."""
     path = find(settings, name) or TEMPLATES / name
     return normalize_newlines(files.read_text(path).text)
 
@@ -79,7 +79,7 @@ def render(settings: Settings, template: str, /, **values: object) -> str:
 
 
 def _compiled_templates() -> "BytecodeCache | None":
-    """Jinja's own cache, in a temporary folder that only this user can write to.
+    """Open jinja's own cache, in a temporary folder that only this user can write to.
 
     An entry counts only for the very text that it was compiled from.
     """

@@ -42,7 +42,7 @@ def _explain(error: "ValidationError") -> str:
 
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:
-    """A sentence that names the nearest right choice, or else all of them."""
+    """Write a sentence that names the nearest right choice, or else all of them."""
     from difflib import get_close_matches
 
     choices = list(choices)
@@ -61,7 +61,7 @@ Table = dict[str, Any]
 
 
 def user_folder() -> Path:
-    """Where the user's own settings, roles, modes and templates are."""
+    """Find where the user's own settings, roles, modes and templates are."""
     base = os.environ.get("XDG_CONFIG_HOME")
     if not base and os.name == "nt":
         base = os.environ.get("APPDATA")
@@ -90,29 +90,32 @@ class Settings:
         return self._parse(self._repository_file)
 
     def table(self, name: str) -> Table:
-        """A copy of one table of the settings; empty when it is not there."""
+        """Copy one table of the settings; empty when it is not there."""
         return dict(self.values.get(name, {}))
 
     @property
     def track(self) -> bool:
-        """Whether discussions are to be committed, and not ignored."""
+        """Tell whether discussions are to be committed, and not ignored."""
         return bool(self.values.get("track", False))
 
     @property
     def mask_secrets(self) -> bool:
-        """Only the user's own settings can turn this off. A repository's can turn it back on."""
+        """Tell whether to mask.
+
+        Only the user's settings can turn it off; a repository's, back on.
+        """
         if self.from_repository.get("mask_secrets"):
             return True
         return bool(self._parse(self._user_file).get("mask_secrets", True))
 
     @property
     def levels(self) -> Levels:
-        """The levels that the settings give to rules."""
+        """Return the levels that the settings give to rules."""
         return self.table("rules")
 
     @property
     def folders(self) -> tuple[Path, Path]:
-        """Where roles, modes and templates are looked up, before the bundled ones."""
+        """List where roles, modes and templates are looked up, before the bundled ones."""
         return self.root / PROJECT_FOLDER, user_folder()
 
     def _parse(self, path: Path) -> Table:

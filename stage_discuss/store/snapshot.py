@@ -1,9 +1,8 @@
 """One discussion as it was read: its file, its history and its commit."""
 
-import contextlib
 import dataclasses
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -11,27 +10,25 @@ from stage_discuss import limits
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.text import Edit, apply_edits, digest
-from stage_discuss.protocol.append_only import (
-    Baseline,
-    Conflict,
-    RecordedRound,
-    Violation,
-    committed_baseline,
-    extend_baseline,
-    find_violations,
-    fingerprint,
-    missing_from,
-)
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.parse import parse
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.store import files, git
-from stage_discuss.store.git import Commits
+from stage_discuss.sealing.baseline import (
+    Baseline,
+    Violation,
+    find_violations,
+    fingerprint,
+)
+from stage_discuss.sealing.commits import choose_baseline
+from stage_discuss.sealing.conflict import Conflict
+from stage_discuss.sealing.deleted import has_log
+from stage_discuss.store import files, revisions
 from stage_discuss.store.history import History
 from stage_discuss.store.resources import Mode, load_mode
+from stage_discuss.store.revisions import Commits
 from stage_discuss.store.settings import Settings
-from stage_discuss.store.workspace import Workspace, has_log, is_managed
+from stage_discuss.store.workspace import Workspace, is_managed
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -78,11 +75,11 @@ class Snapshot:
         return load_mode(self.settings, self.discussion.header.mode.name)
 
     def round_digest(self, position: int) -> str:
-        """The digest under which the history knows a round."""
+        """Return the digest under which the history knows a round."""
         return fingerprint((self.unmasked or self.discussion).rounds[position - 1].text)
 
     def dealt_role(self, who: Participant) -> str | None:
-        """Someone's role, as the mode deals them out in the participants' order."""
+        """Return someone's role, as the mode deals them out in the participants' order."""
         roles = self.mode.roles
         if not roles:
             return None
@@ -91,7 +88,10 @@ class Snapshot:
 
     @property
     def required_sections(self) -> Sequence[str]:
-        """Those that its mode requires; none when that cannot be loaded, which `lint` reports."""
+        """List the sections that its mode requires.
+
+        None if that is broken, which `lint` reports.
+        """
         try:
             return self.mode.sections
         except DiscussError:
@@ -99,26 +99,7 @@ class Snapshot:
 
     @cached_property
     def baseline(self) -> Baseline:
-        """What sealed rounds are compared with: the commit, if there is one, and the history."""
-        if self.committed is not None:
-            baseline = baseline_of_commit(self, self.committed)
-            recorded = self.history.rounds
-            later = {at: each for at, each in recorded.items() if at > baseline.committed_count}
-            baseline = extend_baseline(baseline, later, self.discussion)
-            lacking = missing_from(baseline.vanished.values(), self.discussion.rounds)
-            if are_on_a_branch(self, lacking):
-                return baseline._replace(vanished={})
-            return baseline
-
-        baseline = self.history.baseline(self.discussion)
-        count = len(self.discussion.rounds)
-        lacks_rounds = baseline.last_position > count
-        if self.raw and lacks_rounds and self.workspace.is_tracked(self.path):
-            # It is staged, but not yet committed. pre-commit hides the rounds that came since.
-            kept = {at: record for at, record in baseline.rounds.items() if at <= count}
-            later = {at: record for at, record in baseline.rounds.items() if at > count}
-            return extend_baseline(baseline._replace(rounds=kept), later, self.discussion)
-        return baseline
+        return choose_baseline(self)
 
     @cached_property
     def violations(self) -> list[Violation]:
@@ -134,12 +115,12 @@ class Snapshot:
 
     @property
     def unsealed(self) -> Round | None:
-        """The last round, while it is not sealed."""
+        """Return the last round, while it is not sealed."""
         rounds = self.discussion.rounds
         return rounds[-1] if self.sealed_count < len(rounds) else None
 
     def with_text(self, text: str) -> "Snapshot":
-        """A snapshot with another text, in the same encoding. Nothing is written."""
+        """Make a snapshot with another text, in the same encoding. Nothing is written."""
         if "\0" in text:
             raise DiscussError(
                 f"the text for {self.name} has a NUL character, which a discussion cannot hold; "
@@ -179,7 +160,7 @@ def read_snapshot(
     workspace = workspace or Workspace.of(path)
     name = workspace.name(path)
     if commits is None and workspace.is_git:
-        commits = Commits(git.read_blobs(workspace.root, "HEAD", [name]))
+        commits = Commits(revisions.read_blobs(workspace.root, "HEAD", [name]))
     committed = commits.get(name) if commits else None
     workspace.notice_if_git_fails()
 
@@ -197,28 +178,3 @@ def read_snapshot(
         if is_managed(path) and (committed or has_log(path)):
             advice = f". Or run `discuss restore {shell_word(name)}`, for the recorded rounds."
         raise Unreadable(f"{error}{advice}") from None
-
-
-def baseline_of_commit(snapshot: Snapshot, committed: bytes) -> Baseline:
-    """The baseline that a file's committed content gives, without the history."""
-    place = f"{snapshot.name}, as committed"
-    text = files.decode(committed, place).text
-    if text == snapshot.file.text:
-        return committed_baseline(snapshot.discussion, snapshot.discussion)
-    with files.errors_at(place):
-        return committed_baseline(parse(text), snapshot.discussion)
-
-
-def are_on_a_branch(snapshot: Snapshot, records: Collection[RecordedRound]) -> bool:
-    """Whether another branch has committed these rounds, and so protects them."""
-    if not records:
-        return True
-    versions = git.versions_on_branches(snapshot.workspace.root, snapshot.name)
-    texts = [version.replace(b"\r\n", b"\n") for version in versions]
-    missing = [each for each in records if not any(each.text.encode() in text for text in texts)]
-    for text in texts:  # a rebase may have given them other numbers
-        if missing:
-            with contextlib.suppress(DiscussError, limits.TooLarge):
-                rounds = parse(files.decode(text, snapshot.name).text).rounds
-                missing = missing_from(missing, rounds)
-    return not missing

@@ -30,7 +30,7 @@ class Watcher:
         self._latest = self._read()
 
     def latest(self) -> Snapshot | DiscussError:
-        """The snapshot, or the error from reading it: the same object until something changes."""
+        """Return the snapshot or the error in reading it; the same object until a change."""
         stamps = self._current_stamps()
         if stamps != self._stamps:
             self._stamps = stamps

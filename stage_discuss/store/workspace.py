@@ -11,8 +11,7 @@ from urllib.parse import unquote
 
 from stage_discuss.errors import DiscussError, set_notice
 from stage_discuss.markdown.text import digest
-from stage_discuss.protocol import filenames
-from stage_discuss.store import backup, files, git
+from stage_discuss.store import files, git, revisions
 from stage_discuss.store.programs import find_program
 from stage_discuss.store.settings import SETTINGS_FILE, Settings
 
@@ -24,7 +23,7 @@ GEMINI_IGNORE = ".geminiignore"
 
 _GEMINI_RULES = (f"!{FOLDER}/", f"!**/{FOLDER}/*")  # against the line in `.gitignore`, and our own
 _OWN_IGNORE_FILE = b"# Written by discuss, which removes it when `track = true` is set.\n/*\n"
-_LOG_SUFFIX = ".jsonl"
+LOG_SUFFIX = ".jsonl"
 _NEVER_SEARCHED = ("node_modules", "__pycache__", "venv")
 
 
@@ -40,12 +39,12 @@ class Workspace:
 
     @classmethod
     def of(cls, path: Path) -> "Workspace":
-        """The workspace that a file belongs to."""
+        """Find the workspace that a file belongs to."""
         return cls.of_folder(path.parent)
 
     @classmethod
     def of_folder(cls, folder: Path) -> "Workspace":
-        """The workspace that a folder belongs to. Outside git, the current one may hold it."""
+        """Find the workspace that a folder belongs to. Outside git, the current one may hold it."""
         own = cls(folder)
         if own.is_git or (own.root / SETTINGS_FILE).exists():
             return own
@@ -56,7 +55,10 @@ class Workspace:
         return current
 
     def holding(self, path: Path) -> "Workspace":
-        """A file's workspace: if it can be, this one, which need not ask git again."""
+        """Find a file's workspace.
+
+        Reuse this one if it fits, so that git need not be asked again.
+        """
         own = Workspace.of(path)
         return self if own.root == self.root and path.parent in self.folders else own
 
@@ -65,36 +67,36 @@ class Workspace:
         return Settings(self.root)
 
     def name(self, path: Path) -> str:
-        """A path from the root, with forward slashes."""
+        """Spell a path from the root, with forward slashes."""
         try:
             return path.relative_to(self.root).as_posix()
         except ValueError:
             return path.as_posix()
 
     @cached_property
-    def _listing(self) -> git.Listing | None:
-        """None when git cannot say."""
+    def _listing(self) -> git.FileListing | None:
+        """Ask git for the files, once. None when it cannot say."""
         return git.list_files(self.root) if self.is_git else None
 
     @cached_property
     def _discuss_files(self) -> dict[str, bool]:
-        """Whether git tracks each file in a `.discuss/`."""
+        """Map each file in a `.discuss/` to whether git tracks it."""
         found = self._listing.files(containing=FOLDER) if self._listing else {}
         return {name: found[name] for name in found if FOLDER in name.split("/")}
 
     def is_tracked(self, path: Path) -> bool:
-        """Whether git tracks a file in a `.discuss/` folder."""
+        """Tell whether git tracks a file in a `.discuss/` folder."""
         return self._discuss_files.get(self.name(path), False)
 
     @property
     def lacks_a_tracked_file(self) -> bool:
-        """Whether something in a `.discuss/` was deleted or renamed without telling git."""
+        """Tell whether something in a `.discuss/` was deleted or renamed without telling git."""
         tracked = (name for name, is_tracked in self._discuss_files.items() if is_tracked)
         return any(not os.path.lexists(self.root / name) for name in tracked)
 
     @cached_property
     def folders(self) -> list[Path]:
-        """Every `.discuss/`. One below an ignored folder is found only from inside that."""
+        """List every `.discuss/`. One below an ignored folder is found only from inside that."""
         found = self._folders_below_root()
         for folder in (self.start, *self.start.parents):
             if folder.is_relative_to(self.root):
@@ -108,86 +110,8 @@ class Workspace:
         return {self.root / component.lstrip("/") / FOLDER for component in components}
 
     def markdown_files(self) -> list[Path]:
-        """The Markdown files in every `.discuss/`. Not all of them need be discussions."""
+        """List the Markdown files in every `.discuss/`. Not all of them need be discussions."""
         return [path for folder in self.folders for path in markdown_files(folder)]
-
-    @cached_property
-    def deleted(self) -> list[Path]:
-        """The discussions that have a history, but are no longer there."""
-        found = []
-        for folder in self.folders:
-            if not folder.is_symlink():
-                with contextlib.suppress(OSError):
-                    found += _deleted_from(folder)
-        if self.is_git:
-            copies = backup.backup_root(self.root)
-            for log in backup.histories_below(copies):
-                path = _discussion_of(self.root / log)
-                if not os.path.lexists(path) and not self._follow_component(copies / log, path):
-                    found.append(path)
-        return sorted({*found, *self.orphans})
-
-    def _follow_component(self, copy: Path, old: Path) -> bool:
-        """Move a backup after its history, if that has moved with its folder. True if it has."""
-        if os.path.lexists(log_path(old)):
-            return False
-        with contextlib.suppress(OSError):
-            for folder in self.folders:
-                log = log_path(folder / old.name)
-                if log.is_file() and log.read_bytes().startswith(backup.latest_history(copy)):
-                    target = backup.backup_of(log)
-                    with contextlib.suppress(OSError):
-                        backup.move(copy, target or copy)
-                        backup.keep_file(log, log.read_bytes())
-                    return True
-        return False
-
-    @cached_property
-    def orphans(self) -> dict[Path, Path]:
-        """The backups of the discussions of removed worktrees, by the path that each gets here.
-
-        Where its name is taken, it has the worktree's name in it too.
-        """
-        if not self.is_git:
-            return {}
-        orphans: dict[Path, Path] = {}
-        for copies in backup.of_removed_worktrees(self.root):
-            for log in backup.histories_below(copies):
-                path = _discussion_of(self.root / log)
-                if self.is_tracked(path):
-                    continue
-                if has_file_or_log(path) or path in orphans:
-                    topic = filenames.topic_of(path.name)
-                    path = path.with_name(
-                        path.name.replace(topic, f"{topic}-{filenames.slug(copies.name)}", 1)
-                    )
-                if not has_file_or_log(path):
-                    orphans[path] = copies / log
-        return orphans
-
-    def adopt_orphan(self, path: Path) -> None:
-        """Take over the backup of a removed worktree's discussion, with its frozen references."""
-        copy = self.orphans[path]
-        target = backup.backup_of(log_path(path))
-        assert target, "only a repository has worktrees"
-        for bundle in copy.parent.parent.glob(f"{REFERENCES}/*"):
-            backup.copy_files(
-                bundle, target.parent.parent / REFERENCES / bundle.name, overwrite=False
-            )
-        backup.move(copy, target)
-
-    @cached_property
-    def lost(self) -> list[Path]:
-        """The deleted discussions, without those that a commit or a checkout took away."""
-        return [path for path in self.deleted if not self._was_removed_by_git(path)]
-
-    def _was_removed_by_git(self, path: Path) -> bool:
-        if not self.is_git or self.is_tracked(path):
-            return False
-        name = self.name(path)
-        if self.ignores(path):  # spares searching every commit
-            return bool(git.versions_on_branches(self.root, name))
-        return git.was_ever_committed(self.root, name)
 
     def notice_if_git_fails(self) -> None:
         """Set a notice if git, when it was last called, could not tell what is committed."""
@@ -202,12 +126,12 @@ class Workspace:
 
     @cached_property
     def citable_files(self) -> list[str]:
-        """The source files, and those of submodules."""
+        """List the source files, and those of submodules."""
         return [*self.source_files, *(git.submodule_files(self.root) if self.is_git else ())]
 
     @cached_property
     def sparse_files(self) -> set[str]:
-        """The tracked files that a sparse checkout keeps off the disk."""
+        """List the tracked files that a sparse checkout keeps off the disk."""
         return self._listing.sparse_files() if self._listing else set()
 
     @cached_property
@@ -229,7 +153,7 @@ class Workspace:
 
     @cached_property
     def tracked_files(self) -> set[str]:
-        """The source files that git tracks, with those of submodules; outside git, all of them."""
+        """List the source files that git tracks, submodules included; outside git, all of them."""
         if not self.is_git:
             return set(self.source_files)
         if (self.root / ".gitmodules").exists():
@@ -241,7 +165,7 @@ class Workspace:
 
     @cached_property
     def source_files(self) -> list[str]:
-        """The files that git does not ignore; outside git, those that are not hidden."""
+        """List the files that git does not ignore; outside git, those that are not hidden."""
         if not self.is_git:
             return [self.name(path) for path in self._walk() if not path.name.startswith(".")]
         if self._listing is None:  # what git ignores is unknown
@@ -249,7 +173,7 @@ class Workspace:
         return [name for name in self._listing.files() if name not in self._discuss_files]
 
     def _walk(self) -> Iterator[Path]:
-        """Every file and every `.discuss/`, but nothing inside a hidden folder."""
+        """Yield every file and every `.discuss/`, but nothing inside a hidden folder."""
         for folder, subfolders, names in os.walk(self.root):
             if FOLDER in subfolders:
                 yield Path(folder, FOLDER)
@@ -259,7 +183,7 @@ class Workspace:
             yield from (Path(folder, name) for name in names)
 
     def ignores(self, path: Path) -> bool:
-        """Whether git is known to ignore a file."""
+        """Tell whether git is known to ignore a file."""
         return self.is_git and bool(git.ignored(self.root, [self.name(path)]))
 
     def ignore_discussions(self, folder: Path) -> bool:
@@ -278,11 +202,13 @@ class Workspace:
         return needs_line
 
     def has_uncommitted_ignore_line(self) -> bool:
-        """Whether `.gitignore` has the line for `.discuss/` now, and lacks it at `HEAD`."""
+        """Tell whether `.gitignore` has the line for `.discuss/` now, and lacks it at `HEAD`."""
         path = self.root / ".gitignore"
         if not self.is_git or not path.is_file() or not _has_ignore_line(files.read_bytes(path)):
             return False
-        return not _has_ignore_line(git.read_blobs(self.root, "HEAD", [path.name]).get(path.name))
+        return not _has_ignore_line(
+            revisions.read_blobs(self.root, "HEAD", [path.name]).get(path.name)
+        )
 
     def keep_own_ignore_file(self, folder: Path) -> None:
         """Let an ignored `.discuss/` ignore itself too, until `track` is set.
@@ -327,12 +253,8 @@ def _has_own_ignore_file(folder: Path) -> bool:
     return path.is_file() and not path.is_symlink() and path.read_bytes() == _OWN_IGNORE_FILE
 
 
-def _discussion_of(log: Path) -> Path:
-    return log.parent.parent / log.name.removesuffix(_LOG_SUFFIX)
-
-
 def _root_outside_git(start: Path) -> Path:
-    """The nearest folder with settings; else the nearest with a `.discuss/`; else `start`."""
+    """Take the nearest folder with settings; else the nearest with a `.discuss/`; else `start`."""
     above = [start, *takewhile(lambda folder: not git.is_ceiling(str(folder)), start.parents)]
     for folder in above:
         if (folder / SETTINGS_FILE).exists():
@@ -343,13 +265,6 @@ def _root_outside_git(start: Path) -> Path:
     return start
 
 
-def _deleted_from(folder: Path) -> list[Path]:
-    present = set(os.listdir(folder))
-    logs = sorted(name for name in os.listdir(folder / HISTORY) if name.endswith(_LOG_SUFFIX))
-    names = [log.removesuffix(_LOG_SUFFIX) for log in logs]
-    return [folder / name for name in names if name not in present]
-
-
 def markdown_files(folder: Path) -> list[Path]:
     with files.errors_at(folder):
         names = sorted(os.listdir(folder))
@@ -357,37 +272,16 @@ def markdown_files(folder: Path) -> list[Path]:
 
 
 def is_managed(path: Path) -> bool:
-    """Whether a file is in a `.discuss/` folder, where its history can be kept."""
+    """Tell whether a file is in a `.discuss/` folder, where its history can be kept."""
     return path.parent.name == FOLDER
 
 
 def log_path(discussion: Path) -> Path:
-    return discussion.parent.joinpath(HISTORY, discussion.name + _LOG_SUFFIX)
-
-
-def has_log(discussion: Path) -> bool:
-    """Whether a discussion has a history, or a backup of one."""
-    copy = backup.backup_of(log_path(discussion))
-    return os.path.lexists(log_path(discussion)) or (copy is not None and copy.exists())
-
-
-def has_file_or_log(discussion: Path) -> bool:
-    return os.path.lexists(discussion) or has_log(discussion)
-
-
-def move_log(old: Path, new: Path) -> None:
-    """Give the history of one discussion's name to another."""
-    backup.bring_back_file(log_path(old))
-    log_path(new).parent.mkdir(exist_ok=True)
-    log_path(old).replace(log_path(new))
-    source, target = backup.backup_of(log_path(old)), backup.backup_of(log_path(new))
-    if source and target:
-        with contextlib.suppress(OSError):
-            backup.move(source, target)
+    return discussion.parent.joinpath(HISTORY, discussion.name + LOG_SUFFIX)
 
 
 def references_folder(folder: Path, bundle_id: str) -> Path | None:
-    """Where the frozen references that a header names belong; None for an ID that cannot be one."""
+    """Find the folder of the attachments that a header names; None for an ID that cannot be one."""
     if len(bundle_id) != 16 or bundle_id.strip("0123456789abcdef"):
         return None
     bundle = folder / REFERENCES / bundle_id
@@ -395,12 +289,12 @@ def references_folder(folder: Path, bundle_id: str) -> Path | None:
 
 
 def component_of(discussion: Path) -> Path:
-    """The folder that a discussion is about."""
+    """Find the folder that a discussion is about."""
     return discussion.parent.parent if is_managed(discussion) else discussion.parent
 
 
 def linked_path(workspace: Workspace, discussion: Path, link: str) -> Path | None:
-    """The file that a header's link means: from the discussion, its component, or the root."""
+    """Find the file that a header's link means: from the discussion, its component, or the root."""
     target = unquote(link.partition("#")[0])
     if not target:
         return None
@@ -412,7 +306,7 @@ def linked_path(workspace: Workspace, discussion: Path, link: str) -> Path | Non
 
 
 def locate(path: Path) -> Path:
-    """The absolute path of a discussion. A symlink in or as `.discuss/` is never followed."""
+    """Make a discussion's path absolute. A symlink in or as `.discuss/` is refused."""
     path = Path(os.path.abspath(path))
     if not is_managed(path):
         return Path(os.path.realpath(path))
@@ -422,7 +316,7 @@ def locate(path: Path) -> Path:
 
 
 def locate_folder(folder: Path) -> Path:
-    """The real, absolute path of a folder. A `.discuss` that is a symlink is refused."""
+    """Make a folder's path real and absolute. A `.discuss` that is a symlink is refused."""
     folder = Path(os.path.abspath(folder))
     if folder.name == FOLDER:
         _refuse_symlink(folder)
@@ -471,7 +365,7 @@ def _create_lock_file(path: Path) -> Path:
 
 
 def output_folder(folder: Path) -> Path:
-    """Where a file of ours may go: the history's folder, or else a temporary one of the user's."""
+    """Choose where a file of ours goes: the history's folder, or else a private temporary one."""
     if folder.name == FOLDER:
         with contextlib.suppress(OSError):
             history = history_folder(folder)

@@ -9,7 +9,7 @@ _COLOURS = {"error": "31", "warning": "33"}
 
 
 def as_text(finding: Finding, path: str | None = None, colour: bool = False) -> str:
-    """A finding on one line. Its detail follows behind bars, so CI takes no line for a command."""
+    """Write a finding on one line, and its detail behind bars, so CI takes none for a command."""
     label = f"{finding.severity}[{finding.rule}]"
     if colour:
         label = f"\x1b[{_COLOURS[finding.severity]}m{label}\x1b[0m"
@@ -32,7 +32,7 @@ def as_data(finding: Finding) -> dict[str, Any]:
 
 
 def as_annotation(finding: Finding) -> str:
-    """A finding as a workflow command of GitHub Actions."""
+    """Write a finding as a workflow command of GitHub Actions."""
     path = _percent_escaped(finding.path).replace(":", "%3A").replace(",", "%2C")
     place = f"file={path},line={finding.line},col={finding.column}"
     return f"::{finding.severity} {place},title={finding.rule}::{_percent_escaped(finding.message)}"

@@ -26,7 +26,7 @@ Data = dict[str, Any]
 
 
 def status(file: FileArgument = None, *, search: str = "", status: str = "") -> Data:
-    """What `discuss status --json` prints, for one discussion or for all of them."""
+    """Return what `discuss status --json` prints, for one discussion or for all of them."""
     listing = list_discussions(file, search=search, status=status)
     if listing.unreadable:
         raise DiscussError("\n".join(listing.unreadable))
@@ -38,7 +38,7 @@ def status_data(snapshots: Sequence[Snapshot]) -> Data:
 
 
 def added_data(added: "Added | Duplicate") -> Data:
-    """What `discuss add --json` prints for a reply that was not refused."""
+    """Build what `discuss add --json` prints for a reply that was not refused."""
     round_ = added.round
     responses = [response for response in round_.responses if response.stance]
     return {
@@ -48,7 +48,9 @@ def added_data(added: "Added | Duplicate") -> Data:
         "round": {
             "number": round_.number,
             **_participant(round_.signer),
-            "responses": [{"id": f"P{each.point}", "stance": each.stance} for each in responses],
+            "responses": [
+                {"id": f"P{response.point}", "stance": response.stance} for response in responses
+            ],
             "new_points": [point.id for point in round_.points],
         },
         "remarks": list(added.remarks),
@@ -57,7 +59,7 @@ def added_data(added: "Added | Duplicate") -> Data:
 
 
 def refusal_data(refusal: Refused) -> Data:
-    """What `discuss add --json` prints for a refused reply."""
+    """Build what `discuss add --json` prints for a refused reply."""
     return {
         "version": 1,
         "outcome": "refused",
@@ -68,7 +70,7 @@ def refusal_data(refusal: Refused) -> Data:
 
 
 def _discussion(snapshot: Snapshot) -> Data:
-    """One discussion of `status --json`."""
+    """Describe one discussion of `status --json`."""
     discussion = snapshot.discussion
     changed = changed_citations(snapshot)
     facts = evidence_facts(snapshot)
@@ -85,7 +87,9 @@ def _discussion(snapshot: Snapshot) -> Data:
             for number, trail in discussion.trails.items()
         ],
         "next": _next_turn(snapshot),
-        "questions": [_question(discussion, each) for each in questions_to_user(discussion)],
+        "questions": [
+            _question(discussion, question) for question in questions_to_user(discussion)
+        ],
         "to_decide": [item.trail.point.id for item in left_to_decide(discussion).all_points],
     }
 
@@ -102,7 +106,7 @@ def _round(round_: Round) -> Data:
 
 
 def _point(discussion: Discussion, trail: Trail, changed_evidence: list[str]) -> Data:
-    """One point of `status --json`."""
+    """Describe one point of `status --json`."""
     number = trail.point.number
     succession = succession_of(discussion)
     successor = succession.replaced_by.get(number)

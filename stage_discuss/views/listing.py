@@ -2,35 +2,40 @@
 
 from typing import NamedTuple
 
-from stage_discuss.checks import transaction
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import comparable
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.store import git
+from stage_discuss.sealing import transaction
+from stage_discuss.sealing.deleted import tidy_backups
+from stage_discuss.store import revisions
 from stage_discuss.store.find import FileArgument, all_discussions, find_discussion
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 
 
-class Listing(NamedTuple):
+class Discussions(NamedTuple):
     snapshots: list[Snapshot]
     unreadable: list[str]  # why a discussion could not be read
 
 
-def list_discussions(file: FileArgument = None, *, search: str = "", status: str = "") -> Listing:
+def list_discussions(
+    file: FileArgument = None, *, search: str = "", status: str = ""
+) -> Discussions:
     """Read the discussion `file`, or every one. `search` looks in their topics and points."""
     if file:
         here = Workspace()
         path = find_discussion(file, here)
         snapshot = transaction.read_and_record(path, workspace=here.holding(path))
-        snapshots, unreadable = Listing([snapshot], [])
+        snapshots, unreadable = Discussions([snapshot], [])
     else:
         snapshots, unreadable = _read_all()
     if status:
-        snapshots = [each for each in snapshots if each.discussion.header.status == status]
+        snapshots = [
+            snapshot for snapshot in snapshots if snapshot.discussion.header.status == status
+        ]
     if search:
-        snapshots = [each for each in snapshots if _matches(each, search)]
-    return Listing(snapshots, unreadable)
+        snapshots = [snapshot for snapshot in snapshots if _matches(snapshot, search)]
+    return Discussions(snapshots, unreadable)
 
 
 def matching_points(discussion: Discussion, search: str) -> list[int]:
@@ -40,15 +45,16 @@ def matching_points(discussion: Discussion, search: str) -> list[int]:
     ]
 
 
-def _read_all() -> Listing:
+def _read_all() -> Discussions:
     """Read every discussion here. One that cannot be read is listed with its error."""
     workspace = Workspace()
     _ = workspace.settings.values  # wrong settings are one error, and not one for each file
+    tidy_backups(workspace)
     paths = [found.path for found in all_discussions(workspace)]
     tracked = [workspace.name(path) for path in paths if workspace.is_tracked(path)]
-    commits = git.Commits(git.read_blobs(workspace.root, "HEAD", tracked))
+    commits = revisions.Commits(revisions.read_blobs(workspace.root, "HEAD", tracked))
 
-    listing = Listing([], [])
+    listing = Discussions([], [])
     for path in paths:
         try:
             snapshot = transaction.read_and_record(path, workspace=workspace, commits=commits)

@@ -22,7 +22,7 @@ class _Parser(MarkdownIt):
 
 
 def _emphasis_around_words(state: StateInline, silent: bool) -> bool:
-    """Markdown's emphasis, but only stars around whole words: `2*3*4` and `__init__` are text."""
+    """Parse emphasis, but only stars around whole words: `2*3*4` and `__init__` are text."""
     if state.src[state.pos] != "*":
         return False
     end = state.pos
@@ -66,7 +66,7 @@ class Renderer:
         rules["heading_close"] = _heading_close
 
     def render(self, text: str) -> Markup:
-        """Markdown as HTML; as preformatted text if parsing it would be slow."""
+        """Render markdown as HTML; as preformatted text if parsing it would be slow."""
         text = escape_controls(text)
         if not renders_quickly(text):
             return Markup("<pre>{}</pre>").format(text)
@@ -81,7 +81,7 @@ class Renderer:
             self.marks_entries = False
 
     def render_line(self, text: str) -> Markup:
-        """A text as one line, with its code but no links, so that it may stand inside a link."""
+        """Render a text as one line, with code but no links, so it may stand inside a link."""
         text = escape_controls(run_on(text))
         if not renders_quickly(text):
             return escape(text)
@@ -94,7 +94,7 @@ class Renderer:
     def _item_open(self, tokens: Sequence[Token], index: int, *_: object) -> str:
         is_outermost = self.marks_entries and tokens[index].level == 1
         first_text = next(
-            (each for each in tokens[index : index + 3] if each.type == "inline"), None
+            (token for token in tokens[index : index + 3] if token.type == "inline"), None
         )
         ids = read_leading_ids(first_text.content) if is_outermost and first_text else None
         if ids is None:
@@ -131,6 +131,6 @@ def _heading_close(tokens: Sequence[Token], index: int, *_: object) -> str:
 
 
 def _heading_level(token: Token) -> int:
-    """A heading's level on the page: below the page's own, which take levels 1 to 3."""
+    """Shift a heading's level below the page's own, which take levels 1 to 3."""
     level = int(token.tag.removeprefix("h")) + 1
     return min(max(level, 4), 6)

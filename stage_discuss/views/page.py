@@ -35,7 +35,7 @@ from stage_discuss.protocol.questions import prose_of, unknown_sections
 from stage_discuss.protocol.standings import Trail, standing_word
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, open_points
-from stage_discuss.protocol.vocabulary import BARE_RULING, STANCES
+from stage_discuss.protocol.vocabulary import BARE_RULING
 from stage_discuss.records.catalogue import Catalogue
 from stage_discuss.records.shown import show_record
 from stage_discuss.store import files
@@ -45,11 +45,12 @@ from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import linked_path
 from stage_discuss.views import wording
 from stage_discuss.views.markup import Renderer
+from stage_discuss.views.stances import LOOKS
 
 # Each mark in the map, with its sign and its meaning.
 _MARKS: dict[str, tuple[str, str]] = {
     "raised": ("●", "The round that raised it."),
-    **{str(name): (traits.sign, traits.meaning) for name, traits in STANCES.items()},
+    **{str(name): (look.sign, look.meaning) for name, look in LOOKS.items()},
     "uphold": ("§", "The user rules for it."),
     "reject": ("§", "The user rules against it."),
 }
@@ -126,7 +127,7 @@ def _environment(folder: Path) -> Environment:
 
 
 def _opening(text: str) -> str:
-    """A short text whole; of a long one its first sentences, so that none is cut in two."""
+    """Return a short text whole, and of a long one its first whole sentences."""
     if len(text) <= _LONGEST_UNFOLDED:
         return text
     prose = masked_code(text)
@@ -185,13 +186,13 @@ class Article:
 
     @property
     def closing_summary(self) -> Section | None:
-        """The summary that `close` wrote. Its list is shown as the points that were left open."""
+        """Find the summary that `close` wrote. Its list is shown as the points left open."""
         is_closed = self.discussion.header.status == "closed"
-        titled = (each for each in self.discussion.sections if each.title == SUMMARY_TITLE)
+        titled = (section for section in self.discussion.sections if section.title == SUMMARY_TITLE)
         return next(titled, None) if is_closed else None
 
     def closing_words(self) -> str:
-        """When and why it was closed, without the summary's list."""
+        """Say when and why it was closed, without the summary's list."""
         text = self.discussion.body(self.closing_summary)
         text = re.sub(rf"(?m)^(?:Points still open:|- {ID} \(Round .*)$", "", text)
         text = re.sub(r"\\([\\\[\]<|])", r"\1", text)  # `close` escaped these
@@ -199,17 +200,17 @@ class Article:
 
     @property
     def has_hangul(self) -> bool:
-        """Korean has spaces between words, but a browser breaks inside them unless told not to."""
+        """Detect Korean, in which a browser breaks lines inside words unless it is told not to."""
         return any(re.search("[가-힣]", round_.text) for round_ in self.discussion.rounds)
 
     def last_rounds(self) -> list[Round]:
-        """Each model's last round, the newest first."""
+        """List each model's last round, the newest first."""
         discussion = self.discussion
         rounds = filter(None, map(discussion.last_round_of, discussion.participants))
-        return sorted(rounds, key=lambda each: -each.position)
+        return sorted(rounds, key=lambda round_: -round_.position)
 
     def sections_to_read(self, round_: Round) -> list[Section]:
-        """The sections that may ask something of the user, and that the tool cannot judge."""
+        """List the sections that may ask something of the user, and that the tool cannot judge."""
         if any(later.signer.is_user for later in self.discussion.rounds[round_.position :]):
             return []  # the user has written since
         questions = [
@@ -218,22 +219,24 @@ class Article:
             if section.kind == "questions"
             and not read_user_questions(f"### {section.title}\n{self.discussion.body(section)}")
         ]
-        sections = sorted([*questions, *unknown_sections(round_)], key=lambda each: each.start)
+        sections = sorted(
+            [*questions, *unknown_sections(round_)], key=lambda section: section.start
+        )
         return [section for section in sections if has_words(self.discussion.body(section))]
 
     def other_words(self, round_: Round) -> str:
-        """What a round holds outside its responses, its points and its sections to read."""
+        """Return what a round holds outside its responses, its points and its sections to read."""
         text = prose_of(round_, ("responses", "points"), leave_out=self.sections_to_read(round_))
         return text if has_words(text) else ""
 
     def filter_keys(self, trail: Trail) -> str:
-        """The choices of the standing filter that show a point. They agree with the first card."""
+        """List the choices of the standing filter that show a point, as the first card counts."""
         if not trail.is_open:
             return trail.standing
         return "replaced" if self.succession.is_outdated(trail) else f"{trail.standing} open"
 
     def filter_choices(self) -> list[tuple[str, str]]:
-        """Each standing that some point has, with its word."""
+        """List each standing that some point has, with its word."""
         words = {}
         for trail in self.discussion.trails.values():
             key = self.filter_keys(trail).split()[0]
@@ -241,9 +244,9 @@ class Article:
         return sorted(words.items(), key=lambda choice: choice[1])
 
     def cells(self, trail: Trail) -> Iterator[Cell]:
-        """A point's row in the map."""
+        """Yield a point's row in the map."""
         changed_in = {change.response.round for change in trail.changes}
-        word_at = {each.round: wording.meaning(trail, each) for each in trail.responses}
+        word_at = {response.round: wording.meaning(trail, response) for response in trail.responses}
         word_at[trail.point.round] = "raised"
 
         rounds = self.discussion.rounds
@@ -255,29 +258,31 @@ class Article:
         yield from _empty_cells(len(rounds) - filled)
 
     def speakers(self, trail: Trail) -> str:
-        """The keys of those who raised or answered a point, for the filters."""
+        """List the keys of those who raised or answered a point, for the filters."""
         people = dict.fromkeys([trail.point.author, *trail.latest])
         return " ".join(str(self.signer_key[who]) for who in people)
 
     def points_of(self, round_: Round) -> str:
-        """The numbers of the points that a round raises or answers, for the filters."""
-        raised = [each.number for each in round_.points]
-        answered = [each.point for each in round_.responses]
+        """List the numbers of the points that a round raises or answers, for the filters."""
+        raised = [point.number for point in round_.points]
+        answered = [response.point for response in round_.responses]
         return " ".join(map(str, raised + answered))
 
     def excerpts(self, trail: Trail) -> list[Excerpt]:
-        """The lines that a point and its responses cite: the frozen ones, then the live ones."""
+        """Show the lines that a point and its responses cite: the frozen, then the live ones."""
         citations = trail_citations(trail)
         live = live_excerpts(self.locator, citations, self.references, self.view)
         return frozen_excerpts(self.references, citations, self.view) + live.included
 
     def cost(self, rounds: Sequence[Round]) -> str:
-        """What agents reported for some rounds; empty when nothing is known."""
+        """Sum up what agents reported for some rounds; empty when nothing is known."""
         added = self.snapshot.history.added
-        recorded = {key: each["usage"] for key, each in added.items() if each.get("usage")}
+        recorded = {key: event["usage"] for key, event in added.items() if event.get("usage")}
         if not recorded:
             return ""
-        usages = [recorded.get(self.snapshot.round_digest(each.position), {}) for each in rounds]
+        usages = [
+            recorded.get(self.snapshot.round_digest(round_.position), {}) for round_ in rounds
+        ]
         costs = [cost for usage in usages if (cost := usage.get("cost")) is not None]
         parts = []
         if tokens := sum(usage.get("tokens") or 0 for usage in usages):
@@ -289,7 +294,7 @@ class Article:
         return ", ".join(parts)
 
     def links(self) -> Iterator[Link]:
-        """The links to the records, the parent and the branches."""
+        """Yield the links to the records, the parent and the branches."""
         header = self.discussion.header
         targets = []
         if header.status == "settled":

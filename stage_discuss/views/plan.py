@@ -17,13 +17,13 @@ ONLY_TAGS_CHECKED = (
 
 
 def what_to_check(snapshot: Snapshot, plan: Plan, decision: str) -> str:
-    """The user's own decision, the unconfirmed statements, the remarks and the other changes."""
+    """Show the user's decision, the unconfirmed statements, the remarks and the other changes."""
     printer = DecisionPrinter(snapshot.discussion)
     parts = [printer.wrapped(f"Your decision: {run_on(decision)}", indent=0)] if decision else []
     doubtful = []
     for statement in plan.statements:
         trails = [snapshot.discussion.trails[tag.point] for tag in statement.tags if not tag.word]
-        standings = [f"{each.point.id} {each.standing}" for each in trails if each.is_open]
+        standings = [f"{trail.point.id} {trail.standing}" for trail in trails if trail.is_open]
         if standings:
             text = f"{', '.join(standings)}: {run_on(strip_marker(statement.text))}"
             doubtful.append(printer.wrapped(text, indent=2))
@@ -35,7 +35,7 @@ def what_to_check(snapshot: Snapshot, plan: Plan, decision: str) -> str:
 
 
 def statements_beside_points(snapshot: Snapshot, plan: Plan) -> str:
-    """Each tagged statement, and below it the words of the points that it names."""
+    """Show each tagged statement, and below it the words of the points that it names."""
     printer = DecisionPrinter(snapshot.discussion)
     parts = []
     for statement in plan.statements:
@@ -56,7 +56,7 @@ def statements_beside_points(snapshot: Snapshot, plan: Plan) -> str:
 
 
 def _diff(snapshot: Snapshot, plan: Plan, write: Write) -> Iterator[str]:
-    """The lines that change in a file, apart from the record itself."""
+    """Yield the lines that change in a file, apart from the record itself."""
     name = snapshot.workspace.name(write.path)
     if write.before is None:
         if write.path != plan.record:

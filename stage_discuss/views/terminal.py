@@ -9,6 +9,7 @@ from rich.cells import cell_len, set_cell_size
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.facts import evidence_facts
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import (
@@ -28,22 +29,21 @@ from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide
 from stage_discuss.protocol.turns import Turn
-from stage_discuss.protocol.vocabulary import STANCES
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views import wording
 from stage_discuss.views.listing import matching_points
+from stage_discuss.views.stances import LOOKS
 from stage_discuss.views.to_decide import HEADING, DecisionPrinter, Screen
 from stage_discuss.views.wording import byline, meaning, standing
 
 _STYLES: dict[str, str] = {
-    **{str(name): traits.colour for name, traits in STANCES.items() if traits.colour},
+    **{str(name): look.colour for name, look in LOOKS.items() if look.colour},
     "agreed": "green", "upheld": "green", "disputed": "red", "held": "yellow",
     "conceded": "magenta", "rejected": "magenta", "owes": "bold",
 }  # fmt: skip
 _SIGNS: dict[str, str] = {
     "raised": "o",
-    **{str(name): traits.letter for name, traits in STANCES.items()},
+    **{str(name): look.letter for name, look in LOOKS.items()},
     "owes": "!",
     "": ".",
 }
@@ -136,7 +136,7 @@ def _summary(discussion: Discussion) -> str:
 def _grid_lines(
     screen: Screen, discussion: Discussion, trails: Sequence[Trail], turn: Turn | None
 ) -> Iterator[str]:
-    """The table of points and stances. On a narrow screen, signs stand for the words."""
+    """Draw the table of points and stances. On a narrow screen, signs stand for the words."""
     width = screen.width
     columns = _columns(discussion)
     owed = {(turn.who, number) for number in turn.owes} if turn and turn.who else set()
@@ -156,7 +156,7 @@ def _grid_lines(
     claim_width = max(width - id_width - _STANDING_WIDTH - sum(widths) - 1, 10)
 
     current_version = succession_of(discussion).current_version
-    titles = "".join(each.title.ljust(size) for each, size in zip(columns, widths, strict=True))
+    titles = "".join(column.title.ljust(size) for column, size in zip(columns, widths, strict=True))
     yield screen.styled(f"{'':{id_width}}{'Standing':{_STANDING_WIDTH}}{titles} Point", "bold")
     for trail, row in zip(trails, rows, strict=True):
         line = trail.point.id.ljust(id_width)
@@ -182,7 +182,7 @@ def _columns(discussion: Discussion) -> list[_Column]:
 
 
 def _cell(trail: Trail, column: _Column, owes: bool) -> _Cell:
-    """Someone's latest word on a point."""
+    """Find someone's latest word on a point."""
     own = [response for response in trail.responses if column.is_for(response.who)]
     is_author = column.is_for(trail.point.author)
     if is_author and trail.withdrawal:
@@ -208,7 +208,7 @@ def _fitted(text: str, width: int) -> str:
 
 
 def show(snapshot: Snapshot, what: str) -> str:
-    """The text of a point such as `P3`, or of a round such as `R2` or `Round 2`."""
+    """Write the text of a point such as `P3`, or of a round such as `R2` or `Round 2`."""
     found = re.fullmatch(r"(?i)(p|r|round)\s*(\d{1,9})\s*", what)
     if not found:
         raise DiscussError(f"{what!r} is not a point or a round; give one such as P3 or R2")
@@ -228,7 +228,7 @@ def _round_text(snapshot: Snapshot, number: int) -> str:
 
 
 def _point_text(snapshot: Snapshot, number: int) -> str:
-    """One point and every response to it, in full."""
+    """Write one point and every response to it, in full."""
     discussion = snapshot.discussion
     trail = discussion.trails.get(number)
     if trail is None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import click
 from rich.cells import cell_len, chop_cells
 
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.paragraphs import paragraphs
@@ -17,7 +18,6 @@ from stage_discuss.protocol.participants import name_list
 from stage_discuss.protocol.questions import Question
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.to_decide import PointToDecide, ToDecide, closed_by_last_round
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.views.wording import byline, latest_words, meaning, own_words, standing
 
@@ -100,7 +100,7 @@ class DecisionPrinter:
         return "\n".join([title, *self.in_full(question.text)])
 
     def point(self, item: PointToDecide) -> str:
-        """A point with its standing, each side's last words, and the points that it replaces."""
+        """Write a point with its standing, each side's last words, and what it replaces."""
         trail = item.trail
         lines = [f"{trail.point.id}: {standing(trail)}"]
         if item.is_candidate:
@@ -153,7 +153,7 @@ def _side_label(trail: Trail, response: Response) -> str:
 def closing_lines(
     snapshot: Snapshot, how_to_overrule: str = "overrule it: {command}"
 ) -> Iterator[str]:
-    """What the newest round closed, and how to overrule it."""
+    """Say what the newest round closed, and how to overrule it."""
     discussion = snapshot.discussion
     closings = closed_by_last_round(discussion) if discussion.is_open else []
     if not closings:

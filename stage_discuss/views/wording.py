@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from stage_discuss.checks.engine import RULES, lint_of
 from stage_discuss.evidence.facts import evidence_facts
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.lists import run_on
 from stage_discuss.markdown.text import hanging, plural, shorten
@@ -19,7 +20,6 @@ from stage_discuss.protocol.standings import Standing, Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import left_to_decide, open_points, settlement_candidate
 from stage_discuss.protocol.turns import Turn, owed_points
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import linked_path
 
@@ -29,7 +29,7 @@ _RULINGS = {"agree": "uphold", "refute": "reject"}
 
 
 def meaning(trail: Trail, response: Response) -> str:
-    """The stance, unless its verb would mislead: an author's `refute` maintains their point."""
+    """Return the stance, unless its verb misleads: an author's `refute` maintains their point."""
     stance = response.stance or ""
     if response.who.is_user:
         return _RULINGS.get(stance, stance)
@@ -45,7 +45,7 @@ def meaning(trail: Trail, response: Response) -> str:
 
 
 def side_of(trail: Trail, response: Response) -> Side:
-    """Whether a response is a ruling, for the point, or against it. An author is always for it."""
+    """Sort a response as a ruling, for the point, or against it. An author is always for it."""
     if response.who.is_user:
         return "ruling"
     if response.who == trail.point.author or response.stance == "agree":
@@ -54,12 +54,12 @@ def side_of(trail: Trail, response: Response) -> Side:
 
 
 def latest_words(trail: Trail, side: Side) -> list[Response]:
-    """The last response of each participant on one side."""
+    """List the last response of each participant on one side."""
     return [response for response in trail.latest.values() if side_of(trail, response) == side]
 
 
 def own_words(trail: Trail, response: Response) -> str:
-    """The response as written, but without a verb that would mislead."""
+    """Quote the response as written, but without a verb that would mislead."""
     is_plain_verb = " " not in response.phrase
     if is_plain_verb and response.reason and meaning(trail, response) != response.stance:
         return response.reason
@@ -67,7 +67,7 @@ def own_words(trail: Trail, response: Response) -> str:
 
 
 def words_after_verb(trail: Trail, response: Response) -> str:
-    """The response without its verb, for a place that shows the verb by itself."""
+    """Quote the response without its verb, for a place that shows the verb by itself."""
     words = own_words(trail, response)
     if words != response.text or not response.reason:
         return words
@@ -93,14 +93,14 @@ STANDINGS: dict[Standing, str] = {
 
 
 def standing(trail: Trail) -> str:
-    """A point's standing as people read it, and whether it is stalled."""
+    """Word a point's standing as people read it, and whether it is stalled."""
     if trail.is_stalled:
         return f"{trail.standing_word}, stalled"
     return trail.standing_word
 
 
 def byline(discussion: Discussion, statement: Point | Response) -> str:
-    """Where a point or a response stands, and who wrote it: `Round 2, Critic (chat)`."""
+    """Say where a point or a response stands, and who wrote it: `Round 2, Critic (chat)`."""
     who = statement.author if isinstance(statement, Point) else statement.who
     return f"Round {discussion.number_of(statement.round)}, {who}"
 
@@ -168,7 +168,7 @@ def turn_lines(snapshot: Snapshot) -> Iterator[str]:
 
 
 def after_waiting(waited: "Waited", again: str) -> str:
-    """What an agent is told when `wait` has no prompt for it. `again` is how to wait on."""
+    """Tell an agent why `wait` has no prompt for it. `again` says how to wait on."""
     if waited.outcome == "not-yet":
         return f"Not yet: {waited.reason} Wait again with: {again}"
     lines = [f"Stop: {waited.reason}"]
@@ -187,7 +187,7 @@ def after_waiting(waited: "Waited", again: str) -> str:
 
 
 def to_decide_in_brief(discussion: Discussion) -> str:
-    """The list of what is left to decide, in one line; empty when nothing is."""
+    """Sum up in one line what is left to decide; empty when nothing is."""
     questions, points, _ = left_to_decide(discussion)
     parts = [item.trail.point.id for item in points]
     if questions:
@@ -196,7 +196,7 @@ def to_decide_in_brief(discussion: Discussion) -> str:
 
 
 def open_questions(discussion: Discussion) -> Iterator[str]:
-    """A line for each question that the user has not answered, and how an answer is used."""
+    """Write a line for each question that the user has not answered, and how to answer."""
     questions = [question for question in questions_to_user(discussion) if not question.answer]
     for question in questions:
         yield f"{question.who} asks you: {hanging(question.text)}"
@@ -205,7 +205,7 @@ def open_questions(discussion: Discussion) -> Iterator[str]:
 
 
 def next_commands(snapshot: Snapshot, by_clipboard: bool = False) -> list[str]:
-    """The commands that the user could run next, the likeliest first."""
+    """List the commands that the user could run next, the likeliest first."""
     lint = lint_of(snapshot)
     if snapshot.violations or any(not RULES[error.rule].forceable for error in lint.errors):
         return [command_line(snapshot, "lint")]
@@ -214,7 +214,8 @@ def next_commands(snapshot: Snapshot, by_clipboard: bool = False) -> list[str]:
     commands = _commands_for_turn(snapshot)
     if by_clipboard:
         commands = [
-            f"{each} --copy" if each.startswith("discuss handoff ") else each for each in commands
+            f"{command} --copy" if command.startswith("discuss handoff ") else command
+            for command in commands
         ]
     if any(not question.answer for question in questions_to_user(snapshot.discussion)):
         commands.insert(0, command_line(snapshot, "note", '-m "your answer"'))
@@ -222,7 +223,7 @@ def next_commands(snapshot: Snapshot, by_clipboard: bool = False) -> list[str]:
 
 
 def _commands_for_turn(snapshot: Snapshot) -> list[str]:
-    """The commands to suggest next, for the way in which this discussion is carried."""
+    """List the commands to suggest next, for the way in which this discussion is carried."""
     turn, _, has_prompt = schedule(snapshot)
     if turn is None:
         return [command_line(snapshot, "promote"), command_line(snapshot, "close")]
@@ -244,13 +245,13 @@ def _commands_for_turn(snapshot: Snapshot) -> list[str]:
 
 
 def _agent_options(snapshot: Snapshot) -> list[str]:
-    """The options with which `run` calls the same agents again."""
+    """List the options with which `run` calls the same agents again."""
     prompts = map(snapshot.history.last_prompt_to, snapshot.discussion.present)
     return [f"--agent {shell_word(sent.agent)}" for sent in prompts if sent and sent.agent]
 
 
 def movements(before: Discussion, after: Discussion) -> Iterator[str]:
-    """What a round changed in the standings."""
+    """Say what a round changed in the standings."""
     for number, trail in after.trails.items():
         earlier = before.trails.get(number)
         if earlier is None:
@@ -260,7 +261,7 @@ def movements(before: Discussion, after: Discussion) -> Iterator[str]:
 
 
 def position_changes(discussion: Discussion) -> Iterator[str]:
-    """A sentence for each time that someone changed their stance or withdrew a point."""
+    """Write a sentence for each time that someone changed their stance or withdrew a point."""
     current_version = succession_of(discussion).current_version
     for number, trail in discussion.trails.items():
         for before, response in trail.changes:
@@ -274,7 +275,7 @@ def position_changes(discussion: Discussion) -> Iterator[str]:
 
 
 def cautions(snapshot: Snapshot) -> Iterator[str]:
-    """What the user should know of stalled points, the evidence, and errors in the file."""
+    """Warn the user of stalled points, the evidence, and errors in the file."""
     open_trails = open_points(snapshot.discussion)
     if stalled := id_list(trail.point.number for trail in open_trails if trail.is_stalled):
         yield f"Both sides only repeat themselves on {stalled}. You can rule with `discuss note`."

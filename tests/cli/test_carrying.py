@@ -17,10 +17,10 @@ from support import (
 )
 
 import stage_discuss
-from stage_discuss.checks import transaction
 from stage_discuss.prompts.schedule import gets_short_prompt
 from stage_discuss.protocol.participants import read_participant
 from stage_discuss.replies.awaited import is_awaited
+from stage_discuss.sealing import transaction
 from stage_discuss.store.snapshot import read_snapshot
 
 ROUND = round_text(2, ANSWER)

@@ -86,7 +86,7 @@ def test_only_the_tags_go_and_only_comments_come(folder):
         comments,
     )
     assert [record["path"] for record in why(["src/jobs/retry.py"])["records"]] == [FILE]
-    assert planned(dry_run=False).why == "it is already promoted there"
+    assert planned(dry_run=False).why_there == "it is already promoted there"
 
 
 def test_the_standard_draft_has_only_its_blank_to_report(folder):

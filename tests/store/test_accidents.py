@@ -17,6 +17,7 @@ from support import MARK, TODAY, A, B, commit, git, put
 import stage_discuss
 from stage_discuss.protocol.parse import parse
 from stage_discuss.protocol.turns import owed_points
+from stage_discuss.sealing.deleted import from_removed_worktrees
 from stage_discuss.store.workspace import Workspace
 
 
@@ -143,7 +144,7 @@ class Accidents(RuleBasedStateMachine):
         stage_discuss.add(path, f"- P1: Said in the tree.{MARK}", who=A)
         text = path.read_text()
         git("worktree", "remove", "--force", tree)
-        (name,) = Workspace().orphans
+        (name,) = from_removed_worktrees(Workspace())
         assert stage_discuss.restore(name).state.path.read_text() == text
         stage_discuss.close(name, reason="Seen.")
 

@@ -33,8 +33,8 @@ from stage_discuss import (
     undo,
 )
 from stage_discuss.protocol.parse import parse
-from stage_discuss.store import backup
-from stage_discuss.store.git import all_renames, commit_that_added, lines_on_branches
+from stage_discuss.sealing import backup
+from stage_discuss.store.revisions import all_renames, commit_that_added, lines_on_branches
 from stage_discuss.store.workspace import log_path
 
 NAME = ".discuss/cache-2026-03-02.md"

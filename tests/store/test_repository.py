@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from support import OPENING, commit, discuss, discussion, git, put
 
-from stage_discuss.store.git import fork_point, head_commit, lines_on_branches, paths_on_branches
+from stage_discuss.store import revisions
+from stage_discuss.store.revisions import fork_point, lines_on_branches, paths_on_branches
 
 
 def test_a_hooks_variables_do_not_point_it_elsewhere(repo, tmp_path, monkeypatch):
@@ -12,7 +13,7 @@ def test_a_hooks_variables_do_not_point_it_elsewhere(repo, tmp_path, monkeypatch
     git("init", "-q", str(tmp_path))
     monkeypatch.setenv("GIT_DIR", str(tmp_path / ".git"))
     before = dict(os.environ)
-    assert head_commit(repo) == head
+    assert revisions.head(repo, short=True) == head
     assert dict(os.environ) == before
 
 

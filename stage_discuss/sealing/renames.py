@@ -9,24 +9,25 @@ from typing import Literal
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import digest, words
-from stage_discuss.protocol.append_only import RecordedRound, as_recorded, is_unchanged
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.parse import parse
-from stage_discuss.store import files, git
-from stage_discuss.store.git import Commits
+from stage_discuss.sealing.baseline import RecordedRound, as_recorded, is_unchanged
+from stage_discuss.sealing.deleted import deleted_discussions, move_log
+from stage_discuss.store import files, revisions
 from stage_discuss.store.history import History
+from stage_discuss.store.revisions import Commits
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.workspace import Workspace, is_managed, move_log
+from stage_discuss.store.workspace import Workspace, is_managed
 
 Likeness = Literal["same", "similar", "unrelated"]
 
 
 def adopt_history_of_old_name(snapshot: Snapshot) -> Snapshot:
-    """If a file without recorded rounds is a deleted one renamed, give it that one's history."""
-    if not _may_be_renamed(snapshot) or not snapshot.workspace.deleted:
+    """Give a file the history of a deleted one, if it has none and is that file renamed."""
+    if not _may_be_renamed(snapshot) or not deleted_discussions(snapshot.workspace):
         return snapshot
     likeness = {}
-    for old_path in snapshot.workspace.deleted:
+    for old_path in deleted_discussions(snapshot.workspace):
         history = History(old_path)
         if history.head:
             old_head = parse(history.head.text)
@@ -53,27 +54,27 @@ def _may_be_renamed(snapshot: Snapshot) -> bool:
 
 
 def _is_same_question(one: Discussion, other: Discussion) -> bool:
-    texts = [f"{each.header.title} {each.body(each.context)}" for each in (one, other)]
+    texts = [f"{side.header.title} {side.body(side.context)}" for side in (one, other)]
     return words(texts[0]) == words(texts[1])
 
 
 def committed_texts(workspace: Workspace, paths: Collection[Path], base: str | None) -> Commits:
-    """What HEAD, or the commit where HEAD left `base`, has of some files, under any old name."""
+    """Read some files as committed at HEAD, or where HEAD left `base`. Follow their renames."""
     root = workspace.root
-    ref = git.fork_point(root, base) if base else "HEAD"
+    ref = revisions.fork_point(root, base) if base else "HEAD"
     texts = Commits()
     texts.base = base
     if not workspace.is_git:
         return texts
     tracked = [
-        workspace.name(each) for each in paths if not is_managed(each) or workspace.is_tracked(each)
+        workspace.name(path) for path in paths if not is_managed(path) or workspace.is_tracked(path)
     ]
-    texts.update(git.read_blobs(root, ref, tracked))
+    texts.update(revisions.read_blobs(root, ref, tracked))
     if texts.keys() >= set(tracked) and not workspace.lacks_a_tracked_file:
         return texts
 
     # Git misses a rename that is not staged, or that a formatter went over.
-    deleted = git.read_blobs(root, ref, git.deleted_since(root, ref))
+    deleted = revisions.read_blobs(root, ref, revisions.deleted_since(root, ref))
     if deleted:
         for path in paths:
             with contextlib.suppress(DiscussError):
@@ -83,9 +84,9 @@ def committed_texts(workspace: Workspace, paths: Collection[Path], base: str | N
                     texts[workspace.name(path)] = old
     new = [name for name in tracked if name not in texts]
     if base:  # what only the branch has committed is compared with nothing
-        texts.update(dict.fromkeys(git.read_blobs(root, "HEAD", new), b""))
-    old_names = {name: old for name, old in git.renames(root, ref).items() if name in new}
-    old_texts = git.read_blobs(root, ref, old_names.values())
+        texts.update(dict.fromkeys(revisions.read_blobs(root, "HEAD", new), b""))
+    old_names = {name: old for name, old in revisions.renames(root, ref).items() if name in new}
+    old_texts = revisions.read_blobs(root, ref, old_names.values())
     texts.update({name: old_texts[old] for name, old in old_names.items() if old in old_texts})
     return texts
 
@@ -96,7 +97,7 @@ def _old_version(deleted: Iterable[bytes], content: bytes) -> bytes | None:
     versions = []
     for candidate in deleted:
         if new and (old := _parse_or_none(candidate)):
-            records = {each.position: as_recorded(each, sealed=True) for each in old.rounds}
+            records = {round_.position: as_recorded(round_, sealed=True) for round_ in old.rounds}
             if compare(old, records, new) == "same":
                 versions.append(candidate)
     return versions[0] if len(versions) == 1 else None
@@ -112,14 +113,16 @@ def _parse_or_none(content: bytes) -> Discussion | None:
 def compare(
     old_head: Discussion, old_rounds: Mapping[int, RecordedRound], new: Discussion
 ) -> Likeness:
-    """Whether `new` is an earlier discussion under another name, changed or not.
+    """Judge whether `new` is an earlier discussion under another name, changed or not.
 
     A fork shares its first rounds with its parent, so sharing a round is not enough.
     """
     if old_head.header.get("branched from") != new.header.get("branched from"):
         return "unrelated"
     pairs = [
-        (old_rounds[each.position], each) for each in new.rounds if each.position in old_rounds
+        (old_rounds[round_.position], round_)
+        for round_ in new.rounds
+        if round_.position in old_rounds
     ]
     unchanged_count = sum(is_unchanged(record, round_) for record, round_ in pairs)
     if pairs and unchanged_count == len(old_rounds):
@@ -128,7 +131,7 @@ def compare(
     context = words(new.body(new.context))
     has_same_context = bool(context) and context == words(old_head.body(old_head.context))
     has_same_heading = any(
-        _heading_words(record.text) == _heading_words(each.text) for record, each in pairs
+        _heading_words(record.text) == _heading_words(round_.text) for record, round_ in pairs
     )
     if has_same_title and (unchanged_count or has_same_heading):
         return "same"

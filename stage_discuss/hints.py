@@ -4,21 +4,22 @@ from pathlib import Path
 
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.protocol import filenames
+from stage_discuss.sealing.deleted import deleted_discussions
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 
 
 def command_line(snapshot: Snapshot, name: str, *options: str) -> str:
-    """A command on this discussion, as in `discuss status cache`."""
+    """Spell a command on this discussion, as in `discuss status cache`."""
     return " ".join(["discuss", name, _file_argument(snapshot.workspace, snapshot.path), *options])
 
 
 def _file_argument(workspace: Workspace, path: Path) -> str:
-    """The topic when that means only this discussion; or else its path, quoted for a shell."""
+    """Use the topic if it means only this discussion, and else its path, quoted for a shell."""
     topic = filenames.topic_of(path.name)
     same_topic = [
         other
-        for other in workspace.markdown_files() + workspace.deleted
+        for other in workspace.markdown_files() + deleted_discussions(workspace)
         if topic in other.name.lower() and filenames.topic_of(other.name) == topic
     ]
     needs_no_quotes = topic == filenames.slug(topic)

@@ -6,35 +6,39 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from stage_discuss.actions import merge
-from stage_discuss.checks import transaction
-from stage_discuss.checks.transaction import Result
 from stage_discuss.errors import DiscussError, Refused, notice_on
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.text import Edit, content_end
-from stage_discuss.protocol.append_only import (
-    APPEND_ONLY,
-    Baseline,
-    RecordedRound,
-    is_head_lost,
-    is_unchanged,
-    restored_text,
-    words_without_ids,
-)
 from stage_discuss.protocol.edits import set_field
 from stage_discuss.protocol.header import Waiver
 from stage_discuss.protocol.parse import parse
-from stage_discuss.store import backup, files, git
+from stage_discuss.sealing import backup, merge, transaction
+from stage_discuss.sealing.accidents import dropped_by_git, is_reopened_by_accident
+from stage_discuss.sealing.baseline import (
+    APPEND_ONLY,
+    Baseline,
+    RecordedRound,
+    is_unchanged,
+    words_without_ids,
+)
+from stage_discuss.sealing.deleted import (
+    adopt_from_removed_worktree,
+    from_removed_worktrees,
+    has_log,
+    lost_discussions,
+    tidy_backups,
+)
+from stage_discuss.sealing.rebuild import is_head_lost, restored_text
+from stage_discuss.sealing.renames import committed_texts
+from stage_discuss.sealing.transaction import Result
+from stage_discuss.store import files, revisions
 from stage_discuss.store.acting import require_user
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.find import FileArgument, all_discussions, find_discussion, only_one
-from stage_discuss.store.git import Commits
 from stage_discuss.store.history import event
-from stage_discuss.store.renames import committed_texts
-from stage_discuss.store.sealed import dropped_by_git, is_reopened_by_accident
+from stage_discuss.store.revisions import Commits
 from stage_discuss.store.snapshot import Snapshot, Unreadable, read_snapshot
 from stage_discuss.store.workspace import (
     Workspace,
-    has_log,
     is_managed,
     locked,
     output_folder,
@@ -49,13 +53,14 @@ def restore(file: FileArgument = None, *, base: str | None = None) -> Result:
 
     With `base`, the rounds are those that `lint --base` compares with.
     """
+    tidy_backups(Workspace())
     path = find_discussion(file, deleted_ok=True) if file else _only_damaged()
     require_user(path, "restore a discussion")
     with files.errors_at(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         workspace = Workspace.of(path)
-        if path in workspace.orphans:
-            workspace.adopt_orphan(path)
+        if path in from_removed_worktrees(workspace):
+            adopt_from_removed_worktree(workspace, path)
     remarks = list(_set_aside_if_unreadable(path))
 
     def act(snapshot: Snapshot) -> Result:
@@ -65,18 +70,20 @@ def restore(file: FileArgument = None, *, base: str | None = None) -> Result:
 
 
 def commits_at(path: Path, base: str | None) -> Commits | None:
-    """The committed text that `lint --base` compares a file with; None without a base."""
+    """Read the committed text that `lint --base` compares a file with; None without a base."""
     if base is None:
         return None
     return committed_texts(Workspace.of(path), [path], base)
 
 
 def _only_damaged() -> Path:
-    """The one discussion to restore: a damaged one, or else a deleted one, or else any."""
+    """Choose the discussion to restore: a damaged one, or else a deleted one, or else any."""
     workspace = Workspace()
     present = [found.path for found in all_discussions(workspace)]
     damaged = list(filter(_is_damaged, present))
-    return only_one(workspace, damaged or workspace.lost or present, "could be restored")
+    return only_one(
+        workspace, damaged or lost_discussions(workspace) or present, "could be restored"
+    )
 
 
 def _is_damaged(path: Path) -> bool:
@@ -99,11 +106,11 @@ def _set_aside_if_unreadable(path: Path) -> Iterator[str]:
         try:
             read_snapshot(path)
         except Unreadable:
-            if not has_log(path) and not git.read_blobs(workspace.root, "HEAD", [name]):
+            if not has_log(path) and not revisions.read_blobs(workspace.root, "HEAD", [name]):
                 raise
             folder = output_folder(path.parent)
             names = (folder / f"{path.name}.unreadable-{number}" for number in count(1))
-            kept = next(each for each in names if not os.path.lexists(each))
+            kept = next(candidate for candidate in names if not os.path.lexists(candidate))
             path.rename(kept)
             yield f"The file could not be read. What it held is now {workspace.name(kept)}."
 
@@ -137,7 +144,7 @@ class _Restoration:
             after = self._end_again(after)
             after = self._append_rounds_set_aside(after)
             after = self._append_found_rounds(after)
-            if history.found:
+            if history.only_in_backup:
                 events.append(event("returned"))
         if after is before:
             history.record(*events)
@@ -157,7 +164,7 @@ class _Restoration:
         assert before.conflict
         base_text = None
         if self.base:
-            blobs = git.read_blobs(before.workspace.root, self.base, [before.name])
+            blobs = revisions.read_blobs(before.workspace.root, self.base, [before.name])
             base_text = files.decode(blobs.get(before.name, b""), before.name).text
         merged, remarks = merge.resolve_conflict(before, before.conflict, base_text)
         self.remarks += remarks
@@ -181,27 +188,27 @@ class _Restoration:
         after = _attach_again(before.with_text(text))
 
         names = [
-            "the Context" if each.kind == "context" else f"Round {each.recorded.number}"
-            for each in before.violations
+            "the Context" if violation.kind == "context" else f"Round {violation.recorded.number}"
+            for violation in before.violations
         ]
         added = baseline.rounds.keys() - before.baseline.rounds.keys()
         names += [f"Round {baseline.rounds[position].number}" for position in sorted(added)]
         self.remarks.append(f"Restored {', '.join(names) or 'the header'}.")
         if newer := after.discussion.rounds[baseline.last_position :]:
-            self.remarks.append(f"Kept {', '.join(f'Round {each.number}' for each in newer)}.")
+            self.remarks.append(f"Kept {', '.join(f'Round {round_.number}' for round_ in newer)}.")
         return after
 
     def _whole_baseline(self) -> Baseline:
-        """The baseline with the vanished rounds, if no other round has taken their place."""
+        """Add to the baseline the uncommitted rounds that are gone, if their places are free."""
         baseline = self.before.baseline
         if head := self.before.history.head:
             baseline = baseline._replace(head=head.text)
-        vanished = baseline.vanished
-        if not vanished or len(self.before.discussion.rounds) >= min(vanished):
+        gone_uncommitted = baseline.gone_uncommitted
+        if not gone_uncommitted or len(self.before.discussion.rounds) >= min(gone_uncommitted):
             return baseline
         if not self.before.discussion.is_open:
             raise _ended(self.before)
-        return baseline._replace(rounds={**baseline.rounds, **vanished})
+        return baseline._replace(rounds={**baseline.rounds, **gone_uncommitted})
 
     def _end_again(self, snapshot: Snapshot) -> Snapshot:
         """End a discussion again that was reopened by accident."""
@@ -220,7 +227,7 @@ class _Restoration:
         `restore`, unless the file had lost every round.
         """
         missing = [
-            record for record in snapshot.history.set_aside if not _has_round(snapshot, record)
+            record for record in snapshot.history.unrecorded if not _has_round(snapshot, record)
         ]
         if not missing or not snapshot.discussion.is_open:
             return snapshot
@@ -241,14 +248,14 @@ class _Restoration:
     def _append_found_rounds(self, snapshot: Snapshot) -> Snapshot:
         """Append the rounds that only the backup held, after an older folder was put back."""
         round_count = len(snapshot.discussion.rounds)
-        for found in snapshot.history.found:
+        for found in snapshot.history.only_in_backup:
             side = parse("\n\n".join([snapshot.discussion.head, *found["texts"]]))
             snapshot, remarks = merge.append_side_rounds(snapshot, side, found["lacking"])
             self.remarks += remarks
         if returned := snapshot.discussion.rounds[round_count:]:
             if not snapshot.discussion.is_open:
                 raise _ended(snapshot)
-            names = ", ".join(f"Round {each.number}" for each in returned)
+            names = ", ".join(f"Round {round_.number}" for round_ in returned)
             self.remarks.append(f"Brought back from the backup: {names}.")
         return snapshot
 
@@ -259,7 +266,7 @@ class _Restoration:
         """
         if not self.base and not self.before.conflict:
             return snapshot
-        blobs = git.read_blobs(snapshot.workspace.root, "HEAD", [snapshot.name])
+        blobs = revisions.read_blobs(snapshot.workspace.root, "HEAD", [snapshot.name])
         at_head = blobs.get(snapshot.name)
         reason = f"brought into line with {self.base or 'the other branch'}"
         # Once one round is waived, another may be matched differently. And a waiver that HEAD
@@ -306,16 +313,20 @@ def _ended(snapshot: Snapshot) -> Refused:
 
 
 def _changed_since_commit(snapshot: Snapshot, committed: bytes | None) -> set[int]:
-    """The numbers of the committed rounds that the file no longer has as they were."""
+    """List the numbers of the committed rounds that the file has changed or lost."""
     at_head = dataclasses.replace(snapshot, committed=committed, base=None)
     committed_count = at_head.baseline.committed_count
-    return {each.recorded.number for each in at_head.violations if each.position <= committed_count}
+    return {
+        violation.recorded.number
+        for violation in at_head.violations
+        if violation.position <= committed_count
+    }
 
 
 def _has_round(snapshot: Snapshot, record: RecordedRound) -> bool:
-    """Whether a round is in the file, perhaps under another heading or with other IDs."""
+    """Tell whether a round is in the file, perhaps under another heading or with other IDs."""
     words = words_without_ids(record.text)
     rounds = snapshot.discussion.rounds
     return any(
-        is_unchanged(record, each) or words_without_ids(each.text) == words for each in rounds
+        is_unchanged(record, round_) or words_without_ids(round_.text) == words for round_ in rounds
     )

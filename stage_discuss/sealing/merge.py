@@ -8,14 +8,15 @@ from stage_discuss.checks.engine import lint_discussion, lint_of
 from stage_discuss.errors import Refused
 from stage_discuss.markdown.text import Edit, content_end, line_end
 from stage_discuss.protocol import edits
-from stage_discuss.protocol.append_only import Conflict, is_same_text, words_without_ids
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.header import Waiver
 from stage_discuss.protocol.headings import renumber_heading, split_seen_line
 from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import Round, id_list
 from stage_discuss.protocol.parse import parse
-from stage_discuss.store import files, git
+from stage_discuss.sealing.baseline import is_same_text, words_without_ids
+from stage_discuss.sealing.conflict import Conflict
+from stage_discuss.store import files, revisions
 from stage_discuss.store.snapshot import Snapshot
 
 _MERGED_FIELDS = ("participants", "waived")  # the header lines that take both sides' values
@@ -67,7 +68,9 @@ def _sides(snapshot: Snapshot, conflict: Conflict, base_text: str | None) -> _Si
     """
     name = snapshot.name
     blobs = (
-        git.conflict_versions(snapshot.workspace.root, name) if snapshot.workspace.is_git else {}
+        revisions.conflict_versions(snapshot.workspace.root, name)
+        if snapshot.workspace.is_git
+        else {}
     )
     texts = {stage: files.decode(blob, name).text for stage, blob in blobs.items()}
     first = parse(texts.get(_THEIRS, conflict.theirs))
@@ -82,7 +85,7 @@ def _sides(snapshot: Snapshot, conflict: Conflict, base_text: str | None) -> _Si
 
 
 def _shared_round_count(one: Discussion, other: Discussion) -> int:
-    """How many positions hold the same round in both."""
+    """Count the positions that hold the same round in both."""
     pairs = zip(one.rounds, other.rounds, strict=False)
     return sum(is_same_text(mine.text, theirs.text) for mine, theirs in pairs)
 
@@ -116,7 +119,7 @@ class _Merge:
                 self._take_edit(round_, own)
 
     def _possible_matches(self, round_: Round) -> Iterator[Round]:
-        """The file's rounds that could be this one, and are not yet matched with another."""
+        """Yield the file's rounds that could be this one, and are not yet matched with another."""
         taken = set(self.new_positions.values())
         for own in self.own_rounds:
             is_alike = own.heading.who == round_.heading.who and own.date == round_.date
@@ -124,7 +127,7 @@ class _Merge:
                 yield own
 
     def _same_round(self, round_: Round) -> Round | None:
-        """The file's round with the same words, and the same stances on the same points."""
+        """Find the file's round with the same words, and the same stances on the same points."""
         for own in self._possible_matches(round_):
             has_same_words = words_without_ids(own.text) == words_without_ids(round_.text)
             if has_same_words and self._has_same_stances(round_, own):
@@ -134,15 +137,16 @@ class _Merge:
     def _has_same_stances(self, round_: Round, own: Round) -> bool:
         new_ids = self.new_ids | _point_pairs(round_, own)
         expected = {
-            (new_ids.get(each.point) if each.stance else None, each.stance)
-            for each in round_.responses
+            (new_ids.get(response.point) if response.stance else None, response.stance)
+            for response in round_.responses
         }
         return expected == {
-            (each.point if each.stance else None, each.stance) for each in own.responses
+            (response.point if response.stance else None, response.stance)
+            for response in own.responses
         }
 
     def _edited_round(self, round_: Round) -> Round | None:
-        """The file's version of a round that both sides inherited, and one has changed."""
+        """Find the file's version of a round that both sides inherited, and one has changed."""
         if self.ancestor is None:
             return None
         inherited = self.ancestor.rounds[round_.position - 1]
@@ -196,7 +200,7 @@ class _Merge:
             )
 
     def _moved_text(self, round_: Round, number: int, position: int) -> str:
-        """The round as it must read in the file, with a remark for what changes."""
+        """Rewrite a round with its new number and IDs, and add a remark on what changed."""
         self._require_known_points(round_)
         moves = {old: new for old, new in self.new_ids.items() if old != new}
         seen = self._seen(round_, position)
@@ -209,9 +213,9 @@ class _Merge:
         ]
         text = edits.renumbered(round_.text, entries, moves)
         own_moves = (
-            f", P{each.number} is P{moves[each.number]}"
-            for each in round_.points
-            if each.number in moves
+            f", P{point.number} is P{moves[point.number]}"
+            for point in round_.points
+            if point.number in moves
         )
         self.remarks.append(
             f"Round {round_.number} by {round_.signer} is now Round {number}{''.join(own_moves)}."
@@ -224,7 +228,7 @@ class _Merge:
         return f"{heading}\n\n- Seen through: {name}\n\n{body}"
 
     def _require_known_points(self, round_: Round) -> None:
-        named = mentioned_points(round_.text) | {each.point for each in round_.responses}
+        named = mentioned_points(round_.text) | {response.point for response in round_.responses}
         existing = {n for n, point in self.side.points.items() if point.round <= round_.position}
         if unknown := sorted((named & existing) - self.new_ids.keys()):
             raise self._unclear(
@@ -234,7 +238,7 @@ class _Merge:
             )
 
     def _seen(self, round_: Round, position: int) -> int:
-        """How many of the file's first rounds this round's writer could see.
+        """Count the file's first rounds that this round's writer could see.
 
         `Seen through` cannot skip rounds, so one that answers its own side is taken to see all.
         """
@@ -242,7 +246,7 @@ class _Merge:
         seen = 0
         while seen + 1 in known and seen + 1 < position:
             seen += 1
-        answered = (self.side.points.get(each.point) for each in round_.responses)
+        answered = (self.side.points.get(response.point) for response in round_.responses)
         sources = (
             self.new_positions[point.round]
             for point in answered
@@ -335,7 +339,7 @@ def _point_pairs(round_: Round, own: Round) -> dict[int, int]:
 
 
 def _head_words(discussion: Discussion) -> list[str]:
-    """The words above the rounds, without the header lines that are merged."""
-    merged = {each.start for each in discussion.header.fields if each.key in _MERGED_FIELDS}
+    """List the words above the rounds, without the header lines that are merged."""
+    merged = {field.start for field in discussion.header.fields if field.key in _MERGED_FIELDS}
     lines = enumerate(discussion.lines[: discussion.head_end])
     return [word for at, line in lines if at not in merged for word in line.split()]

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from stage_discuss.checks.engine import lint_of
 from stage_discuss.checks.findings import error_lines
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.hints import command_line
 from stage_discuss.markdown.lists import list_item
 from stage_discuss.markdown.text import has_words, one_line
 from stage_discuss.protocol import edits
@@ -13,7 +14,6 @@ from stage_discuss.protocol.ids import read_leading_ids
 from stage_discuss.protocol.model import RoundHeading, id_list
 from stage_discuss.protocol.vocabulary import BARE_RULING
 from stage_discuss.store.acting import current_user
-from stage_discuss.store.commands import command_line
 from stage_discuss.store.snapshot import Snapshot
 
 Rulings = dict[str, list[int]]  # from a stance to the points that get it
@@ -85,7 +85,7 @@ def read_rulings(snapshot: Snapshot, options: Mapping[str, Sequence[str]]) -> Ru
 
 
 def _read_point_numbers(snapshot: Snapshot, option: str, value: str) -> list[int]:
-    """The points that `P3`, `3`, `P1-P4` or `P1,P3` names."""
+    """List the points that `P3`, `3`, `P1-P4` or `P1,P3` names."""
     ids = read_leading_ids(f"P{value}" if value[:1].isdigit() else value)
     if ids is None or ids.rest or any(first > last for first, last, _ in ids.ranges):
         raise DiscussError(f"{option} {value}: give IDs, such as P3, P1-P4 or P1,P3")

@@ -23,43 +23,47 @@ _SEPARATOR = b'\n{"event": "restart"}\n'
 
 
 def backup_root(root: Path) -> Path:
-    """A worktree's folder of copies.
-
-    Earlier releases kept a linked worktree's in its own git folder, so those are taken over first.
-    """
+    """Find a worktree's folder of copies."""
     own, common = git.git_folders(root)
-    for old in common.glob(f"worktrees/*/{_FOLDER}"):
-        with contextlib.suppress(OSError):
-            for folder, _, names in os.walk(old, topdown=False):
-                target = (
-                    common / _FOLDER / _WORKTREES / old.parent.name / os.path.relpath(folder, old)
-                )
-                for name in names:
-                    move(Path(folder, name), target / name)
-                os.rmdir(folder)
     if own == common or (own / _FOLDER).is_dir():
         return own / _FOLDER
     return common / _FOLDER / _WORKTREES / own.name
 
 
+def take_over_from_worktrees(root: Path) -> None:
+    """Move the copies that releases before 0.4.0 kept in each linked worktree's own git folder.
+
+    `git worktree remove` deletes that folder, and would take the backup with it.
+    """
+    common = git.git_folders(root)[1]
+    for old in common.glob(f"worktrees/*/{_FOLDER}"):
+        new = common / _FOLDER / _WORKTREES / old.parent.name
+        with contextlib.suppress(OSError):
+            for folder, _, names in os.walk(old, topdown=False):
+                for name in names:
+                    move(Path(folder, name), new / os.path.relpath(folder, old) / name)
+                os.rmdir(folder)
+        _folder_of_copies.cache_clear()
+
+
 def of_removed_worktrees(root: Path) -> list[Path]:
-    """The folders of copies whose worktrees are gone."""
+    """List the backups of the linked worktrees that no longer exist, a folder for each."""
     _, common = git.git_folders(root)
     roots = git.linked_worktrees(common)
     own = backup_root(root)
     folders = (common / _FOLDER / _WORKTREES).glob("*")
-    return sorted(each for each in folders if roots.get(each.name) is None and each != own)
+    return sorted(folder for folder in folders if roots.get(folder.name) is None and folder != own)
 
 
 def histories_below(copies: Path) -> Iterator[Path]:
-    """The copies of one worktree's histories, by their paths from its root."""
+    """List the histories in one worktree's backup, by their paths from that worktree's root."""
     for path in copies.glob("**/.discuss/.history/*.jsonl"):
         if path.relative_to(copies).parts[0] != _WORKTREES:
             yield path.relative_to(copies)
 
 
 def backup_of(path: Path) -> Path | None:
-    """Where the copy of a file or a folder belongs; None outside git."""
+    """Say where the copy of a file or a folder belongs; None outside git."""
     folder, name = os.path.split(path)
     root = git.repository_of(folder)
     return _folder_of_copies(root, folder) / name if root else None
@@ -71,7 +75,7 @@ def _folder_of_copies(root: str, folder: str) -> Path:
 
 
 def read_copy(path: Path) -> bytes:
-    """The latest history in a file's copy; empty when there is none."""
+    """Read the newest version of a history from its backup; empty when there is none."""
     backup = backup_of(path)
     return latest_history(backup) if backup else b""
 
@@ -81,7 +85,7 @@ def latest_history(backup: Path) -> bytes:
 
 
 def is_behind(backup: Path | None, content: bytes) -> bool:
-    """Whether a history with this content has yet to be copied to its backup."""
+    """Tell whether a backup lacks something of a history with this content."""
     try:
         return backup is not None and (
             latest_history(backup) != content or backup.stat().st_nlink > 1
