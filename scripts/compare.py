@@ -29,39 +29,19 @@ def read_all(command, samples):
             return json.loads(subprocess.run([*command, *arguments], **options).stdout)
 
         for finding in run("lint", "--all", "--format", "json")["findings"]:
-            # Release 0.3.0 takes a request for lines, as in `- a.py:7`, for a citation.
-            has_requests = b"### Requests" in Path(scratch, finding["path"]).read_bytes()
-            if not (has_requests and finding["rule"] == "broken-evidence"):
-                readings[finding["path"]].append((finding["rule"], finding["line"]))
+            readings[finding["path"]].append((finding["rule"], finding["line"]))
         for discussion in run("status", "--json")["discussions"]:
             points = [
-                (point["id"], point["standing"], [each["stance"] for each in point["responses"]])
+                (point["id"], point["standing"], [said["stance"] for said in point["responses"]])
                 for point in discussion["points"]
             ]
             readings[discussion["path"]].append(points)
     return readings
 
 
-def read_around_crashes(command, samples, crashes):
-    """Like `read_all`, but a discussion that crashes the command goes to `crashes`."""
-    try:
-        return read_all(command, samples)
-    except json.JSONDecodeError:
-        if len(samples) == 1:
-            crashes += samples
-            return defaultdict(list)
-    middle = len(samples) // 2
-    first = read_around_crashes(command, samples[:middle], crashes)
-    return first | read_around_crashes(command, samples[middle:], crashes)
-
-
 def main():
     samples = sorted(Path(sys.argv[1]).glob("*.md"))
-    crashes = []
-    theirs = read_around_crashes([os.path.abspath(sys.argv[2])], samples, crashes)
-    for sample in crashes:
-        print(f"{sample} is left out, since the earlier release crashes on it")
-        samples.remove(sample)
+    theirs = read_all([os.path.abspath(sys.argv[2])], samples)
     ours = read_all([sys.executable, "-m", "stage_discuss"], samples)
     different = [name for name in sorted({*ours, *theirs}) if ours[name] != theirs[name]]
     for name in different:

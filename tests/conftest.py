@@ -1,6 +1,7 @@
 import compileall
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -12,7 +13,10 @@ GIT_VARIABLES = git("rev-parse", "--local-env-vars").stdout.split()
 
 
 def pytest_configure(config):
-    """Hundreds of tests start the command, which would else compile itself each time."""
+    """Prepare for the hundreds of tests that start the command."""
+    # A shell's background job ignores SIGINT, and so would every process that a test starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # Each start would otherwise compile the package anew.
     if not hasattr(config, "workerinput"):
         compileall.compile_dir(ROOT / "stage_discuss", quiet=1)
 

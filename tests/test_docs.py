@@ -77,7 +77,7 @@ def test_the_samples_are_valid(repo):
         "".join(blocks(docs / "settings.md", "toml") + blocks(docs / "agents.md", "toml")),
     )
     put(".discuss.d/modes/threats.md", blocks(docs / "agents.md", "markdown")[0])
-    exec(blocks(docs / "architecture.md", "python")[0], {})
+    exec(blocks(docs / "api.md", "python")[0], {})
     assert "Threats" in discuss("run", "--dry-run", "--mode", "threats").stdout
     path = put("x/.discuss/x-2026-03-02.md", blocks(docs / "protocol.md", "markdown")[0])
     assert not any(finding.is_error for finding in stage_discuss.lint([path]).findings)

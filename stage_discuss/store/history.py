@@ -1,6 +1,6 @@
 """A discussion's history: JSON lines that are only appended, and what they add up to.
 
-An event is a dict, whose names are a stored format; docs/architecture.md lists them. An event or a
+An event is a dict, whose names are a stored format; docs/formats.md lists them. An event or a
 field that this release does not know is passed over.
 """
 

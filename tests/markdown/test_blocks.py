@@ -4,7 +4,13 @@ import pytest
 from support import seeds
 
 from stage_discuss import limits
-from stage_discuss.markdown.blocks import may_be_too_large, read_blocks, read_blocks_again
+from stage_discuss.markdown.blocks import (
+    map_outside_code,
+    may_be_too_large,
+    read_blocks,
+    read_blocks_again,
+    table_cells,
+)
 
 TOO_DEEP = range(limits.NESTING + 1)
 
@@ -59,3 +65,21 @@ def test_an_edit_cannot_take_a_text_past_the_limit_unnoticed(monkeypatch):
     assert len(read_blocks_again([*before, "c"], earlier).blocks) == 5
     with pytest.raises(limits.TooLarge):
         read_blocks_again([*before, "- c"], earlier)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a `b` c\n```\nd\n```", "A `b` C\n```\nd\n```"),
+        ("- a\n\n      b", "- A\n\n      b"),
+        ("a `b\n**c` d", "A `b\n**c` D"),
+        ("- a `b\n- c` d", "- A `B\n- C` D"),
+    ],
+)
+def test_code_is_left_alone(text, expected):
+    assert map_outside_code(text, str.upper) == expected
+
+
+def test_table_cells():
+    assert table_cells("| a | `b|c` | d \\| e ||") == ["a", "`b|c`", "d \\| e", ""]
+    assert table_cells("a | b") == ["a", "b"]
