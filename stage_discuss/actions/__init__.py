@@ -1,1 +1,1 @@
-"""What the user does to a discussion or a repository, apart from carrying turns and promoting."""
+"""The commands init, new, branch, round, note, undo, waive, close and reopen."""

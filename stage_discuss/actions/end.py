@@ -60,7 +60,7 @@ def _summary(snapshot: Snapshot, reason: str) -> str:
 
 
 def reopen(file: FileArgument = None) -> Result:
-    """Take back either ending. A promoted record stays where it is."""
+    """Reopen a closed or settled discussion. A promoted record stays where it is."""
 
     def act(snapshot: Snapshot) -> Result:
         require_user(snapshot.path, "reopen a discussion")

@@ -84,7 +84,7 @@ def has_hook(workspace: Workspace, hook_id: str) -> bool:
 
 
 def add_hook(workspace: Workspace, hook_id: str) -> Iterator[str]:
-    """Add a hook to the team's configuration, or say how where another manager runs the hooks."""
+    """Add a hook to pre-commit's configuration. For lefthook or husky, only say what to add."""
     root = workspace.root
     configs = _configs(workspace)
     guarded = f"if command -v discuss >/dev/null; then {_COMMANDS[hook_id]}; fi"
@@ -165,7 +165,7 @@ def _holds_exactly(path: Path, text: str, ours: _Table, others: list[_Table]) ->
 def _stage_name(path: Path, config: _Table) -> str:
     """Choose the stage for our hook; none where the team has no other type of hook.
 
-    Before 3.2, pre-commit rejects a whole file for `pre-commit`. From 4 on, it warns of `commit`.
+    Releases before 3.2 reject the stage name `pre-commit`; 4.0 warns of the old name `commit`.
     """
     others = [hook for hook in _hooks(config) if hook.get("id") not in _TEMPLATES]
     stages = [
@@ -211,7 +211,7 @@ def _append_table(text: str, hook: _Table) -> Edit:
 
 
 def _replace_item(text: str, hook_id: str, item: str) -> Edit:
-    """Put a list item in the place of the one with an ID, as far as that is indented."""
+    """Replace the list item that has an ID, with its nested lines, and keep its indent."""
     lines = split_lines(text)
     for start, line in enumerate(lines):
         if found := re.match(rf"( *)- +id: *[\"']?{hook_id}[\"']? *(?:#|$)", line):

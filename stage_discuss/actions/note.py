@@ -70,7 +70,7 @@ def note(
 
 
 def _attach(snapshot: Snapshot, attachments: Attachments) -> tuple[Snapshot, str, list[str]]:
-    """Freeze a new bundle of the old copies and the new.
+    """Store the earlier attachments and the new ones together, as a new bundle.
 
     Also returns a sentence for the round that says so, and remarks for the user.
     """

@@ -1,4 +1,4 @@
-"""Small steps for a participant: a blank round, sealing their round, listing them, leaving."""
+"""Small steps for a participant: joining, getting a blank round, sealing it, and leaving."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,7 +36,7 @@ def append_blank_round(file: FileArgument, who: str) -> Result:
 
 
 def seal_last_round(snapshot: Snapshot, admit: Sequence[Participant] = ()) -> Snapshot:
-    """Seal the last round, and list those in `admit`. Call it inside a transaction.
+    """Seal the last round, and add `admit` to the participants. Call it inside a transaction.
 
     An unsealed round with errors is refused, with its repair prompt.
     """
@@ -46,7 +46,7 @@ def seal_last_round(snapshot: Snapshot, admit: Sequence[Participant] = ()) -> Sn
 
 
 def enlist(path: Path, people: Sequence[Participant], mode: str | None = None) -> Snapshot:
-    """List those who are about to take part, and set the mode."""
+    """Add those who are about to take part to the header, and set the mode."""
 
     def act(snapshot: Snapshot) -> Snapshot:
         require_open(snapshot)

@@ -164,7 +164,7 @@ def _locked_for_pairing(workspace: Workspace) -> Iterator[None]:
 def _join_pair(
     workspace: Workspace, who: Participant, today: datetime.date, attach: Sequence[str]
 ) -> Result | None:
-    """List `who` in today's discussion that waits for its second agent; None if there is none."""
+    """Add `who` to today's discussion that waits for its second agent; None if there is none."""
 
     def act(snapshot: Snapshot) -> Result | None:
         discussion = snapshot.discussion
@@ -270,7 +270,7 @@ def _free_path(workspace: Workspace, home: Path, title: str, date: datetime.date
 
 
 def _is_same_topic(found: Found, title: str) -> bool:
-    """Tell whether a discussion has this topic. `C++` and `C#` are two, with one file name."""
+    """Tell whether a discussion has this topic. `C++` and `C#` differ, but share a slug."""
     if _comparable_title(found.title) == _comparable_title(title):
         return True
     slug = filenames.slug(title)

@@ -97,7 +97,7 @@ def _detach(snapshot: Snapshot, count: int) -> list[Edit]:
 
 
 def _require_undoable(snapshot: Snapshot, last: Round, kept_count: int) -> None:
-    """Refuse to undo without a history, over changed or committed rounds, or after the end."""
+    """Refuse if there is no history, a round changed or is committed, or the discussion ended."""
     lint = lint_of(snapshot)
     if snapshot.history.log is None:
         raise Refused(

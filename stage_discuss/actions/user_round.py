@@ -31,7 +31,8 @@ def add_user_round(
 ) -> Snapshot:
     """Append the user's round to a snapshot, without saving it. Refuse one with errors.
 
-    `message` stands by itself, and `reason` goes with every ruling. Neither may be structure.
+    `message` stands by itself, and `reason` goes with every ruling. The caller quotes any text
+    in them that would be parsed as a heading or a point.
     """
     discussion = snapshot.discussion
     user = current_user(snapshot.workspace)

@@ -17,7 +17,7 @@ from stage_discuss.store.workspace import FOLDER, HISTORY, log_path
 
 
 class FileFacts(NamedTuple):
-    """What the rules about a file's surroundings need of its text. The cache keeps it."""
+    """Facts from a file's text, cached so that the rules on its surroundings need no parse."""
 
     is_open: bool
     record: tuple[int, str] | None  # the line and the target of its link to a record

@@ -128,7 +128,7 @@ def _drop_repeats(findings: list[Finding]) -> list[Finding]:
 def _unaffected_by(hidden: Finding, findings: list[Finding]) -> list[Finding]:
     """Keep the findings that hold although some text is hidden.
 
-    Only the rounds above that text can be judged, and it may hold any answer.
+    Only the rounds above can be judged. `unanswered-point` goes too: the answer may be hidden.
     """
     unaffected = []
     for finding in findings:

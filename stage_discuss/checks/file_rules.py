@@ -17,7 +17,7 @@ _REQUIRED_LINES = {
 }
 
 
-@rule("header", "error", waivable=False, blocks_file=True)
+@rule("header", "error", waivable=False, blocks_new_rounds=True)
 def check_header(context: RuleContext) -> Iterator[Fault]:
     """The title or a required header line is missing, or the status is unknown.
 
@@ -59,7 +59,7 @@ _MOST_COMPARED_LINES = 500  # difflib takes quadratic time
 _LONGEST_LINE = 400
 
 
-@rule("append-only", "error", blocks_file=True, fixed_outside_round=True)
+@rule("append-only", "error", blocks_new_rounds=True, fixed_outside_round=True)
 def check_append_only(context: RuleContext) -> Iterator[Fault]:
     """A sealed round was changed, moved or deleted; or an unsealed one deleted or re-signed.
 
@@ -73,7 +73,7 @@ def check_append_only(context: RuleContext) -> Iterator[Fault]:
     gone = [violation for violation in context.violations if violation.kind == "gone"]
     others = [violation for violation in context.violations if violation.kind != "gone"]
     if context.discussion.hidden and others:
-        gone = []  # the change only hides them
+        gone = []  # they are still there, hidden by an edit such as an unclosed fence
     was_wiped = bool(gone) and context.discussion.context is None
 
     for violation in others:
@@ -138,7 +138,7 @@ def _how_to_go_back(context: RuleContext, violation: Violation) -> str:
     )
 
 
-@rule("merge-conflict", "error", waivable=False, blocks_file=True, fixed_outside_round=True)
+@rule("merge-conflict", "error", waivable=False, blocks_new_rounds=True, fixed_outside_round=True)
 def check_merge_conflict(context: RuleContext) -> Iterator[Fault]:
     """Git left conflict markers in the file, as when two branches each add a round.
 
@@ -283,7 +283,7 @@ def check_not_ignored(surroundings: Surroundings) -> Iterator[Fault]:
         (in .gitignore)
         .discuss/
     """
-    if not surroundings.should_be_ignored:
+    if not surroundings.is_unignored:
         return
     or_track = "To keep discussions in git, set `track = true` in discuss.toml."
     if surroundings.is_tracked:

@@ -247,7 +247,7 @@ def check_mixed_stance(context: RuleContext) -> Iterator[Fault]:
         return
     for response in rounds[-1].responses:
         if response.is_qualified and not context.is_new_reply:
-            continue  # the rule may be set to "error", and this round may have passed it before
+            continue  # older versions accepted these, and an upgrade must fail no stored round
         if response.stance == "mixed":
             problem = f"P{response.point} has a mixed answer, so it stays open."
             fix = "Use hold, and raise the disputed part as a new point."

@@ -132,7 +132,9 @@ def _flaws(heading: RoundHeading) -> Iterator[str]:
         yield "no date"
 
 
-@rule("hidden-round", "error", blocks_file=True, blocks_recording=True, needs_whole_round=True)
+@rule(
+    "hidden-round", "error", blocks_new_rounds=True, blocks_recording=True, needs_whole_round=True
+)
 def check_hidden_round(context: RuleContext) -> Iterator[Fault]:
     """An unclosed code fence or comment, an HTML tag or an indent hides what follows.
 

@@ -22,7 +22,7 @@ class RuleContext(NamedTuple):
     required_sections: Sequence[str] = ()  # by the discussion's mode
     show_all: bool = False
     base: str | None = None  # the `--base` that the baseline comes from
-    is_new_reply: bool = False  # the last round comes through `add`, so no release ever passed it
+    is_new_reply: bool = False  # `add` is checking the last round, so stricter rules may apply
 
     @property
     def sealed_count(self) -> int:
@@ -54,7 +54,7 @@ class Surroundings(NamedTuple):
 
     file_name: str
     open_twin: str = ""  # another open file on the same topic
-    should_be_ignored: bool = False  # by git, and it is not
+    is_unignored: bool = False  # git should ignore it, but does not
     is_tracked: bool = False
     missing_record: tuple[int, str] | None = None  # the line and the target of its link
     broken_citations: Sequence[tuple[int, str]] = ()  # each line, and what is wrong
@@ -80,7 +80,7 @@ class Rule(NamedTuple):
     waivable: bool = True  # `discuss waive` can excuse it in one round
     fixable: bool = False  # `discuss lint --fix` fixes it
     forceable: bool = False  # `discuss add --force` accepts it
-    blocks_file: bool = False  # outside the unsealed round, it stops any round from being added
+    blocks_new_rounds: bool = False  # unless its error is in the unsealed round
     blocks_recording: bool = False  # it is unclear which round this is, so it is not recorded
     fixed_outside_round: bool = False  # the header or a later round fixes it, without a waiver
     needs_whole_round: bool = False  # a repair must send the whole round again

@@ -27,17 +27,17 @@ def lint(
     """Check the given files and folders; with none, every `.discuss/` in the repository."""
     report = Report([], [], [], {})
     workspaces: dict[Path, Workspace] = {}
-    is_named: dict[Path, dict[Path, bool]] = {}  # by root, for each file
+    files_by_root: dict[Path, dict[Path, bool]] = {}  # with whether the user named each file
     for workspace, path, named in _files_meant_by(paths, report.remarks):
         workspaces.setdefault(workspace.root, workspace)
-        of_root = is_named.setdefault(workspace.root, {})
+        of_root = files_by_root.setdefault(workspace.root, {})
         if path:
             of_root[path] = named or of_root.get(path, False)
     for root, workspace in workspaces.items():
-        if is_named[root] or base or workspace.settings.raw:
+        if files_by_root[root] or base or workspace.settings.raw:
             from stage_discuss.checks.workspace import LintOptions, lint_workspace
 
-            lint_workspace(workspace, is_named[root], report, LintOptions(show_all, fix, base))
+            lint_workspace(workspace, files_by_root[root], report, LintOptions(show_all, fix, base))
     report.remarks.extend(take_notices())
     return report
 

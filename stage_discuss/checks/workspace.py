@@ -46,22 +46,22 @@ class _Checked(NamedTuple):
 
 
 def lint_workspace(
-    workspace: Workspace, is_named: dict[Path, bool], report: Report, options: LintOptions
+    workspace: Workspace, paths: dict[Path, bool], report: Report, options: LintOptions
 ) -> None:
-    """Add to the report. `is_named` has each file, and whether the user named it by itself."""
+    """Add to the report. `paths` says of each file whether the user named it."""
     settings = workspace.settings
-    caches = {folder: LintCache(folder, settings) for folder in {path.parent for path in is_named}}
+    caches = {folder: LintCache(folder, settings) for folder in {path.parent for path in paths}}
     # A cache is only ever written with valid settings, and its checksum covers them.
     settings.known_valid = any(cache.entries for cache in caches.values())
     levels = levels_of(settings)
-    commits = committed_texts(workspace, is_named, options.base)
-    if is_named:
+    commits = committed_texts(workspace, paths, options.base)
+    if paths:
         workspace.notice_if_git_fails()
 
     checked = {}
-    for path, named in is_named.items():
+    for path, is_named in paths.items():
         if result := _check_file(
-            workspace, path, named, caches[path.parent], commits, report, options
+            workspace, path, is_named, caches[path.parent], commits, report, options
         ):
             checked[path] = result
     for folder, cache in caches.items():
@@ -140,7 +140,7 @@ def _surroundings(
         surroundings = Surroundings(
             file_name=path.name,
             open_twin="" if first == path.name else first,
-            should_be_ignored=path in unignored,
+            is_unignored=path in unignored,
             is_tracked=path in unignored and workspace.is_tracked(path),
             missing_record=None if has_record else facts.record,
             broken_citations=list(broken_citations(sources[path.parent], citations)),
@@ -172,7 +172,7 @@ def _check_text(snapshot: Snapshot, show_all: bool) -> _Checked:
 
 
 def _list_signers(snapshot: Snapshot, report: Report) -> Snapshot:
-    """Add the missing signers to the header, but never one who may be a listed one misspelled."""
+    """Add the missing signers to the header. Skip what looks like a misspelled listed name."""
     if not any(finding.rule == "unlisted-participant" for finding in lint_of(snapshot).findings):
         return snapshot
     discussion = snapshot.discussion

@@ -21,7 +21,7 @@ from stage_discuss.errors import DiscussError, Refused, take_notices
 from stage_discuss.evidence.secrets import mask_secrets
 from stage_discuss.evidence.view import View
 from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.markdown.lists import run_on
+from stage_discuss.markdown.lists import join_prose
 from stage_discuss.markdown.text import shorten
 from stage_discuss.prompts.handoff import handoff
 from stage_discuss.records.shown import open_view
@@ -125,7 +125,7 @@ def list_points(discussion: str = "") -> str:
     lines += [f"R{round_.number} {round_.signer}" for round_ in parsed.rounds]
     for trail in parsed.trails.values():
         point = trail.point
-        claim = shorten(run_on(point.claim), 120)
+        claim = shorten(join_prose(point.claim), 120)
         lines.append(f"{point.id} [{wording.standing(trail)}] {point.author}: {claim}")
     if to_decide := wording.to_decide_in_brief(parsed):
         lines.append(f"For the user to decide: {to_decide}.")

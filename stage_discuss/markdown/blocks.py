@@ -140,7 +140,7 @@ def read_blocks_again(lines: Sequence[str], earlier: BlockMap) -> BlockMap:
 def may_be_too_large(lines: Sequence[str]) -> bool:
     """Tell, without parsing, whether `read_blocks` could refuse these lines as too many."""
     characters = len(lines) + sum(map(len, lines))
-    # No character opens more than a list and its first item.
+    # One character opens at most two blocks: a list and its first item.
     is_long = 2 * characters >= limits.BLOCKS or len(lines) > limits.LINES
     return is_long or any(map(_DEEP_LINE.match, lines))
 

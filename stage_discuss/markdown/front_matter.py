@@ -19,7 +19,7 @@ class InvalidFrontMatter(Exception):
 
 
 class Key(NamedTuple):
-    """One top-level key, and its lines in the file. YAML reads each key by itself."""
+    """One top-level key, and its lines in the file. Each key is parsed separately."""
 
     name: str
     start: int

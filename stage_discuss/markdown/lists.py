@@ -75,8 +75,8 @@ def item_text(lines: Sequence[str]) -> str:
     return join_lines([first, *(dedent(line, width) for line in lines[1:])])
 
 
-def run_on(text: str) -> str:
-    """Join a text into one line. It ends in `…` at a code block, which needs its lines.
+def join_prose(text: str) -> str:
+    """Join a text into one line. Everything from the first code block on becomes `…`.
 
     Bullets go, because they would read as stray dashes.
     """

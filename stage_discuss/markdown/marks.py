@@ -35,7 +35,7 @@ _Replacement = Callable[[re.Match[str]], str]
 def strip_citation_marks(text: str) -> tuple[str, list[str]]:
     """Take a chat's citation marks out of prose, and also return them.
 
-    One that has words or evidence leaves those behind.
+    A mark that carries words, a link or a citation is replaced by that content.
     """
     if not re.search(_MAY_HAVE_MARKS, text):
         return text, []

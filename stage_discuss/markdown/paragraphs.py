@@ -52,7 +52,7 @@ def paragraphs(text: str) -> Iterator[Paragraph]:
 def _joined(lines: list[str]) -> Paragraph:
     first = lines[0].expandtabs(4)
     text = "\n".join(line.strip() for line in lines)
-    if len(lines) > 1 and not text.isascii():  # spares compiling these ranges
+    if len(lines) > 1 and not text.isascii():  # the Chinese and Japanese pattern is slow
         text = re.sub(f"(?<={_WIDE})\n(?={_WIDE})", "", text)  # Chinese and Japanese have no spaces
     return Paragraph(len(first) - len(first.lstrip()), text.replace("\n", " "))
 

@@ -90,7 +90,7 @@ def title_text(title: str) -> str:
     title = one_line(strip_bold(title))
     if wrapped := re.fullmatch(r"([*_])([^*_]+)\1", title):
         return wrapped[2]
-    return re.sub(r"^\*\*|\*\*$", "", title)  # its other half may have been cut off
+    return re.sub(r"^\*\*|\*\*$", "", title)  # a lone `**`, whose partner was cut off
 
 
 def comparable(text: str) -> str:
@@ -117,7 +117,7 @@ def wording(text: str) -> str:
 
 def space_characters(text: str) -> str:
     """Put spaces around each Chinese or Japanese character, so that it counts as a word."""
-    if max(text, default="") < UNSPACED[0]:  # the range is slow to compile
+    if max(text, default="") < UNSPACED[0]:  # skip the pattern, which is slow to compile
         return text
     return re.sub(f"[{UNSPACED}]", r" \g<0> ", text)
 
@@ -128,7 +128,7 @@ def has_wording(text: str, part: str) -> bool:
 
 
 def is_unspaced(character: str) -> bool:
-    """Tell whether a character is in `UNSPACED`, without that range's slow pattern."""
+    """Tell whether a character is in `UNSPACED`, without compiling its slow pattern."""
     return UNSPACED[0] <= character <= UNSPACED[-1]
 
 
@@ -182,7 +182,7 @@ class Edit(NamedTuple):
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
-    """Apply edits, in any order, that all count the lines of `text` as it is now.
+    """Apply edits, given in any order. Their line numbers all refer to the original `text`.
 
     New lines get the line end that the text uses most.
     """

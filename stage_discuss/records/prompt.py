@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from stage_discuss.evidence.citations import all_citations
 from stage_discuss.evidence.view import View
-from stage_discuss.markdown.lists import run_on
+from stage_discuss.markdown.lists import join_prose
 from stage_discuss.markdown.text import shorten
 from stage_discuss.prompts.prompt import Prompt
 from stage_discuss.protocol.anonymous import anonymised, anonymous_discussion, pseudonyms_for
@@ -217,4 +217,4 @@ def _standings(discussion: Discussion) -> Iterator[str]:
         standing = _STANDING_IN_WORDS[trail.standing]
         if succession.is_outdated(trail):
             standing += f"; replaced by P{succession.current_version[number]}"
-        yield f"P{number} ({standing}): {shorten(run_on(trail.point.claim), 80)}"
+        yield f"P{number} ({standing}): {shorten(join_prose(trail.point.claim), 80)}"

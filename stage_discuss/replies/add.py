@@ -34,7 +34,11 @@ from stage_discuss.replies.readings import (
     require_readable,
     reread_last_round,
 )
-from stage_discuss.replies.repairs import cut_inside_code, has_errors, perhaps_cut_off
+from stage_discuss.replies.repairs import (
+    repair_for_cut_off,
+    repair_for_errors,
+    repair_for_open_code,
+)
 from stage_discuss.replies.reply import read_reply
 from stage_discuss.replies.signer import NO_HEADING, Signers
 from stage_discuss.sealing import transaction
@@ -63,7 +67,7 @@ class AddOptions(NamedTuple):
     read: Mapping[str, str] = {}  # what the user takes a stance to mean: `{"P1": "hold"}`
     is_whole: bool = False  # it is known not to be cut off, so it needs no end line
     usage: Usage | None = None  # what it cost, under `run`
-    room: int = MOST_CHARACTERS  # for the answers to its requests
+    room: int = MOST_CHARACTERS  # characters, for the files that the reply asks for
 
 
 def add(
@@ -149,13 +153,13 @@ def _take(before: Snapshot, text: str, options: AddOptions, readings: Mapping[in
     require_readable(readings, placement.seen_points, reply.who)
     if reply.parsed.ending == "open-code":
         keep_in_history()
-        return cut_inside_code(placement)
+        return repair_for_open_code(placement)
     candidate = _best_candidate(placement, readings, options.force)
     repair = None
     if _may_be_cut_off(placement, options):
-        repair = perhaps_cut_off(placement, candidate)
+        repair = repair_for_cut_off(placement, candidate)
     elif candidate.errors(force=options.force):
-        repair = has_errors(placement, candidate)
+        repair = repair_for_errors(placement, candidate)
     if repair:
         keep_in_history(_refused_event(placement, candidate, repair))
         return repair
@@ -231,9 +235,9 @@ def _may_be_cut_off(placement: Placement, options: AddOptions) -> bool:
     if options.is_whole:
         return False
     ending = placement.reply.parsed.ending
-    # When the user adds the same text again, it still answers the first prompt, not the repair.
-    answers_repair = not placement.is_resent and not options.read
-    if placement.has_headings and placement.was_asked_for_end_line(answers_repair):
+    # A reply that is pasted again, or with --read, was written for the original prompt.
+    replies_to_repair_prompt = not placement.is_resent and not options.read
+    if placement.has_headings and placement.was_asked_for_end_line(replies_to_repair_prompt):
         return ending != "marked" and not options.force
     return ending == "open-fence"
 

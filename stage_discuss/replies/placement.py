@@ -131,8 +131,8 @@ class Placement:
         """Tell whether the reply has a round's or a section's heading, not only bare entries."""
         return self.reply.parsed.heading is not None or any(map(is_label, self.body.split("\n")))
 
-    def was_asked_for_end_line(self, answers_repair: bool) -> bool:
-        if answers_repair and self.refused:
+    def was_asked_for_end_line(self, replies_to_repair_prompt: bool) -> bool:
+        if replies_to_repair_prompt and self.refused:
             return bool(self.refused.asks_end_line)
         pending = self.snapshot.history.pending(self.snapshot.discussion)
         sent = self.reply.sent or pending.get(self.reply.who)

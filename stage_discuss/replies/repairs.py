@@ -9,13 +9,13 @@ from stage_discuss.replies.outcomes import NeedsRepair
 from stage_discuss.replies.placement import Candidate, Placement
 
 
-def cut_inside_code(placement: Placement) -> NeedsRepair:
+def repair_for_open_code(placement: Placement) -> NeedsRepair:
     prompt = placement.repair_prompt(["It was cut off inside a code block."])
     message = "the reply was cut off: it ends inside a code block"
     return NeedsRepair(Refused(message, cause="cut-off", prompt=prompt))
 
 
-def perhaps_cut_off(placement: Placement, candidate: Candidate) -> NeedsRepair:
+def repair_for_cut_off(placement: Placement, candidate: Candidate) -> NeedsRepair:
     last_line = placement.body.rpartition("\n")[2].strip()
     errors = candidate.errors()
     why = f"it has no line {END_LINE}"
@@ -30,7 +30,7 @@ def perhaps_cut_off(placement: Placement, candidate: Candidate) -> NeedsRepair:
     return NeedsRepair(refusal, last_line=last_line)
 
 
-def has_errors(placement: Placement, candidate: Candidate) -> NeedsRepair:
+def repair_for_errors(placement: Placement, candidate: Candidate) -> NeedsRepair:
     errors = candidate.errors()
     refusal = Refused(
         f"the reply was not added, and {placement.snapshot.name} is unchanged:",

@@ -1,9 +1,9 @@
 """Keeping rounds from being changed or lost.
 
-A round is *sealed* once it is handed on, and may not change after that. Each discussion has a
-*history*, a log that *records* its rounds, and the history has a *backup* in git's folder. The
-*baseline* is what the file should hold, by its history and its commit. `lint` reports each
-*violation* of it, and `restore` undoes them.
+A round is *sealed* once another follows it, or a command such as `add` or `handoff` has accepted
+it. It may not change after that. Each discussion has a *history*, a log that *records* its rounds,
+and the history has a *backup* in git's folder. The *baseline* is what the file should hold, by its
+history and its commit. `lint` reports each *violation* of it, and `restore` undoes them.
 
     transaction   every write: lock, read, record, replace
     preconditions what must be true before a discussion goes on

@@ -5,8 +5,8 @@ Neither `git clean` nor `git worktree remove` reaches it. Failing to keep a copy
     .git/discuss/<path>                       of the main worktree
     .git/discuss/.worktrees/<name>/<path>     of a linked one
 
-The copy of a history only gains. When the history no longer continues it, as after an older
-`.discuss/` came back, the copy gets a separator and then the history anew.
+A backup is only ever appended to. If the history no longer starts with the backup's content, as
+after an older `.discuss/` came back, the backup gets a separator and then the whole history.
 """
 
 import contextlib
@@ -103,7 +103,8 @@ def keep_file(path: Path, content: bytes) -> None:
         if backup.exists() and backup.stat().st_nlink > 1:
             _write(backup, backup.read_bytes())  # release 0.2.0 made a hard link
         copied = latest_history(backup)
-        if not content.startswith(copied):  # in one step, since half would stand for the whole
+        if not content.startswith(copied):
+            # Write atomically: a part after the separator would be read as the whole history.
             _write(backup, backup.read_bytes() + _SEPARATOR + content)
         elif content != copied:
             backup.parent.mkdir(parents=True, exist_ok=True)

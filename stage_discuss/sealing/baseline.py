@@ -24,7 +24,7 @@ class RecordedRound(NamedTuple):
     text: str
     digest: str
     sealed: bool
-    protected: bool = False  # sealed by a release that protects uncommitted rounds
+    protected: bool = False  # an edit counts even before a commit; false in old histories
 
     @property
     def signer(self) -> Participant | None:
@@ -152,8 +152,8 @@ def add_uncommitted_rounds(
 ) -> Baseline:
     """Add to a commit's baseline the later rounds that only the history holds.
 
-    Commits protect what they hold, and the history protects the rest. A round that is gone is only
-    listed as gone, since git may just be hiding it.
+    Commits protect what they hold, and the history protects the rest. A missing round goes into
+    `gone_uncommitted` and is no violation, since git may just be hiding it.
     """
     if not uncommitted:
         return baseline

@@ -80,7 +80,7 @@ def _history_after_move(workspace: Workspace, old: Path, copy: Path) -> Path | N
 
 @lru_cache(maxsize=1)  # once for an operation is enough
 def tidy_backups(workspace: Workspace) -> None:
-    """Move backups out of the worktrees' own git folders, and after folders that were moved."""
+    """Move backups into git's common folder, and make them follow a folder that was moved."""
     if not workspace.is_git:
         return
     backup.take_over_from_worktrees(workspace.root)
@@ -93,7 +93,7 @@ def tidy_backups(workspace: Workspace) -> None:
 
 @lru_cache(maxsize=1)
 def from_removed_worktrees(workspace: Workspace) -> dict[Path, Path]:
-    """Map the path that each discussion of a removed worktree would get here to its backup."""
+    """Find the backups of removed worktrees, by the path that each discussion would have here."""
     if not workspace.is_git:
         return {}
     backups: dict[Path, Path] = {}

@@ -44,7 +44,7 @@ def resolve_conflict(snapshot: Snapshot, conflict: Conflict, base_text: str | No
     merge.take_header()
     merge.excuse_gaps()
     if merge.has_moved_rounds:
-        merge.mark_the_end()
+        merge.append_horizontal_rule()
     return Merged(merge.snapshot, merge.remarks)
 
 
@@ -91,7 +91,7 @@ def _shared_round_count(one: Discussion, other: Discussion) -> int:
 
 
 class _Merge:
-    """Takes a side's rounds into the file in order, and learns what its numbers are there."""
+    """Appends a side's rounds to the file, and tracks the position and the IDs that each gets."""
 
     def __init__(self, snapshot: Snapshot, side: Discussion, ancestor: Discussion | None) -> None:
         self.snapshot = snapshot
@@ -240,7 +240,8 @@ class _Merge:
     def _seen(self, round_: Round, position: int) -> int:
         """Count the file's first rounds that this round's writer could see.
 
-        `Seen through` cannot skip rounds, so one that answers its own side is taken to see all.
+        `Seen through` cannot express a gap. A round that answers a point from its own side is
+        therefore taken to have seen every earlier round.
         """
         known = {new for old, new in self.new_positions.items() if old <= round_.seen}
         seen = 0
@@ -311,11 +312,11 @@ class _Merge:
                 reason = "it was written without the rounds that were merged in above it"
                 self.snapshot = add_waiver(self.snapshot, Waiver(finding.rule, number, reason))
 
-    def mark_the_end(self) -> None:
+    def append_horizontal_rule(self) -> None:
         """End the file in a horizontal rule, which is no part of its last round.
 
-        A later commit of the side still has the old numbers. With this it conflicts, and so comes
-        here too; without, git would append it as it is.
+        A later commit of the side still has the old numbers. The rule makes that commit conflict
+        too, so `restore` renumbers it. Otherwise git would append its rounds unchanged.
         """
         lines = self.snapshot.discussion.lines
         last = self.snapshot.discussion.rounds[-1]

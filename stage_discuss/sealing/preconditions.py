@@ -24,11 +24,11 @@ def ended_refusal(snapshot: Snapshot) -> Refused:
 
 
 def require_intact(snapshot: Snapshot) -> None:
-    """Refuse a file whose header or sealed rounds are broken. Its last round may be."""
+    """Refuse a file whose header or sealed rounds are broken. An unsealed round may be faulty."""
     errors = [
         error
         for error in lint_of(snapshot).errors
-        if RULES[error.rule].blocks_file and not error.in_unsealed
+        if RULES[error.rule].blocks_new_rounds and not error.in_unsealed
     ]
     if errors:
         raise Refused(f"fix {snapshot.name} first:", details=error_lines(errors))

@@ -50,8 +50,8 @@ def events_to_catch_up(snapshot: Snapshot, *, seal: bool = False) -> list[Event]
 def _count_recordable(snapshot: Snapshot, sealed_count: int) -> int:
     """Count the first rounds that can be recorded.
 
-    One that is misnumbered, unsigned, or unsealed and faulty is not, so that its writer can still
-    take it back. Nor is one that was added after the discussion ended.
+    Stop at a round that is misnumbered, unsigned, or both unsealed and faulty, so that its writer
+    can still take it back. Also stop where the discussion ended.
     """
     lint = lint_of(snapshot)
     count = lint.recordable_count
@@ -148,7 +148,7 @@ def _overwritten_event(recorded: RecordedRound) -> Event:
 
 
 def _overwritten_by_git(snapshot: Snapshot, recordable_count: int) -> list[RecordedRound]:
-    """Find a tracked file's recorded rounds whose positions others hold now, as after a pull."""
+    """Find the recorded rounds that git has replaced with different ones, as after a pull."""
     if snapshot.committed is None and not snapshot.baseline.gone_uncommitted:
         return []
     recorded = snapshot.history.rounds

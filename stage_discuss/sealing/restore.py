@@ -142,17 +142,19 @@ class _Restoration:
         else:
             after = self._put_recorded_rounds_back()
             after = self._end_again(after)
-            after = self._append_rounds_set_aside(after)
-            after = self._append_found_rounds(after)
+            after = self._append_unrecorded_rounds(after)
+            after = self._append_rounds_from_backup(after)
             if history.only_in_backup:
                 events.append(event("returned"))
         if after is before:
             history.record(*events)
         else:
-            after = self._waive_against_head(after)
+            after = self._waive_changes_since_last_commit(after)
             replaced = before.file.text
             is_merge = before.conflict is not None
-            after = transaction.save(before, after, *events, replaces=replaced, record=not is_merge)
+            after = transaction.save(
+                before, after, *events, replaces=replaced, record_rounds=not is_merge
+            )
             if before.raw and history.log:
                 self.remarks.append("The text that was replaced is in the history.")
         self._restore_surroundings(after)
@@ -185,7 +187,7 @@ class _Restoration:
         text = restored_text(before.discussion, baseline)
         if not before.raw and before.history.head:
             text = text.replace("\n", before.history.head.line_end)
-        after = _attach_again(before.with_text(text))
+        after = _restore_references_field(before.with_text(text))
 
         names = [
             "the Context" if violation.kind == "context" else f"Round {violation.recorded.number}"
@@ -220,7 +222,7 @@ class _Restoration:
         end = content_end(discussion.lines, discussion.head_end)
         return snapshot.with_edits(Edit(0, end, head.text))
 
-    def _append_rounds_set_aside(self, snapshot: Snapshot) -> Snapshot:
+    def _append_unrecorded_rounds(self, snapshot: Snapshot) -> Snapshot:
         """Append the rounds that were never accepted, or whose place was taken.
 
         They may be gone on purpose. So if something else was restored, they wait for a second
@@ -245,7 +247,7 @@ class _Restoration:
             self.remarks += [f"Brought back a round by {record.signer}, as the last one.", *remarks]
         return snapshot
 
-    def _append_found_rounds(self, snapshot: Snapshot) -> Snapshot:
+    def _append_rounds_from_backup(self, snapshot: Snapshot) -> Snapshot:
         """Append the rounds that only the backup held, after an older folder was put back."""
         round_count = len(snapshot.discussion.rounds)
         for found in snapshot.history.only_in_backup:
@@ -259,7 +261,7 @@ class _Restoration:
             self.remarks.append(f"Brought back from the backup: {names}.")
         return snapshot
 
-    def _waive_against_head(self, snapshot: Snapshot) -> Snapshot:
+    def _waive_changes_since_last_commit(self, snapshot: Snapshot) -> Snapshot:
         """Waive `append-only` for the rounds that now differ from HEAD's.
 
         The hook compares with HEAD, whose rounds may differ from the base's.
@@ -269,8 +271,8 @@ class _Restoration:
         blobs = revisions.read_blobs(snapshot.workspace.root, "HEAD", [snapshot.name])
         at_head = blobs.get(snapshot.name)
         reason = f"brought into line with {self.base or 'the other branch'}"
-        # Once one round is waived, another may be matched differently. And a waiver that HEAD
-        # has already counts only when it stands there once more.
+        # Once one round is waived, another may be matched differently. Only waivers added since
+        # HEAD count, so one that HEAD already has must be added a second time.
         for _ in range(_MOST_WAIVER_PASSES):
             changed = _changed_since_commit(snapshot, at_head)
             if not changed:
@@ -292,8 +294,8 @@ class _Restoration:
             self.remarks.append("Added .discuss/ to .gitignore.")
 
 
-def _attach_again(snapshot: Snapshot) -> Snapshot:
-    """Name the recorded references again, since a restored note may have attached some of them."""
+def _restore_references_field(snapshot: Snapshot) -> Snapshot:
+    """Put the recorded `References` field back, since a restored note may have attached files."""
     head = snapshot.history.head
     recorded = parse(head.text).header.get("references") if head else ""
     stated = snapshot.discussion.header.get("references")

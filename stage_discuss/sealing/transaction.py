@@ -73,12 +73,12 @@ def save(
     *events: Event,
     seal: bool = False,
     replaces: str = "",
-    record: bool = True,
+    record_rounds: bool = True,
 ) -> Snapshot:
     """Write `after` in place of `before`, inside `change`. The events count only if it is written.
 
     `replaces` is text that the change takes out of the file. It is kept in the history first.
-    Without `record`, the new rounds stay open to correction until the next command reads them.
+    With `record_rounds=False`, new rounds can be corrected until the next command reads them.
     """
     require_own_rounds(before, after)
     history = before.history
@@ -87,7 +87,7 @@ def save(
     assert after.raw is not None
     if after.violations and not before.violations:
         raise Refused(f"{before.name}: that would change a sealed round, so nothing was written")
-    if record:
+    if record_rounds:
         events = (*events, *events_to_catch_up(after, seal=seal))
 
     # The history is told first. After a kill, the file's digest shows whether the write happened.

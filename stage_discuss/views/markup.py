@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 
 from stage_discuss.markdown.cost import renders_quickly
 from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.markdown.lists import run_on
+from stage_discuss.markdown.lists import join_prose
 from stage_discuss.protocol.ids import map_mentions, mentioned_points, read_leading_ids
 
 
@@ -82,7 +82,7 @@ class Renderer:
 
     def render_line(self, text: str) -> Markup:
         """Render a text as one line, with code but no links, so it may stand inside a link."""
-        text = escape_controls(run_on(text))
+        text = escape_controls(join_prose(text))
         if not renders_quickly(text):
             return escape(text)
         parts = []

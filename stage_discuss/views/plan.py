@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator
 
-from stage_discuss.markdown.lists import run_on, strip_marker
+from stage_discuss.markdown.lists import join_prose, strip_marker
 from stage_discuss.markdown.text import split_lines
 from stage_discuss.records.plan import Plan, Write
 from stage_discuss.store import files
@@ -19,13 +19,15 @@ ONLY_TAGS_CHECKED = (
 def what_to_check(snapshot: Snapshot, plan: Plan, decision: str) -> str:
     """Show the user's decision, the unconfirmed statements, the remarks and the other changes."""
     printer = DecisionPrinter(snapshot.discussion)
-    parts = [printer.wrapped(f"Your decision: {run_on(decision)}", indent=0)] if decision else []
+    parts = (
+        [printer.wrapped(f"Your decision: {join_prose(decision)}", indent=0)] if decision else []
+    )
     doubtful = []
     for statement in plan.statements:
         trails = [snapshot.discussion.trails[tag.point] for tag in statement.tags if not tag.word]
         standings = [f"{trail.point.id} {trail.standing}" for trail in trails if trail.is_open]
         if standings:
-            text = f"{', '.join(standings)}: {run_on(strip_marker(statement.text))}"
+            text = f"{', '.join(standings)}: {join_prose(strip_marker(statement.text))}"
             doubtful.append(printer.wrapped(text, indent=2))
     if doubtful:
         parts.append("\n".join(["These rest on points that not everyone confirmed:", *doubtful]))
@@ -39,15 +41,15 @@ def statements_beside_points(snapshot: Snapshot, plan: Plan) -> str:
     printer = DecisionPrinter(snapshot.discussion)
     parts = []
     for statement in plan.statements:
-        lines = [printer.wrapped(run_on(strip_marker(statement.text)), indent=0)]
+        lines = [printer.wrapped(join_prose(strip_marker(statement.text)), indent=0)]
         for number, word in statement.tags:
             trail = snapshot.discussion.trails[number]
             label = f"{word} {trail.point.id} ({trail.standing_word})".strip()
-            lines.append(printer.wrapped(f"{label}: {run_on(trail.point.text)}", indent=4))
+            lines.append(printer.wrapped(f"{label}: {join_prose(trail.point.text)}", indent=4))
             if word:
                 for response in filter(trail.is_challenge, trail.responses):
                     lines.append(
-                        printer.wrapped(f"{response.who}: {run_on(response.text)}", indent=6)
+                        printer.wrapped(f"{response.who}: {join_prose(response.text)}", indent=6)
                     )
         if not statement.tags:
             lines.append("    your decision or notes")

@@ -11,7 +11,7 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.markdown.lists import run_on
+from stage_discuss.markdown.lists import join_prose
 from stage_discuss.markdown.text import (
     cut_at_word,
     first_few,
@@ -118,7 +118,7 @@ def print_list(screen: Screen, snapshots: Sequence[Snapshot], search: str = "") 
             for number in matching_points(discussion, search):
                 trail = discussion.trails[number]
                 lines.append(
-                    f"P{number} ({trail.standing_word}): {shorten(run_on(trail.point.text), 130)}"
+                    f"P{number} ({trail.standing_word}): {shorten(join_prose(trail.point.text), 130)}"
                 )
         if to_decide := wording.to_decide_in_brief(discussion):
             lines.append(f"{HEADING} {to_decide}.")
@@ -165,7 +165,7 @@ def _grid_lines(
         )
         for cell, size in zip(row, widths, strict=True):
             line += screen.styled(cell.label(use_signs).ljust(size), _STYLES.get(cell.word))
-        claim = run_on(trail.point.claim)
+        claim = join_prose(trail.point.claim)
         if successor := current_version.get(trail.point.number):
             claim = f"(now P{successor}) {claim}"
         yield f"{line} {_fitted(claim, claim_width)}"

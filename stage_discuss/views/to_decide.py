@@ -9,7 +9,7 @@ from rich.cells import cell_len, chop_cells
 
 from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.markdown.lists import run_on
+from stage_discuss.markdown.lists import join_prose
 from stage_discuss.markdown.paragraphs import paragraphs
 from stage_discuss.markdown.text import one_line, shorten
 from stage_discuss.protocol.discussion import Discussion
@@ -106,19 +106,21 @@ class DecisionPrinter:
         if item.is_candidate:
             lines += self.in_full(trail.point.text)
         else:
-            lines.append(self.wrapped(shorten(run_on(trail.point.text), _LONGEST_POINT), hanging=0))
+            lines.append(
+                self.wrapped(shorten(join_prose(trail.point.text), _LONGEST_POINT), hanging=0)
+            )
         lines += map(self.wrapped, self._sides(item))
         if any(line.endswith("…") for line in lines):
             lines.append(f"  `discuss show {trail.point.id}` has the rest.")
         for old in item.replaced:
-            claim = shorten(run_on(old.point.claim), _LONGEST_RESPONSE)
+            claim = shorten(join_prose(old.point.claim), _LONGEST_RESPONSE)
             lines.append(self.wrapped(f"Replaces {old.point.id} ({old.standing_word}): {claim}"))
         return "\n".join(lines)
 
     def _sides(self, item: PointToDecide) -> Iterator[str]:
         trail = item.trail
         for response in latest_words(trail, "for") + latest_words(trail, "against"):
-            words = shorten(run_on(own_words(trail, response)), _LONGEST_RESPONSE)
+            words = shorten(join_prose(own_words(trail, response)), _LONGEST_RESPONSE)
             yield f"{_side_label(trail, response)} ({byline(self.discussion, response)}): {words}"
         if item.not_answered_by:
             yield f"Not answered yet by {name_list(item.not_answered_by)}."

@@ -9,7 +9,7 @@ from stage_discuss.checks.engine import RULES, lint_of
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import shell_word
-from stage_discuss.markdown.lists import run_on
+from stage_discuss.markdown.lists import join_prose
 from stage_discuss.markdown.text import hanging, plural, shorten
 from stage_discuss.prompts.schedule import carrier_of, gets_short_prompt, reason_to_stop, schedule
 from stage_discuss.protocol.discussion import Discussion
@@ -255,7 +255,7 @@ def movements(before: Discussion, after: Discussion) -> Iterator[str]:
     for number, trail in after.trails.items():
         earlier = before.trails.get(number)
         if earlier is None:
-            yield f"P{number} new: {shorten(run_on(trail.point.claim), 60)}"
+            yield f"P{number} new: {shorten(join_prose(trail.point.claim), 60)}"
         elif earlier.standing != trail.standing:
             yield f"P{number} {earlier.standing_word} -> {trail.standing_word}"
 
