@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from stage_discuss import limits
 from stage_discuss.agents import presets
 from stage_discuss.agents.config import Agent
-from stage_discuss.agents.formats import READERS, Answer, Output, total
+from stage_discuss.agents.formats import READERS, AgentResult, Output, total
 from stage_discuss.agents.process import MOST_OUTPUT, Launch, ProcessResult, execute
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.secrets import Masker
@@ -137,7 +137,7 @@ class Budget:
         self.cost: float | None = None
         self.unknown_from = ""  # an agent that did not report the cost of a call
 
-    def count(self, call: "Call", answer: Answer) -> None:
+    def count(self, call: "Call", answer: AgentResult) -> None:
         self.tokens = total(self.tokens, answer.tokens)
         self.cost = total(self.cost, answer.cost)
         if call.outcome and answer.cost is None:
@@ -163,8 +163,8 @@ class Call:
     prompt: str
     discussion: Path
     is_repair: bool = False
-    answer_count: int = 0  # how often its requests were answered
-    answered_size: int = 0  # the characters of those answers
+    request_trips: int = 0  # how often its requests were answered
+    characters_answered: int = 0  # the characters of those answers
     seconds: float = 0.0
     tokens: int | None = None
     cost: float | None = None
@@ -182,17 +182,17 @@ class Call:
         warnings = [*self.agent.warnings, *prompt.warnings]
         return self.event("start", includes=[*prompt.includes], warnings=warnings)
 
-    def run(self, root: Path, cancel: threading.Event) -> Answer:
+    def run(self, root: Path, cancel: threading.Event) -> AgentResult:
         """Run the agent's program on the prompt. A failure is returned in the answer."""
         agent = self.agent
         self.outcome = None
         program = agent.program(root)
         if program is None:
-            return Answer().failed("missing", f"{agent.command[0]} is not installed")
+            return AgentResult().failed("missing", f"{agent.command[0]} is not installed")
         try:
             self.outcome = execute(self._launch(program, root, cancel), agent.timeout, cancel)
         except (OSError, ValueError, DiscussError) as error:
-            return Answer().failed("missing", f"{program} cannot be started: {error}")
+            return AgentResult().failed("missing", f"{program} cannot be started: {error}")
         answer = read_answer(agent.output, self.outcome)
         if agent.output == "gemini":
             answer = answer._replace(
@@ -230,15 +230,15 @@ class Call:
         self.is_repair = True
         return self.event("repair", message=why)
 
-    def answer(self, reply: str, answers: Prompt) -> RunEvent:
+    def answer_requests(self, reply: str, answers: Prompt) -> RunEvent:
         """Add the answers to its requests to the prompt, and return the event that says so."""
         self._continue_with(reply, answers.text)
-        self.answer_count += 1
-        self.answered_size += len(answers.text)
+        self.request_trips += 1
+        self.characters_answered += len(answers.text)
         return self.event("requests", includes=[*answers.includes], warnings=[*answers.warnings])
 
     def _continue_with(self, reply: str, message: str) -> None:
-        """An agent remembers nothing, so a further message goes with the prompt and its reply."""
+        """Append the agent's reply and our next message to the prompt: it remembers nothing."""
         masker = Masker(Workspace.of(self.discussion).settings)
         added = f"You replied:\n\n{as_code_block(masker.mask(reply, 'the reply'))}\n\n{message}"
         self.prompt += "\n\n" + masker.mask_again(added, "the reply")
@@ -264,17 +264,17 @@ class Call:
         return Path(name)
 
 
-def read_answer(output_format: str, outcome: ProcessResult) -> Answer:
+def read_answer(output_format: str, outcome: ProcessResult) -> AgentResult:
     """Read what a program printed as a reply, or as the failure that explains it best."""
     if outcome.stopped == "endless":
-        return Answer().failed("endless", f"it wrote more than {MOST_OUTPUT // 1024**2} MiB")
+        return AgentResult().failed("endless", f"it wrote more than {MOST_OUTPUT // 1024**2} MiB")
     if outcome.stopped:
-        return Answer().failed("timeout", f"it gave no answer in {outcome.seconds:.0f} s")
+        return AgentResult().failed("timeout", f"it gave no answer in {outcome.seconds:.0f} s")
     stderr = outcome.stderr.decode(errors="replace").strip()
     try:
         answer = _parse_output(output_format, outcome, stderr)
     except limits.TooLarge as error:
-        return Answer().failed("endless", f"its reply is {error}")
+        return AgentResult().failed("endless", f"its reply is {error}")
 
     if answer.failure in ("login", "refused"):
         return answer
@@ -292,7 +292,7 @@ def read_answer(output_format: str, outcome: ProcessResult) -> Answer:
     return answer
 
 
-def _parse_output(output_format: str, outcome: ProcessResult, stderr: str) -> Answer:
+def _parse_output(output_format: str, outcome: ProcessResult, stderr: str) -> AgentResult:
     try:
         stdout = files.decode(outcome.stdout, "its output").text
         answer = READERS[output_format](Output(stdout, stderr, outcome.code))
@@ -300,16 +300,16 @@ def _parse_output(output_format: str, outcome: ProcessResult, stderr: str) -> An
     except (DiscussError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         start = shorten(outcome.stdout[:_LONGEST_NOTICE].decode(errors="replace"), 160)
         if not start:
-            return Answer()
-        return Answer().failed("error", f"its output cannot be read: {start}")
+            return AgentResult()
+        return AgentResult().failed("error", f"its output cannot be read: {start}")
     limits.check_size(size)
     return answer
 
 
-def _asks_for_login(answer: Answer, explanation: str, error_output: str) -> bool:
+def _asks_for_login(answer: AgentResult, explanation: str, error_output: str) -> bool:
     """Guess from its words whether a tool that gave no error code asks for a login.
 
-    Where it reported an error, its warnings do not count.
+    If its output has an error message, search only that, and not stderr.
     """
     is_a_round = re.search(rf"\b{ID}|\bRound \d", answer.text)
     if answer.has_error_code or is_a_round or len(explanation) >= _LONGEST_NOTICE:
@@ -321,7 +321,7 @@ def _asks_for_login(answer: Answer, explanation: str, error_output: str) -> bool
 
 def call_agents(
     calls: Sequence[Call],
-    take: Callable[[Call, Answer], RunEvent],
+    take: Callable[[Call, AgentResult], RunEvent],
     guard: Guard,
     budget: Budget,
     emit: Callable[[RunEvent], None],

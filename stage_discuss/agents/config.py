@@ -35,7 +35,7 @@ class Agent(NamedTuple):
     timeout: float
     optional: bool
     fallback: "Agent | None"
-    needs_approval: bool  # the repository's settings chose what runs, and that can do anything
+    needs_approval: bool  # the repository's settings give the command, or an unconfined preset
     is_confined: bool  # a coding agent that runs without tools, away from the repository
     needs_end_line: bool  # its CLI does not say when a reply was cut off
     warnings: tuple[str, ...] = ()  # given whenever it runs

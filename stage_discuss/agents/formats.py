@@ -31,7 +31,7 @@ class Output(NamedTuple):
     code: int
 
 
-class Answer(NamedTuple):
+class AgentResult(NamedTuple):
     """An agent's reply or its failure. Tokens and cost are None where it does not report them."""
 
     text: str = ""
@@ -41,7 +41,7 @@ class Answer(NamedTuple):
     message: str = ""
     has_error_code: bool = False  # the tool named the cause, so its words need not be searched
 
-    def failed(self, failure: str, message: str) -> "Answer":
+    def failed(self, failure: str, message: str) -> "AgentResult":
         return self._replace(failure=failure, message=message)
 
 
@@ -51,11 +51,11 @@ def total(*values: Any) -> Any:
     return sum(known) if known else None
 
 
-def _read_text(output: Output) -> Answer:
-    return Answer(output.stdout)
+def _read_text(output: Output) -> AgentResult:
+    return AgentResult(output.stdout)
 
 
-def _read_claude(output: Output) -> Answer:
+def _read_claude(output: Output) -> AgentResult:
     events = _json_objects(output.stdout)
     return _read_result(events, _join_claude_messages(events), _TOKEN_COUNTS)
 
@@ -80,14 +80,14 @@ def _join_claude_messages(events: Sequence[Any]) -> list[str]:
 def _append_piece(text: str, piece: str) -> str:
     """Append a piece of text, with a line end if it starts a heading or an entry.
 
-    A piece may go on in the middle of a word. It never begins with the line end before it.
+    A piece may go on in the middle of a word. A line end between two pieces is lost.
     """
     if text and not text.endswith("\n") and _STARTS_A_LINE.match(piece):
         return f"{text}\n{piece}"
     return text + piece
 
 
-def _read_reasonix(output: Output) -> Answer:
+def _read_reasonix(output: Output) -> AgentResult:
     """Read a result like claude's, but which counts the cached tokens among the input as well."""
     events = _json_objects(output.stdout)
     messages = []
@@ -103,7 +103,7 @@ def _read_reasonix(output: Output) -> Answer:
     return _cut_off(answer) if is_cut else answer
 
 
-def _read_result(events: Sequence[Any], messages: list[str], counts: Sequence[str]) -> Answer:
+def _read_result(events: Sequence[Any], messages: list[str], counts: Sequence[str]) -> AgentResult:
     """Read the result that ends some events. `counts` are the keys of its tokens."""
     results = (event for event in events if "kind" not in event)
     result = [event for event in results if event.get("type", "result") == "result"][-1]
@@ -113,7 +113,7 @@ def _read_result(events: Sequence[Any], messages: list[str], counts: Sequence[st
     if str(result.get("currency") or "USD").upper() in ("USD", "$"):
         cost = total(result.get("total_cost_usd"))
     last_piece = result.get("result") or ""
-    answer = Answer(last_piece, tokens, cost)
+    answer = AgentResult(last_piece, tokens, cost)
 
     cause = result.get("api_error")
     if cause == "max_output_tokens" or result.get("stop_reason") == "max_tokens":
@@ -129,7 +129,7 @@ def _read_result(events: Sequence[Any], messages: list[str], counts: Sequence[st
     return answer._replace(text=_whole_reply(messages))
 
 
-def _read_codex(output: Output) -> Answer:
+def _read_codex(output: Output) -> AgentResult:
     """Read the reply, the tokens and any error from codex's JSON lines."""
     messages = []
     tokens = None
@@ -148,7 +148,7 @@ def _read_codex(output: Output) -> Answer:
         elif event["type"] == "error" and tokens is None:  # it may only be reconnecting
             error = event
 
-    answer = Answer(_whole_reply(messages), tokens)
+    answer = AgentResult(_whole_reply(messages), tokens)
     if error is None:
         return answer
     if "reason: max_output_tokens" in str(error):
@@ -156,11 +156,11 @@ def _read_codex(output: Output) -> Answer:
     return _fail_with_error(answer, error, _http_status(r"\bstatus:? (\d{3})\b", str(error)))
 
 
-def _read_gemini(output: Output) -> Answer:
+def _read_gemini(output: Output) -> AgentResult:
     """Read the reply, the tokens and any error from gemini's JSON and exit code."""
     if output.code == _GEMINI_UNTRUSTED:  # only under a `command` of the user's own
         message = "it does not trust this folder; start `gemini` here once, and trust it"
-        return Answer(has_error_code=True).failed("error", message)
+        return AgentResult(has_error_code=True).failed("error", message)
     if output.stdout.strip():
         data = _fold_gemini_events(_json_objects(output.stdout))
     else:
@@ -169,7 +169,7 @@ def _read_gemini(output: Output) -> Answer:
     tokens = total(stats.get("total_tokens"))
     for model in (stats.get("models") or {}).values():
         tokens = total(tokens, (model.get("tokens") or {}).get("total"))
-    answer = Answer(data.get("response") or "", tokens)
+    answer = AgentResult(data.get("response") or "", tokens)
 
     is_login = output.code == _GEMINI_NO_LOGIN
     if error := data.get("error"):
@@ -210,13 +210,13 @@ def _read_gemini_stderr(stderr: str) -> Any:
     return _json_objects(stderr[starts[-1] :])[0]
 
 
-def _read_pi(output: Output) -> Answer:
+def _read_pi(output: Output) -> AgentResult:
     """Read the reply, the tokens, the cost and any error from pi's JSON lines."""
     events = _json_objects(output.stdout)
     ended = [event["message"] for event in events if event["type"] == "message_end"]
     messages = [message for message in ended if message.get("role") == "assistant"]
     if not messages:
-        return Answer()
+        return AgentResult()
 
     tokens = None
     cost = None
@@ -230,7 +230,7 @@ def _read_pi(output: Output) -> Answer:
         texts.append("".join(part["text"] for part in parts if part.get("type") == "text"))
 
     last = messages[-1]
-    answer = Answer(_whole_reply(texts), tokens, cost)
+    answer = AgentResult(_whole_reply(texts), tokens, cost)
     stop_reason = last.get("stopReason", "stop")
     if stop_reason == "stop":
         return answer
@@ -254,7 +254,7 @@ def _json_objects(output: str) -> list[Any]:
 
 
 def _whole_reply(messages: Sequence[str]) -> str:
-    """Join the messages from the one that begins the reply. An agent talks between tool calls."""
+    """Join the message in which the reply begins with all later ones. The rest is chatter."""
 
     def having(pattern: re.Pattern[str]) -> list[int]:
         return [index for index, message in enumerate(messages) if pattern.search(message)]
@@ -265,8 +265,8 @@ def _whole_reply(messages: Sequence[str]) -> str:
 
 
 def _fail_with_error(
-    answer: Answer, error: Any, code: object = None, is_login: bool = False
-) -> Answer:
+    answer: AgentResult, error: Any, code: object = None, is_login: bool = False
+) -> AgentResult:
     """Turn an answer into the failure for an error that the tool reported."""
     if isinstance(error, dict):
         error = error.get("message", error)
@@ -279,7 +279,7 @@ def _fail_with_error(
     return answer.failed("error", f"it reported an error: {words}")
 
 
-def _cut_off(answer: Answer) -> Answer:
+def _cut_off(answer: AgentResult) -> AgentResult:
     answer = answer._replace(text="", has_error_code=True)
     return answer.failed("refused", "its reply was cut off at the model's limit of output tokens")
 
@@ -291,7 +291,7 @@ def _http_status(pattern: str, text: str) -> int | None:
 
 
 # By the `output` of a preset.
-READERS: dict[str, Callable[[Output], Answer]] = {
+READERS: dict[str, Callable[[Output], AgentResult]] = {
     "text": _read_text,
     "claude": _read_claude,
     "reasonix": _read_reasonix,

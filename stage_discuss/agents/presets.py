@@ -21,7 +21,7 @@ _ABOUT_ESCAPES = "A backslash was put before each at sign above. It is no part o
 
 
 def confine(launch: Launch, tool: str, cancel: threading.Event) -> Launch:
-    """Start a preset away from the repository, and take away what its flags cannot."""
+    """Give a preset a folder outside the repository, and turn off what no flag disables."""
     folder = _private_folder()
     launch = launch._replace(folder=folder, environment={**launch.environment, "PWD": str(folder)})
     if tool == "codex":
@@ -62,7 +62,7 @@ def _without_codex_servers(launch: Launch, cancel: threading.Event) -> Launch:
 
 
 def _without_gemini_hooks(launch: Launch) -> Launch:
-    """Turn off the user's hooks and skills in the folder's settings, which need its trust."""
+    """Turn off the user's hooks and skills. Gemini reads such settings only in a trusted folder."""
     with locked(launch.folder):  # several agents may start at once
         files.write(launch.folder / ".gemini/settings.json", json.dumps(_GEMINI_SETTINGS).encode())
     return launch._replace(environment={**launch.environment, "GEMINI_CLI_TRUST_WORKSPACE": "true"})

@@ -1,4 +1,4 @@
-"""`wait`: hand on one's own round, and block until there is something to do."""
+"""`wait`: seal the caller's round, and block until there is something to do."""
 
 import os
 import time
@@ -75,7 +75,7 @@ def next_timeout(seconds: float) -> float:
 
 
 class _Waiter:
-    """One call of `wait`: it hands on its caller's round, then follows the file."""
+    """One call of `wait`: it seals its caller's round, then follows the file."""
 
     def __init__(self, path: Path, who: str, afterwards: str) -> None:
         self.path = path
@@ -97,10 +97,10 @@ class _Waiter:
             return _require_readable(self.watcher.latest())
 
     def run(self, deadline: float, check_cancelled: Callable[[], None]) -> Waited:
-        """Hand on the agent's own round, then poll until its turn, a stop or the deadline."""
+        """Seal the agent's own round, then poll until its turn, a stop or the deadline."""
         if self._has_unsealed_round(self.first):
             try:
-                transaction.change(self.path, self._hand_on)
+                transaction.change(self.path, self._seal_own_round)
             except Refused as refusal:
                 if not refusal.prompt:
                     raise
@@ -140,7 +140,7 @@ class _Waiter:
         was_asked = self.who in snapshot.history.pending(snapshot.discussion)
         return was_asked or unsealed.signer.name_key == self.who.name_key
 
-    def _hand_on(self, snapshot: Snapshot) -> None:
+    def _seal_own_round(self, snapshot: Snapshot) -> None:
         if self._has_unsealed_round(snapshot):
             sealed = seal_last_round(snapshot, admit=[self.who]).discussion.rounds[-1]
             self.remarks.append(f"Round {sealed.number} is handed on.")

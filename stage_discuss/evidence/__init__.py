@@ -1,1 +1,4 @@
-"""What citations point to: the cited lines, whether they changed, and frozen references."""
+"""What a model may see of the repository: cited lines, attached files and answers to requests.
+
+Start at `view.py`, which withholds and masks.
+"""

@@ -46,8 +46,8 @@ class Sources:
 
     def _find(self, path: str) -> list[str]:
         same_name = self.workspace.files_by_base_name.get(posixpath.basename(path), [])
-        if self.inside(path) != path:
-            return [name for name in same_name if name == self.inside(path)]
+        if self.relative_to_root(path) != path:
+            return [name for name in same_name if name == self.relative_to_root(path)]
         found = [name for name in same_name if f"/{name}".endswith(f"/{path}")]
         from_component = self._component_prefix + path
         if from_component in found:
@@ -55,8 +55,8 @@ class Sources:
         near = [name for name in found if name.startswith(self._component_prefix) or name == path]
         return near or found
 
-    def inside(self, cited: str) -> str:
-        """Make an absolute path into the repository relative to its root; leave any other."""
+    def relative_to_root(self, cited: str) -> str:
+        """Strip the repository's root from an absolute path. Return other paths unchanged."""
         return cited.removeprefix(f"{self.workspace.root.as_posix()}/")
 
     def resolve(self, cited: str) -> str | None:
@@ -174,7 +174,7 @@ def is_broken(sources: Sources, citation: Citation) -> bool:
 
 
 def why_unresolved(sources: Sources, cited: str) -> str:
-    """Say why a cited file cannot be shown; empty if the citation may name no file at all."""
+    """Say why a cited file cannot be shown; empty if it may be no path, like `example.com:80`."""
     if len(sources.matches(cited)) > 1:
         return "several files have that name"
     if _is_missing(sources, cited):
@@ -182,7 +182,7 @@ def why_unresolved(sources: Sources, cited: str) -> str:
     exists = sources.matches(cited) or os.path.lexists(sources.workspace.root / cited)
     if not exists and cited.rpartition(".")[2].lower() not in _SOURCE_SUFFIXES:
         return ""
-    if sources.inside(cited).startswith(("/", "../")):
+    if sources.relative_to_root(cited).startswith(("/", "../")):
         return "it is outside the repository"
     return sources.workspace.why_git_failed() or "it is not a text file that git tracks"
 
@@ -192,7 +192,7 @@ def _is_missing(sources: Sources, cited: str) -> bool:
 
     A path that does not resolve may still exist: it may be ignored, or match several files.
     """
-    cited = sources.inside(cited)
+    cited = sources.relative_to_root(cited)
     if cited.startswith("/") or ".." in cited or " " in cited or "." not in cited:
         return False
     if cited.rpartition(".")[2].lower() not in _SOURCE_SUFFIXES:

@@ -77,7 +77,7 @@ def _masked_lines(
     reference: Reference, view: View, shown: Container[int] | None = None
 ) -> list[str]:
     passage = view.mask_attachment(reference.path, reference.text_lines, reference.first)
-    view.send(passage, shown)
+    view.note_sent(passage, shown)
     return cut_base64(passage.lines)
 
 
@@ -186,7 +186,7 @@ def _add_surroundings(
 
 
 def _excerpt(view: View, name: str, run: _Range, cited_numbers: Container[int]) -> Excerpt:
-    view.send(view.read(name), range(run.first, run.last + 1))
+    view.note_sent(view.read(name), range(run.first, run.last + 1))
     lines = cut_base64(view.lines(name)[run.first - 1 : run.last])
     title = _title(name, run.first, lines)
     if run.notes:

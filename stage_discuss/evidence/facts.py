@@ -66,7 +66,7 @@ def _about_quotations(statement: Point | Response, locator: Locator, view: View)
 def _is_nowhere_in(code: str, citation: Citation, locator: Locator, view: View) -> bool:
     """Tell whether quoted code has a name that the whole cited file lacks.
 
-    Models shorten what they quote, so nothing less will do.
+    Models shorten what they quote, so an inexact quote proves nothing.
     """
     name = locator.sources.resolve(citation.path)
     if name is None or view.why_withheld(name):

@@ -185,7 +185,7 @@ def _read_folder(view: View, folder: Path, skipped: dict[str, str]) -> Iterator[
     if not names:
         problem = view.problem or "it is empty, ignored by git, or outside the repository"
         raise DiscussError(f"--attach {folder}: {problem}; name the files one by one")
-    private = view.why_kept_private(names)
+    private = view.encrypted_or_hidden(names)
     skipped |= private
     for name in names:
         path = workspace.root / name

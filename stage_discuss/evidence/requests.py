@@ -67,7 +67,7 @@ class AnswerBuilder:
         """Return the listings, then each file's lines, once and in order."""
         excerpts = list(self.listings)
         for name, numbers in self.shown.items():
-            self.view.send(self.view.read(name), numbers)
+            self.view.note_sent(self.view.read(name), numbers)
             lines = self._masked_lines(name)
             runs: list[list[int]] = []
             for number in sorted(numbers):
@@ -156,7 +156,7 @@ class AnswerBuilder:
 
     def _add_folder(self, path: str, room: int) -> bool:
         """List the names in a folder, with sizes. False when the path means no folder."""
-        folder = posixpath.normpath(self.sources.inside(path))
+        folder = posixpath.normpath(self.sources.relative_to_root(path))
         tracked = self.view.names
         prefix = "" if folder in (".", "/") else f"{folder}/"
         if not any(name.startswith(prefix) for name in tracked):
@@ -229,7 +229,7 @@ def is_plain_request(request: str, sources: Sources) -> bool:
     if re.fullmatch(_SEARCH, request):
         return True
     first_word = re.match(r"[`*\"“'\[]*+([^\s`*\"”'\],;:#]*+)", request)
-    path = sources.inside(first_word[1]) if first_word else ""
+    path = sources.relative_to_root(first_word[1]) if first_word else ""
     tracked = sources.workspace.tracked_files
     if path == "./" or tracked.intersection(sources.matches(path)):
         return True

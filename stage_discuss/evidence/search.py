@@ -49,7 +49,7 @@ def answer_search(view: View, text: str, within: str, room: int) -> str:
         room -= len(line) + 1
         listed.append(match)
         lines.append(line)
-        view.send(match.passage, [match.number])
+        view.note_sent(match.passage, [match.number])
 
     if not listed:
         where = "that were searched" if unsearched else "that git tracks"
@@ -125,7 +125,7 @@ def _surroundings(view: View, matches: Sequence[Match], text: str, room: int) ->
         if size <= room:
             room -= size
             shown[passage.name] |= new
-            view.send(passage, numbers)
+            view.note_sent(passage, numbers)
     return (f"{name}\n{_join_runs(lines)}" for name, lines in shown.items() if lines)
 
 

@@ -21,8 +21,8 @@ from stage_discuss.evidence.secret_values import (
 # A value without quotes is a literal in settings, an expression in code, and either in prose.
 # In `.netrc`, it follows its name after a mere space.
 Kind = Literal["settings", "code", "prose", "netrc"]
-# What counts as a secret in a place. Where a value is "given" to the name, any word does; where
-# that is "possible", one that looks like a password; where it is just "quoted", a random one.
+# How surely a value is assigned to the name. "given": any word is a secret. "possible": only one
+# that looks like a password. "quoted": only a random one. "no": none.
 _Sureness = Literal["given", "possible", "quoted", "no"]
 
 _SETTINGS = {

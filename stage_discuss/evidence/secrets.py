@@ -1,8 +1,8 @@
 """Masking secrets in whatever leaves a discussion: prompts, MCP, the page and the record.
 
-It is a net for usual forms, below the view's choice of files. A secret is known by its shape, or by
-the name that it is given to, so one that stands in plain prose is not found. The discussion itself
-keeps its words.
+This is a second defence, after the view has withheld files. A secret is known by its shape, or by
+the name that it is assigned to, so one that stands in plain prose is not found. The discussion
+itself keeps its words.
 """
 
 import dataclasses
@@ -87,7 +87,7 @@ class Masker:
     def mask_again(self, text: str, place: str) -> str:
         """Mask a text that was put together from masked parts, in case one was missed.
 
-        Nothing tells what kind of file a line came from, so only a secret even in code counts.
+        A line may come from any kind of file, so use the rules for code, which mask the least.
         """
         masked = self.mask_quietly(text, "any.c")
         self.report(place, (line + 1 for line in masked.secret_lines))

@@ -98,7 +98,8 @@ class View:
         self._is_real_folder: dict[str, bool] = {}
         self._masked_for_searches = 0  # characters
 
-    # What is withheld
+    # What is withheld. *Hidden*: by an ignore file or a deny rule. *Withheld*: hidden, encrypted
+    # or untracked. *Not shown*: withheld or unreadable.
 
     def why_withheld(self, name: str) -> str:
         """Say why no text of a file goes out; empty if it may."""
@@ -108,7 +109,7 @@ class View:
             return ENCRYPTED
         return self._hiding.why_hidden(name)
 
-    def why_kept_private(self, names: Collection[str]) -> dict[str, str]:
+    def encrypted_or_hidden(self, names: Collection[str]) -> dict[str, str]:
         """Find the encrypted and the hidden among some paths, tracked or not, with the reasons."""
         encrypted = git.encrypted(self.workspace.root, names) if self.workspace.is_git else set()
         reasons = {name: self._hiding.why_hidden(name) for name in names}
@@ -195,7 +196,7 @@ class View:
         return entries
 
     def lines(self, name: str) -> list[str]:
-        """Read a file's masked lines; none if it is not shown. `send` those that go out."""
+        """Read a file's masked lines; none if it is not shown. See also `note_sent`."""
         return self.read(name).lines
 
     def read(self, name: str) -> Passage:
@@ -209,7 +210,7 @@ class View:
             self._passages[name] = self._mask(name, text)
         return self._passages[name]
 
-    def send(self, passage: Passage, numbers: Container[int] | None = None) -> None:
+    def note_sent(self, passage: Passage, numbers: Container[int] | None = None) -> None:
         """Note that some lines go out, or all, so that the user hears of the secrets in them."""
         sent = (number for number in passage.secret_lines if numbers is None or number in numbers)
         self.masker.report(passage.name, sent)
@@ -301,7 +302,7 @@ class View:
         lines = [line.removesuffix("\r").replace("\r", "␍") for line in text.split("\n")[:-1]]
         parts = diffs.split_by_file([line.replace("\0", "") for line in lines])
         names = [name for part in parts for name in part.names]
-        reasons = self._why_private_at(commit, names) | self.why_kept_private(names)
+        reasons = self._why_private_at(commit, names) | self.encrypted_or_hidden(names)
 
         shown = []
         for part in parts:
@@ -346,7 +347,7 @@ class View:
         old_texts = {name: text for name, text in old_texts.items() if text}
         hiding_before = Hiding(self.workspace.root, old_texts.get, IGNORE_FILES)
         private = {path: why for path in all_paths if (why := hiding_before.why_hidden(path))}
-        private |= self.why_kept_private(all_paths)
+        private |= self.encrypted_or_hidden(all_paths)
         reasons = {}
         for name, paths in meanings.items():
             for path in paths.intersection(private):

@@ -201,7 +201,7 @@ def _head(sample: Sample) -> Sample:
 def _excerpt(view: View, found: RecordList) -> Sample:
     """Show the lines of a list that are shown, with a mark in each gap."""
     passage = view.read(found.name)
-    view.send(passage, {number + 1 for number in found.shown})
+    view.note_sent(passage, {number + 1 for number in found.shown})
     lines = []
     for number, line in enumerate(passage.lines):
         if number in found.shown:

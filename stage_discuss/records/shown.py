@@ -41,7 +41,7 @@ def show_record(view: View, record: Record, *, is_sent: bool = True) -> Record |
         return None
     passage = view.read(name)
     if is_sent:
-        view.send(passage, range(record.start + 1, record.end + 1) if record.within else None)
+        view.note_sent(passage, range(record.start + 1, record.end + 1) if record.within else None)
     document = Record(record.name, "\n".join([*passage.lines, ""]), record.own_headings)
     if record.within:
         same = (heading for heading in document.headings if heading.start == record.within.start)

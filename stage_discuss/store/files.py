@@ -142,7 +142,7 @@ def append_lines(path: Path, lines: str) -> None:
 
 
 def replace(path: Path, data: bytes, before: bytes | None) -> None:
-    """Replace a file that still holds `before`, or create one. A kill leaves the old or the new.
+    """Replace a file that still holds `before`, or create one. The write is atomic.
 
     The caller holds a lock. An editor does not, so the old content is compared both before
     and after the swap.

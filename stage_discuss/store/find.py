@@ -123,7 +123,7 @@ def is_discussion(path: Path) -> bool:
 def matching_topic(part: str, known: list[Found]) -> list[Found]:
     """Find the discussions with exactly that topic.
 
-    Else with it in their name; else their title.
+    If there are none, find those whose file name contains `part`, or else those whose title does.
     """
     topics = (part, filenames.slug(part))
     exact = [found for found in known if filenames.topic_of(found.path.name) in topics]

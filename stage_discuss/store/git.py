@@ -15,16 +15,15 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import one_line
 from stage_discuss.store.programs import find_program
 
-# Inside a hook, the first of these would point a call in one folder at another folder's repository
-# or index. They are what `git rev-parse --local-env-vars` prints, but for CONFIG_COUNT and
-# CONFIG_PARAMETERS, by which containers set `safe.directory`. The last would change our diffs and
-# pathspecs.
 LOCAL_VARIABLES = frozenset(
     f"GIT_{name}"
     for name in (
+        # In a hook, these would point git at the wrong repository or index. Of the variables in
+        # `git rev-parse --local-env-vars`, only those that set `safe.directory` are kept.
         "ALTERNATE_OBJECT_DIRECTORIES", "COMMON_DIR", "CONFIG", "DIR", "GRAFT_FILE",
         "IMPLICIT_WORK_TREE", "INDEX_FILE", "INTERNAL_SUPER_PREFIX", "NO_REPLACE_OBJECTS",
         "OBJECT_DIRECTORY", "PREFIX", "REPLACE_REF_BASE", "SHALLOW_FILE", "WORK_TREE",
+        # These would change our diffs and pathspecs.
         "DIFF_OPTS", "GLOB_PATHSPECS", "ICASE_PATHSPECS", "LITERAL_PATHSPECS", "NOGLOB_PATHSPECS",
     )
 )  # fmt: skip
@@ -61,7 +60,7 @@ class FileListing:
         self._entries = entries  # such as `H tracked.py` and `? untracked.py`
 
     def files(self, containing: str = "") -> dict[str, bool]:
-        """Map each file that has some text in its path to whether git tracks it."""
+        """Say of each file whose path includes `containing` whether git tracks it."""
         return {entry[2:]: entry[0] != "?" for entry in self._entries if containing in entry}
 
     def sparse_files(self) -> set[str]:

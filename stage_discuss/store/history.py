@@ -33,7 +33,7 @@ _CHECKSUM_LENGTH = len(_CHECKSUM % 0)
 
 
 def event(name: str, **fields: object) -> Event:
-    """An event with a participant as text, and without the fields that are None."""
+    """Make an event, with its participant as text and without the fields that are None."""
     given = {key: value for key, value in fields.items() if value is not None}
     return {"event": name} | given | ({"who": str(given["who"])} if "who" in given else {})
 
@@ -81,7 +81,7 @@ class SentPrompt(NamedTuple):
     from_wait: bool | None = None  # they fetched it themselves
     from_relay: bool | None = None
     agent: str | None = None  # the name under which `run` gave it to them
-    first_after: int | None = None  # `after` of the side-by-side prompt that this one renews
+    first_after: int | None = None  # if this reissues a `shared` prompt, the original's `after`
     asks_end_line: bool | None = None
 
     @classmethod
@@ -94,7 +94,7 @@ class SentPrompt(NamedTuple):
 
     @property
     def asked_after(self) -> int:
-        """Count the rounds that there were when first asked. Side-by-side prompts share this."""
+        """Count the rounds that existed when `who` was first asked for this one."""
         return self.after if self.first_after is None else self.first_after
 
     @property
@@ -109,8 +109,8 @@ class RefusedReply(NamedTuple):
     who: Participant
     after: int  # how many rounds there were
     body: str
-    is_cut: bool = False  # what it waits for is its rest, or the end line
-    asks_end_line: bool = False  # its repair prompt did
+    is_cut: bool = False  # it was cut off, so the remaining text or the end line is awaited
+    asks_end_line: bool = False  # its repair prompt asked for the end line
 
 
 def _fields(stored: Event, names: Sequence[str]) -> Event:
@@ -220,7 +220,7 @@ class History:
         self.only_in_backup: list[Event] = []  # the events `found`, until `restore` acts on them
         self.sent_prompts: list[SentPrompt] = []
         self.refused_replies: list[RefusedReply] = []  # those that still wait for a repair
-        self.stated_signer: Event = {}  # the `--as` of a refused reply, until another is heard
+        self.stated_signer: Event = {}  # the `--as` of a refused reply, until the turn moves on
         self.last_drafting_prompt: Event = {}  # until the discussion ends
         self.last_written = ""  # the digest of the file as the tool last wrote it
         self.is_pair = False  # `new --pair` started it
@@ -346,7 +346,7 @@ class History:
                 self.refused_replies = [reply for reply in self.refused_replies if reply.who != who]
 
     def _forget_versions_of(self, record: RecordedRound) -> None:
-        """Drop the set-aside rounds that this one fixes, which share its heading or its body."""
+        """Drop the unrecorded rounds that this one fixes, which share its heading or its body."""
         heading, _, body = record.text.partition("\n")
         self.unrecorded = [
             kept

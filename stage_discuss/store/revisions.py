@@ -117,7 +117,7 @@ def _ask_about(root: Path, ref: str, *arguments: str, stdin: bytes = b"") -> byt
     """Ask a question that needs the files of `ref`, which is empty for the index.
 
     A partial clone may have to fetch those of another commit. If it cannot, that is an error,
-    since no answer would read as "nothing has changed".
+    since empty output would read as "nothing has changed".
     """
     if ref in ("HEAD", ""):
         return ask(root, *arguments, stdin=stdin) or b""

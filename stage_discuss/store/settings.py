@@ -102,7 +102,7 @@ class Settings:
     def mask_secrets(self) -> bool:
         """Tell whether to mask.
 
-        Only the user's settings can turn it off; a repository's, back on.
+        The user's settings can turn it off. A repository's can force it on, but never off.
         """
         if self.from_repository.get("mask_secrets"):
             return True

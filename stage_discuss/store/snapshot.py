@@ -46,7 +46,7 @@ class Snapshot:
     discussion: Discussion
     history: History
     committed: bytes | None  # the file's content at HEAD, when git tracks it
-    base: str | None = None  # set when `committed` is from where HEAD left this ref
+    base: str | None = None  # the `--base` ref; `committed` is read at its merge base
     similar_deleted: Sequence[Path] = ()  # any of these may be its old name
     unmasked: Discussion | None = None  # set when `discussion` has its secrets masked
 
@@ -90,7 +90,7 @@ class Snapshot:
     def required_sections(self) -> Sequence[str]:
         """List the sections that its mode requires.
 
-        None if that is broken, which `lint` reports.
+        Empty if the mode cannot be loaded; `lint` reports that.
         """
         try:
             return self.mode.sections

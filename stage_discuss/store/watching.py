@@ -67,7 +67,7 @@ class Heartbeat:
         if time.monotonic() < self._next_beat:
             return
         self._next_beat = time.monotonic() + _SECONDS_BETWEEN_HEARTBEATS
-        with contextlib.suppress(OSError):  # without it, `relay` copies a prompt too many
+        with contextlib.suppress(OSError):  # `relay` then merely copies a needless prompt
             descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT | OPEN_FLAGS, 0o666)
             with open(descriptor, "wb") as file:
                 file.write(b"\n")

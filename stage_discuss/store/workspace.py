@@ -21,7 +21,8 @@ REFERENCES = "references"
 
 GEMINI_IGNORE = ".geminiignore"
 
-_GEMINI_RULES = (f"!{FOLDER}/", f"!**/{FOLDER}/*")  # against the line in `.gitignore`, and our own
+# For Gemini, these undo the line in the root's `.gitignore`, and `.discuss/.gitignore`.
+_GEMINI_RULES = (f"!{FOLDER}/", f"!**/{FOLDER}/*")
 _OWN_IGNORE_FILE = b"# Written by discuss, which removes it when `track = true` is set.\n/*\n"
 LOG_SUFFIX = ".jsonl"
 _NEVER_SEARCHED = ("node_modules", "__pycache__", "venv")
@@ -44,7 +45,7 @@ class Workspace:
 
     @classmethod
     def of_folder(cls, folder: Path) -> "Workspace":
-        """Find the workspace that a folder belongs to. Outside git, the current one may hold it."""
+        """Find the workspace that a folder belongs to. Outside git, prefer the current folder's."""
         own = cls(folder)
         if own.is_git or (own.root / SETTINGS_FILE).exists():
             return own
@@ -190,7 +191,7 @@ class Workspace:
         """Have git ignore a `.discuss/`, unless `track` is set. True if `.gitignore` got a line."""
         if not self.is_git or self.settings.track:
             return False
-        # Git calls a folder that ignores itself not ignored, so ask about a file in it.
+        # Ask about a file: git overlooks a folder's own `.gitignore` when asked of the folder.
         source = git.ignore_file_of(self.root, self.name(folder / "topic-2000-01-01.md"))
         is_own_rule = source == self.name(folder / ".gitignore") and _has_own_ignore_file(folder)
         gitignore = self.root / ".gitignore"

@@ -117,9 +117,8 @@ def print_list(screen: Screen, snapshots: Sequence[Snapshot], search: str = "") 
         if search:
             for number in matching_points(discussion, search):
                 trail = discussion.trails[number]
-                lines.append(
-                    f"P{number} ({trail.standing_word}): {shorten(join_prose(trail.point.text), 130)}"
-                )
+                text = shorten(join_prose(trail.point.text), 130)
+                lines.append(f"P{number} ({trail.standing_word}): {text}")
         if to_decide := wording.to_decide_in_brief(discussion):
             lines.append(f"{HEADING} {to_decide}.")
         screen.line(one_line(snapshot.name), "bold")
