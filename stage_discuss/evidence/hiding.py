@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import split_lines
@@ -29,9 +29,28 @@ CLAUDE_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 _STRING_OR_COMMENT = r'(?P<string>"(?:[^"\\]|\\.)*+")|//.*|/\*(?s:.*?)\*/'
 _EVERYTHING = ("*",)
 
-ReadFile = Callable[
-    [str], bytes | None
-]  # from a path to its content; None if there is no such file
+# From a path to its content; None if there is no such file.
+ReadFile = Callable[[str], bytes | None]
+
+
+class _Pattern(NamedTuple):
+    """One line of an ignore file."""
+
+    line: str  # without its `!`
+    lets_in: bool  # it had a `!`
+    spec: "GitIgnoreSpec"
+
+    def matches(self, path: str) -> bool:
+        """Match a path. Pathspec lets `!a/` match all that is below `a/`, which git does not."""
+        is_match = self.spec.match_file(path)
+        if not is_match or not self.lets_in:
+            return is_match
+        parent = _parent_of(path)
+        matches_parent = bool(parent) and self.spec.match_file(parent)
+        line = self.line.rstrip("/ ")
+        if line.endswith("/**"):  # all that is inside a folder, and not the folder itself
+            return matches_parent
+        return not matches_parent or ("/" not in line and self.spec.match_file(path[len(parent) :]))
 
 
 class _Rules(NamedTuple):
@@ -40,7 +59,7 @@ class _Rules(NamedTuple):
     group: str
     reason: str
     folder: str  # where the patterns start: empty, or ending in a slash
-    patterns: "GitIgnoreSpec"
+    patterns: list["_Pattern"]
     is_absolute: bool = False  # they start at the file system's root instead
 
 
@@ -74,9 +93,9 @@ class Hiding:
             path = name.removeprefix(rules.folder)
             if rules.is_absolute:
                 path = _from_top(self.root / name) + ("/" if name.endswith("/") else "")
-            is_hidden = rules.patterns.check_file(_fold(path)).include
-            if is_hidden is not None:
-                reason_by_group[rules.group] = rules.reason if is_hidden else ""
+            for pattern in rules.patterns:  # the last one that matches decides
+                if pattern.matches(_fold(path)):
+                    reason_by_group[rules.group] = "" if pattern.lets_in else rules.reason
         return next(filter(None, reason_by_group.values()), "")
 
     def _rules_for(self, folder: str) -> list[_Rules]:
@@ -148,14 +167,16 @@ def _read_deny_rules(text: str, name: str, folder: str) -> Iterator[_Rules]:
         yield _Rules(f"{name}, absolute", reason, folder, _compile(absolute), is_absolute=True)
 
 
-def _compile(lines: Iterable[str]) -> "GitIgnoreSpec":
+def _compile(lines: Iterable[str]) -> list[_Pattern]:
     from pathspec import GitIgnoreSpec
 
-    patterns: list[Any] = []
+    patterns = []
     for line in lines:
+        text = _fold(line).removeprefix("!")
         with suppress(ValueError, re.error):  # git passes over a broken pattern too
-            patterns += GitIgnoreSpec.from_lines([_fold(line)]).patterns
-    return GitIgnoreSpec(patterns)
+            spec = GitIgnoreSpec.from_lines([text])
+            patterns.append(_Pattern(text, line.startswith("!"), spec))
+    return patterns
 
 
 def _fold(text: str) -> str:

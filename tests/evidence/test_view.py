@@ -125,7 +125,7 @@ def test_one_tools_exception_does_not_undo_anothers_rule(repo):
     assert View(Workspace()).why_withheld(".gitignore") == ""
 
 
-@pytest.mark.parametrize("seed", seeds(40))
+@pytest.mark.parametrize("seed", [*seeds(40), 254, 488])
 def test_it_hides_at_least_what_git_would_by_the_same_rules(repo, seed):
     choose = random.Random(seed)
     names = [f"{folder}{name}" for folder in ("", "a/", "a/b/", "c/") for name in ("x.py", "y.md")]
