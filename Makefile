@@ -47,7 +47,7 @@ check: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict stage_discuss
 
-bench: $(VENV)/.dev
+bench: $(VENV)/.dev .tools/0.4.0/bin/discuss
 	-npm install --silent --prefix .tools markdownlint-cli2
 	$(BIN)/python benchmarks/bench.py
 

@@ -1,12 +1,14 @@
 """Times whole commands side by side, and prints the tables of docs/limits.md.
 
-Usage: bench.py [hook] [turn] [growth] [why] [search] [masking] [waking] [parallel] [slow]
+Usage: bench.py [hook] [turn] [growth] [why] [search] [pasting] [masking] [waking] [parallel] [slow]
 """
 
+import base64
 import compileall
 import functools
 import json
 import os
+import re
 import resource
 import shutil
 import statistics
@@ -17,9 +19,11 @@ import time
 import timeit
 from pathlib import Path
 
+import click
 import inputs
 
 HERE = Path(__file__).resolve().parent
+EARLIER = str(HERE.parent / ".tools/0.4.0/bin/discuss")
 FILE = ".discuss/cache-2026-03-02.md"
 RUNS = 9
 QUICK_RUNS = 45  # of commands that are mostly start-up, whose times vary the most
@@ -250,6 +254,38 @@ def search(scratch):
     )
 
 
+def relayed_prompts(command, scratch):
+    """Play five rounds and three searches through `relay`, and return each prompt's length."""
+    repository(scratch)
+    shutil.copytree(Path(click.__file__).parent, "src", ignore=shutil.ignore_patterns("*.pyc"))
+    subprocess.run(["git", "add", "."], check=True)
+    Path(FILE).write_text(inputs.HEAD)
+    replies = [f"{inputs.one_round(number)}\nEND OF ROUND {number}" for number in range(1, 6)]
+    for index, text in ((2, "resolve_command"), (1, "make_context"), (0, "def invoke")):
+        replies.insert(index, f"### Requests\n- search: {text}")
+
+    terminal, other_end = os.openpty()
+    no_clipboard = os.environ | {"DISPLAY": "", "WAYLAND_DISPLAY": ""}
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), other_end)
+    screen = b""
+    with subprocess.Popen([command, "relay"], env=no_clipboard, **streams) as relay:
+        for count, reply in enumerate(replies, 1):
+            while screen.count(b"q quit): ") < count:
+                screen += os.read(terminal, 65536)
+            os.write(terminal, f"\x1b[200~{reply}\x1b[201~\n".encode())
+        relay.kill()
+    copied = re.findall(rb"\x1b]52;c;([\w+/=]+)\a", screen)
+    return [len(base64.b64decode(prompt).decode()) for prompt in copied]
+
+
+def pasting(scratch):
+    table("Work", "Characters", "Release 0.4.0", "Ratio", "Target")
+    ours, earlier = (sum(relayed_prompts(command, scratch)) for command in ("discuss", EARLIER))
+    verdict = "met" if ours / earlier <= 0.6 else "missed"
+    work = "Five rounds and three searches in click's source, through `relay`"
+    row(work, f"{ours:,}", f"{earlier:,}", f"{ours / earlier:.2f}", f"0.60: {verdict}")
+
+
 def masking(_scratch):
     from stage_discuss.evidence.secrets import mask_secrets
 
@@ -357,7 +393,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         compileall.compile_dir(HERE.parent / "stage_discuss", quiet=1)  # as an install does
         os.environ["XDG_CONFIG_HOME"] = scratch
-        for part in (hook, turn, growth, why, search, masking, waking, parallel, slow):
+        for part in (hook, turn, growth, why, search, pasting, masking, waking, parallel, slow):
             if part.__name__ in sys.argv[1:] or (not sys.argv[1:] and part is not slow):
                 part(scratch)
         os.chdir(HERE)

@@ -50,7 +50,8 @@ def note(
         text = quote_if_structure(message)
         after, attached, remarks = _attach(snapshot, attachments)
         if rulings:
-            after = add_user_round(after, rulings, message=attached, reason=text, points=points)
+            reasons = {number: text for numbers in rulings.values() for number in numbers}
+            after = add_user_round(after, rulings, message=attached, reasons=reasons, points=points)
         else:
             said = "\n\n".join(filter(None, [text, attached]))
             after = add_user_round(after, rulings, message=said, points=points)

@@ -26,12 +26,12 @@ def add_user_round(
     rulings: Rulings,
     *,
     message: str = "",
-    reason: str = "",
+    reasons: Mapping[int, str] = {},
     points: Sequence[str] = (),
 ) -> Snapshot:
     """Append the user's round to a snapshot, without saving it. Refuse one with errors.
 
-    `message` stands by itself, and `reason` goes with every ruling. The caller quotes any text
+    `message` stands by itself, and `reasons` go with the rulings. The caller quotes any text
     in them that would be parsed as a heading or a point.
     """
     discussion = snapshot.discussion
@@ -40,7 +40,7 @@ def add_user_round(
     if message:
         parts.append(message)
     if rulings:
-        parts.append(_responses_section(rulings, reason))
+        parts.append(_responses_section(rulings, reasons))
     if points:
         numbered = enumerate(points, discussion.next_id)
         items = [f"- P{number}: {one_line(text)}" for number, text in numbered]
@@ -53,15 +53,19 @@ def add_user_round(
     return after
 
 
-def _responses_section(rulings: Rulings, reason: str) -> str:
-    if not has_words(reason):
-        reason = f"{BARE_RULING} {reason}".strip()
-    needs_own_line = reason.startswith((">", "```", "~~~"))
-    separator = "\n" if needs_own_line else " "
-    items = [
-        list_item(f"{id_list(numbers)} {stance}:{separator}{reason}")
-        for stance, numbers in rulings.items()
-    ]
+def _responses_section(rulings: Rulings, reasons: Mapping[int, str]) -> str:
+    """Write one item for all the points that have the same stance and the same reason."""
+    groups: dict[tuple[str, str], list[int]] = {}
+    for stance, numbers in rulings.items():
+        for number in numbers:
+            groups.setdefault((stance, reasons.get(number, "")), []).append(number)
+    items = []
+    for (stance, reason), numbers in groups.items():
+        if not has_words(reason):
+            reason = f"{BARE_RULING} {reason}".strip()
+        needs_own_line = reason.startswith((">", "```", "~~~"))
+        separator = "\n" if needs_own_line else " "
+        items.append(list_item(f"{id_list(numbers)} {stance}:{separator}{reason}"))
     return "\n".join(["### Responses", "", *items])
 
 

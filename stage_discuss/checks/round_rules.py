@@ -8,7 +8,7 @@ from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.headings import section_name
 from stage_discuss.protocol.model import Round, RoundHeading
 from stage_discuss.protocol.participants import near_duplicate
-from stage_discuss.protocol.questions import prose_of, unanswered_message
+from stage_discuss.protocol.questions import prose_of, unanswered_messages
 
 _HIDDEN_MESSAGES = {
     "fence": ("This code fence is never closed, so it hides what follows.", "Close it."),
@@ -166,7 +166,7 @@ def check_empty_round(context: RuleContext) -> Iterator[Fault]:
     for round_ in context.discussion.rounds:
         if round_.entries or round_.has_questions or round_.signer.is_user:
             continue
-        if has_words(prose_of(round_)) and unanswered_message(context.discussion, round_.seen):
+        if has_words(prose_of(round_)) and unanswered_messages(context.discussion, round_.seen):
             continue
         problem = f"Round {round_.number} has no point, response or question."
         fix = "Write each as a list item that starts with its ID: `- P1 agree: reason`."

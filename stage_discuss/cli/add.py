@@ -7,7 +7,7 @@ import click
 
 from stage_discuss.cli import console
 from stage_discuss.cli.options import file_argument, refuse_together
-from stage_discuss.cli.pasting import copy_repair_prompt, deliver, read_paste
+from stage_discuss.cli.pasting import copy_repair_prompt, deliver, option_as_given, read_paste
 from stage_discuss.cli.reporting import report, report_added
 from stage_discuss.errors import Refused
 from stage_discuss.hints import command_line
@@ -67,6 +67,7 @@ def add_command(
     if last:
         refuse_together("--last", {"from": source, "paste": paste, "as": who})
     read = dict(reading.partition("=")[::2] for reading in readings)
+    given = option_as_given(source, paste)
     copies = paste and not dry_run
     outcome: Outcome
     try:
@@ -86,7 +87,7 @@ def add_command(
         case Answers():
             console.err(*outcome.refusal.lines)
             option = deliver(outcome.state, [outcome.prompt], copy=copies)
-            next_command = command_line(outcome.state, "add", option)
+            next_command = command_line(outcome.state, "add", given if source else option)
             console.err(f"Give it to the same chat. Next: {next_command}")
             sys.exit(1)
         case NeedsRepair():
@@ -100,7 +101,7 @@ def add_command(
             elif outcome.outcome == "would-add":
                 console.out(outcome.round.text)
             report_added(outcome)
-            report(outcome.state, next_step=not dry_run, by_clipboard=paste)
+            report(outcome.state, next_step=not dry_run, reply_option=given)
 
 
 def _take(file: str | None, reply: str, options: AddOptions, as_json: bool) -> Outcome:

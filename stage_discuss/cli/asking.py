@@ -1,6 +1,5 @@
 """Asking the person at the terminal: what a stance means, a note, and what they decide."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import click
@@ -14,14 +13,12 @@ from stage_discuss.markdown.text import hanging, normalize_newlines, shorten
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.ids import read_leading_ids
 from stage_discuss.protocol.stances import read_verdict
-from stage_discuss.protocol.to_decide import ToDecide, closed_by_last_round, proposed_decision
+from stage_discuss.protocol.to_decide import closed_by_last_round, proposed_decision
 from stage_discuss.protocol.vocabulary import ANYONES_VERBS, AUTHORS_VERBS
 from stage_discuss.replies.add import AddOptions, take_reply
 from stage_discuss.replies.outcomes import Added, NeedsRepair, Outcome
 from stage_discuss.replies.readings import reread_last_round
 from stage_discuss.sealing.transaction import Result
-from stage_discuss.views.to_decide import HEADING, DecisionPrinter
-from stage_discuss.views.wording import ANSWER_IS_QUOTED
 
 _KEYS = {verb[0]: verb for verb in ANYONES_VERBS}
 _KEYS_FOR_OWN_POINT = {verb[0]: verb for verb in (*AUTHORS_VERBS, "hold")}
@@ -52,7 +49,7 @@ def take_and_ask(
 def _is_whole(last_line: str) -> bool:
     console.err("", "The reply has no end line, so it may have been cut off. It ends:")
     console.err(f"  {last_line}")
-    return terminal().key("Is it whole? y yes, n ask for the rest: ", "yn", skips_enter=True) == "y"
+    return terminal().key("Is it whole? y yes, n ask for the rest: ", "yn") == "y"
 
 
 def _ask_for_readings(repair: NeedsRepair) -> dict[str, str]:
@@ -63,7 +60,7 @@ def _ask_for_readings(repair: NeedsRepair) -> dict[str, str]:
         console.err("", f"P{response.point}: {hanging(response.text)}")
         listed = ", ".join(f"{key} {verb}" for key, verb in choices.items())
         question = f"What does it mean? {listed}, s send it back: "
-        key = terminal().key(question, f"{''.join(choices)}s", skips_enter=True)
+        key = terminal().key(question, f"{''.join(choices)}s")
         if key not in choices:
             return {}
         readings[f"P{response.point}"] = choices[key]
@@ -78,7 +75,8 @@ def overrule_last_round(path: Path, discussion: Discussion) -> Added | None:
     else:
         example = closed[0] if closed else "P1"
         question = (
-            f"Which points? {example} holds it, {example}=refute reads it so (Enter for none): "
+            f"Which points should stay open? Type IDs such as {example}, and the last round's "
+            f"answer counts as `hold`. For another verb, type {example}=refute. Enter for none: "
         )
         typed = terminal().line(question) or ""
     named = [word.partition("=") for word in typed.replace(",", " ").split()]
@@ -109,45 +107,6 @@ def _add_ruling_or_message(path: Path, typed: str) -> Result:
 
 
 _CUT_LINE = "<!-- Write your decision above this line. Nothing from here on is kept. -->"
-
-
-@dataclass
-class Choices:
-    uphold: list[str] = field(default_factory=list)
-    reject: list[str] = field(default_factory=list)
-    answer: str = ""
-
-
-def walk(discussion: Discussion, to_decide: ToDecide) -> Choices:
-    """Show each question and point that is left, and collect the user's answer and rulings."""
-    printer = DecisionPrinter(discussion)
-    choices = Choices()
-    with terminal().raw():
-        console.err(HEADING)
-        if to_decide.questions:
-            for question in to_decide.questions:
-                console.err("", printer.question(question))
-            console.err(ANSWER_IS_QUOTED)
-            if _choose("a answer, o leave open, q quit: ", "ao") == "a":
-                choices.answer = terminal().line("Your answer: ") or ""
-
-        for item in to_decide.points:
-            point_id = item.trail.point.id
-            console.err("", printer.point(item))
-            key = _choose(f"{point_id}? u uphold, r reject, o leave open, q quit: ", "uro")
-            if key == "u":
-                choices.uphold.append(point_id)
-            elif key == "r":
-                choices.reject.append(point_id)
-    console.err("")
-    return choices
-
-
-def _choose(question: str, letters: str) -> str:
-    key = terminal().key(question, letters + "q")
-    if key is None or key == "q":
-        raise Refused("nothing was written")
-    return key
 
 
 def edit_decision(discussion: Discussion) -> str:

@@ -16,25 +16,25 @@ class About(NamedTuple):
 
 
 GROUPS = {
-    "The five that you need": {
+    "The three that you need": {
         "new": About("Start a discussion", 'new "Cache keys" -p "Critic (web chat)"'),
-        "handoff": About("Print the prompt for the next model", "handoff --inline --copy"),
-        "add": About("Take a model's reply back", "add --paste"),
-        "lint": About("Check every discussion", "lint"),
-        "promote": About("Write the record, and settle", 'promote --decision "Version the keys."'),
+        "relay": About("Carry each turn between your chats", "relay"),
+        "promote": About("Decide, and write the record", "promote"),
     },
     "Start": {
         "init": About("Set up the hook and the skill", "init --hook --skill claude"),
         "branch": About("Fork the first rounds", 'branch cache --at 2 "No cache"'),
     },
     "Carry": {
-        "relay": About("Carry each turn by clipboard", "relay"),
+        "handoff": About("Print the prompt for the next model", "handoff --inline --copy"),
+        "add": About("Take a model's reply back", "add --paste"),
         "wait": About("Hand on, and wait for your turn", "wait --as Critic"),
         "round": About("Append a blank round", "round --as Critic"),
         "note": About("Add a message, or rule on points", 'note -m "Measured." --agree P1'),
         "run": About("Let agent CLIs take the turns", "run --agent claude --agent codex"),
     },
     "Check": {
+        "lint": About("Check every discussion", "lint"),
         "status": About("See where it stands", "status cache"),
         "show": About("Print a point, or a round", "show cache P1"),
         "view": About("Write one HTML page", "view cache"),

@@ -9,9 +9,17 @@ from stage_discuss import limits
 from stage_discuss.cli import clipboard, console
 from stage_discuss.cli.reporting import prompt_label, report_prompt
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.prompts.prompt import Prompt
 from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
+
+
+def option_as_given(source: str | None, paste: bool) -> str:
+    """Spell the option by which the user gave a model's text, so that a hint can repeat it."""
+    if source:
+        return f"--from {shell_word(source)}"
+    return "--paste" if paste else ""
 
 
 def deliver(snapshot: Snapshot, prompts: Sequence[Prompt], copy: bool) -> str:

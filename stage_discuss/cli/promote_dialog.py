@@ -1,6 +1,7 @@
 """`promote` at a terminal: rule, decide, have a chat draft, preview, confirm."""
 
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -9,10 +10,11 @@ from typing import TypeVar
 import click
 
 from stage_discuss.cli import clipboard, console
-from stage_discuss.cli.asking import edit_decision, edit_draft, walk
+from stage_discuss.cli.asking import edit_decision, edit_draft
 from stage_discuss.cli.promote_report import print_place, print_what_to_check, report_written
 from stage_discuss.cli.reporting import prompt_label, report_prompt
 from stage_discuss.cli.terminal import HOW_TO_PASTE, terminal
+from stage_discuss.cli.walk import Quit, Walk, choose
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import shell_word
@@ -24,14 +26,13 @@ from stage_discuss.records.place import Undecided
 from stage_discuss.records.plain import NeedsDraft
 from stage_discuss.records.promote import Promotion, prepare, refuse_unconfirmed, write_previewed
 from stage_discuss.records.request import Request, as_options
-from stage_discuss.records.rulings import apply_rulings
+from stage_discuss.records.rulings import apply_rulings, save_rulings
 from stage_discuss.store.snapshot import read_snapshot
 from stage_discuss.views.plan import statements_beside_points
 from stage_discuss.views.terminal import show
 
 T = TypeVar("T")
 NO_DECISION_YET = "(Your decision goes here.)"
-_NOTHING_WRITTEN = "nothing was written"
 
 
 class PromotionDialog:
@@ -40,25 +41,44 @@ class PromotionDialog:
     def __init__(self, path: Path, request: Request, draft: str | None, has_decision: bool) -> None:
         self.path = path
         self.request = request
+        self.given = replace(request)  # as the command line had it
+        self.has_ruled = False  # in this dialog
         self.draft = draft
         self.has_decision = has_decision
 
     def run(self) -> None:
-        needs_chat = self.draft is None and not self._plain_record_fits()
-        self._ask_for_rulings()
-        if self.draft is None and not self.has_decision:
-            self._ask_for_decision()
-        if self.draft is None:
-            if needs_chat or (not self.has_decision and _wants_a_chat()):
-                self._ask_a_chat()
-            elif not self.has_decision and not self.request.decision:
-                self.draft = edit_decision_or_draft(self.path, self.request)
+        """Hold the dialog. However it ends without a record, the user's work is kept."""
         try:
+            self._decide()
             while not self._preview_and_confirm():
                 pass
+        except Quit:
+            console.err("No record was written.")
+            self._save_progress()
+            sys.exit(1)
         except (DiscussError, click.Abort, KeyboardInterrupt):
             self._save_progress()
             raise
+
+    def _decide(self) -> None:
+        """Ask for the rulings, the decision, and who is to write the record."""
+        needs_chat = self.draft is None and not self._plain_record_fits()
+        discussion = _ruled_discussion(self.path, self.given)
+        walk = Walk(discussion, not_ruled_on(discussion))
+        self._ask_for_rulings(walk)
+        wants_chat = needs_chat
+        while self.draft is None and not self.has_decision:
+            if not self._ask_for_decision(may_go_back=bool(walk.steps)):
+                self._ask_for_rulings(walk, from_last_step=True)
+                continue
+            key = "c" if needs_chat or self.draft else _ask_who_writes()
+            if key != "b":
+                wants_chat = key != "x"
+                break
+        if self.draft is None and wants_chat:
+            self._ask_a_chat()
+        elif self.draft is None and not self.has_decision and not self.request.decision:
+            self.draft = edit_decision_or_draft(self.path, self.request)
 
     def _plain_record_fits(self) -> bool:
         """Try it first, so that nobody rules and decides only to hear that there is no place."""
@@ -75,23 +95,32 @@ class PromotionDialog:
                 raise
         return True
 
-    def _ask_for_rulings(self) -> None:
-        discussion = _ruled_discussion(self.path, self.request)
-        unruled = not_ruled_on(discussion)
-        if not unruled.is_empty:
-            choices = walk(discussion, unruled)
-            self.request.uphold = [*self.request.uphold, *choices.uphold]
-            self.request.reject = [*self.request.reject, *choices.reject]
-            self.request.answer = choices.answer
+    def _ask_for_rulings(self, walk: Walk, *, from_last_step: bool = False) -> None:
+        try:
+            if walk.steps:
+                walk.run(from_last_step=from_last_step)
+        finally:  # the rulings so far count even if the user quits
+            chosen = walk.choices.rulings.items()
+            upheld = [f"P{number}" for number, ruling in chosen if ruling == "uphold"]
+            rejected = [f"P{number}" for number, ruling in chosen if ruling == "reject"]
+            self.request.uphold = [*self.given.uphold, *upheld]
+            self.request.reject = [*self.given.reject, *rejected]
+            self.request.reasons = walk.choices.reasons
+            self.request.answer = walk.choices.answer
+            self.has_ruled = bool(chosen or walk.choices.answer.strip())
 
-    def _ask_for_decision(self) -> None:
-        typed = terminal().line("Your decision (e opens the editor, Enter leaves it to the chat): ")
-        if typed is None or typed.strip().lower() == "q":
-            raise Refused(_NOTHING_WRITTEN)
-        if typed.strip().lower() == "e":
+    def _ask_for_decision(self, may_go_back: bool) -> bool:
+        """Ask for the decision. False if the user wants to go back instead."""
+        keys = "e opens the editor, b goes back" if may_go_back else "e opens the editor"
+        typed = terminal().line(f"Your decision ({keys}, Enter leaves it to the chat): ")
+        key = "q" if typed is None else typed.strip().lower()
+        if key == "q":
+            raise Quit
+        if key == "e":
             self.draft = edit_decision_or_draft(self.path, self.request)
-        else:
-            self.request.decision = typed.strip()
+        elif key != "b":
+            self.request.decision = (typed or "").strip()
+        return key != "b"
 
     def _ask_a_chat(self) -> None:
         """Hand over the drafting prompt, and wait until the user brings the chat's draft."""
@@ -100,12 +129,8 @@ class PromotionDialog:
         has_clipboard = clipboard.copy_or_print(prompt.text, prompt_label(prompt))
         report_prompt(snapshot, prompt)
         console.err("Give it to any chat.")
-        self.draft = ""
-        try:
-            self.draft = _wait_for_answer(has_clipboard)
-        except (Refused, KeyboardInterrupt):
-            self._save_progress()
-            raise
+        self.draft = ""  # it is awaited
+        self.draft = _wait_for_answer(has_clipboard)
 
     def _preview_and_confirm(self) -> bool:
         """Check and show the record, and do what the user says. True when it was written."""
@@ -143,7 +168,7 @@ class PromotionDialog:
         elif key == "s" and self.draft is not None:
             self.draft = _wait_for_answer(clipboard.read() is not None)
         else:
-            raise Refused(_NOTHING_WRITTEN)
+            raise Quit
         return False
 
     def _confirm(self, promotion: Promotion) -> str:
@@ -170,18 +195,26 @@ class PromotionDialog:
                 return typed[:1]
 
     def _save_progress(self) -> None:
-        """Keep the draft and print how to go on, so that neither it nor its rulings are lost."""
-        if self.draft is None:
-            return
-        source = "--paste"
-        if self.draft.strip():
+        """Keep the draft and the rulings, and print how to go on."""
+        request = self.request
+        source = [] if self.draft is None else ["--paste"]
+        if self.draft and self.draft.strip():
             kept = console.relative_path(keep_draft(self.path, self.draft))
             console.err(f"The draft is kept in {kept}.")
-            source = f"--from {shell_word(kept)}"
-        options = as_options(self.request)
-        command = command_line(read_snapshot(self.path), "promote", source, *options)
-        console.err(f"To go on later: {command}")
-        self.draft = None
+            source = [f"--from {shell_word(kept)}"]
+        if self.has_ruled:
+            try:
+                saved = save_rulings(self.path, request)
+            except DiscussError as error:
+                console.error(error)
+            else:
+                number = saved.discussion.rounds[-1].number
+                console.err(f"Your rulings are kept in {saved.name}, as Round {number}.")
+                request = replace(request, uphold=(), reject=())
+        if source or self.has_ruled or request.decision:
+            options = [*source, *as_options(request)]
+            command = command_line(read_snapshot(self.path), "promote", *options)
+            console.err(f"To go on later: {command}")
 
 
 def retry_with_place(request: Request, action: Callable[[], T]) -> T:
@@ -234,14 +267,9 @@ def not_ruled_on(discussion: Discussion) -> ToDecide:
     return ToDecide(left.questions, open_items, [])
 
 
-def _wants_a_chat() -> bool:
-    question = (
-        "Enter has a chat write the record; x writes the plain one, from the points; q quits: "
-    )
-    key = terminal().key(question, "\ncxq")
-    if key is None or key == "q":
-        raise Refused(_NOTHING_WRITTEN)
-    return key != "x"
+def _ask_who_writes() -> str:
+    choices = "Enter has a chat write the record; x writes the plain one, from the points"
+    return choose(f"{choices}; b goes back; q quits: ", "\ncxb")
 
 
 def _wait_for_answer(has_clipboard: bool) -> str:
@@ -249,5 +277,5 @@ def _wait_for_answer(has_clipboard: bool) -> str:
     with terminal().raw():
         typed = terminal().key_or_paste(f"{how}\n(q quit): ", "q")
     if typed in (None, "q"):
-        raise Refused(_NOTHING_WRITTEN)
+        raise Quit
     return (clipboard.read() if typed == "\n" else typed) or ""

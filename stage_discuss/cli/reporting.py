@@ -1,5 +1,6 @@
 """Telling the user what an operation did, and what to do next."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from stage_discuss.replies.outcomes import Added, Duplicate
 
 _DEFAULT_LONG_PROMPT = 40_000  # characters
+_LINE_RANGES = r":\d[\d,-]*(?: \(.*\))?$"  # with any note on lines that have moved
 
 
 def report(
@@ -21,13 +23,16 @@ def report(
     remarks: Sequence[str] = (),
     *,
     next_step: bool = True,
-    by_clipboard: bool = False,
+    reply_option: str = "",
 ) -> None:
-    """Print remarks, warnings about checks that could not be made, and the command to run next."""
+    """Print remarks, warnings about checks that could not be made, and the command to run next.
+
+    `reply_option` is how the user gave the last reply, such as `--paste`.
+    """
     console.err(*remarks, *map(findings.as_text, find_doubts(snapshot)))
     if not next_step:
         return
-    commands = wording.next_commands(snapshot, by_clipboard)
+    commands = wording.next_commands(snapshot, reply_option)
     if commands or snapshot.discussion.is_open:
         console.err(*wording.open_questions(snapshot.discussion), *wording.turn_lines(snapshot))
     if commands:
@@ -60,6 +65,8 @@ def report_added(
 
 def prompt_label(prompt: Prompt) -> str:
     """Name a prompt, as the subject of a sentence."""
+    if prompt.shows == "new":
+        return f"The prompt, of {len(prompt.text):,} characters with only what is new,"
     if prompt.inline:
         return f"The prompt, of {len(prompt.text):,} characters,"
     return "The short prompt"
@@ -68,7 +75,12 @@ def prompt_label(prompt: Prompt) -> str:
 def report_prompt(snapshot: Snapshot, prompt: Prompt) -> None:
     """Say what a prompt includes, and what to check before it is sent."""
     if prompt.includes:
-        console.err(f"It includes: {_list_sizes(prompt.includes.items())}")
+        sizes: Counter[str] = Counter()
+        for title, size in prompt.includes.items():
+            sizes[title if title.startswith("search: ") else re.sub(_LINE_RANGES, "", title)] += (
+                size
+            )
+        console.err(f"From your repository, the prompt has: {_list_sizes(sizes.items())}")
     warn_above = snapshot.settings.table("handoff").get("warn_above", _DEFAULT_LONG_PROMPT)
     if len(prompt.text) > warn_above:
         rest = len(prompt.text) - sum(prompt.includes.values())

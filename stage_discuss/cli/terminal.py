@@ -33,6 +33,7 @@ _END_OF_INPUT = (Keys.ControlD, Keys.ControlZ)
 _SECONDS_FOR_A_HABIT = 1.0  # an Enter this soon after a key belongs to it
 _SECONDS_WITHIN_A_PASTE = 0.05  # nobody types the next letter this soon
 _SECONDS_BETWEEN_LOOKS = 0.1
+_MOST_QUICK_KEYS = 3  # more letters at once are a paste
 
 
 class Terminal:
@@ -59,14 +60,14 @@ class Terminal:
         self._screen.enable_bracketed_paste()
         self._screen.flush()
 
-    def key(self, question: str, letters: str, *, skips_enter: bool = False) -> str | None:
+    def key(self, question: str, letters: str) -> str | None:
         """Ask for one of `letters`; `\\n` is Enter. None at the end of input."""
         with self._keyboard.raw_mode():
             _show(question)
-            while (press := self._next()).key not in _END_OF_INPUT:
+            while (press := self._next_key()).key not in _END_OF_INPUT:
                 letter = "\n" if press.key in _ENTER else press.data
                 if len(letter) == 1 and letter in letters:
-                    self._take_key(letter, skips_enter)
+                    self._take_key(letter)
                     return letter
         console.err("")
         return None
@@ -114,11 +115,11 @@ class Terminal:
                     if (answer := meanwhile()) is not None:
                         console.err("")
                         return answer
-                elif not letters or not self._is_lone_key():
+                elif not letters or self._is_paste():
                     return self._read_text()
-                elif (press := self._next()).key in _ENTER or press.data in letters:
+                elif (press := self._next_key()).key in _ENTER or press.data in list(letters):
                     letter = "\n" if press.key in _ENTER else press.data
-                    self._take_key(letter, skips_enter=letter != "\n")
+                    self._take_key(letter)
                     return letter
 
     def forget_keys(self) -> None:
@@ -126,26 +127,27 @@ class Terminal:
         while self._wait(0):
             self._unread.clear()
 
-    def _take_key(self, letter: str, skips_enter: bool) -> None:
+    def _take_key(self, letter: str) -> None:
+        """Show a key, and drop an Enter that follows it from habit or from a double press."""
         console.err(letter.strip())
-        if letter != "\n" and self._unread and self._unread[0].key in _ENTER:
+        if self._unread and self._unread[0].key in _ENTER:
             self._unread.popleft()
-        elif skips_enter:
+        elif letter != "\n":
             self._habit_ends = time.monotonic() + _SECONDS_FOR_A_HABIT
 
     def _is_habit(self) -> bool:
         return time.monotonic() < self._habit_ends
 
-    def _is_lone_key(self) -> bool:
-        """Tell whether the waiting key was pressed by itself, and does not start a paste."""
-        first = self._unread[0]
-        if first.key == Keys.BracketedPaste or first.key in _END_OF_INPUT:
-            return False
-        if len(self._unread) == 1:
-            self._read(_SECONDS_WITHIN_A_PASTE)
-        if len(self._unread) == 1:
+    def _is_paste(self) -> bool:
+        """Tell the start of a paste from a few keys that were pressed in quick succession."""
+        if self._unread[0].key in (Keys.BracketedPaste, *_END_OF_INPUT):
             return True
-        return first.key not in _ENTER and self._unread[1].key in _ENTER
+        self._read(_SECONDS_WITHIN_A_PASTE)
+        first, *rest = self._unread
+        if first.key not in _ENTER and rest and rest[0].key in _ENTER:
+            return False  # a key and Enter; what follows answers the next question
+        letters = [press for press in self._unread if not isinstance(press.key, Keys)]
+        return len(letters) > _MOST_QUICK_KEYS
 
     def _read_text(self) -> str | None:
         """Read a marked paste and Enter; or else up to Ctrl-D, or a full stop alone on a line."""
@@ -174,11 +176,18 @@ class Terminal:
         return "\n".join([*lines, "".join(line)]) or None
 
     def _next(self) -> KeyPress:
-        while not self._wait(None):
+        while not self._wait(_SECONDS_BETWEEN_LOOKS):
             pass
         return self._unread.popleft()
 
-    def _wait(self, seconds: float | None) -> bool:
+    def _next_key(self) -> KeyPress:
+        """Take the next key. Alt with a letter arrives as Escape and the letter, and is no key."""
+        press = self._next()
+        if press.key == Keys.Escape and self._unread:
+            self._unread.popleft()
+        return press
+
+    def _wait(self, seconds: float) -> bool:
         """Wait up to `seconds` for a key, and tell whether one is there."""
         if not self._unread:
             self._read(seconds)
@@ -190,7 +199,7 @@ class Terminal:
             raise KeyboardInterrupt
         return bool(self._unread)
 
-    def _read(self, seconds: float | None) -> None:
+    def _read(self, seconds: float) -> None:
         async def wait_for_input() -> None:
             is_ready = asyncio.Event()
             with self._keyboard.attach(is_ready.set), contextlib.suppress(TimeoutError):
@@ -199,7 +208,8 @@ class Terminal:
         presses = self._keyboard.read_keys()
         if not presses and not self._keyboard.closed and seconds != 0:
             asyncio.run(wait_for_input())
-            presses = self._keyboard.read_keys()
+            # A lone Escape is held back until it is clear that no sequence follows it.
+            presses = self._keyboard.read_keys() or self._keyboard.flush_keys()
         if not presses and self._keyboard.closed:
             presses = [KeyPress(Keys.ControlD)]
         self._unread += presses

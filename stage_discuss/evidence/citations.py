@@ -38,9 +38,11 @@ class Sources:
     def matches(self, cited: str) -> list[str]:
         """List the files that a cited path may mean, from the root."""
         if cited not in self._matches:
-            found = self._find(posixpath.normpath(cited))
-            if not found and " " in cited:  # as in `Traceback in a.py:3`
-                found = self.matches(cited.partition(" ")[2])
+            path = cited
+            found = self._find(posixpath.normpath(path))
+            while not found and " " in path:  # as in `Traceback in a.py:3`
+                path = path.partition(" ")[2]
+                found = self._find(posixpath.normpath(path))
             self._matches[cited] = found
         return self._matches[cited]
 

@@ -1,60 +1,85 @@
-"""What a chat asks to see of the repository, and the answers. Nothing is ever run.
+"""The answers to what a chat asks to see of the repository. Nothing is ever run.
 
-    ### Requests
-    - src/auth.py
-    - src/client.py:440-560
-    - src/transports/
-    - search: build_redirect
-
-Each kind of request is a branch of `answer_requests`, and a line in the template `requests.md`.
+Each kind of request is a case in `answer_requests`, and a line in the template `requests.md`.
 """
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from stage_discuss.evidence import search
 from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.excerpts import Excerpt, cut_base64, number_lines
+from stage_discuss.evidence.request_lines import (
+    LineRange,
+    PathRequest,
+    Request,
+    SearchRequest,
+    Unread,
+    read_requests,
+)
 from stage_discuss.evidence.view import View
-from stage_discuss.markdown.blocks import fence_marks
-from stage_discuss.markdown.lists import strip_marker
-from stage_discuss.markdown.marks import unescape
-from stage_discuss.markdown.text import DASHES, plural, shorten
-from stage_discuss.protocol.citations import Citation, requests_section
-from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.entries import says_nothing
-from stage_discuss.protocol.model import Round
+from stage_discuss.markdown.text import first_few, plural, shorten
+from stage_discuss.protocol.citations import Citation
 
 _MOST_REQUESTS = 30
+_MOST_LINES = 200  # of one Requests section
 _MOST_NAMES = 200  # of a folder
 
-_SEARCH = r"(?i)[*`]*search[*`]* ?[:：]\**\s*(?P<text>.*)"
-_PATH = rf"""(?x)(?P<path> .+? )
-    (?: (?: :\ ?L? | \#L ) (?P<first>\d{{1,9}}) (?: \ ?[{DASHES}]\ ?L? (?P<last>\d{{1,9}}) )? )?
-    """
 
+class Paths:
+    """Finds the files and the folders that a chat's paths mean. The end of a path is enough."""
 
-def read_requests(lines: Iterable[str]) -> list[str]:
-    """Read the requests under a Requests heading, each without its bullet."""
-    items = (
-        unescape(strip_marker(line.strip())).strip() for line in lines if not fence_marks(line)
-    )
-    return list(dict.fromkeys(item for item in items if item == "./" or not says_nothing(item)))
+    def __init__(self, sources: Sources, view: View) -> None:
+        self.sources = sources
+        self.view = view
 
+    def read(self, lines: Sequence[str]) -> list[Request]:
+        return read_requests(lines[:_MOST_LINES], self.is_path)
 
-def requests_in(discussion: Discussion, round_: Round) -> list[str]:
-    section = requests_section(round_.sections)
-    return read_requests(discussion.lines[section.start + 1 : section.end]) if section else []
+    def is_path(self, path: str) -> bool:
+        return bool(self.files(path) or self.folders(path))
+
+    def is_tracked(self, path: str) -> bool:
+        return any(map(self.view.is_listed, self.files(path))) or bool(self.folders(path))
+
+    def files(self, path: str) -> list[str]:
+        """List the files that a path may mean; untracked ones only if no tracked one fits."""
+        if path.endswith("/"):
+            return []
+        path = posixpath.normpath(self.sources.relative_to_root(path))
+        matches = [name for name in self.sources.matches(path) if f"/{name}".endswith(f"/{path}")]
+        tracked = [name for name in matches if self.view.is_listed(name)]
+        return [path] if path in tracked else tracked or matches[:1]
+
+    def folders(self, path: str) -> list[str]:
+        """List the folders that a path may mean. Each ends in a slash, but the top one is empty."""
+        folder = posixpath.normpath(self.sources.relative_to_root(path))
+        if folder in (".", "/"):
+            return [""]
+        same_name = self._folders_by_name.get(posixpath.basename(folder), set())
+        if folder in same_name:
+            return [f"{folder}/"]
+        return sorted(f"{name}/" for name in same_name if name.endswith(f"/{folder}"))
+
+    @cached_property
+    def _folders_by_name(self) -> dict[str, set[str]]:
+        by_name = defaultdict(set)
+        for folder in {name.rpartition("/")[0] for name in self.view.names}:
+            while folder:
+                parent, _, name = folder.rpartition("/")
+                by_name[name].add(folder)
+                folder = parent
+        return by_name
 
 
 class AnswerBuilder:
     """Collects what a prompt says to some requests, within a number of characters."""
 
-    def __init__(self, sources: Sources, view: View, room: int) -> None:
-        self.sources = sources
-        self.view = view
+    def __init__(self, paths: Paths, room: int) -> None:
+        self.paths = paths
+        self.view = paths.view
         self.room = room
         self.listings: list[Excerpt] = []  # of folders and searches
         self.shown: dict[str, set[int]] = defaultdict(set)  # line numbers, by file
@@ -92,60 +117,49 @@ class AnswerBuilder:
         new = set(numbers).difference(self.shown.get(name, ()))
         return sum(len(lines[number - 1]) + 6 for number in new)
 
-    def _refuse(self, request: str, why: str) -> None:
+    def refuse(self, request: str, why: str) -> None:
         self.unanswered.append(f"{shorten(request, 120)}: {why}")
 
-    def add_path(self, request: str, room: int) -> None:
-        """Answer a request for a file, some lines of one, or a folder. A remark may follow it."""
-        plain = re.sub(r"^\[([^\[\]]++)\]\([^()]*+\)", r"\1", request).replace("\\", "/")
-        quoted = re.match(r"\**[`\"“']([^`\"”']++)[`\"”'](:[\d-]++)?", plain)
-        first_word = plain.split()[0].strip("*").rstrip(",;:")
-        spellings = [quoted[1] + (quoted[2] or "")] if quoted else [plain, first_word]
-        spellings.append(re.sub(r"\*\*(\w+)\*\*", r"__\1__", plain.split()[0]))  # `**init**.py`
-        for spelling in spellings:
-            found = re.fullmatch(_PATH, spelling)
-            if found and (self._add_file(found, room) or self._add_folder(found["path"], room)):
-                return
-        if not quoted and " " in plain and not re.search(r"\w[./]\w|/$", first_word):
-            self._refuse(request, "that is no request. Give a path, or `search:` and a text")
+    def add_path(self, request: PathRequest, room: int) -> None:
+        """Answer a request for a file, some lines of one, or a folder."""
+        files = self.paths.files(request.path)
+        meanings = files or self.paths.folders(request.path)
+        if not meanings:
+            self._refuse_missing(request.path)
+        elif len(meanings) > 1:
+            kind = "files" if files else "folders"
+            self.refuse(request.path, f"several {kind} have that name: {first_few(meanings, 10)}")
+        elif not files:
+            self._add_folder(meanings[0], room)
+        elif reason := self.view.why_not_shown(files[0]):
+            self.refuse(request.path, f"it is not shown, since {reason}")
+        elif not self.view.lines(files[0]):
+            self.refuse(request.path, "it is empty")
         else:
-            missing = "git tracks no such file or folder. Search, or list its folder"
-            self._refuse(request, self.view.problem or missing)
+            reserved = self.room - room
+            for lines in request.ranges or [(1, len(self.view.lines(files[0])))]:
+                self._add_lines(files[0], lines, self.room - reserved)
 
-    def _add_file(self, request: re.Match[str], room: int) -> bool:
-        """False when the path means no file."""
-        path = request["path"]
-        matches = [
-            name for name in self.sources.matches(path) if name.endswith(posixpath.basename(path))
-        ]
-        tracked = [name for name in matches if self.view.is_listed(name)]
-        if not matches or path.endswith("/"):
-            return False
-        if path in tracked:
-            tracked = [path]
-        if len(tracked) > 1:
-            self._refuse(request[0], f"several files have that name: {', '.join(tracked[:10])}")
-        elif reason := self.view.why_not_shown((tracked or matches)[0]):
-            self._refuse(request[0], f"it is not shown, since {reason}")
-        elif not self.view.lines(tracked[0]):
-            self._refuse(request[0], "it is empty")
+    def _refuse_missing(self, path: str) -> None:
+        why = "git tracks no such file or folder"
+        namesakes = list(filter(self.view.is_listed, self.paths.files(posixpath.basename(path))))
+        if namesakes:
+            why += f". It has {first_few(namesakes, 5)}"
         else:
-            self._add_lines(request, tracked[0], room)
-        return True
+            why += ". List its folder, or use `search:` if it is a name in the code"
+        self.refuse(path, self.view.problem or why)
 
-    def _add_lines(self, request: re.Match[str], name: str, room: int) -> None:
+    def _add_lines(self, name: str, lines: LineRange, room: int) -> None:
         count = len(self._masked_lines(name))
-        first, last = sorted(
-            [int(request["first"] or 1), int(request["last"] or request["first"] or count)]
-        )
-        numbers = range(max(first, 1), min(last, count) + 1)
+        numbers = range(max(lines[0], 1), min(lines[1], count) + 1)
         size = self._size(name, numbers)
+        title = name if lines == (1, count) else str(Citation(name, *lines))
         if not numbers:
-            self._refuse(request[0], f"{name} has only {plural(count, 'line')}")
+            self.refuse(title, f"{name} has only {plural(count, 'line')}")
         elif size > room:
             fewer = Citation(name, numbers[0], numbers[len(numbers) // 4])
-            self._refuse(
-                request[0],
+            self.refuse(
+                title,
                 f"its {plural(len(numbers), 'line')} take {size:,} characters, and {room:,} are "
                 f"left. Ask for fewer lines, as in {fewer}",
             )
@@ -154,16 +168,8 @@ class AnswerBuilder:
             self.shown[name].update(numbers)
             self.named.append(name)
 
-    def _add_folder(self, path: str, room: int) -> bool:
-        """List the names in a folder, with sizes. False when the path means no folder."""
-        folder = posixpath.normpath(self.sources.relative_to_root(path))
-        tracked = self.view.names
-        prefix = "" if folder in (".", "/") else f"{folder}/"
-        if not any(name.startswith(prefix) for name in tracked):
-            ends = {name[: name.find(f"/{prefix}") + 1] for name in tracked if f"/{prefix}" in name}
-            if len(ends) != 1:
-                return False
-            prefix = ends.pop() + prefix
+    def _add_folder(self, prefix: str, room: int) -> None:
+        """List the names in a folder, with sizes."""
         entries = self.view.list_folder(prefix)
         lines = []
         for name, size, reason in entries[:_MOST_NAMES]:
@@ -174,64 +180,51 @@ class AnswerBuilder:
         if len(entries) > _MOST_NAMES:
             lines.append(f"… and {len(entries) - _MOST_NAMES:,} more. Search for a name.")
         self._add_listing(prefix or "./", lines, room)
-        return True
 
     def _add_listing(self, title: str, lines: Sequence[str], room: int) -> None:
         text = "\n".join(lines)
         if len(text) > room:
-            self._refuse(title, "there is no room left for it. Ask again")
+            self.refuse(title, "there is no room left for it. Ask again")
         else:
             self.room -= len(text)
             self.listings.append(Excerpt(title, text))
 
-    def add_search(self, text: str, room: int) -> None:
-        title = f"search: {shorten(text, 120)}"
+    def add_search(self, request: SearchRequest, room: int) -> None:
+        """Answer a search. If its path does not name one file or folder, search everywhere."""
+        within = ""
+        if request.within:
+            files = list(filter(self.view.is_listed, self.paths.files(request.within)))
+            meanings = files or self.paths.folders(request.within)
+            if len(meanings) == 1:
+                within = meanings[0]
+            else:
+                why = "it names no single tracked file or folder, so every file was searched"
+                self.refuse(f"in {request.within}", why)
+        title = f"search: {shorten(request.texts[0], 120)}{f' in {within}' if within else ''}"
         if self.view.problem:
-            self._refuse(title, self.view.problem)
+            self.refuse(title, self.view.problem)
         elif room < search.FEWEST_CHARACTERS:
-            self._refuse(title, "there is no room left for it. Ask again")
+            self.refuse(title, "there is no room left for it. Ask again")
         else:
-            answer = search.answer_search(self.view, text, "", room)
+            answer = search.answer_search(self.view, request.texts, within, room)
             self._add_listing(title, [answer], self.room)
 
 
-def answer_requests(
-    requests: Sequence[str], sources: Sources, view: View, room: int
-) -> AnswerBuilder:
+def answer_requests(requests: Sequence[Request], paths: Paths, room: int) -> AnswerBuilder:
     """Answer from the files that git tracks. Paths go first, but leave room for the searches."""
-    answers = AnswerBuilder(sources, view, room)
-    searches = []
-    paths = []
-    for request in requests[:_MOST_REQUESTS]:
-        if found := re.fullmatch(_SEARCH, request):
-            quoted = re.match(r"`([^`]++)`|[\"“](.+)[\"”]$", found["text"])
-            searches.append(
-                quoted[quoted.lastindex or 0] if quoted else found["text"].removesuffix("`")
-            )
-        else:
-            paths.append(request)
-
+    answers = AnswerBuilder(paths, room)
+    taken = requests[:_MOST_REQUESTS]
+    searches = [request for request in taken if isinstance(request, SearchRequest)]
     reserved = min(len(searches) * search.MOST_CHARACTERS, room // 2)
-    for request in paths:
-        answers.add_path(request, answers.room - reserved)
-    searches = [text for text in searches if text.strip()]
-    for done, text in enumerate(searches):
-        answers.add_search(
-            text, min(answers.room // (len(searches) - done), search.MOST_CHARACTERS)
-        )
+    for request in taken:
+        match request:
+            case PathRequest():
+                answers.add_path(request, answers.room - reserved)
+            case Unread(text):
+                answers.refuse(text, "it names no tracked path. Give one, or `search:` and a text")
+    for done, request in enumerate(searches):
+        share = max(answers.room // (len(searches) - done), search.FEWEST_CHARACTERS)
+        answers.add_search(request, min(share, answers.room, search.MOST_CHARACTERS))
     if len(requests) > _MOST_REQUESTS:
         answers.unanswered.append(f"Only the first {_MOST_REQUESTS} requests were read. Ask again")
     return answers
-
-
-def is_plain_request(request: str, sources: Sources) -> bool:
-    """Tell whether an item is a search, or begins with a tracked path, unlike a private note."""
-    if re.fullmatch(_SEARCH, request):
-        return True
-    first_word = re.match(r"[`*\"“'\[]*+([^\s`*\"”'\],;:#]*+)", request)
-    path = sources.relative_to_root(first_word[1]) if first_word else ""
-    tracked = sources.workspace.tracked_files
-    if path == "./" or tracked.intersection(sources.matches(path)):
-        return True
-    folder = path.removeprefix("./")
-    return "/" in folder and any(name.startswith(f"{folder.rstrip('/')}/") for name in tracked)

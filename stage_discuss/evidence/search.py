@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from stage_discuss.evidence.view import Match, Search, View
-from stage_discuss.markdown.text import first_few, plural
+from stage_discuss.markdown.text import first_few, plural, shorten
 
 MOST_CHARACTERS = 8_000
 FEWEST_CHARACTERS = 1_500  # with less room, a search is not begun
@@ -31,11 +31,16 @@ _DOCUMENTS = (
 )
 
 
-def answer_search(view: View, text: str, within: str, room: int) -> str:
-    """Write the answer to a search, in at most `room` characters."""
-    search = view.search(text, within)
+def answer_search(view: View, texts: Sequence[str], within: str, room: int) -> str:
+    """Answer a search for the first of `texts` that a file has, in at most `room` characters."""
+    text, search = _first_found(view, texts, within)
     unsearched = _name_unsearched(search)[: room // 3]
-    room -= len(unsearched) + _ROOM_FOR_THE_REST
+    searched = "the files that were searched" if unsearched else "the files that git tracks"
+    searched += f" in {within}" if within else ""
+    instead = ""
+    if text != texts[0]:
+        instead = f"None of {searched} has that whole text. These have {shorten(text, 120)!r}:"
+    room -= len(unsearched) + len(instead) + _ROOM_FOR_THE_REST
     names = sorted(search.counts, key=lambda name: (_rank(name), name))
 
     listed: list[Match] = []
@@ -52,10 +57,21 @@ def answer_search(view: View, text: str, within: str, room: int) -> str:
         view.note_sent(match.passage, [match.number])
 
     if not listed:
-        where = "that were searched" if unsearched else "that git tracks"
-        lines.append(f"None of the files {where}{f' in {within}' if within else ''} has that text.")
-    parts = ["\n".join(lines), *_surroundings(view, listed, text, room), unsearched]
+        lines.append(f"None of {searched} has that text.")
+        if re.search(r"[|\\^$]|\.[*+]", text):
+            lines.append("A search is for a fixed text, and not a pattern.")
+    parts = [instead, "\n".join(lines), *_surroundings(view, listed, text, room), unsearched]
     return "\n\n".join(filter(None, parts))
+
+
+def _first_found(view: View, texts: Sequence[str], within: str) -> tuple[str, Search]:
+    """Search for each text until one has a match. If none has, return the first."""
+    searches = []
+    for text in texts:
+        searches.append(search := view.search(text, within))
+        if any(match for name in search.counts for match in view.matches(name, text)):
+            return text, search
+    return texts[0], searches[0]
 
 
 def _rank(name: str) -> int:

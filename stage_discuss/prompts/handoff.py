@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.hints import command_line
-from stage_discuss.prompts.build import inline_prompt, short_prompt
+from stage_discuss.prompts.build import short_prompt
+from stage_discuss.prompts.inline import inline_prompt
 from stage_discuss.prompts.prompt import Prompt
 from stage_discuss.prompts.schedule import schedule
 from stage_discuss.protocol import edits
@@ -45,7 +46,7 @@ class PromptOptions(NamedTuple):
     from_relay: bool = False
     first_after: int | None = None  # set when it renews a side-by-side prompt
     agents: Mapping[Participant, str] | None = None  # their names, when `run` calls them
-    list_top_folder_for: Container[Participant] = ()  # this spares an agent its first request
+    confined: Container[Participant] = ()  # the agents that have no tools
 
 
 def write_prompts(
@@ -88,6 +89,22 @@ def write_prompts(
     return Handoff(snapshot, prompts, list(_misspelling_warnings(snapshot.discussion, recipients)))
 
 
+def renew_whole_prompt(snapshot: Snapshot, who: Participant, *, dry_run: bool) -> Prompt:
+    """Write someone's prompt again with the whole discussion, as blind or anonymous as it was."""
+    sent = snapshot.history.pending(snapshot.discussion).get(who)
+    sent = sent or SentPrompt.for_next_round(snapshot.discussion, who)
+    options = PromptOptions(
+        inline=True,
+        blind=sent.blind,
+        anonymous=sent.anonymous,
+        role=sent.role,
+        from_relay=bool(sent.from_relay),
+        first_after=sent.asked_after if sent.shared else None,
+        agents={who: sent.agent} if sent.agent else None,
+    )
+    return write_prompts(snapshot, [who], options, dry_run=dry_run).prompts[0]
+
+
 def _prompt(
     snapshot: Snapshot, sent: SentPrompt, role: str | None, options: PromptOptions
 ) -> Prompt:
@@ -101,7 +118,7 @@ def _prompt(
             options.new_only,
             role,
             recap=options.recap,
-            lists_top_folder=sent.who in options.list_top_folder_for,
+            is_confined=sent.who in options.confined,
         )
     prompt = short_prompt(snapshot, sent, _skill_path(snapshot), role)
     if options.afterwards:

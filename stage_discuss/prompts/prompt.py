@@ -1,7 +1,7 @@
 """A prompt as it goes out, and how to know one that comes back by mistake."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from stage_discuss.protocol.participants import Participant
 
@@ -26,3 +26,4 @@ class Prompt(NamedTuple):
     includes: Mapping[str, int] = {}  # the files and lines in it, each with its size
     warnings: Sequence[str] = ()
     inline: bool = False
+    shows: Literal["whole", "new", ""] = ""  # all the rounds, or those that its reader lacks

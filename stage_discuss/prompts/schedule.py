@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.protocol.questions import questions_to_user, unanswered_message
+from stage_discuss.protocol.questions import questions_to_user, unanswered_messages
 from stage_discuss.protocol.standings import Trail, find_trails
 from stage_discuss.protocol.turns import Turn, by_longest_silence, next_turn, owed_points
 from stage_discuss.sealing.baseline import fingerprint
@@ -109,7 +109,7 @@ def is_due(snapshot: Snapshot, who: Participant) -> bool:
     discussion = snapshot.discussion
     if not discussion.points or discussion.last_round_of(who) is None:
         return True
-    if owed_points(discussion, who) or unanswered_message(discussion):
+    if owed_points(discussion, who) or unanswered_messages(discussion):
         return True
     return who in schedule(snapshot).writers
 
@@ -119,7 +119,7 @@ def reason_to_stop_after_cycle(
 ) -> Literal["agreed", "waiting", "stalled"] | None:
     """Say why `run` begins no further cycle. A question to the user does not stop it."""
     discussion = snapshot.discussion
-    if discussion.points and not discussion.open_trails and not unanswered_message(discussion):
+    if discussion.points and not discussion.open_trails and not unanswered_messages(discussion):
         return "agreed"
     if not any(is_due(snapshot, who) for who in people):
         return "waiting"

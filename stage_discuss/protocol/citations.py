@@ -51,13 +51,11 @@ class CitedSpan(NamedTuple):
 def citations_in(discussion: Discussion, part: Round | Section) -> list[Citation]:
     """Find the citations in a round or a section, outside code blocks and requests."""
     citations = []
-    requests = requests_section(getattr(part, "sections", ()))
+    requests = request_line_numbers(getattr(part, "sections", ()))
     for number, line in enumerate(discussion.lines[part.start : part.end], part.start):
         if ":" not in line and "#L" not in line:
             continue
-        if number in discussion.code_lines:
-            continue
-        if requests and requests.start <= number < requests.end:
+        if number in discussion.code_lines or number in requests:
             continue
         for citation in find_citations(line, number):
             citations.append(citation)
@@ -65,9 +63,18 @@ def citations_in(discussion: Discussion, part: Round | Section) -> list[Citation
     return citations
 
 
-def requests_section(sections: Iterable[Section]) -> Section | None:
-    """Find the section in which a round asks to see files. `add` gives it this very title."""
-    return next((section for section in sections if section.title == REQUESTS), None)
+def request_line_numbers(sections: Iterable[Section]) -> set[int]:
+    """Collect the lines under each Requests heading. `add` gives the heading this very title."""
+    return {
+        number
+        for section in sections
+        if section.title == REQUESTS
+        for number in range(section.start + 1, section.end)
+    }
+
+
+def request_lines(discussion: Discussion, round_: Round) -> list[str]:
+    return [discussion.lines[number] for number in sorted(request_line_numbers(round_.sections))]
 
 
 def find_citations(text: str, line: int = 0) -> list[Citation]:

@@ -44,8 +44,8 @@ def questions_to_user(discussion: Discussion) -> list[Question]:
     return questions[::-1]
 
 
-def unanswered_message(discussion: Discussion, seen: int | None = None) -> Round | None:
-    """Find the user's newest message that no model has spoken after. A ruling is no message.
+def unanswered_messages(discussion: Discussion, seen: int | None = None) -> list[Round]:
+    """List the user's messages that no model has spoken after. A ruling is no message.
 
     `seen` limits it to the first so many rounds.
     """
@@ -53,8 +53,8 @@ def unanswered_message(discussion: Discussion, seen: int | None = None) -> Round
     seen_by_a_model = max(
         (round_.seen for round_ in rounds if not round_.signer.is_user), default=0
     )
-    unseen = (round_ for round_ in reversed(rounds[seen_by_a_model:]) if round_.signer.is_user)
-    return next((round_ for round_ in unseen if has_words(prose_of(round_))), None)
+    unseen = [round_ for round_ in rounds[seen_by_a_model:] if round_.signer.is_user]
+    return [round_ for round_ in unseen if has_words(prose_of(round_))]
 
 
 def user_message(round_: Round) -> str:

@@ -7,7 +7,7 @@ from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.entries import read_user_questions
 from stage_discuss.protocol.model import Response, Round
 from stage_discuss.protocol.participants import Participant
-from stage_discuss.protocol.questions import unanswered_message
+from stage_discuss.protocol.questions import unanswered_messages
 from stage_discuss.protocol.standings import Trail, make_trail
 
 
@@ -45,7 +45,7 @@ def next_turn(discussion: Discussion) -> Turn | None:
         if owes := owed_points(discussion, who):
             return Turn(number, who, owes)
 
-    if present and unanswered_message(discussion):
+    if present and unanswered_messages(discussion):
         return Turn(number, _who_answers_the_user(discussion), [])
     if not discussion.left and _lacks_someone_to_answer(discussion):
         return Turn(number, None, [trail.point.number for trail in discussion.open_trails])

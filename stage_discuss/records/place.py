@@ -65,7 +65,7 @@ def find_place(snapshot: Snapshot, catalogue: Catalogue, to: str | Path | None) 
     """Take the place that `--to` or the setting names, or else the one that is nearest."""
     workspace = snapshot.workspace
     if to:
-        return named_place(catalogue, Path(os.path.realpath(to)), "--to names it")
+        return named_place(catalogue, Path(os.path.realpath(to)), "you chose that place")
     if setting := workspace.settings.table("promote").get("to"):
         path = Path(os.path.realpath(workspace.root / setting))
         why = "the setting promote.to names it"

@@ -1,8 +1,8 @@
 """What the user asks of a promotion: the options of `promote`, checked."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from stage_discuss.errors import DiscussError
@@ -31,6 +31,7 @@ class Request:
     # These become the user's round.
     uphold: Sequence[str] = ()
     reject: Sequence[str] = ()
+    reasons: Mapping[int, str] = field(default_factory=dict)  # for rulings, by point
     answer: str = ""
 
 
@@ -67,9 +68,9 @@ def _from_root(workspace: Workspace, pattern: str) -> str:
 
 
 def as_options(request: Request) -> list[str]:
-    """Spell a request as command-line options, for a hint. Its `answer` has no option."""
+    """Spell a request as command-line options, for a hint. An answer or a reason has no option."""
     options = []
-    for name, value in asdict(replace(request, answer="")).items():
+    for name, value in asdict(replace(request, answer="", reasons={})).items():
         flag = "principle" if name == "principles" else name.replace("_", "-")
         if isinstance(value, bool):
             options.append(f"--{flag}" if value else f"--no-{flag}")

@@ -1,11 +1,15 @@
 """The user's round that a promotion adds: their rulings, and their answer to the models."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from stage_discuss.actions.user_round import add_user_round, answer_as_message, read_rulings
+from stage_discuss.protocol.edits import quote_if_structure
 from stage_discuss.records.marker import RecordMarker
 from stage_discuss.records.request import Request
-from stage_discuss.sealing.preconditions import require_valid_last_round
+from stage_discuss.sealing import transaction
+from stage_discuss.sealing.preconditions import require_open, require_valid_last_round
+from stage_discuss.store.acting import require_user
 from stage_discuss.store.snapshot import Snapshot
 
 
@@ -17,9 +21,22 @@ def apply_rulings(snapshot: Snapshot, request: Request) -> tuple[Snapshot, Recor
     if snapshot.discussion.is_open:
         require_valid_last_round(snapshot, gaps_ok=True)
         if has_round:
-            snapshot = add_user_round(snapshot, rulings, message=answer)
+            reasons = {point: quote_if_structure(why) for point, why in request.reasons.items()}
+            snapshot = add_user_round(snapshot, rulings, message=answer, reasons=reasons)
     given = (sorted(rulings.get("agree", [])), sorted(rulings.get("refute", [])), answer)
     return snapshot, RecordMarker.of(snapshot, repr(given) if has_round else "")
+
+
+def save_rulings(path: Path, request: Request) -> Snapshot:
+    """Write the user's round alone, for when they leave before there is a record."""
+    require_user(path, "rule on a point")
+
+    def save(before: Snapshot) -> Snapshot:
+        require_open(before)
+        with_rulings, _ = apply_rulings(before, without_repeated_rulings(before, request))
+        return transaction.save(before, with_rulings, seal=True)
+
+    return transaction.change(path, save)
 
 
 def without_repeated_rulings(snapshot: Snapshot, request: Request) -> Request:

@@ -9,19 +9,25 @@ from typing import NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.excerpts import MOST_CHARACTERS
+from stage_discuss.evidence.requests import Paths
+from stage_discuss.evidence.view import View
 from stage_discuss.markdown.escaping import as_quote
+from stage_discuss.markdown.text import plural
 from stage_discuss.prompts.answers import answers_prompt
 from stage_discuss.prompts.repair import repair_prompt
+from stage_discuss.prompts.schedule import schedule
 from stage_discuss.protocol.anonymous import pseudonyms_for
+from stage_discuss.protocol.citations import request_lines
 from stage_discuss.protocol.edits import END_LINE, split_postscript
 from stage_discuss.protocol.entries import read_user_questions
 from stage_discuss.protocol.model import Round, RoundHeading
 from stage_discuss.protocol.participants import Participant, choose_participant
 from stage_discuss.protocol.questions import unknown_sections
+from stage_discuss.replies.asking import RequestsAlone
 from stage_discuss.replies.intake import (
     OtherDiscussion,
-    RequestsAlone,
     attach_hint,
     has_trace_of_a_round,
 )
@@ -40,7 +46,7 @@ from stage_discuss.replies.repairs import (
     repair_for_open_code,
 )
 from stage_discuss.replies.reply import read_reply
-from stage_discuss.replies.signer import NO_HEADING, Signers
+from stage_discuss.replies.signer import Signers
 from stage_discuss.sealing import transaction
 from stage_discuss.sealing.baseline import fingerprint
 from stage_discuss.sealing.preconditions import require_intact, require_open
@@ -143,9 +149,10 @@ def _take(before: Snapshot, text: str, options: AddOptions, readings: Mapping[in
             return reply._replace(remarks=["To change how it was read, use --last with --read."])
         return reply
     if isinstance(reply, RequestsAlone):
-        keep_in_history()
-        asker = signers.only_expected or NO_HEADING.who
-        prompt = answers_prompt(before, asker, reply.requests, options.room)
+        asker = signers.only_expected or _only_writer(before)
+        asked = event("asked", who=asker, after=len(before.discussion.rounds), lines=reply.lines)
+        keep_in_history(*([asked] if asker else []))
+        prompt = answers_prompt(before, asker, reply.lines, options.room, options.dry_run)
         return Answers(before, prompt, reply.other_words)
 
     # 2. Fit it into the discussion, and check it there.
@@ -197,6 +204,11 @@ def _stated_signer(snapshot: Snapshot, who: str | None) -> Participant | None:
         return None
     stated = choose_participant(who, snapshot.discussion.participants)
     return snapshot.discussion.header.aliases.get(stated, stated)
+
+
+def _only_writer(snapshot: Snapshot) -> Participant | None:
+    writers = schedule(snapshot).writers
+    return writers[0] if len(writers) == 1 else None
 
 
 def _is_meant_as_a_reply(text: str, refusal: Refused) -> bool:
@@ -259,6 +271,9 @@ def _what_a_person_should_read(snapshot: Snapshot, round_: Round) -> Iterator[st
     for section in unknown_sections(round_, snapshot.required_sections):
         text = as_quote(snapshot.discussion.body(section))
         yield f"It has a section “{section.title}”, which the tool does not read:\n{text}"
+    paths = Paths(Sources(snapshot.workspace, snapshot.path), View(snapshot.workspace))
+    if requests := paths.read(request_lines(snapshot.discussion, round_)):
+        yield f"It has {plural(len(requests), 'request')} for code, which the next prompt answers."
     if hint := attach_hint(snapshot, "\n".join(read_user_questions(round_.text))):
         yield hint
     _, postscript = split_postscript(snapshot.discussion.body(round_))

@@ -36,6 +36,27 @@ def starts_over(cut: str, reply: str, earlier_ids: Container[int]) -> bool:
     return not old or _numbers(old[:1]) <= _numbers(_of_kind(new, old[0].kind))
 
 
+def finish_sentence(
+    cut: str, above_patch: str, patch: str, earlier_ids: Container[int]
+) -> tuple[str, str]:
+    """Join the rest of a cut-off sentence to it, and also return that rest; empty if none came.
+
+    "P2 agree: an expiry is enough" was cut off, and "only if…" came next. Left in the Postscript,
+    the condition would be no part of the response.
+    """
+    paragraphs = above_patch.strip().split("\n\n")
+    rest = next((text for text in paragraphs if not text.rstrip("*_ ").endswith(":")), "").strip()
+    last = parse_body(cut, earlier_ids).entries[-1:]
+    resent = parse_body(patch, earlier_ids).entries
+    was_cut_in_entry = last and content_end(cut.split("\n"), last[0].end) > cut.count("\n")
+    if was_cut_in_entry and _numbers(last) & _numbers(_of_kind(resent, last[0].kind)):
+        return cut, ""
+    is_finished = re.search(r"[.!?。！？][*_`)\"”]*$|```$", cut)
+    if not rest or (is_finished and not rest.lstrip("….,; ")[:1].islower()):
+        return cut, ""
+    return f"{cut} {indent(rest.removeprefix('...').lstrip('… '), '  ').lstrip()}", rest
+
+
 def drop_cut_point(cut: str, rest: str, earlier_ids: Container[int]) -> str:
     """Take out the point in which a reply was cut off, if the rest of the reply has it again."""
     last = _of_kind(parse_body(cut, earlier_ids).entries[-1:], "point")

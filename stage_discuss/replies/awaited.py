@@ -4,11 +4,14 @@ from stage_discuss import limits
 from stage_discuss.checks.engine import lint_of
 from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.citations import Sources
-from stage_discuss.evidence.requests import is_plain_request
+from stage_discuss.evidence.request_lines import is_clearly_a_request
+from stage_discuss.evidence.requests import Paths
+from stage_discuss.evidence.view import View
 from stage_discuss.protocol.anonymous import pseudonyms_for
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.replies.add import AddOptions, take_reply
-from stage_discuss.replies.intake import RequestsAlone, has_trace_of_a_round
+from stage_discuss.replies.asking import RequestsAlone
+from stage_discuss.replies.intake import has_trace_of_a_round
 from stage_discuss.replies.outcomes import Added, Duplicate
 from stage_discuss.replies.reply import read_reply
 from stage_discuss.replies.signer import Signers
@@ -24,8 +27,9 @@ def is_awaited(snapshot: Snapshot, text: str, who: Participant, number: int) -> 
         if isinstance(reply, Duplicate):
             return False
         if isinstance(reply, RequestsAlone):
-            sources = Sources(snapshot.workspace, snapshot.path)
-            return any(is_plain_request(request, sources) for request in reply.requests)
+            paths = Paths(Sources(snapshot.workspace, snapshot.path), View(snapshot.workspace))
+            is_request = (is_clearly_a_request(line, paths.is_tracked) for line in reply.lines)
+            return reply.has_heading and any(is_request)
         if reply.parsed.heading is None:
             return _is_repair(snapshot, text, who)
     except (DiscussError, limits.TooLarge):

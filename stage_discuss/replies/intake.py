@@ -2,46 +2,28 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Collection
 
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.citations import Sources
-from stage_discuss.evidence.requests import read_requests
 from stage_discuss.evidence.view import View
 from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import shell_word
-from stage_discuss.markdown.lists import read_marker
-from stage_discuss.markdown.text import has_words, join_lines, words
+from stage_discuss.markdown.text import has_words, words
 from stage_discuss.prompts.prompt import OPENINGS
-from stage_discuss.protocol.citations import REQUESTS, requests_section
-from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.edits import END_LINE
-from stage_discuss.protocol.entries import read_user_questions
 from stage_discuss.protocol.ids import ID
 from stage_discuss.protocol.model import Round
-from stage_discuss.protocol.parse import parse_body
-from stage_discuss.protocol.participants import Participant
-from stage_discuss.protocol.questions import unanswered_message
-from stage_discuss.protocol.turns import owed_points
-from stage_discuss.replies.lines import is_label, is_requests_heading
+from stage_discuss.replies.lines import is_requests_heading
 from stage_discuss.replies.marks import Unfinished
-from stage_discuss.replies.normalise import restate
 from stage_discuss.replies.signer import Signers, heading_of
-from stage_discuss.replies.split import ParsedReply, Paste, read_paste
+from stage_discuss.replies.split import Paste, read_paste
 from stage_discuss.sealing.baseline import fingerprint
 from stage_discuss.store.find import all_discussions
 from stage_discuss.store.history import message_digest
 from stage_discuss.store.snapshot import Snapshot
 
 COPY_THE_ANSWER = "Copy the model's answer, and try again."
-
-
-class RequestsAlone(NamedTuple):
-    """A reply that only asks to see code."""
-
-    requests: list[str]
-    other_words: str
 
 
 def split_paste(snapshot: Snapshot, text: str, read_by_the_user: Collection[int] = ()) -> Paste:
@@ -114,34 +96,6 @@ def find_repeat(snapshot: Snapshot, text: str, paste: Paste, signers: Signers) -
     stated = signers.stated
     is_asked = stated and (stated != same.signer or stated in signers.pending)
     return same if is_signed or not is_asked else None
-
-
-def find_requests_alone(
-    discussion: Discussion, parsed: ParsedReply, paste: Paste, expected: Sequence[Participant]
-) -> RequestsAlone | None:
-    """Read a reply's requests, if it would be no round without them."""
-    if REQUESTS not in parsed.body:
-        return None
-    body = restate(parsed.body, discussion.points, "").text
-    content = parse_body(body, discussion.points)
-    section = requests_section(content.sections)
-    if section is None or content.entries:
-        return None
-    lines = body.split("\n")
-    below = lines[section.start + 1 : section.end]
-    last_item = max((at for at, line in enumerate(below) if read_marker(line)), default=len(below))
-    requests = read_requests(below[: last_item + 1])
-    other_lines = [*lines[: section.start], *below[last_item + 1 :], *lines[section.end :]]
-    said = join_lines(line for line in other_lines if not is_label(line))
-
-    # Someone who owes no stance may write a round that only asks the user, or answers them.
-    answers_user = parsed.heading and has_words(said) and unanswered_message(discussion)
-    speaks_to_user = answers_user or read_user_questions(body)
-    owes = any(owed_points(discussion, who) for who in expected)
-    if not requests or (speaks_to_user and not owes):
-        return None
-    around = [part for part in paste.parts if isinstance(part, str)]
-    return RequestsAlone(requests, "\n\n".join(filter(str.strip, [*around, said])))
 
 
 def attach_hint(snapshot: Snapshot, prose: str) -> str:

@@ -9,6 +9,7 @@ from stage_discuss.checks.findings import Finding
 from stage_discuss.checks.rule import RuleContext, Surroundings
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.citations import Sources, broken_citations
+from stage_discuss.markdown.escaping import as_quote
 from stage_discuss.prompts.repair import repair_prompt
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.anonymous import anonymised, pseudonyms_for
@@ -104,7 +105,7 @@ class Placement:
         removals.add_structure(id_list(restarted_ids))
         if self.body != self.reply.parsed.body:
             removals.add_structure(self.reply.parsed.body.partition("\n")[0])  # `Seen through`
-        return add_postscript(body, self.reply.postscript), restarted_ids, removals
+        return add_postscript(body, as_quote(self.reply.around)), restarted_ids, removals
 
     def candidates(self) -> Iterator[Candidate]:
         """Try the reply alone, and merged into the round that it repairs; the likelier first."""
@@ -197,6 +198,9 @@ class Placement:
         faulty, first_quote = split_postscript(faulty)
         patch, second_quote = split_postscript(patch)
         if self.refused and self.refused.is_cut:
+            faulty, rest = amend.finish_sentence(faulty, self.reply.above, patch, self.seen_points)
+            if rest:
+                second_quote = as_quote(self.reply.around.replace(rest, "", 1).strip("\n"))
             faulty = amend.drop_cut_point(faulty, patch, self.seen_points)
         body = amend.merge_repair(faulty, patch, self.seen_points, removals)
         body = add_postscript(add_postscript(body, first_quote), second_quote)

@@ -5,15 +5,19 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
-from stage_discuss.markdown.escaping import as_quote
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.turns import owed_points
+from stage_discuss.replies.asking import (
+    RequestsAlone,
+    find_requests_alone,
+    find_requests_without_heading,
+    move_requests_into_round,
+)
 from stage_discuss.replies.choose import Choice, RoundChooser
 from stage_discuss.replies.intake import (
-    RequestsAlone,
     find_repeat,
-    find_requests_alone,
     is_only_the_end_line,
     refuse_other_discussion,
     split_paste,
@@ -34,7 +38,8 @@ class Reply(NamedTuple):
     sent: SentPrompt | None  # the prompt that it answers
     remarks: list[str]
     removals: Removals
-    postscript: str  # what stood around the round, as a quote
+    around: str  # what stood around the round
+    above: str  # the part of that which stood above it
 
     @property
     def heading(self) -> RoundHeading:
@@ -51,6 +56,8 @@ def read_reply(
     if is_only_the_end_line(snapshot, paste):
         signers.follow_repair(paste)
         return _sign(Choice(ParsedReply(None, "", False, "marked", Removals()), []), chooser)
+    if requests := find_requests_without_heading(paste):
+        return requests
 
     if repeated := find_repeat(snapshot, text, paste, signers):
         return Duplicate(snapshot, repeated)
@@ -58,8 +65,10 @@ def read_reply(
     choice = chooser.choose()
     if not isinstance(choice, Choice):
         return Duplicate(snapshot, choice)
-    requests = find_requests_alone(snapshot.discussion, choice.parsed, paste, signers.expected)
-    return requests or _sign(choice, chooser)
+    chooser.paste, parsed = move_requests_into_round(paste, choice.parsed)
+    owes_stances = any(owed_points(snapshot.discussion, who) for who in signers.expected)
+    requests = find_requests_alone(snapshot.discussion, parsed, chooser.paste, owes_stances)
+    return requests or _sign(choice._replace(parsed=parsed), chooser)
 
 
 def _sign(choice: Choice, chooser: RoundChooser) -> Reply:
@@ -74,10 +83,11 @@ def _sign(choice: Choice, chooser: RoundChooser) -> Reply:
             cause="ambiguous",
         )
     removals = Removals(paste.removals, *(parsed.removals for parsed in paste.rounds))
-    postscript = as_quote("\n\n".join(chooser.text_around(choice.parsed, removals)))
+    around = "\n\n".join(chooser.text_around(choice.parsed, removals))
+    above = paste.parts[0] if paste.parts and isinstance(paste.parts[0], str) else ""
     remarks = [*choice.remarks, *signers.remarks_on(heading.who, who)]
     sent = signers.prompt_answered_by(who, heading.number)
-    return Reply(who, choice.parsed, sent, remarks, removals, postscript)
+    return Reply(who, choice.parsed, sent, remarks, removals, around, above)
 
 
 def believable_date(snapshot: Snapshot, reply: Reply) -> datetime.date:

@@ -445,9 +445,7 @@ def _clean_round(
     """Undo a chat's damage to one round, and see how it ends."""
     removals = Removals()
     lines = marks.remove_margin(chunk.lines)
-    for number, line in list(unfenced(lines)):
-        if is_requests_heading(line):
-            lines[number] = f"### {REQUESTS}"
+    lines = _standardise_requests_heading(lines)
     lines = marks.restore_markdown(lines, sections, removals)
     lines = marks.rejoin_paths(_strip_marks(join_lines(lines), notes, removals), is_file)
     ending: Ending = "unmarked"
@@ -459,6 +457,22 @@ def _clean_round(
         ending = "open-fence"
     body = text_between(lines, 0, len(lines))
     return ParsedReply(chunk.heading, body, chunk.fenced, ending, removals)
+
+
+def _standardise_requests_heading(lines: list[str]) -> list[str]:
+    """Write the Requests heading as `### Requests`, and keep its subheadings below it."""
+    lines = list(lines)
+    requests_level = None  # set inside the section
+    for number, line in list(unfenced(lines)):
+        level, title = split_heading(line)
+        if is_requests_heading(line):
+            requests_level = level
+            lines[number] = f"### {REQUESTS}"
+        elif level and requests_level and level > requests_level and not is_label(line):
+            lines[number] = f"#### {title}"
+        elif level:
+            requests_level = None
+    return lines
 
 
 def _clean_outside(text: str, notes: Notes, removals: Removals) -> str:
@@ -486,7 +500,7 @@ def _is_blank(parsed: ParsedReply) -> bool:
     lines = [line for line in parsed.body.split("\n") if not is_label(line) and line[:1] != "#"]
     if not any(map(has_placeholder, lines)):
         return not parsed.body.strip()
-    filled = [line for line in lines if not is_untouched(line)]
+    filled = [line for line in lines if not is_untouched(line) and line != "- None"]
     return not any(map(is_structure, filled)) and (parsed.fenced or not filled)
 
 

@@ -124,11 +124,17 @@ def matching_topic(part: str, known: list[Found]) -> list[Found]:
     """Find the discussions with exactly that topic.
 
     If there are none, find those whose file name contains `part`, or else those whose title does.
+    Of several on one topic, an open one is meant.
     """
     topics = (part, filenames.slug(part))
     exact = [found for found in known if filenames.topic_of(found.path.name) in topics]
     if exact and "/" not in part:
-        return [found for found in exact if found.is_open] or exact
+        # A topic that is taken up again on the same day gets a number in its file's name.
+        titles = {found.title for found in exact}
+        stem = filenames.topic_of(exact[0].path.name)
+        renamed = [found for found in known if found.path.name.startswith(stem)]
+        twins = [found for found in renamed if found.title in titles and found.is_open]
+        return [found for found in exact if found.is_open] or twins or exact
 
     wanted = comparable(part)
     in_name = []
@@ -136,7 +142,10 @@ def matching_topic(part: str, known: list[Found]) -> list[Found]:
         name = comparable(found.path.name)
         if wanted in name or wanted.replace(" ", "-") in name:
             in_name.append(found)
-    return in_name or [found for found in known if wanted in comparable(found.title)]
+    matches = in_name or [found for found in known if wanted in comparable(found.title)]
+    if len(matches) > 1 and len({found.title for found in matches}) == 1:
+        return [found for found in matches if found.is_open] or matches
+    return matches
 
 
 def _only_open(workspace: Workspace) -> Path:

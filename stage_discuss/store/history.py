@@ -113,6 +113,14 @@ class RefusedReply(NamedTuple):
     asks_end_line: bool = False  # its repair prompt asked for the end line
 
 
+class AskedLines(NamedTuple):
+    """The event `asked`: a reply that had requests and no round."""
+
+    who: Participant
+    after: int  # how many rounds there were
+    lines: list[str]
+
+
 def _fields(stored: Event, names: Sequence[str]) -> Event:
     fields = {name: stored[name] for name in names if name in stored}
     return fields | ({"who": read_participant(fields["who"])} if "who" in fields else {})
@@ -220,6 +228,7 @@ class History:
         self.only_in_backup: list[Event] = []  # the events `found`, until `restore` acts on them
         self.sent_prompts: list[SentPrompt] = []
         self.refused_replies: list[RefusedReply] = []  # those that still wait for a repair
+        self.asked: list[AskedLines] = []
         self.stated_signer: Event = {}  # the `--as` of a refused reply, until the turn moves on
         self.last_drafting_prompt: Event = {}  # until the discussion ends
         self.last_written = ""  # the digest of the file as the tool last wrote it
@@ -336,6 +345,8 @@ class History:
                 self.last_drafting_prompt = event
             case "stated":
                 self.stated_signer = event
+            case "asked":
+                self.asked.append(AskedLines(**_fields(event, AskedLines._fields)))
             case "refused":
                 self.refused_replies.append(RefusedReply(**_fields(event, RefusedReply._fields)))
             case "added":
@@ -389,6 +400,16 @@ class History:
         if last.who in pending and last.after == len(discussion.rounds):
             return [last.who]
         return []
+
+    def asked_since_last_round(self, discussion: Discussion, who: Participant) -> list[list[str]]:
+        """List the lines of each reply of requests alone that `who` sent since their last round."""
+        last_round = discussion.last_round_of(who)
+        since = last_round.position if last_round else 0
+        return [
+            asked.lines
+            for asked in self.asked
+            if asked.who == who and since <= asked.after <= len(discussion.rounds)
+        ]
 
     def has_used_wait(self, who: Participant) -> bool:
         """Tell whether someone has ever fetched a turn with `wait`."""

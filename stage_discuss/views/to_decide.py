@@ -162,6 +162,8 @@ def closing_lines(
         return
     printer = DecisionPrinter(discussion)
     for trail, agreements in closings:
+        claim = shorten(join_prose(trail.point.claim), _LONGEST_RESPONSE)
+        yield printer.wrapped(f"{trail.point.id} says: {claim}", indent=0)
         for response in agreements:
             source = byline(discussion, response)
             yield f"{trail.point.id} is {trail.standing_word} on these words ({source}):"

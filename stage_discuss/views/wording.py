@@ -132,8 +132,12 @@ def _describe_turn(discussion: Discussion, turn: Turn | None) -> str:
         return f"Settled: {header.record or 'no link'}"
     if header.status == "closed":
         return "Closed."
+    if turn and turn.who:
+        return _goes_to(turn.round, str(turn.who), turn.owes)
+    if turn and turn.owes:
+        return f"Round {turn.round} needs another participant, to answer {id_list(turn.owes)}."
     if turn:
-        return _goes_to(turn.round, str(turn.who or "someone not yet listed"), turn.owes)
+        return f"Round {turn.round} needs a participant, and none is named yet."
     if still_open := id_list(trail.point.number for trail in open_points(discussion)):
         return f"Your turn: nobody owes an answer, and these stay open: {still_open}."
     return "Your turn: nobody owes an answer, and nothing is open."
@@ -204,15 +208,15 @@ def open_questions(discussion: Discussion) -> Iterator[str]:
         yield ANSWER_IS_QUOTED
 
 
-def next_commands(snapshot: Snapshot, by_clipboard: bool = False) -> list[str]:
+def next_commands(snapshot: Snapshot, reply_option: str = "") -> list[str]:
     """List the commands that the user could run next, the likeliest first."""
     lint = lint_of(snapshot)
     if snapshot.violations or any(not RULES[error.rule].forceable for error in lint.errors):
         return [command_line(snapshot, "lint")]
     if not snapshot.discussion.is_open:
         return []
-    commands = _commands_for_turn(snapshot)
-    if by_clipboard:
+    commands = _commands_for_turn(snapshot, reply_option or "--paste")
+    if reply_option == "--paste":
         commands = [
             f"{command} --copy" if command.startswith("discuss handoff ") else command
             for command in commands
@@ -222,7 +226,7 @@ def next_commands(snapshot: Snapshot, by_clipboard: bool = False) -> list[str]:
     return commands
 
 
-def _commands_for_turn(snapshot: Snapshot) -> list[str]:
+def _commands_for_turn(snapshot: Snapshot, reply_option: str) -> list[str]:
     """List the commands to suggest next, for the way in which this discussion is carried."""
     turn, _, has_prompt = schedule(snapshot)
     if turn is None:
@@ -234,14 +238,16 @@ def _commands_for_turn(snapshot: Snapshot) -> list[str]:
             return [command_line(snapshot, "relay")]
         case "run":
             return [command_line(snapshot, "run", *_agent_options(snapshot))]
+    has_begun = snapshot.history.sent_prompts or snapshot.discussion.rounds
+    relay = [] if has_begun else [command_line(snapshot, "relay")]
     if turn.who is None:
-        return [command_line(snapshot, "handoff", "--inline", '--to "Name (host)"')]
+        return [*relay, command_line(snapshot, "handoff", "--inline", '--to "Name (host)"')]
     sent = snapshot.history.last_prompt_to(turn.who)
     if has_prompt and sent and sent.includes is not None:
-        return [command_line(snapshot, "add", "--paste")]
+        return [command_line(snapshot, "add", reply_option)]
     if has_prompt or gets_short_prompt(snapshot, turn.who):
         return [command_line(snapshot, "handoff")]
-    return [command_line(snapshot, "handoff", "--inline")]
+    return [*relay, command_line(snapshot, "handoff", "--inline")]
 
 
 def _agent_options(snapshot: Snapshot) -> list[str]:

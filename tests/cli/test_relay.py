@@ -1,5 +1,6 @@
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -254,9 +255,9 @@ def test_two_chats_find_their_own_evidence_in_four_rounds(repo, xclip, watch):
     chat("Write Round 1", "### Requests\n- search: make_key")
     first = round_text(1, "A:- P1: No version. — evidence: src/cache.py:2")
     shown = chat("2:     return product.id", first + END)
-    assert "It includes: search: make_key (" in shown and "Error" not in shown
+    assert "the prompt has: search: make_key (" in shown and "Error" not in shown
     second = round_text(2, "B:- P1 hold: which other files?\n\n### Requests\n- src/")
-    assert "It includes: src/cache.py:1-2 (" in chat("> 2:", second + END)
+    assert "the prompt has: src/cache.py (" in chat("> 2:", second + END)
     relay.expect(WAITING)
     relay.send("a")
     relay.expect("Tab completes")
@@ -316,3 +317,34 @@ def test_watch_takes_requests_only_if_one_plainly_is_a_request(repo, item, is_ta
     snapshot = read_snapshot(discussion())
     text = f"Team meeting\n\nRequests:\n- the door code\n- {item}"
     assert is_awaited(snapshot, text, snapshot.discussion.participants[0], 1) is is_taken
+
+
+def test_a_chat_that_has_had_the_discussion_gets_only_what_is_new(repo):
+    discussion(OPENING, ANSWER)
+    relay = Terminal("relay")
+    assert "Entries outlive" in relay.expect(WAITING)
+    relay.send("- P2 maintain: billing is rare.\n.\n")
+    relay.expect("goes to Critic")
+    assert "Entries outlive" in relay.expect(WAITING)
+    relay.send("- P2 hold: it runs nightly.\n.\n")
+    relay.expect("goes to Proposer")
+    short = relay.expect(WAITING)
+    assert "runs nightly" in short and "Entries outlive" not in short
+    assert "- the whole discussion" in short
+    for keys in ("w", "### Requests\n- the whole discussion\n.\n"):
+        relay.send(keys)
+        assert "Entries outlive" in relay.expect(WAITING)
+    relay.send("q")
+    assert relay.finish() == 0
+
+
+@pytest.mark.parametrize("stray", ["\x1b", "\x1bq", "\n\n", "\x1b[A", "zz"])
+def test_a_stray_key_leaves_the_others_working(repo, stray):
+    discussion(OPENING)
+    relay = Terminal("relay")
+    relay.expect(WAITING)
+    relay.send(stray)
+    time.sleep(0.6)
+    relay.send("n")
+    relay.expect("Your note")
+    relay.process.kill()

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import END, OPENING, A, B, checked_json, commit, discuss, discussion, git, put
+from support import END, OPENING, A, B, checked_json, commit, discuss, discussion, git, put, refusal
 
 from stage_discuss import Refused, add, handoff, status
 
@@ -45,7 +45,7 @@ def test_alone_they_add_no_round_and_are_no_error(path):
     assert "Entries outlive" not in done.stdout
     assert "Error" not in done.stderr
     assert "> I need the code." in done.stderr
-    assert "It includes: src/client.py:40-42 (50 characters)" in done.stderr
+    assert "the prompt has: src/client.py (50 characters)" in done.stderr
     assert path.read_bytes() == before
     assert "that is the prompt" in discuss("add", stdin=done.stdout, code=1).stderr
     assert add(None, "- P1, P2 agree: src/client.py:41.").round.signer.name == "Critic"
@@ -98,13 +98,13 @@ def test_what_is_not_answered_is_told_with_the_way_on():
     put("a/util.py", "1\n")
     put("b/util.py", "2\n")
     commit()
-    text = answer("big.py", "util.py", "nope.py", "client.py:500", "Show me the tests please")
+    text = answer("big.py", "util.py", "nope.py", "client.py:500", "Show me it all please")
     for words in (
         "Ask for fewer lines, as in big.py:1-751",
         "several files have that name: a/util.py, b/util.py",
         "nope.py: git tracks no such file",
         "has only 100 lines",
-        "that is no request",
+        "it names no tracked path",
     ):
         assert words in text
 
@@ -123,7 +123,8 @@ def test_only_tracked_files_are_reached(repo, tmp_path, path):
 
 def test_a_secret_is_masked_and_cannot_be_searched_for():
     assert SECRET not in answer("base.py", "search: password")
-    assert "None of the files that git tracks has that text" in answer('search: password = "hunt')
+    right, wrong = (answer(f'search: password = "{start}') for start in ("hunt", "nope"))
+    assert right.replace("hunt", "nope") == wrong
 
 
 def test_prose_is_no_request_but_the_user_is_shown_how_to_send_the_file():
@@ -131,6 +132,48 @@ def test_prose_is_no_request_but_the_user_is_shown_how_to_send_the_file():
     assert "discuss note cache --attach src/client.py" in said.stderr and not said.stdout
     asking = "- P1, P2 hold: hm.\n\n### Questions for the user\n- May I see `base.py`?"
     assert "--attach src/transports/base.py" in " ".join(add(None, asking + END).remarks)
+
+
+@pytest.mark.parametrize("layout", ["{asks}\nMy round:\n\n{round}", "{round}\n{asks}\nThanks."])
+def test_the_section_counts_outside_the_round_too(layout):
+    round_ = f"## Round 2 — {B}\n\n- P1, P2 hold: let me see.{END}"
+    added = add(None, layout.format(asks="### Requests\n- src/__init__.py\n", round=round_))
+    assert "It has 1 request for code" in " ".join(added.remarks)
+    assert "VERSION = 7" in prompt(A)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Could you share this first?\n\n- search: VERSION",
+        "P1: I must see the code first.\n\n### Requests\n- P2: `src/__init__.py`",
+        "## Requests\n\n### Files\n- None\n\n### Searches\n- VERSION",
+    ],
+)
+def test_what_has_no_verb_and_no_point_is_requests_alone(reply):
+    assert "VERSION = 7" in refusal(reply).prompt
+
+
+def test_a_search_falls_back_on_its_beginning_and_says_so():
+    text = answer("search: VERSION (who sets it)")
+    assert "has that whole text. These have 'VERSION':" in text and "VERSION = 7" in text
+
+
+def test_answers_come_again_in_the_askers_whole_prompt_until_its_round():
+    answer("src/__init__.py")
+    assert "VERSION = 7" not in answer("client.py:1")
+    assert "VERSION = 7" not in prompt(A)
+    assert "VERSION = 7" in prompt(B)
+    add(None, "- P1, P2 agree: yes.")
+    assert "VERSION = 7" not in prompt(B)
+
+
+def test_the_whole_discussion_is_as_anonymous_or_blind_as_the_prompt_was():
+    prompt(anonymous=True)
+    whole = answer("the whole discussion", "src/__init__.py")
+    assert "Entries outlive" in whole and "VERSION = 7" in whole and "Proposer" not in whole
+    prompt(blind=True)
+    assert "Entries outlive" not in answer("the whole discussion")
 
 
 AGENT = """

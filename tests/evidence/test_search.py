@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("repo")
 
 def search(text, within=""):
     commit()
-    answer = answer_search(View(Workspace()), text, within, MOST_CHARACTERS)
+    answer = answer_search(View(Workspace()), [text], within, MOST_CHARACTERS)
     assert len(answer) <= MOST_CHARACTERS
     return answer
 
@@ -98,5 +98,5 @@ def test_a_secret_deep_in_a_large_file_cannot_be_spelled_out():
 
 def test_untracked_files_are_counted_and_not_named():
     put("salary.txt", "wombat\n")
-    answer = answer_search(View(Workspace()), "wombat", "", MOST_CHARACTERS)
+    answer = answer_search(View(Workspace()), ["wombat"], "", MOST_CHARACTERS)
     assert answer.endswith("Not searched: 1 file. 1 that git does not track.")

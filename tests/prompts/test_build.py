@@ -65,7 +65,7 @@ def test_the_short_prompt(repo, monkeypatch):
         f"Sign as: {A}.",
         "on: P2.",
         "from P3",
-        "`withdraw` gives it up",
+        "choose `maintain`, `withdraw` or `hold`",
     ):
         assert words in prompt
     assert (repo / "lib/.discuss/SKILL.md").is_file()

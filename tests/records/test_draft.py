@@ -409,7 +409,7 @@ def test_the_prompt_carries_the_place_the_samples_and_the_facts(folder):
         "Amends: docs/adr/0002-one-attempt.md",
     ):
         assert words in done.stdout
-    assert "It includes: docs/adr/0010-more.md (114 characters), docs/adr/0011" in done.stderr
+    assert "the prompt has: docs/adr/0010-more.md (114 characters), docs/adr/0011" in done.stderr
     assert "Next: discuss promote retry-payments --paste --amends 2\n" in done.stderr
     assert (
         "that is the prompt" in discuss("promote", "--from", "-", stdin=done.stdout, code=1).stderr
@@ -552,7 +552,7 @@ def test_stopping_keeps_the_draft_and_the_way_back(folder, payments):
     terminal.expect("To go on later: ")
     command = terminal.expect("\n").strip()
     assert terminal.finish() == 1
-    assert payments.read_bytes() == PAYMENTS.read_bytes()
+    assert "- P3 refute:" in payments.read_text().rpartition("## Round")[2]
     discuss(*shlex.split(command)[1:], "--yes")
     assert Path(FILE).exists()
 

@@ -75,7 +75,7 @@ def test_one_key_overrules_in_relay(path):
     terminal = Terminal("relay")
     terminal.expect("q quit): ")
     terminal.send(f"{REPLY}\n.\n")
-    assert "under a minute" in " ".join(terminal.expect("o overrules it.").split())
+    assert "under a minute" in " ".join(terminal.expect("press o to keep the point open.").split())
     terminal.expect("q quit): ")
     terminal.send("o\n")
     terminal.expect("P2 agreed -> held")

@@ -79,6 +79,7 @@ def test_a_good_turn_says_what_moved_and_who_is_next(repo):
         f"Added Round 2 by {B}: 1 agree, 1 refute.",
         "  P1 waiting -> agreed",
         "  P2 waiting -> disputed",
+        "P1 says: Entries outlive a deploy.",
         f"P1 is agreed on these words (Round 2, {B}):",
         "  agree: the key holds no version.",
         "If that is not plain agreement, overrule it: discuss add cache --last --read P1=hold",
@@ -91,11 +92,11 @@ def test_the_included_files_are_listed_with_each_prompt(repo):
     track("one.py", "one\n")
     track("two.py", "two\n")
     discussion("A:- P1: So. — evidence: one.py:1")
-    assert "It includes: one.py:1" in discuss("handoff", "--inline").stderr
+    assert "the prompt has: one.py" in discuss("handoff", "--inline").stderr
     discuss("handoff")
-    assert "It includes: one.py:1 (8 characters)" in discuss("handoff", "--inline").stderr
+    assert "the prompt has: one.py (8 characters)" in discuss("handoff", "--inline").stderr
     discuss("add", stdin="- P1 refute: see two.py:1.")
-    assert "two.py:1" in discuss("handoff", "--inline").stderr
+    assert "two.py" in discuss("handoff", "--inline").stderr
 
 
 def test_gemini_may_read_the_discussions(repo):

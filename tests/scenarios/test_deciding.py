@@ -78,15 +78,41 @@ def test_from_a_question_through_two_rulings_to_the_record(repo, monkeypatch):
     assert rules_found() == []
 
 
-def test_quitting_the_walk_writes_nothing(repo):
+def test_the_walk_goes_back_takes_reasons_and_keeps_the_rulings_on_quitting(repo):
     path = discussion(OPENING, DISPUTED)
-    before, terminal = path.read_bytes(), Terminal("promote", "--decision", "Go.")
+    terminal = Terminal("promote")
+    for question, keys in [
+        ("P1? u uphold", "r"),
+        ("P2? u uphold", "b"),
+        ("P1? u uphold", "U"),
+        ("Your reason", "Measured on Monday.\n"),
+        ("P2? u uphold", "u\n"),
+        ("Your decision", "b\n"),
+        ("P2? u uphold", "r"),
+        ("Your decision", "q\n"),
+    ]:
+        terminal.expect(question)
+        terminal.send(keys)
+    assert "Error" not in terminal.expect("Your rulings are kept")
+    assert terminal.finish() == 1
+    ruled = "- P1 agree: Measured on Monday.\n- P2 refute: the user's ruling.\n"
+    assert path.read_text().endswith(ruled) and not Path("DESIGN.md").exists()
+
+
+def test_quitting_before_any_ruling_writes_nothing(repo):
+    path = discussion(OPENING, DISPUTED)
+    before, terminal = path.read_bytes(), Terminal("promote")
     terminal.expect("P1? u uphold")
-    terminal.send("u")
-    terminal.expect("P2? u uphold")
     terminal.send("q")
     assert terminal.finish() == 1
-    assert (path.read_bytes(), Path("DESIGN.md").exists()) == (before, False)
+    assert path.read_bytes() == before
+
+
+def test_a_topic_that_is_taken_up_again_names_the_open_discussion(repo):
+    discuss("new", "Cache keys")
+    discuss("close")
+    second = discuss("new", "Cache keys").stdout.strip()
+    assert all(second in discuss("status", name).stdout for name in ("cache-keys", "cache"))
 
 
 def test_a_failing_editor_is_named_with_a_way_around_it(repo, monkeypatch):

@@ -168,3 +168,20 @@ def test_renumbering_replaces_only_the_ids_that_are_read():
         "So P3–P4 (now P4–P5).\n\n### New points\n- P4: Rent AWS P3 (now P4) instances.\n"
         "- P5: Proposal, replacing P2 and amending P4: see P3 (now P4)."
     )
+
+
+@pytest.mark.parametrize(
+    ("rest", "joined"),
+    [
+        ("only if billing stops.", True),
+        ("Here is the rest:\n\n…only if billing stops.\n\n### New points\n- P3: More.", True),
+        ("only if billing stops.\n\n- P2 hold: not yet.", False),
+    ],
+)
+def test_the_rest_of_a_cut_off_sentence_joins_it(repo, rest, joined):
+    discussion(OPENING)
+    handoff(inline=True)
+    refusal("### Responses\n- P1 agree: yes.\n- P2 agree: an expiry is enough")
+    text = add(None, rest + END).round.text
+    assert ("an expiry is enough only if billing stops." in text) == joined
+    assert text.count("only if billing") == 1
