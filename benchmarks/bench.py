@@ -254,13 +254,14 @@ def search(scratch):
     )
 
 
-def relayed_prompts(command, scratch):
+def relayed_prompts(command, scratch, length):
     """Play five rounds and three searches through `relay`, and return each prompt's length."""
     repository(scratch)
     shutil.copytree(Path(click.__file__).parent, "src", ignore=shutil.ignore_patterns("*.pyc"))
     subprocess.run(["git", "add", "."], check=True)
     Path(FILE).write_text(inputs.HEAD)
-    replies = [f"{inputs.one_round(number)}\nEND OF ROUND {number}" for number in range(1, 6)]
+    rounds = (inputs.one_round(number, length=length) for number in range(1, 6))
+    replies = [f"{text}\nEND OF ROUND" for text in rounds]
     for index, text in ((2, "resolve_command"), (1, "make_context"), (0, "def invoke")):
         replies.insert(index, f"### Requests\n- search: {text}")
 
@@ -279,11 +280,14 @@ def relayed_prompts(command, scratch):
 
 
 def pasting(scratch):
-    table("Work", "Characters", "Release 0.4.0", "Ratio", "Target")
-    ours, earlier = (sum(relayed_prompts(command, scratch)) for command in ("discuss", EARLIER))
-    verdict = "met" if ours / earlier <= 0.6 else "missed"
-    work = "Five rounds and three searches in click's source, through `relay`"
-    row(work, f"{ours:,}", f"{earlier:,}", f"{ours / earlier:.2f}", f"0.60: {verdict}")
+    table("Five rounds and three searches", "Characters", "Release 0.4.0", "Ratio", "Target")
+    for length in (38, 190):
+        ours, earlier = (
+            sum(relayed_prompts(command, scratch, length)) for command in ("discuss", EARLIER)
+        )
+        verdict = "met" if ours / earlier <= 0.6 else "missed"
+        work = f"Rounds of {len(inputs.one_round(2, length=length)) / 1000:.0f} KB"
+        row(work, f"{ours:,}", f"{earlier:,}", f"{ours / earlier:.2f}", f"0.60: {verdict}")
 
 
 def masking(_scratch):

@@ -11,12 +11,12 @@ HEAD = (
 SOURCE = "".join(f"value_{number} = {number}\n" for number in range(200))
 
 
-def one_round(number, seed=0):
-    """About 2 KB: three responses, three points with citations, a code block and a question."""
+def one_round(number, seed=0, length=38):
+    """About 2 KB by default: three responses, three points with citations, a code block and a question."""
     rng = random.Random(f"{seed} {number}")
 
     def item(start, end=""):
-        words = ("".join(rng.choices("etaoinshrdlu", k=rng.randint(2, 9))) for _ in range(38))
+        words = ("".join(rng.choices("etaoinshrdlu", k=rng.randint(2, 9))) for _ in range(length))
         return textwrap.fill(f"- {start} {' '.join(words)}.{end}", 100, subsequent_indent="  ")
 
     first = 3 * number - 2

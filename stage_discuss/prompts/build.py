@@ -46,6 +46,7 @@ def short_prompt(snapshot: Snapshot, sent: SentPrompt, skill: str, role: str | N
         **task_values(snapshot, sent, role),
         **background(view.masker.mask_discussion(snapshot, shown=()), sent, view),
         records=[],
+        is_partial=False,
         decisions=list(map(str, decisions_for(snapshot, sent, view)[:MOST_DECISIONS])),
         skill=skill,
         path=snapshot.name,
