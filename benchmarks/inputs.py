@@ -12,7 +12,7 @@ SOURCE = "".join(f"value_{number} = {number}\n" for number in range(200))
 
 
 def one_round(number, seed=0, length=38):
-    """About 2 KB by default: three responses, three points with citations, a code block and a question."""
+    """About 2 KB by default: three responses, three cited points, a code block and a question."""
     rng = random.Random(f"{seed} {number}")
 
     def item(start, end=""):

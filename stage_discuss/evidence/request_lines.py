@@ -9,9 +9,9 @@ One request too many is harmless. One that is dropped in silence costs the user 
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from stage_discuss.markdown.blocks import fence_marks, split_heading
 from stage_discuss.markdown.lists import read_marker, strip_marker
@@ -19,6 +19,7 @@ from stage_discuss.markdown.marks import unescape
 from stage_discuss.markdown.text import DASHES, has_words
 from stage_discuss.protocol.entries import has_placeholder, says_nothing
 
+T = TypeVar("T")
 LineRange = tuple[int, int]  # the first and the last line, from 1
 
 
@@ -51,19 +52,23 @@ IsPath = Callable[[str], bool]
 _LONGEST_LINE = 1_000  # characters; the rest is a reason
 
 _SEARCH_LABEL = r"(?i)[*_]*+search(?:es)?(?: for)?[*_]*+(?: ?(?P<colon>[:：])\**+|(?=\s)|$)\s*+"
-_LATER_SEARCH = r"(?i)(?<=[,;.] )(?:and |also |then )*(?=[*_`]*+search ?[:：])"
+_LATER_SEARCH = r"(?i)(?<=[,;.|] )(?:and |also |then )*(?=[*_`]*+search ?[:：])"
 _WHOLE_DISCUSSION = r"(?i)\W*+(?:the )?whole discussion\b"
 _QUOTED = (
     r"``(?P<double>.+?)``|`(?P<code>[^`]++)`"
-    r"""|(?<![\w(=\[])(?:["“](?P<quote>[^"“”]++)["”]|['‘](?P<single>[^'‘’]++)['’])(?!\w)"""
+    r"""|(?<![\w(=\[])(?:(?:["“]|« ?)(?P<quote>[^"“”»]+?)(?:["”]| ?»)"""
+    r"""|['‘](?P<single>[^'‘’]++)['’])(?!\w)"""
 )
 _TOKEN = rf"{_QUOTED}|(?P<word>[^\s`;，、]++)"
 _NUMBERS = rf"~?L?\d{{1,9}}+(?: ?(?:[{DASHES}]|to|through|\.\.) ?~?L?\d{{1,9}}+)?"
 _RANGES = rf"{_NUMBERS}(?:(?:, ?|,? and ){_NUMBERS})*(?![\w/]|\.\w)"
 _CITED_LINES = rf"(?::|: (?=\d++[{DASHES}])|#(?=L)| \(?(?=L\d))(?P<ranges>{_RANGES})"
 _LINES_IN_WORDS = rf"(?i:\blines):? (?P<ranges>{_RANGES})"
+# Two numbers with a dash or a word between them, as in "Zeilen 40 bis 60".
+_TWO_NUMBERS = rf"(?<![\w./-])(\d{{1,9}}+)(?: ?[{DASHES}] ?| \w+ )(\d{{1,9}}+)(?![\w/-]|\.\d)"
+_FEWEST_UNLABELLED_LINES = 10  # "2 of 3" is no range
 _JOINER = r"(?i)(?:[\W_]|\b(?:and|or|also)\b)*+"  # what stands between the items of a list
-_IN = r"(?i)[\s,(*]*+(?:only )?(?:in|under|within|inside)(?: the)? [\s*]*+"
+_IN = r"(?i)[\s,(*]*+(?:(?:only )?in(?: the)?|(?!and|or|also|plus)[^\W\d]++) [\s*]*+"
 _BEFORE_A_REASON = rf" [{DASHES}]{{1,2}} |—| \(| # | to | because "
 
 
@@ -76,9 +81,10 @@ class _Token(NamedTuple):
     end: int
 
 
-def read_requests(lines: Iterable[str], is_path: IsPath) -> list[Request]:
+def read_requests(lines: Sequence[str], is_path: IsPath) -> list[Request]:
     """Read the requests in some lines, each once. `is_path` knows the files and the folders."""
     requests: list[Request] = []
+    is_list = any(map(read_marker, lines))
     search_label_depth = None  # set while the lines stand under a label such as `Searches:`
     request_depth = None  # that of the last line with a request
     for line in lines:
@@ -92,19 +98,29 @@ def read_requests(lines: Iterable[str], is_path: IsPath) -> list[Request]:
             continue
         if search_label_depth is not None and (depth <= search_label_depth or _is_label(text)):
             search_label_depth = None
-        is_remark = depth < 0 or (request_depth is not None and depth > request_depth)
+        is_prose = depth < 0 and (is_list or line.startswith(("|", "#")))
+        is_remark = is_prose or (request_depth is not None and depth > request_depth >= 0)
 
         if search_label_depth is not None and not is_remark and not says_nothing(text):
             text = text if re.match(_SEARCH_LABEL, text) else f"search: {text}"
-        found = [
-            request
-            for part in re.split(_LATER_SEARCH, text)
-            for request in _read_item(part, is_path, is_remark)
-        ]
+        parts = re.split(_LATER_SEARCH, text)
+        found = [request for part in parts for request in _read_item(part, is_path, is_remark)]
+        if found in ([], [Unread(text)]) and _add_lines_to_last(requests, text):
+            continue
         if found and not is_remark and not _is_label(text):
             request_depth = depth
         requests += found
     return list(dict.fromkeys(requests))
+
+
+def _add_lines_to_last(requests: list[Request], text: str) -> bool:
+    """Read an item such as "lines 40-60" as more of the path above it. False if it is none."""
+    last = requests[-1] if requests else None
+    ranges = [lines for _, _, lines in _ranges_in_prose(text)]
+    if not ranges or not isinstance(last, PathRequest):
+        return False
+    requests[-1] = last._replace(ranges=(*last.ranges, *ranges))
+    return True
 
 
 def is_search_line(line: str) -> bool:
@@ -126,6 +142,7 @@ def is_clearly_a_request(line: str, is_path: IsPath) -> bool:
 def _plain_text(line: str) -> str:
     """Take the marker, the escapes and the links' addresses off a line."""
     text = unescape(strip_marker(split_heading(line[:_LONGEST_LINE].strip())[1]))
+    text = re.sub(r"^-(?=[\w./`])", "", text)  # a marker without its space
     text = re.sub(r"(?<![\w/\]])\[([^\[\]]++)\]\([^()]*+\)", r"\1", text)
     return text.replace("\xa0", " ").replace("\u2011", "-").strip()
 
@@ -191,7 +208,22 @@ def _read_paths(text: str, is_path: IsPath) -> list[Request]:
                 paths[token] = _spellings(token)[0]
 
     ranges = _ranges_by_path(text, list(paths))
-    return [PathRequest(path, tuple(ranges[token])) for token, path in paths.items()]
+    requests: list[Request] = [
+        PathRequest(path, _unique(*ranges[at])) for at, path in paths.items()
+    ]
+    return requests + _searches_in_path(tokens, paths, is_path)
+
+
+def _searches_in_path(
+    tokens: list[_Token], paths: dict[_Token, str], is_path: IsPath
+) -> list[Request]:
+    """Read "uses of `total` in `src/`" in any language: a span before a path or by a folder."""
+    if len(paths) != 1:
+        return []
+    ((place, path),) = paths.items()
+    spans = [token for token in tokens if token.is_quoted and token != place and token.text.strip()]
+    wanted = [span for span in spans if span.start < place.start or path.endswith("/")]
+    return [SearchRequest((span.text,), path) for span in wanted if is_path(path)]
 
 
 def _is_marked_as_path(token: _Token) -> bool:
@@ -225,7 +257,7 @@ def _spellings(token: _Token) -> list[str]:
 
 
 def _ranges_by_path(text: str, paths: list[_Token]) -> dict[_Token, list[LineRange]]:
-    """Find the lines that are asked of each path: as in a citation, or after the word "lines"."""
+    """Find the lines that are asked of each path: as in a citation, or in words."""
     ranges: dict[_Token, list[LineRange]] = {token: [] for token in paths}
     for token in paths:
         after_name = re.search(r":|#L|`?$", text[token.start : token.end])
@@ -234,14 +266,25 @@ def _ranges_by_path(text: str, paths: list[_Token]) -> dict[_Token, list[LineRan
         if cited := re.match(_CITED_LINES, rest):
             ranges[token] += _read_ranges(cited["ranges"])
 
-    for found in re.finditer(_LINES_IN_WORDS, text):
-        before = [token for token in paths if token.start < found.start()]
-        after = [token for token in paths if token.start >= found.end()]
-        points_ahead = after and re.fullmatch(
-            r" (?:of|in|from) ", text[found.end() : after[0].start]
-        )
+    for start, end, lines in _ranges_in_prose(text):
+        before = [token for token in paths if token.start < start]
+        after = [token for token in paths if token.start >= end]
+        points_ahead = after and re.fullmatch(r" (?:of|in|from) ", text[end : after[0].start])
         for token in after[:1] if points_ahead or not before else before[-1:]:
-            ranges[token] += _read_ranges(found["ranges"])
+            ranges[token].append(lines)
+    return ranges
+
+
+def _ranges_in_prose(text: str) -> list[tuple[int, int, LineRange]]:
+    """Find ranges of lines, each with the place of its words in the text."""
+    ranges = []
+    for found in re.finditer(_LINES_IN_WORDS, text):
+        ranges += [(*found.span(), lines) for lines in _read_ranges(found["ranges"])]
+    for found in re.finditer(_TWO_NUMBERS, text):
+        first, last = int(found[1]), int(found[2])
+        is_known = any(start <= found.start() < end for start, end, _ in ranges)
+        if last - first >= _FEWEST_UNLABELLED_LINES and not is_known:
+            ranges.append((*found.span(), (first, last)))
     return ranges
 
 
@@ -317,6 +360,8 @@ def _read_limit(text: str, start: int, is_path: IsPath) -> tuple[list[str], int]
         return paths, end
     for token in _tokens(text[opening.end() :]):
         path = _resolve(token, is_path)
+        if not re.search(r"(?i)\bin\b", opening[0]) and not re.search("[./]", path):
+            break  # after a word that may not mean "in", only a plain path is a limit
         if not path and not paths and token.is_quoted and re.search(r"[/*.]", token.text):
             path = token.text  # the answer will say that it names nothing
         if path and (not paths or _is_marked_as_path(token)):
@@ -335,5 +380,5 @@ def _limit(requests: Iterable[Request], paths: list[str]) -> list[Request]:
     ]
 
 
-def _unique(*texts: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, texts)))
+def _unique(*items: T) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(filter(None, items)))

@@ -22,6 +22,7 @@ from stage_discuss.evidence.request_lines import (
 from stage_discuss.evidence.view import View
 from stage_discuss.markdown.text import first_few, plural, shorten
 from stage_discuss.protocol.citations import Citation
+from stage_discuss.store.snapshot import Snapshot
 
 _MOST_REQUESTS = 30
 _MOST_LINES = 200  # of one Requests section
@@ -72,6 +73,10 @@ class Paths:
                 by_name[name].add(folder)
                 folder = parent
         return by_name
+
+
+def paths_of(snapshot: Snapshot, view: View | None = None) -> Paths:
+    return Paths(Sources(snapshot.workspace, snapshot.path), view or View(snapshot.workspace))
 
 
 class AnswerBuilder:

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from stage_discuss.errors import Refused
-from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.request_lines import WholeDiscussion
-from stage_discuss.evidence.requests import Paths, answer_requests
+from stage_discuss.evidence.requests import answer_requests, paths_of
 from stage_discuss.prompts.handoff import renew_whole_prompt
 from stage_discuss.prompts.prompt import Prompt
 from stage_discuss.protocol.edits import END_LINE
@@ -19,7 +18,7 @@ def answers_prompt(
 ) -> Prompt:
     """Answer the lines of a Requests section. `who` is None if several chats may have asked."""
     view = open_view(snapshot.workspace)
-    paths = Paths(Sources(snapshot.workspace, snapshot.path), view)
+    paths = paths_of(snapshot, view)
     requests = paths.read(lines)
     if WholeDiscussion() in requests:
         if who is None:

@@ -9,10 +9,8 @@ from typing import NamedTuple
 
 from stage_discuss import limits
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.excerpts import MOST_CHARACTERS
-from stage_discuss.evidence.requests import Paths
-from stage_discuss.evidence.view import View
+from stage_discuss.evidence.requests import paths_of
 from stage_discuss.markdown.escaping import as_quote
 from stage_discuss.markdown.text import plural
 from stage_discuss.prompts.answers import answers_prompt
@@ -60,7 +58,7 @@ from stage_discuss.store.workspace import Workspace
 # What to tell the chat, for each cause of refusal that it can do something about.
 _ASK_AGAIN = {
     "cut-off": "It was cut off before the round began.",
-    "no-round": "No round was found in your reply.",
+    "no-round": "No round was found in your reply. To see code first, ask under `### Requests`.",
     "ambiguous": "Your reply must contain exactly one new round, and change no earlier one.",
     "user": "Sign with your own name. Only the user writes the user's rounds.",
 }
@@ -271,7 +269,7 @@ def _what_a_person_should_read(snapshot: Snapshot, round_: Round) -> Iterator[st
     for section in unknown_sections(round_, snapshot.required_sections):
         text = as_quote(snapshot.discussion.body(section))
         yield f"It has a section “{section.title}”, which the tool does not read:\n{text}"
-    paths = Paths(Sources(snapshot.workspace, snapshot.path), View(snapshot.workspace))
+    paths = paths_of(snapshot)
     if requests := paths.read(request_lines(snapshot.discussion, round_)):
         yield f"It has {plural(len(requests), 'request')} for code, which the next prompt answers."
     if hint := attach_hint(snapshot, "\n".join(read_user_questions(round_.text))):

@@ -1,9 +1,10 @@
 """Finding a reply's Requests section, wherever it stands, and telling whether it stands alone."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stage_discuss.evidence.request_lines import is_search_line
+from stage_discuss.evidence.request_lines import IsPath, is_clearly_a_request, is_search_line
 from stage_discuss.markdown.blocks import fence_marks, split_heading
 from stage_discuss.markdown.lists import read_marker, strip_marker
 from stage_discuss.markdown.text import has_words, join_lines
@@ -16,6 +17,8 @@ from stage_discuss.protocol.stances import read_verdict
 from stage_discuss.replies.lines import is_label, is_requests_heading, unfenced
 from stage_discuss.replies.normalise import restate
 from stage_discuss.replies.split import ParsedReply, Paste
+
+_MOST_LINES = 200
 
 
 class RequestsAlone(NamedTuple):
@@ -55,12 +58,17 @@ def _length_of_list(lines: Sequence[str]) -> int:
     return length
 
 
-def find_requests_without_heading(paste: Paste) -> RequestsAlone | None:
-    """Read a paste that has no round as requests, if it has a `search:` line."""
-    lines = "\n".join(part for part in paste.parts if isinstance(part, str)).split("\n")
-    if paste.rounds or not any(map(is_search_line, lines)):
+def find_requests_without_heading(paste: Paste, is_tracked: IsPath) -> RequestsAlone | None:
+    """Read a paste without a round as requests, if a line is a `search:` or begins with a path."""
+    if paste.rounds:
         return None
-    prose = [line for line in lines if not read_marker(line) and not is_search_line(line)]
+    text = "\n".join(part for part in paste.parts if isinstance(part, str))
+    lines = re.sub(r"(?im)^\W*+requests?\W*?(?:: |$)", "", text).split("\n")
+    is_labelled = lines != text.split("\n")
+    asking = [line for line in lines[:_MOST_LINES] if is_clearly_a_request(line, is_tracked)]
+    if not asking and not (is_labelled and any(map(is_tracked, text.split()[:_MOST_LINES]))):
+        return None
+    prose = [line for line in lines if not read_marker(line) and line not in asking]
     return RequestsAlone(lines, join_lines(prose), has_heading=False)
 
 

@@ -3,10 +3,8 @@
 from stage_discuss import limits
 from stage_discuss.checks.engine import lint_of
 from stage_discuss.errors import DiscussError
-from stage_discuss.evidence.citations import Sources
 from stage_discuss.evidence.request_lines import is_clearly_a_request
-from stage_discuss.evidence.requests import Paths
-from stage_discuss.evidence.view import View
+from stage_discuss.evidence.requests import paths_of
 from stage_discuss.protocol.anonymous import pseudonyms_for
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.replies.add import AddOptions, take_reply
@@ -27,7 +25,7 @@ def is_awaited(snapshot: Snapshot, text: str, who: Participant, number: int) -> 
         if isinstance(reply, Duplicate):
             return False
         if isinstance(reply, RequestsAlone):
-            paths = Paths(Sources(snapshot.workspace, snapshot.path), View(snapshot.workspace))
+            paths = paths_of(snapshot)
             is_request = (is_clearly_a_request(line, paths.is_tracked) for line in reply.lines)
             return reply.has_heading and any(is_request)
         if reply.parsed.heading is None:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from stage_discuss.errors import Refused
+from stage_discuss.evidence.requests import paths_of
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.participants import Participant
@@ -56,7 +57,7 @@ def read_reply(
     if is_only_the_end_line(snapshot, paste):
         signers.follow_repair(paste)
         return _sign(Choice(ParsedReply(None, "", False, "marked", Removals()), []), chooser)
-    if requests := find_requests_without_heading(paste):
+    if requests := find_requests_without_heading(paste, paths_of(snapshot).is_tracked):
         return requests
 
     if repeated := find_repeat(snapshot, text, paste, signers):

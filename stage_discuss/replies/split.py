@@ -460,14 +460,17 @@ def _clean_round(
 
 
 def _standardise_requests_heading(lines: list[str]) -> list[str]:
-    """Write the Requests heading as `### Requests`, and keep its subheadings below it."""
+    """Give the Requests heading its standard title, and keep its subheadings below it."""
     lines = list(lines)
+    # Below `## New points`, a deeper heading would make each request a point.
+    levels = [split_heading(line)[0] for _, line in unfenced(lines) if is_label(line)]
+    marks = "##" if 1 in levels or 2 in levels else "###"
     requests_level = None  # set inside the section
     for number, line in list(unfenced(lines)):
         level, title = split_heading(line)
         if is_requests_heading(line):
             requests_level = level
-            lines[number] = f"### {REQUESTS}"
+            lines[number] = f"{marks} {REQUESTS}"
         elif level and requests_level and level > requests_level and not is_label(line):
             lines[number] = f"#### {title}"
         elif level:

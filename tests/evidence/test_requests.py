@@ -154,6 +154,12 @@ def test_what_has_no_verb_and_no_point_is_requests_alone(reply):
     assert "VERSION = 7" in refusal(reply).prompt
 
 
+def test_requests_below_a_higher_heading_are_no_points():
+    reply = "- P1, P2 hold: hm.\n\n## New points\n- P3: More.\n\n## Requests\n- src/__init__.py"
+    assert add(None, reply + END).reading == "2 hold, P3 new"
+    assert "VERSION = 7" in prompt(A)
+
+
 def test_a_search_falls_back_on_its_beginning_and_says_so():
     text = answer("search: VERSION (who sets it)")
     assert "has that whole text. These have 'VERSION':" in text and "VERSION = 7" in text
