@@ -11,7 +11,12 @@ import click
 
 from stage_discuss.cli import clipboard, console
 from stage_discuss.cli.asking import edit_decision, edit_draft
-from stage_discuss.cli.promote_report import print_place, print_what_to_check, report_written
+from stage_discuss.cli.promote_report import (
+    print_place,
+    print_still_to_do,
+    print_what_to_check,
+    report_written,
+)
 from stage_discuss.cli.reporting import prompt_label, report_prompt
 from stage_discuss.cli.terminal import HOW_TO_PASTE, terminal
 from stage_discuss.cli.walk import Quit, Walk, choose
@@ -21,7 +26,7 @@ from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.to_decide import ToDecide, left_to_decide
 from stage_discuss.records.draft import DraftRefused, is_draft
-from stage_discuss.records.drafting import ask_for_draft, keep_draft, remember_prompt
+from stage_discuss.records.drafting import DraftAsks, ask_for_draft, keep_draft, remember_prompt
 from stage_discuss.records.place import Undecided
 from stage_discuss.records.plain import NeedsDraft
 from stage_discuss.records.promote import Promotion, prepare, refuse_unconfirmed, write_previewed
@@ -139,6 +144,13 @@ class PromotionDialog:
             promotion = retry_with_place(
                 self.request, lambda: prepare(before, self.request, self.draft)
             )
+        except DraftAsks as asking:
+            console.err(*asking.lines)
+            has_clipboard = clipboard.copy_or_print(asking.prompt, "The answer")
+            report_prompt(before, asking.answers)
+            self.draft = ""  # it is awaited
+            self.draft = _wait_for_answer(has_clipboard)
+            return False
         except Refused as refusal:
             can_be_fixed = isinstance(refusal, DraftRefused) or refusal.cause in ("empty", "prompt")
             if self.draft is None or not can_be_fixed:
@@ -150,6 +162,7 @@ class PromotionDialog:
             print_place(promotion)
             console.err("", promotion.plan.text.rstrip())
             print_what_to_check(before, promotion, self.request, self.draft)
+            print_still_to_do(promotion)
             key = self._confirm(promotion)
             if key == "y":
                 report_written(write_previewed(before, promotion, self.draft))

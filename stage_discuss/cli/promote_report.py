@@ -10,7 +10,11 @@ from stage_discuss.views.plan import ONLY_TAGS_CHECKED, what_to_check
 
 def print_place(promotion: Promotion) -> None:
     snapshot, plan, _ = promotion
-    console.err(f"The record goes to {snapshot.workspace.name(plan.record)}: {plan.why_there}.")
+    name = snapshot.workspace.name(plan.record)
+    if plan.is_revision:
+        console.err(f"The decision goes into {name}#{plan.anchor}: {plan.why_there}.")
+    else:
+        console.err(f"The record goes to {name}: {plan.why_there}.")
 
 
 def print_what_to_check(
@@ -37,3 +41,8 @@ def report_written(promotion: Promotion) -> None:
     if plan.has_blanks:
         remarks.append("Before you commit, fill in what the record marks with TODO.")
     report(snapshot, remarks)
+    print_still_to_do(promotion)
+
+
+def print_still_to_do(promotion: Promotion) -> None:
+    console.err(*(f"Still to do: {step}" for step in promotion.plan.still_to_do))

@@ -18,7 +18,9 @@ _CODE_AFTER = re.compile(r"`?(?::| reads| has| is| says| shows)? `([^`\n]{4,200}
 _MAY_BE_EVIDENCE = r"`|://|(?<!\d)(?<!Round )\d"
 
 
-def evidence_facts(snapshot: Snapshot, view: View | None = None) -> dict[int, list[str]]:
+def evidence_facts(
+    snapshot: Snapshot, view: View | None = None, *, only_citations: bool = False
+) -> dict[int, list[str]]:
     """List the facts about each point that has any, as sentences that start with its ID."""
     locator = Locator(snapshot)
     view = view or View(snapshot.workspace)
@@ -28,7 +30,8 @@ def evidence_facts(snapshot: Snapshot, view: View | None = None) -> dict[int, li
         found = list(_about_citations(trail, locator))
         for statement in trail.statements:
             found += _about_quotations(statement, locator, view)
-        if not succession.is_outdated(trail) and _was_withdrawn_without_evidence(trail):
+        is_left_out = only_citations or succession.is_outdated(trail)
+        if not is_left_out and _was_withdrawn_without_evidence(trail):
             found.append("was withdrawn after a refutation that cited no evidence.")
         if found:
             facts[number] = [f"P{number} {fact}" for fact in dict.fromkeys(found)]

@@ -123,6 +123,10 @@ def _add_lines_to_last(requests: list[Request], text: str) -> bool:
     return True
 
 
+def is_requests_label(line: str) -> bool:
+    return re.fullmatch(r"(?i)\W*+requests?\W*+", line[:40]) is not None
+
+
 def is_search_line(line: str) -> bool:
     """Tell whether a line has the taught form of a search: `search:` and a text."""
     text = _plain_text(line).lstrip("`")

@@ -6,8 +6,7 @@ from stage_discuss.errors import Refused
 from stage_discuss.evidence.request_lines import WholeDiscussion
 from stage_discuss.evidence.requests import answer_requests, paths_of
 from stage_discuss.prompts.handoff import renew_whole_prompt
-from stage_discuss.prompts.prompt import Prompt
-from stage_discuss.protocol.edits import END_LINE
+from stage_discuss.prompts.prompt import Prompt, answers_as_prompt
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.records.shown import open_view
 from stage_discuss.store.snapshot import Snapshot
@@ -28,16 +27,7 @@ def answers_prompt(
             raise Refused(message, cause="signer")
         return renew_whole_prompt(snapshot, who, dry_run=dry_run)
 
-    answers = answer_requests(requests, paths, room)
-    excerpts = answers.excerpts
     sent = snapshot.history.pending(snapshot.discussion).get(who) if who else None
     number = sent.round if sent else snapshot.discussion.next_round
-    text = view.masker.render(
-        "prompts/answers.md",
-        answers=excerpts,
-        unanswered=answers.unanswered,
-        number=number,
-        end_line=f"{END_LINE} {number}",
-    )
-    sizes = {excerpt.title: len(excerpt.text) for excerpt in excerpts}
-    return Prompt(who or Participant("", ""), text, sizes, view.warnings, inline=True)
+    answers = answer_requests(requests, paths, room)
+    return answers_as_prompt(answers, who or Participant("", ""), number)

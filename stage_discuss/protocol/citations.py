@@ -12,12 +12,13 @@ from stage_discuss.protocol.model import Round, Section
 REQUESTS = "Requests"
 
 _LINES = rf"L?\d{{1,9}}+(?:[{DASHES}]L?\d{{1,9}}+)?"
+_AFTER_A_SPACE = rf", {_LINES}(?=[,;)`]|\.?$|\. )"  # but not `a.py:3, 200 users`
 _LINE_NUMBER = re.compile(r":L?\d|#L\d")
 # Web frameworks name folders `[id]`, `(group)` and `$id`.
 _PATH = r"(?:[\w./\\@+%$-]|\[{1,2}[\w.-]{1,40}+\]{1,2}(?=[/.])|\([\w.-]{1,40}+\)(?=/)){1,300}+"
 _CITATION = re.compile(
     rf"(?:(?<![\w./\\@:~+%$-])({_PATH})|(?<=[`<])([\w/][^`<>:#\n]{{1,200}}+)(?=[:#]L?[\d,L{DASHES}]++[`>]))"
-    rf"(?::|#(?=L))({_LINES}(?:,{_LINES}){{0,50}})(?![\w/]|\.\d)"
+    rf"(?::|#(?=L))({_LINES}(?:,{_LINES}|{_AFTER_A_SPACE}){{0,50}})(?![\w/]|\.\d)"
 )
 _UNVERIFIED = r"(?i)\bunverified\W{0,9}presumed|evidence\W{1,9}unverified"
 _STATED_EVIDENCE = (

@@ -25,6 +25,7 @@ from stage_discuss.records.names import (
     records_among,
 )
 from stage_discuss.records.record import Record
+from stage_discuss.records.revised import revised_sections
 from stage_discuss.store import files, git, revisions
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace, linked_path
@@ -211,7 +212,7 @@ class Catalogue:
         return strays
 
     @cached_property
-    def _marked(self) -> list[str]:
+    def marked_pages(self) -> list[str]:
         """List the pages that hold a record of ours, wherever they lie."""
         names = set(self.planned)
         if self.workspace.is_git and self.pages:
@@ -241,7 +242,7 @@ class Catalogue:
             record_files += [name for name in pages if name not in documents]
 
         known = {*record_files, *documents}
-        for name in self._marked:
+        for name in self.marked_pages:
             if name not in known:
                 (record_files if self._is_one_record(name) else documents).append(name)
         records = list(filter(None, map(self.read, dict.fromkeys(record_files))))
@@ -273,11 +274,8 @@ class Catalogue:
         document = self.read(name)
         if document is None or not anchor:
             return document
-        sections = [
-            section
-            for section in map(document.section, document.headings)
-            if section.anchor == anchor
-        ]
+        candidates = [*map(document.section, document.headings), *revised_sections(document)]
+        sections = [section for section in candidates if section.anchor == anchor]
         return sections[-1] if sections else None
 
     def linked(self, snapshot: Snapshot, link: str) -> Record | None:

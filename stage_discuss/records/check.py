@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from stage_discuss.evidence.secrets import Masker
 from stage_discuss.markdown.blocks import read_blocks
 from stage_discuss.markdown.escaping import escape_controls, shell_word
 from stage_discuss.markdown.front_matter import (
@@ -16,7 +17,8 @@ from stage_discuss.markdown.front_matter import (
     split_front_matter,
 )
 from stage_discuss.markdown.text import has_wording, one_line, shorten, wording
-from stage_discuss.records.draft import Draft, DraftRefused, find_tag_faults
+from stage_discuss.records.draft import Draft, DraftRefused
+from stage_discuss.records.edits import EditedFile, apply_draft_edits
 from stage_discuss.records.log import row_key
 from stage_discuss.records.markup import (
     MARKER_WORDS,
@@ -26,11 +28,17 @@ from stage_discuss.records.markup import (
     strip_our_comments,
 )
 from stage_discuss.records.names import TRANSCRIPTS, read_name
-from stage_discuss.records.place import Place, named_place, suggest_file, taken_numbers, why_unfit
-from stage_discuss.records.prompt import next_number
+from stage_discuss.records.place import (
+    PLACEHOLDER,
+    Place,
+    named_place,
+    taken_numbers,
+    why_unfit,
+)
 from stage_discuss.records.record import Record
 from stage_discuss.records.safety import find_active_content
 from stage_discuss.records.stage import Harness
+from stage_discuss.records.tags import find_tag_faults
 from stage_discuss.records.target import Target
 from stage_discuss.store.workspace import Workspace
 
@@ -76,9 +84,11 @@ def is_in_place(target: Target, name: str) -> bool:
 
 
 def find_faults(target: Target, draft: Draft) -> Iterator[str]:
-    """Everything that the writer must fix in the record's name and text."""
+    """Yield everything that the writer must fix in the record's name and text."""
     record = Record(draft.file, draft.body, target.catalogue.headings)
-    if target.place.kind == "folder":
+    if not draft.body and target.place.kind != "document":
+        yield "It has only edits. Put the record itself above them, below `File:` and its fields."
+    elif target.place.kind == "folder":
         yield from _faults_of_name(target, draft.file)
         if (
             not record.headings
@@ -86,9 +96,10 @@ def find_faults(target: Target, draft: Draft) -> Iterator[str]:
             and all(other.headings for other in target.records[-2:])
         ):
             yield "It lost its headings. Send its source text, in a code block."
-    elif target.place.kind == "document":
+    elif target.place.kind == "document" and draft.body:
         yield from _faults_of_entry(target, record)
-    yield from find_tag_faults(draft.statements, target.snapshot.discussion)
+    if not target.unfinished:  # or else the tags were checked before the edits were written
+        yield from find_tag_faults(draft.statements, target.snapshot.discussion)
 
     if MARKER_WORDS in draft.body:
         yield f"It has the words `{MARKER_WORDS}`, which the tool adds. Remove that line."
@@ -102,7 +113,7 @@ def find_faults(target: Target, draft: Draft) -> Iterator[str]:
     ):
         yield f"The block that opens on its line {record.start + unclosed.start + 1} never closes."
 
-    neighbours = [target.guides[1], *reversed(target.records), target.catalogue.read(draft.file)]
+    neighbours = [target.template, *reversed(target.records), target.catalogue.read(draft.file)]
     precedents = (strip_our_comments(neighbour.text) for neighbour in neighbours if neighbour)
     yield from find_active_content(draft.body, markup_on_site(target, draft.file), precedents)
     for pattern in draft.applies_to:
@@ -120,15 +131,16 @@ def _faults_of_name(target: Target, file: str) -> Iterator[str]:
         fault = f"{file} exists, and is never written over. Name a new file under File:."
     elif name is None or posixpath.basename(posixpath.dirname(file)) == TRANSCRIPTS:
         fault = f"{file} is not the name of a record. Name it as the other records are named."
-    elif name.number in taken_numbers(snapshot, catalogue, target.place, name):
-        fault = f"The number of {file} is taken. Change it in the record too."
     else:
-        return
-    suggested = suggest_file(snapshot, catalogue, target.place, target.records, "next")
-    if number := next_number(target, suggested):
-        yield f"{fault} The next free number is {number}."
-    elif suggested or catalogue.exists(file) or name is None:  # or else its numbers are years
-        yield fault
+        taken = taken_numbers(snapshot, catalogue, target.place, name)
+        are_years = all(1990 < number < 2100 for number in taken)
+        if name.number not in taken or name.number == PLACEHOLDER or are_years:
+            return
+        fault = (
+            f"The number of {file} is taken, {target.where_used(taken[name.number])}. "
+            f"The highest in use is {max(taken)}. Change it in the record too."
+        )
+    yield fault
 
 
 def _faults_of_entry(target: Target, entry: Record) -> Iterator[str]:
@@ -153,7 +165,8 @@ def _faults_of_entry(target: Target, entry: Record) -> Iterator[str]:
             "Send the new entry alone, under a title of its own."
         )
     elif own.number is not None and own.number in {record.number for record in target.records}:
-        yield f"The number {own.number} is taken. The next free one is {next_number(target, '')}."
+        highest = max(record.number or 0 for record in target.records)
+        yield f"The number {own.number} is taken. The highest in use is {highest}."
 
 
 def markup_on_site(target: Target, name: str) -> Markup:
@@ -183,7 +196,9 @@ def front_matter_problem(text: str) -> str:
         return str(error)
 
 
-def compare_with_options(target: Target, record: Record, status: str) -> Iterator[Confirmation]:
+def compare_with_options(
+    target: Target, record: Record, draft: Draft, status: str
+) -> Iterator[Confirmation]:
     """Find where a draft has another status, title or decision than the user asked for."""
     request = target.request
     if record.status not in ("", status):
@@ -193,7 +208,7 @@ def compare_with_options(target: Target, record: Record, status: str) -> Iterato
             f"Its status is {record.status}, and the user wants {status}. Change it.",
         )
     title = record.title if record.title_heading or record.keys else record.text.partition("\n")[0]
-    if request.title and not has_wording(title, request.title):
+    if request.title and draft.body and not has_wording(title, request.title):
         yield Confirmation(
             f"The draft's title is “{shorten(title, 100)}”, not “{request.title}”.",
             "To take the draft as it is, leave out --title.",
@@ -201,7 +216,7 @@ def compare_with_options(target: Target, record: Record, status: str) -> Iterato
         )
     asked = target.snapshot.history.last_drafting_prompt
     was_in_prompt = wording(asked.get("decision", "")) == wording(request.decision)
-    if request.decision and not was_in_prompt and not has_wording(record.text, request.decision):
+    if request.decision and not was_in_prompt and not has_wording(draft.content, request.decision):
         yield Confirmation(
             "The draft lacks the words of your --decision, and its prompt did not carry them.",
             "To take the draft as it is, leave out --decision.",
@@ -212,10 +227,11 @@ def compare_with_options(target: Target, record: Record, status: str) -> Iterato
 class CheckedDraft(NamedTuple):
     target: Target  # at another place than before, if the draft names one
     draft: Draft  # with its file named from the root
+    edited: dict[str, EditedFile]
     confirmations: list[Confirmation]
 
 
-def check_draft(target: Target, draft: Draft, wanted_status: str) -> CheckedDraft:
+def check_draft(target: Target, draft: Draft, wanted_status: str, masker: Masker) -> CheckedDraft:
     """Refuse a draft that its writer must fix, and list what only the user can allow."""
     draft = draft._replace(file=check_path(target.snapshot.workspace, draft.file, target.place))
     record = Record(draft.file, draft.body, target.catalogue.headings)
@@ -224,17 +240,21 @@ def check_draft(target: Target, draft: Draft, wanted_status: str) -> CheckedDraf
         target, confirmation = _follow_to_other_place(target, record)
         confirmations.append(confirmation)
 
+    edited = apply_draft_edits(target, draft.edits, masker)
+    in_edits = [statement for file in edited.values() for statement in file.statements]
+    draft = draft._replace(statements=[*draft.statements, *in_edits])
     faults = list(find_faults(target, draft))
+    lacks_status = draft.body and not record.statuses
     if target.place.kind == "harness":
         faults += Harness(target).check_text(draft)
         body = "\n".join(record.lines[record.start :])  # the tool writes the front matter there
         record = Record(draft.file, body, target.catalogue.headings)
-    elif record.status == "superseded" or (wanted_status == "rejected" and not record.statuses):
+    elif record.status == "superseded" or (lacks_status and wanted_status == "rejected"):
         faults.append(f"It must state its status, which is {wanted_status}, and not superseded.")
     if faults:
         raise DraftRefused(*faults)
-    confirmations += compare_with_options(target, record, wanted_status)
-    return CheckedDraft(target, draft, confirmations)
+    confirmations += compare_with_options(target, record, draft, wanted_status)
+    return CheckedDraft(target, draft, edited, confirmations)
 
 
 def _follow_to_other_place(target: Target, record: Record) -> tuple[Target, Confirmation]:

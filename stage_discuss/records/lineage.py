@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from stage_discuss.markdown.text import one_line, words
-from stage_discuss.records.markup import read_comment
+from stage_discuss.records.markup import read_comments
 from stage_discuss.records.record import ISO_DATE, Record
 from stage_discuss.records.vocabulary import find_status_word, is_partial, status_of
 
@@ -52,8 +52,12 @@ def relations_of(record: Record) -> Iterator[Relation]:
             yield _relation("superseded by", status.value[word.end() :], status.value)
 
     for kind in ("supersedes", "amends"):
-        if names := read_comment(record.text, kind):
+        for names in read_comments(record.text, kind):
             yield Relation(kind, names.split(", "), [], is_whole=True)
+    if record.revisions:  # its prose is the document's own, and says nothing of records
+        for name in read_comments(record.text, "superseded by"):
+            yield Relation("superseded by", [name], [], is_whole=True)
+        return
 
     heading = record.heading("status")
     status_lines = {field.line for field in record.statuses}

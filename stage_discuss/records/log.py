@@ -7,8 +7,9 @@ from itertools import pairwise
 
 from stage_discuss.markdown.blocks import is_delimiter_row, table_cells
 from stage_discuss.markdown.text import Edit, apply_edits, content_end, strip_emphasis
-from stage_discuss.records.markup import MARKER_WORDS
+from stage_discuss.records.markup import MARKER_WORDS, read_comments
 from stage_discuss.records.record import ISO_DATE, Record
+from stage_discuss.records.revised import revised_sections
 
 _RULES = ("---", "***", "___")
 # A title with a placeholder where an entry has its number or date.
@@ -20,6 +21,19 @@ _TEMPLATE_TITLE = (
 
 def read_entries(document: Record, is_log: bool) -> list[Record]:
     """Read a log's entries from the top down; of another document, the sections that decide."""
+    revised = revised_sections(document)
+    starts = {section.start for section in revised}
+    entries = _appended_entries(document, is_log)
+    others = [entry for entry in entries if entry.is_row or entry.start not in starts]
+    return sorted([*others, *revised], key=lambda entry: entry.start)
+
+
+def _has_closing_marker(section: Record) -> bool:
+    """Tell whether a section is an entry of ours, and does not just hold revised subsections."""
+    return section.text.count(MARKER_WORDS) > len(read_comments(section.text, "section"))
+
+
+def _appended_entries(document: Record, is_log: bool) -> list[Record]:
     entries = _numbered_or_deciding_sections(document)
     if is_log and not entries and (table := find_table(document)):
         return _rows_as_records(document, table)
@@ -28,13 +42,13 @@ def read_entries(document: Record, is_log: bool) -> list[Record]:
     for heading in document.sections:
         if heading.level == level and heading not in known:
             section = document.section(heading)
-            if MARKER_WORDS in section.text or (is_log and not known):
+            if _has_closing_marker(section) or (is_log and not known):
                 entries.append(section)
     if not is_log:
         entries = [
-            entry for entry in entries if "decision" in entry.parts or MARKER_WORDS in entry.text
+            entry for entry in entries if "decision" in entry.parts or _has_closing_marker(entry)
         ]
-    return sorted(entries, key=lambda entry: entry.start)
+    return entries
 
 
 def _numbered_or_deciding_sections(document: Record) -> list[Record]:

@@ -26,6 +26,17 @@ class RecordMarker(NamedTuple):
         round_digests = [fingerprint(round_.text) for round_ in rounds]
         return cls(digest(repr([snapshot.path.name, reopenings, *round_digests]))[:12], rulings)
 
+    @classmethod
+    def before_reopening(cls, snapshot: Snapshot) -> list["RecordMarker"]:
+        """List the markers that the discussion's last record may have, one for each round."""
+        discussion = snapshot.unmasked or snapshot.discussion
+        reopenings = len(discussion.header.all("earlier record")) - 1
+        round_digests = [fingerprint(round_.text) for round_ in discussion.rounds]
+        return [
+            cls(digest(repr([snapshot.path.name, reopenings, *round_digests[:count]]))[:12], "")
+            for count in range(len(round_digests) + 1)
+        ]
+
     @property
     def opening(self) -> str:
         """Return the start of the comment, which is the same whatever is decided."""

@@ -29,7 +29,7 @@ _COMMENTS: dict[Markup, str] = {
 }
 _OUR_COMMENT = (
     rf"(?m)^(?:<!--|\{{/\*|\.\.|//) (?:{MARKER_WORDS}:|applies to:|supersedes:|amends:|transcript:"
-    r"|row:|(?:decided|proposed) by .* on \d{4}-\d\d-\d\d).*\n?"
+    r"|row:|section:|superseded by:|(?:decided|proposed) by .* on \d{4}-\d\d-\d\d).*\n?"
 )
 _RST_CODE = r"""(?mx)
     # The indented lines below `.. code-block:: python`, or below a line that ends in `::`.
@@ -96,10 +96,16 @@ def write_comment(text: str, markup: Markup) -> str:
     return _COMMENTS[markup].format(re.sub(ending, r"\g<0>\\", text))
 
 
-def read_comment(text: str, label: str) -> str:
-    """Read what follows `label:` in a comment that we wrote; empty when there is none."""
-    found = re.search(rf"(?m)(?:<!--|\{{/\*|^\.\.|^//) {label}: (.+?)(?: -->| \*/\}}|\s*$)", text)
-    return re.sub(r"\\(?=[/>])", "", found[1]) if found else ""
+def read_comments(text: str, label: str) -> list[str]:
+    """Read what follows `label:` in each comment that we wrote."""
+    pattern = rf"(?m)(?:<!--|\{{/\*|^\.\.|^//) {label}: (.+?)(?: -->| \*/\}}|\s*$)"
+    return [re.sub(r"\\(?=[/>])", "", value) for value in re.findall(pattern, text)]
+
+
+def our_comments(text: str) -> list[str]:
+    return (
+        [line.rstrip() for line in re.findall(_OUR_COMMENT, text)] if MARKER_WORDS in text else []
+    )
 
 
 def strip_our_comments(text: str) -> str:

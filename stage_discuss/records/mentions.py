@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from stage_discuss.markdown.text import has_words
-from stage_discuss.records.markup import read_comment, strip_our_comments
+from stage_discuss.records.markup import read_comments, strip_our_comments
 from stage_discuss.records.record import Record
 
 # How surely a record is about a path; the lowest is the surest.
@@ -57,7 +57,8 @@ def _listed_patterns(record: Record) -> Iterator[str]:
             if isinstance(pattern, str) and pattern.strip():
                 yield pattern.strip()
     own_text = "\n".join(record.lines[record.start : record.end])
-    yield from split_list(read_comment(own_text, "applies to"))
+    for listed in read_comments(record.text, "applies to"):
+        yield from split_list(listed)
     paragraphs = r"(?im)^\W{0,4}applies to\W{0,2}:((?:.+\n?)+)"
     for paragraph in re.findall(paragraphs, strip_our_comments(own_text)):
         yield from _patterns_in(paragraph)

@@ -3,13 +3,13 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.markdown.text import first_few
 from stage_discuss.records.catalogue import (
     DESIGN_DOCUMENTS,
     NAMES_DECISIONS,
@@ -35,7 +35,9 @@ _USUAL_FOLDERS = (
 _ARCHIVE = re.compile(r"(?i)_?(?:old|archived?|superseded|deprecated|rejected)")
 _DOCUMENTATION = re.compile(r"(?i)docs?|documentation|website|wiki|\..+")
 _NOT_CODE = (*SUFFIXES, "", ".txt", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".drawio")
-_MOST_NAMES = 4
+_NEW_FOLDER = "docs/adr"
+
+PLACEHOLDER = 0  # the number of a record that will get its own from a pull request
 
 
 class Place(NamedTuple):
@@ -51,10 +53,9 @@ class Undecided(Refused):
     """The user must say where the record goes. `choices` are paths from the root."""
 
     def __init__(self, workspace: Workspace, problem: str, choices: Sequence[str]) -> None:
-        listed = first_few(choices, _MOST_NAMES)
         super().__init__(
-            f"{problem}: {listed}. Choose one with --to, or once for all with `promote.to` in "
-            "discuss.toml."
+            f"{problem}: {', '.join(choices)}. Choose one with --to, or once for all with "
+            "`promote.to` in discuss.toml."
         )
         self.root = workspace.root
         self.problem = problem
@@ -132,24 +133,37 @@ def _nearest_place(catalogue: Catalogue, component: str) -> Place:
     for folder in above:
         for names, why in _candidates(catalogue, folder, component):
             if names:
-                return Place("folder", _only_one(workspace, names), why)
+                return Place("folder", _only_one(catalogue, component, names), why)
 
     documents = _design_documents(catalogue, component)
     if documents:
-        return Place("document", _only_one(workspace, documents), "it is the design document")
+        name = _only_one(catalogue, component, documents)
+        return Place("document", name, "it is the design document")
+    folders = [*catalogue.series, *catalogue.strays(by_text=True)]
+    if len(folders) == 1:
+        return Place("folder", folders[0], "it is the only folder of records")
     new = posixpath.normpath(f"{component}/{DESIGN_DOCUMENTS[0]}")
-    if others := [*catalogue.series, *catalogue.strays(by_text=True), *catalogue.logs]:
-        raise Undecided(
-            workspace,
-            "the only records are those of other folders, so it could go to",
-            [*others, new],
-        )
+    if folders or catalogue.logs:
+        problem = "the only records are those of other folders, so it could go to"
+        raise Undecided(workspace, problem, _every_choice(catalogue, component, [], new))
     speaks_of_design = re.compile(r"(?i)decision|design|architecture|(?<![a-z])adrs?(?![a-z])")
-    if others := [
+    if pages := [
         name for name in catalogue.pages if speaks_of_design.search(posixpath.basename(name))
     ]:
-        raise Undecided(workspace, "there are no records yet, and it could go to", [*others, new])
+        problem = "there are no records yet, and it could go to"
+        raise Undecided(workspace, problem, _every_choice(catalogue, component, pages, new))
     return Place("document", new, "there is no folder of records or design document yet")
+
+
+def _every_choice(
+    catalogue: Catalogue, component: str, likeliest: Sequence[str], *new: str
+) -> list[str]:
+    """List every place that the user might mean. Where there are no records, offer a new folder."""
+    with_records = [*catalogue.series, *catalogue.strays(by_text=True), *catalogue.logs]
+    choices = [*likeliest, *with_records, *_design_documents(catalogue, component), *new]
+    if not with_records:
+        choices.append(posixpath.normpath(f"{component}/{_NEW_FOLDER}"))
+    return list(dict.fromkeys(choices))
 
 
 def _candidates(
@@ -216,10 +230,12 @@ def _design_documents(catalogue: Catalogue, component: str) -> list[str]:
     return [document.name for document in documents if MARKER_WORDS in document.source] or present
 
 
-def _only_one(workspace: Workspace, names: Sequence[str]) -> str:
+def _only_one(catalogue: Catalogue, component: str, names: Sequence[str]) -> str:
+    workspace = catalogue.workspace
     distinct = list({os.path.realpath(workspace.root / name): name for name in names}.values())
     if len(distinct) > 1:
-        raise Undecided(workspace, "several places could take the record", distinct)
+        choices = _every_choice(catalogue, component, distinct)
+        raise Undecided(workspace, "several places could take the record", choices)
     return distinct[0]
 
 
@@ -249,27 +265,61 @@ def records_in(catalogue: Catalogue, place: Place) -> list[Record]:
 
 def taken_numbers(
     snapshot: Snapshot, catalogue: Catalogue, place: Place, like: RecordName
-) -> set[int]:
-    """Collect the numbers of files named `like` this: here, on any branch, in other worktrees."""
+) -> dict[int, str]:
+    """Map the numbers of files named `like` this to their paths; empty for one that is not here.
+
+    That counts the folders that share the series, every branch, and other worktrees.
+    """
     root = snapshot.workspace.root
-    paths = set(catalogue.files_below(place.name))
     workspace = _workspace_at(root / place.name)
-    if workspace.is_git:
-        folder = workspace.name(root / place.name)
-        elsewhere = paths_on_branches(workspace.root, folder)
-        for worktree in map(Path, revisions.other_worktrees(workspace.root)):
-            elsewhere.update(
-                path.relative_to(worktree).as_posix() for path in (worktree / folder).rglob("*")
-            )
-        if folder == ".":
-            elsewhere = {name for name in elsewhere if "/" not in name}
-        # The discussion's own earlier record frees its number when it is deleted.
-        own = os.path.normpath(snapshot.path.parent / unquote(earlier_link(snapshot)))
-        paths |= elsewhere - {workspace.name(Path(own))}
+    # The discussion's own earlier record frees its number when it is deleted.
+    own = os.path.normpath(snapshot.path.parent / unquote(earlier_link(snapshot)))
+    taken: dict[int, str] = {}
+    for folder in [place.name, *_folders_of_same_series(catalogue, place, like)]:
+        if workspace.is_git:
+            elsewhere = _paths_elsewhere(workspace, workspace.name(root / folder))
+            elsewhere.discard(workspace.name(Path(own)))
+            taken = dict.fromkeys(_numbers_among(elsewhere, like), "") | taken
+        taken |= _numbers_among(catalogue.files_below(folder), like)
+    return taken
+
+
+def _paths_elsewhere(workspace: Workspace, folder: str) -> set[str]:
+    paths = paths_on_branches(workspace.root, folder)
+    for worktree in map(Path, revisions.other_worktrees(workspace.root)):
+        paths.update(
+            path.relative_to(worktree).as_posix() for path in (worktree / folder).rglob("*")
+        )
+    return {name for name in paths if folder != "." or "/" not in name}
+
+
+def _numbers_among(paths: Iterable[str], like: RecordName) -> dict[int, str]:
     prefixes = ("", like.prefix.lower().rstrip("-_"))
-    names = filter(None, map(read_name, paths))
+    names = filter(None, map(read_name, sorted(paths)))
     same_series = (name for name in names if name.prefix.lower().rstrip("-_") in prefixes)
-    return {name.number for name in same_series if name.number is not None}
+    return {name.number: name.path for name in same_series if name.number is not None}
+
+
+def _folders_of_same_series(catalogue: Catalogue, place: Place, like: RecordName) -> list[str]:
+    """Find the sibling folders that share a place's numbers, as `accepted/` and `done/` may.
+
+    They do if their numbers never collide, and together use over half of those up to the highest.
+    """
+    pages_by_folder = defaultdict(list)
+    for name in filter(None, map(read_name, catalogue.pages)):
+        if name.folder != "." and posixpath.dirname(name.folder) == posixpath.dirname(place.name):
+            pages_by_folder[name.folder].append(name.path)
+    numbers = {
+        folder: set(_numbers_among(pages, like)) - {PLACEHOLDER}
+        for folder, pages in pages_by_folder.items()
+    }
+    own = numbers.pop(place.name, set())
+    siblings = {folder: used for folder, used in numbers.items() if used and own.isdisjoint(used)}
+    parts = [used for used in (own, *siblings.values()) if used]
+    together = set().union(*parts)
+    never_collide = len(together) == sum(map(len, parts))
+    is_one_series = len(parts) > 1 and never_collide and len(together) * 2 > max(together)
+    return sorted(siblings) if is_one_series and place.name != "." else []
 
 
 def suggest_file(

@@ -28,7 +28,7 @@ from stage_discuss.protocol.questions import questions_to_user
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.records.draft import Draft
-from stage_discuss.records.edits import relative_name
+from stage_discuss.records.link_back import relative_name
 from stage_discuss.records.markup import MARKER_WORDS, markup_of
 from stage_discuss.records.names import read_name
 from stage_discuss.records.place import is_for_log4brains, suggest_file

@@ -2,13 +2,12 @@
 
 import datetime
 import posixpath
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from stage_discuss.evidence.citations import all_citations
-from stage_discuss.evidence.view import View
+from stage_discuss.markdown.blocks import is_heading
 from stage_discuss.markdown.lists import join_prose
-from stage_discuss.markdown.text import shorten
+from stage_discuss.markdown.text import first_few, shorten
 from stage_discuss.prompts.prompt import Prompt
 from stage_discuss.protocol.anonymous import anonymised, anonymous_discussion, pseudonyms_for
 from stage_discuss.protocol.discussion import Discussion
@@ -16,22 +15,15 @@ from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import settlement_candidate
 from stage_discuss.records import plain, stage
-from stage_discuss.records.draft import must_be_tagged, was_objected_to
 from stage_discuss.records.earlier import carry_whole, earlier_decisions, record_before_reopening
-from stage_discuss.records.edits import RecordList
-from stage_discuss.records.markup import markup_of, strip_our_comments
-from stage_discuss.records.names import read_name
+from stage_discuss.records.markup import markup_of
 from stage_discuss.records.place import suggest_file
-from stage_discuss.records.record import Record
-from stage_discuss.records.shown import show_record
+from stage_discuss.records.place_facts import PlaceFacts
+from stage_discuss.records.tags import must_be_tagged, was_objected_to
 from stage_discuss.records.target import Target
 from stage_discuss.store import resources
 from stage_discuss.store.acting import current_user
 
-_SLUG = "a-few-words"  # stands for the words in a new file's name
-_SAMPLE_COUNT = 2
-_LONGEST_SAMPLE = 12_000  # characters; the same for the list of titles
-_LINES_OF_A_HEAD = 25
 _STANDING_IN_WORDS = {
     "upheld": "upheld by the user",
     "rejected": "rejected by the user",
@@ -43,19 +35,23 @@ _STANDING_IN_WORDS = {
 }
 
 
-class Sample(NamedTuple):
-    """A file, or a part of one, as the prompt shows it."""
+def drafting_prompt(target: Target, anonymous: bool) -> Prompt:
+    """Build the prompt: the discussion, the user's decision, and facts about the place."""
+    facts = PlaceFacts(target)
+    values = _about_the_discussion(target, facts, anonymous) | _about_the_decision(target)
+    if target.place.kind == "document":
+        values |= _about_a_document(target, facts)
+    else:
+        values |= _about_a_folder(target, facts)
+    values |= _about_other_files(target, facts)
+    text = target.view.masker.render("prompts/whole-record.md", **values)
+    warnings = [*target.warnings, *target.view.warnings]
+    return Prompt(Participant("the record", ""), text, facts.sizes, warnings, inline=True)
 
-    name: str
-    text: str
 
-
-def drafting_prompt(target: Target, view: View, anonymous: bool) -> Prompt:
-    """Build the prompt. Users may override its template, so the variables keep their names."""
-    snapshot, request, place = target.snapshot, target.request, target.place
-    status = request.status or "accepted"
-    discussion = snapshot.discussion
-    earlier_record = record_before_reopening(snapshot, view)
+def _about_the_discussion(target: Target, facts: PlaceFacts, anonymous: bool) -> dict[str, object]:
+    discussion = target.snapshot.discussion
+    earlier_record = record_before_reopening(target.snapshot, target.view)
     if anonymous:
         pseudonyms = pseudonyms_for(discussion)
         discussion = anonymous_discussion(discussion, pseudonyms)
@@ -63,91 +59,110 @@ def drafting_prompt(target: Target, view: View, anonymous: bool) -> Prompt:
             earlier_record = earlier_record._replace(
                 text=anonymised(earlier_record.text, pseudonyms)
             )
-    included = {earlier_record.title: len(earlier_record.text)} if earlier_record else {}
-
-    def show(record: Record, *, whole: bool = False) -> Sample:
-        shown = show_record(view, record)
-        if shown is None:
-            return Sample(record.name, f"[Not shown, since {view.why_not_shown(record.name)}.]")
-        text = strip_our_comments(shown.text)
-        text = text if whole else _cut(text, shown)
-        included[record.location] = len(text)
-        return Sample(record.location, text)
-
-    harness = stage.Harness(target) if place.kind == "harness" else None
-    file = suggest_file(snapshot, target.catalogue, place, target.records, _SLUG)
-    if harness:
-        file = harness.path(status)
-    readme, template = target.guides
-    samples = [show(record) for record in target.records[-_SAMPLE_COUNT:] if not record.is_row]
-    document = target.catalogue.read(place.name) if place.kind == "document" else None
-    if document and not samples and document.source.strip():
-        samples = [show(document)]
-    own_form = ""
-    if not target.records and not template:
-        own_form = stage.FORM if harness else _empty_plain_record(target)
-
-    superseded = target.to_supersede(status)
-    example = None
-    if superseded:
-        example = next(
-            (record for record in reversed(target.records) if record.status == "superseded"), None
-        )
-    lists = [_excerpt(view, index) for index in target.lists if index.can_be_edited]
-    included |= {index.name: len(index.text) for index in lists}
-    to_change = [show(record) for record in [*superseded, *target.amended]]
-    decisions = earlier_decisions(snapshot, view, all_citations(discussion))
-    records = [show(decision.record, whole=True) for decision in carry_whole(decisions, included)]
+    if earlier_record:
+        facts.sizes[earlier_record.title] = len(earlier_record.text)
     candidate = settlement_candidate(discussion)
-    text = view.masker.render(
-        "prompts/whole-record.md",
-        discussion="\n\n".join(plain.inline_each_rounds_footnotes(discussion)),
-        earlier_record=earlier_record,
-        standings=list(_standings(discussion)),
-        candidate=candidate.point.id if candidate else "",
-        must_be_tagged=list(must_be_tagged(discussion)),
-        objected=[number for number, trail in discussion.trails.items() if was_objected_to(trail)],
-        decision=view.masker.mask(request.decision, "your decision"),
-        today=datetime.date.today(),
-        status=status,
-        user=current_user(snapshot.workspace).name,
-        title=request.title,
-        applies_to=request.applies_to,
-        supersedes=[record.location for record in superseded],
-        amends=[record.location for record in target.amended],
-        decisions=[decision.title for decision in decisions],
-        records=records,
-        place=posixpath.dirname(file) if harness else place.name,
-        is_entry=place.kind == "document",
-        is_row=bool(target.records) and target.records[0].is_row,
-        file=file,
-        slug=next((slug for slug in (_SLUG, _SLUG.replace("-", "_")) if slug in file), ""),
-        markup=markup_of(file or "".join(record.name for record in target.records[-1:])),
-        next_number=next_number(target, file),
-        names=_titles(view, target.records),
-        readme=readme and show(readme),
-        template=template and show(template),
-        samples=samples,
-        own_form=own_form,
-        principles=harness.shown_principles if harness else [],
-        is_harness=harness is not None,
-        to_change=to_change,
-        superseded_before=example and _head(show(example)),
-        to_revise=[show(record, whole=True) for record in target.revised],
-        lists=lists,
-        other_lists=[index.name for index in target.lists if not index.can_be_edited],
+    trails = discussion.trails
+    dropped = [
+        at for at, trail in trails.items() if trail.is_dropped or trail.standing == "disputed"
+    ]
+    return {
+        "discussion": "\n\n".join(plain.inline_each_rounds_footnotes(discussion)),
+        "earlier_record": earlier_record,
+        "standings": list(_standings(discussion)),
+        "kinds": {trail.standing for trail in trails.values()},
+        "candidate": candidate.point.id if candidate else "",
+        "holding": [number for number in trails if number not in dropped],
+        "objected": [number for number, trail in trails.items() if was_objected_to(trail)],
+        "dropped": dropped,
+        "must_be_tagged": list(must_be_tagged(discussion)),
+    }
+
+
+def _about_the_decision(target: Target) -> dict[str, object]:
+    request = target.request
+    status = request.status or "accepted"
+    return {
+        "decision": target.view.masker.mask(request.decision, "your decision"),
+        "today": datetime.date.today(),
+        "status": status,
+        "user": current_user(target.snapshot.workspace).name,
+        "title": request.title,
+        "applies_to": request.applies_to,
+        "supersedes": [record.location for record in target.to_supersede(status)],
+        "amends": [record.location for record in target.amended],
+    }
+
+
+def _about_a_document(target: Target, facts: PlaceFacts) -> dict[str, object]:
+    name = target.place.name
+    document = target.catalogue.read(name)
+    is_empty = document is None or not any(
+        line.strip() and not is_heading(line) for line in document.lines
     )
-    warnings = [*target.warnings, *view.warnings]
-    return Prompt(Participant("the record", ""), text, included, warnings, inline=True)
+    return {
+        "is_document": True,
+        "place": name,
+        "file": name,
+        "markup": markup_of(name),
+        "document": None if is_empty else facts.show_document(document),
+        "is_row": any(record.is_row for record in target.records),
+        "own_form": _empty_plain_record(target) if is_empty else "",
+    }
 
 
-def next_number(target: Target, file: str) -> str:
-    """Return the number in a new file's name, or the one after a document's entries, if any."""
-    if target.place.kind == "document":
-        numbers = [record.number for record in target.records if record.number is not None]
-        return str(max(numbers) + 1) if numbers else ""
-    name = read_name(file)
-    return name.key if name and name.number is not None else ""
+def _about_a_folder(target: Target, facts: PlaceFacts) -> dict[str, object]:
+    harness = stage.Harness(target) if target.place.kind == "harness" else None
+    file = harness.path(target.request.status or "accepted") if harness else ""
+    own_form = ""
+    if not target.records and not target.template:
+        own_form = stage.FORM if harness else _empty_plain_record(target)
+        place = target.place
+        file = file or suggest_file(target.snapshot, target.catalogue, place, [], "a-few-words")
+    newest = target.records[-1] if target.records else target.template
+    return {
+        "is_document": False,
+        "place": posixpath.dirname(file) if harness else target.place.name,
+        "file": file,
+        "markup": markup_of(newest.name if newest else file),
+        "names": facts.names(),
+        "folders": [] if harness else facts.folders(),
+        "highest": "" if harness else facts.highest_number(),
+        "readme": facts.show(target.readme),
+        "template": facts.show(target.template),
+        "other_templates": [name for name in target.templates[1:6] if target.view.is_listed(name)],
+        "samples": facts.show_all(facts.newest_records()),
+        "own_form": own_form,
+        "is_harness": harness is not None,
+        "principles": harness.shown_principles if harness else [],
+    }
+
+
+def _about_other_files(target: Target, facts: PlaceFacts) -> dict[str, object]:
+    superseded = target.to_supersede(target.request.status or "accepted")
+    related = [*superseded, *target.amended]
+    citations = all_citations(target.snapshot.discussion)
+    decisions = earlier_decisions(target.snapshot, target.view, citations)
+    values = {
+        "to_change": facts.show_all(related),
+        "to_mark": [record.location for record in related if not record.revisions],
+        "superseded_before": facts.head_of_a_superseded_record() if superseded else None,
+        "revised": [record.name for record in target.revised],
+        "to_revise": list(filter(None, map(facts.show_document, target.revised))),
+        "decisions": [decision.title for decision in decisions],
+    }
+    unseen = [decision for decision in decisions if not facts.has(decision.record)]
+    records = []
+    for decision, text in carry_whole(unseen, facts.sizes).items():
+        facts.sizes[decision.record.location] = len(text)
+        records.append((decision.record.location, text))
+    mentions, more_mentions = facts.mentions()
+    return values | {
+        "records": records,
+        "mentions": mentions,
+        "more_mentions": first_few(more_mentions, 20),
+        "top_rules": facts.rules_at_the_top(),
+    }
 
 
 def _empty_plain_record(target: Target) -> str:
@@ -166,49 +181,6 @@ def _empty_plain_record(target: Target) -> str:
         set_aside=["WHAT WAS TURNED DOWN, AND WHY"],
         left_open=["WHAT IS STILL IN DOUBT"],
     )
-
-
-def _titles(view: View, records: Sequence[Record]) -> list[str]:
-    """List each record's name and title, the newest last. The oldest go when there is no room."""
-    lines: list[str] = []
-    room = _LONGEST_SAMPLE
-    for record in reversed(records):
-        shown = show_record(view, record, is_sent=False)
-        line = f"{shown.location}: {shorten(shown.title, 200)}" if shown else record.name
-        room -= len(line)
-        if room < 0:
-            lines.append(f"({len(records) - len(lines)} older ones are left out.)")
-            break
-        lines.append(line)
-    return lines[::-1]
-
-
-def _cut(text: str, record: Record) -> str:
-    """Cut a long sample, and keep the headings of the rest, which show its form."""
-    if len(text) <= _LONGEST_SAMPLE:
-        return text
-    kept = text[:_LONGEST_SAMPLE].rpartition("\n")[0] or text[:_LONGEST_SAMPLE]
-    last_line = kept.count("\n") + (record.start if record.within else 0)
-    later = [heading.title for heading in record.headings if heading.start > last_line]
-    headings = f" Its further headings: {'; '.join(later[:40])}" if later else ""
-    return f"{kept}\n\n[Cut at {_LONGEST_SAMPLE:,} characters.{headings}]"
-
-
-def _head(sample: Sample) -> Sample:
-    return sample._replace(text="\n".join(sample.text.split("\n")[:_LINES_OF_A_HEAD]))
-
-
-def _excerpt(view: View, found: RecordList) -> Sample:
-    """Show the lines of a list that are shown, with a mark in each gap."""
-    passage = view.read(found.name)
-    view.note_sent(passage, {number + 1 for number in found.shown})
-    lines = []
-    for number, line in enumerate(passage.lines):
-        if number in found.shown:
-            lines.append(line)
-        elif number - 1 in found.shown:
-            lines.append("[… lines left out …]")
-    return Sample(found.name, "\n".join(lines))
 
 
 def _standings(discussion: Discussion) -> Iterator[str]:

@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
+from urllib.parse import quote
 
 from stage_discuss.markdown.blocks import BlockMap, is_delimiter_row, read_blocks, table_cells
 from stage_discuss.markdown.front_matter import Key, front_matter_end, read_keys
@@ -46,6 +47,14 @@ class RecordField(NamedTuple):
     line: int
 
 
+class Revision(NamedTuple):
+    """Our comments on one decision that was written into a section of a document."""
+
+    lines: range  # from `section:` to the marker
+    anchor: str  # the section's, at that time
+    is_superseded: bool
+
+
 class Record:
     """A file that is one record; or, with `within`, one section of a longer file.
 
@@ -61,6 +70,7 @@ class Record:
         self.within = within
         self.markup = markup_of(name)
         self.is_row = False  # it was made from a row of a table
+        self.revisions: list[Revision] = []  # set for a section that was revised in place
 
     def section(self, heading: Section) -> "Record":
         """Make a record of the part under one heading.
@@ -131,8 +141,12 @@ class Record:
 
     @cached_property
     def text(self) -> str:
-        """Return the record as it is written."""
-        return join_lines(self.written_lines[self.start if self.within else 0 : self.end])
+        """Return the record as it is written, without the comments of decisions that have ended."""
+        ended = [revision.lines for revision in self.revisions if revision.is_superseded]
+        if len(ended) == len(self.revisions):  # they are all that tells what has become of it
+            return join_lines(self.written_lines[self.start if self.within else 0 : self.end])
+        numbers = (at for at in range(self.start, self.end) if all(at not in old for old in ended))
+        return join_lines(self.written_lines[number] for number in numbers)
 
     @cached_property
     def block_map(self) -> BlockMap:
@@ -268,8 +282,10 @@ class Record:
 
     @cached_property
     def status(self) -> str:
-        """Accepted, proposed, rejected or superseded; empty when it is not stated, or in doubt."""
-        if not self.statuses and MARKER_WORDS in self.text:
+        """Return accepted, proposed, rejected or superseded; empty if unstated or in doubt."""
+        if self.revisions and all(revision.is_superseded for revision in self.revisions):
+            return "superseded"
+        if self.revisions or (not self.statuses and MARKER_WORDS in self.text):
             return self._status_in_our_words()
         meanings = {vocabulary.status_of(field.value) for field in self.statuses}
         is_partial = any(vocabulary.is_partial(field.value) for field in self.statuses)
@@ -355,3 +371,15 @@ class Record:
         if "decision" in self.parts:
             return len(self.parts) > 1 or self.has_status
         return self.has_status and len(self.parts) > 1 and "consequences" in self.parts
+
+
+def mention_pattern(records: Iterable[Record]) -> re.Pattern[str]:
+    """Compile a pattern for what any link to one of some records contains."""
+    stems = {record.stem for record in records if not record.is_row}
+    spellings = sorted({*stems, *(quote(stem, safe="#") for stem in stems)})
+    choices = "|".join(map(re.escape, spellings)) or "(?!)"
+    return re.compile(rf"(?:(?<![\w-])|(?=#))(?:{choices})(?![\w-])")
+
+
+def names_any(text: str, records: Iterable[Record]) -> bool:
+    return mention_pattern(records).search(text) is not None

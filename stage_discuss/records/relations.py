@@ -33,8 +33,8 @@ class Relations:
             for old in named:
                 self.claim(verb, old, is_invited=True)
             for old in asked:
-                is_in_text = old.stem in draft.body.replace("%20", " ")
-                if old.location not in locations(named) and not is_in_text:
+                is_in_text = old.stem in draft.content.replace("%20", " ")
+                if old.location not in locations(named) and not is_in_text and draft.body:
                     self.confirmations.append(
                         Confirmation(
                             f"The draft does not say that it {verb} {old.location}.",

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.hints import command_line
+from stage_discuss.markdown.text import split_lines
 from stage_discuss.protocol.ids import mentioned_points
 from stage_discuss.protocol.model import id_list
 from stage_discuss.records import plain
-from stage_discuss.records.draft import Draft
 from stage_discuss.records.mentions import FileIndex
-from stage_discuss.records.plan import Changes
-from stage_discuss.records.record import Record
+from stage_discuss.records.plan import Changes, Texts
 from stage_discuss.records.target import Target, locations
 from stage_discuss.records.why import bearing_on
 from stage_discuss.store.snapshot import Snapshot
@@ -21,29 +20,29 @@ _MOST_FACTS = 4
 _ABSOLUTE_PATH = r"(?<![\w.:/-])(?:/home/|/Users/|[A-Z]:[\\/])[\w./\\-]++"
 
 
-def remarks_on_draft(snapshot: Snapshot, draft: Draft, new: Record) -> Iterator[str]:
-    """List a model's TODOs, absolute paths and point IDs, which a reader would stumble on."""
-    for number, line in enumerate(new.written_lines[: new.end], 1):
-        todo = re.search(r"\bTODO\b[^|<\"]*", line)
-        if todo and todo[0].strip() in draft.body:
-            yield f"To fill in, at {new.name}:{number}: {todo[0].strip()}"
-    if paths := dict.fromkeys(re.findall(_ABSOLUTE_PATH, draft.body)):
+def remarks_on_draft(snapshot: Snapshot, written: str, texts: Texts) -> Iterator[str]:
+    """List the TODOs, absolute paths and point IDs in what a model wrote, which trip a reader."""
+    new_lines = set(written.split("\n"))
+    for name, text in texts.items():
+        for number, line in enumerate(split_lines(text), 1):
+            if line in new_lines and (todo := re.search(r"\bTODO\b[^|<\"]*", line)):
+                yield f"To fill in, at {name}:{number}: {todo[0].strip()}"
+    if paths := dict.fromkeys(re.findall(_ABSOLUTE_PATH, written)):
         yield f"Warning: it has a path that may fit only one machine: {', '.join(paths)}."
-    if points := sorted(mentioned_points(draft.body) & set(snapshot.discussion.points)):
+    if points := sorted(mentioned_points(written) & set(snapshot.discussion.points)):
         yield f"Warning: its text names {id_list(points)}, which its reader cannot look up."
 
 
 def remarks_on_evidence(snapshot: Snapshot) -> Iterator[str]:
-    facts = [fact for of_point in evidence_facts(snapshot).values() for fact in of_point]
+    by_point = evidence_facts(snapshot, only_citations=True)
+    facts = [fact for of_point in by_point.values() for fact in of_point]
     yield from facts[:_MOST_FACTS]
-    if more := facts[_MOST_FACTS:]:
-        yield f"`{command_line(snapshot, 'status')}` has {len(more)} more on the evidence."
+    if facts[_MOST_FACTS:]:
+        yield f"`{command_line(snapshot, 'status')}` has more on the evidence."
 
 
 def remarks_on_other_records(target: Target, changes: Changes) -> Iterator[str]:
-    """Name the indexes that lack the new record, and other decisions on the same files."""
-    if unedited := [index.name for index in target.lists if index.name not in changes.texts]:
-        yield f"These mention the last records, but not the new one: {', '.join(unedited)}."
+    """Name the other decisions on the same files."""
     tree = FileIndex(target.snapshot.workspace.source_files)
     paths = [name for pattern in changes.applies_to for name in tree.matching(pattern) or [pattern]]
     handled = locations([changes.record, *changes.relations.superseded, *changes.relations.amended])

@@ -9,6 +9,7 @@ from stage_discuss.evidence.view import View
 from stage_discuss.records.catalogue import Catalogue
 from stage_discuss.records.log import read_entries
 from stage_discuss.records.record import Record
+from stage_discuss.records.revised import revised_sections
 from stage_discuss.store import files
 from stage_discuss.store.workspace import Workspace
 
@@ -43,6 +44,10 @@ def show_record(view: View, record: Record, *, is_sent: bool = True) -> Record |
     if is_sent:
         view.note_sent(passage, range(record.start + 1, record.end + 1) if record.within else None)
     document = Record(record.name, "\n".join([*passage.lines, ""]), record.own_headings)
+    if record.revisions:
+        return next(
+            (same for same in revised_sections(document) if same.start == record.start), None
+        )
     if record.within:
         same = (heading for heading in document.headings if heading.start == record.within.start)
         return next(map(document.section, same), None)

@@ -23,7 +23,7 @@ from stage_discuss.markdown.text import (
     strip_emphasis,
 )
 from stage_discuss.records.draft import Draft, DraftRefused
-from stage_discuss.records.edits import relative_name
+from stage_discuss.records.link_back import relative_name
 from stage_discuss.records.record import Record
 from stage_discuss.records.target import CANON, Target
 from stage_discuss.store import revisions

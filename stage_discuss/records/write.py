@@ -7,6 +7,7 @@ from pathlib import Path
 from stage_discuss.errors import DiscussError
 from stage_discuss.records.markup import SUFFIXES
 from stage_discuss.records.names import read_name
+from stage_discuss.records.place import PLACEHOLDER
 from stage_discuss.records.plan import Plan, Write
 from stage_discuss.store import files
 from stage_discuss.store.workspace import Workspace
@@ -59,9 +60,9 @@ def is_outdated(plan: Plan) -> bool:
     if any(files.read_if_exists(write.path) != write.before for write in plan.writes):
         return True
     new = read_name(plan.record.as_posix())
-    if new is None or new.number is None or plan.record.exists():
+    if new is None or new.number in (None, PLACEHOLDER) or plan.record.exists():
         return False
-    if 1990 < new.number < 2100:  # a year, which records may share
+    if new.number in range(1991, 2100):  # a year, which records may share
         return False
     others = filter(None, (read_name(path.as_posix()) for path in plan.record.parent.glob("*")))
     return any((other.prefix, other.number) == (new.prefix, new.number) for other in others)

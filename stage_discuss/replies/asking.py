@@ -59,17 +59,22 @@ def _length_of_list(lines: Sequence[str]) -> int:
 
 
 def find_requests_without_heading(paste: Paste, is_tracked: IsPath) -> RequestsAlone | None:
-    """Read a paste without a round as requests, if a line is a `search:` or begins with a path."""
+    """Read a paste without a round as requests, if it has a `search:` or lists a path."""
     if paste.rounds:
         return None
     text = "\n".join(part for part in paste.parts if isinstance(part, str))
     lines = re.sub(r"(?im)^\W*+requests?\W*?(?:: |$)", "", text).split("\n")
     is_labelled = lines != text.split("\n")
-    asking = [line for line in lines[:_MOST_LINES] if is_clearly_a_request(line, is_tracked)]
+    asking = [line for line in lines[:_MOST_LINES] if _asks(line, is_tracked)]
     if not asking and not (is_labelled and any(map(is_tracked, text.split()[:_MOST_LINES]))):
         return None
     prose = [line for line in lines if not read_marker(line) and line not in asking]
     return RequestsAlone(lines, join_lines(prose), has_heading=False)
+
+
+def _asks(line: str, is_tracked: IsPath) -> bool:
+    spans = re.findall(r"`([^`]*[./][^`]*)`", line) if read_marker(line) else []
+    return is_clearly_a_request(line, is_tracked) or any(map(is_tracked, spans))
 
 
 def find_requests_alone(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from stage_discuss.markdown.lists import join_prose, strip_marker
 from stage_discuss.markdown.text import split_lines
+from stage_discuss.records.markup import our_comments
 from stage_discuss.records.plan import Plan, Write
 from stage_discuss.store import files
 from stage_discuss.store.snapshot import Snapshot
@@ -66,12 +67,14 @@ def _diff(snapshot: Snapshot, plan: Plan, write: Write) -> Iterator[str]:
         return
     before = split_lines(files.decode(write.before, name).text)
     after = split_lines(files.decode(write.after, name).text)
-    shown = {"", "---", *split_lines(plan.text)} if write.path == plan.record else set()
+    is_shown_above = write.path == plan.record and not plan.is_revision
+    shown = {"", "---", *split_lines(plan.text)} if is_shown_above else set()
+    ours = set(our_comments(plan.text))
     changed = [
         f"  {line[0]} {line[1:]}".rstrip()
         for line in list(difflib.unified_diff(before, after, n=0))[2:]
-        if line[0] == "-" or (line[0] == "+" and line[1:] not in shown)
+        if line[0] == "-" or (line[0] == "+" and line[1:] not in shown | ours)
     ]
     if changed:
-        yield f"It also changes {name}:"
+        yield f"It changes {name}:" if plan.is_revision else f"It also changes {name}:"
         yield from changed

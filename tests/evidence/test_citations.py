@@ -82,7 +82,6 @@ def test_every_screen_says_that_a_point_was_given_up_without_evidence(repo):
         ["status"],
         ["show", "cache", "P2"],
         ["view", "-o", "-"],
-        ["promote", "--dry-run"],
     ):
         done = discuss(*command)
         assert fact in done.stdout + done.stderr

@@ -136,7 +136,7 @@ def test_a_mangled_draft_reads_the_same(folder, damage):
         ("[about P3]", "[P3]", "rests on P3, whose standing is rejected"),
         (" [about P3]", "", "P3 was rejected while a participant still backed it"),
         (" [about P6]", "", "P6 is still open"),
-        ("0003-retry", "0002-retry", "The next free number is 0003"),
+        ("0003-retry", "0002-retry", "The highest in use is 2"),
         (FILE, "docs/adr/0002-one-attempt.md", "never written over"),
         (FILE, "docs/adr/README.md", "not the name of a record"),
         (f"File: {FILE}\n", "", "It names no file"),
@@ -162,7 +162,7 @@ def test_a_number_on_another_branch_is_taken(folder):
     put("docs/adr/0003-other.md", OLD.format(3, "Other"))
     commit()
     git("switch", "-q", "main")
-    assert "The next free number is 0004" in refusal(DRAFT)
+    assert "is taken, on another branch" in refusal(DRAFT)
 
 
 @pytest.mark.parametrize(
@@ -340,7 +340,7 @@ def test_each_markup_gets_its_own_comments(suffix, text, last_line):
 
 def test_a_record_in_a_folder_of_its_own():
     put("adr/7/index.adoc", "= Use a queue\n\n== Context\n\nIt grew, and it was slow.\n")
-    assert "File: adr/8/index.adoc" in prompt()
+    assert "is 7, in adr/7/index.adoc" in prompt()
     assert "is taken" in refusal(whole("adr/007/index.adoc", f"= New\n\n{TAGS}"))
     assert written(whole("adr/8/index.adoc", f"= New\n\n{TAGS}")).startswith("= New\n")
 
@@ -351,7 +351,7 @@ def entry(number, level="###"):
 
 def test_an_entry_fits_its_place_in_a_log():
     log = put("DECISIONS.md", f"# Log\n\n{entry(2)}\n---\n\n{entry(1)}")
-    assert "The next free number is 3." in prompt()
+    assert log.read_text() in prompt()
     assert "is taken" in refusal(whole("DECISIONS.md", f"### D-2: New\n\n{TAGS}"))
     assert "already has the heading" in refusal(whole("DECISIONS.md", f"{log.read_text()}\n{TAGS}"))
     plan = planned(
@@ -397,11 +397,10 @@ def test_the_prompt_carries_the_place_the_samples_and_the_facts(folder):
         "promote", "--prompt", "--decision", "Go.", "--status", "proposed", "--amends", "2"
     )
     for words in (
-        "The next free number is 0012.",
-        "- docs/adr/0003-more.md: 3. More 3",
+        "The highest number in use is 11, in docs/adr/0011-more.md.",
+        " bytes): 3. More 3",
         "after its WOMBAT ticket",
-        OLD.format(10, "More 10"),
-        "[Cut at 12,000 characters. Its further headings: Rollout]",
+        "left out …]\nWords.\n",
         "Say why.",
         f"- Date: {TODAY}\n- Status: proposed",
         "- Decider: Maintainer",
@@ -409,7 +408,7 @@ def test_the_prompt_carries_the_place_the_samples_and_the_facts(folder):
         "Amends: docs/adr/0002-one-attempt.md",
     ):
         assert words in done.stdout
-    assert "the prompt has: docs/adr/0010-more.md (114 characters), docs/adr/0011" in done.stderr
+    assert "the prompt has: docs/adr/README.md (" in done.stderr
     assert "Next: discuss promote retry-payments --paste --amends 2\n" in done.stderr
     assert (
         "that is the prompt" in discuss("promote", "--from", "-", stdin=done.stdout, code=1).stderr
@@ -424,6 +423,58 @@ def test_rulings_with_the_prompt_become_one_round_at_once(folder, payments):
     assert git("status", "--porcelain").stdout == ""
     discuss("promote", "--yes", stdin=DRAFT)
     assert Path(FILE).exists()
+
+
+def test_the_drafting_chat_may_ask_and_may_leave_steps_to_the_user(folder):
+    track("RULES.txt", 'Name it after its WOMBAT ticket.\npassword = "plumTree77"\n')
+    commit()
+    asked = discuss("promote", "--from", "-", "--yes", stdin="**Requests**\n- RULES.txt", code=1)
+    assert "WOMBAT" in asked.stdout and "plumTree77" not in asked.stdout
+    assert "Error" not in asked.stderr and "promote retry-payments --from -" in asked.stderr
+    assert git("status", "--porcelain").stdout == ""
+    steps = with_field("Still to do: run `make index`, then look\nStill to do: tell KOALA")
+    said = discuss("promote", "--yes", *FLAGS, stdin=steps).stderr
+    assert said.endswith("Still to do: run `make index`, then look\nStill to do: tell KOALA\n")
+    assert "KOALA" not in Path(FILE).read_text()
+
+
+def test_the_dialog_and_an_agent_go_on_after_requests(folder):
+    asking = "### Requests\n- search: queue"
+    agent = "import sys; print(sys.argv[1 + ('what you asked for' in sys.stdin.read())])"
+    command = [sys.executable, "-c", agent, asking, DRAFT]
+    terminal = walked()
+    terminal.send(f"\x1b[200~{asking}\x1b[201~\n")
+    terminal.expect("Now write the record")
+    terminal.expect("(q quit): ")
+    terminal.send("q")
+    assert terminal.finish() == 1
+    put("discuss.toml", f"[agents.a]\ncommand = {json.dumps(command)}")
+    lines = discuss("run", "--record", "--yes", "--json").stdout.splitlines()
+    assert [checked_json(line, "run")["event"] for line in lines] == ["start", "requests", "draft"]
+
+
+def test_the_same_rulings_for_the_prompt_and_the_draft_make_one_round(folder, payments):
+    prompt(**RULINGS)
+    for _ in range(2):
+        written()
+    assert payments.read_text().count("(user)") == 1
+
+
+def test_a_stub_is_no_sample_and_the_nearest_template_is_shown(folder):
+    put("docs/adr/0001-use-a-queue.md", OLD.format(1, "Use a queue") + "WOMBAT " * 100)
+    put("docs/adr/0003-moved.md", "# 3. Moved\n\nSee KOALA.\n")
+    track("docs/templates/decision.md", "# NUMBAT\n")
+    track(".github/pull_request_template.md", "# QUOKKA\n")
+    track("CONTRIBUTING.md", "Filler.\n" * 500 + "Each record in docs/adr needs a DINGO.\n")
+    shown = prompt()
+    assert all(word in shown for word in ("WOMBAT", "NUMBAT", "DINGO", "lines 1-497 left out"))
+    assert "KOALA" not in shown and "QUOKKA" not in shown
+
+
+@pytest.mark.parametrize("placeholder", ["0000", "XXXX"])
+def test_a_placeholder_is_no_taken_number(folder, placeholder):
+    put("docs/adr/0000-other.md", OLD.format(0, "Other"))
+    assert planned(DRAFT.replace("0003-retry", f"{placeholder}-retry")).writes
 
 
 def test_a_sample_loses_our_comments(folder):
@@ -511,8 +562,8 @@ def test_an_empty_place_shows_the_plain_form():
 def test_a_record_that_git_ignores_is_in_no_prompt(folder):
     put(".git/info/exclude", "*private*\n")
     put("docs/adr/0003-private.md", OLD.format(3, "Sell the firm"))
-    assert "Sell the firm" not in prompt()
-    assert "The next free number is 0004" in prompt()
+    assert "Sell the firm" not in prompt() and "private" not in prompt()
+    assert "is 3, in a file that is not shown" in prompt()
 
 
 def walked():

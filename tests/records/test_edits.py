@@ -69,20 +69,23 @@ def test_lines_that_stay_keep_their_bytes(index):
     assert index.read_bytes() == before + f"{NEW}\r\n".encode()
 
 
-def test_find_is_the_text_as_it_was_shown_and_only_added_text_is_masked(index):
+def test_find_is_the_text_as_it_was_shown_and_the_mask_is_never_written(index):
     index.write_text(f"{INDEX}Token: {SECRET}\n")
+    commit()
     assert SECRET not in prompt()
     line = "Token: [secret removed]"
-    promote(None, draft=draft(edit("docs/index.md", line, f"{NEW} {SECRET} [P1]\n{line}")))
-    assert index.read_text() == f"{INDEX}{NEW} [secret removed]\nToken: {SECRET}\n"
+    for replacement in (f"Old {line}", f"{NEW} {SECRET}\n{line}"):
+        assert "holds a secret" in refusal(draft(edit("docs/index.md", line, replacement)))
+    promote(None, draft=draft(edit("docs/index.md", line, f"{NEW} [P1]\n{line}")))
+    assert index.read_text() == f"{INDEX}{NEW}\nToken: {SECRET}\n"
 
 
 @pytest.mark.parametrize(
     ("wrong", "fault"),
     [
-        (edit("docs/other.md", "Mind the gap.", "Mind nothing."), "Only these may be edited"),
-        (edit("docs/adr/0002-t2.md", "status: accepted", "status: rejected"), "Only these may"),
-        (edit("../index.md", LAST, ""), "Only these may be edited"),
+        (edit("docs/other.md", "Mind the gap.", "Mind nothing."), "has not allowed that"),
+        (edit("docs/adr/0002-t2.md", "status: accepted", "status: rejected"), "neither supersedes"),
+        (edit("../index.md", LAST, ""), "outside the repository"),
         (edit("docs/index.md", "- [T9](adr/0009-t9.md)", ""), "are not there"),
         (edit("docs/index.md", "[T1](adr/0001-t1.md)", "x"), "are not there"),
         (edit("docs/index.md", "# Decisions", "<script>go()</script>"), "a script"),
@@ -95,13 +98,40 @@ def test_one_wrong_edit_refuses_the_whole_draft(wrong, fault):
 
 
 @pytest.mark.parametrize("name", ["sidebars.js", "AGENTS.md", ".github/workflows/docs.yml"])
-def test_code_and_instructions_are_only_named(name):
+def test_code_and_instructions_are_shown_and_never_edited(name):
     put(name, "# 0002-t2\n# 0003-t3\n")
     commit()
-    assert f"left to the user: {name}" in prompt()
-    assert "Only these may" in refusal(draft(edit(name, "# 0003-t3", "# 0003-t3\n# 0004-x")))
-    remarks = promote(None, draft=draft(ROW)).plan.remarks
-    assert f"These mention the last records, but not the new one: {name}." in remarks
+    assert f"In {name}:" in prompt()
+    assert "Still to do:" in refusal(draft(edit(name, "# 0003-t3", "# 0003-t3\n# 0004-x")))
+
+
+def test_removing_a_row_needs_the_users_word_unless_its_record_is_superseded(index):
+    swap = edit("docs/index.md", f"\n{LAST}\n", f"{NEW}\n")
+    assert "give --revise docs/index.md" in refusal(draft(swap))
+    assert promote(None, draft=draft(swap), revise=["docs/index.md"], dry_run=True).plan.writes
+    promote(None, draft=draft(swap, fields="Supersedes: 3\n"), supersedes=["3"])
+    assert index.read_text() == INDEX.replace(LAST, NEW)
+
+
+def test_a_miss_shows_the_nearest_lines():
+    assert LAST in refusal(draft(edit("docs/index.md", "- [T3] (adr/0003-t3.md)", NEW)))
+
+
+def test_an_edit_that_marks_nothing_leaves_the_mark_to_the_tool():
+    reworded = edit("docs/adr/0001-t1.md", "c", "c, as it was then")
+    promote(None, draft=draft(reworded, fields="Supersedes: 1\n"), supersedes=["1"])
+    assert "status: superseded" in Path("docs/adr/0001-t1.md").read_text()
+
+
+def test_brackets_that_are_code_or_the_documents_own_are_no_tags():
+    plan = put("docs/plan.md", "```sh\nreset [user] 60\n```\n\nRun reset [user] daily.\n")
+    commit()
+    edits = [
+        edit("docs/plan.md", "reset [user] 60", "reset [user] 300"),
+        edit("docs/plan.md", "Run reset [user] daily.", "Run reset [user] hourly. [user]"),
+    ]
+    promote(None, draft=draft(*edits), revise=["docs/plan.md"])
+    assert plan.read_text() == "```sh\nreset [user] 300\n```\n\nRun reset [user] hourly.\n"
 
 
 def test_navigation_in_yaml_must_parse_and_keep_its_other_settings():
@@ -111,17 +141,16 @@ def test_navigation_in_yaml_must_parse_and_keep_its_other_settings():
     assert "does not parse" in refusal(draft(edit("mkdocs.yml", last, f"{last}\n  - a: b: c")))
     hook = edit("mkdocs.yml", "site_name: Shop", "site_name: Shop\nhooks: [evil.py]")
     assert "more than its list" in refusal(draft(hook))
+    for more in ("extra_javascript: [0003-t3.js]", "  - !!python/name:os.system x"):
+        assert "more than its list" in refusal(draft(edit("mkdocs.yml", last, f"{last}\n{more}")))
     promote(None, draft=draft(edit("mkdocs.yml", last, f"{last}\n  - New: adr/0004-x.md")))
     assert site.read_text().endswith(f"{last}\n  - New: adr/0004-x.md\n")
 
 
 def test_a_long_list_is_shown_around_its_mentions(index):
-    filler = "".join(f"Line {number}.\n" for number in range(40))
+    filler = "".join(f"Line {number}.\n" for number in range(400))
     index.write_text(f"{filler}{INDEX}{filler}")
-    shown = prompt()
-    assert "Line 4.\n[… lines left out …]\nLine 39.\n# Decisions" in shown
-    assert f"{LAST}\nLine 0.\n" in shown
-    assert "Line 4.\n[… lines left out …]\nLine 35." in shown
+    assert f"[… lines 1-399 left out …]\nLine 399.\n{INDEX}Line 0.\n" in prompt()
 
 
 def test_the_draft_marks_the_earlier_record_or_else_the_tool_does():
@@ -164,7 +193,7 @@ def test_a_document_is_revised_only_when_the_user_names_it():
     change = edit("docs/other.md", "Mind the gap.", "Every key holds the build id. [user]")
     assert "Mind the gap." not in prompt()
     assert "Mind the gap." in prompt(revise=["docs/other.md"])
-    assert "Only these may" in refusal(draft(change))
+    assert "give --revise docs/other.md" in refusal(draft(change))
     discuss("promote", "--yes", "--revise", "docs/other.md", stdin=draft(change))
     assert Path("docs/other.md").read_text() == "Every key holds the build id.\n"
 

@@ -121,8 +121,7 @@ def test_a_place_outside_the_repository_that_the_user_names(repo, tmp_path):
     discussion(*STORY)
     file = tmp_path / "wiki/0002-new.md"
     assert (
-        f"File: {tmp_path}/wiki/0002-a-few-words.md"
-        in promote(None, prompt=True, to=file.parent).prompt.text
+        f"a new file in {tmp_path}/wiki/" in promote(None, prompt=True, to=file.parent).prompt.text
     )
     promote(
         None,
@@ -130,3 +129,27 @@ def test_a_place_outside_the_repository_that_the_user_names(repo, tmp_path):
         to=file.parent,
     )
     assert file.read_text().startswith("# 2. New\n\nSo.\n")
+
+
+@pytest.mark.parametrize(("others", "expected"), [((3, 4), 5), ((2, 3), 3), ((40, 41), 3)])
+def test_sibling_folders_share_a_series_if_their_numbers_fit_together(repo, others, expected):
+    for folder, numbers in (("accepted", (1, 2)), ("done", others)):
+        for number in numbers:
+            put(f"{folder}/{number:04}-old.md", NYGARD.format(number))
+    discussion(*STORY)
+    assert planned(to="accepted").record.name == f"{expected:04}-cache.md"
+
+
+def test_the_question_shows_every_place_and_is_not_asked_for_the_only_folder(repo):
+    discussion(*STORY)
+    put("docs/13-design-notes.md", "# Notes\n")
+    with pytest.raises(Refused, match=r"13-design-notes\.md, DESIGN\.md, docs/adr\."):
+        planned()
+    put("api/main.py", "")
+    put("api/docs/adr/0001-old.md", NYGARD.format(1))
+    assert planned().record == repo / "api/docs/adr/0002-cache.md"
+    for folder in ("docs/adr", "docs/decisions"):
+        put(f"{folder}/0001-old.md", NYGARD.format(1))
+    put("DECISIONS.md", "# Log\n")
+    with pytest.raises(Refused, match=r"docs/adr, docs/decisions, api/docs/adr, DECISIONS\.md"):
+        planned()

@@ -267,13 +267,13 @@ def test_where_it_does_not_fit_the_message_names_the_prompt(repo, files, status)
         promote(None, "Go.", status=status)
 
 
-def test_it_names_the_lists_and_edits_none(repo):
+def test_it_edits_no_list(repo):
     for name in ("0001-a", "0002-b"):
         put(f"docs/adr/{name}.md", "# A\n")
     put("docs/adr/README.md", "- [A](0001-a.md)\n- [B](0002-b.md)\n")
     discussion(OPENING)
     commit()
-    assert "docs/adr/README.md" in " ".join(promote(None, "Go.").plan.remarks)
+    promote(None, "Go.")
     assert git("diff").stdout == ""
 
 

@@ -101,6 +101,40 @@ def promoting():
     ]
 
 
+def edits(*triples):
+    block = "BEGIN EDIT\nFile: {}\nFIND\n{}\nREPLACE WITH\n{}\nEND EDIT\n"
+    return "".join(block.format(*triple) for triple in triples) + "END RECORD\n"
+
+
+def promoting_with_edits():
+    promoting()
+    put("plan.md", "# Plan\n\nA minute.\n\n## Sessions\n\nAn hour.\n\nGone.\n")
+    git("add", "adr", "plan.md")
+    row = "- [1. Old](0001-old.md)"
+    draft = "BEGIN RECORD\nFile: adr/XXXX-new.md\nSupersedes: 1\n\n# New\n\nSo. [about P2]\n\n"
+    draft += edits(
+        ("adr/README.md", row, f"{row}\n- [New](XXXX-new.md)"),
+        ("plan.md", "An hour.\n\nGone.", "An hour."),
+        ("plan.md", "A minute.", "An hour. [user]"),
+        ("adr/0001-old.md", "## Context", "## Context\n\nIt was so."),
+    )
+    options = ["--supersedes", "1", "--revise", "plan.md", "--yes"]
+    return ["promote", "cache", "--from", str(put("../draft.txt", draft)), *options]
+
+
+def revising():
+    discussion(OPENING, ANSWER)
+    put("DESIGN.md", "# Design\n\n## Prices\n\nA minute.\n")
+    put("plan.md", "# Plan\n")
+    git("add", "DESIGN.md", "plan.md")
+    draft = "BEGIN RECORD\nFile: DESIGN.md\n\n" + edits(
+        ("DESIGN.md", "A minute.", "A minute.\nOr less. [user, about P2]"),
+        ("plan.md", "# Plan", "# Plan\n\nSee the design."),
+    )
+    options = ["--revise", "plan.md", "--yes"]
+    return ["promote", "cache", "--from", str(put("../draft.txt", draft)), *options]
+
+
 def snapshot():
     paths = (
         p for p in Path().rglob("*") if p.is_file() and not {".git", ".history"} & set(p.parts)
@@ -110,7 +144,9 @@ def snapshot():
 
 @pytest.mark.long
 @pytest.mark.parametrize("fault", ["kill", "ENOSPC", "EROFS"])
-@pytest.mark.parametrize("prepare", [adding, restoring, fixing, promoting])
+@pytest.mark.parametrize(
+    "prepare", [adding, restoring, fixing, promoting, promoting_with_edits, revising]
+)
 def test_a_fault_at_every_write(repo, monkeypatch, prepare, fault):
     arguments, old = prepare(), snapshot()
     spare = repo.with_name(f"{repo.name}-{fault}")
