@@ -213,9 +213,15 @@ def why(scratch):
         subprocess.run(["git", "add", "."], check=True)
         Path(FILE).write_text(inputs.discussion(2))
         promoting = ["discuss", "promote", "--decision", "Go.", "--dry-run"]
-        seconds[count] = times["discuss"], medians({"discuss": promoting}, runs=3)["discuss"]
+        asking = ["discuss", "handoff", "--inline", "--to", "Newcomer (chat)"]
+        others = (
+            medians({"discuss": command}, runs=3)["discuss"] for command in (promoting, asking)
+        )
+        seconds[count] = times["discuss"], *others
     compare("`why`, 3,000 records of 3 KB", times, {"floor": 2})
-    for work, few, many in zip(("`why`", "`promote`"), *seconds.values(), strict=True):
+    for work, few, many in zip(
+        ("`why`", "`promote`", "A first prompt"), *seconds.values(), strict=True
+    ):
         compare(f"{work}, the same", {"discuss": many, "300 records": few}, {"300 records": 12})
 
 

@@ -10,16 +10,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
-from stage_discuss.evidence.references import freeze, read_attachments, read_diff
+from stage_discuss.evidence.references import freeze, read_attachments
+from stage_discuss.evidence.review import (
+    read_change,
+    start_review,
+    untracked_remark,
+    use_settings_of_base,
+)
 from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import escape_controls, link, shell_word
-from stage_discuss.markdown.text import comparable, one_line, plural
-from stage_discuss.prompts.build import blank_round
+from stage_discuss.markdown.text import comparable, one_line, plural, shorten
+from stage_discuss.prompts.build import Background, blank_round
 from stage_discuss.protocol import edits, filenames
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.participants import Participant, choose_model, name_list
-from stage_discuss.records.earlier import MOST_DECISIONS, earlier_decisions
-from stage_discuss.records.shown import open_view
+from stage_discuss.records.earlier import MOST_DECISIONS
 from stage_discuss.sealing import transaction
 from stage_discuss.sealing.baseline import APPEND_ONLY
 from stage_discuss.sealing.deleted import has_file_or_log, has_log, move_log
@@ -33,12 +38,12 @@ from stage_discuss.store.find import (
     discussions_in,
     find_discussion,
 )
-from stage_discuss.store.history import Event, History, event
+from stage_discuss.store.history import Event, History, SentPrompt, event
 from stage_discuss.store.resources import load_mode
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import FOLDER, Workspace, is_managed, locate_folder, locked
 
-_INHERITED_FIELDS = ("mode", "references", "alias", "settle criterion")
+_INHERITED_FIELDS = ("mode", "references", "review", "alias", "settle criterion")
 _LONGEST_TITLE = 500  # characters
 _UNNAMED = Participant("Agent", "terminal")  # an agent that gives `--pair` no name
 
@@ -116,15 +121,14 @@ def branch(file: FileArgument, at: int, topic: str) -> Result:
 def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
     """Create a discussion's file from the template, with its attachments frozen."""
     title, people, opener, context, date, attach, diff, mode, is_pair = request
+    review = start_review(workspace, diff) if diff else ""
+    if review:
+        use_settings_of_base(workspace, read_change(workspace, review).base)
     settings = workspace.settings
     if mode and load_mode(settings, mode).needs_references and not attach and not diff:
         raise DiscussError(f"{mode} mode needs attached files; name them with --attach PATH")
 
     references, remarks = read_attachments(workspace, attach)
-    if diff:
-        change = read_diff(workspace, diff)
-        references[:0] = change.references
-        remarks += change.remarks
     if references:
         remarks.append(f"Attached, as they are now: {', '.join(map(str, references))}.")
 
@@ -139,13 +143,22 @@ def _start(workspace: Workspace, home: Path, request: _Request) -> Result:
             context=edits.quote_if_structure(context),
         )
         snapshot = empty.with_text(text + "\n")
+        if review:
+            snapshot = snapshot.with_edits(edits.set_field(snapshot.discussion, "review", review))
         if opener:
             blank = blank_round(snapshot, opener, date)
             snapshot = snapshot.with_edits(edits.append_round(snapshot.discussion, blank))
-        if decisions := earlier_decisions(snapshot, open_view(workspace))[:MOST_DECISIONS]:
+        background = Background(snapshot, SentPrompt.for_next_round(snapshot.discussion, _UNNAMED))
+        if review:
+            remarks += [
+                *background.remarks_on_change(),
+                *filter(None, [untracked_remark(workspace)]),
+            ]
+            remarks += (f"Warning: {warning}." for warning in background.view.warnings)
+        if decisions := background.decisions()[:MOST_DECISIONS]:
             remarks += [
                 "Earlier decisions bear on this:",
-                *(f"  {decision}" for decision in decisions),
+                *(f"  {shorten(str(decision), 400)}" for decision in decisions),
             ]
         events = [event("pair")] if is_pair else []
         return _create(empty, snapshot, remarks, *events)
@@ -298,7 +311,9 @@ def _create(
     """Write the new file, and have git ignore it."""
     saved = transaction.save(empty, snapshot, *events, seal=seal)
     try:
-        if saved.workspace.ignore_discussions(saved.path.parent):
+        if saved.discussion.header.get("review"):  # a line in .gitignore would join the change
+            saved.workspace.keep_own_ignore_file(saved.path.parent)
+        elif saved.workspace.ignore_discussions(saved.path.parent):
             remarks.append(f"Added {FOLDER}/ to .gitignore.")
     except DiscussError as error:
         remarks.append(f"Warning: git does not ignore the discussion: {error}")

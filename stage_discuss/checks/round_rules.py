@@ -8,7 +8,7 @@ from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.headings import section_name
 from stage_discuss.protocol.model import Round, RoundHeading
 from stage_discuss.protocol.participants import near_duplicate
-from stage_discuss.protocol.questions import prose_of, unanswered_messages
+from stage_discuss.protocol.questions import prose_of, says_no_findings, unanswered_messages
 
 _HIDDEN_MESSAGES = {
     "fence": ("This code fence is never closed, so it hides what follows.", "Close it."),
@@ -165,6 +165,9 @@ def check_empty_round(context: RuleContext) -> Iterator[Fault]:
     """
     for round_ in context.discussion.rounds:
         if round_.entries or round_.has_questions or round_.signer.is_user:
+            continue
+        may_be_a_review = any(map(context.discussion.header.get, ("review", "references")))
+        if may_be_a_review and says_no_findings(prose_of(round_)):
             continue
         if has_words(prose_of(round_)) and unanswered_messages(context.discussion, round_.seen):
             continue

@@ -43,7 +43,7 @@ def report_added(
     added: "Added | Duplicate", how_to_overrule: str = "overrule it: {command}"
 ) -> None:
     """Print how a reply was read, and what it changed in the standings."""
-    from stage_discuss.views.to_decide import closing_lines  # only this report needs rich
+    from stage_discuss.views.to_decide import DecisionPrinter, closing_lines  # it needs rich
 
     round_ = f"Round {added.round.number} by {added.round.signer}"
     if added.outcome == "duplicate":
@@ -57,6 +57,11 @@ def report_added(
     console.err(f"{verb} {round_}: {added.reading}.")
     movements = wording.movements(added.before.discussion, added.state.discussion)
     console.err(*(f"  {line}" for line in movements))
+    discussion = added.state.discussion
+    if len(discussion.present) == 1:  # no other model will read its points, so the user must
+        printer = DecisionPrinter(discussion)
+        for point in added.round.points:
+            console.err("", f"{point.id}:", *printer.in_full(point.text))
     console.err(*added.remarks, *map(findings.as_text, added.findings))
     if added.outcome == "would-add":
         how_to_overrule = "overrule it with --read."

@@ -6,11 +6,17 @@ from collections.abc import Sequence
 import click
 
 from stage_discuss.cli import console
-from stage_discuss.cli.options import file_argument
+from stage_discuss.cli.options import file_argument, refuse_together
 from stage_discuss.cli.reporting import report
+from stage_discuss.errors import DiscussError
+from stage_discuss.evidence.review import is_review
+from stage_discuss.prompts.reviewing import why_not_passed
 from stage_discuss.protocol.header import STATUSES
+from stage_discuss.sealing import transaction
 from stage_discuss.sealing.backup_sync import notice_if_backup_is_behind
 from stage_discuss.sealing.deleted import lost_discussions
+from stage_discuss.sealing.preconditions import require_intact
+from stage_discuss.store.find import find_open_or_latest
 from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 from stage_discuss.views import terminal
@@ -29,11 +35,22 @@ from stage_discuss.views.to_decide import Screen
     help="Only discussions whose topic or points contain this text.",
 )
 @click.option("--status", type=click.Choice(STATUSES), help="Only discussions with this status.")
-def status_command(file: str | None, as_json: bool, search: str, status: str | None) -> None:
+@click.option("--markdown", is_flag=True, help="Print it as a comment for a pull request.")
+@click.option(
+    "--check", is_flag=True, help="For a review: exit with 1 unless it is current, with no finding."
+)
+def status_command(
+    file: str | None, as_json: bool, search: str, status: str | None, markdown: bool, check: bool
+) -> None:
     """Show where each point stands, whose turn it is, and what to run next.
 
     Without FILE it lists every discussion, or shows the only one in full.
     """
+    if markdown or check:
+        others = {"json": as_json, "search": search, "status": status}
+        refuse_together("--markdown" if markdown else "--check", others)
+        _conclude(transaction.read_and_record(find_open_or_latest(file)), markdown, check)
+        return
     snapshots, unreadable = list_discussions(file, search=search, status=status or "")
     if as_json:
         console.out_json(status_data(snapshots))
@@ -53,6 +70,23 @@ def status_command(file: str | None, as_json: bool, search: str, status: str | N
     if unreadable:
         console.err(*(f"Error: {problem}" for problem in unreadable))
         sys.exit(2)
+
+
+def _conclude(snapshot: Snapshot, markdown: bool, check: bool) -> None:
+    from stage_discuss.views.comment import pull_request_comment
+
+    if check and not is_review(snapshot):
+        raise DiscussError(
+            f"--check is for a review, and {snapshot.name} is none; "
+            "start one with `discuss new TOPIC --diff REF`"
+        )
+    require_intact(snapshot)
+    if markdown:
+        console.out(pull_request_comment(snapshot))
+    if check:
+        reasons = why_not_passed(snapshot)
+        console.err(*(reasons or ["The review has passed: it is current, and no finding is open."]))
+        sys.exit(1 if reasons else 0)
 
 
 def _mention_deleted(workspace: Workspace) -> None:

@@ -130,14 +130,14 @@ def _unquote(name: str) -> str:
     return os.fsdecode(codecs.decode(escaped, "unicode_escape").encode("latin-1"))
 
 
-def withhold(part: FileDiff, reason: str) -> FileDiff:
+def withhold(part: FileDiff, reason: str, label: str = "Withheld") -> FileDiff:
     """Put a note in the place of a file's changes."""
     old, new = part.names[0], part.names[-1]
     header = part.lines[0]
     if not header.startswith(_GIT_HEADER):
         header = f"diff --git a/{old} b/{new}"
     renames = [f"rename from {old}", f"rename to {new}"] if old != new else []
-    return part._replace(lines=[header, *renames, f"[Withheld: {reason}.]"])
+    return part._replace(lines=[header, *renames, f"[{label}: {reason}.]"])
 
 
 def mask_by_side(

@@ -51,12 +51,13 @@ def whole_references(references: Iterable[Reference], view: View) -> list[Excerp
     excerpts = []
     for reference in references:
         lines = _masked_lines(reference, view)
-        if is_diff(lines):
-            text = "\n".join(line for line in number_diff(lines) if _CUT not in line)
-        else:
-            text = number_lines(lines, reference.first)
+        text = numbered_diff(lines) if is_diff(lines) else number_lines(lines, reference.first)
         excerpts.append(Excerpt(str(reference), text))
     return excerpts
+
+
+def numbered_diff(lines: Sequence[str]) -> str:
+    return "\n".join(line for line in number_diff(cut_base64(lines)) if _CUT not in line)
 
 
 def cut_base64(lines: Sequence[str]) -> list[str]:

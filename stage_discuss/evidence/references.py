@@ -20,7 +20,7 @@ from stage_discuss.markdown.text import DASHES, digest, first_few, split_lines
 from stage_discuss.protocol import filenames
 from stage_discuss.sealing import backup
 from stage_discuss.sealing.deleted import deleted_discussions
-from stage_discuss.store import files, revisions
+from stage_discuss.store import files
 from stage_discuss.store.find import discussions_in
 from stage_discuss.store.history import History
 from stage_discuss.store.snapshot import Snapshot
@@ -91,32 +91,6 @@ def read_attachments(workspace: Workspace, arguments: Sequence[str]) -> Attachme
         remarks[_MOST_NAMED:] = [f"Not attached either: {first_few([*skipped][_MOST_NAMED:], 50)}."]
     remarks += (f"Warning: {warning}." for warning in view.warnings)
     return Attachments(list(references.values()), remarks)
-
-
-def read_diff(workspace: Workspace, ref: str) -> Attachments:
-    """Read the change from where the branch left `ref` to the work tree."""
-    view = View(workspace)
-    commit = revisions.merge_base(workspace.root, ref)
-    if not commit:
-        problem = view.problem or "git knows no commit that it shares with this branch"
-        raise DiscussError(f"--diff {ref}: {problem}; check the name, or fetch it first")
-    data = "\n".join([*view.diff(commit), ""]).encode(errors="replace")
-    if not data:
-        raise DiscussError(f"--diff {ref}: no tracked file has changed since the branch left it")
-    if len(data) > _MOST_BYTES:
-        raise DiscussError(
-            f"--diff {ref}: the diff is over {_MOST_BYTES // 1024**2} MiB. "
-            "Pipe a part of it in instead: git diff REF -- PATH | discuss new TOPIC --attach -"
-        )
-    remarks = [f"Warning: {warning}." for warning in view.warnings]
-    if untracked := [
-        name for name in workspace.source_files if name not in workspace.tracked_files
-    ]:
-        remarks.append(
-            f"The diff omits what git does not track: {first_few(untracked, 20)}. "
-            "`discuss note --attach PATH` adds a file."
-        )
-    return Attachments([Reference(f"diff from {ref}", None, data)], remarks)
 
 
 def _is_kept_out_of_git(workspace: Workspace, reference: Reference) -> bool:

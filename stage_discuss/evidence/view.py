@@ -9,7 +9,7 @@ import posixpath
 import re
 import stat
 from collections import Counter
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -80,6 +80,7 @@ class View:
     """One command's view of a repository.
 
     `find_records` names the decision records, which count as tracked unless git ignores them.
+    In a review, what its `base` commit hides is withheld too.
     """
 
     def __init__(
@@ -87,9 +88,12 @@ class View:
         workspace: Workspace,
         find_records: Callable[[], Iterable[str]] = tuple,
         masker: Masker | None = None,
+        base: str = "",
     ) -> None:
         self.workspace = workspace
         self.masker = masker or Masker(workspace.settings)
+        self.base = base
+        self._replaced: Mapping[str, str] = {}
         self._root = str(workspace.root)
         self._find_records = find_records
         self._passages: dict[str, Passage] = {}  # whole files
@@ -105,14 +109,23 @@ class View:
         """Say why no text of a file goes out; empty if it may."""
         if not self.is_listed(name):
             return self.problem or UNTRACKED
-        if name in self.workspace.encrypted_files:
+        if name in self.workspace.encrypted_files or (
+            self.base and name in self._encrypted_at_base
+        ):
             return ENCRYPTED
-        return self._hiding.why_hidden(name)
+        return self._why_hidden(name)
+
+    def _why_hidden(self, name: str) -> str:
+        return self._hiding.why_hidden(name) or (
+            self.base and self._hiding_at_base.why_hidden(name)
+        )
 
     def encrypted_or_hidden(self, names: Collection[str]) -> dict[str, str]:
         """Find the encrypted and the hidden among some paths, tracked or not, with the reasons."""
         encrypted = git.encrypted(self.workspace.root, names) if self.workspace.is_git else set()
-        reasons = {name: self._hiding.why_hidden(name) for name in names}
+        if self.base:
+            encrypted |= git.encrypted(self.workspace.root, names, self.base)
+        reasons = {name: self._why_hidden(name) for name in names}
         reasons |= dict.fromkeys(encrypted, ENCRYPTED)
         return {name: reason for name, reason in reasons.items() if reason}
 
@@ -126,7 +139,7 @@ class View:
 
     def is_listed(self, name: str) -> bool:
         """Tell whether a model may know of a file: it is tracked, or it is a decision record."""
-        if name in self.workspace.tracked_files:
+        if name in self.workspace.tracked_files or name in self._replaced:
             return True
         return name in self._untracked and name in self._records
 
@@ -202,13 +215,18 @@ class View:
     def read(self, name: str) -> Passage:
         if name not in self._passages:
             text = ""
-            if not self.why_withheld(name):
+            if name in self._replaced and not self.why_withheld(name):
+                text = normalize_newlines(self._replaced[name])
+            elif not self.why_withheld(name):
                 sparse = (
                     None if os.path.lexists(f"{self._root}/{name}") else self._read_sparse(name)
                 )
                 text, self._problems[name] = _decode(sparse) if sparse else self._read_text(name)
             self._passages[name] = self._mask(name, text)
         return self._passages[name]
+
+    def is_text(self, name: str) -> bool:
+        return not self._read_text(name)[1]
 
     def note_sent(self, passage: Passage, numbers: Container[int] | None = None) -> None:
         """Note that some lines go out, or all, so that the user hears of the secrets in them."""
@@ -295,40 +313,32 @@ class View:
 
     # Diffs
 
-    def diff(self, commit: str) -> list[str]:
-        """Show the change from a commit to the work tree. Each side is masked as a whole file."""
-        root = self.workspace.root
-        text = git.whole_diff(root, commit).decode(errors="replace")
-        lines = [line.removesuffix("\r").replace("\r", "␍") for line in text.split("\n")[:-1]]
-        parts = diffs.split_by_file([line.replace("\0", "") for line in lines])
-        names = [name for part in parts for name in part.names]
-        reasons = self._why_private_at(commit, names) | self.encrypted_or_hidden(names)
+    def mask_diff(self, part: diffs.FileDiff) -> list[str]:
+        """Mask each side of a diff that holds its whole file, and cut it down to its changes."""
+        masked, secret_lines = diffs.mask_by_side(part, self.masker, is_fragment=False)
+        cut, numbers = diffs.cut_into_hunks(masked)
+        self.masker.report(part.names[-1], (numbers[at] for at in secret_lines if at in numbers))
+        return cut.lines
 
-        shown = []
-        for part in parts:
-            if any(line.endswith(" 120000") for line in part.lines[1:3] if line[0] not in "+- @"):
-                reasons[part.names[-1]] = SYMLINK
-            if withheld := self._withhold(part, reasons):
-                shown += withheld.lines
-                continue
-            masked, secret_lines = diffs.mask_by_side(part, self.masker, is_fragment=False)
-            cut, numbers = diffs.cut_into_hunks(masked)
-            self.masker.report(
-                part.names[-1], (numbers[at] for at in secret_lines if at in numbers)
-            )
-            shown += cut.lines
-        return shown
+    def with_texts(self, texts: Mapping[str, str]) -> "View":
+        """Make a view that shows other texts for some files, such as those of a review's base."""
+        other = View(self.workspace, self._find_records, self.masker, self.base)
+        other._replaced = texts
+        return other
 
-    def _why_private_at(self, commit: str, names: Sequence[str]) -> dict[str, str]:
-        """Find what a commit kept private. A change may delete a file and the rule that hid it."""
+    @cached_property
+    def _hiding_at_base(self) -> Hiding:
+        """Read the base's rules too, since a change may delete the rule that hid a file."""
         root = self.workspace.root
-        rule_files = [*IGNORE_FILES, *CLAUDE_SETTINGS]
-        folders = {parent for name in names for parent in Path(name).parents}
-        paths = [(folder / kind).as_posix() for folder in folders for kind in rule_files]
-        hiding = Hiding(root, revisions.read_blobs(root, commit, paths).get, rule_files)
-        reasons = {name: hiding.why_hidden(name) for name in names}
-        reasons |= dict.fromkeys(git.encrypted(root, names, commit), ENCRYPTED)
-        return {name: reason for name, reason in reasons.items() if reason}
+        kinds = [*IGNORE_FILES, *CLAUDE_SETTINGS]
+        names = [
+            name for name in revisions.paths_at(root, self.base) if name.endswith(tuple(kinds))
+        ]
+        return Hiding(root, revisions.read_blobs(root, self.base, names).get, kinds)
+
+    @cached_property
+    def _encrypted_at_base(self) -> set[str]:
+        return git.encrypted(self.workspace.root, [*self.names, *self._replaced], self.base)
 
     def _withhold(self, part: diffs.FileDiff, reasons: dict[str, str]) -> diffs.FileDiff | None:
         for name in part.names:

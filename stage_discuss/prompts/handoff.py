@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from stage_discuss.errors import DiscussError, Refused
+from stage_discuss.evidence.review import enter_review
 from stage_discuss.hints import command_line
 from stage_discuss.prompts.build import short_prompt
 from stage_discuss.prompts.inline import inline_prompt
@@ -58,6 +59,7 @@ def write_prompts(
 ) -> Handoff:
     """Seal the rounds, and write a prompt for each recipient. Call it inside a transaction."""
     require_open(before)
+    change = enter_review(before)
     require_valid_last_round(before)
     snapshot = set_mode(before, options.mode)
 
@@ -72,6 +74,7 @@ def write_prompts(
             from_wait=options.from_wait or None,
             from_relay=options.from_relay or None,
             agent=(options.agents or {}).get(who),
+            diff=change.digest if change else None,
         )
         role = options.role.get(who) if isinstance(options.role, Mapping) else options.role
         prompt = _prompt(snapshot, sent, role, options)
@@ -161,7 +164,7 @@ def set_mode(snapshot: Snapshot, name: str | None) -> Snapshot:
         snapshot = snapshot.with_edits(edits.set_field(discussion, "mode", value))
 
     mode = snapshot.mode
-    if mode.needs_references and not discussion.header.get("references"):
+    if mode.needs_references and not any(map(discussion.header.get, ("references", "review"))):
         raise Refused(
             f"{mode.name} mode needs attached files, and {snapshot.name} has none; "
             "start a discussion with `discuss new TOPIC --attach PATH`"
@@ -197,6 +200,7 @@ def handoff(
 
     def act(snapshot: Snapshot) -> Handoff:
         require_open(snapshot)
+        enter_review(snapshot)
         require_valid_last_round(snapshot)
         return write_prompts(snapshot, _recipients(snapshot, to), options, dry_run=dry_run)
 

@@ -15,7 +15,7 @@ from stage_discuss.evidence.request_lines import PathRequest, Request, WholeDisc
 from stage_discuss.evidence.requests import AnswerBuilder, Paths, answer_requests
 from stage_discuss.markdown.escaping import as_code_block
 from stage_discuss.markdown.text import join_lines
-from stage_discuss.prompts.build import background, decisions_for, task_values
+from stage_discuss.prompts.build import Background, task_values
 from stage_discuss.prompts.prompt import Prompt
 from stage_discuss.protocol.anonymous import anonymised, anonymous_discussion, pseudonyms_for
 from stage_discuss.protocol.citations import Citation, citations_in, request_lines
@@ -23,7 +23,6 @@ from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.edits import END_LINE
 from stage_discuss.protocol.model import Round
 from stage_discuss.records.earlier import carry_whole, record_before_reopening
-from stage_discuss.records.shown import open_view
 from stage_discuss.store import resources
 from stage_discuss.store.history import SentPrompt
 from stage_discuss.store.snapshot import Snapshot
@@ -45,13 +44,16 @@ def inline_prompt(
     material = _Material(snapshot, sent, new_only)
     discussion = material.discussion_text()
     earlier_record = material.earlier_record()
+    diff = material.diff()
     attached = material.attached_files(discussion)
     answers, cited = material.requested_and_cited(with_top_folder=is_confined)
     answered = answers.excerpts
-    decisions = decisions_for(snapshot, sent, material.view, answers.named)
+    decisions = material.background.decisions(answers.named)
     records = carry_whole(decisions, material.sent_before())
 
-    values = task_values(snapshot, sent, role) | background(material.masked, sent, material.view)
+    values = task_values(snapshot, sent, role) | material.background.values(
+        material.masked, decisions
+    )
     blank = resources.render(snapshot.settings, "round.md", **values, may_ask=True)
     text = material.view.masker.render(
         "prompts/recap.md" if recap else "prompts/inline.md",
@@ -61,6 +63,7 @@ def inline_prompt(
         has_tools=bool(sent.agent) and not is_confined,
         discussion=as_code_block(discussion, "markdown"),
         earlier_record=earlier_record,
+        diff=diff,
         references=attached,
         records=[Excerpt(decision.title, text) for decision, text in records.items()],
         decisions=[decision.title for decision in decisions if decision not in records],
@@ -72,7 +75,7 @@ def inline_prompt(
         blank=as_code_block(f"{blank}\n\n{END_LINE} {sent.round}", "markdown"),
     )
 
-    included = [*filter(None, [earlier_record]), *attached, *answered, *cited.included]
+    included = [*filter(None, [earlier_record, diff]), *attached, *answered, *cited.included]
     sizes = {decision.record.location: len(whole) for decision, whole in records.items()}
     sizes |= {excerpt.title: len(excerpt.text) for excerpt in included}
     prompt = Prompt(sent.who, text, sizes, material.warnings(cited), inline=True)
@@ -92,7 +95,8 @@ class _Material:
         # The reader's last round, if the prompt shows only what came after it.
         self.own_round = discussion.last_round_of(sent.who) if self.new_only else None
         self.rounds = () if sent.blind else _rounds_new_to(discussion, self.own_round)
-        self.view = open_view(snapshot.workspace)
+        self.background = Background(snapshot, sent)
+        self.view = self.background.view
 
         shown = {line + 1 for round_ in self.rounds for line in range(round_.start, round_.end)}
         if self.own_round is None:
@@ -119,6 +123,12 @@ class _Material:
             pseudonyms = pseudonyms_for(self.snapshot.discussion, self.sent.who)
             return record._replace(text=anonymised(record.text, pseudonyms))
         return record
+
+    def diff(self) -> Excerpt | None:
+        """Show the change under review, unless this chat has it already."""
+        change = self.background.change
+        is_known = self.own_round and not self.background.is_revised
+        return change.excerpt if change and not is_known else None
 
     def attached_files(self, discussion_text: str) -> list[Excerpt]:
         """Show every attached file, or only those that the new rounds attached."""
@@ -173,9 +183,13 @@ class _Material:
     def warnings(self, cited: Excerpts) -> list[str]:
         discussion = self.snapshot.discussion
         warnings = self.view.warnings
+        if change := self.background.change:
+            warnings += [
+                f"the reviewer does not get {name}: {why}" for name, why in change.not_shown.items()
+            ]
         if cited.too_long:
             warnings.append(f"cited, but too long to include: {', '.join(cited.too_long)}")
-        has_question = discussion.context or references_of(self.snapshot)
+        has_question = discussion.context or references_of(self.snapshot) or self.sent.diff
         if self.sent.blind and discussion.rounds and not has_question:
             warnings.append(
                 "the discussion has no Context section, so this prompt has only its title"

@@ -8,6 +8,7 @@ carries each turn, so it stops only when nobody is next.
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from stage_discuss.prompts.reviewing import yet_to_review
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Round
 from stage_discuss.protocol.participants import Participant
@@ -44,7 +45,12 @@ def schedule(snapshot: Snapshot) -> Schedule:
     if blank and blank.signer.is_complete and blank.signer not in discussion.left:
         return Schedule(_turn_of(discussion, blank.signer), [blank.signer])
     turn = next_turn(discussion)
-    return Schedule(turn, [turn.who] if turn and turn.who else [])
+    if turn and turn.who:
+        return Schedule(turn, [turn.who])
+    if reviewers := by_longest_silence(discussion, yet_to_review(snapshot)):
+        return Schedule(_turn_of(discussion, reviewers[0]), reviewers[:1])
+    is_alone = len(discussion.present) == 1 and not snapshot.history.is_pair
+    return Schedule(None if is_alone else turn, [])
 
 
 def _turn_of(discussion: Discussion, who: Participant, seen: int | None = None) -> Turn:
@@ -59,6 +65,9 @@ def reason_to_stop(snapshot: Snapshot) -> Stop | None:
     turn, writers, _ = schedule(snapshot)
     if any(not question.answer for question in questions_to_user(discussion)):
         return "question"
+    is_review = bool(discussion.header.get("review"))
+    if turn is None and next_turn(discussion) and not is_review:
+        return None  # an agent that is alone in `wait` expects another to join
     if turn is None:
         return "waiting" if discussion.open_trails else "agreed"
     if not writers:
@@ -107,7 +116,8 @@ def in_speaking_order(snapshot: Snapshot, people: Collection[Participant]) -> li
 def is_due(snapshot: Snapshot, who: Participant) -> bool:
     """Tell whether someone has anything to write, when their turn in a cycle of `run` comes."""
     discussion = snapshot.discussion
-    if not discussion.points or discussion.last_round_of(who) is None:
+    is_opening = not discussion.points and not discussion.header.get("review")
+    if is_opening or discussion.last_round_of(who) is None or who in yet_to_review(snapshot):
         return True
     if owed_points(discussion, who) or unanswered_messages(discussion):
         return True

@@ -14,7 +14,7 @@ from stage_discuss.protocol.participants import Participant, read_participant, r
 STATUSES = ("open", "settled", "closed")
 KEYS = (
     "status", "participants", "settle criterion", "mode", "references", "branched from",
-    "left", "alias", "waived", "promoted to", "earlier record",
+    "left", "alias", "waived", "promoted to", "earlier record", "review",
 )  # fmt: skip
 
 _WAIVER = rf"(?i)([a-z{DASHES}]{{1,40}}) in round (\d{{1,9}})\W*(.*)"

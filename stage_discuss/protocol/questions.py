@@ -1,5 +1,6 @@
 """The questions that models put to the user, and the user's answers."""
 
+import re
 from collections.abc import Container, Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,10 +11,15 @@ from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.edits import POSTSCRIPT
 from stage_discuss.protocol.entries import read_user_questions
 from stage_discuss.protocol.headings import section_name
+from stage_discuss.protocol.ids import ID
 from stage_discuss.protocol.model import Round, Section
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.vocabulary import BARE_RULING, SectionKind
 
+NO_FINDINGS = (
+    rf"(?im)^(?P<lead>[-*_ ]*+(?:{ID}\W++)?)"
+    r"(?P<words>no (?:new |further )?findings)(?=[*_]*+(?:[.;:!]|$| [—–-]))"
+)
 _STANDARD_SECTIONS: Container[SectionKind] = (
     "responses",
     "points",
@@ -55,6 +61,11 @@ def unanswered_messages(discussion: Discussion, seen: int | None = None) -> list
     )
     unseen = [round_ for round_ in rounds[seen_by_a_model:] if round_.signer.is_user]
     return [round_ for round_ in unseen if has_words(prose_of(round_))]
+
+
+def says_no_findings(text: str) -> bool:
+    """Tell whether a line of a text opens with `No findings`, as a reviewer's may."""
+    return re.search(NO_FINDINGS, text) is not None
 
 
 def user_message(round_: Round) -> str:

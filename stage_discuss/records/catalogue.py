@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
@@ -48,12 +48,19 @@ _SAMPLE_COUNT = 5
 class Catalogue:
     """All the records of a workspace, by their paths from the root. Each file is read once.
 
-    `planned` has the texts that files would have after a promotion.
+    `planned` has the texts that files would have after a promotion, or had before a change.
+    `without` names files that count as absent.
     """
 
-    def __init__(self, workspace: Workspace, planned: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        planned: Mapping[str, str] | None = None,
+        without: Container[str] = (),
+    ) -> None:
         self.workspace = workspace
         self.planned = planned or {}
+        self.without = without
         self.unreadable: dict[str, str] = {}  # why, for each file that was passed over
         headings = workspace.settings.table("promote").get("headings", {})
         self.headings = {section_name(title): purpose for title, purpose in headings.items()}
@@ -81,6 +88,8 @@ class Catalogue:
 
     def _read(self, name: str) -> Record | None:
         path = self.workspace.root / name
+        if name in self.without:
+            return None
         if name in self.planned:
             text = self.planned[name]
         elif os.path.isfile(path) and os.path.realpath(path) == str(path):
@@ -112,7 +121,7 @@ class Catalogue:
 
     def exists(self, name: str) -> bool:
         is_here = name in self.planned or os.path.lexists(self.workspace.root / name)
-        return is_here or name in self.workspace.sparse_files
+        return name not in self.without and (is_here or name in self.workspace.sparse_files)
 
     @cached_property
     def _own_text_files(self) -> list[str]:

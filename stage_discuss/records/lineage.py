@@ -131,6 +131,7 @@ class Lineage:
         self.records = records
         self._whole_successors: _Links = defaultdict(list)
         self._partial_successors: _Links = defaultdict(list)
+        self._predecessors: _Links = defaultdict(list)
         self._amendments: _Links = defaultdict(list)
         self._linked: set[Record] = set()
         self._relations: dict[Record, list[Relation]] = {}  # of those that were read so far
@@ -145,6 +146,15 @@ class Lineage:
     def superseded_by(self, record: Record) -> list[Record]:
         """Return the records that supersede only a part of one, and so leave it in force."""
         return list(dict.fromkeys(self._partial_successors[record]))
+
+    def successors(self, record: Record) -> list[Record]:
+        """Return the records that supersede the whole of one."""
+        self._link_relations_of(record)
+        return list(dict.fromkeys(self._whole_successors[record]))
+
+    def predecessors(self, record: Record) -> list[Record]:
+        """Return the records that one has superseded."""
+        return self._predecessors[record]
 
     def amended_by(self, record: Record) -> list[Record]:
         return list(dict.fromkeys(self._amendments[record]))
@@ -197,6 +207,8 @@ class Lineage:
         is_whole = relation.is_whole and is_sure and not is_called_partial
         successors = self._whole_successors if is_whole else self._partial_successors
         successors[old].append(new)
+        if is_whole and old not in self._predecessors[new]:
+            self._predecessors[new].append(old)
 
     def _records_named(self, source: Record, relation: Relation) -> list[Record]:
         """Return the records that a relation names by link or file name, or else by number."""

@@ -83,7 +83,10 @@ def mentions_in(text: str) -> Iterator[Mention]:
             continue
         if re.search("[├└]─", line):
             continue  # a drawn tree shows names without their folders, often as mere examples
-        yield from (Mention(glob, line=line) for glob in re.findall(_GLOB_IN_CODE, line[:5000]))
+        globs = re.findall(_GLOB_IN_CODE, line[:5000])
+        # `/**` and `**/*.py` have no name in them, and would make a record govern everything.
+        named = (glob for glob in globs if has_words(re.sub(r"\*\.[\w{},]*$", "", glob)))
+        yield from (Mention(glob, line=line) for glob in named)
         rest = re.sub(_GLOB_IN_CODE, "", line[:5000])
         if "://" in rest:
             yield from (

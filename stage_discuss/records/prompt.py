@@ -15,7 +15,7 @@ from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.succession import succession_of
 from stage_discuss.protocol.to_decide import settlement_candidate
 from stage_discuss.records import plain, stage
-from stage_discuss.records.earlier import carry_whole, earlier_decisions, record_before_reopening
+from stage_discuss.records.earlier import Decisions, carry_whole, record_before_reopening
 from stage_discuss.records.markup import markup_of
 from stage_discuss.records.place import suggest_file
 from stage_discuss.records.place_facts import PlaceFacts
@@ -142,7 +142,7 @@ def _about_other_files(target: Target, facts: PlaceFacts) -> dict[str, object]:
     superseded = target.to_supersede(target.request.status or "accepted")
     related = [*superseded, *target.amended]
     citations = all_citations(target.snapshot.discussion)
-    decisions = earlier_decisions(target.snapshot, target.view, citations)
+    decisions = Decisions(target.snapshot, target.view).bearing(citations)
     values = {
         "to_change": facts.show_all(related),
         "to_mark": [record.location for record in related if not record.revisions],

@@ -230,7 +230,13 @@ class Record:
             header -= 1
         if is_delimiter_row(self.lines, header + 1):
             columns = list(map(self.purpose_of, table_cells(self.lines[header])))
-            if sum(column in ("status", "date", "deciders") for column in columns) > 1:
+            below = table_cells("".join(self.lines[header + 2 : header + 3]))
+            first_row = dict(zip(columns, below, strict=False))
+            has_status_below = vocabulary.has_status_word(first_row.get("status", ""))
+            if (
+                has_status_below
+                or sum(column in ("status", "date", "deciders") for column in columns) > 1
+            ):
                 cells = table_cells(line) if number > header + 1 else []
                 return [RecordField(*pair, number) for pair in zip(columns, cells, strict=False)]
         for pieces in (re.split(r" ++[·•|] ++", line), [line]):
@@ -253,7 +259,12 @@ class Record:
             return
         for number in self.lines_under(heading):
             line = strip_bullet(self.lines[number]).strip()
-            if line and not line.startswith("<!--"):
+            is_header = any(is_delimiter_row(self.lines, at) for at in (number, number + 1))
+            if (
+                line
+                and not line.startswith("<!--")
+                and not (is_header and not self._fields_on(number))
+            ):
                 labelled = [field for field in self._fields_on(number) if field.purpose == purpose]
                 yield labelled[0] if labelled else RecordField(purpose, line, number)
                 break

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from stage_discuss.records.mentions import FileIndex, Mention, mentions_in, ment
 from stage_discuss.records.record import Record
 from stage_discuss.records.shown import name_of, show_record
 from stage_discuss.store import files, revisions
+from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 
 # A file that the decision itself does away with is gone because the decision was carried out.
@@ -57,6 +58,13 @@ def look_up(
         else:
             in_force = filter(lineage.is_in_force, catalogue.records)
             matches = {record: [] for record in _amendments_first(lineage, in_force)}
+        if search:
+            ended = (record for record in catalogue.records if not lineage.is_in_force(record))
+            for record in ended:
+                is_superseded = record.status == "superseded" or lineage.successors(record)
+                bears = any(new in matches for new in lineage.speaking_for(record))
+                if is_superseded and (bears or not (wanted or staged)):
+                    matches[record] = []
         gone = _gone_files(catalogue, matches) if stale else {}
         records = []
         for record, names in matches.items():
@@ -90,6 +98,7 @@ def _describe(record: Record) -> dict[str, Any]:
         "status": record.shown_status,
         "date": record.date or None,
         "decision": record.decision,
+        "todo": [todo.strip() for todo in re.findall(r"\bTODO:.*", record.text)],
     }
 
 
@@ -98,9 +107,35 @@ def _successors(record: Record, lineage: Lineage, view: View | None) -> dict[str
         return [name_of(view, newer) if view else newer.location for newer in records]
 
     return {
-        "superseded_by": locations(lineage.superseded_by(record)),
+        "in_force": lineage.is_in_force(record),
+        "supersedes": locations(lineage.predecessors(record)),
+        "superseded_by": locations([*lineage.successors(record), *lineage.superseded_by(record)]),
         "amended_by": locations(lineage.amended_by(record)),
     }
+
+
+def successors_of_record(snapshot: Snapshot) -> list[str] | None:
+    """Name what has superseded a settled discussion's record; None if that still holds."""
+    catalogue = _catalogue_at(snapshot.workspace)
+    try:
+        with files.errors_at("a decision record"):
+            linked = catalogue.linked(snapshot, snapshot.discussion.header.record)
+            same = [
+                record
+                for record in catalogue.records
+                if linked and record.location == linked.location
+            ]
+            successors = catalogue.lineage.successors(same[0]) if same else []
+    except DiscussError:  # `discuss why` reports it
+        return None
+    if not successors and not (same and same[0].status == "superseded"):
+        return None
+    return [record.name for record in successors]
+
+
+@lru_cache(maxsize=1)  # a list of discussions reads the records once
+def _catalogue_at(workspace: Workspace) -> Catalogue:
+    return Catalogue(workspace)
 
 
 def _from_root(workspace: Workspace, given: str) -> str:

@@ -3,6 +3,7 @@
 `_take` has the steps. A reply that is not added leaves the file alone, and is kept in the history.
 """
 
+import contextlib
 import datetime
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from stage_discuss import limits
 from stage_discuss.errors import DiscussError, Refused
 from stage_discuss.evidence.excerpts import MOST_CHARACTERS
 from stage_discuss.evidence.requests import paths_of
+from stage_discuss.evidence.review import enter_review
 from stage_discuss.markdown.escaping import as_quote
 from stage_discuss.markdown.text import plural
 from stage_discuss.prompts.answers import answers_prompt
@@ -127,6 +129,8 @@ def take_reply(file: FileArgument, text: str, options: AddOptions) -> Outcome:
 
 def _take(before: Snapshot, text: str, options: AddOptions, readings: Mapping[int, str]) -> Outcome:
     require_open(before)
+    with contextlib.suppress(DiscussError):  # a round is taken on any branch
+        enter_review(before)
     require_intact(before)
     signers = Signers(before, _stated_signer(before, options.who))
 
@@ -191,6 +195,7 @@ def _take(before: Snapshot, text: str, options: AddOptions, readings: Mapping[in
         listed=reply.who not in before.discussion.participants,
         usage=options.usage or None,
         read=by_id(readings) or None,
+        diff=placement.diff,
     )
     replaced = placement.repaired_round.text if placement.repaired_round else ""
     saved = transaction.save(before, candidate.snapshot, added, seal=True, replaces=replaced)

@@ -26,7 +26,13 @@ from stage_discuss.store.snapshot import Snapshot
 COPY_THE_ANSWER = "Copy the model's answer, and try again."
 
 
-def split_paste(snapshot: Snapshot, text: str, read_by_the_user: Collection[int] = ()) -> Paste:
+def split_paste(
+    snapshot: Snapshot,
+    text: str,
+    read_by_the_user: Collection[int] = (),
+    *,
+    is_all_one_round: bool = False,
+) -> Paste:
     """Find the rounds in a paste. Refuse one that is empty, our own prompt, or only reasoning."""
     if not has_words(text):
         raise Refused("the reply is empty", cause="empty", advice=COPY_THE_ANSWER)
@@ -41,6 +47,7 @@ def split_paste(snapshot: Snapshot, text: str, read_by_the_user: Collection[int]
             snapshot.required_sections,
             lambda path: bool(sources.matches(path)),
             read_by_the_user,
+            is_all_one_round,
         )
     except Unfinished:
         message = "the reply was cut off inside the model's reasoning"

@@ -9,8 +9,10 @@ from stage_discuss.checks.findings import Finding
 from stage_discuss.checks.rule import RuleContext, Surroundings
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.citations import Sources, broken_citations
+from stage_discuss.evidence.review import current_change, is_review
 from stage_discuss.markdown.escaping import as_quote
 from stage_discuss.prompts.repair import repair_prompt
+from stage_discuss.prompts.reviewing import findings_to_recheck
 from stage_discuss.protocol import edits
 from stage_discuss.protocol.anonymous import anonymised, pseudonyms_for
 from stage_discuss.protocol.citations import citations_in
@@ -24,6 +26,7 @@ from stage_discuss.replies.lines import is_label
 from stage_discuss.replies.normalise import renumber_restarted_ids, restate
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.reply import Reply, believable_date
+from stage_discuss.replies.review_round import find_review_errors, no_findings_as_prose
 from stage_discuss.sealing.baseline import Baseline
 from stage_discuss.sealing.preconditions import require_valid_last_round
 from stage_discuss.store.history import RefusedReply
@@ -67,6 +70,8 @@ class Placement:
             for point in round_.points
         }
         self.refused = self._find_refused_reply()
+        self.is_review = is_review(snapshot)
+        self.diff = self._diff_seen()
         self.cleaned, self.restarted_ids, self.removals = self._clean()
         self.faulty = self._faulty_version()
         self.is_resent = self.faulty == self.cleaned  # the user adds the refused reply again
@@ -97,10 +102,19 @@ class Placement:
             return stated
         return len(self.rounds_above)
 
+    def _diff_seen(self) -> str | None:
+        """Return the digest of the change that the writer was shown, or else of the current one."""
+        if self.reply.sent:
+            return self.reply.sent.diff
+        change = current_change(self.snapshot)
+        return change.digest if change else None
+
     def _clean(self) -> tuple[str, dict[int, int], Removals]:
         """Put the reply into the file's grammar. Also return what was renumbered or removed."""
-        body, restating = restate(self.body, self.seen_points, self.reply.who.name)
-        removals = Removals(self.reply.removals, restating)
+        removals = Removals(self.reply.removals)
+        body = no_findings_as_prose(self.body, removals) if self.is_review else self.body
+        body, restating = restate(body, self.seen_points, self.reply.who.name)
+        removals = Removals(removals, restating)
         body, restarted_ids = renumber_restarted_ids(body, self.seen_points)
         removals.add_structure(id_list(restarted_ids))
         if self.body != self.reply.parsed.body:
@@ -232,7 +246,14 @@ class Placement:
                     ["Your reply must contain exactly one round, filled in."]
                 ),
             )
-        return Candidate(body, after, findings_in_last_round(after), remarks, removals)
+        findings = findings_in_last_round(after)
+        if self.is_review:
+            to_recheck = findings_to_recheck(self.snapshot, self.reply.who, self.diff)
+            errors = list(find_review_errors(after, to_recheck if self.seen else []))
+            if any(error.rule == "empty-round" for error in errors):  # ours says what to write
+                findings = [finding for finding in findings if finding.rule != "empty-round"]
+            findings += errors
+        return Candidate(body, after, findings, remarks, removals)
 
     def _seen_line(self) -> Iterator[str]:
         """Yield the round's `Seen through` line, if it needs one."""

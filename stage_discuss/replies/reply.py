@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from stage_discuss.errors import Refused
 from stage_discuss.evidence.requests import paths_of
+from stage_discuss.evidence.review import is_review
 from stage_discuss.protocol import filenames
 from stage_discuss.protocol.model import RoundHeading
 from stage_discuss.protocol.participants import Participant
+from stage_discuss.protocol.questions import says_no_findings
 from stage_discuss.protocol.turns import owed_points
 from stage_discuss.replies.asking import (
     RequestsAlone,
@@ -52,6 +54,8 @@ def read_reply(
 ) -> Reply | Duplicate | RequestsAlone:
     """Find what a paste holds. Raises `Refused` if that is nothing usable. It stores nothing."""
     paste = split_paste(snapshot, text, read_by_the_user)
+    if not paste.rounds and says_no_findings(text) and is_review(snapshot):
+        paste = split_paste(snapshot, text, is_all_one_round=True)
     refuse_other_discussion(snapshot, paste)
     chooser = RoundChooser(snapshot, text, paste, signers)
     if is_only_the_end_line(snapshot, paste):

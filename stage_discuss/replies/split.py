@@ -257,6 +257,7 @@ def read_paste(
     sections: Collection[str] = (),
     is_file: Callable[[str], bool] = lambda path: False,
     read_by_the_user: Collection[int] = (),
+    is_all_one_round: bool = False,
 ) -> Paste:
     """Find the rounds in a paste.
 
@@ -282,7 +283,8 @@ def read_paste(
     has_thought = any(marks.THOUGHT.fullmatch(line) for line in lines)
     titles = list(_titles(chunks))
     has_headings = any(chunk.heading for chunk in chunks)
-    is_prose = not has_headings and not _have_their_own_lines(read_by_the_user, lines)
+    is_in_prose = is_all_one_round or not _have_their_own_lines(read_by_the_user, lines)
+    is_prose = is_in_prose and not has_headings
     if is_prose:  # the user reads the answer in the prose, so all of the paste is the round
         chunks = [Chunk(None, lines=[line for chunk in chunks for line in chunk.lines])]
 

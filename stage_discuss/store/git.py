@@ -175,10 +175,16 @@ def files_containing(root: Path, strings: Iterable[str]) -> list[str]:
 
 def encrypted(root: Path, paths: Collection[str], commit: str = "") -> set[str]:
     """Find the paths that git stores encrypted, by the work tree's attributes or a commit's."""
+    filters = attribute(root, "filter", paths, commit)
+    return {path for path, name in filters.items() if "crypt" in name.lower()}
+
+
+def attribute(root: Path, name: str, paths: Collection[str], commit: str = "") -> dict[str, str]:
+    """Look up one attribute of some paths, in the work tree or at a commit."""
     if not paths:
-        return set()
+        return {}
     stdin = b"".join(os.fsencode(path) + b"\0" for path in paths)
-    question = ("check-attr", "-z", "--stdin", "filter")
+    question = ("check-attr", "-z", "--stdin", name)
     if not commit:
         output = require(root, *question, stdin=stdin)
     else:
@@ -189,20 +195,21 @@ def encrypted(root: Path, paths: Collection[str], commit: str = "") -> set[str]:
             require(root, "read-tree", "--no-sparse-checkout", commit, variables=index)
             output = require(root, *question, "--cached", stdin=stdin, variables=index)
     fields = split_names(output)
-    filters = zip(fields[0::3], fields[2::3], strict=True)
-    return {path for path, name in filters if "crypt" in name.lower()}
+    return dict(zip(fields[0::3], fields[2::3], strict=True))
 
 
-def whole_diff(root: Path, commit: str) -> bytes:
+def whole_diff(root: Path, commit: str, *options: str, paths: Iterable[str] = ()) -> bytes:
     """Diff a commit with the work tree, with all of each changed file as context."""
     settings = (
         "-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false",
         "-c", f"core.bigFileThreshold={limits.BYTES}",
     )  # fmt: skip
-    options = (f"-U{limits.BYTES}", "-M", "--no-ext-diff", "--no-textconv", "--submodule=short")
-    prefixes = ("--src-prefix=a/", "--dst-prefix=b/")
-    others = ":(exclude,glob)**/.discuss/**"
-    return require(root, *settings, "diff", *options, *prefixes, commit, "--", others)
+    fixed = (
+        f"-U{limits.BYTES}", "-M", "--no-ext-diff", "--no-textconv", "--submodule=short",
+        "--ignore-submodules=untracked", "--abbrev=12", "--src-prefix=a/", "--dst-prefix=b/",
+    )  # fmt: skip
+    pathspec = [":(exclude,glob)**/.discuss/**", *(f":(literal){path}" for path in paths)]
+    return require(root, *settings, "diff", *fixed, *options, commit, "--", *pathspec)
 
 
 def ignored(root: Path, paths: Iterable[str]) -> set[str] | None:

@@ -83,6 +83,7 @@ class SentPrompt(NamedTuple):
     agent: str | None = None  # the name under which `run` gave it to them
     first_after: int | None = None  # if this reissues a `shared` prompt, the original's `after`
     asks_end_line: bool | None = None
+    diff: str | None = None  # the digest of the change under review, as it was shown
 
     @classmethod
     def for_next_round(cls, discussion: Discussion, who: Participant) -> "SentPrompt":

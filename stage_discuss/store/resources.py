@@ -31,7 +31,7 @@ SKILL = _BUNDLED / "skills" / "stage-discuss" / "SKILL.md"
 def find(settings: Settings, name: str) -> Path | None:
     """Find the file that a name such as `roles/critic.md` means; None when there is none."""
     in_project, in_user_folder = (folder / name for folder in settings.folders)
-    if in_project.is_file() and not files.is_inside(in_project, settings.root):
+    if in_project.is_file() and not files.is_inside(in_project, settings.source):
         raise DiscussError(f"{in_project} is behind a symlink, so it is not read; put a copy there")
     for path in (in_project, in_user_folder, TEMPLATES / name):
         if path.is_file():

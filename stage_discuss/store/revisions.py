@@ -86,6 +86,23 @@ def merge_base(root: Path, ref: str) -> str:
     return ask_for_text(root, "merge-base", "--end-of-options", ref, "HEAD")
 
 
+def full_name(root: Path, ref: str) -> str:
+    """Spell a ref as `refs/heads/main`; `HEAD` if that is detached, and empty for a mere commit."""
+    question = ("rev-parse", "--symbolic-full-name", "--verify", "-q", "--end-of-options", ref)
+    return ask_for_text(root, *question)
+
+
+def is_ancestor(root: Path, older: str, newer: str) -> bool:
+    return ask(root, "merge-base", "--is-ancestor", older, newer) is not None
+
+
+def changed_paths(root: Path, commit: str, paths: Sequence[str]) -> list[str]:
+    """List the files at or below some paths that differ between a commit and the work tree."""
+    return split_names(
+        require(root, "diff", "--name-only", "--no-renames", "-z", commit, "--", *paths)
+    )
+
+
 def is_shallow(root: Path) -> bool:
     return ask_for_text(root, "rev-parse", "--is-shallow-repository") == "true"
 

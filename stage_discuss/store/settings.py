@@ -71,10 +71,12 @@ def user_folder() -> Path:
 class Settings:
     """The settings for one root. The files are read at once, and parsed when first needed."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, source: Path | None = None) -> None:
+        """Read them. `source` is a folder that stands in for the root's own settings files."""
         self.root = root
+        self.source = source or root
         self._user_file = user_folder() / SETTINGS_FILE
-        self._repository_file = root / SETTINGS_FILE
+        self._repository_file = self.source / SETTINGS_FILE
         self.raw: dict[Path, bytes] = {}
         for path in (self._user_file, self._repository_file):
             if path.exists():
@@ -116,7 +118,7 @@ class Settings:
     @property
     def folders(self) -> tuple[Path, Path]:
         """List where roles, modes and templates are looked up, before the bundled ones."""
-        return self.root / PROJECT_FOLDER, user_folder()
+        return self.source / PROJECT_FOLDER, user_folder()
 
     def _parse(self, path: Path) -> Table:
         """Read one file of settings, and check it against the schema."""

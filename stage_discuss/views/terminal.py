@@ -49,6 +49,7 @@ _SIGNS: dict[str, str] = {
 }
 _LEGEND = ", ".join(f"{sign} {word}" for word, sign in _SIGNS.items() if word)
 _STANDING_WIDTH = 10
+_MOST_WHOLE = 5  # decisions
 _LEAST_CLAIM_WIDTH = 22
 
 
@@ -257,17 +258,34 @@ _MOST_PATHS = 5
 
 
 def why_text(data: dict[str, Any]) -> str:
-    return "\n\n".join("\n".join(_record_lines(record)) for record in data["records"])
+    """Write the surest decisions whole, and the others by their titles."""
+    records = data["records"]
+    parts = ["\n".join(_record_lines(record)) for record in records[:_MOST_WHOLE]]
+    if rest := records[_MOST_WHOLE:]:
+        lines = [f"{plural(len(rest), 'more decision')} (--json has them whole):"]
+        for record in rest:
+            lines.append(f"  {record['title']} ({record['path']})")
+            if not record["in_force"]:
+                lines.append(
+                    f"    Superseded by: {', '.join(record['superseded_by']) or 'unknown'}"
+                )
+            if record["stale"]:
+                lines.append(f"    Gone: {first_few(record['stale'], _MOST_PATHS)}")
+        parts.append("\n".join(lines))
+    return "\n\n".join(parts)
 
 
 def _record_lines(record: dict[str, Any]) -> Iterator[str]:
     """Format one record for the terminal."""
-    status_and_date = ", ".join(filter(None, [record["status"], record["date"]]))
+    status = record["status"] if record["in_force"] else "superseded"
+    status_and_date = ", ".join(filter(None, [status, record["date"]]))
     yield f"{record['title']} ({status_and_date})" if status_and_date else record["title"]
     if record["decision"] and not has_wording(record["title"], record["decision"]):
         yield indent(record["decision"], "  ")
+    yield from (f"  {todo}" for todo in record["todo"] if todo not in record["decision"])
     labels = {
-        "superseded_by": "Partly superseded by",
+        "supersedes": "Replaces",
+        "superseded_by": "Partly superseded by" if record["in_force"] else "Superseded by",
         "amended_by": "Amended by",
         "matches": "About",
         "stale": "Gone",

@@ -103,7 +103,8 @@ class DecisionPrinter:
         """Write a point with its standing, each side's last words, and what it replaces."""
         trail = item.trail
         lines = [f"{trail.point.id}: {standing(trail)}"]
-        if item.is_candidate:
+        is_alone = len(self.discussion.present) == 1
+        if item.is_candidate or is_alone:
             lines += self.in_full(trail.point.text)
         else:
             lines.append(
@@ -124,8 +125,6 @@ class DecisionPrinter:
             yield f"{_side_label(trail, response)} ({byline(self.discussion, response)}): {words}"
         if item.not_answered_by:
             yield f"Not answered yet by {name_list(item.not_answered_by)}."
-        elif trail.standing == "waiting":
-            yield "Nobody else is there to answer it."
 
     def in_full(self, text: str) -> Iterator[str]:
         """Wrap a text without shortening it. Each list item and paragraph starts a new line."""

@@ -10,7 +10,8 @@ from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.hints import command_line
 from stage_discuss.markdown.escaping import shell_word
 from stage_discuss.markdown.lists import join_prose
-from stage_discuss.markdown.text import hanging, plural, shorten
+from stage_discuss.markdown.text import first_few, hanging, plural, shorten
+from stage_discuss.prompts.reviewing import open_findings, why_not_passed
 from stage_discuss.prompts.schedule import carrier_of, gets_short_prompt, reason_to_stop, schedule
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.model import Point, Response, id_list
@@ -118,12 +119,27 @@ def where_it_stands(snapshot: Snapshot) -> str:
     is_settled = header.status == "settled"
     if is_settled and (record := linked_path(snapshot.workspace, snapshot.path, header.record)):
         _, mark, anchor = header.record.partition("#")
-        return f"Settled: {snapshot.workspace.name(record)}{mark}{anchor}"
+        return (
+            f"Settled: {snapshot.workspace.name(record)}{mark}{anchor}{since_superseded(snapshot)}"
+        )
     turn, writers, _ = schedule(snapshot)
     sentence = _describe_turn(discussion, turn)
+    if turn is None and discussion.is_open and header.get("review"):
+        reasons = why_not_passed(snapshot)
+        sentence = " ".join(["Your turn.", *reasons]) if reasons else "The review has passed."
     if writers[1:]:
         sentence += f" It is also awaited from {name_list(writers[1:])}."
     return sentence
+
+
+def since_superseded(snapshot: Snapshot) -> str:
+    """Say that a discussion's record no longer holds, as the end of a sentence; or nothing."""
+    from stage_discuss.records.why import successors_of_record
+
+    successors = successors_of_record(snapshot)
+    if successors is None:
+        return ""
+    return f", which has been superseded{f' by {first_few(successors, 3)}' if successors else ''}"
 
 
 def _describe_turn(discussion: Discussion, turn: Turn | None) -> str:
@@ -229,6 +245,11 @@ def next_commands(snapshot: Snapshot, reply_option: str = "") -> list[str]:
 def _commands_for_turn(snapshot: Snapshot, reply_option: str) -> list[str]:
     """List the commands to suggest next, for the way in which this discussion is carried."""
     turn, _, has_prompt = schedule(snapshot)
+    if turn is None and snapshot.discussion.header.get("review"):
+        if findings := open_findings(snapshot):
+            reject = command_line(snapshot, "note", f"--reject {findings[0].point.id} -m REASON")
+            return [f"revise the change and run {command_line(snapshot, 'relay')},", reject]
+        return [command_line(snapshot, "status", "--markdown"), command_line(snapshot, "close")]
     if turn is None:
         return [command_line(snapshot, "promote"), command_line(snapshot, "close")]
     match carrier_of(snapshot, turn.who):

@@ -136,14 +136,12 @@ def test_sibling_folders_share_a_series_if_their_numbers_fit_together(repo, othe
     for folder, numbers in (("accepted", (1, 2)), ("done", others)):
         for number in numbers:
             put(f"{folder}/{number:04}-old.md", NYGARD.format(number))
-    discussion(*STORY)
     assert planned(to="accepted").record.name == f"{expected:04}-cache.md"
 
 
 def test_the_question_shows_every_place_and_is_not_asked_for_the_only_folder(repo):
-    discussion(*STORY)
     put("docs/13-design-notes.md", "# Notes\n")
-    with pytest.raises(Refused, match=r"13-design-notes\.md, DESIGN\.md, docs/adr\."):
+    with pytest.raises(Refused, match=r"notes\.md, lib/DESIGN\.md, lib/docs/adr\."):
         planned()
     put("api/main.py", "")
     put("api/docs/adr/0001-old.md", NYGARD.format(1))

@@ -192,3 +192,32 @@ def test_staged_in_a_plain_hook_sees_gits_own_index(command, how):
     put(".git/hooks/pre-commit", f"#!/bin/sh\n{command}\n").chmod(0o755)
     put("src/cache/keys.py", "changed\n")
     assert "Hash in keys.py." in git("commit", "-m", "Change", *how).stderr
+
+
+def test_five_decisions_are_whole_and_the_history_is_told(repo):
+    record = "# {0}. T{0}\n\n## Status\n\n{1}\n\n## Decision\n\nRule {0} for `a.py`. {2}\n"
+    put("a.py", "")
+    put("docs/adr/0001-t.md", record.format(1, "Superseded by [8](0008-t.md)", "A BILBY."))
+    for number in range(2, 9):
+        put(f"docs/adr/000{number}-t.md", record.format(number, "Accepted", ""))
+    put("docs/adr/0008-t.md", record.format(8, "Accepted", "\n\n## Open\n\nTODO: who pays"))
+    shown = discuss("why", "a.py").stdout
+    assert shown.count("Rule ") == 5 and "2. T2 (docs/adr/0002-t.md)" in shown
+    assert "Replaces: docs/adr/0001-t.md" in shown and "TODO: who pays" in shown
+    assert "Superseded by: docs/adr/0008-t.md" in discuss("why", "--search", "BILBY").stdout
+
+
+def test_a_nameless_glob_governs_nothing_and_a_tables_heading_is_no_status(repo):
+    table = "| Status | By |\n| --- | --- |\n| Withdrawn | the team |"
+    put("src/a.py", "")
+    put("docs/adr/0001-a.md", "# 1. A\n\n## Decision\n\nA pattern may be `/**` or `**/*.py`.\n")
+    put("docs/adr/0002-b.md", f"# 2. B\n\n## Status\n\n{table}\n\n## Decision\n\n`src/a.py`\n")
+    assert discuss("why", "src/a.py").stdout == ""
+
+
+def test_a_discussion_says_that_its_record_was_superseded(repo):
+    for topic, options in (("first", []), ("second", ["--supersedes", "1"])):
+        discuss("new", topic)
+        discuss("promote", "--decision", "Go.", "--to", "docs/adr", "--yes", *options)
+    for command in (["status", "first"], ["view", "first", "-o", "-"]):
+        assert "superseded by docs/adr/0002-second.md" in " ".join(discuss(*command).stdout.split())
