@@ -243,7 +243,8 @@ def retry_with_place(request: Request, action: Callable[[], T]) -> T:
                 for number, name in enumerate(undecided.choices, 1)
             }
             console.err(f"{undecided.problem.capitalize()}:")
-            console.err(*(f"  {key}. {name}" for key, name in choices.items()))
+            for key, name in choices.items():
+                console.err(f"  {key}. {name}" if Path(name).exists() else f"  {key}. {name} (new)")
             typed = (
                 terminal().line("Where should the record go? A number, or a path") or ""
             ).strip()

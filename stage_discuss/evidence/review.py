@@ -20,12 +20,13 @@ from stage_discuss.store.snapshot import Snapshot
 from stage_discuss.store.workspace import Workspace
 
 DIFF_TITLE = "diff from "  # release 0.4.0 froze a review's diff as a reference with this name
+_ABBREVIATED = 12  # digits of a commit
 _BRANCHES = ("refs/heads/", "refs/remotes/")
 
 
 class Base(NamedTuple):
     commit: str
-    name: str  # the branch by which it was found, or else the commit
+    name: str  # the branch by which it was found, or else the commit, abbreviated
 
 
 class Change(NamedTuple):
@@ -79,7 +80,8 @@ def _find_base(root: Path, ref: str) -> Base:
     if not revisions.commit_of(root, ref):
         hint = ", or deepen this shallow clone" if revisions.is_shallow(root) else ""
         raise DiscussError(f"git does not know {ref} here; check the name, or fetch it first{hint}")
-    base = Base(revisions.merge_base(root, ref), ref)
+    commit = revisions.merge_base(root, ref)
+    base = Base(commit, ref[:_ABBREVIATED] if ref == commit else ref)
     upstream = revisions.full_name(root, f"{ref}@{{upstream}}")
     if upstream.startswith(_BRANCHES) and (commit := revisions.merge_base(root, upstream)):
         is_newer = not base.commit or revisions.is_ancestor(root, base.commit, commit)

@@ -171,7 +171,7 @@ class Background:
         if self._change is None or self.change is None:
             return []
         commit, name = self._change.base
-        base = commit[:12] if name == commit else f"{commit[:12]}, where the branch left {name}"
+        base = name if commit.startswith(name) else f"{commit[:12]}, where the branch left {name}"
         remarks = [f"The change is compared with {base}."]
         remarks += [
             f"The reviewer does not get {file}: {why}."

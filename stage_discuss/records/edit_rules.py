@@ -39,17 +39,18 @@ def judge_edits(target: Target, file: EditedFile, related: Sequence[Record]) -> 
     ]
     if unasked:
         effect = f"changes or removes {plural(len(unasked), 'line')} of {file.name}"
+        fix = "Keep every line that is there, or drop that edit."
     elif own or _takes_additions(target, file.before):
         return []
     else:
         effect = f"adds to {file.name}, which names no record"
+        fix = "Drop that edit, and name the step under `Still to do:`."
     path = shell_word(os.path.relpath(target.snapshot.workspace.root / file.name))
     return [
         Confirmation(
             f"The draft {effect}.",
             f"To allow that, give --revise {path}.",
-            f"It {effect}, and the user has not allowed that. Keep every line that is there, or "
-            "drop that edit.",
+            f"It {effect}, and the user has not allowed that. {fix}",
             is_invited=True,
         )
     ]

@@ -36,6 +36,7 @@ class PlaceFacts:
         self.target = target
         self.view = target.view
         self.sizes: dict[str, int] = {}  # of what was shown, by its location
+        self.warnings: list[str] = []
         self._shown_whole: set[str] = set()  # files and sections
 
     def show(self, record: Record | None, longest: int = _LONGEST_SAMPLE) -> Excerpt | None:
@@ -61,6 +62,11 @@ class PlaceFacts:
         return [shown for record in records if (shown := self.show(record, longest))]
 
     def show_document(self, document: Record | None) -> Excerpt | None:
+        if document and len(document.text) > _LONGEST_DOCUMENT:
+            self.warnings.append(
+                f"{document.name} has over {_LONGEST_DOCUMENT:,} characters, so the prompt has its "
+                "head, headings and tail. The chat may ask for the rest"
+            )
         return self.show(document, _LONGEST_DOCUMENT)
 
     def has(self, record: Record) -> bool:

@@ -45,7 +45,7 @@ def drafting_prompt(target: Target, anonymous: bool) -> Prompt:
         values |= _about_a_folder(target, facts)
     values |= _about_other_files(target, facts)
     text = target.view.masker.render("prompts/whole-record.md", **values)
-    warnings = [*target.warnings, *target.view.warnings]
+    warnings = [*target.warnings, *facts.warnings, *target.view.warnings]
     return Prompt(Participant("the record", ""), text, facts.sizes, warnings, inline=True)
 
 

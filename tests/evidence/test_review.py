@@ -12,7 +12,7 @@ import yaml
 from markdown_it import MarkdownIt
 from support import END, OPENING, ROOT, A, B, commit, discuss, discussion, git, put, refusal
 
-from stage_discuss import DiscussError, Refused, add, handoff, new, note
+from stage_discuss import DiscussError, Refused, add, handoff, new
 
 RECORD = "# {0}. T{0}\n\n## Status\n\nAccepted\n\n## Decision\n\n{1}\n"
 FINDING = f"### Points\n- P1: A zero count divides. — evidence: a.py:2{END}"
@@ -47,7 +47,7 @@ def test_from_the_first_diff_to_a_green_check():
     assert "A point is a finding" in prompt()
     assert "Your turn" in discuss("add", stdin=FINDING).stderr
     assert "Open findings: P1" in check(1)
-    note(None, uphold=["P1"])
+    discuss("note", "--uphold", "P1")
     put("a.py", "one = 1\nshare = 1 / (count or NUMBAT)\n")
     revised = handoff(new_only=True).prompts[0].text
     assert "NUMBAT" in revised and "has been revised" in revised and "- P1 <maintain" in revised
@@ -79,6 +79,7 @@ def test_finding_nothing_is_no_point(reply):
 )
 def test_a_round_that_says_nothing_or_loses_a_finding_is_sent_back(reply):
     review()
+    prompt()
     assert refusal(reply + END).prompt
 
 
@@ -174,7 +175,7 @@ def test_the_manuals_recipe(tmp_path, reply, variables, code, summary):
     script = yaml.safe_load(workflow)["jobs"]["review"]["steps"][-1]["run"]
     command = json.dumps([sys.executable, "-c", f"print({reply!r})"])
     settings = Path(os.environ["XDG_CONFIG_HOME"], "discuss/discuss.toml")
-    put(settings, f'[agents.claude]\ncommand = {command}\noutput = "text"\n')
+    put(settings, f"[agents.claude]\ncommand = {command}\n")
     git("switch", "-q", "--detach")
     if not reply:
         git("commit", "-q", "--allow-empty", "-m", "Nothing")

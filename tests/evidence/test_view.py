@@ -13,7 +13,9 @@ from support import END, OPENING, ROOT, A, commit, discuss, discussion, git, put
 
 from stage_discuss import DiscussError, Refused, add, handoff, new, note, promote, undo
 from stage_discuss.cli import mcp_server
+from stage_discuss.evidence.review import read_change
 from stage_discuss.evidence.secrets import Masked, Masker
+from stage_discuss.evidence.shown_change import show_change
 from stage_discuss.evidence.view import View
 from stage_discuss.store.workspace import Workspace
 
@@ -243,7 +245,7 @@ def test_a_diff_withholds_what_either_name_or_either_side_hides(repo, change, ru
     commit()
     subprocess.run(change.replace(".aiignore", name), shell=True, check=True)
     text = review()
-    assert "WOMBAT" not in text and "[Withheld: " in text
+    assert "WOMBAT" not in text and "[Not shown: " in text
 
 
 def test_no_part_of_a_secret_is_in_a_hunks_heading_or_its_old_lines(repo):
@@ -278,7 +280,8 @@ def test_our_hunks_apply_as_gits_would(repo, seed):
             at = choose.choice([0, len(lines), choose.randrange(len(lines))])
             lines[at : at + choose.randrange(3)] = choose.choices(["-- x", "++ y", ""], k=2)
         put(name, "\n".join(lines) + choose.choice(["", "\n"]))
-    diff = "\n".join([*View(Workspace()).diff("HEAD"), ""])
+    change = read_change(Workspace(), "HEAD")
+    diff = "\n".join([*show_change(View(Workspace()), change).lines, ""])
     subprocess.run(["git", "apply", "--reverse"], input=diff.encode(), check=True)
     assert git("status", "--porcelain").stdout == ""
 

@@ -83,7 +83,7 @@ def test_an_inline_prompt_arrives_whole_on_any_console(repo):
 
 def test_handoff_needs_someone_to_go_to(repo):
     path = discussion(OPENING, people="A")
-    assert "--to" in discuss("handoff", code=2).stderr
+    assert "--to" in discuss("handoff", code=1).stderr
     add(path, round_text(2, "B:- P1, P2 agree: yes."))
     assert "your turn" in discuss("handoff", code=1).stderr
 
