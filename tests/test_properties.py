@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import MARK, A, B, C, put, rules_found, seeds, stances
+from support import MARK, A, B, C, discussion, put, rules_found, seeds, stances
 
 import stage_discuss
 from stage_discuss.protocol.parse import parse
@@ -103,6 +103,14 @@ def test_any_change_to_a_sealed_word_is_caught_and_restored(repo, seed):
         stage_discuss.restore(path)
         assert path.read_text().startswith(whole.rstrip())
         path.write_text(whole)
+
+
+def test_a_file_with_a_warning_is_remembered_with_it(repo):
+    discussion("A:- P1: No evidence.")
+    first = stage_discuss.lint()
+    assert [finding.rule for finding in first.findings] == ["missing-evidence"]
+    assert b"missing-evidence" in Path(".discuss/.history/lint-cache").read_bytes()
+    assert stage_discuss.lint() == first
 
 
 @pytest.mark.parametrize("seed", SEEDS)

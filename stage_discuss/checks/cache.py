@@ -1,4 +1,4 @@
-"""Remembering which files were clean, so that the hook need not parse them again."""
+"""Remembering the files that had no error, so that the hook need not parse them again."""
 
 import contextlib
 import json
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import stage_discuss
+from stage_discuss.checks.findings import Finding
 from stage_discuss.errors import DiscussError
 from stage_discuss.markdown.text import digest
 from stage_discuss.sealing import backup
@@ -24,8 +25,13 @@ class FileFacts(NamedTuple):
     citations: list[tuple[str, int, int, int]]
 
 
+class Checked(NamedTuple):
+    findings: list[Finding]  # in the file's own text
+    facts: FileFacts
+
+
 class LintCache:
-    """The files of one folder that were clean. It can save time, and can never change a result.
+    """One folder's files with their warnings. It can save time, and can never change a result.
 
     A file's key is a digest of its text, its history and its commit. The checksum of the whole
     covers the settings, the modes and this package's code. A damaged cache is just empty.
@@ -34,7 +40,9 @@ class LintCache:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.path = folder / HISTORY / "lint-cache"
         self.copies = backup.backup_of(folder / HISTORY)
-        self.entries: dict[str, Any] = {}  # from a file's name to its key and its facts
+        self.entries: dict[
+            str, Any
+        ] = {}  # from a file's name to its key, its findings and its facts
         self.has_changed = False
         package = Path(stage_discuss.__file__).parent
         code_times = sorted(  # two installs may share a version
@@ -60,11 +68,11 @@ class LintCache:
                 if checksum == digest(self.environment + data).encode():
                     self.entries = json.loads(data)
 
-    def get(self, path: Path, inputs: object) -> FileFacts | None:
-        """Return a file's facts, if it was clean with these inputs and its backup is up to date."""
+    def get(self, path: Path, inputs: object) -> Checked | None:
+        """Return what was found in a file with these inputs, if its backup is up to date."""
         if path.name not in self.entries:
             return None
-        key, facts = self.entries[path.name]
+        key, findings, facts = self.entries[path.name]
         log = log_path(path)
         try:
             history = read_log(log)
@@ -72,10 +80,12 @@ class LintCache:
         except (OSError, DiscussError):
             return None
         copy = self.copies / log.name if self.copies else None
-        return FileFacts(*facts) if is_same and not backup.is_behind(copy, history) else None
+        if not is_same or backup.is_behind(copy, history):
+            return None
+        return Checked([Finding(*fields) for fields in findings], FileFacts(*facts))
 
-    def put(self, path: Path, inputs: object, raw: bytes, history: bytes, facts: FileFacts) -> None:
-        self.entries[path.name] = _key(inputs, raw, history), facts
+    def put(self, path: Path, inputs: object, raw: bytes, history: bytes, checked: Checked) -> None:
+        self.entries[path.name] = _key(inputs, raw, history), *checked
         self.has_changed = True
 
     def save(self) -> None:

@@ -1,10 +1,10 @@
-"""Checking the discussions below one root. A file that was clean is not parsed again."""
+"""Checking the discussions below one root. An unchanged file without errors is not parsed again."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from stage_discuss.checks.cache import FileFacts, LintCache
+from stage_discuss.checks.cache import Checked, FileFacts, LintCache
 from stage_discuss.checks.engine import (
     RULES,
     check_surroundings,
@@ -13,7 +13,7 @@ from stage_discuss.checks.engine import (
     lint_discussion,
     lint_of,
 )
-from stage_discuss.checks.findings import Finding, Report
+from stage_discuss.checks.findings import Report
 from stage_discuss.checks.rule import Surroundings
 from stage_discuss.errors import DiscussError, notice_on
 from stage_discuss.evidence.citations import Sources, broken_citations
@@ -38,11 +38,6 @@ class LintOptions(NamedTuple):
     show_all: bool
     fix: bool
     base: str | None
-
-
-class _Checked(NamedTuple):
-    findings: list[Finding]  # in the file's own text
-    facts: FileFacts
 
 
 def lint_workspace(
@@ -86,12 +81,12 @@ def _check_file(
     commits: Commits,
     report: Report,
     options: LintOptions,
-) -> _Checked | None:
+) -> Checked | None:
     """Check one file's text, unless the cache knows it. None if it is no readable discussion."""
     name = workspace.name(path)
     inputs = (name, options.show_all, options.base, commits.get(name))
-    if not options.fix and (facts := cache.get(path, inputs)):
-        return _Checked([], facts)
+    if not options.fix and (checked := cache.get(path, inputs)):
+        return checked
     if not is_named and not is_discussion(path):
         return None
 
@@ -104,9 +99,13 @@ def _check_file(
         report.unreadable.append(str(error))
         return None
     checked = _check_text(snapshot, options.show_all)
+    # A doubt rests on more than the key holds, such as git's branches or a file's permissions.
+    if doubts := list(find_doubts(snapshot)):
+        return checked._replace(findings=doubts + checked.findings)
+    has_error = any(finding.is_error for finding in checked.findings)
     log = snapshot.history.log
-    if not checked.findings and not notice_on(path) and log and snapshot.raw:
-        cache.put(path, inputs, snapshot.raw, log.raw, checked.facts)
+    if not has_error and not notice_on(path) and log and snapshot.raw:
+        cache.put(path, inputs, snapshot.raw, log.raw, checked)
     return checked
 
 
@@ -126,7 +125,7 @@ def _find_unignored(
 
 
 def _surroundings(
-    workspace: Workspace, checked: Mapping[Path, _Checked], unignored: Container[Path]
+    workspace: Workspace, checked: Mapping[Path, Checked], unignored: Container[Path]
 ) -> Iterator[tuple[Path, Surroundings]]:
     """Gather what lies outside each file's text, and so cannot be cached."""
     sources = {path.parent: Sources(workspace, path) for path in checked}
@@ -148,7 +147,7 @@ def _surroundings(
         yield path, surroundings
 
 
-def _check_text(snapshot: Snapshot, show_all: bool) -> _Checked:
+def _check_text(snapshot: Snapshot, show_all: bool) -> Checked:
     discussion = snapshot.discussion
     header = discussion.header
     result = lint_of(snapshot)
@@ -167,8 +166,7 @@ def _check_text(snapshot: Snapshot, show_all: bool) -> _Checked:
     record = None
     if header.status == "settled" and header.record:
         record = (header.all("promoted to") or header.all("status"))[0].start, header.record
-    findings = [*find_doubts(snapshot), *result.findings]
-    return _Checked(findings, FileFacts(discussion.is_open, record, [*citations]))
+    return Checked(result.findings, FileFacts(discussion.is_open, record, [*citations]))
 
 
 def _list_signers(snapshot: Snapshot, report: Report) -> Snapshot:
