@@ -29,7 +29,8 @@ def summary(text: str) -> str:
     opens_what_follows = paragraph.rstrip("*_ ").endswith((":", "：")) or not has_words(paragraph)
     if opens_what_follows:
         return claim
-    return paragraph.rstrip(_DANGLING)
+    is_cut = len(text) > len(paragraph) == _LONGEST_SUMMARY
+    return f"{paragraph}…" if is_cut else paragraph.rstrip(_DANGLING)
 
 
 def before_evidence(text: str) -> str:
@@ -199,6 +200,13 @@ class Round(NamedTuple):
     @property
     def date(self) -> datetime.date | None:
         return self.heading.date
+
+    def has_entry_in(self, section: Section) -> bool:
+        """Tell whether a section holds a point or a response, or is itself a part of one."""
+        return any(
+            section.start <= entry.start < section.end or entry.start < section.start < entry.end
+            for entry in self.entries
+        )
 
 
 class Hidden(NamedTuple):

@@ -98,17 +98,12 @@ def unknown_sections(round_: Round, required: Iterable[str] = ()) -> list[Sectio
     known = set(map(section_name, [*required, REQUESTS, POSTSCRIPT]))
     unknown: list[Section] = []
     for section in round_.sections:
-        lines = range(section.start, section.end)
         is_inside_another = unknown and section.start < unknown[-1].end
-        is_read = any(
-            entry.start in lines or entry.start < section.start < entry.end
-            for entry in round_.entries
-        )
         if (
             section.kind == "other"
             and section_name(section.title) not in known
             and not is_inside_another
-            and not is_read
+            and not round_.has_entry_in(section)
         ):
             unknown.append(section)
     return unknown

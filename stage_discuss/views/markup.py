@@ -1,5 +1,6 @@
 """A model's Markdown as HTML that can do nothing: no tags, no images, no scripts."""
 
+import re
 from collections.abc import Container, Sequence
 from typing import Any
 
@@ -10,7 +11,8 @@ from markupsafe import Markup, escape
 
 from stage_discuss.markdown.cost import renders_quickly
 from stage_discuss.markdown.escaping import escape_controls
-from stage_discuss.markdown.lists import join_prose
+from stage_discuss.markdown.lists import MARKER
+from stage_discuss.markdown.text import plural
 from stage_discuss.protocol.ids import map_mentions, mentioned_points, read_leading_ids
 
 
@@ -46,6 +48,13 @@ def _emphasis_around_words(state: StateInline, silent: bool) -> bool:
     return is_taken
 
 
+def _new_parser() -> MarkdownIt:
+    parser = _Parser("commonmark", {"html": False, "maxNesting": 200})
+    parser.enable("table").disable(["image", "reference", "lheading", "escape", "entity"])
+    parser.inline.ruler.at("emphasis", _emphasis_around_words)
+    return parser
+
+
 class Renderer:
     """Renders the text of one discussion, in which each `P<n>` links to `#<prefix>P<n>`."""
 
@@ -54,9 +63,8 @@ class Renderer:
         self.prefix = prefix
         self.in_link = False
         self.marks_entries = False
-        self.parser = _Parser("commonmark", {"html": False, "maxNesting": 200, "breaks": True})
-        self.parser.enable("table").disable(["image", "reference", "lheading", "escape", "entity"])
-        self.parser.inline.ruler.at("emphasis", _emphasis_around_words)
+        self.parser = _new_parser()
+        self.line_parser = _new_parser().disable(["link", "autolink"])
         rules: dict[str, Any] = self.parser.renderer.rules  # type: ignore[attr-defined]
         rules["text"] = self._text
         rules["list_item_open"] = self._item_open
@@ -72,6 +80,18 @@ class Renderer:
             return Markup("<pre>{}</pre>").format(text)
         return Markup(self.parser.render(text))
 
+    def render_in_card(self, text: str) -> Markup:
+        """Render a text with each code block folded into one line."""
+
+        def fold(block: re.Match[str]) -> str:
+            size = plural(block[1].rstrip("\n").count("\n") + 1, "line")
+            return f"<details><summary>Code, {size}</summary>{block[0]}</details>"
+
+        # Every `<` of the text is escaped by now, so these tags are our own.
+        return Markup(
+            re.sub(r"(?s)<pre>(?:<code[^>]*>)?(.*?)(?:</code>)?</pre>", fold, self.render(text))
+        )
+
     def render_round(self, text: str) -> Markup:
         """Render a round, with each point and response marked by its points, for the filters."""
         self.marks_entries = True
@@ -81,15 +101,17 @@ class Renderer:
             self.marks_entries = False
 
     def render_line(self, text: str) -> Markup:
-        """Render a text as one line, with code but no links, so it may stand inside a link."""
-        text = escape_controls(join_prose(text))
-        if not renders_quickly(text):
-            return escape(text)
-        parts = []
-        for token in self.parser.parseInline(text)[0].children or ():
-            pattern = Markup("<code>{}</code>" if token.type == "code_inline" else "{}")
-            parts.append(pattern.format(token.content))
-        return Markup("").join(parts)
+        """Render a claim or a title to stand inside a link: its own links stay as written.
+
+        A list keeps its markers and its lines, and `…` stands for a code block and what follows.
+        """
+        prose, *code = re.split(r"(?m)^[ \t]*+(?:```|~~~)", escape_controls(text), maxsplit=1)
+        if code:
+            prose = f"{prose.rstrip()} …"
+        if not renders_quickly(prose):
+            return escape(prose)
+        lines = re.split(rf"\n\s*\n|\n(?=[ \t]*+{MARKER})", prose)
+        return Markup("<br>".join(self.line_parser.renderInline(line.strip()) for line in lines))
 
     def _item_open(self, tokens: Sequence[Token], index: int, *_: object) -> str:
         is_outermost = self.marks_entries and tokens[index].level == 1

@@ -26,15 +26,13 @@ from stage_discuss.evidence.view import View
 from stage_discuss.markdown.blocks import MASK, masked_code
 from stage_discuss.markdown.escaping import escape_controls
 from stage_discuss.markdown.paragraphs import sentence_ends
-from stage_discuss.markdown.text import has_words, plural
-from stage_discuss.protocol.entries import read_user_questions
+from stage_discuss.markdown.text import plural
 from stage_discuss.protocol.header import first_link
 from stage_discuss.protocol.ids import ID
 from stage_discuss.protocol.model import Round, Section
-from stage_discuss.protocol.questions import prose_of, unknown_sections
 from stage_discuss.protocol.standings import Trail, standing_word
 from stage_discuss.protocol.succession import succession_of
-from stage_discuss.protocol.to_decide import left_to_decide, open_points
+from stage_discuss.protocol.to_decide import left_to_decide, open_points, proposed_decision
 from stage_discuss.protocol.vocabulary import BARE_RULING
 from stage_discuss.records.catalogue import Catalogue
 from stage_discuss.records.shown import show_record
@@ -42,8 +40,9 @@ from stage_discuss.store import files
 from stage_discuss.store.find import Found, discussions_in
 from stage_discuss.store.resources import TEMPLATES
 from stage_discuss.store.snapshot import Snapshot
-from stage_discuss.store.workspace import linked_path
+from stage_discuss.store.workspace import FOLDER, linked_path
 from stage_discuss.views import wording
+from stage_discuss.views.card import Part, other_parts
 from stage_discuss.views.markup import Renderer
 from stage_discuss.views.stances import LOOKS
 
@@ -81,8 +80,8 @@ def render_page(snapshots: Sequence[Snapshot], page_folder: Path, view: View) ->
     """Render the page. Its links are relative to `page_folder`."""
     neighbours_in = cache(discussions_in)
     prefixes = {
-        snapshot.path: f"d{number}-" if len(snapshots) > 1 else ""
-        for number, snapshot in enumerate(snapshots, 1)
+        snapshot.path: _anchor_prefix(snapshot.name) if len(snapshots) > 1 else ""
+        for snapshot in snapshots
     }
     articles = [
         Article(snapshot, prefixes, page_folder, neighbours_in(snapshot.path.parent), view)
@@ -106,6 +105,12 @@ def render_page(snapshots: Sequence[Snapshot], page_folder: Path, view: View) ->
         )
     )
     return html + "\n"
+
+
+def _anchor_prefix(name: str) -> str:
+    """Start a discussion's anchors with its file's name, so that a link outlives a rebuild."""
+    short = name.replace(f"{FOLDER}/", "").removesuffix(".md")
+    return quote(short, errors="surrogateescape") + "-"
 
 
 def _environment(folder: Path) -> Environment:
@@ -166,6 +171,7 @@ class Article:
         self.neighbours = neighbours
         renderer = Renderer(self.discussion.points, self.prefix)
         self.render = renderer.render
+        self.render_in_card = renderer.render_in_card
         self.render_round = renderer.render_round
         self.render_line = renderer.render_line
         self.facts = evidence_facts(snapshot, view)
@@ -175,6 +181,7 @@ class Article:
         self.references = references_of(snapshot)
         self.succession = succession_of(self.discussion)
         self.to_decide = left_to_decide(self.discussion)
+        self.proposed_decision = proposed_decision(self.discussion)
         self.left_open = open_points(self.discussion)
 
     @cached_property
@@ -203,44 +210,18 @@ class Article:
         """Detect Korean, in which a browser breaks lines inside words unless it is told not to."""
         return any(re.search("[가-힣]", round_.text) for round_ in self.discussion.rounds)
 
-    def last_rounds(self) -> list[Round]:
-        """List each model's last round, the newest first."""
-        discussion = self.discussion
-        rounds = filter(None, map(discussion.last_round_of, discussion.participants))
-        return sorted(rounds, key=lambda round_: -round_.position)
-
-    def sections_to_read(self, round_: Round) -> list[Section]:
-        """List the sections that may ask something of the user, and that the tool cannot judge."""
-        if any(later.signer.is_user for later in self.discussion.rounds[round_.position :]):
-            return []  # the user has written since
-        questions = [
-            section
-            for section in round_.sections
-            if section.kind == "questions"
-            and not read_user_questions(f"### {section.title}\n{self.discussion.body(section)}")
-        ]
-        sections = sorted(
-            [*questions, *unknown_sections(round_)], key=lambda section: section.start
-        )
-        return [section for section in sections if has_words(self.discussion.body(section))]
-
-    def other_words(self, round_: Round) -> str:
-        """Return what a round holds outside its responses, its points and its sections to read."""
-        text = prose_of(round_, ("responses", "points"), leave_out=self.sections_to_read(round_))
-        return text if has_words(text) else ""
+    @cached_property
+    def other_parts(self) -> list[Part]:
+        return list(other_parts(self.discussion))
 
     def filter_keys(self, trail: Trail) -> str:
-        """List the choices of the standing filter that show a point, as the first card counts."""
-        if not trail.is_open:
-            return trail.standing
-        return "replaced" if self.succession.is_outdated(trail) else f"{trail.standing} open"
+        """List the choices of the standing filter that show a point."""
+        is_left_open = trail.is_open and not self.succession.is_outdated(trail)
+        return f"{trail.standing} open" if is_left_open else trail.standing
 
     def filter_choices(self) -> list[tuple[str, str]]:
         """List each standing that some point has, with its word."""
-        words = {}
-        for trail in self.discussion.trails.values():
-            key = self.filter_keys(trail).split()[0]
-            words[key] = key if key == "replaced" else trail.standing_word
+        words = {trail.standing: trail.standing_word for trail in self.discussion.trails.values()}
         return sorted(words.items(), key=lambda choice: choice[1])
 
     def cells(self, trail: Trail) -> Iterator[Cell]:

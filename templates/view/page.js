@@ -74,7 +74,18 @@ document.addEventListener("click", (event) => {
   if (link.dataset.row) {
     setTimeout(() => document.getElementById(link.dataset.row).focus());
   }
+  if (link.hash) {
+    setTimeout(() => showEntry(link.dataset.about));
+  }
 });
+
+// A round can be several screens long, so go on to what it says about the point.
+function showEntry(point) {
+  document.querySelector(".linked")?.classList.remove("linked");
+  const entry = document.querySelector(`.round:target [data-points~="${point}"]`);
+  entry?.classList.add("linked");
+  entry?.scrollIntoView({ block: "nearest" });
+}
 
 // A browser restores the scroll position only after these events, and in silence.
 function returnToPlace() {

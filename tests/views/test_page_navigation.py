@@ -55,7 +55,7 @@ def test_back_returns_to_the_place_that_was_left(reader):
     link.focus()
     top = link.bounding_box()["y"]
     reader.use(link)
-    expect(page.locator("#R3 h3")).to_be_in_viewport()
+    expect(page.locator("#R3 [data-points~='8']")).to_be_in_viewport()
     page.go_back()
     expect(link).to_be_focused()
     assert link.bounding_box()["y"] == pytest.approx(top, abs=2)
@@ -147,13 +147,16 @@ KOREAN = (
 )
 
 
-def test_what_the_models_ask_is_unfolded_above_the_points_that_wait(reader):
+def test_only_the_last_rounds_questions_are_unfolded_below_the_points(reader):
     discussion(*KOREAN)
-    text = reader.open().locator(".awaits").inner_text()
-    waiting = text.index("키에 버전을")
-    for words in ("make first", "make second", "버전을 넣고 끝냅시다"):
-        assert text.count(words) == 1
-        assert text.index(words) < waiting
+    card = reader.open().locator(".awaits")
+    text = card.inner_text()
+    order = [
+        text.index(words) for words in ("키에 버전을", "make second", "합의안", "사용자에게 요청")
+    ]
+    assert order == sorted(order) and "make first" not in text
+    reader.use(card.locator("summary", has_text="사용자에게 요청"))
+    assert card.inner_text().count("make first") == 1
 
 
 def test_korean_breaks_between_words(reader):
@@ -193,15 +196,22 @@ def test_a_replaced_point_brings_its_dispute_and_the_user_sees_their_own_hold(re
     assert "Rename the table afterwards" in card.inner_text()
 
 
-def test_the_map_and_the_card_agree_under_a_filter_and_so_does_a_linked_round(reader):
+def test_the_header_and_the_filter_agree_and_a_linked_round_is_whole(reader):
     discussion(*REPLACED)
     page = reader.open()
+    expect(page.locator("header")).to_contain_text("2 held")
     reader.choose(page.get_by_label("Standing"), "held")
-    assert page.locator(".map tbody tr:visible th b").all_inner_texts() == ["P2"]
-    assert page.locator(".awaits h3:visible > a").all_inner_texts() == ["P2"]
-    reader.use(page.locator(".map").get_by_role("link", name="Round 2"))
-    expect(page.locator("#R2")).to_contain_text("The filter hides", use_inner_text=True)
-    assert "cannot be undone" not in page.locator("#R2").inner_text()
+    assert page.locator(".map tbody tr:visible th b").all_inner_texts() == ["P1", "P2"]
+    page.get_by_label("Standing").select_option("waiting")
+    reader.use(page.locator(".awaits .replaced").get_by_role("link", name="Round 2"))
+    expect(page.locator("#R2").get_by_text("cannot be undone")).to_be_in_viewport()
+
+
+def test_a_link_to_a_long_round_goes_to_the_response(reader):
+    discussion(OPENING, "B:" + "Some words first.\n\n" * 60 + ANSWER.removeprefix("B:"))
+    page = reader.open()
+    reader.use(page.locator(".awaits").get_by_role("link", name="Round 2").first)
+    expect(page.locator("#R2").get_by_text("billing reads it")).to_be_in_viewport()
 
 
 def test_choosing_the_user_shows_their_messages(reader):
