@@ -99,6 +99,6 @@ def _read_point_numbers(snapshot: Snapshot, option: str, value: str) -> list[int
     for first, last, _ in ids.ranges:
         if first not in points or last not in points:
             status = command_line(snapshot, "status")
-            raise Refused(f"{option} {value}: there is no such point; `{status}` lists them")
+            raise Refused(f"{value}: there is no such point; `{status}` lists them")
         numbers += [number for number in sorted(points) if first <= number <= last]
     return numbers

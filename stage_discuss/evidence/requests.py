@@ -220,7 +220,7 @@ def answer_requests(requests: Sequence[Request], paths: Paths, room: int) -> Ans
     answers = AnswerBuilder(paths, room)
     taken = requests[:_MOST_REQUESTS]
     searches = [request for request in taken if isinstance(request, SearchRequest)]
-    reserved = min(len(searches) * search.MOST_CHARACTERS, room // 2)
+    reserved = min(len(searches) * search.MOST_CHARACTERS, room // 4)
     for request in taken:
         match request:
             case PathRequest():

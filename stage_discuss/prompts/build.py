@@ -100,6 +100,7 @@ def task_values(snapshot: Snapshot, sent: SentPrompt, role: str | None) -> dict[
         "next_id": sent.next_id,
         "is_opening": sent.blind or not discussion.points,
         "is_later": not sent.blind and discussion.last_round_of(sent.who) is not None,
+        "is_lone_reviewer": is_review(snapshot) and discussion.present in ([], [sent.who]),
         "sections": mode.sections,
         "mode": mode,
         "role": _role_for(snapshot, sent.who, role),

@@ -39,7 +39,7 @@ def judge_edits(target: Target, file: EditedFile, related: Sequence[Record]) -> 
     ]
     if unasked:
         effect = f"changes or removes {plural(len(unasked), 'line')} of {file.name}"
-        fix = "Keep every line that is there, or drop that edit."
+        fix = "Keep every line that is there, or name the change under `Still to do:` instead."
     elif own or _takes_additions(target, file.before):
         return []
     else:

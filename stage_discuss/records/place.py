@@ -53,8 +53,9 @@ class Undecided(Refused):
     """The user must say where the record goes. `choices` are paths from the root."""
 
     def __init__(self, workspace: Workspace, problem: str, choices: Sequence[str]) -> None:
+        listed = (name if (workspace.root / name).exists() else f"{name} (new)" for name in choices)
         super().__init__(
-            f"{problem}: {', '.join(choices)}. Choose one with --to, or once for all with "
+            f"{problem}: {', '.join(listed)}. Choose one with --to, or once for all with "
             "`promote.to` in discuss.toml."
         )
         self.root = workspace.root

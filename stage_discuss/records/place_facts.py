@@ -38,6 +38,7 @@ class PlaceFacts:
         self.sizes: dict[str, int] = {}  # of what was shown, by its location
         self.warnings: list[str] = []
         self._shown_whole: set[str] = set()  # files and sections
+        self._shown_lines: dict[str, set[int]] = defaultdict(set)  # of the files that were cut
 
     def show(self, record: Record | None, longest: int = _LONGEST_SAMPLE) -> Excerpt | None:
         """Show a record or a file; None if the prompt has it already."""
@@ -50,7 +51,8 @@ class PlaceFacts:
             )
         text = shown.text
         if len(text) > longest:
-            text = _head_headings_and_tail(shown, longest)
+            text, numbers = _head_headings_and_tail(shown, longest)
+            self._shown_lines[record.name] |= numbers
         else:
             self._shown_whole.add(record.location)
         if record in self.target.records and record not in self._to_edit:
@@ -70,6 +72,8 @@ class PlaceFacts:
         return self.show(document, _LONGEST_DOCUMENT)
 
     def has(self, record: Record) -> bool:
+        if record.within and self._shown_lines[record.name] >= set(range(record.start, record.end)):
+            return True
         return not self._shown_whole.isdisjoint([record.name, record.location])
 
     @property
@@ -214,8 +218,8 @@ def _matching_lines(lines: Sequence[str], pattern: re.Pattern[str]) -> list[int]
     return [number for number, line in enumerate(lines) if pattern.search(line)]
 
 
-def _head_headings_and_tail(record: Record, room: int) -> str:
-    """Cut a long text to its beginning, its end, and the headings between them."""
+def _head_headings_and_tail(record: Record, room: int) -> tuple[str, set[int]]:
+    """Cut a long text to its beginning, its end and its headings. Also return the kept lines."""
     first = record.start if record.within else 0
     lines = record.written_lines[first : record.end]
     numbers = {heading.start - first for heading in record.headings[: room // 200]}
@@ -225,7 +229,7 @@ def _head_headings_and_tail(record: Record, room: int) -> str:
             if share < 0:
                 break
             numbers.add(number)
-    return _with_gaps(lines, numbers, first)
+    return _with_gaps(lines, numbers, first), {first + number for number in numbers}
 
 
 def _with_gaps(lines: Sequence[str], shown: Collection[int], first: int = 0) -> str:

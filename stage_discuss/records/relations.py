@@ -57,7 +57,8 @@ class Relations:
             Confirmation(
                 f"The draft says that it {verb} {old.location}.",
                 f"If that is your decision, give --{verb} {shell_word(old.location)}.",
-                f"The user did not ask that it {verb} {old.location}. Remove every such claim.",
+                f"The user has not confirmed that it {verb} {old.location}. Drop that claim and "
+                "any edit of that record. A plain link to it may stay.",
                 is_invited,
             )
         )

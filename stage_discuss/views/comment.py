@@ -71,7 +71,8 @@ def _files_not_reviewed(snapshot: Snapshot) -> Iterator[str]:
 
 
 def _point(trail: Trail) -> Iterator[str]:
-    yield f"### {trail.point.id} ({wording.standing(trail)}), by {_inline(str(trail.point.author))}"
+    standing = "open" if trail.standing == "waiting" else wording.standing(trail)
+    yield f"### {trail.point.id} ({standing}), by {_inline(str(trail.point.author))}"
     yield _block(trail.point.text)
     for response in trail.latest.values():
         yield f"**{_inline(str(response.who))}, {wording.meaning(trail, response)}:**"

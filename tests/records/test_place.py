@@ -141,7 +141,7 @@ def test_sibling_folders_share_a_series_if_their_numbers_fit_together(repo, othe
 
 def test_the_question_shows_every_place_and_is_not_asked_for_the_only_folder(repo):
     put("docs/13-design-notes.md", "# Notes\n")
-    with pytest.raises(Refused, match=r"notes\.md, lib/DESIGN\.md, lib/docs/adr\."):
+    with pytest.raises(Refused, match=r"notes\.md, lib/DESIGN\.md \(new\), lib/docs/adr \(new\)\."):
         planned()
     put("api/main.py", "")
     put("api/docs/adr/0001-old.md", NYGARD.format(1))
