@@ -84,7 +84,7 @@ def compare(work, times, targets):
     for other, most in targets.items():
         if other in times:
             ratio = times["discuss"] / times[other]
-            verdict = "" if most is None else f"{most:.2f}: {'met' if ratio <= most else 'missed'}"
+            verdict = f"{most:.2f}: {'met' if ratio <= most else 'missed'}"
             row(
                 work,
                 f"{times['discuss'] * 1000:.0f} ms",
@@ -94,53 +94,66 @@ def compare(work, times, targets):
             )
 
 
-def linters(names):
-    commands = {
-        "discuss": ["discuss", "lint"],
-        "floor": [sys.executable, HERE / "floor.py", *names],
-        "rumdl": ["rumdl", "check", "--no-cache", *names],
-        "markdownlint-cli2": ["markdownlint-cli2", *names],
-    }
-    return {name: command for name, command in commands.items() if shutil.which(command[0])}
+def both_releases(scratch, fill):
+    """Give each release a repository of its own, since each keeps its own cache."""
+    releases = {}
+    for name, program in (("0.4.0", EARLIER), ("discuss", "discuss")):
+        repository(scratch)
+        fill()
+        releases[name] = ["env", "-C", os.getcwd(), program]
+    return releases
+
+
+def side_by_side(releases, command, prepare=lambda program: None, runs=QUICK_RUNS, others=()):
+    """Time a command of both releases, and any `others`. `prepare` runs in each repository."""
+
+    def prepare_each():
+        for *_, folder, program in releases.values():
+            os.chdir(folder)
+            prepare(program)
+
+    commands = {name: [*start, *command.split()] for name, start in releases.items()}
+    commands |= {other[0]: other for other in others if shutil.which(other[0])}
+    return medians(commands, prepare_each, runs)
 
 
 def hook(scratch):
     table("Work", "`discuss lint`", "Beside", "Ratio", "Target")
-    repository(scratch)
-    os.rmdir(".discuss")
-    for folder in range(500):
-        os.makedirs(f"src/{folder}")
-        for number in range(100):
-            Path(f"src/{folder}/{number}.py").touch()
-    subprocess.run(["git", "add", "."], check=True)
-    commands = {
-        "discuss": ["discuss", "lint"],
-        "import click": [sys.executable, "-c", "import click"],
-    }
-    compare(
-        "No discussion, 50,000 files", medians(commands, runs=QUICK_RUNS), {"import click": None}
-    )
 
-    repository(scratch)
+    def many_files():
+        os.rmdir(".discuss")
+        for folder in range(500):
+            os.makedirs(f"src/{folder}")
+            for number in range(100):
+                Path(f"src/{folder}/{number}.py").touch()
+        subprocess.run(["git", "add", "."], check=True)
+
+    times = side_by_side(both_releases(scratch, many_files), "lint")
+    compare("No discussion, 50,000 files", times, {"0.4.0": 1.1})
+
     text = inputs.discussion(12)
-    times = medians(
-        linters([FILE]), lambda: Path(FILE).write_text(f"{text}\n{time.time()}\n"), QUICK_RUNS
+    times = side_by_side(
+        both_releases(scratch, lambda: None),
+        "lint",
+        lambda _: Path(FILE).write_text(f"{text}\n{time.time()}\n"),
+        others=[["markdownlint-cli2", FILE]],
     )
     compare(
-        f"One changed, {len(text) / 1000:.0f} KB",
-        times,
-        {"floor": 1.8, "markdownlint-cli2": 1 / 2, "rumdl": None},
+        f"One changed, {len(text) / 1000:.0f} KB", times, {"0.4.0": 1.1, "markdownlint-cli2": 0.5}
     )
 
-    repository(scratch)
-    names = [f".discuss/topic{number}-2026-03-02.md" for number in range(200)]
-    size = sum(Path(name).write_text(inputs.discussion(6, name)) for name in names) / 200_000
-    commands = linters(names)
-    commands.pop("markdownlint-cli2", None)
-    times = medians(commands, forget_history)
-    compare(f"200 of {size:.0f} KB, first run", times, {"floor": 3})
+    def many_discussions(ending=""):
+        for number in range(200):
+            name = f".discuss/topic{number}-2026-03-02.md"
+            Path(name).write_text(inputs.discussion(6, name) + ending)
+
+    releases = both_releases(scratch, many_discussions)
+    times = side_by_side(releases, "lint", lambda _: forget_history(), RUNS)
+    compare("200 discussions, first run", times, {"0.4.0": 1.1})
+    compare("The same, unchanged", side_by_side(releases, "lint"), {"0.4.0": 1.1})
+    releases = both_releases(scratch, lambda: many_discussions("\n- P999: No evidence.\n"))
     compare(
-        "The same, unchanged", medians(commands, runs=QUICK_RUNS), {"rumdl": None, "floor": 0.3}
+        "The same, each with a warning", side_by_side(releases, "lint", runs=RUNS), {"0.4.0": 1.1}
     )
 
 
@@ -148,28 +161,24 @@ def turn(scratch):
     """The commands that a person waits for, on a discussion whose rounds are sealed."""
     table("Work", "`discuss`", "Beside", "Ratio", "Target")
     text = inputs.discussion(12)
+    reply = inputs.one_round(13) + "\nEND OF ROUND 13\n"
 
-    def seal():
+    def seal(program):
         forget_history()
         Path(FILE).write_text(text)
-        once(["discuss", "handoff", "--inline"])
+        once([program, "handoff", "--inline"])
 
-    repository(scratch)
-    Path("reply.txt").write_text(inputs.one_round(13) + "\nEND OF ROUND 13\n")
+    releases = both_releases(scratch, lambda: Path("reply.txt").write_text(reply))
     for command, most in (
-        ("status", 1.8),
-        ("add --from reply.txt", 2.3),
-        ("handoff --inline", 2.5),
+        ("status", 1.1),
+        ("add --from reply.txt", 1.1),
+        ("handoff --inline", 1.25),
+        ("view -o -", 1.1),
+        ("promote --decision Go. --dry-run", 1.1),
+        ("why cache.py", 1.1),
     ):
-        commands = {"discuss": ["discuss", *command.split()], "floor": linters([FILE])["floor"]}
-        work = f"`{command.partition(' --from')[0]}`, {len(text) / 1000:.0f} KB"
-        compare(work, medians(commands, seal, QUICK_RUNS), {"floor": most})
-
-    for number in range(199):
-        Path(f".discuss/topic{number}-2026-03-02.md").write_text(inputs.discussion(6, number))
-    once(["discuss", "lint"])
-    commands = {"discuss": ["discuss", "status", "cache"], "its path": ["discuss", "status", FILE]}
-    compare("`status cache`, among 200", medians(commands, runs=QUICK_RUNS), {"its path": None})
+        times = side_by_side(releases, command, seal)
+        compare(f"`{command.split()[0]}`", times, {"0.4.0": most})
 
 
 def growth(scratch):
@@ -208,7 +217,10 @@ def why(scratch):
         names = [f"docs/adr/{number:04}-topic.md" for number in range(1, count + 1)]
         for number, name in enumerate(names, 1):
             Path(name).write_text(inputs.record(number))
-        commands = {"discuss": ["discuss", "why", "cache.py"], "floor": linters(names)["floor"]}
+        commands = {
+            "discuss": ["discuss", "why", "cache.py"],
+            "0.4.0": [EARLIER, "why", "cache.py"],
+        }
         times = medians(commands, runs=3)
         subprocess.run(["git", "add", "."], check=True)
         Path(FILE).write_text(inputs.discussion(2))
@@ -218,7 +230,7 @@ def why(scratch):
             medians({"discuss": command}, runs=3)["discuss"] for command in (promoting, asking)
         )
         seconds[count] = times["discuss"], *others
-    compare("`why`, 3,000 records of 3 KB", times, {"floor": 2})
+    compare("`why`, 3,000 records of 3 KB", times, {"0.4.0": 1.1})
     for work, few, many in zip(
         ("`why`", "`promote`", "A first prompt"), *seconds.values(), strict=True
     ):

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Walks one discussion through the real commands, in a scratch repository.
+# Walks a discussion and a review through the real commands, in a scratch repository.
 set -eu
 unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
 scratch=$(mktemp -d)
@@ -16,6 +16,7 @@ git config user.email maintainer@example.com
 mkdir -p src docs/adr
 printf '%s\n\n' "# 1. Cache profiles" "Date: 2026-01-12" "## Status" Accepted "## Context" \
   "Profiles are read far more often than they change." "## Decision" > docs/adr/0001-cache-profiles.md
+echo prompt.txt > .gitignore
 echo "Keep them in a cache." >> docs/adr/0001-cache-profiles.md
 printf 'def key(user):\n    return f"profile:{user}"\n' > src/cache.py
 git add . && git -c commit.gpgsign=false commit -qm "Add the cache"
@@ -104,3 +105,17 @@ END RECORD
 DRAFT
 show cat docs/adr/0002-*.md
 show discuss why src/cache.py
+
+say "Later, a branch changes the key again. Its reviewer gets the diff, and that decision."
+git add . && git -c commit.gpgsign=false commit -qm "Record the decision on cache keys"
+printf 'def key(user, shop):\n    return f"profile:{shop}:{user}"\n' > src/cache.py
+show discuss new "Review" --diff HEAD -p "Reviewer (web chat)"
+discuss handoff --inline > prompt.txt
+echo "- P1: The key has no build id, which record 2 asks for. — evidence: src/cache.py:2" | show discuss add
+if show discuss status --check --markdown; then exit 1; fi
+
+say "After the fix, the reviewer gets the new diff, and the check passes."
+printf 'def key(user, shop, build):\n    return f"profile:{build}:{shop}:{user}"\n' > src/cache.py
+discuss handoff --inline > prompt.txt
+echo "- P1 withdraw: the key has it now." | show discuss add
+show discuss status --check

@@ -23,7 +23,7 @@ with atheris.instrument_imports(include=["stage_discuss"]):
     from stage_discuss.sealing import baseline
 
 ROOT = Path(__file__).resolve().parent.parent
-EXAMPLE = parse((ROOT / ".discuss.example/cache-keys-2026-03-02.md").read_text("utf-8"))
+EXAMPLE = parse((ROOT / ".discuss.example/cache-keys-2026-12-31.md").read_text("utf-8"))
 BASELINE = baseline.committed_baseline(EXAMPLE, EXAMPLE)
 PIECES = [
     "\n## Round 2 — Critic (web chat) — 2026-03-02\n", "\n### Responses\n", "\n### New points\n",

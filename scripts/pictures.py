@@ -11,12 +11,10 @@ from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCE = """\
-TOKEN = "c2f9a7d41be08356"
-
 def cache_key(product):
     return f"price:{product.id}"
 """
-REQUESTS = "### Requests\n- search: cache_key\n- deploy.sh"
+REQUESTS = "### Requests\n- search: `cache_key`\n- `deploy.sh`"
 STYLE = """<!doctype html><style>
 body { width: 860px; margin: 0; padding: 16px; background: #fafaf8; font: 15px system-ui; }
 b { display: block; margin-bottom: 6px; color: #59616c; }
@@ -36,10 +34,10 @@ def run(*command, stdin="", code=0):
 def request_and_answer():
     """A chat's request, what `add` says of it and the prompt that answers it, as HTML."""
     Path("cache.py").write_text(SOURCE)
-    Path("deploy.sh").write_text("kubectl rollout restart deployment/shop\n")
+    Path("deploy.sh").write_text("API_TOKEN=c2f9a7d41be08356\n./roll-out shop\n")
     run("git", "init")
-    run("git", "add", ".")
     run("discuss", "new", "Cache keys", "-p", "Proposer (chat A)")
+    run("git", "add", ".")
     run("discuss", "handoff", "--inline")
     added = run("discuss", "add", stdin=REQUESTS, code=1)
     steps = [
@@ -60,7 +58,9 @@ with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
     tab.set_content(request_and_answer())
     tab.locator("body").screenshot(path=ROOT / "docs/request.png")
 
-    shutil.copy(ROOT / ".discuss.example/retry-payments-2026-03-09.md", ".discuss")
+    shutil.copy(ROOT / ".discuss.example/retry-payments-2026-12-31.md", ".discuss")
+    shutil.copytree(ROOT / ".discuss.example/shop", "shop")
+    run("git", "add", ".")
     run("discuss", "view", "retry", "-o", "page.html")
     tab.goto(Path("page.html").absolute().as_uri())
     bottom = tab.locator(".hint").bounding_box()["y"] + 36

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from stage_discuss.sealing.restore import restore
     from stage_discuss.views.json_data import status
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "DiscussError", "Refused", "add", "branch", "close", "handoff", "lint", "new", "note",
     "promote", "reopen", "restore", "status", "undo", "wait", "waive", "why",

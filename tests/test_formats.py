@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, discuss, edit, put, rules_found
+from support import ROOT, commit, discuss, edit, git, put, rules_found
 
 import stage_discuss
 
@@ -18,7 +18,9 @@ def stored(request, repo):
     for name, home in (("discuss", ".discuss"), ("history", ".discuss/.history"), ("docs", "docs")):
         shutil.copytree(request.param / name, home)
     shutil.copy(request.param / "cache.txt", "cache.py")
-    shutil.copy(request.param / "discuss.toml", ".")
+    for name in ("discuss.toml", "DESIGN.md"):
+        if (request.param / name).exists():
+            shutil.copy(request.param / name, ".")
     return request.param.name
 
 
@@ -141,3 +143,30 @@ def test_a_drafted_record_and_a_postscript(stored):
     again = discuss("promote", "drafted", "--from", draft, "--amends", "1", "--yes")
     assert "already promoted" in again.stderr
     assert "> Sure." in discuss("show", "ended", "R1").stdout
+
+
+RELEASE_5 = ROOT / "tests/formats/0.5.0"
+
+
+@pytest.mark.parametrize("stored", [RELEASE_5], indirect=True)
+def test_a_revised_section_and_requests_that_await_a_round(stored):
+    draft = RELEASE_5 / "draft.txt"
+    again = discuss("promote", "revised", "--from", draft, "--to", "DESIGN.md", "--yes")
+    assert "already promoted" in again.stderr
+    assert "DESIGN.md#keys" in discuss("why", "cache.py").stdout
+    assert "search: key" in discuss("handoff", "cache", "--inline", "--to", "Critic").stdout
+
+
+def test_a_review_knows_which_diff_was_answered(repo):
+    put("cache.py", 'key = "id"\n')
+    commit()
+    git("switch", "-qc", "work")
+    put("cache.py", 'key = "name"\n')
+    put(".discuss/review-2026-12-31.md", (RELEASE_5 / "review/review-2026-12-31.md").read_bytes())
+    shutil.copytree(
+        RELEASE_5 / "review", ".discuss/.history", ignore=shutil.ignore_patterns("*.md")
+    )
+    discuss("note", "--reject", "P1")
+    discuss("status", "--check")
+    put("cache.py", 'key = "other"\n')
+    assert "No model has reviewed" in discuss("status", "--check", code=1).stderr

@@ -13,7 +13,7 @@ DECISION = (
     "Store an idempotency key with each order before the first attempt, "
     "and retry timed-out payments from the job queue."
 )
-PAYMENTS = ROOT / ".discuss.example/retry-payments-2026-03-09.md"
+PAYMENTS = ROOT / "tests/records/retry-payments-2026-03-09.md"
 
 
 @pytest.mark.parametrize(

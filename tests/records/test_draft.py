@@ -12,7 +12,7 @@ from support import ROOT, TODAY, Terminal, checked_json, commit, discuss, git, p
 
 from stage_discuss import DiscussError, Refused, promote, reopen, why
 
-PAYMENTS = ROOT / ".discuss.example/retry-payments-2026-03-09.md"
+PAYMENTS = ROOT / "tests/records/retry-payments-2026-03-09.md"
 DRAFT = Path(__file__).with_name("payments-whole-draft.txt").read_text()
 FILE = "docs/adr/0003-retry-timed-out-payments-from-the-job-queue.md"
 DECISION = (
