@@ -10,6 +10,9 @@ export PATH := $(BIN):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/node_modules/.bin:$(
 demo: $(VENV)/.installed
 	sh scripts/demo.sh
 
+# Tests that need adr, chromium, xclip or Xvfb skip without it, except in CI. They run every
+# `console` block in the manual. For a long search over commands and accidents, run
+# `ACCIDENT_RUNS=400 .venv/bin/pytest tests/scenarios/test_accidents.py`.
 test: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist worksteal -m "not long"
 
@@ -18,7 +21,8 @@ test: $(VENV)/.dev
 test-long: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist worksteal -m long
 
-# The real agent CLIs against mocks, in a network that has only loopback. It needs Linux and Node 22.
+# The real agent CLIs against mocks, in a network that has only loopback. It needs Linux and Node 22;
+# CI replays their output instead.
 test-agents: $(VENV)/.dev
 	npm install --silent --prefix .tools/agents $(AGENTS)
 	PATH=$(CURDIR)/.tools/agents/node_modules/.bin:$$PATH unshare --map-root-user --net \
@@ -32,7 +36,8 @@ test-lowest:
 	.tools/lowest/bin/pip install --quiet --constraint .tools/lowest/constraints.txt --editable '.[dev]' httpx
 	.tools/lowest/bin/pytest -n auto
 
-# Release 0.4.0 must read every discussion in the tests as we do.
+# Release 0.4.0 must read every discussion in the tests as we do: IDs, stances, standings, and the
+# rules and lines of lint. It needs the git history.
 compare: $(VENV)/.dev .tools/0.4.0/bin/discuss
 	rm -rf .tools/discussions && mkdir .tools/discussions
 	KEEP_DISCUSSIONS=$(CURDIR)/.tools/discussions $(MAKE) test
@@ -47,18 +52,22 @@ check: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict stage_discuss
 
+# The tables of docs/limits.md.
 bench: $(VENV)/.dev .tools/0.4.0/bin/discuss
 	-npm install --silent --prefix .tools markdownlint-cli2
 	$(BIN)/python benchmarks/bench.py
 
+# atheris on the reader and the reply cleaner.
 fuzz: $(VENV)/.dev
 	$(BIN)/pip install --quiet atheris
 	$(BIN)/python scripts/fuzz.py reader
 	$(BIN)/python scripts/fuzz.py cleaner
 
+# The pages on commands and rules.
 docs: $(VENV)/.dev
 	$(BIN)/python scripts/reference.py
 
+# The README's pictures.
 pictures: $(VENV)/.dev
 	$(BIN)/python scripts/pictures.py
 

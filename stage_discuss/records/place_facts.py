@@ -157,7 +157,7 @@ class PlaceFacts:
         for name in self._files_that_may_name(named):
             numbers = _matching_lines(self.view.lines(name), pattern)
             if numbers:
-                found[name] = numbers
+                found[name] = sorted({*numbers, *self._lines_that_name_the_place(name)})
         may_be_edited = (*SUFFIXES, *YAML_SUFFIXES)
         names = sorted(
             found, key=lambda name: (not name.endswith(may_be_edited), -len(found[name]))
@@ -179,16 +179,21 @@ class PlaceFacts:
                 yield name
 
     def rules_at_the_top(self) -> list[Excerpt]:
-        """Show the lines of the top README and CONTRIBUTING that name the place."""
+        """Show the lines that name the place, unless the prompt has that file already."""
+        return [
+            self._lines_of(name, numbers)
+            for name in self.view.names
+            if name not in self.sizes and (numbers := self._lines_that_name_the_place(name))
+        ]
+
+    def _lines_that_name_the_place(self, name: str) -> list[int]:
+        """Find them in the top README or CONTRIBUTING; any other file has none."""
         place = self.target.place.name
+        is_guide = re.fullmatch(r"(?i)(?:readme|(?:\.github/)?contributing)(?:\.\w+)?", name)
+        if not is_guide or place == ".":
+            return []
         pattern = re.compile(rf"(?<![\w-]){re.escape(place)}(?![\w-])")
-        excerpts = []
-        for name in self.view.names:
-            is_guide = re.fullmatch(r"(?i)(?:readme|(?:\.github/)?contributing)(?:\.\w+)?", name)
-            if is_guide and place != "." and name not in self.sizes:
-                numbers = _matching_lines(self.view.lines(name), pattern)
-                excerpts += [self._lines_of(name, numbers)] if numbers else []
-        return excerpts
+        return _matching_lines(self.view.lines(name), pattern)
 
     def _lines_of(self, name: str, matches: Sequence[int]) -> Excerpt:
         """Show a short file whole, and of another the last matches that fit, among their lines."""

@@ -86,6 +86,7 @@ def _about_the_decision(target: Target) -> dict[str, object]:
         "decision": target.view.masker.mask(request.decision, "your decision"),
         "today": datetime.date.today(),
         "status": status,
+        "is_status_chosen": bool(request.status),
         "user": current_user(target.snapshot.workspace).name,
         "title": request.title,
         "applies_to": request.applies_to,

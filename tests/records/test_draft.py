@@ -471,6 +471,12 @@ def test_a_stub_is_no_sample_and_the_nearest_template_is_shown(folder):
     assert "KOALA" not in shown and "QUOKKA" not in shown
 
 
+def test_a_readme_that_names_a_record_also_shows_its_lines_on_the_folder(folder):
+    filler = "Filler.\n" * 500
+    track("README.md", f"See docs/adr/0001-use-a-queue.md.\n{filler}docs/adr has two DINGOS.\n")
+    assert prompt().count("DINGOS") == 1
+
+
 @pytest.mark.parametrize("placeholder", ["0000", "XXXX"])
 def test_a_placeholder_is_no_taken_number(folder, placeholder):
     put("docs/adr/0000-other.md", OLD.format(0, "Other"))
