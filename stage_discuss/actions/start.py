@@ -312,7 +312,7 @@ def _create(
     saved = transaction.save(empty, snapshot, *events, seal=seal)
     try:
         if saved.discussion.header.get("review"):  # a line in .gitignore would join the change
-            saved.workspace.keep_own_ignore_file(saved.path.parent)
+            saved.workspace.keep_own_ignore_file(saved.path.parent, even_if_unignored=True)
         elif saved.workspace.ignore_discussions(saved.path.parent):
             remarks.append(f"Added {FOLDER}/ to .gitignore.")
     except DiscussError as error:

@@ -60,6 +60,8 @@ def report_added(
     discussion = added.state.discussion
     if len(discussion.present) == 1:  # no other model will read its points, so the user must
         printer = DecisionPrinter(discussion)
+        for response in added.round.responses:
+            console.err("", f"On P{response.point}:", *printer.in_full(response.text))
         for point in added.round.points:
             console.err("", f"{point.id}:", *printer.in_full(point.text))
     console.err(*added.remarks, *map(findings.as_text, added.findings))

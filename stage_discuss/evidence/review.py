@@ -65,7 +65,11 @@ def start_review(workspace: Workspace, ref: str) -> str:
 
 def untracked_remark(workspace: Workspace) -> str:
     """Name the untracked files, which a diff leaves out; empty if there are none."""
-    untracked = [name for name in workspace.source_files if name not in workspace.tracked_files]
+    untracked = [
+        name
+        for name in workspace.source_files
+        if name not in workspace.tracked_files and not (workspace.root / name).is_dir()  # submodule
+    ]
     if not untracked:
         return ""
     return f"The diff omits what git does not track: {first_few(untracked, 20)}. `git add` adds it."
@@ -114,6 +118,11 @@ def read_change(workspace: Workspace, value: str) -> Change:
     root = workspace.root
     ref, _, branch = value.partition(" on ")
     if branch and revisions.full_name(root, "HEAD") != f"refs/heads/{branch}":
+        if not revisions.commit_of(root, f"refs/heads/{branch}"):
+            raise Refused(
+                f"this review is of the branch {branch}, which is gone. If it was renamed, correct "
+                "the discussion's `Review:` line; if it was merged or dropped, run `discuss close`."
+            )
         raise Refused(
             f"this review is of the branch {branch}, which is not checked out; "
             f"go back with `git switch {shell_word(branch)}`"

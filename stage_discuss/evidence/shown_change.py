@@ -3,12 +3,14 @@
 import posixpath
 from typing import NamedTuple
 
+from stage_discuss.errors import DiscussError
 from stage_discuss.evidence import diffs
 from stage_discuss.evidence.diffs import FileDiff
 from stage_discuss.evidence.excerpts import Excerpt, numbered_diff
-from stage_discuss.evidence.review import DIFF_TITLE, Change
+from stage_discuss.evidence.review import DIFF_TITLE, Change, current_change
 from stage_discuss.evidence.view import BINARY, SYMLINK, View
 from stage_discuss.store import git
+from stage_discuss.store.snapshot import Snapshot
 
 _LONGEST_FILE_DIFF = 100_000  # characters
 _LOCK_FILES = (
@@ -26,6 +28,15 @@ class ShownChange(NamedTuple):
     @property
     def excerpt(self) -> Excerpt:
         return Excerpt(self.title, numbered_diff(self.lines))
+
+
+def view_for(snapshot: Snapshot, view: View) -> View:
+    """Narrow a view to what a review's reviewer may see. Any other discussion keeps it."""
+    try:
+        change = current_change(snapshot)
+    except DiscussError:  # the change is not checked out
+        return view
+    return view.with_base(change.base.commit) if change else view
 
 
 def show_change(view: View, change: Change) -> ShownChange:

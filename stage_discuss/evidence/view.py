@@ -113,7 +113,7 @@ class View:
             self.base and name in self._encrypted_at_base
         ):
             return ENCRYPTED
-        return self._why_hidden(name)
+        return self._why_hidden(name) or self._private_by_old_name.get(name, "")
 
     def _why_hidden(self, name: str) -> str:
         return self._hiding.why_hidden(name) or (
@@ -325,6 +325,20 @@ class View:
         other = View(self.workspace, self._find_records, self.masker, self.base)
         other._replaced = texts
         return other
+
+    def with_base(self, base: str) -> "View":
+        """Make a view that also withholds what a review's base does. Both share their warnings."""
+        other = View(self.workspace, self._find_records, self.masker, base)
+        other._asked_in_vain = self._asked_in_vain
+        return other
+
+    @cached_property
+    def _private_by_old_name(self) -> dict[str, str]:
+        """Find the files that the change moves out of hiding or encryption, with the reasons."""
+        if not self.base:
+            return {}
+        new_names = revisions.renamed_since(self.workspace.root, self.base)
+        return {new_names[old]: why for old, why in self.encrypted_or_hidden(new_names).items()}
 
     @cached_property
     def _hiding_at_base(self) -> Hiding:

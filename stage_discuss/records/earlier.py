@@ -157,7 +157,10 @@ class Decisions:
         room = _ROOM_FOR_TITLES
         for record in others:
             shown = show_record(self.view, record, is_sent=False)
-            line = f"{shorten(shown.title, 150)} ({shown.location})" if shown else record.name
+            status = "proposed; " if record.status == "proposed" else ""
+            line = (
+                f"{shorten(shown.title, 150)} ({status}{shown.location})" if shown else record.name
+            )
             room -= len(line) + 3
             if room < 0:
                 break

@@ -12,6 +12,7 @@ from stage_discuss.records.draft import DraftRefused
 from stage_discuss.records.edits import EditedFile
 from stage_discuss.records.markup import MARKER_WORDS, SUFFIXES, our_comments
 from stage_discuss.records.record import Record, names_any
+from stage_discuss.records.revised import headings_around
 from stage_discuss.records.safety import find_active_content
 from stage_discuss.records.stage import Harness
 from stage_discuss.records.target import Target, locations
@@ -111,12 +112,34 @@ def _faults_in_text(target: Target, file: EditedFile) -> Iterator[str]:
     is_marker_changed = after.count(MARKER_WORDS) != before.count(MARKER_WORDS)
     if is_marker_changed or our_comments(after) != our_comments(before):
         yield f"changes the comments that end in `{MARKER_WORDS}`. They are the tool's; keep them."
+    elif title := _section_cut_from_its_comments(file):
+        yield (
+            f"puts a heading between the section `{title}` and its closing comments. Add the new "
+            f"section below the line with `{MARKER_WORDS}`."
+        )
     if (
         is_document
         and not front_matter_problem(before)
         and (problem := front_matter_problem(after))
     ):
         yield f"breaks its front matter: {one_line(problem)}"
+
+
+def _section_cut_from_its_comments(file: EditedFile) -> str:
+    """Name a section whose closing comments a new section would take over; empty if none."""
+    if MARKER_WORDS not in file.text:
+        return ""
+    headings = Record(file.name, file.text, {}).headings
+    for line, origin in enumerate(file.origins):
+        if origin is None or MARKER_WORDS not in file.before.written_lines[origin]:
+            continue
+        for own in headings_around(file.before, origin)[-1:]:
+            if own.start not in file.origins:  # the edit renames it
+                continue
+            between = range(file.origins.index(own.start) + 1, line)
+            if any(new.start in between and new.level <= own.level for new in headings):
+                return own.title
+    return ""
 
 
 def _faults_in_yaml(before: str, after: str, records: Sequence[Record]) -> Iterator[str]:

@@ -193,7 +193,7 @@ class Lineage:
             self._amendments[old].append(new)
             return
         is_one_sided = relation.kind == "supersedes"  # only the newer record says so
-        if is_one_sided and new.status == "proposed":
+        if new.status == "proposed" and (is_one_sided or old.status == "accepted"):
             return
         stated = {status_of(status.value) for status in new.statuses}
         was_accepted = not stated or not stated.isdisjoint({"accepted", "superseded"})

@@ -308,10 +308,11 @@ class Record:
         """Read the status from our closing comment, where the form has no place for one."""
         if label := re.search(r"(?m)^\*\*(Proposed|Rejected):\*\*", self.text):
             return label[1].lower()
-        is_proposed = re.search(
-            r"(?m)^(?:\W{2,5}|Source: )?(?i:proposed) by .*\son\s\d{4}-", self.text
-        )
-        return "proposed" if is_proposed else "accepted"
+        source = r"(?m)^(?:\W{2,5}|Source: )?(?i:(decided|proposed|rejected)) by .*\son\s\d{4}-"
+        verbs = {verb.lower() for verb in re.findall(source, self.text)}
+        if "proposed" in verbs:
+            return "proposed"
+        return "rejected" if verbs == {"rejected"} else "accepted"
 
     @property
     def shown_status(self) -> str:
@@ -328,7 +329,9 @@ class Record:
         """Find the record's ISO date: in a field, its title, status, closing comment or name."""
         places = [field.value for field in self.values("date")]
         places += [self.title, *(field.value for field in self.statuses)]
-        places += re.findall(r"(?is)(?:decided|proposed) by .{1,200}?\son\s(\S+)", self.text)
+        places += re.findall(
+            r"(?is)(?:decided|proposed|rejected) by .{1,200}?\son\s(\S+)", self.text
+        )
         if stated := ISO_DATE.search(" ".join(places)):
             return stated[0]
         in_name = re.search(r"(?<!\d)(20\d\d)[-_]?(\d\d)[-_]?(\d\d)(?!\d)", self.name)

@@ -103,9 +103,10 @@ class Placement:
         return len(self.rounds_above)
 
     def _diff_seen(self) -> str | None:
-        """Return the digest of the change that the writer was shown, or else of the current one."""
-        if self.reply.sent:
-            return self.reply.sent.diff
+        """Return the digest of the change that the writer last got, or else the current one."""
+        sent = self.reply.sent or self.snapshot.history.last_prompt_to(self.reply.who)
+        if sent:
+            return sent.diff
         change = current_change(self.snapshot)
         return change.digest if change else None
 

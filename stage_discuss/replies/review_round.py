@@ -8,12 +8,14 @@ from stage_discuss.markdown.lists import read_marker, strip_marker
 from stage_discuss.markdown.text import shorten
 from stage_discuss.protocol.entries import says_nothing
 from stage_discuss.protocol.headings import section_name
+from stage_discuss.protocol.ids import ID, mentioned_points
 from stage_discuss.protocol.model import Round, id_list
 from stage_discuss.protocol.questions import (
     NO_FINDINGS,
     prose_of,
     says_no_findings,
     unanswered_messages,
+    unknown_sections,
 )
 from stage_discuss.replies.removals import Removals
 from stage_discuss.store.snapshot import Snapshot
@@ -53,9 +55,17 @@ def find_review_errors(snapshot: Snapshot, to_recheck: Sequence[int]) -> Iterato
         problem = f"The change was revised, and the round does not speak on {id_list(skipped)}."
         fix = "Under Responses, `withdraw` each finding that is fixed, and `maintain` the others."
         yield error("unanswered-point", problem, fix)
-    for item in _listed_without_a_point(snapshot, round_):
+    lost = [
+        *_listed_without_a_point(snapshot, round_),
+        *_numbered_without_a_point(snapshot, round_),
+    ]
+    for item in dict.fromkeys(lost):
         problem = f"The finding `{shorten(item, 50)}` is no point of its own."
         fix = "Give each finding the next ID, as in `- P1: …`, under `### Points`."
+        yield error("empty-round", problem, fix)
+    if not round_.points and (section := _section_that_limits_no_findings(round_)):
+        problem = f"`No findings.` stands under `{section}`, and other sections may hold some."
+        fix = "Raise each finding as a point. If you have none, put that line below your heading."
         yield error("empty-round", problem, fix)
     has_said_something = round_.entries or says_no_findings(prose_of(round_))
     if not has_said_something and not unanswered_messages(discussion, round_.seen):
@@ -76,3 +86,35 @@ def _listed_without_a_point(snapshot: Snapshot, round_: Round) -> Iterator[str]:
             is_free = number not in taken and number not in discussion.code_lines
             if is_item and is_free and not says_nothing(strip_marker(line)):
                 yield strip_marker(line)
+
+
+def _numbered_without_a_point(snapshot: Snapshot, round_: Round) -> Iterator[str]:
+    """Yield each heading or item that opens with a free ID, also in a quote or the Postscript."""
+    discussion = snapshot.discussion
+    free_ids = set(range(1, max(discussion.points, default=0) + 2)).difference(discussion.points)
+    for number in range(round_.start + 1, round_.end):
+        item = re.match(
+            rf"[> ]*+(?:#+|[-*+]|\d+[.)]) ([*\[]*+({ID})\b.*)", discussion.lines[number]
+        )
+        if (
+            item
+            and free_ids & set(mentioned_points(item[2]))
+            and number not in discussion.code_lines
+        ):
+            yield item[1]
+
+
+def _section_that_limits_no_findings(round_: Round) -> str:
+    """Name the section, such as `Minor`, if `No findings.` speaks only for it among several."""
+    lines = round_.text.split("\n")
+    parts = [
+        section
+        for section in unknown_sections(round_)
+        if not section_name(section.title).endswith(("findings", "verdict"))
+    ]
+    if len(parts) < 2 or says_no_findings(prose_of(round_, leave_out=parts)):
+        return ""
+    for part in parts:
+        if says_no_findings("\n".join(lines[part.start - round_.start : part.end - round_.start])):
+            return part.title
+    return ""

@@ -103,6 +103,14 @@ def changed_paths(root: Path, commit: str, paths: Sequence[str]) -> list[str]:
     )
 
 
+def renamed_since(root: Path, commit: str) -> dict[str, str]:
+    """Map the old name of each file that was renamed since a commit to its new one."""
+    fields = split_names(
+        require(root, "diff", "--name-status", "-M", "--diff-filter=R", "-z", commit, "--")
+    )
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
 def is_shallow(root: Path) -> bool:
     return ask_for_text(root, "rev-parse", "--is-shallow-repository") == "true"
 

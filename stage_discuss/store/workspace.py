@@ -211,7 +211,7 @@ class Workspace:
             revisions.read_blobs(self.root, "HEAD", [path.name]).get(path.name)
         )
 
-    def keep_own_ignore_file(self, folder: Path) -> None:
+    def keep_own_ignore_file(self, folder: Path, *, even_if_unignored: bool = False) -> None:
         """Let an ignored `.discuss/` ignore itself too, until `track` is set.
 
         `git stash` takes away a line of `.gitignore` that is not committed yet.
@@ -226,7 +226,7 @@ class Workspace:
                 not self.settings.track
                 and not os.path.lexists(path)
                 and folder.is_dir()
-                and self.ignores(path)
+                and (even_if_unignored or self.ignores(path))
             ):
                 files.write(path, _OWN_IGNORE_FILE)
                 if (

@@ -11,6 +11,7 @@ from stage_discuss.markdown.blocks import split_code_blocks
 from stage_discuss.markdown.escaping import as_code_block, escape_controls
 from stage_discuss.markdown.text import one_line, plural
 from stage_discuss.prompts.reviewing import open_findings, why_not_passed
+from stage_discuss.protocol.model import id_list
 from stage_discuss.protocol.questions import questions_to_user
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.to_decide import open_points, settlement_candidate
@@ -32,6 +33,9 @@ def pull_request_comment(snapshot: Snapshot) -> str:
     parts = [f"## {_inline(discussion.header.title)}"]
     if is_review(snapshot):
         verdict = " ".join(why_not_passed(snapshot)) or "No finding is open."
+        overruled = [at for at, trail in discussion.trails.items() if trail.standing == "rejected"]
+        if overruled:
+            verdict += f" The user overruled {id_list(overruled)}."
         parts += [_inline(verdict), *_files_not_reviewed(snapshot)]
         trails = [discussion.trails[trail.point.number] for trail in open_findings(snapshot)]
     else:

@@ -22,6 +22,7 @@ from stage_discuss.evidence.excerpts import (
 )
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.evidence.references import references_of
+from stage_discuss.evidence.shown_change import view_for
 from stage_discuss.evidence.view import View
 from stage_discuss.markdown.blocks import MASK, masked_code
 from stage_discuss.markdown.escaping import escape_controls
@@ -161,6 +162,7 @@ class Article:
         neighbours: Sequence[Found],
         view: View,
     ) -> None:
+        view = view_for(snapshot, view)
         snapshot = view.masker.mask_discussion(snapshot)
         self.view = view
         self.snapshot = snapshot

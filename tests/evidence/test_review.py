@@ -75,12 +75,67 @@ def test_finding_nothing_is_no_point(reply):
     [
         "## Round 1\n\nIt is a change.\n\n### Questions for the user\n- Why?",
         "## Round 1\n\n### Findings\n- [P2] It divides — a.py:2\n- [P2] No count — a.py:2",
+        "## Round 1\n\n### Major\n- It divides by zero.\n\n### Minor\nNo findings.",
+        "## Round 1\n\n### P1: A name\nIt is poor.\n\n### P2 (critical): it divides\nBy zero.",
     ],
 )
 def test_a_round_that_says_nothing_or_loses_a_finding_is_sent_back(reply):
     review()
     prompt()
     assert refusal(reply + END).prompt
+
+
+def test_a_finding_below_the_end_line_is_not_lost():
+    review()
+    prompt()
+    assert (
+        "P1: It divides"
+        in refusal(f"## Round 1\n\nNo findings.{END}\nSorry:\n- P1: It divides.").prompt
+    )
+
+
+def test_a_review_is_ignored_by_git_and_adds_nothing_to_the_change():
+    git("rm", "-q", ".gitignore")
+    commit()
+    review()
+    assert git("status", "--porcelain").stdout == ""
+
+
+def test_a_reply_counts_only_for_the_diff_that_was_sent():
+    review()
+    prompt()
+    add(None, FINDING)
+    put("a.py", "unseen = 1\n")
+    add(None, "- P1 withdraw: you convinced me.", who=A)
+    assert "No model has reviewed" in check(1)
+
+
+def test_the_comment_names_what_the_user_overruled():
+    review()
+    prompt()
+    add(None, FINDING)
+    discuss("note", "--reject", "P1")
+    assert "The user overruled P1." in discuss("status", "--markdown", "--check").stdout
+
+
+def test_a_file_that_is_moved_out_of_hiding_stays_withheld():
+    git("switch", "-q", "main")
+    put(".aiignore", "pay/\n")
+    put("pay/all.csv", "KOALA\n")
+    commit()
+    git("mv", "pay/all.csv", "open.csv")
+    review()
+    prompt()
+    texts = [refusal("### Requests\n- open.csv\n- search: KOAL").prompt]
+    add(None, FINDING.replace("a.py:2", "open.csv:1"))
+    texts += [prompt(), discuss("view", "-o", "-").stdout]
+    assert not any("KOALA" in text for text in texts)
+
+
+def test_a_renamed_branch_is_named_with_the_way_on():
+    review()
+    git("branch", "-m", "other")
+    assert "`Review:` line" in check(1)
 
 
 def test_requests_after_a_revision_get_the_new_diff():

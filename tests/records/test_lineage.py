@@ -253,3 +253,9 @@ def test_a_record_past_a_limit_is_named_and_hides_no_other():
 
     discussion("A:- P1: Use a queue. src/a.py:1")
     assert NEW in discuss("handoff", "--inline").stdout
+
+
+def test_a_proposed_successor_leaves_an_accepted_record_in_force():
+    record(OLD, "Accepted\n\nWill be superseded by [2](0002-b.md) if that is accepted.")
+    record("docs/adr/0002-b.md", "Proposed")
+    assert OLD in listed("src/a.py")

@@ -98,3 +98,20 @@ def test_a_log_gets_an_entry_by_an_edit_and_its_other_entries_are_protected():
     assert "neither supersedes nor amends" in caught.value.prompt
     promote(None, draft=draft(last, f"{last}\n\n{entry.format(2)} [user]", file="DECISIONS.md"))
     assert found("a.py") == ["DECISIONS.md#d-2-use-2"]
+
+
+def test_a_new_section_cannot_take_over_the_comments_of_the_one_above():
+    decide("first", "It is flushed.", "a.py")
+    with pytest.raises(Refused, match="between the section `Prices` and its closing comments"):
+        decide("second", "\n### Metrics\n\nCount hits.", "b.py", after="It is flushed.")
+
+
+def test_a_rejected_decision_is_not_in_force():
+    decide("first", "We do not flush it.", "a.py", status="rejected")
+    assert why(["a.py"])["records"] == []
+
+
+def test_a_successor_in_the_same_section_is_found_by_the_files_of_both():
+    decide("first", "It is flushed.", "a.py")
+    decide("second", "It is flushed nightly.", "b.py", supersedes=["Prices"])
+    assert [record["title"] for record in why(["a.py"])["records"]] == ["Prices"]
