@@ -146,7 +146,7 @@ class PromotionDialog:
             )
         except DraftAsks as asking:
             console.err(*asking.lines)
-            has_clipboard = clipboard.copy_or_print(asking.prompt, "The answer")
+            has_clipboard = clipboard.copy_or_print(asking.prompt, "What the chat asked for")
             report_prompt(before, asking.answers)
             self.draft = ""  # it is awaited
             self.draft = _wait_for_answer(has_clipboard)
@@ -189,9 +189,9 @@ class PromotionDialog:
         snapshot, plan, _ = promotion
         others = "c has a chat write it"
         if self.draft is not None:
-            others = "t shows each statement beside its point, 3 shows P3, e edits"
+            others = "t shows each statement beside its point, a number shows that point, e edits"
         if plan.confirmations:
-            console.err("You did not ask for this, and y allows it:")
+            console.err("With y, you also allow this:")
             console.err(*(f"  {confirmation.text}" for confirmation in plan.confirmations), "")
             others += ", s sends it back" if self.draft is not None else ""
         while True:
@@ -282,7 +282,7 @@ def not_ruled_on(discussion: Discussion) -> ToDecide:
 
 
 def _ask_who_writes() -> str:
-    choices = "Enter has a chat write the record; x writes the plain one, from the points"
+    choices = "Enter has a chat write the record; x writes the plain one, which lists the points"
     return choose(f"{choices}; b goes back; q quits: ", "\ncxb")
 
 

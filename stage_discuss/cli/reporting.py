@@ -40,7 +40,10 @@ def report(
 
 
 def report_added(
-    added: "Added | Duplicate", how_to_overrule: str = "overrule it: {command}"
+    added: "Added | Duplicate",
+    how_to_overrule: str = "overrule it: {command}",
+    *,
+    shows_points: bool = True,
 ) -> None:
     """Print how a reply was read, and what it changed in the standings."""
     from stage_discuss.views.to_decide import DecisionPrinter, closing_lines  # it needs rich
@@ -62,7 +65,7 @@ def report_added(
         printer = DecisionPrinter(discussion)
         for response in added.round.responses:
             console.err("", f"On P{response.point}:", *printer.in_full(response.text))
-        for point in added.round.points:
+        for point in added.round.points if shows_points else ():
             console.err("", f"{point.id}:", *printer.in_full(point.text))
     console.err(*added.remarks, *map(findings.as_text, added.findings))
     if added.outcome == "would-add":

@@ -281,4 +281,4 @@ def _what_a_person_should_read(snapshot: Snapshot, round_: Round) -> Iterator[st
         yield hint
     _, postscript = split_postscript(snapshot.discussion.body(round_))
     if postscript:
-        yield f"This stood around the round, and is kept as its Postscript:\n{postscript}"
+        yield f"The text around the round is kept as its Postscript:\n{postscript}"

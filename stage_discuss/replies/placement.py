@@ -26,7 +26,11 @@ from stage_discuss.replies.lines import is_label
 from stage_discuss.replies.normalise import renumber_restarted_ids, restate
 from stage_discuss.replies.removals import Removals
 from stage_discuss.replies.reply import Reply, believable_date
-from stage_discuss.replies.review_round import find_review_errors, no_findings_as_prose
+from stage_discuss.replies.review_round import (
+    find_review_errors,
+    findings_as_points,
+    no_findings_as_prose,
+)
 from stage_discuss.sealing.baseline import Baseline
 from stage_discuss.sealing.preconditions import require_valid_last_round
 from stage_discuss.store.history import RefusedReply
@@ -113,7 +117,9 @@ class Placement:
     def _clean(self) -> tuple[str, dict[int, int], Removals]:
         """Put the reply into the file's grammar. Also return what was renumbered or removed."""
         removals = Removals(self.reply.removals)
-        body = no_findings_as_prose(self.body, removals) if self.is_review else self.body
+        body = self.body
+        if self.is_review:
+            body = findings_as_points(no_findings_as_prose(body, removals), removals)
         body, restating = restate(body, self.seen_points, self.reply.who.name)
         removals = Removals(removals, restating)
         body, restarted_ids = renumber_restarted_ids(body, self.seen_points)

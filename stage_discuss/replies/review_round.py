@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from stage_discuss.checks.findings import Finding
-from stage_discuss.markdown.lists import read_marker, strip_marker
+from stage_discuss.markdown.lists import MARKER, read_marker, strip_marker
 from stage_discuss.markdown.text import shorten
 from stage_discuss.protocol.entries import says_nothing
 from stage_discuss.protocol.headings import section_name
@@ -20,7 +20,27 @@ from stage_discuss.protocol.questions import (
 from stage_discuss.replies.removals import Removals
 from stage_discuss.store.snapshot import Snapshot
 
+_FINDINGS_SECTION = (
+    r"(?im)^(?P<title>[#* ]++(?:new )?findings[*: ]*+)\n(?P<items>(?:(?!#).*+\n?)*+)"
+)
 _EMPTY_POINTS = r"(?im)^(\W*+(?:new )?(?:points|findings)\W*?\n+)([-* ]*+none\W*?)$"
+
+
+def findings_as_points(body: str, removals: Removals) -> str:
+    """Retitle a `Findings` section as `Points`, if each of its items opens with its own ID.
+
+    `[P2]` is no ID there: some reviewers write it for a priority.
+    """
+
+    def retitled(found: re.Match[str]) -> str:
+        items = re.findall(rf"(?m)^{MARKER}(.*)", found["items"])
+        ids = {opening[1] for item in items if (opening := re.match(rf"\**({ID})\b", item))}
+        if not items or len(ids) != len(items):
+            return found[0]
+        removals.add_structure(found["title"])
+        return f"### Points\n{found['items']}"
+
+    return re.sub(_FINDINGS_SECTION, retitled, body)
 
 
 def no_findings_as_prose(body: str, removals: Removals) -> str:
@@ -67,7 +87,7 @@ def find_review_errors(snapshot: Snapshot, to_recheck: Sequence[int]) -> Iterato
         problem = f"`No findings.` stands under `{section}`, and other sections may hold some."
         fix = "Raise each finding as a point. If you have none, put that line below your heading."
         yield error("empty-round", problem, fix)
-    has_said_something = round_.entries or says_no_findings(prose_of(round_))
+    has_said_something = round_.entries or lost or says_no_findings(prose_of(round_))
     if not has_said_something and not unanswered_messages(discussion, round_.seen):
         problem = "The round has no finding and no response."
         fix = "Raise each finding as a point. If you have none, write the line `No findings.`"

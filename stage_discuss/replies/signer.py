@@ -133,17 +133,25 @@ class Signers:
     def prompt_answered_by(self, who: Participant, number: int | None) -> SentPrompt | None:
         """Find the prompt that a round with this number answers, which says what it could see."""
         round_count = len(self.discussion.rounds)
+        own_round = self.discussion.last_round_of(who)
+        last_spoke_at = own_round.position if own_round else 0
+        with_that_number = [
+            sent
+            for sent in self.snapshot.history.sent_prompts
+            if sent.round == number and last_spoke_at <= sent.after < round_count
+        ]
         sent = self.pending.get(who)
+        # After a note, `relay` hands out a new prompt, but the chat may have answered the old one.
+        own = [earlier for earlier in with_that_number if earlier.who == who]
+        if own and sent and sent.round != number and not (sent.blind or sent.shared):
+            return own[-1]
         if sent and (sent.blind or sent.shared or sent.after == round_count):
             return sent
         if sent and number != self.discussion.next_round:
             return sent
         # The user may have pasted someone else's prompt into this chat as well.
-        own_round = self.discussion.last_round_of(who)
-        last_spoke_at = own_round.position if own_round else 0
-        others = [sent for sent in self.snapshot.history.sent_prompts if sent.round == number]
-        if others and last_spoke_at <= others[-1].after < round_count:
-            return others[-1]._replace(who=who, anonymous=False)
+        if with_that_number:
+            return with_that_number[-1]._replace(who=who, anonymous=False)
         return None
 
 

@@ -59,7 +59,7 @@ def pull_request_comment(snapshot: Snapshot) -> str:
             kept.append(f"… and {plural(len(parts) - len(kept), 'more item')}, without room here.")
             break
         kept.append(part)
-    return "\n\n".join([*kept, "Models wrote the points. They are opinions, and verify nothing."])
+    return "\n\n".join([*kept, "What models write is opinion, and verifies nothing."])
 
 
 def _files_not_reviewed(snapshot: Snapshot) -> Iterator[str]:

@@ -85,6 +85,13 @@ def test_a_round_that_says_nothing_or_loses_a_finding_is_sent_back(reply):
     assert refusal(reply + END).prompt
 
 
+def test_numbered_findings_under_their_own_heading_are_points():
+    review()
+    prompt()
+    reply = "### Findings\n- **P1 (high)**: It divides.\n  By zero.\n\n- **P2 (low)**: No count."
+    assert add(None, reply + END).reading == "P1, P2 new"
+
+
 def test_a_finding_below_the_end_line_is_not_lost():
     review()
     prompt()

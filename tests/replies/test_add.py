@@ -208,3 +208,12 @@ def test_a_whole_new_reply_replaces_the_refused_one(path):
 
 def test_a_name_may_start_with_a_dot(path):
     assert str(add(None, BODY, who=".NET bot (chat)").round.signer) == ".NET bot (chat)"
+
+
+def test_an_answer_to_the_prompt_from_before_a_note_has_not_seen_that_note(repo):
+    path = discussion(OPENING)
+    discuss("handoff", "--inline")
+    discuss("note", "-m", "It must run offline.")
+    discuss("handoff", "--inline", "--to", "Critic")
+    discuss("add", stdin="## Round 2\n\n- P1, P2 agree: yes.\n\nEND OF ROUND 2")
+    assert "Seen through: Round 1" in path.read_text()
