@@ -87,6 +87,7 @@ def presets(monkeypatch):
         ("ollama:m:1b", "run m:1b --nowordwrap", None, None),
     ],
 )
+@pytest.mark.long
 def test_each_presets_call_and_output(path, presets, name, flags, tokens, cost):
     _, round_, end = run("--agent", name, env=os.environ | {"GIT_DIR": "x", "CLAUDECODE": "1"})
     assert (round_["message"], round_["tokens"], round_["cost"]) == ("P1 new", tokens, cost)
@@ -111,6 +112,7 @@ def test_codex_does_not_start_unless_its_servers_are_known(path, presets):
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini", "pi", "reasonix"])
+@pytest.mark.long
 def test_an_error_inside_exit_0(path, presets, name):
     assert run("--agent", name, code=1, env=os.environ | {"FAKE": "error"})[1]["failure"] == "error"
 
@@ -126,6 +128,7 @@ def test_an_error_inside_exit_0(path, presets, name):
         ("hang", "timeout"),
     ],
 )
+@pytest.mark.long
 def test_failure_is_named_and_finished_rounds_stay(path, how, failure):
     configure(good=["agree"], bad=[how, f"timeout = {3 if how == 'hang' else 60}"])
     *_, failed, end = run(code=1)
@@ -261,6 +264,7 @@ def test_a_large_prompt_while_our_stdin_stays_open(repo):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.long
 def test_a_second_run_is_refused_and_a_stopped_one_goes_on(path, stop):
     configure(a=["agree"], b=["hang"])
     first = subprocess.Popen([*COMMAND, "run", "--yes"], stderr=subprocess.DEVNULL)

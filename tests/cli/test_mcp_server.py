@@ -45,6 +45,7 @@ def with_client(story, *options):
         return pool.submit(asyncio.run, session()).result()
 
 
+@pytest.mark.long
 def test_three_rounds_while_add_writes_too(repo):
     async def story(call):
         path = await call("start_discussion", topic="Cache", participants=[A, B, C], context="Why?")
@@ -82,6 +83,7 @@ def test_three_rounds_while_add_writes_too(repo):
     assert rules_found() == []
 
 
+@pytest.mark.long
 def test_wait_hands_on_and_wakes_while_other_tools_answer(repo):
     discussion(OPENING)
 
@@ -158,6 +160,7 @@ def test_nothing_returns_a_secret(repo):
     with_client(story)
 
 
+@pytest.mark.long
 def test_a_cancelled_wait_ends_and_takes_no_turn(repo):
     discussion(OPENING)
 
@@ -173,6 +176,7 @@ def test_a_cancelled_wait_ends_and_takes_no_turn(repo):
     with_client(story)
 
 
+@pytest.mark.long
 def test_a_wait_ends_when_its_client_leaves(repo):
     discussion(OPENING)
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}}

@@ -131,6 +131,7 @@ def clipboard_gets(xclip, words):
     eventually(lambda: words in xclip())
 
 
+@pytest.mark.long
 def test_a_round_in_the_file_waits_for_its_seal_or_for_enter(repo, xclip):
     path, relay = discussion(), Terminal("relay")
     relay.expect(WAITING)
@@ -339,6 +340,7 @@ def test_a_chat_that_has_had_the_discussion_gets_only_what_is_new(repo):
 
 
 @pytest.mark.parametrize("stray", ["\x1b", "\x1bq", "\n\n", "\x1b[A", "zz"])
+@pytest.mark.long
 def test_a_stray_key_leaves_the_others_working(repo, stray):
     discussion(OPENING)
     relay = Terminal("relay")

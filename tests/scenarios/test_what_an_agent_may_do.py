@@ -48,6 +48,7 @@ def opened(repo):
         "python -c 'import stage_discuss as d; d.close()'",
     ],
 )
+@pytest.mark.long
 def test_it_cannot_act_as_the_user_or_as_another(command):
     before = Path(FILE).read_text()
     run(f"{{ {command}; }} 2> .git/said; {REPLY}")

@@ -43,6 +43,7 @@ def test_it_opens_with_both_sides_of_what_is_to_decide(view):
         expect(first.get_by_text(words).first).to_be_visible()
 
 
+@pytest.mark.long
 def test_back_restores_the_filters_and_the_focus(view):
     corpus("load")
     page = view()
@@ -73,6 +74,7 @@ def test_a_settled_page_carries_the_decision_and_the_ruling(view):
     expect(page.locator("#P2").get_by_text("Ruling")).to_be_visible()
 
 
+@pytest.mark.long
 def test_on_a_phone_a_trail_reads_in_round_order(view):
     discussion(OPENING, ANSWER, "A:- P2 maintain: it is rare.", "B:- P2 refute: it is not.")
     page = view(viewport={"width": 375, "height": 700})
@@ -100,6 +102,7 @@ def test_hostile_text_is_inert(view):
     assert {link for link in links if link[0] != "#"} == {"https://example.com/i.png"}
 
 
+@pytest.mark.long
 def test_themes_phone_width_and_print(view):
     corpus("split")
     pages = [
@@ -115,6 +118,7 @@ def test_themes_phone_width_and_print(view):
     expect(pages[0].locator(".trail:visible")).to_have_count(13)
 
 
+@pytest.mark.long
 def test_the_index_and_the_links_between_discussions(view):
     discussion(OPENING, ANSWER)
     stage_discuss.branch("cache", 1, "Other way")

@@ -6,6 +6,8 @@ from support import ANSWER, MARK, OPENING, U, corpus, discuss, discussion, edit
 
 from stage_discuss import close, promote
 
+pytestmark = pytest.mark.long
+
 FILLER = "請求書はキャッシュを通して価格を読みます。" * 12
 DECIDING = "だから期限だけでは足りません。"
 JAPANESE = (
@@ -33,14 +35,7 @@ class Reader:
             select.press_sequentially(label.split()[0])
 
 
-@pytest.fixture(
-    params=[
-        pytest.param("1200-mouse", marks=pytest.mark.long),
-        pytest.param("1200-keys", marks=pytest.mark.long),
-        pytest.param("360-mouse", marks=pytest.mark.long),
-        "360-keys",
-    ]
-)
+@pytest.fixture(params=["1200-mouse", "1200-keys", "360-mouse", "360-keys"])
 def reader(view, request):
     width, _, device = request.param.partition("-")
     return Reader(view, int(width), device == "mouse")
