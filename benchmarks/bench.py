@@ -151,7 +151,10 @@ def hook(scratch):
     times = side_by_side(releases, "lint", lambda _: forget_history(), RUNS)
     compare("200 discussions, first run", times, {"0.4.0": 1.1})
     compare("The same, unchanged", side_by_side(releases, "lint"), {"0.4.0": 1.1})
-    releases = both_releases(scratch, lambda: many_discussions("\n- P999: No evidence.\n"))
+    warned = inputs.one_round(7).replace("### New points\n", "### New points\n- P999: A guess.\n")
+    releases = both_releases(scratch, lambda: many_discussions(warned))
+    said = subprocess.run(["discuss", "lint"], capture_output=True, text=True, check=True).stdout
+    assert said.count("warning[missing-evidence]") == 200
     compare(
         "The same, each with a warning", side_by_side(releases, "lint", runs=RUNS), {"0.4.0": 1.1}
     )
