@@ -10,7 +10,7 @@ from stage_discuss.cli.options import file_argument, refuse_together
 from stage_discuss.cli.reporting import report
 from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.review import is_review
-from stage_discuss.prompts.reviewing import why_not_passed
+from stage_discuss.prompts.reviewing import uncommitted_remark, why_not_passed
 from stage_discuss.protocol.header import STATUSES
 from stage_discuss.sealing import transaction
 from stage_discuss.sealing.backup_sync import notice_if_backup_is_behind
@@ -84,9 +84,11 @@ def _conclude(snapshot: Snapshot, markdown: bool, check: bool) -> None:
     if markdown:
         console.out(pull_request_comment(snapshot))
     if check:
-        reasons = why_not_passed(snapshot)
-        console.err(*(reasons or ["The review has passed: it is current, and no finding is open."]))
-        sys.exit(1 if reasons else 0)
+        if reasons := why_not_passed(snapshot):
+            console.err(*reasons)
+            sys.exit(1)
+        passed = "The review has passed: it is current, and no finding is open."
+        console.err(f"{passed} {uncommitted_remark(snapshot)}".rstrip())
 
 
 def _mention_deleted(workspace: Workspace) -> None:

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -116,7 +116,11 @@ def find_faults(target: Target, draft: Draft) -> Iterator[str]:
     neighbours = [target.template, *reversed(target.records), target.catalogue.read(draft.file)]
     precedents = (strip_our_comments(neighbour.text) for neighbour in neighbours if neighbour)
     yield from find_active_content(draft.body, markup_on_site(target, draft.file), precedents)
-    for pattern in draft.applies_to:
+    yield from _faults_of_paths(draft.applies_to)
+
+
+def _faults_of_paths(applies_to: Iterable[str]) -> Iterator[str]:
+    for pattern in applies_to:
         is_active = find_active_content(pattern, "Markdown", ()) or MARKER_WORDS in pattern
         if is_active or re.match(r"[/~]|[A-Za-z]:", pattern) or ".." in pattern.split("/"):
             yield f"Applies to: {pattern!r} is not a path from the repository's root. Give one."

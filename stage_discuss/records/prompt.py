@@ -98,6 +98,8 @@ def _about_the_decision(target: Target) -> dict[str, object]:
 def _about_a_document(target: Target, facts: PlaceFacts) -> dict[str, object]:
     name = target.place.name
     document = target.catalogue.read(name)
+    if document is None:
+        facts.warnings.append(f"{name} does not exist yet, so the chat is asked to start it")
     is_empty = document is None or not any(
         line.strip() and not is_heading(line) for line in document.lines
     )

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,12 +59,8 @@ def look_up(
             in_force = filter(lineage.is_in_force, catalogue.records)
             matches = {record: [] for record in _amendments_first(lineage, in_force)}
         if search:
-            ended = (record for record in catalogue.records if not lineage.is_in_force(record))
-            for record in ended:
-                is_superseded = record.status == "superseded" or lineage.successors(record)
-                bears = any(new in matches for new in lineage.speaking_for(record))
-                if is_superseded and (bears or not (wanted or staged)):
-                    matches[record] = []
+            superseded = _superseded_records(catalogue, matches if wanted or staged else None)
+            matches |= {record: [] for record in superseded}
         gone = _gone_files(catalogue, matches) if stale else {}
         records = []
         for record, names in matches.items():
@@ -81,6 +77,18 @@ def look_up(
     )
     unreadable = list(catalogue.unreadable.values())
     return Lookup({"version": 1, "records": records}, list(dict.fromkeys(places)), unreadable)
+
+
+def _superseded_records(catalogue: Catalogue, by: Container[Record] | None) -> Iterator[Record]:
+    """Yield the superseded records. With `by`, only those that one of these now speaks for."""
+    lineage = catalogue.lineage
+    for record in catalogue.records:
+        if lineage.is_in_force(record):
+            continue
+        is_superseded = record.status == "superseded" or lineage.successors(record)
+        is_wanted = by is None or any(new in by for new in lineage.speaking_for(record))
+        if is_superseded and is_wanted:
+            yield record
 
 
 def _as_shown(record: Record, view: View | None) -> Record:

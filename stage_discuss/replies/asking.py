@@ -11,6 +11,7 @@ from stage_discuss.markdown.text import has_words, join_lines
 from stage_discuss.protocol.citations import REQUESTS, request_line_numbers
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.entries import read_user_questions, says_nothing
+from stage_discuss.protocol.model import Section
 from stage_discuss.protocol.parse import parse_body
 from stage_discuss.protocol.questions import unanswered_messages
 from stage_discuss.protocol.stances import read_verdict
@@ -94,12 +95,8 @@ def find_requests_alone(
     # "P1: I must see the code first" has no verb, so it is a reason and no response.
     if any(entry.kind == "point" or read_verdict(entry.text).verb for entry in content.entries):
         return None
-    written = parsed.body.split("\n")  # before `restate` adds any heading of its own
-    has_other_labels = any(is_label(line) and not is_requests_heading(line) for line in written)
-    for other in content.sections:
-        text = join_lines(lines[at] for at in range(other.start + 1, other.end) if at not in asking)
-        if other.kind != "other" and has_other_labels and not says_nothing(text):
-            return None
+    if _fills_a_section_of_a_round(parsed, lines, content.sections):
+        return None
 
     outside = [line for at, line in enumerate(lines) if at not in asking and not is_label(line)]
     said = join_lines([*outside, *section[_length_of_list(section) :]])
@@ -109,3 +106,18 @@ def find_requests_alone(
         return None
     around = [part for part in paste.parts if isinstance(part, str)]
     return RequestsAlone(section, "\n\n".join(filter(str.strip, [*around, said])))
+
+
+def _fills_a_section_of_a_round(
+    parsed: ParsedReply, lines: Sequence[str], sections: Sequence[Section]
+) -> bool:
+    """Tell whether the chat wrote under a heading such as Answers or Questions."""
+    written = parsed.body.split("\n")  # before `restate` adds any heading of its own
+    if not any(is_label(line) and not is_requests_heading(line) for line in written):
+        return False
+    asking = request_line_numbers(sections)
+    for section in sections:
+        own_lines = (lines[at] for at in range(section.start + 1, section.end) if at not in asking)
+        if section.kind != "other" and not says_nothing(join_lines(own_lines)):
+            return True
+    return False

@@ -129,12 +129,7 @@ def matching_topic(part: str, known: list[Found]) -> list[Found]:
     topics = (part, filenames.slug(part))
     exact = [found for found in known if filenames.topic_of(found.path.name) in topics]
     if exact and "/" not in part:
-        # A topic that is taken up again on the same day gets a number in its file's name.
-        titles = {found.title for found in exact}
-        stem = filenames.topic_of(exact[0].path.name)
-        renamed = [found for found in known if found.path.name.startswith(stem)]
-        twins = [found for found in renamed if found.title in titles and found.is_open]
-        return [found for found in exact if found.is_open] or twins or exact
+        return _open_on_same_topic(exact, known) or exact
 
     wanted = comparable(part)
     in_name = []
@@ -146,6 +141,17 @@ def matching_topic(part: str, known: list[Found]) -> list[Found]:
     if len(matches) > 1 and len({found.title for found in matches}) == 1:
         return [found for found in matches if found.is_open] or matches
     return matches
+
+
+def _open_on_same_topic(exact: list[Found], known: list[Found]) -> list[Found]:
+    """Find the open ones among a topic's discussions, or else its open numbered twins."""
+    if still_open := [found for found in exact if found.is_open]:
+        return still_open
+    # A topic that is taken up again on the same day gets a number in its file's name.
+    titles = {found.title for found in exact}
+    stem = filenames.topic_of(exact[0].path.name)
+    numbered = [found for found in known if found.path.name.startswith(stem)]
+    return [found for found in numbered if found.title in titles and found.is_open]
 
 
 def _only_open(workspace: Workspace) -> Path:

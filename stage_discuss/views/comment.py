@@ -9,12 +9,14 @@ from stage_discuss.evidence.review import current_change, is_review
 from stage_discuss.evidence.shown_change import show_change
 from stage_discuss.markdown.blocks import split_code_blocks
 from stage_discuss.markdown.escaping import as_code_block, escape_controls
-from stage_discuss.markdown.text import one_line, plural
-from stage_discuss.prompts.reviewing import open_findings, why_not_passed
-from stage_discuss.protocol.model import id_list
+from stage_discuss.markdown.lists import join_prose
+from stage_discuss.markdown.text import one_line, plural, shorten
+from stage_discuss.prompts.reviewing import open_findings, uncommitted_remark, why_not_passed
+from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.questions import questions_to_user
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.to_decide import open_points, settlement_candidate
+from stage_discuss.protocol.vocabulary import BARE_RULING
 from stage_discuss.records.catalogue import Catalogue
 from stage_discuss.records.shown import open_view, show_record
 from stage_discuss.store.snapshot import Snapshot
@@ -32,11 +34,9 @@ def pull_request_comment(snapshot: Snapshot) -> str:
     discussion = masked.discussion
     parts = [f"## {_inline(discussion.header.title)}"]
     if is_review(snapshot):
-        verdict = " ".join(why_not_passed(snapshot)) or "No finding is open."
-        overruled = [at for at, trail in discussion.trails.items() if trail.standing == "rejected"]
-        if overruled:
-            verdict += f" The user overruled {id_list(overruled)}."
-        parts += [_inline(verdict), *_files_not_reviewed(snapshot)]
+        reasons = why_not_passed(snapshot) or ["No finding is open.", uncommitted_remark(snapshot)]
+        parts += [_inline(" ".join(reasons)), *_files_not_reviewed(snapshot)]
+        parts += _overruled(discussion)
         trails = [discussion.trails[trail.point.number] for trail in open_findings(snapshot)]
     else:
         parts.append(_inline(wording.where_it_stands(masked).replace("Your turn", "To decide")))
@@ -72,6 +72,15 @@ def _files_not_reviewed(snapshot: Snapshot) -> Iterator[str]:
                 items[_MOST_FILES:] = [f"- … and {len(items) - _MOST_FILES} more."]
             if items:
                 yield "\n".join(["The reviewer was not shown these changes:", "", *items])
+
+
+def _overruled(discussion: Discussion) -> Iterator[str]:
+    for trail in discussion.trails.values():
+        if trail.standing == "rejected":
+            ruling = wording.latest_words(trail, "ruling")[-1]
+            reason = "" if ruling.reason == BARE_RULING else f" Their reason: {ruling.reason}"
+            line = f"The user overruled {trail.point.id}: {join_prose(trail.point.claim)}{reason}"
+            yield _inline(shorten(line, _LONGEST_TEXT))
 
 
 def _point(trail: Trail) -> Iterator[str]:

@@ -16,6 +16,8 @@ ONLY_TAGS_CHECKED = (
     "Whether a statement says what its point says is for you to judge."
 )
 
+_LINES_OF_CONTEXT = 2  # around each edit of a document that is revised in place
+
 
 def what_to_check(snapshot: Snapshot, plan: Plan, decision: str) -> str:
     """Show the user's decision, the unconfirmed statements, the remarks and the other changes."""
@@ -70,11 +72,14 @@ def _diff(snapshot: Snapshot, plan: Plan, write: Write) -> Iterator[str]:
     is_shown_above = write.path == plan.record and not plan.is_revision
     shown = {"", "---", *split_lines(plan.text)} if is_shown_above else set()
     ours = set(our_comments(plan.text))
-    changed = [
-        f"  {line[0]} {line[1:]}".rstrip()
-        for line in list(difflib.unified_diff(before, after, n=0))[2:]
-        if line[0] == "-" or (line[0] == "+" and line[1:] not in shown | ours)
-    ]
+    context = _LINES_OF_CONTEXT if plan.is_revision else 0
+    changed = []
+    for line in list(difflib.unified_diff(before, after, n=context))[2:]:
+        mark, text = line[0], line[1:]
+        if mark == "@" and changed and context:
+            changed.append("  …")
+        elif mark in "- " or (mark == "+" and text not in shown | ours):
+            changed.append(f"  {mark} {text}".rstrip())
     if changed:
         yield f"It changes {name}:" if plan.is_revision else f"It also changes {name}:"
         yield from changed

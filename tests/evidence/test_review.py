@@ -53,7 +53,7 @@ def test_from_the_first_diff_to_a_green_check():
     assert "NUMBAT" in revised and "has been revised" in revised and "- P1 <maintain" in revised
     assert "does not speak on P1" in refusal("No findings.").prompt
     add(None, "- P1 withdraw: it is guarded.")
-    check(0)
+    assert "not committed yet" in check(0)
     assert discuss("lint").stdout == ""
     put("a.py", "more = 1\n")
     check(1)
@@ -121,8 +121,9 @@ def test_the_comment_names_what_the_user_overruled():
     review()
     prompt()
     add(None, FINDING)
-    discuss("note", "--reject", "P1")
-    assert "The user overruled P1." in discuss("status", "--markdown", "--check").stdout
+    discuss("note", "--reject", "P1", "-m", "It is never zero.")
+    comment = discuss("status", "--markdown", "--check").stdout
+    assert "overruled P1: A zero count divides." in comment and "It is never zero." in comment
 
 
 def test_a_file_that_is_moved_out_of_hiding_stays_withheld():
