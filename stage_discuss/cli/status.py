@@ -9,8 +9,8 @@ from stage_discuss.cli import console
 from stage_discuss.cli.options import file_argument, refuse_together
 from stage_discuss.cli.reporting import report
 from stage_discuss.errors import DiscussError
-from stage_discuss.evidence.review import is_review
-from stage_discuss.prompts.reviewing import uncommitted_remark, why_not_passed
+from stage_discuss.evidence.review import is_review, uncommitted_remark
+from stage_discuss.prompts.reviewing import why_not_passed
 from stage_discuss.protocol.header import STATUSES
 from stage_discuss.sealing import transaction
 from stage_discuss.sealing.backup_sync import notice_if_backup_is_behind

@@ -113,6 +113,14 @@ def current_change(snapshot: Snapshot) -> Change | None:
     return read_change(snapshot.workspace, value) if value else None
 
 
+def uncommitted_remark(snapshot: Snapshot) -> str:
+    """Say that what is reviewed differs from what a push would send; or nothing."""
+    root = snapshot.workspace.root
+    if current_change(snapshot) and git.whole_diff(root, "HEAD", "--name-only"):
+        return "The reviewed change includes edits that are not committed yet."
+    return ""
+
+
 @lru_cache(maxsize=2)  # each operation has its own `workspace`
 def read_change(workspace: Workspace, value: str) -> Change:
     root = workspace.root

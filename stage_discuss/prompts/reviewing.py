@@ -4,7 +4,6 @@ from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.review import current_change
 from stage_discuss.protocol.participants import Participant
 from stage_discuss.protocol.standings import Trail
-from stage_discuss.store import git
 from stage_discuss.store.snapshot import Snapshot
 
 
@@ -40,14 +39,6 @@ def yet_to_review(snapshot: Snapshot) -> list[Participant]:
         return []
     present = snapshot.discussion.present if change else []
     return [who for who in present if change and diff_answered_by(snapshot, who) != change.digest]
-
-
-def uncommitted_remark(snapshot: Snapshot) -> str:
-    """Say that what is reviewed differs from what a push would send; or nothing."""
-    root = snapshot.workspace.root
-    if current_change(snapshot) and git.whole_diff(root, "HEAD", "--name-only"):
-        return "The reviewed change includes edits that are not committed yet."
-    return ""
 
 
 def why_not_passed(snapshot: Snapshot) -> list[str]:

@@ -72,6 +72,7 @@ def _rebuilt(discussion: Discussion, baseline: Baseline, violations: Sequence[Vi
             for violation in violations
             if violation.kind == "context"
         ]
+        edits += _drop_stranded_rounds(discussion, baseline)
         head = "\n".join([*discussion.lines[: discussion.head_end], ""])
         head = apply_edits(head, edits).rstrip()
 
@@ -81,6 +82,20 @@ def _rebuilt(discussion: Discussion, baseline: Baseline, violations: Sequence[Vi
         parts.append(discussion.blank.text)
     text = "\n\n".join(parts) + "\n"
     return text.replace("\n", line_end(discussion.text))
+
+
+def _drop_stranded_rounds(discussion: Discussion, baseline: Baseline) -> list[Edit]:
+    """Remove each section above the rounds that is a recorded round under a damaged heading.
+
+    `## Rounds 1` is no round's heading, so that round would be there twice once it is put back.
+    """
+    bodies = {round_.text.partition("\n")[2].strip() for round_ in baseline.rounds.values()}
+    return [
+        Edit(section.start, section.end, None)
+        for section in discussion.sections
+        if section.level == 2 and section != discussion.context
+        if section.end <= discussion.head_end and discussion.body(section).strip() in bodies
+    ]
 
 
 def _rounds_in_order(discussion: Discussion, baseline: Baseline, changed: set[int]) -> list[str]:

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 
 from stage_discuss.errors import DiscussError
-from stage_discuss.evidence.review import current_change, is_review
+from stage_discuss.evidence.review import current_change, is_review, uncommitted_remark
 from stage_discuss.evidence.shown_change import show_change
 from stage_discuss.markdown.blocks import split_code_blocks
 from stage_discuss.markdown.escaping import as_code_block, escape_controls
 from stage_discuss.markdown.lists import join_prose
 from stage_discuss.markdown.text import one_line, plural, shorten
-from stage_discuss.prompts.reviewing import open_findings, uncommitted_remark, why_not_passed
+from stage_discuss.prompts.reviewing import open_findings, why_not_passed
 from stage_discuss.protocol.discussion import Discussion
 from stage_discuss.protocol.questions import questions_to_user
 from stage_discuss.protocol.standings import Trail

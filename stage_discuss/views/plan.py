@@ -73,7 +73,7 @@ def _diff(snapshot: Snapshot, plan: Plan, write: Write) -> Iterator[str]:
     shown = {"", "---", *split_lines(plan.text)} if is_shown_above else set()
     ours = set(our_comments(plan.text))
     context = _LINES_OF_CONTEXT if plan.is_revision else 0
-    changed = []
+    changed: list[str] = []
     for line in list(difflib.unified_diff(before, after, n=context))[2:]:
         mark, text = line[0], line[1:]
         if mark == "@" and changed and context:

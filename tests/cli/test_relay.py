@@ -266,7 +266,7 @@ def test_two_chats_find_their_own_evidence_in_four_rounds(repo, xclip, watch):
     relay.expect("loy.txt")
     relay.send("\n")
     shown = chat("Twice a day.", round_text(4, "A:- P1 maintain: it is the only one.") + END)
-    assert "deploy.txt (" in shown and "src/cache.py:1-2 (" in shown
+    assert "deploy.txt (" in shown and "src/cache.py (" not in shown  # that chat has had it
     chat("cache.py (45 bytes)", round_text(5, "B:- P1 agree: it is.") + END)
     relay.expect("nothing is open")
     relay.send("q")
