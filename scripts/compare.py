@@ -29,7 +29,11 @@ def read_all(command, samples):
             return json.loads(subprocess.run([*command, *arguments], **options).stdout)
 
         for finding in run("lint", "--all", "--format", "json")["findings"]:
-            readings[finding["path"]].append((finding["rule"], finding["line"]))
+            # A reviewer's `No findings.` is a whole round, which release 0.4.0 calls empty.
+            text = Path(scratch, finding["path"]).read_bytes()
+            has_no_findings = b"\n- Review: " in text and b"No findings" in text
+            if not (finding["rule"] == "empty-round" and has_no_findings):
+                readings[finding["path"]].append((finding["rule"], finding["line"]))
         for discussion in run("status", "--json")["discussions"]:
             points = [
                 (point["id"], point["standing"], [said["stance"] for said in point["responses"]])
