@@ -182,7 +182,7 @@ def _list_signers(snapshot: Snapshot, report: Report) -> Snapshot:
     if not new:
         return snapshot
     saved = transaction.save(
-        snapshot, snapshot.with_edits(*edits.list_participants(discussion, new))
+        snapshot, snapshot.with_edits(*edits.add_participants(discussion, new))
     )
     report.remarks.append(f"Added the missing signers to {snapshot.name}.")
     return saved

@@ -1,4 +1,4 @@
-"""The answers to a reply of requests alone, as a prompt for the same chat."""
+"""The prompt that gives a chat the code, when its reply only asked for some."""
 
 from collections.abc import Sequence
 

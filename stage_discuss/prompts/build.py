@@ -156,7 +156,7 @@ class Background:
         }
 
     def taken_from_base(self) -> list[str]:
-        """Name the files that the change touches, and that it may not be judged by."""
+        """List the changed records and settings for which the review uses the base's version."""
         if self.change is None:
             return []
         own = (SETTINGS_FILE, f"{PROJECT_FOLDER}/")

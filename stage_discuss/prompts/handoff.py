@@ -45,7 +45,9 @@ class PromptOptions(NamedTuple):
     afterwards: str = ""  # the last line of a short prompt
     from_wait: bool = False  # its reader fetched it themselves
     from_relay: bool = False
-    first_after: int | None = None  # set when it renews a side-by-side prompt
+    first_after: int | None = (
+        None  # for a shared prompt that is sent again: the rounds it first had
+    )
     agents: Mapping[Participant, str] | None = None  # their names, when `run` calls them
     confined: Container[Participant] = ()  # the agents that have no tools
 

@@ -37,7 +37,7 @@ def inline_prompt(
     recap: bool = False,
     is_confined: bool = False,
 ) -> Prompt:
-    """Build the prompt for a chat that has nothing else, or with `recap` only its conversation.
+    """Build a self-contained prompt. With `recap`, ask a chat under way to sum up as a round.
 
     With `new_only`, it leaves out the rounds that the participant already knows.
     """

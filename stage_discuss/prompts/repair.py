@@ -22,7 +22,7 @@ def repair_prompt(
 ) -> str:
     """Ask the writer of a round to fix it. A plain string is a fault of the whole reply.
 
-    `writer` is needed when the heading has a mask in place of their name. With `last_line`,
+    `writer` is needed when the heading has a pseudonym for their name. With `last_line`,
     the reply may have been cut off there, and the prompt asks for the rest.
     """
     writer = writer or heading.who

@@ -18,7 +18,8 @@ from stage_discuss.protocol.turns import Turn, by_longest_silence, next_turn, ow
 from stage_discuss.sealing.baseline import fingerprint
 from stage_discuss.store.snapshot import Snapshot
 
-# Why models that take turns by themselves stop. Past the last three, the user may still hand off.
+# Why models that take turns by themselves stop. After `question`, `stalled` or `limit`, the user
+# can still run `handoff`.
 Stop = Literal["ended", "agreed", "waiting", "question", "stalled", "limit"]
 _Bound = Literal["stalled", "limit"]
 Carrier = Literal["hand", "relay", "wait", "run"]  # what brings someone their prompts
@@ -28,7 +29,7 @@ ROUNDS_UNTIL_AGREED = 10  # for each participant
 
 class Schedule(NamedTuple):
     turn: Turn | None  # None when it is the user's turn, or the discussion has ended
-    writers: list[Participant]  # more than one only side by side; none until someone joins
+    writers: list[Participant]  # several if they were asked at once; none until someone joins
     has_prompt: bool = False  # the writers were asked already
 
 

@@ -1,6 +1,6 @@
 """The edits that the tool makes to a discussion: header lines, and a round at the end.
 
-A user's own words are quoted first, when they would be read as more than words.
+A user's text is put in a block quote if it would otherwise parse as a round, a section or a point.
 """
 
 import re
@@ -60,7 +60,7 @@ def drop_fields(fields: Iterable[Field]) -> list[Edit]:
     return [Edit(field.start, field.end, None) for field in fields]
 
 
-def list_participants(discussion: Discussion, people: Sequence[Participant]) -> list[Edit]:
+def add_participants(discussion: Discussion, people: Sequence[Participant]) -> list[Edit]:
     """Add to the header's participants those who are not there yet."""
     new = [who for who in people if who not in discussion.listed and not who.is_user]
     if not new:
@@ -75,13 +75,13 @@ def list_participants(discussion: Discussion, people: Sequence[Participant]) -> 
 
 
 def admit(discussion: Discussion, people: Sequence[Participant]) -> list[Edit]:
-    """List those who are new, and take those who return off the `Left` lines."""
+    """Add newcomers to `Participants`, and take those who return off the `Left` lines."""
     header = discussion.header
     returning = {who for who in people if who in discussion.left}
     returning |= {Participant(who.name, "") for who in returning}
     returning |= {alias for alias, who in header.aliases.items() if who in returning}
 
-    edits = list_participants(discussion, people)
+    edits = add_participants(discussion, people)
     for field in header.all("left"):
         leavers = read_leavers(field.value)
         if returning.intersection(leavers):
@@ -98,7 +98,7 @@ def _rewrite_leavers(field: Field, leavers: Sequence[Participant]) -> Edit:
 
 
 def renumbered(text: str, entries: Iterable[Entry], new_ids: Mapping[int, int]) -> str:
-    """Move points to new IDs in a round, whose `entries` count the lines of `text`.
+    """Move points to new IDs in a round. The lines of `entries` are relative to `text`.
 
     The IDs that the grammar reads are replaced. Prose keeps its words, with the new ID beside them.
     """

@@ -460,7 +460,7 @@ class _EntryReader:
     def _is_only_a_title(self, entry: Entry) -> bool:
         """Tell whether a heading such as `### P2: the expiry` is a title, and no response.
 
-        In a round without Responses, it is one only when a verb follows it.
+        In a round without a Responses section, it is a response only if a verb follows.
         """
         if entry.form != "heading" or entry.kind != "response":
             return False
@@ -598,7 +598,7 @@ class _EntryClassifier:
         return None
 
     def _is_point_without_section(self, ids: LeadingIds) -> bool:
-        """Tell whether a free ID without a verb raises a point, in a round with no such section."""
+        """Tell whether a free ID without a verb raises a point, in a round without Points."""
         if self.has_points_section or self._exists(ids.first):
             return False
         return ids.is_one_point and ids.has_separator and not starts_with_verb(ids.rest)

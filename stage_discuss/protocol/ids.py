@@ -145,8 +145,8 @@ def normalise_first_id(line: str, new_number: int | None = None) -> str:
     return re.sub(r"(`?)(?<![A-Za-z])[Pp](\d++)([a-z]?)\1", plain, line, count=1)
 
 
-def renumber_mentions(text: str, new_ids: Mapping[int, int], replaced_count: int = 0) -> str:
-    """Replace the first so many IDs or ranges, and put the new ID beside each later one.
+def renumber_mentions(text: str, new_ids: Mapping[int, int], rewrite_count: int = 0) -> str:
+    """Rewrite the first `rewrite_count` IDs or ranges, and put the new ID beside each later one.
 
     In prose, `P3` may be a machine type, so it becomes `P3 (now P4)`. Code and URLs stay.
     """
@@ -161,7 +161,7 @@ def renumber_mentions(text: str, new_ids: Mapping[int, int], replaced_count: int
         moved = re.sub(_RANGE, lambda ids: _moved_range(ids, new_ids), current)
         if moved == current:
             return found[0]
-        if seen_count <= replaced_count:
+        if seen_count <= rewrite_count:
             return moved
         return f"{found['ids']} (now {moved})"
 

@@ -161,7 +161,7 @@ class Response(NamedTuple):
     line: int
     gives_up: bool = False  # the author withdraws, or agrees with "the refutation"
     fault: ResponseFault | None = None
-    is_qualified: bool = False  # it says `agree`, and is mixed only because that is not plain
+    is_qualified: bool = False  # written as `agree`, but mixed because of the words after it
 
     def leniently(self) -> "Response":
         """Copy this response, with a qualified agreement taken as a plain one.
@@ -183,7 +183,7 @@ class Round(NamedTuple):
     text: str  # as written, without a `---` that follows it
     sections: tuple[Section, ...]
     entries: tuple[Entry, ...]
-    points: tuple[Point, ...]  # without those whose ID was taken
+    points: tuple[Point, ...]  # without those that reuse an existing ID
     responses: tuple[Response, ...]
     has_questions: bool
     placeholders: tuple[int, ...]  # the lines that still hold template text

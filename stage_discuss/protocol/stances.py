@@ -249,7 +249,10 @@ def _is_harmless(ending: str, holds_the_reason: bool) -> bool:
 
 
 def is_condition(text: str, anywhere_hedged: bool = False) -> bool:
-    """Tell whether a text opens with a condition, or with a lone hedge if `anywhere_hedged`."""
+    """Tell whether a text opens with a condition.
+
+    With `anywhere_hedged`, a hedge anywhere in its first 300 characters counts too.
+    """
     start = _normalized(text[:300])
     # Few reasons come near a condition, and the patterns are slow to compile.
     may_be_one = re.sub(r"^\W+", "", start).startswith(_condition_starts())
@@ -321,7 +324,7 @@ class ResponseReader:
         point = self.points.get(number)
         is_author = point is not None and point.author == writer.who
         stance = _stance(verdict.verb, is_author)
-        # A withdrawal or a ruling stays one, however it goes on.
+        # A condition makes only another model's `agree` mixed, never the author's or the user's.
         is_from_another_model = not is_author and not writer.who.is_user
         is_qualified = verdict.is_qualified and stance == "agree" and is_from_another_model
         if is_qualified:

@@ -14,6 +14,7 @@ from stage_discuss.protocol.model import LeadingIds, Point
 from stage_discuss.protocol.standings import Trail
 from stage_discuss.protocol.vocabulary import REPLACES, REPLACING
 
+# Here a `finding` is any point without a label. It has nothing to do with a rule's `Finding`.
 PointKind = Literal["finding", "proposal", "settlement"]
 
 _LONGEST_LABEL = 200
@@ -124,7 +125,8 @@ class Succession:
                 number for number in label.replaces if self._could_replace(point, number)
             ]
 
-        # The direct successor: the newest that is alive or leads to one, or else the newest.
+        # Of the points that directly replace it, take the newest that still stands or has a
+        # successor that does. Failing that, take the newest.
         self.replaced_by: dict[int, int] = {}
         # The newest successor, direct or not, that was neither withdrawn nor rejected.
         self.current_version: dict[int, int] = {}

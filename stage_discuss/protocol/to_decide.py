@@ -72,7 +72,7 @@ def open_points(discussion: Discussion) -> list[Trail]:
 
 
 def settlement_candidate(discussion: Discussion) -> Trail | None:
-    """Find the newest candidate that was neither withdrawn nor rejected.
+    """Find the proposed decision: the newest `Settlement candidate` not withdrawn or rejected.
 
     A candidate that was amended counts as its amendment.
     """
@@ -95,7 +95,7 @@ def proposed_decision(discussion: Discussion) -> str:
 
 
 def closed_by_last_round(discussion: Discussion) -> list[Closing]:
-    """List the points that the newest round closed with an `agree` of the model's own."""
+    """List the points that the newest round closed with an `agree`, unless by `--read`."""
     if not discussion.rounds or discussion.rounds[-1].signer.is_user:
         return []
     closings = []

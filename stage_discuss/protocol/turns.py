@@ -142,7 +142,7 @@ def find_gaps(discussion: Discussion, *, strict: bool = False) -> Iterator[Gap]:
 
     for who in signers:
         own_rounds = [round_ for round_ in discussion.rounds if round_.signer == who]
-        # A round that saw less than an earlier one does not take over that one's gaps.
+        # Judge a writer by their round that saw the most, so that a later blind one hides no gap.
         widest = max(own_rounds, key=lambda round_: (round_.seen, round_.position))
         # A response that cannot be read is another rule's finding, and not a gap.
         attempted = {

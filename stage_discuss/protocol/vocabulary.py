@@ -106,7 +106,7 @@ KEPT_AGREEMENTS = (
 # After `agree`, these lead into a reason. It is harmless unless a condition or a verdict follows.
 GOING_ON = "and|because|since"
 
-# So does a comma and a sentence that starts with one of these, when no other reason follows.
+# `agree, the …` leads into a reason too, with any of these words, if no other reason follows.
 SUBJECTS = "the|a|an|it|it's|this|that|that's|there|they|we|i|both"
 
 # A reason that opens with one of these makes an agreement mixed. No ordinary reason opens so.

@@ -23,6 +23,7 @@ from stage_discuss.store.snapshot import Snapshot
 _FINDINGS_SECTION = (
     r"(?im)^(?P<title>[#* ]++(?:new )?findings[*: ]*+)\n(?P<items>(?:(?!#).*+\n?)*+)"
 )
+_NUMBERED_ITEM = rf"[> ]*+(?:#+ |{MARKER})(?P<text>[*\[]*+(?P<id>{ID})\b.*)"
 _EMPTY_POINTS = r"(?im)^(\W*+(?:new )?(?:points|findings)\W*?\n+)([-* ]*+none\W*?)$"
 
 
@@ -113,15 +114,10 @@ def _numbered_without_a_point(snapshot: Snapshot, round_: Round) -> Iterator[str
     discussion = snapshot.discussion
     free_ids = set(range(1, max(discussion.points, default=0) + 2)).difference(discussion.points)
     for number in range(round_.start + 1, round_.end):
-        item = re.match(
-            rf"[> ]*+(?:#+|[-*+]|\d+[.)]) ([*\[]*+({ID})\b.*)", discussion.lines[number]
-        )
-        if (
-            item
-            and free_ids & set(mentioned_points(item[2]))
-            and number not in discussion.code_lines
-        ):
-            yield item[1]
+        item = re.match(_NUMBERED_ITEM, discussion.lines[number])
+        is_free = item and free_ids.intersection(mentioned_points(item["id"]))
+        if item and is_free and number not in discussion.code_lines:
+            yield item["text"]
 
 
 def _section_that_limits_no_findings(round_: Round) -> str:

@@ -190,7 +190,7 @@ class _Merge:
         text = self._moved_text(round_, discussion.next_round, position)
         signers = [round_.signer] if round_.signer.is_complete else []
         self.snapshot = self.snapshot.with_edits(
-            *edits.list_participants(discussion, signers), edits.append_round(discussion, text)
+            *edits.add_participants(discussion, signers), edits.append_round(discussion, text)
         )
         added = self.snapshot.discussion.rounds[-1]
         has_planned_ids = [point.number for point in added.points] == list(numbers)
@@ -267,7 +267,7 @@ class _Merge:
                 )
         listed = [who for who in self.side.header.participants if who.is_complete]
         self.snapshot = self.snapshot.with_edits(
-            *edits.list_participants(self.snapshot.discussion, listed)
+            *edits.add_participants(self.snapshot.discussion, listed)
         )
         for waiver in self.side.header.waivers:
             moved = self._moved_waiver(waiver)
@@ -286,7 +286,7 @@ class _Merge:
             Edit(0, content_end(own.lines, own.head_end), "\n".join(lines))
         )
         self.snapshot = self.snapshot.with_edits(
-            *edits.list_participants(self.snapshot.discussion, own.header.participants)
+            *edits.add_participants(self.snapshot.discussion, own.header.participants)
         )
         for waiver in own.header.waivers:
             self.snapshot = add_waiver(self.snapshot, waiver)

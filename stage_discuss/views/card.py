@@ -19,14 +19,14 @@ class Part(NamedTuple):
     round: Round
     title: str
     text: str
-    is_open: bool = False
+    is_expanded: bool = False
 
 
 def other_parts(discussion: Discussion) -> Iterator[Part]:
-    """Yield the parts of the rounds, the newest first. Only the last round's questions are open.
+    """Yield the rounds' parts, the newest first. Only the last round's questions are expanded.
 
-    Each model's last round is there whole. Of an earlier round, whatever may ask something of the
-    user stays until they write a message: the tool cannot read a heading in another language.
+    Each model's last round is there whole. Earlier rounds give their questions and their unknown
+    sections until the user next writes, since an unknown heading may be "Questions" in Korean.
     """
     seen: set[Participant] = set()
     has_user_written = False
@@ -42,8 +42,8 @@ def other_parts(discussion: Discussion) -> Iterator[Part]:
         sections = _sections_without_entries(round_)
         for section in sections if is_last_of_signer else _may_ask_the_user(round_):
             if text := _without_user_questions(section.title, discussion.body(section)):
-                is_open = is_last_of_all and section.kind == "questions"
-                yield Part(round_, section.title, text, is_open)
+                is_expanded = is_last_of_all and section.kind == "questions"
+                yield Part(round_, section.title, text, is_expanded)
         if is_last_of_signer:
             rest = prose_of(round_, ("responses", "points"), leave_out=sections)
             if has_words(rest):

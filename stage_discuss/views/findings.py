@@ -9,7 +9,10 @@ _COLOURS = {"error": "31", "warning": "33"}
 
 
 def as_text(finding: Finding, path: str | None = None, colour: bool = False) -> str:
-    """Write a finding on one line, and its detail behind bars, so CI takes none for a command."""
+    """Write a finding on one line, and any detail below it.
+
+    Each line of the detail starts with `|`, so that CI cannot read it as a workflow command.
+    """
     label = f"{finding.severity}[{finding.rule}]"
     if colour:
         label = f"\x1b[{_COLOURS[finding.severity]}m{label}\x1b[0m"

@@ -217,7 +217,7 @@ class Article:
         return list(other_parts(self.discussion))
 
     def filter_keys(self, trail: Trail) -> str:
-        """List the choices of the standing filter that show a point."""
+        """List the values of the Standing filter under which a point is visible."""
         is_left_open = trail.is_open and not self.succession.is_outdated(trail)
         return f"{trail.standing} open" if is_left_open else trail.standing
 
@@ -252,7 +252,7 @@ class Article:
         return " ".join(map(str, raised + answered))
 
     def excerpts(self, trail: Trail) -> list[Excerpt]:
-        """Show the lines that a point and its responses cite: the frozen, then the live ones."""
+        """Show the cited lines: from the attached copies, then from the repository as it is now."""
         citations = trail_citations(trail)
         live = live_excerpts(self.locator, citations, self.references, self.view)
         return frozen_excerpts(self.references, citations, self.view) + live.included

@@ -49,7 +49,7 @@ _SIGNS: dict[str, str] = {
 }
 _LEGEND = ", ".join(f"{sign} {word}" for word, sign in _SIGNS.items() if word)
 _STANDING_WIDTH = 10
-_MOST_WHOLE = 5  # decisions
+_MOST_DECISIONS_IN_FULL = 5
 _LEAST_CLAIM_WIDTH = 22
 
 
@@ -258,10 +258,10 @@ _MOST_PATHS = 5
 
 
 def why_text(data: dict[str, Any]) -> str:
-    """Write the surest decisions whole, and the others by their titles."""
+    """Write the best-matching decisions in full, and only the titles of the rest."""
     records = data["records"]
-    parts = ["\n".join(_record_lines(record)) for record in records[:_MOST_WHOLE]]
-    if rest := records[_MOST_WHOLE:]:
+    parts = ["\n".join(_record_lines(record)) for record in records[:_MOST_DECISIONS_IN_FULL]]
+    if rest := records[_MOST_DECISIONS_IN_FULL:]:
         lines = [f"{plural(len(rest), 'more decision')} (--json has them whole):"]
         for record in rest:
             lines.append(f"  {record['title']} ({record['path']})")

@@ -101,7 +101,7 @@ def standing(trail: Trail) -> str:
 
 
 def byline(discussion: Discussion, statement: Point | Response) -> str:
-    """Say where a point or a response stands, and who wrote it: `Round 2, Critic (chat)`."""
+    """Name the round and the writer of a point or a response: `Round 2, Critic (chat)`."""
     who = statement.author if isinstance(statement, Point) else statement.who
     return f"Round {discussion.number_of(statement.round)}, {who}"
 
