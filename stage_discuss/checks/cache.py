@@ -40,9 +40,7 @@ class LintCache:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.path = folder / HISTORY / "lint-cache"
         self.copies = backup.backup_of(folder / HISTORY)
-        self.entries: dict[
-            str, Any
-        ] = {}  # from a file's name to its key, its findings and its facts
+        self.entries: dict[str, Any] = {}  # each file's key, findings and facts, by its name
         self.has_changed = False
         package = Path(stage_discuss.__file__).parent
         code_times = sorted(  # two installs may share a version

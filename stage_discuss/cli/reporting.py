@@ -65,8 +65,9 @@ def report_added(
         printer = DecisionPrinter(discussion)
         for response in added.round.responses:
             console.err("", f"On P{response.point}:", *printer.in_full(response.text))
-        for point in added.round.points if shows_points else ():
-            console.err("", f"{point.id}:", *printer.in_full(point.text))
+        if shows_points:
+            for point in added.round.points:
+                console.err("", f"{point.id}:", *printer.in_full(point.text))
     console.err(*added.remarks, *map(findings.as_text, added.findings))
     if added.outcome == "would-add":
         how_to_overrule = "overrule it with --read."

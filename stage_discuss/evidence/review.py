@@ -30,7 +30,7 @@ class Base(NamedTuple):
 
 
 class Change(NamedTuple):
-    """The change under review. Its diff is unmasked, so only `shown_change.py` may hand it on."""
+    """A review's base and raw diff. No prompt may take the diff before `show_change` masks it."""
 
     base: Base
     diff: bytes

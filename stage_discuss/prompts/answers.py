@@ -6,6 +6,7 @@ from stage_discuss.errors import Refused
 from stage_discuss.evidence.request_lines import WholeDiscussion
 from stage_discuss.evidence.requests import answer_requests, paths_of
 from stage_discuss.evidence.review import enter_review
+from stage_discuss.evidence.shown_change import view_for
 from stage_discuss.prompts.handoff import renew_whole_prompt
 from stage_discuss.prompts.prompt import Prompt, answers_as_prompt
 from stage_discuss.protocol.participants import Participant
@@ -18,7 +19,7 @@ def answers_prompt(
 ) -> Prompt:
     """Answer the lines of a Requests section. `who` is None if several chats may have asked."""
     change = enter_review(snapshot)
-    view = open_view(snapshot.workspace, base=change.base.commit if change else "")
+    view = view_for(snapshot, open_view(snapshot.workspace))
     paths = paths_of(snapshot, view)
     requests = paths.read(lines)
     if WholeDiscussion() in requests:

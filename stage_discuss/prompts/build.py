@@ -12,7 +12,7 @@ from stage_discuss.evidence.diffs import is_diff
 from stage_discuss.evidence.facts import evidence_facts
 from stage_discuss.evidence.references import bundle_folder, references_of
 from stage_discuss.evidence.review import current_change, is_review
-from stage_discuss.evidence.shown_change import show_change
+from stage_discuss.evidence.shown_change import show_change, view_for
 from stage_discuss.markdown.text import first_few
 from stage_discuss.prompts.prompt import Prompt
 from stage_discuss.prompts.reviewing import diff_answered_by, findings_to_recheck
@@ -119,9 +119,7 @@ class Background:
         self.snapshot = snapshot
         self.sent = sent
         self._change = current_change(snapshot)
-        self.view = open_view(
-            snapshot.workspace, base=self._change.base.commit if self._change else ""
-        )
+        self.view = view_for(snapshot, open_view(snapshot.workspace))
         self.change = show_change(self.view, self._change) if self._change else None
         self._decisions = Decisions(snapshot, self.view, self.change)
 

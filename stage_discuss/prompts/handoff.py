@@ -45,9 +45,8 @@ class PromptOptions(NamedTuple):
     afterwards: str = ""  # the last line of a short prompt
     from_wait: bool = False  # its reader fetched it themselves
     from_relay: bool = False
-    first_after: int | None = (
-        None  # for a shared prompt that is sent again: the rounds it first had
-    )
+    # When a shared prompt is sent again: how many rounds there were when it was first sent.
+    first_after: int | None = None
     agents: Mapping[Participant, str] | None = None  # their names, when `run` calls them
     confined: Container[Participant] = ()  # the agents that have no tools
 

@@ -191,7 +191,9 @@ def _is_given(value: str) -> bool:
 
 
 def _paths(value: str) -> list[str]:
-    return [_bare_path(name) for name in split_list(value)] if _is_given(value) else []
+    if not _is_given(value):
+        return []
+    return [_bare_path(name) for name in split_list(value)]
 
 
 def _bare_path(name: str) -> str:

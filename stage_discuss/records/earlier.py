@@ -48,7 +48,7 @@ class EarlierDecision(NamedTuple):
 
 
 class Decisions:
-    """The decisions in force, as a prompt may show them. A review sees those of its base."""
+    """Finds the recorded decisions for a prompt. In a review, it reads them at the base commit."""
 
     def __init__(self, snapshot: Snapshot, view: View, change: ShownChange | None = None) -> None:
         self.snapshot = snapshot
@@ -133,12 +133,15 @@ class Decisions:
 
     def _on_changed_words(self) -> list[Record]:
         """Find the records with a code span that is a word in a changed line, the rarest first."""
-        diff = self.change.lines if self.change else []
-        changed = "\n".join(line[1:] for line in diff if re.match(r"[+-](?![+-]{2} )", line))
+        if self.change is None:
+            return []
+        changed = "\n".join(
+            line[1:] for line in self.change.lines if re.match(r"[+-](?![+-]{2} )", line)
+        )
         words = {*re.findall(r"\w+", changed), *re.findall(r"[\w-]+(?:\.\w+)*", changed)}
         words.update(re.findall(r"\b(?=(\w+\.\w+))", changed))
         records_by_word = defaultdict(list)
-        for record in reversed(self._in_force) if words else ():
+        for record in reversed(self._in_force):
             for word in words.intersection(re.findall(r"`([\w.-]{3,}+)(?:\(\))?`", record.text)):
                 records_by_word[word].append(record)
 

@@ -103,9 +103,9 @@ def read_comments(text: str, label: str) -> list[str]:
 
 
 def our_comments(text: str) -> list[str]:
-    return (
-        [line.rstrip() for line in re.findall(_OUR_COMMENT, text)] if MARKER_WORDS in text else []
-    )
+    if MARKER_WORDS not in text:
+        return []
+    return [line.rstrip() for line in re.findall(_OUR_COMMENT, text)]
 
 
 def strip_our_comments(text: str) -> str:

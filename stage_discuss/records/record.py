@@ -259,12 +259,10 @@ class Record:
             return
         for number in self.lines_under(heading):
             line = strip_bullet(self.lines[number]).strip()
-            is_header = any(is_delimiter_row(self.lines, at) for at in (number, number + 1))
-            if (
-                line
-                and not line.startswith("<!--")
-                and not (is_header and not self._fields_on(number))
-            ):
+            is_table_header = any(is_delimiter_row(self.lines, at) for at in (number, number + 1))
+            if is_table_header and not self._fields_on(number):
+                continue  # it names the columns, and holds no value
+            if line and not line.startswith("<!--"):
                 labelled = [field for field in self._fields_on(number) if field.purpose == purpose]
                 yield labelled[0] if labelled else RecordField(purpose, line, number)
                 break

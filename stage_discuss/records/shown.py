@@ -14,7 +14,7 @@ from stage_discuss.store import files
 from stage_discuss.store.workspace import Workspace
 
 
-def open_view(workspace: Workspace, also_records: Iterable[str] = (), base: str = "") -> View:
+def open_view(workspace: Workspace, also_records: Iterable[str] = ()) -> View:
     """Open the view in which records count as tracked, since `promote` commits nothing."""
 
     def find_records() -> Iterator[str]:
@@ -25,7 +25,7 @@ def open_view(workspace: Workspace, also_records: Iterable[str] = (), base: str 
         except DiscussError:  # `discuss why` reports it; a turn must not wait for that
             return
 
-    return View(workspace, find_records, base=base)
+    return View(workspace, find_records)
 
 
 def show_record(view: View, record: Record, *, is_sent: bool = True) -> Record | None:

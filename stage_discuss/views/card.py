@@ -14,7 +14,7 @@ from stage_discuss.protocol.questions import prose_of, unknown_sections, user_me
 
 
 class Part(NamedTuple):
-    """A section of a round; or, without a title, the round's words outside any such section."""
+    """One section of a round. The round's text outside these sections has an empty title."""
 
     round: Round
     title: str

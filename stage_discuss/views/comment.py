@@ -6,16 +6,15 @@ from collections.abc import Iterator
 
 from stage_discuss.errors import DiscussError
 from stage_discuss.evidence.review import current_change, is_review, uncommitted_remark
-from stage_discuss.evidence.shown_change import show_change
+from stage_discuss.evidence.shown_change import show_change, view_for
 from stage_discuss.markdown.blocks import split_code_blocks
 from stage_discuss.markdown.escaping import as_code_block, escape_controls
 from stage_discuss.markdown.lists import join_prose
 from stage_discuss.markdown.text import one_line, plural, shorten
 from stage_discuss.prompts.reviewing import open_findings, why_not_passed
 from stage_discuss.protocol.discussion import Discussion
-from stage_discuss.protocol.questions import questions_to_user
 from stage_discuss.protocol.standings import Trail
-from stage_discuss.protocol.to_decide import open_points, settlement_candidate
+from stage_discuss.protocol.to_decide import left_to_decide, open_points, settlement_candidate
 from stage_discuss.protocol.vocabulary import BARE_RULING
 from stage_discuss.records.catalogue import Catalogue
 from stage_discuss.records.shown import open_view, show_record
@@ -43,12 +42,12 @@ def pull_request_comment(snapshot: Snapshot) -> str:
         candidate = settlement_candidate(discussion) if discussion.is_open else None
         trails = [trail for trail in open_points(discussion) if trail is not candidate]
         trails[:0] = filter(None, [candidate])
-    record = Catalogue(snapshot.workspace).linked(snapshot, discussion.header.record)
-    if record and not discussion.is_open and (shown := show_record(view, record)):
-        parts += ["### The decision", _block(shown.decision or shown.title)]
-    for question in questions_to_user(discussion) if discussion.is_open else ():
-        if not question.answer:
-            parts.append(f"**{_inline(str(question.who))} asks:**\n\n{_block(question.text)}")
+    if not discussion.is_open:
+        record = Catalogue(snapshot.workspace).linked(snapshot, discussion.header.record)
+        if record and (shown := show_record(view, record)):
+            parts += ["### The decision", _block(shown.decision or shown.title)]
+    for question in left_to_decide(discussion).questions:
+        parts.append(f"**{_inline(str(question.who))} asks:**\n\n{_block(question.text)}")
     parts += ("\n\n".join(_point(trail)) for trail in trails)
 
     kept: list[str] = []
@@ -65,7 +64,7 @@ def pull_request_comment(snapshot: Snapshot) -> str:
 def _files_not_reviewed(snapshot: Snapshot) -> Iterator[str]:
     with contextlib.suppress(DiscussError):  # the verdict says why
         if change := current_change(snapshot):
-            view = open_view(snapshot.workspace, base=change.base.commit)
+            view = view_for(snapshot, open_view(snapshot.workspace))
             not_shown = show_change(view, change).not_shown
             items = [f"- {_inline(f'`{name}`: {why}.')}" for name, why in not_shown.items()]
             if items[_MOST_FILES:]:
